@@ -1,0 +1,3 @@
+"""Additive models."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Base R's vectors, factors, tables, summaries and file readers."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Gaussian process regression and its bands."""
+
+__all__: list[str] = []

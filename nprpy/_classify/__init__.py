@@ -1,0 +1,3 @@
+"""Nearest neighbours and discriminant analysis."""
+
+__all__: list[str] = []

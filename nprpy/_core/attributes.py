@@ -1,0 +1,87 @@
+"""R's attributes on arrays and factors, and the state of formula terms, which rides on them."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+from nprpy._core.messages import suggestion
+from nprpy._core.result import Record
+from nprpy._core.signature import r_call
+
+T = TypeVar("T")
+
+
+class Term(Record):
+    """What a term function such as `bs` or `lp` tells the model frame about its result."""
+
+    #: The function's name.
+    kind: str
+    #: What the model reads, such as the bandwidth of ``lp``.
+    settings: dict[str, Any]
+    #: The keyword arguments that rebuild the same term from new data, such as a basis's knots.
+    replay: dict[str, Any]
+    #: How many leading positional arguments are data. Only they are passed again, beside `replay`.
+    data_arguments: int
+
+
+class AttributedArray(np.ndarray[Any, Any]):
+    """An ndarray that can hold attributes. Whatever is computed from it has none."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array.view(np.ndarray)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.view(np.ndarray)[key]
+
+    def __repr__(self) -> str:
+        return repr(self.view(np.ndarray))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        own = vars(self)
+        return with_attributes, (
+            self.view(np.ndarray),
+            own.get("_attributes", {}),
+            own.get("_term"),
+        )
+
+
+def with_attributes(value: T, attributes: dict[str, Any], term: Term | None = None) -> T:
+    """Attach attributes to a newly made ndarray, `NamedArray` or factor."""
+    carrier: Any = value.view(AttributedArray) if isinstance(value, np.ndarray) else value
+    vars(carrier).update(_attributes=attributes, _term=term)
+    attached: T = carrier
+    return attached
+
+
+def term_of(value: object) -> Term | None:
+    """The term state that `value` carries, if any."""
+    term: Term | None = getattr(value, "__dict__", {}).get("_term")
+    return term
+
+
+def attributes_of(value: object) -> dict[str, Any]:
+    """The attributes that `value` carries. A result may declare a field ``_attributes``."""
+    return dict(getattr(value, "__dict__", {}).get("_attributes", {}))
+
+
+@r_call("base::attr", lacks=("exact",))
+def attr(x: object, which: str) -> Any:
+    """One attribute of a value, as R's ``attr``.
+
+    Parameters
+    ----------
+    x : object
+        A value as nprpy returned it. Slicing or arithmetic gives a value without attributes.
+    which : str
+        The attribute's name in R, such as ``"probabilities"`` or ``"scaled:center"``.
+
+    Returns
+    -------
+    object
+        The attribute. Where R returns NULL for one that is absent, this raises `ValueError`.
+    """
+    present = attributes_of(x)
+    if which not in present:
+        cause = suggestion(which, present) if present else " Slicing and arithmetic drop them all."
+        raise ValueError(f"'x' has no attribute {which!r}.{cause}")
+    return present[which]

@@ -1,0 +1,174 @@
+"""Argument checks. Each returns the clean value, or raises and names the argument and the cause.
+
+Arrays come back as kernels need them: C-contiguous, writable float64. They may still be the
+caller's own memory, so pass ``copy=True`` for one that a result keeps or a kernel overwrites.
+"""
+
+import math
+from collections.abc import Sequence, Sized
+from typing import Literal
+
+import numpy as np
+
+from nprpy._core.coerce import to_column, to_floats
+from nprpy._core.messages import suggestion
+from nprpy._core.types import Array, Data, Floats, Ints
+
+#: Which non-finite values an array may hold.
+Allow = Literal["none", "nan", "inf", "any"]
+
+
+def numeric_vector(value: Data, name: str, *, allow: Allow = "none", copy: bool = False) -> Floats:
+    """A vector of numbers. One number, or a matrix with one column or row, counts as a vector."""
+    array = to_floats(value, name)
+    if array.ndim != 1:
+        if array.ndim > 2 or (array.ndim == 2 and 1 not in array.shape):
+            raise ValueError(f"{name!r} must be a vector, but has shape {array.shape}")
+        array = array.reshape(-1)
+    return require_finite(for_kernel(array, copy=copy), name, allow)
+
+
+def numeric_matrix(value: Data, name: str, *, allow: Allow = "none", copy: bool = False) -> Floats:
+    """A matrix of numbers with a row per observation. A vector counts as one column."""
+    array = to_floats(value, name)
+    if array.ndim > 2:
+        raise ValueError(f"{name!r} must be a matrix, but has shape {array.shape}")
+    if array.ndim < 2:
+        array = array.reshape(-1, 1)
+    return require_finite(for_kernel(array, copy=copy), name, allow)
+
+
+def for_kernel(array: Array, *, copy: bool = False) -> Array:
+    """The array in the one layout that kernels are compiled for: C-contiguous and writable."""
+    return np.array(array, order="C") if copy or not array.flags.carray else array
+
+
+def all_finite(array: Floats) -> bool:
+    """Whether no value is NaN or infinite."""
+    return bool(np.isfinite(array).all())
+
+
+def require_finite(array: Floats, name: str, allow: Allow = "none") -> Floats:
+    """The array itself, unless it holds non-finite values that `allow` does not admit."""
+    if allow == "any" or all_finite(array):
+        return array
+    for kind, test, label in (("nan", np.isnan, "missing"), ("inf", np.isinf, "infinite")):
+        if allow != kind and (found := np.argwhere(test(array))).size:
+            where = ", ".join(map(str, found[0]))
+            raise ValueError(f"{name!r} has {label} values ({len(found)}), the first at [{where}]")
+    return array
+
+
+def same_length(**arguments: Sized) -> int:
+    """The common number of rows of the arguments."""
+    (first, n), *others = [(name, len(value)) for name, value in arguments.items()]
+    for name, length in others:
+        if length != n:
+            raise ValueError(f"{first!r} and {name!r} have unequal lengths: {n} and {length}")
+    return n
+
+
+def prior_weights(value: Data, n: int, name: str = "weights") -> Floats:
+    """A private copy of `n` finite, non-negative weights, not all of them zero."""
+    weights = numeric_vector(value, name, copy=True)
+    if len(weights) != n:
+        raise ValueError(f"{name!r} has length {len(weights)}, but there are {n} observations")
+    if n and weights.min() < 0:
+        raise ValueError(f"{name!r} must not be negative, but holds {weights.min():g}")
+    if n and not weights.any():
+        raise ValueError(f"{name!r} must not all be zero")
+    return weights
+
+
+def number(
+    value: object,
+    name: str,
+    *,
+    above: float | None = None,
+    at_least: float | None = None,
+    below: float | None = None,
+    at_most: float | None = None,
+    allow_inf: bool = False,
+) -> float:
+    """One number within the given bounds."""
+    if isinstance(value, int | float):
+        result = float(value)
+    else:
+        array = to_floats(value, name)
+        if array.size != 1:
+            raise ValueError(f"{name!r} must be one number, but has {array.size}")
+        result = array.item()
+    if math.isnan(result) or (math.isinf(result) and not allow_inf):
+        rule = "a finite number"
+    elif above is not None and result <= above:
+        rule = "positive" if above == 0 else f"above {above:g}"
+    elif at_least is not None and result < at_least:
+        rule = "zero or more, not negative" if at_least == 0 else f"at least {at_least:g}"
+    elif below is not None and result >= below:
+        rule = f"below {below:g}"
+    elif at_most is not None and result > at_most:
+        rule = f"at most {at_most:g}"
+    else:
+        return result
+    raise ValueError(f"{name!r} must be {rule}, but is {result:g}")
+
+
+def integer(
+    value: object,
+    name: str,
+    *,
+    at_least: int | None = None,
+    at_most: int | None = None,
+    truncate: bool = False,
+) -> int:
+    """One whole number. With `truncate` a fraction is cut off, where R does that."""
+    result = number(value, name)
+    if not truncate and not result.is_integer():
+        raise ValueError(f"{name!r} must be a whole number, but is {result:g}")
+    return int(number(int(result), name, at_least=at_least, at_most=at_most))
+
+
+def flag(value: object, name: str) -> bool:
+    """True or False; 1 and 0 count, as in R."""
+    if isinstance(value, int | float | np.bool_ | np.number) and value in (0, 1):
+        return bool(value)
+    raise TypeError(f"{name!r} must be True or False, but is {value!r}")
+
+
+def option(value: object, name: str, choices: Sequence[str], *, any_case: bool = False) -> str:
+    """The choice that `value` spells in full or by a unique prefix, as R's ``match.arg``."""
+    if not isinstance(value, str):
+        raise TypeError(f"{name!r} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    if value in choices:
+        return value
+    fold = str.lower if any_case else str
+    matches = [choice for choice in choices if fold(choice) == fold(value)]
+    matches = matches or [choice for choice in choices if fold(choice).startswith(fold(value))]
+    if len(matches) == 1:
+        return matches[0]
+    listed = ", ".join(map(repr, choices))
+    hint = "" if matches else suggestion(value, choices)
+    raise ValueError(f"{name!r} must be one of {listed}, not {value!r}.{hint}")
+
+
+def row_positions(subset: Data, n: int, name: str = "subset") -> Ints:
+    """The rows that a mask or 0-based positions pick among `n`. A gap in a mask picks nothing."""
+    if str(getattr(subset, "dtype", "")) in ("boolean", "bool[pyarrow]"):
+        subset = subset.fillna(False)
+    column = to_column(subset, name)
+    if column.dtype == bool:
+        if column.shape != (n,):
+            raise ValueError(f"{name!r} is a mask of length {column.size}, but there are {n} rows")
+        return np.flatnonzero(column)
+    positions = numeric_vector(column, name)
+    if (positions != np.floor(positions)).any():
+        raise ValueError(f"{name!r} must be a mask or whole-numbered positions")
+    if (positions < 0).any():
+        raise ValueError(
+            f"{name!r} has negative positions; to leave rows out, pass a mask such as "
+            "~np.isin(range(n), rows)"
+        )
+    if (last := positions.max(initial=-1)) >= n:
+        cause = "; sample(n, k) counts from 1, so write sample(range(n), k)" if last == n else ""
+        raise ValueError(f"{name!r} has position {last:.0f}, but the rows are 0 to {n - 1}{cause}")
+    return positions.astype(np.int64)

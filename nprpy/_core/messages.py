@@ -1,0 +1,44 @@
+"""Warnings, suggestions and progress bars, addressed to the user's own line of code."""
+
+import difflib
+import sys
+import warnings
+from collections.abc import Iterable
+from types import FrameType
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def is_internal(frame: FrameType) -> bool:
+    """Whether a stack frame runs nprpy's own code."""
+    return str(frame.f_globals.get("__name__")).startswith("nprpy.")
+
+
+def warn(message: str) -> None:
+    """Issue a `UserWarning` that points at the caller of nprpy."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back is not None and is_internal(frame):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, stacklevel=level)
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or nothing if none is near."""
+
+    def bare(name: str) -> str:
+        return name.lower().replace("_", "").replace(".", "")
+
+    by_bare = {bare(name): name for name in known}
+    nearest = difflib.get_close_matches(bare(wrong), by_bare, n=1)
+    nearest = nearest or [name for name in by_bare if wrong and name.startswith(bare(wrong))]
+    return f" Did you mean {by_bare[nearest[0]]!r}?" if nearest else ""
+
+
+def progress(steps: Iterable[T], label: str) -> Iterable[T]:
+    """Iterate, with a bar on a terminal or in a notebook once the work has taken two seconds."""
+    if "ipykernel" not in sys.modules and not (sys.stderr is not None and sys.stderr.isatty()):
+        return steps
+    from tqdm import tqdm
+
+    return tqdm(steps, desc=label, delay=2, leave=False)

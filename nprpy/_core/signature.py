@@ -1,0 +1,86 @@
+"""`@r_call`: ties a function to the R call that it matches, and polices its keyword names."""
+
+import functools
+import inspect
+import keyword
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar, cast
+
+from nprpy._core.messages import suggestion
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class RCall(NamedTuple):
+    """How a function stands to R's. The manual's status table is generated from these."""
+
+    name: str | None
+    lacks: tuple[str, ...]
+    aliases: Mapping[str, str]
+    refuses: Mapping[str, str]
+
+
+def python_name(r_name: str) -> str:
+    """Spell one of R's names for Python: ``crit.val`` is ``crit_val``, ``class`` is ``class_``."""
+    name = r_name.replace(".", "_")
+    return name + "_" if keyword.iskeyword(name) else name
+
+
+def r_call(
+    name: str | None = None,
+    *,
+    lacks: tuple[str, ...] = (),
+    aliases: Mapping[str, str] | None = None,
+    refuses: Mapping[str, str] | None = None,
+) -> Callable[[F], F]:
+    """Decorate a public function, or the method behind a generic.
+
+    Parameters
+    ----------
+    name
+        The R function, as ``"stats::smooth.spline"``; None if R has none.
+    lacks
+        R's arguments, in Python's spelling, that raise `NotImplementedError`.
+    aliases
+        Accepted abbreviations, each with its full name.
+    refuses
+        Arguments that R drops silently, each with what to write instead. They raise `TypeError`.
+    """
+    call = RCall(name, lacks, aliases or {}, refuses or {})
+
+    def decorate(function: F) -> F:
+        code = function.__code__
+        count = code.co_argcount + code.co_kwonlyargcount
+        known = frozenset(code.co_varnames[code.co_posonlyargcount : count])
+
+        @functools.wraps(function)
+        def checked(*args: Any, **kwargs: Any) -> Any:
+            if kwargs and not known.issuperset(kwargs):
+                kwargs = _resolve_keywords(function, call, known, kwargs)
+            return function(*args, **kwargs)
+
+        checked.__dict__["r_call"] = call
+        return cast(F, checked)
+
+    return decorate
+
+
+def _resolve_keywords(
+    function: Callable[..., Any], call: RCall, known: frozenset[str], given: dict[str, Any]
+) -> dict[str, Any]:
+    label = function.__name__.strip("_") + "()"
+    takes_any = function.__code__.co_flags & inspect.CO_VARKEYWORDS
+    resolved = {}
+    for written, value in given.items():
+        name = call.aliases.get(written, written)
+        if name in resolved:
+            raise TypeError(f"{label} got {name!r} twice, once abbreviated")
+        if name in call.lacks:
+            raise NotImplementedError(f"{label}: R's argument {name!r} is not implemented")
+        if name in call.refuses:
+            raise TypeError(f"{label}: R would ignore {name!r} here; {call.refuses[name]}")
+        if name not in known and not takes_any:
+            hint = suggestion(name, sorted(known - {"self"}))
+            raise TypeError(f"{label} has no argument {name!r}.{hint}")
+        resolved[name] = value
+    return resolved

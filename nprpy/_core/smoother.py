@@ -1,0 +1,67 @@
+"""The view of a fit as a linear smoother, on which all inference is written once.
+
+A fit offers it through a method ``_smoother()``, which raises `TypeError` with the reason when the
+fit is not linear in the response.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+
+from nprpy._core.limits import require_time
+from nprpy._core.types import Data, Floats
+
+_BLOCK_CELLS = 2**22
+
+
+class Smoother(ABC):
+    """A fit whose value at x is ℓ(x)ᵀy.
+
+    Only `points` and `rows` are required. The other methods are derived from `rows`, block by
+    block, in time n per point; a family overrides those for which it knows a faster way.
+    """
+
+    def __init__(self, x: Floats, y: Floats, fitted: Floats, weights: Floats | None = None) -> None:
+        #: The predictors, n × d, in the order of the observations.
+        self.x = x
+        self.y = y
+        self.fitted = fitted
+        #: Prior weights: an observation's variance is σ²/weight.
+        self.weights = weights
+
+    @abstractmethod
+    def points(self, newdata: Data) -> Floats:
+        """What a user would pass to `predict`, as an m × d matrix like `x`."""
+
+    @abstractmethod
+    def rows(self, points: Floats) -> Floats:
+        """The m × n matrix whose rows are ℓ(x)ᵀ at the points."""
+
+    def row_blocks(self, points: Floats) -> Iterator[tuple[int, Floats]]:
+        """`rows` in pieces of bounded size, each with the position of its first point."""
+        n = len(self.y)
+        require_time(100.0 * n * len(points), f"{len(points):,} rows of {n:,} weights", "use fewer")
+        size = max(_BLOCK_CELLS // n, 1)
+        for start in range(0, max(len(points), 1), size):
+            yield start, self.rows(points[start : start + size])
+
+    def predict(self, points: Floats) -> Floats:
+        """ℓ(x)ᵀy at each point."""
+        return np.concatenate([rows @ self.y for _, rows in self.row_blocks(points)])
+
+    def variances(self, points: Floats, noise: Floats) -> Floats:
+        """Σᵢ noiseᵢ·ℓᵢ(x)² at each point."""
+        return np.concatenate([rows**2 @ noise for _, rows in self.row_blocks(points)])
+
+    def leverages(self) -> Floats:
+        """The diagonal of the smoother matrix L."""
+        blocks = self.row_blocks(self.x)
+        return np.concatenate([rows.diagonal(start).copy() for start, rows in blocks])
+
+    def squared_norms(self) -> Floats:
+        """The diagonal of L W⁻¹ Lᵀ W, which is ‖ℓ(Xᵢ)‖² without weights. Its sum is ν̃."""
+        if self.weights is None:
+            return self.variances(self.x, np.ones(len(self.y)))
+        noise = np.divide(1.0, self.weights, np.zeros(len(self.y)), where=self.weights > 0)
+        return self.weights * self.variances(self.x, noise)

@@ -1,0 +1,80 @@
+"""One shared thread pool for kernels that release the GIL.
+
+How work is cut into tasks never depends on the number of threads, so neither do the results.
+"""
+
+import functools
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Costs are rough nanoseconds on one core.
+_WORTH_SHARING = 400_000
+_SHORTEST_BLOCK = 200_000
+_LONGEST_BLOCK = 50_000_000  # Python sees Ctrl-C only between blocks
+_USUAL_BLOCK_COUNT = 16
+
+_local = threading.local()
+
+
+def thread_count() -> int:
+    """The cores that this process may use, capped by ``OMP_NUM_THREADS``."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return max(1, min(cores or 1, int(cap))) if cap.isdecimal() else cores or 1
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="nprpy")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits no threads
+
+
+def map_tasks(function: Callable[[T], R], tasks: Sequence[T], *, cost: float) -> list[R]:
+    """`function` of each task, in order; on several threads if the total `cost` (ns) repays it."""
+    alone = cost < _WORTH_SHARING or getattr(_local, "sharing", False)
+    helpers = 0 if alone else min(thread_count(), len(tasks)) - 1
+    if helpers < 1:
+        return [function(task) for task in tasks]
+
+    results: dict[int, R] = {}
+    pending = iter(range(len(tasks)))
+
+    def work() -> None:
+        _local.sharing = True
+        try:
+            for position in pending:
+                results[position] = function(tasks[position])
+        finally:
+            _local.sharing = False
+            for _ in pending:  # after an error or Ctrl-C, leave nothing for the others
+                pass
+
+    futures = [_pool().submit(work) for _ in range(helpers)]
+    try:
+        work()
+    finally:
+        started = [future for future in futures if not future.cancel()]
+        wait(started)
+    for future in started:
+        future.result()
+    return [results[position] for position in range(len(tasks))]
+
+
+def map_blocks(function: Callable[[int, int], R], count: int, *, cost_each: float) -> list[R]:
+    """`function(start, stop)` over consecutive blocks of `count` items of `cost_each` ns."""
+    cost = count * cost_each
+    if cost < _WORTH_SHARING:
+        return [function(0, count)]
+    block_cost = min(max(cost / _USUAL_BLOCK_COUNT, _SHORTEST_BLOCK), _LONGEST_BLOCK)
+    size = int(block_cost / cost_each) + 1
+    starts = range(0, count, size)
+    return map_tasks(lambda start: function(start, min(start + size, count)), starts, cost=cost)

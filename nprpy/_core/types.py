@@ -1,0 +1,18 @@
+"""Type aliases shared by every layer."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+Array: TypeAlias = NDArray[Any]
+
+#: What a user may pass as data: a list, range, ndarray, Series, frame, factor or NamedArray.
+Data: TypeAlias = Any
+
+#: A variable after conversion: an ndarray, or a factor.
+Column: TypeAlias = Array | pd.Categorical

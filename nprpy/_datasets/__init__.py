@@ -1,0 +1,3 @@
+"""The bundled data sets."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Histograms, kernel densities and their bandwidths."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""R's base graphics on matplotlib."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Degrees of freedom, variances and bands for any linear smoother."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Linear inverse problems."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Linear and generalised linear models."""
+
+__all__: list[str] = []

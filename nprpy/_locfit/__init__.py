@@ -1,0 +1,3 @@
+"""Local regression and likelihood, as R's locfit package."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Regression with measurement error in the predictor."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""R's random stream, its generators, and their distributions."""
+
+__all__: list[str] = []

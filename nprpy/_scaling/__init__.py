@@ -1,0 +1,3 @@
+"""Distances and classical multidimensional scaling."""
+
+__all__: list[str] = []

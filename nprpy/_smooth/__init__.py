@@ -1,0 +1,3 @@
+"""Scatterplot smoothers and exact linear smoothers."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Smoothing splines and spline bases."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Wavelet transforms and thresholding, as R's wavethresh package."""
+
+__all__: list[str] = []
