@@ -16,6 +16,7 @@ from nprpy._core import (
     simulate,
     update,
 )
+from nprpy._inference import hatvalues
 
 __all__ = [
     "NamedArray",
@@ -24,6 +25,7 @@ __all__ = [
     "coef",
     "deviance",
     "fitted",
+    "hatvalues",
     "knots",
     "predict",
     "residuals",

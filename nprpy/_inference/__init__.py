@@ -1,3 +1,5 @@
 """Degrees of freedom, variances and bands for any linear smoother."""
 
-__all__: list[str] = []
+from nprpy._inference.matrix import hatvalues
+
+__all__ = ["hatvalues"]
