@@ -17,6 +17,7 @@ from nprpy._core import (
     update,
 )
 from nprpy._inference import hatvalues
+from nprpy._random import rnorm, runif, sample, sample_int, set_seed
 
 __all__ = [
     "NamedArray",
@@ -29,6 +30,11 @@ __all__ = [
     "knots",
     "predict",
     "residuals",
+    "rnorm",
+    "runif",
+    "sample",
+    "sample_int",
+    "set_seed",
     "simulate",
     "update",
 ]

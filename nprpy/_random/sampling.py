@@ -1,0 +1,155 @@
+"""Random samples and permutations."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nprpy._core import checks
+from nprpy._core.coerce import is_frame, to_column
+from nprpy._core.limits import require_memory
+from nprpy._core.named import NamedArray
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._random import sampling_kernels as kernels
+from nprpy._random.generators import blocks, uniforms
+from nprpy._random.state import stream
+from nprpy._random.twister import ROUNDING, State
+
+_LARGEST_POOL = 10**7
+_LARGEST_POPULATION = 45 * 10**14
+_MOST_WITHOUT_ALIASES = 200
+
+
+@r_call("base::sample", aliases={"rep": "replace"})
+def sample(x: Data, size: float | None = None, replace: bool = False, prob: Data = None) -> Any:
+    """A random sample or permutation, as R's ``sample`` draws it.
+
+    Parameters
+    ----------
+    x : int or array_like
+        The population. One number n ≥ 1 stands for 1, …, n; ``range(n)`` gives the same draw as
+        0-based positions. A sequence is always the population itself, even if it has one element.
+    size : int, optional
+        How many to draw; by default, as many as the population has.
+    replace : bool
+        Whether an item can be drawn again.
+    prob : array_like, optional
+        A non-negative weight per item.
+
+    Returns
+    -------
+    ndarray
+        Or a factor or `NamedArray`, if `x` is one.
+
+    Examples
+    --------
+    >>> from nprpy import sample, set_seed
+    >>> set_seed(1)
+    >>> sample(10)
+    array([ 9,  4,  7,  1,  2,  5,  3, 10,  6,  8])
+    """
+    if is_frame(x):
+        raise TypeError("'x' is a frame; for its rows write x.iloc[sample(range(len(x)), size)]")
+    if not isinstance(x, range):
+        population = to_column(x, "x")
+        if population.ndim == 0 and population.dtype.kind in "fiu" and population >= 1:
+            x = range(1, checks.integer(x, "x", truncate=True) + 1)
+    if isinstance(x, range):
+        drawn = sample_positions(len(x), size, replace, prob)
+        if x.step != 1:
+            drawn *= x.step
+        drawn += x.start
+        return drawn
+    if not isinstance(population, pd.Categorical):
+        population = x if isinstance(x, NamedArray) and x.ndim == 1 else population.ravel("F")
+    return population[sample_positions(len(population), size, replace, prob)]
+
+
+@r_call("base::sample.int", lacks=("useHash",), aliases={"rep": "replace"})
+def sample_int(
+    n: float, size: float | None = None, replace: bool = False, prob: Data = None
+) -> Ints:
+    """A random sample from 1, …, n, as R's ``sample.int``. The arguments are those of `sample`."""
+    count = checks.integer(n, "n", at_least=0, truncate=True)
+    return sample_positions(count, size, replace, prob) + 1
+
+
+def sample_positions(
+    n: int, size: float | None = None, replace: bool = False, prob: Data = None
+) -> Ints:
+    """What ``sample(n, size, replace, prob) - 1`` is in R."""
+    count = n if size is None else checks.integer(size, "size", at_least=0, truncate=True)
+    replace = checks.flag(replace, "replace")
+    if n > _LARGEST_POPULATION:
+        raise ValueError(f"'x' has {n:.3g} items, and the limit is {_LARGEST_POPULATION:.2g}")
+    if count > n and not (replace and n):
+        way_out = "; pass replace=True" if n else ""
+        raise ValueError(f"'size' is {count}, but the population has only {n} items{way_out}")
+    require_memory(3 * count, f"a sample of {count:,}", "lower 'size'")
+    out = np.empty(count, np.int64)
+    p = None if prob is None else _probabilities(prob, n, 0 if replace else count)
+    with stream() as state:
+        if p is not None:
+            _draw_weighted(state, p, replace, out)
+        elif replace or count < 2:
+            for block in blocks(count):
+                kernels.fill_indices(state, n, out[block])
+        elif n > _LARGEST_POOL and count <= n / 2:
+            return _draw_distinct(state, n, count)
+        else:
+            pool = np.arange(n)
+            for block in blocks(count):
+                kernels.take_from_pool(state, pool[: n - block.start], out[block])
+    return out
+
+
+def _probabilities(prob: Data, n: int, least_positive: int) -> Floats:
+    p = checks.prior_weights(prob, n, "prob")
+    if (positive := np.count_nonzero(p)) < least_positive:
+        raise ValueError(f"'prob' has {positive} positive values, but 'size' is {least_positive}")
+    p = np.ldexp(p, -np.frexp(p.max(initial=0))[1])  # exact, and the sum cannot overflow
+    return p / p.cumsum()[-1:]  # summed in order, so that a share of exactly 1 rounds as in R
+
+
+def _draw_distinct(state: State, n: int, count: int) -> Ints:
+    """Draw with replacement and discard repeats, which needs no pool of the whole population."""
+    drawn = np.empty(0, np.int64)
+    while len(drawn) < count:
+        more = np.empty(count - len(drawn), np.int64)
+        kernels.fill_indices(state, n, more)
+        drawn = pd.unique(np.concatenate([drawn, more]))
+    return drawn
+
+
+def _draw_weighted(state: State, p: Floats, replace: bool, out: Ints) -> None:
+    n = len(p)
+    items = np.arange(n)
+    if replace and np.count_nonzero(n * p > 0.1) > _MOST_WITHOUT_ALIASES:
+        share = n * p
+        short = share < 1
+        line = np.concatenate([items[short], items[~short][::-1]])
+        if short.any():
+            kernels.build_aliases(share, line, int(short.sum()), items)
+        for block in blocks(len(out)):
+            kernels.fill_by_alias(state, share, items, bool(state[ROUNDING]), out[block])
+        return
+    kernels.heapsort_decreasing(p, items)
+    if replace:
+        out[:] = np.searchsorted(p[p > 0].cumsum()[:-1], uniforms(len(out)))
+    else:
+        masses = _tree_of_sums(p)
+        for block in blocks(len(out)):
+            kernels.take_weighted(state, masses, out[block])
+    out[:] = items[out]
+
+
+def _tree_of_sums(p: Floats) -> Floats:
+    width = 1 << (len(p) - 1).bit_length()
+    masses = np.zeros(2 * width)
+    masses[width : width + len(p)] = p
+    while width > 1:
+        level = masses[width : 2 * width]
+        masses[width // 2 : width] = level[::2] + level[1::2]
+        width //= 2
+    return masses
