@@ -1,10 +1,14 @@
 """Settings shared by the tests, the docstring examples and the manual's examples."""
 
+import functools
 import os
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from nprpy.testing import load
 
 os.environ["MPLBACKEND"] = "Agg"
 
@@ -18,3 +22,9 @@ def _close_figures():
     yield
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close("all")
+
+
+@pytest.fixture(scope="session")
+def r_output():
+    """R's stored values for a script of compat_fixtures/, named as "FAMILY/NAME"."""
+    return functools.cache(lambda name: load(Path(__file__).parent / f"compat_fixtures/{name}.R"))

@@ -16,12 +16,14 @@ from nprpy._core import (
     simulate,
     update,
 )
+from nprpy._formula import as_formula
 from nprpy._inference import hatvalues
 from nprpy._random import rnorm, runif, sample, sample_int, set_seed
 
 __all__ = [
     "NamedArray",
     "anova",
+    "as_formula",
     "attr",
     "coef",
     "deviance",

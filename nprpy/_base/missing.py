@@ -1,0 +1,81 @@
+"""R's ``na.action`` functions, which also tell a model what to do with incomplete rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nprpy._core.checks import option
+from nprpy._core.coerce import frame_columns, is_frame, to_column
+from nprpy._core.named import NamedArray
+from nprpy._core.signature import python_name, r_call
+from nprpy._core.types import Bools, Data
+
+#: One of the four functions here, or its name.
+NaAction = Callable[[Any], Any] | str
+
+
+def incomplete_rows(value: Data, name: str = "object") -> Bools:
+    """Which elements of a vector, or rows of a matrix or frame, have a missing value."""
+    if is_frame(value):
+        gaps = np.zeros(len(value), dtype=bool)
+        for key, column in frame_columns(value):
+            gaps |= incomplete_rows(column, str(key))
+        return gaps
+    missing = np.atleast_1d(np.asarray(pd.isna(to_column(value, name))))
+    return np.asarray(missing.any(axis=tuple(range(1, missing.ndim))))
+
+
+@r_call("stats::na.omit")
+def na_omit(object: Data) -> Any:
+    """The complete rows of a vector, matrix or frame, as R's ``na.omit``.
+
+    As a model's `na_action`, it drops the incomplete rows.
+
+    Examples
+    --------
+    >>> from nprpy import na_omit
+    >>> na_omit([1, float("nan"), 3])
+    array([1., 3.])
+    """
+    complete = ~incomplete_rows(object)
+    if isinstance(object, pd.DataFrame | NamedArray):
+        return object[complete].copy()
+    if is_frame(object):
+        return object.filter(complete)
+    column = to_column(object, "object")
+    return (column if column.ndim else np.atleast_1d(column))[complete]
+
+
+@r_call("stats::na.exclude")
+def na_exclude(object: Data) -> Any:
+    """The complete rows, as R's ``na.exclude``.
+
+    As a model's `na_action`, it drops the incomplete rows from the fit, and pads fitted values,
+    residuals and predictions with NaN where they stood.
+    """
+    return na_omit(object)
+
+
+@r_call("stats::na.fail")
+def na_fail(object: Data) -> Any:
+    """The object itself if nothing is missing, and otherwise an error, as R's ``na.fail``."""
+    if (gaps := incomplete_rows(object)).any():
+        raise ValueError(f"'object' has missing values, the first in row {gaps.argmax()}")
+    return object
+
+
+@r_call("stats::na.pass")
+def na_pass(object: Data) -> Any:
+    """The object itself, as R's ``na.pass``. As a model's `na_action`, it keeps every row."""
+    return object
+
+
+def na_rule(na_action: NaAction) -> str:
+    """``"omit"``, ``"exclude"``, ``"fail"`` or ``"pass"``."""
+    for action in (na_omit, na_exclude, na_fail, na_pass):
+        if na_action is action:
+            return action.__name__[3:]
+    name = python_name(na_action) if isinstance(na_action, str) else na_action
+    return option(name, "na_action", ("na_omit", "na_exclude", "na_fail", "na_pass"))[3:]

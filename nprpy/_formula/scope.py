@@ -1,0 +1,208 @@
+"""Where a formula's names are found: in the data, and then in the caller's scope."""
+
+import functools
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nprpy._core.coerce import column_names, is_frame
+from nprpy._core.messages import is_internal, suggestion
+from nprpy._core.named import NamedArray
+from nprpy._core.signature import python_name
+from nprpy._core.storage import Stored
+from nprpy._core.types import Data
+from nprpy._formula.functions import MATHEMATICS
+
+_DEFAULTS = {"pi": np.pi, "T": True, "F": False, "nan": np.nan, "inf": np.inf}
+_ABSENT = object()
+
+
+class Table:
+    """The columns of a frame, a mapping or a named matrix, by their names as text."""
+
+    def __init__(self, data: Data, argument: str) -> None:
+        self.data = data
+        self.argument = argument
+        keys: Any = ()
+        if isinstance(data, pd.DataFrame):
+            keys = data.columns.tolist()
+        elif isinstance(data, Mapping):
+            keys = list(data)
+        elif data is not None and (keys := column_names(data)) is None:
+            kind = type(data).__name__
+            raise TypeError(f"{argument!r} must be a data frame or a dict of columns, not a {kind}")
+        self.keys = {str(key): key for key in keys}
+        self.repeated: set[str] = set()
+        if len(self.keys) < len(keys):
+            names = pd.Index(map(str, keys))
+            self.repeated = set(names[names.duplicated()])
+
+    def column(self, name: str) -> Any:
+        if name in self.repeated:
+            raise ValueError(f"{self.argument!r} has more than one column named {name!r}")
+        return (
+            self.data[:, name] if isinstance(self.data, NamedArray) else self.data[self.keys[name]]
+        )
+
+    def lookup(self, path: str) -> Any:
+        """The column that `path` names, or a member of the one that it starts with."""
+        name = path
+        while name and name not in self.keys:
+            name = name.rpartition(".")[0]
+        if not name:
+            return _ABSENT
+        return member(self.column(name), path[len(name) + 1 :])
+
+
+def member(owner: Any, path: str) -> Any:
+    """``owner.path``, where a column of a frame wins over an attribute and may hold dots."""
+    if not path:
+        return owner
+    if is_frame(owner) or isinstance(owner, Mapping):
+        table = Table(owner, "data")
+        if (found := table.lookup(path)) is not _ABSENT:
+            return found
+        if not hasattr(owner, path.partition(".")[0]):
+            raise ValueError(f"column {path!r} is not found.{suggestion(path, table.keys)}")
+    first, _, rest = path.partition(".")
+    if not hasattr(owner, first):
+        raise ValueError(f"{first!r} is not found in a {type(owner).__name__}")
+    return member(getattr(owner, first), rest)
+
+
+class Functions(Stored):
+    """The caller's functions that a formula used.
+
+    A pickle keeps only where the importable ones live: a function would drag along whatever it
+    closes over. The others are looked up in the caller's scope again.
+    """
+
+    def __init__(self) -> None:
+        self.live: dict[str, Callable[..., Any]] = {}
+        self.paths: dict[str, str | None] = {}
+
+    def add(self, name: str, function: Callable[..., Any]) -> None:
+        self.live[name] = function
+        module = getattr(function, "__module__", None) or "numpy"  # older ufuncs name no module
+        public = getattr(function, "__name__", "")
+        importable = getattr(sys.modules.get(module), public, None) is function
+        if getattr(sys.modules["nprpy"], public, None) is function:
+            module = "nprpy"  # its private modules may move
+        self.paths[name] = f"{module}:{public}" if importable and module != "__main__" else None
+
+    def get(self, name: str) -> Callable[..., Any] | None:
+        if name in self.live or (path := self.paths[name]) is None:
+            return self.live.get(name)
+        found: Callable[..., Any] = pkgutil.resolve_name(path)
+        return found
+
+    def _state(self) -> dict[str, Any]:
+        return {"live": {}, "paths": self.paths}
+
+
+class Scope:
+    """Resolves names while a model is fitted, and notes what prediction will need again."""
+
+    def __init__(self, data: Data, argument: str = "data") -> None:
+        self.table = Table(data, argument)
+        #: The values that came from the caller's scope.
+        self.borrowed: dict[str, Any] = {}
+        self.functions = Functions()
+
+    @functools.cached_property
+    def _namespaces(self) -> list[Mapping[str, Any]]:
+        """The caller's locals, those of the running functions that enclose it, and its globals."""
+        frame = sys._getframe()
+        while frame.f_back is not None and is_internal(frame):
+            frame = frame.f_back
+        spaces: list[Mapping[str, Any]] = [frame.f_locals]
+        inner, outer = frame.f_code.co_qualname, frame.f_back
+        while outer is not None and "<" in inner and inner != "<module>":
+            name = outer.f_code.co_qualname
+            encloses = inner.startswith(name + ".") or name == "<module>"
+            if encloses and outer.f_globals is frame.f_globals:
+                spaces.append(outer.f_locals)
+                inner = name
+            outer = outer.f_back
+        return [*spaces, frame.f_globals]
+
+    def _candidates(self, name: str) -> Iterator[Any]:
+        return (space[name] for space in self._namespaces if name in space)
+
+    def variable(self, name: str) -> Any:
+        if (found := self.table.lookup(name)) is not _ABSENT:
+            return found
+        root, _, path = name.partition(".")
+        for value in self._candidates(root):
+            if not callable(value) and (path or not isinstance(value, ModuleType)):
+                self.borrowed[name] = found = member(value, path)
+                return found
+        if name in _DEFAULTS:
+            self.borrowed[name] = _DEFAULTS[name]
+            return _DEFAULTS[name]
+        place = "" if self.table.data is None else f"in {self.table.argument!r} or "
+        hint = suggestion(name, self.table.keys)
+        raise ValueError(f"variable {name!r} is not found {place}in the calling scope.{hint}")
+
+    def function(self, name: str) -> Callable[..., Any]:
+        public = vars(sys.modules["nprpy"])
+        found = self._callers_function(name) or public.get(python_name(name))
+        if not callable(found):
+            owner, _, method = name.rpartition(".")
+            found = member(self.variable(owner), method) if owner else MATHEMATICS.get(name)
+        if not callable(found):
+            hint = suggestion(name, [*MATHEMATICS, *public["__all__"]])
+            raise ValueError(f"function {name!r} is not found.{hint}")
+        function: Callable[..., Any] = found
+        return function
+
+    def _callers_function(self, name: str) -> Callable[..., Any] | None:
+        root, _, path = name.partition(".")
+        for value in self._candidates(root):
+            if path and isinstance(value, ModuleType):
+                value = member(value, path)
+            elif path:
+                continue
+            if callable(value):
+                function: Callable[..., Any] = value
+                self.functions.add(name, function)
+                return function
+        return None
+
+
+class NewDataScope(Scope):
+    """Resolves names at prediction: variables come from the new data, or are stored constants."""
+
+    def __init__(
+        self,
+        newdata: Data,
+        constants: Mapping[str, Any],
+        members: tuple[str, ...],
+        functions: Functions,
+    ) -> None:
+        super().__init__(newdata, "newdata")
+        self.constants = constants
+        self.members = members
+        self.stored_functions = functions
+
+    def variable(self, name: str) -> Any:
+        if name in self.constants:
+            return self.constants[name]
+        if (found := self.table.lookup(name)) is not _ABSENT:
+            return found
+        if name in self.members:
+            raise TypeError(
+                f"'newdata' cannot stand in for {name!r}, which the formula took from outside "
+                "'data'; fit with plain column names and data=, as in \"y ~ x\", data=d"
+            )
+        raise ValueError(f"'newdata' has no column {name!r}.{suggestion(name, self.table.keys)}")
+
+    def _callers_function(self, name: str) -> Callable[..., Any] | None:
+        if name not in self.stored_functions.paths:
+            return None
+        return self.stored_functions.get(name) or super()._callers_function(name)

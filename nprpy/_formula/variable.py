@@ -1,0 +1,94 @@
+"""One evaluated variable of a model: numbers, or a factor."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.levels import from_codes, to_factor
+from nprpy._core.attributes import Term, term_of
+from nprpy._core.coerce import column_names, is_frame, reads_as_number, to_column, to_floats
+from nprpy._core.numbers import label
+from nprpy._core.types import Data, Floats
+
+_FEW_LEVELS = 20
+_MOSTLY = 0.9
+
+
+class Variable(NamedTuple):
+    """A variable of a model frame."""
+
+    name: str
+    #: A factor, or float64: a vector, or a matrix for a term such as ``bs(x)``.
+    values: Floats | pd.Categorical
+    #: ``"numeric"``, ``"logical"`` (held as 0 and 1), ``"factor"`` or ``"text"`` (held as a factor).
+    kind: str
+    #: The column names of a matrix.
+    columns: tuple[str, ...] | None = None
+    #: What a term function said about the values.
+    term: Term | None = None
+
+    def numbers(self) -> Floats:
+        """The values, which must not be a factor."""
+        if isinstance(self.values, pd.Categorical):
+            first = label(self.values.categories[0]) if len(self.values.categories) else ""
+            raise TypeError(
+                f"{self.name!r} must be numeric, but is a factor (with level {first!r})"
+            )
+        return self.values
+
+
+def to_variable(value: Data, name: str) -> Variable:
+    """Any vector or matrix as a model's variable. Text becomes a factor."""
+    if type(value) is np.ndarray and value.ndim == 1 and value.dtype == np.float64:
+        return Variable(name, value, "numeric")
+    column = to_floats(value, name) if is_frame(value) else to_column(value, name)
+    if isinstance(column, pd.Categorical):
+        return Variable(name, column, "factor")
+    if column.dtype == object:
+        return Variable(name, to_factor(column, name), "text")
+    if column.ndim > 2:
+        raise ValueError(f"{name!r} must be a vector or a matrix, but has shape {column.shape}")
+    logical = column.dtype == bool or str(getattr(value, "dtype", "")).lower().startswith("bool")
+    numbers = np.atleast_1d(column.astype(np.float64, copy=False))
+    names = column_names(value) if numbers.ndim == 2 else None
+    if numbers.ndim == 2 and numbers.shape[1] == 1:
+        numbers = numbers[:, 0]
+    return Variable(name, numbers, "logical" if logical else "numeric", names, term_of(value))
+
+
+def reject_misread_numbers(text: pd.Categorical, name: str) -> None:
+    """Refuse a text column that is numbers but for a few cells, rather than make it a factor."""
+    levels = text.categories.tolist()
+    if len(levels) <= _FEW_LEVELS:
+        return
+    counts = np.bincount(text.codes[text.codes >= 0], minlength=len(levels))
+    numeric = [reads_as_number(level.replace(",", ".")) for level in levels]
+    if counts[numeric].sum() >= _MOSTLY * counts.sum():
+        culprits = [level for level, fine in zip(levels, numeric, strict=True) if not fine]
+        culprits += [level for level in levels if not reads_as_number(level)]
+        cell = (culprits or levels)[0]
+        row = int(np.argmax(text.codes == levels.index(cell)))
+        raise ValueError(
+            f"{name!r} is text that mostly reads as numbers, but row {row} holds {cell!r}; convert "
+            "it (see na_strings= and dec= of read_table), or use factor() if a factor is meant"
+        )
+
+
+def with_levels(
+    variable: Variable, levels: list[Any], ordered: bool, *, unknown_is_missing: bool
+) -> Variable:
+    """New values coded by a fit's levels, which are matched by their spelling, as in R."""
+    values = variable.values
+    if variable.kind == "logical":
+        values = from_codes(np.nan_to_num(np.asarray(values), nan=-1).astype(int), [False, True])
+    factor = to_factor(values, variable.name)
+    known = {label(level): code for code, level in enumerate(levels)}
+    spelt = [label(level) for level in factor.categories.tolist()]
+    codes = np.array([*(known.get(level, -1) for level in spelt), -1])[factor.codes]
+    if not unknown_is_missing and (unknown := (codes < 0) & (factor.codes >= 0)).any():
+        level = spelt[factor.codes[unknown.argmax()]]
+        raise ValueError(
+            f"{variable.name!r} has the new level {level!r}, which the fit has not seen"
+        )
+    return Variable(variable.name, from_codes(codes, levels, ordered=ordered), "factor")
