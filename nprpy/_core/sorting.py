@@ -1,0 +1,131 @@
+"""Fast sorting of doubles, on several threads when there are many. No value may be NaN."""
+
+import numpy as np
+
+from nprpy._core.kernel import kernel
+from nprpy._core.threads import map_blocks, map_tasks, thread_count
+from nprpy._core.types import Array, Floats, Ints
+
+_WORTH_SPLITTING = 60_000
+_LONGEST_INSERTION = 32
+_MAGNITUDE = 2**63 - 1
+
+
+def sort(values: Floats) -> Floats:
+    """The values in increasing order, as a new array."""
+    result = np.array(values, order="C")
+    if not is_sorted(result):
+        _sort_in_place(result)
+    return result
+
+
+def argsort(values: Floats) -> Ints:
+    """The positions that sort the values; ties keep their order."""
+    return sort_with_order(values)[1]
+
+
+def sort_with_order(values: Floats) -> tuple[Floats, Ints]:
+    """The sorted values and the positions they came from; ties keep their order.
+
+    NumPy sorts integers several times as fast as it finds their order. So each position rides in
+    the low bits of an integer whose high bits follow the value, and the few values that those bits
+    cannot tell apart are put right afterwards. `values` must be in the layout of kernels.
+    """
+    n = len(values)
+    if is_sorted(values):
+        return values.copy(), np.arange(n)
+    position_bits = (n - 1).bit_length()
+    bits = values.view(np.int64)
+    lowest, highest = _key_range(bits)
+    shift = max((highest - lowest).bit_length() + position_bits - 62, 0)
+    keys, result = np.empty(n, np.int64), np.empty(n)
+    map_blocks(
+        lambda a, b: _pack(bits[a:b], a, lowest, shift, position_bits, keys[a:b]), n, cost_each=1
+    )
+    _sort_in_place(keys)
+    map_blocks(lambda a, b: _unpack(keys[a:b], position_bits, values, result[a:b]), n, cost_each=3)
+    if shift and not _insertion_sort(result, keys, _LONGEST_INSERTION * n):
+        order = np.argsort(result, kind="stable")
+        return result[order], keys[order]
+    return result, keys
+
+
+def take(values: Floats, order: Ints, out: Floats | None = None) -> Floats:
+    """``values[order]``, for valid non-negative positions."""
+    result = np.empty(len(order)) if out is None else out
+    map_blocks(lambda a, b: _gather(values, order[a:b], result[a:b]), len(order), cost_each=3)
+    return result
+
+
+def _sort_in_place(values: Array) -> None:
+    parts = [values]
+    while len(parts) < thread_count() and len(parts[0]) >= _WORTH_SPLITTING:
+        parts = [half for pair in map_tasks(_halve, parts, cost=2 * len(values)) for half in pair]
+    map_tasks(np.ndarray.sort, parts, cost=8 * len(values))
+
+
+def _halve(values: Array) -> tuple[Array, Array]:
+    middle = len(values) // 2
+    values.partition(middle)
+    return values[:middle], values[middle:]
+
+
+@kernel
+def is_sorted(values: Floats) -> bool:
+    """Whether no value is below the one before it."""
+    for i in range(1, len(values)):  # noqa: SIM110
+        if values[i] < values[i - 1]:
+            return False
+    return True
+
+
+@kernel(inline="always")
+def _key(bits: int) -> int:
+    """An integer that is ordered as the double with these bits is; both zeros give 0."""
+    return -(bits & _MAGNITUDE) if bits < 0 else bits
+
+
+@kernel
+def _key_range(bits: Ints) -> tuple[int, int]:
+    lowest = highest = _key(bits[0])
+    for i in range(len(bits)):
+        key = _key(bits[i])
+        lowest = key if key < lowest else lowest
+        highest = key if key > highest else highest
+    return lowest, highest
+
+
+@kernel
+def _pack(bits: Ints, first: int, lowest: int, shift: int, position_bits: int, keys: Ints) -> None:
+    for i in range(len(bits)):
+        keys[i] = ((_key(bits[i]) >> shift) - (lowest >> shift)) << position_bits | (first + i)
+
+
+@kernel
+def _unpack(keys: Ints, position_bits: int, values: Floats, result: Floats) -> None:
+    mask = (1 << position_bits) - 1
+    for i in range(len(keys)):
+        keys[i] &= mask
+        result[i] = values[keys[i]]
+
+
+@kernel
+def _gather(values: Floats, order: Ints, result: Floats) -> None:
+    for i in range(len(order)):
+        result[i] = values[order[i]]
+
+
+@kernel
+def _insertion_sort(values: Floats, order: Ints, most_moves: int) -> bool:
+    """Sort nearly sorted values, and `order` with them. Gives up after `most_moves`."""
+    for i in range(1, len(values)):
+        value, position, j = values[i], order[i], i
+        if value < values[i - 1]:
+            while j > 0 and value < values[j - 1]:
+                values[j], order[j] = values[j - 1], order[j - 1]
+                j -= 1
+            values[j], order[j] = value, position
+            most_moves -= i - j
+            if most_moves < 0:
+                return False
+    return True

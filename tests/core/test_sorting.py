@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nprpy._core.sorting import argsort, sort, sort_with_order, take
+
+RNG = np.random.default_rng(1)
+LARGE = {
+    "normal": RNG.standard_normal(70_000),
+    "ties": RNG.integers(-3, 4, 70_000) * 1.0,
+    "cluster and outliers": np.r_[1 + RNG.random(70_000) * 1e-11, -1e300, 1e300],
+}
+
+
+@given(st.lists(st.floats(allow_nan=False) | st.sampled_from([0.0, -0.0, 1.0]), max_size=60))
+def test_order_is_numpys_stable_order(values):
+    values = np.array(values, dtype=float)
+    np.testing.assert_array_equal(argsort(values), np.argsort(values, kind="stable"))
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_large_inputs_are_sorted_stably(name):
+    values = LARGE[name]
+    ordered, order = sort_with_order(values)
+    np.testing.assert_array_equal(order, np.argsort(values, kind="stable"))
+    for result in (ordered, sort(values), take(values, order)):
+        np.testing.assert_array_equal(result, np.sort(values))
