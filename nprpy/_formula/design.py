@@ -139,8 +139,8 @@ def _polynomial_contrasts(count: int, name: str) -> Floats:
     """Orthonormal polynomials of degree 1 and up on equally spaced levels, one per row."""
     if count > _MOST_ORDERED_LEVELS:
         raise ValueError(
-            f"the ordered factor {name!r} has {count} levels, and polynomial contrasts are accurate "
-            f"for at most {_MOST_ORDERED_LEVELS}; make it numeric or unordered"
+            f"the ordered factor {name!r} has {count} levels, and polynomial contrasts are "
+            f"accurate for at most {_MOST_ORDERED_LEVELS}; make it numeric or unordered"
         )
     scores = np.arange(count) - (count - 1) / 2
     basis = np.full((count, count), count**-0.5)

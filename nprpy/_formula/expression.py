@@ -214,7 +214,7 @@ class Evaluation:
         if isinstance(left, pd.Categorical) and left.ordered and right.ndim == 0 and sign in _ORDER:
             return _with_gaps(_OPERATORS[sign](left, right.item()), left.isna())
         left, right = np.asarray(left), np.asarray(right)
-        gaps = False if sign is ast.In else np.logical_or(*map(pd.isna, self._paired(left, right)))
+        gaps = False if sign is ast.In else operator.or_(*self._paired(_gaps(left), _gaps(right)))
         if object in (left.dtype, right.dtype):  # R compares anything with text as text
             left, right = _as_text(left), _as_text(right)
         if sign is ast.In:
@@ -223,6 +223,10 @@ class Evaluation:
 
 
 _ORDER = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+
+
+def _gaps(values: Any) -> Any:
+    return np.asarray(pd.isna(values))
 
 
 def _as_text(values: Any) -> Any:

@@ -271,9 +271,9 @@ def _common_length(variables: list[Variable], data: Data) -> int:
         return len(data) if is_frame(data) else 0
     first, n = variables[0].name, len(variables[0].values)
     for variable in variables:
-        if len(variable.values) != n:
+        if (length := len(variable.values)) != n:
             raise ValueError(
-                f"{first!r} and {variable.name!r} have unequal lengths: {n} and {len(variable.values)}"
+                f"{first!r} and {variable.name!r} have unequal lengths: {n} and {length}"
             )
     return n
 
@@ -313,14 +313,14 @@ def _is_complete(values: Floats | pd.Categorical) -> bool:
 
 
 def _take(variable: Variable, kept: Ints | None, private: bool) -> Variable:
-    name, values, *rest = variable
+    values = variable.values
     if kept is not None:
         values = values[kept]
     if isinstance(values, np.ndarray):
         values = for_kernel(values, copy=private and kept is None)
     elif kept is None:
         values = values.copy()
-    return Variable(name, values, *rest)
+    return variable if values is variable.values else variable._replace(values=values)
 
 
 def _settle(variable: Variable, drop_unused_levels: bool) -> Variable:

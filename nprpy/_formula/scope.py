@@ -1,6 +1,5 @@
 """Where a formula's names are found: in the data, and then in the caller's scope."""
 
-import functools
 import pkgutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -105,6 +104,23 @@ class Functions(Stored):
         return {"live": {}, "paths": self.paths}
 
 
+def _callers_namespaces() -> list[Mapping[str, Any]]:
+    """The caller's locals, those of the running functions that enclose it, and its globals."""
+    frame = sys._getframe()
+    while frame.f_back is not None and is_internal(frame):
+        frame = frame.f_back
+    spaces: list[Mapping[str, Any]] = [frame.f_locals]
+    inner, outer = frame.f_code.co_qualname, frame.f_back
+    while outer is not None and "<" in inner and inner != "<module>":
+        name = outer.f_code.co_qualname
+        encloses = inner.startswith(name + ".") or name == "<module>"
+        if encloses and outer.f_globals is frame.f_globals:
+            spaces.append(outer.f_locals)
+            inner = name
+        outer = outer.f_back
+    return [*spaces, frame.f_globals]
+
+
 class Scope:
     """Resolves names while a model is fitted, and notes what prediction will need again."""
 
@@ -113,25 +129,10 @@ class Scope:
         #: The values that came from the caller's scope.
         self.borrowed: dict[str, Any] = {}
         self.functions = Functions()
-
-    @functools.cached_property
-    def _namespaces(self) -> list[Mapping[str, Any]]:
-        """The caller's locals, those of the running functions that enclose it, and its globals."""
-        frame = sys._getframe()
-        while frame.f_back is not None and is_internal(frame):
-            frame = frame.f_back
-        spaces: list[Mapping[str, Any]] = [frame.f_locals]
-        inner, outer = frame.f_code.co_qualname, frame.f_back
-        while outer is not None and "<" in inner and inner != "<module>":
-            name = outer.f_code.co_qualname
-            encloses = inner.startswith(name + ".") or name == "<module>"
-            if encloses and outer.f_globals is frame.f_globals:
-                spaces.append(outer.f_locals)
-                inner = name
-            outer = outer.f_back
-        return [*spaces, frame.f_globals]
+        self._namespaces: list[Mapping[str, Any]] = []
 
     def _candidates(self, name: str) -> Iterator[Any]:
+        self._namespaces = self._namespaces or _callers_namespaces()
         return (space[name] for space in self._namespaces if name in space)
 
     def variable(self, name: str) -> Any:

@@ -21,7 +21,7 @@ class Variable(NamedTuple):
     name: str
     #: A factor, or float64: a vector, or a matrix for a term such as ``bs(x)``.
     values: Floats | pd.Categorical
-    #: ``"numeric"``, ``"logical"`` (held as 0 and 1), ``"factor"`` or ``"text"`` (held as a factor).
+    #: ``"numeric"``, ``"logical"`` (as 0 and 1), ``"factor"`` or ``"text"`` (as a factor).
     kind: str
     #: The column names of a matrix.
     columns: tuple[str, ...] | None = None
