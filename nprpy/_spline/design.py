@@ -1,0 +1,100 @@
+"""B-spline design matrices, stored by their non-zero entries."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Floats, Ints
+from nprpy._spline.bspline_kernels import nonzero_bsplines, spread_rows
+from nprpy._spline.kernels import design_forms, design_times
+
+_CACHED_ROWS = 2**14
+
+
+class Design(NamedTuple):
+    """A matrix B whose row i holds `values[i]` from column `first[i]` on, and zeros elsewhere."""
+
+    first: Ints
+    values: Floats
+
+    def times(self, coef: Floats) -> Floats:
+        """B·`coef`, for cubic splines."""
+        out = np.empty(len(self.first))
+        design_times(self.first, self.values, coef, out)
+        return out
+
+    def forms(self, band: Floats) -> Floats:
+        """The diagonal of B·A·Bᵀ, for cubic splines and the band of a symmetric A."""
+        out = np.empty(len(self.first))
+        design_forms(self.first, self.values, band, out)
+        return out
+
+    def dense(self, columns: int) -> Floats:
+        """B as an ordinary matrix."""
+        out = np.zeros((len(self.first), columns))
+        spread_rows(self.first, self.values, 0, out)
+        return out
+
+
+class BSplines(NamedTuple):
+    """The B-splines on a sorted knot sequence, for use between two boundary points."""
+
+    knots: Floats
+    degree: int
+    left: float
+    right: float
+
+    @property
+    def size(self) -> int:
+        """The number of basis functions."""
+        return len(self.knots) - self.degree - 1
+
+    def at(self, x: Floats, deriv: int = 0) -> Design:
+        """The basis or its derivative, with the end polynomials continued beyond the boundary."""
+        low = int(self.knots.searchsorted(self.left, "right")) - 1
+        high = int(self.knots.searchsorted(self.right)) - 1
+        first, values = np.empty(len(x), np.int64), np.empty((len(x), self.degree + 1))
+
+        def fill(start: int, stop: int) -> None:
+            rows = slice(start, stop)
+            nonzero_bsplines(self.knots, low, high, deriv, x[rows], first[rows], values[rows])
+
+        map_blocks(fill, len(x), cost_each=(self.degree + 1) ** 2)
+        return Design(first, values)
+
+    def natural_at(self, x: Floats, deriv: int = 0) -> Design:
+        """`at`, but continued along the tangents."""
+        design = self.at(x, deriv)
+        for end, outside in ((self.left, x < self.left), (self.right, x > self.right)):
+            if not outside.any():
+                continue
+            point = np.array([end])
+            if deriv == 0:
+                rise = (x[outside, None] - end) * self.at(point, 1).values
+                design.values[outside] = self.at(point).values + rise
+            else:
+                design.values[outside] = self.at(point, 1).values if deriv == 1 else 0.0
+        return design
+
+    def natural_spline(self, coef: Floats, x: Floats, deriv: int = 0) -> Floats:
+        """The cubic spline with these coefficients, continued along its tangents."""
+        out = np.empty(len(x))
+
+        def fill(start: int, stop: int) -> None:
+            for begin in range(start, stop, _CACHED_ROWS):
+                rows = slice(begin, min(begin + _CACHED_ROWS, stop))
+                design_times(*self.natural_at(x[rows], deriv), coef, out[rows])
+
+        map_blocks(fill, len(x), cost_each=20)
+        return out
+
+
+def bsplines(inner: Floats, left: float, right: float, degree: int = 3) -> BSplines:
+    """The basis with these sorted inner knots, and boundary knots repeated `degree` + 1 times."""
+    order = degree + 1
+    knots = np.empty(len(inner) + 2 * order)
+    knots[:order], knots[order:-order], knots[-order:] = left, inner, right
+    if len(inner) and (inner[0] < left or inner[-1] > right):
+        knots.sort()
+    return BSplines(knots, degree, left, right)

@@ -1,0 +1,148 @@
+"""The loops of the smoothing spline. Bands and designs are laid out as in `_core.banded`."""
+
+import numpy as np
+
+from nprpy._core.kernel import kernel
+from nprpy._core.types import Floats, Ints
+
+_FUSED = {"contract"}
+
+
+@kernel
+def pool_sorted(
+    x: Floats, y: Floats, w: Floats, centre: float, tol: float, groups: Ints, pooled: Floats
+) -> tuple[int, float]:
+    """Merge sorted x that fall in one bin of width `tol`, or are equal if it is 0.
+
+    The rows of `pooled` receive each group's least x, mean y and total weight; an empty `w` means
+    weights of 1. Returns the number of groups and the sum of squares within them.
+    """
+    group, previous = -1, np.nan
+    within = mean = total = 0.0
+    for i in range(len(x)):
+        weight = w[i] if len(w) else 1.0
+        key = np.rint((x[i] - centre) / tol) if tol > 0 else x[i]
+        if key != previous:
+            group, previous = group + 1, key
+            pooled[0, group] = x[i]
+            total, mean = weight, y[i] if weight > 0 else 0.0
+        elif weight > 0:
+            gap, share = y[i] - mean, weight / (total + weight)
+            within += total * share * gap * gap
+            mean += share * gap
+            total += weight
+        groups[i], pooled[1, group], pooled[2, group] = group, mean, total
+    return group + 1, within
+
+
+@kernel
+def roughness_rows(knots: Floats, third: float, values: Floats, weights: Floats) -> None:
+    """Write the penalty as a weighted sum of squares, with one square per distinct knot.
+
+    f″ is linear between knots, so the penalty is a tridiagonal form in its values there. Row j
+    starts in column j, except for the last, which starts a column earlier to stay in the matrix.
+    """
+    count = len(weights)
+    taken = link = 0.0
+    for j in range(count):
+        outer = 6 / (knots[j + 4] - knots[j + 2])
+        a, c = outer / (knots[j + 4] - knots[j + 1]), outer / (knots[j + 5] - knots[j + 2])
+        b = -(a + c)
+        if j > 0:
+            values[j - 1, 1] += link * a
+            values[j - 1, 2] += link * b
+            values[j - 1, 3] = link * c
+        if j < count - 1:
+            values[j, 0], values[j, 1], values[j, 2] = a, b, c
+        else:
+            values[j, 0], values[j, 1], values[j, 2], values[j, 3] = 0.0, a, b, c
+        weights[j] = third * (knots[j + 4] - knots[j + 2]) - taken
+        shared = (0.5 - third) * (knots[j + 4] - knots[j + 3])
+        link = shared / weights[j]
+        taken = link * shared
+
+
+@kernel(inline="always")
+def _row_times(values: Floats, i: int, coef: Floats, j: int) -> float:
+    head = values[i, 0] * coef[j] + values[i, 1] * coef[j + 1]
+    product: float = head + (values[i, 2] * coef[j + 2] + values[i, 3] * coef[j + 3])
+    return product
+
+
+@kernel(inline="always")
+def _row_form(values: Floats, i: int, band: Floats, j: int) -> float:
+    b0, b1, b2, b3 = values[i, 0], values[i, 1], values[i, 2], values[i, 3]
+    t0 = b0 * band[j, 0] + 2 * (b1 * band[j, 1] + b2 * band[j, 2] + b3 * band[j, 3])
+    t1 = b1 * band[j + 1, 0] + 2 * (b2 * band[j + 1, 1] + b3 * band[j + 1, 2])
+    t2 = b2 * band[j + 2, 0] + 2 * b3 * band[j + 2, 1]
+    form: float = (b0 * t0 + b1 * t1) + (b2 * t2 + b3 * b3 * band[j + 3, 0])
+    return form
+
+
+@kernel(fastmath=_FUSED)
+def design_times(first: Ints, values: Floats, coef: Floats, out: Floats) -> None:
+    """`out` = B·`coef`."""
+    for i in range(len(first)):
+        out[i] = _row_times(values, i, coef, first[i])
+
+
+@kernel(fastmath=_FUSED)
+def design_forms(first: Ints, values: Floats, band: Floats, out: Floats) -> None:
+    """`out` = the diagonal of B·A·Bᵀ."""
+    for i in range(len(first)):
+        out[i] = _row_form(values, i, band, first[i])
+
+
+@kernel(fastmath=_FUSED)
+def add_projection(first: Ints, values: Floats, weights: Floats, y: Floats, out: Floats) -> None:
+    """Add BᵀW·`y` to `out`."""
+    row = 0
+    while row < len(first):
+        j = first[row]
+        s0 = s1 = s2 = s3 = 0.0
+        while row < len(first) and first[row] == j:
+            z = weights[row] * y[row]
+            s0, s1 = s0 + z * values[row, 0], s1 + z * values[row, 1]
+            s2, s3 = s2 + z * values[row, 2], s3 + z * values[row, 3]
+            row += 1
+        out[j] += s0
+        out[j + 1] += s1
+        out[j + 2] += s2
+        out[j + 3] += s3
+
+
+@kernel(fastmath=_FUSED)
+def residual_squares(
+    first: Ints, values: Floats, weights: Floats, y: Floats, coef: Floats
+) -> float:
+    """Σ w·(y − B·`coef`)²."""
+    total = 0.0
+    for i in range(len(first)):
+        residual = y[i] - _row_times(values, i, coef, first[i])
+        total += weights[i] * residual * residual
+    return total
+
+
+@kernel(fastmath=_FUSED)
+def deleted_squares(
+    first: Ints, values: Floats, weights: Floats, y: Floats, coef: Floats, inverse: Floats
+) -> float:
+    """Σ w·((y − B·`coef`)/(1 − leverage))²."""
+    total = 0.0
+    for i in range(len(first)):
+        leverage = weights[i] * _row_form(values, i, inverse, first[i])
+        residual = (y[i] - _row_times(values, i, coef, first[i])) / (1 - leverage)
+        total += weights[i] * residual * residual
+    return total
+
+
+@kernel(fastmath=_FUSED)
+def change_in_squares(gram: Floats, pull: Floats, origin: Floats, coef: Floats) -> float:
+    """RSS(`coef`) − RSS(`origin`), where `pull` is BᵀW times the residuals at `origin`."""
+    total = d1 = d2 = d3 = 0.0
+    for i in range(len(coef) - 1, -1, -1):
+        d0 = coef[i] - origin[i]
+        beside = gram[i, 1] * d1 + gram[i, 2] * d2 + gram[i, 3] * d3
+        total += d0 * (gram[i, 0] * d0 + 2 * (beside - pull[i]))
+        d1, d2, d3 = d0, d1, d2
+    return total

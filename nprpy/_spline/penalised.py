@@ -1,0 +1,156 @@
+"""Penalised least squares on fixed cubic B-splines: (BᵀWB + λΩ)c = BᵀWy.
+
+Three objects hold what can be reused. A `SplineSpace` depends on the points and knots, a
+`WeightedSpline` on the weights as well, and a `SplineSystem` on λ too. So one more response costs
+one projection, one banded solve and one product.
+"""
+
+import functools
+import math
+
+import numpy as np
+
+from nprpy._core import banded
+from nprpy._core.types import Array, Floats, Ints
+from nprpy._spline.design import Design, bsplines
+from nprpy._spline.kernels import add_projection, roughness_rows
+
+#: R's value for the 1/3 in the integral of f″². The difference is far above rounding error.
+THIRD = 0.333
+
+# Above this spar the normal equations lose more than seven digits, and rotations take over.
+_STIFF_SPAR = 1.5
+# Past these multiples of the ratio the fit no longer changes, and the products would overflow.
+_LARGEST_SPAR = 12.0
+_COMPLEX_STEP = 1e-30
+
+
+def default_knot_count(points: int) -> int:
+    """The number of knots for so many distinct x, as R's ``.nknots.smspl``."""
+    if points < 50:
+        return points
+    # At a break point the power falls a hair to either side of a whole number.
+    if points in (50, 200, 800):
+        return {50: 49, 200: 99, 800: 140}[points]
+    for start, stop, fewest, most in (
+        (50, 200, 50, 100),
+        (200, 800, 100, 140),
+        (800, 3200, 140, 200),
+    ):
+        if points < stop:
+            return int(fewest * (most / fewest) ** ((points - start) / (stop - start)))
+    return int(200 + (points - 3200) ** 0.2)
+
+
+class SplineSpace:
+    """The cubic splines with given distinct `knots`, seen at sorted `points` in [0, 1]."""
+
+    def __init__(self, points: Floats, knots: Floats, third: float = THIRD) -> None:
+        #: Its `natural_spline` evaluates a fit at new points.
+        self.basis = bsplines(knots[1:-1], knots[0], knots[-1])._replace(left=0.0, right=1.0)
+        self.size = len(knots) + 2
+        self.design = self.basis.at(points)
+        first = np.arange(len(knots))
+        first[-1] -= 1
+        #: Ω = RᵀDR, with these rows R and weights D.
+        self.roughness = Design(first, np.empty((len(knots), 4)))
+        self.roughness_weights = np.empty(len(knots))
+        roughness_rows(self.basis.knots, third, self.roughness.values, self.roughness_weights)
+        self.penalty = np.zeros((self.size, 4))
+        banded.add_gram(*self.roughness, self.roughness_weights, self.penalty)
+
+    @functools.cached_property
+    def stacked(self) -> tuple[Design, Ints]:
+        """The rows of the design and of the penalty by first column, and the order that gives."""
+        first = np.concatenate([self.design.first, self.roughness.first])
+        order = first.argsort(kind="stable")
+        values = np.concatenate([self.design.values, self.roughness.values])
+        return Design(first[order], values.take(order, axis=0)), order
+
+
+class WeightedSpline:
+    """A spline space with a weight at each of its points."""
+
+    def __init__(self, space: SplineSpace, weights: Array) -> None:
+        self.space = space
+        self.weights = weights
+        self.gram = np.zeros((space.size, 4), weights.dtype)
+        banded.add_gram(*space.design, weights, self.gram)
+        # R leaves out the ends, which with fewer than four knots is everything.
+        inner = slice(2, -3) if space.size > 5 else slice(None)
+        size = self.gram[inner, 0].real.sum() or self.gram[:, 0].real.sum()
+        #: The λ at which the data and the penalty weigh about the same.
+        self.ratio = float(size / space.penalty[inner, 0].sum())
+
+    def lambda_at(self, spar: float) -> float:
+        """λ on R's scale-free axis."""
+        exponent = 3 * spar - 1
+        return self.ratio * math.pow(256, exponent) if exponent < 128 else math.inf
+
+    def project(self, y: Floats) -> Floats:
+        """BᵀWy."""
+        out = np.zeros(self.space.size)
+        add_projection(*self.space.design, self.weights, y, out)
+        return out
+
+    def system(self, lambda_: float) -> "SplineSystem":
+        """The equations at one λ, factorised. Raises `ValueError` if they are singular."""
+        space = self.space
+        factor = np.empty_like(self.gram)
+        stiff = lambda_ > self.lambda_at(_STIFF_SPAR)
+        if stiff or not banded.factorise_sum(self.gram, space.penalty, lambda_, factor):
+            rows, order = space.stacked
+            multiple = min(lambda_, self.lambda_at(_LARGEST_SPAR))
+            weights = np.concatenate([self.weights, multiple * space.roughness_weights])
+            factor.fill(0)
+            if not banded.factorise_rows(*rows, weights[order], factor):
+                raise ValueError(
+                    f"the spline is not determined at lambda = {lambda_:g}: too few points have "
+                    "positive weight, or 'lambda_' or 'spar' is too small"
+                )
+        return SplineSystem(self, lambda_, factor, stiff)
+
+
+class SplineSystem:
+    """The factorised matrix A = BᵀWB + λΩ."""
+
+    def __init__(self, spline: WeightedSpline, lambda_: float, factor: Array, stiff: bool) -> None:
+        self.spline = spline
+        self.lambda_ = lambda_
+        self.factor = factor
+        self._stiff = stiff
+        self._inverse: Array | None = None
+
+    def solve(self, projection: Floats) -> Floats:
+        """The coefficients A⁻¹·`projection`."""
+        coef = np.empty(len(projection))
+        banded.solve(self.factor, projection, coef)
+        return coef
+
+    def inverse(self) -> Array:
+        """The band of A⁻¹."""
+        if self._inverse is None:
+            self._inverse = np.empty_like(self.factor)
+            invert = banded.invert_band_stably if self._stiff else banded.invert_band
+            invert(self.factor, self._inverse)
+        return self._inverse
+
+    def df(self) -> float:
+        """The trace of the smoother, at a cost that does not depend on the number of points."""
+        return banded.trace_of_product(self.inverse(), self.spline.gram)
+
+    def unit_leverages(self) -> Floats:
+        """bᵀA⁻¹b at each point: its leverage divided by its weight."""
+        return self.spline.space.design.forms(self.inverse())
+
+    def covariance(self, noise: Floats) -> Floats:
+        """The band of A⁻¹(BᵀNB)A⁻¹, for a diagonal N that is zero wherever W is.
+
+        That is minus the derivative of A⁻¹ as the weights move along N. A complex step gives it
+        exactly, in linear time.
+        """
+        largest = noise.max() or 1.0
+        weights = self.spline.weights + 1j * _COMPLEX_STEP * (noise / largest)
+        moved = WeightedSpline(self.spline.space, weights).system(self.lambda_)
+        band: Floats = moved.inverse().imag / -_COMPLEX_STEP * largest
+        return band
