@@ -1,0 +1,201 @@
+"""Walks over a finished tree, whose nodes are listed depth first with the left child next."""
+
+import math
+
+from nprpy._core.types import Array, Bools, Floats, Ints
+from nprpy._random.twister import State, draw_index
+from nprpy._tree.grow_kernels import DEPTH, END, MIDDLE, START, STOP, VARIABLE
+from nprpy._tree.split_kernels import ROW, inner, outer
+
+#: Where a split on a factor sends a level.
+NEITHER, LEFT, RIGHT = range(3)
+
+_SAME_COMPLEXITY = 1e-4
+
+
+@outer
+def link_nodes(records: Floats, rows: Ints, parent: Ints, right: Ints, where: Ints) -> None:
+    """Find each node's parent and right child, and the node at which each row ended."""
+    for node in range(len(records)):
+        above = node - 1
+        while above >= 0 and records[above, DEPTH] >= records[node, DEPTH]:
+            above = parent[above]
+        parent[node], right[node] = above, -1
+        if above >= 0 and above != node - 1:
+            right[above] = node
+        for i in range(int(records[node, END]), int(records[node, STOP])):
+            where[rows[i] & ROW] = node
+
+
+@outer
+def mark_levels(
+    records: Floats, rows: Ints, columns: Floats, w: Floats, first_side: Ints, sides: Array
+) -> None:
+    """Note the side of each level that has weight at a split on a factor."""
+    for node in range(len(records)):
+        if first_side[node] >= 0:
+            codes = columns[int(records[node, VARIABLE])]
+            for i in range(int(records[node, START]), int(records[node, END])):
+                if w[rows[i] & ROW] > 0:
+                    side = LEFT if i < records[node, MIDDLE] else RIGHT
+                    sides[first_side[node] + int(codes[rows[i] & ROW])] = side
+
+
+@inner
+def _side(x: float, threshold: float, first_side: int, sides: Array) -> int:
+    if x != x:
+        return NEITHER
+    if first_side >= 0:
+        return int(sides[first_side + int(x)])
+    return LEFT + (x >= threshold)
+
+
+@outer
+def descend(
+    columns: Floats,
+    rows: Ints,
+    variable: Ints,
+    threshold: Floats,
+    right: Ints,
+    first_side: Ints,
+    sides: Array,
+    where: Ints,
+) -> None:
+    """The deepest node that each of `rows` reaches."""
+    # Rows step down side by side, so that one's loads need not wait for another's.
+    for start in range(0, len(rows), 32):
+        batch, nodes = rows[start : start + 32], where[start : start + 32]
+        for i in range(len(nodes)):
+            nodes[i] = 0
+        moved = variable[0] >= 0
+        while moved:
+            moved = False
+            for i in range(len(nodes)):
+                node = nodes[i] & ROW
+                j = variable[node]
+                x = columns[max(j, 0), batch[i] & ROW]
+                side = _side(x, threshold[node], first_side[node], sides) * (j >= 0)
+                nodes[i] = node + (side == LEFT) + (side == RIGHT) * (right[node] - node)
+                moved |= side != NEITHER
+
+
+@outer
+def average_leaves(
+    columns: Floats,
+    rows: Ints,
+    variable: Ints,
+    threshold: Floats,
+    right: Ints,
+    first_side: Ints,
+    sides: Array,
+    left_share: Floats,
+    fits: Floats,
+    stack: Floats,
+    out: Floats,
+) -> None:
+    """Add to `out` the mean fit of the leaves of rows that take both branches where they stop."""
+    for i in range(len(rows)):
+        stack[0, 0], stack[0, 1], waiting = 0, 1.0, 1
+        while waiting:
+            waiting -= 1
+            node, mass = int(stack[waiting, 0]), stack[waiting, 1]
+            while variable[node] >= 0:
+                x = columns[variable[node], rows[i]]
+                side = _side(x, threshold[node], first_side[node], sides)
+                if side == NEITHER:
+                    stack[waiting, 0] = right[node]
+                    stack[waiting, 1] = mass * (1 - left_share[node])
+                    waiting += 1
+                    mass *= left_share[node]
+                node = right[node] if side == RIGHT else node + 1
+            for k in range(fits.shape[1]):
+                out[i, k] += mass * fits[node, k]
+
+
+@outer
+def draw_tied_classes(state: State, tied: Bools, rows: Ints, classes: Ints) -> None:
+    """For each of `rows` of `tied`, one of the classes that it marks, drawn as by ``sample``."""
+    for i in range(len(rows)):
+        count = 0
+        for k in range(tied.shape[1]):
+            count += tied[rows[i], k]
+        skipped = draw_index(state, count)
+        for k in range(tied.shape[1]):
+            if tied[rows[i], k]:
+                if skipped == 0:
+                    classes[i] = k
+                skipped -= 1
+
+
+@outer
+def add_costs(
+    where: Ints, y: Floats, w: Floats, parent: Ints, fits: Floats, by_class: bool, costs: Floats
+) -> None:
+    """Add the cost of the rows that pass each node to ``costs[0]``, and that end there to ``[1]``.
+
+    `fits` has a row per node: its mean, or with `by_class` what a row of each class costs there.
+    """
+    for i in range(len(where)):
+        node = where[i] if w[i] > 0 else -1
+        while node >= 0:
+            if by_class and y[i] == y[i]:
+                cost = w[i] * fits[node, int(y[i])]
+            else:
+                cost = w[i] * (y[i] - fits[node, 0]) * (y[i] - fits[node, 0])
+            costs[0, node] += cost
+            if node == where[i]:
+                costs[1, node] += cost
+            node = parent[node]
+
+
+@inner
+def _gather_branch(node: int, right: Ints, costs: Floats, branches: Floats) -> None:
+    """A branch's cost, leaves, complexity and least complexity, from those of its children."""
+    left, other = node + 1, right[node]
+    branches[node, 0] = branches[left, 0] + branches[other, 0] + costs[1, node]
+    branches[node, 1] = branches[left, 1] + branches[other, 1]
+    branches[node, 2] = (costs[0, node] - branches[node, 0]) / (branches[node, 1] - 1)
+    branches[node, 3] = min(branches[node, 2], branches[left, 3], branches[other, 3])
+
+
+@outer
+def weakest_links(
+    right: Ints, costs: Floats, branches: Floats, queue: Ints, rounds: Ints, complexities: Floats
+) -> int:
+    """Prune to the root, and return the number of rounds.
+
+    Fills in each round's complexity, and the round (from 1) in which each node stops being split.
+    Knowing the least complexity within each branch, a round visits only the paths that it changes.
+    """
+    never = len(right)
+    for node in range(len(right) - 1, -1, -1):
+        rounds[node] = never if right[node] >= 0 else 0
+        branches[node, 0], branches[node, 1], branches[node, 3] = costs[0, node], 1.0, math.inf
+        if right[node] >= 0:
+            _gather_branch(node, right, costs, branches)
+    count = 0
+    while rounds[0] == never:
+        least = complexities[count] = branches[0, 3]
+        tolerance = _SAME_COMPLEXITY * (1 + abs(least))
+        count += 1
+        queue[0], visited, queued = 0, 0, 1
+        while visited < queued:
+            node = queue[visited]
+            visited += 1
+            if rounds[node] != never or branches[node, 3] - least >= tolerance:
+                continue
+            if branches[node, 2] - least >= tolerance:
+                queue[queued], queue[queued + 1] = node + 1, right[node]
+                queued += 2
+            else:
+                rounds[node] = count
+                branches[node, 0], branches[node, 1] = costs[0, node], 1.0
+                branches[node, 3] = math.inf
+        for i in range(queued - 1, -1, -1):
+            if rounds[queue[i]] == never:
+                _gather_branch(queue[i], right, costs, branches)
+    for node in range(len(right)):
+        if right[node] >= 0:
+            rounds[node + 1] = min(rounds[node + 1], rounds[node])
+            rounds[right[node]] = min(rounds[right[node]], rounds[node])
+    return count

@@ -1,0 +1,135 @@
+"""The data of a tree, coded for its kernels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.levels import from_codes
+from nprpy._core.checks import require_finite
+from nprpy._core.numbers import label
+from nprpy._core.result import Record
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._formula import ModelFrame, Terms
+from nprpy._tree.grow_kernels import NUMERIC, ORDERED, UNORDERED
+
+
+class TreeCoding(Record):
+    """How a model's variables become numbers."""
+
+    terms: Terms
+    #: A name per predictor. A matrix gives one per column.
+    names: tuple[str, ...]
+    kinds: Ints
+    #: Each predictor's levels as text; none for a numeric one.
+    levels: tuple[tuple[str, ...], ...]
+
+    @property
+    def response(self) -> str:
+        return self.terms.response.name if self.terms.response else ""
+
+    @property
+    def classes(self) -> list[Any] | None:
+        """The levels of the response, or None in regression."""
+        return self.terms.response.levels if self.terms.response else None
+
+    @property
+    def class_names(self) -> list[str]:
+        return [label(level) for level in self.classes or ()]
+
+    def factor(self, codes: Ints) -> pd.Categorical:
+        """Class codes as a factor like the response."""
+        ordered = self.terms.response is not None and self.terms.response.ordered
+        return from_codes(codes, self.classes, ordered=ordered)
+
+    def new_columns(self, newdata: Data) -> Floats:
+        """The predictors of new data, a row each. A level that the fit has not seen is missing."""
+        frame = self.terms.new_frame(newdata, unknown_is_missing=True, allow_inf=True)
+        return _columns(frame)
+
+    def new_cases(self, newdata: Data) -> tuple[Floats, Floats]:
+        """The predictors of new data, and their response."""
+        frame = self.terms.new_frame(
+            newdata, response=True, unknown_is_missing=True, allow_inf=True
+        )
+        return _columns(frame), _response(frame)
+
+
+class TreeSample(Record):
+    """The rows that a tree is grown on."""
+
+    coding: TreeCoding
+    #: A row per predictor, with factors as codes and NaN for a missing value.
+    columns: Floats
+    #: The response less any offset, or its class codes. Where it is missing, it and `w` are 0.
+    y: Floats
+    w: Floats
+    #: The rows whose response is missing.
+    unanswered: Ints
+
+    @property
+    def observed(self) -> Floats:
+        """`y` with its gaps."""
+        y = self.y.copy()
+        y[self.unanswered] = np.nan
+        return y
+
+
+def tree_sample(frame: ModelFrame) -> TreeSample:
+    """Check a model frame, and code it."""
+    if any(len(term) > 1 for term in frame.terms.terms):
+        raise ValueError("'formula' has interaction terms, which a tree does not take")
+    y = _response(frame)
+    w = np.ones(frame.n) if frame.weights is None else frame.weights
+    unanswered = np.flatnonzero(np.isnan(y))
+    if len(unanswered):
+        y[unanswered] = w[unanswered] = 0.0
+        if not w.any():
+            raise ValueError(f"{frame.outcome().name!r} is missing in every row that has weight")
+    return TreeSample(
+        coding=_coding(frame), columns=_columns(frame), y=y, w=w, unanswered=unanswered
+    )
+
+
+def _coding(frame: ModelFrame) -> TreeCoding:
+    names: list[str] = []
+    kinds: list[int] = []
+    levels: list[tuple[str, ...]] = []
+    for variable, recipe in zip(frame.predictors, frame.terms.predictors, strict=True):
+        if recipe.width == 1:
+            names.append(recipe.name)
+        else:
+            suffixes = variable.columns or range(1, recipe.width + 1)
+            names += [f"{recipe.name}.{suffix}" for suffix in suffixes]
+        kind = NUMERIC if recipe.levels is None else ORDERED if recipe.ordered else UNORDERED
+        kinds += [kind] * recipe.width
+        levels += [tuple(map(label, recipe.levels or ()))] * recipe.width
+    return TreeCoding(
+        terms=frame.terms, names=tuple(names), kinds=np.array(kinds, np.int64), levels=tuple(levels)
+    )
+
+
+def _as_numbers(values: Floats | pd.Categorical) -> Floats:
+    if isinstance(values, np.ndarray):
+        return values
+    return np.where(values.codes < 0, np.nan, values.codes)
+
+
+def _columns(frame: ModelFrame) -> Floats:
+    columns = np.empty((sum(recipe.width for recipe in frame.terms.predictors), frame.n))
+    filled = 0
+    for variable, recipe in zip(frame.predictors, frame.terms.predictors, strict=True):
+        columns[filled : filled + recipe.width] = _as_numbers(variable.values).T
+        filled += recipe.width
+    return columns
+
+
+def _response(frame: ModelFrame) -> Floats:
+    name, values, *_ = frame.outcome()
+    if values.ndim > 1:
+        raise ValueError(f"the response {name!r} must be a vector, but has shape {values.shape}")
+    if frame.offset is None:
+        return require_finite(np.array(_as_numbers(values)), name, "nan")
+    if isinstance(values, pd.Categorical):
+        raise ValueError("'formula' has an offset, which a classification tree does not take")
+    return require_finite(values - frame.offset, name, "nan")

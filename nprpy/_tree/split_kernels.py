@@ -1,0 +1,268 @@
+"""The search for one predictor's best split of one node.
+
+A node's rows are listed once per predictor, in that predictor's order. An entry of a list holds the
+row in its low 32 bits and the rank of its value above them, so ties show without a look-up.
+
+The *totals* of some rows are their weight, followed by Σwy or by the weight of each class. Scores
+are compared as computed, so each formula keeps the order of operations that makes ties fall as in R.
+"""
+
+import math
+
+from nprpy._core.kernel import kernel
+from nprpy._core.types import Bools, Floats, Ints
+from nprpy._random.sampling_kernels import heapsort_decreasing
+
+ROW = 2**32 - 1
+MISSING_RANK = 2**31 - 1
+
+SQUARES, DEVIANCE, GINI = range(3)
+
+#: Up to this many levels, each cut's totals are added afresh in level order, which rounds as R does.
+_FEW_LEVELS = 32
+#: The share of a score that rounding cannot reach.
+_SLACK = 1e-10
+
+# These kernels allocate nothing, and run and compile faster without reference counts.
+inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+outer = kernel(_nrt=False, no_cfunc_wrapper=True)
+
+
+@outer
+def add_up(entries: Ints, y: Floats, w: Floats, criterion: int, totals: Floats) -> float:
+    """Fill in the totals of some rows, and return their Σwy²."""
+    weight = total = squares = 0.0
+    if criterion == SQUARES:
+        for i in range(len(entries)):
+            row = entries[i] & ROW
+            weight += w[row]
+            total += w[row] * y[row]
+            squares += w[row] * y[row] * y[row]
+        totals[1] = total
+    else:
+        for k in range(len(totals)):
+            totals[k] = 0.0
+        for i in range(len(entries)):
+            row = entries[i] & ROW
+            weight += w[row]
+            totals[1 + (int(y[row]) & ROW)] += w[row]
+    totals[0] = weight
+    return squares
+
+
+@inner
+def deviance_under(entries: Ints, y: Floats, w: Floats, criterion: int, fit: Floats) -> float:
+    """The deviance of some rows under a mean, or under each class's -2 log p."""
+    total = 0.0
+    for i in range(len(entries)):
+        row = entries[i] & ROW
+        if criterion == SQUARES:
+            total += w[row] * (y[row] - fit[0]) * (y[row] - fit[0])
+        else:
+            total += w[row] * fit[int(y[row]) & ROW]
+    return total
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+def _t_log_t(t: float, table: Floats) -> float:
+    if len(table):
+        return float(table[int(t) & ROW])
+    return t * math.log(t) if t > 0 else 0.0
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+def _class_score(left: Floats, totals: Floats, criterion: int, table: Floats) -> float:
+    """The two children's deviance or impurity. `table` holds t log t if all weights are 1."""
+    left_weight, right_weight = left[0], totals[0] - left[0]
+    if criterion == GINI:
+        left_purity = right_purity = 0.0
+        for k in range(1, len(totals)):
+            left_share, right_share = left[k] / left_weight, (totals[k] - left[k]) / right_weight
+            left_purity += left_share * left_share
+            right_purity += right_share * right_share
+        return float(2 * (left_weight * (1 - left_purity) + right_weight * (1 - right_purity)))
+    score = _t_log_t(left_weight, table) + _t_log_t(right_weight, table)
+    for k in range(1, len(totals)):
+        score -= _t_log_t(left[k], table) + _t_log_t(totals[k] - left[k], table)
+    return 2 * score
+
+
+@inner
+def best_cut_of_means(
+    entries: Ints, y: Floats, w: Floats, mincut: int, bound: float, sums: Floats, weights: Floats
+) -> tuple[float, int]:
+    """The least sum of squares below `bound`, and how many rows then go left (0 if none does)."""
+    weight = total = squares = 0.0
+    for i in range(len(entries)):
+        row = entries[i] & ROW
+        weight += w[row]
+        total += w[row] * y[row]
+        squares += w[row] * y[row] * y[row]
+        sums[i & ROW], weights[i & ROW] = total, weight
+    mean = total / weight
+    unsplit = (1 - _SLACK) * squares - total * mean
+    needed, count = (unsplit - bound) / weight, 0
+    for last in range(mincut - 1, len(entries) - mincut):
+        left_sum, left_weight = sums[last & ROW], weights[last & ROW]
+        excess, right_weight = left_sum - left_weight * mean, weight - left_weight
+        # The gain, tested without a division, rules out nearly every cut.
+        if excess * excess < needed * left_weight * right_weight:
+            continue
+        if entries[last] >> 32 != entries[last + 1] >> 32 and left_weight * right_weight > 0:
+            right_sum = total - left_sum
+            score = squares - left_sum * left_sum / left_weight
+            score -= right_sum * right_sum / right_weight
+            if score < bound:
+                bound, needed, count = score, (unsplit - score) / weight, last + 1
+    return bound, count
+
+
+@inner
+def best_cut_of_classes(
+    entries: Ints,
+    y: Floats,
+    w: Floats,
+    mincut: int,
+    bound: float,
+    totals: Floats,
+    criterion: int,
+    table: Floats,
+    left: Floats,
+) -> tuple[float, int]:
+    """The least score below `bound`, and how many rows then go left (0 if none does)."""
+    unsplit = _t_log_t(totals[0], table)
+    for k in range(1, len(totals)):
+        left[k] = 0.0
+        unsplit -= _t_log_t(totals[k], table)
+    unsplit -= _SLACK * totals[0]
+    weight, count = 0.0, 0
+    for last in range(len(entries) - mincut):
+        entry = entries[last & ROW]
+        weight += w[entry & ROW]
+        left[1 + (int(y[entry & ROW]) & ROW)] += w[entry & ROW]
+        if entry >> 32 == entries[(last + 1) & ROW] >> 32 or last + 1 < mincut:
+            continue
+        spread = weight * (totals[0] - weight)
+        if criterion == DEVIANCE and len(table) == 0:
+            # The gain is at most twice Pearson's χ², which takes no logarithms.
+            pearson = 0.0
+            for k in range(1, len(totals)):
+                excess = left[k] * totals[0] - totals[k] * weight
+                pearson += excess * excess / totals[k] if totals[k] > 0 else 0.0
+            if 2 * pearson < (2 * unsplit - bound) * spread:
+                continue
+        left[0] = weight
+        score = _class_score(left, totals, criterion, table)
+        if score < bound and spread > 0:
+            bound, count = score, last + 1
+    return bound, count
+
+
+@outer
+def add_up_levels(
+    entries: Ints, codes: Floats, y: Floats, w: Floats, criterion: int, sums: Floats, levels: Ints
+) -> int:
+    """The totals and the code of each level that has weight here; returns how many there are."""
+    count = start = 0
+    for stop in range(1, len(entries) + 1):
+        if stop == len(entries) or entries[stop] >> 32 != entries[start] >> 32:
+            add_up(entries[start:stop], y, w, criterion, sums[count])
+            levels[count] = int(codes[entries[start] & ROW])
+            count += sums[count, 0] > 0
+            start = stop
+    return count
+
+
+@inner
+def _level_score(
+    left: Floats, totals: Floats, squares: float, mincut: int, criterion: int, table: Floats
+) -> float:
+    left_weight, right_weight = left[0], totals[0] - left[0]
+    if left_weight < mincut or right_weight < mincut:
+        return math.inf
+    if criterion != SQUARES:
+        return _class_score(left, totals, criterion, table)
+    left_sum, right_sum = left[1], totals[1] - left[1]
+    return float(squares - left_sum * left_sum / left_weight - right_sum * right_sum / right_weight)
+
+
+@inner
+def best_cut_of_levels(
+    sums: Floats,
+    ordered: bool,
+    totals: Floats,
+    squares: float,
+    mincut: int,
+    criterion: int,
+    table: Floats,
+    left: Floats,
+    keys: Floats,
+    order: Ints,
+    goes_left: Bools,
+) -> float:
+    """The best cut of the levels, in their own order or in that of their mean response."""
+    count, last = sums.shape[0], sums.shape[1] - 1
+    for j in range(count):
+        keys[j] = -j if ordered or count == 2 else -sums[j, last] / sums[j, 0]
+        order[j], goes_left[j] = j, False
+    heapsort_decreasing(keys[:count], order)
+    for k in range(len(left)):
+        left[k] = 0.0
+    best, best_count = math.inf, 0
+    for taken in range(1, count):
+        goes_left[order[taken - 1]] = True
+        for k in range(len(left)):
+            left[k] += sums[order[taken - 1], k]
+            if count <= _FEW_LEVELS:
+                left[k] = 0.0
+                for j in range(count):
+                    left[k] += sums[j, k] * goes_left[j]
+        score = _level_score(left, totals, squares, mincut, criterion, table)
+        if score < best and keys[taken - 1] != keys[taken]:
+            best, best_count = score, taken
+    for j in range(count):
+        goes_left[order[j]] = j < best_count
+    if criterion == SQUARES and count == 2 and best_count:
+        first, second = sums[0, 1], sums[1, 1]
+        best = squares - (first * first / sums[0, 0] + second * second / sums[1, 0])
+    return best
+
+
+@outer
+def best_subset(
+    sums: Floats,
+    first: int,
+    stop: int,
+    totals: Floats,
+    mincut: int,
+    criterion: int,
+    table: Floats,
+    partial: Floats,
+) -> tuple[float, int]:
+    """The best of the subsets from `first` up to `stop`, and its score.
+
+    The first level is always left, and bit b sends level b + 1 left. Row b of `partial` holds the
+    totals from that bit up, so counting on by one changes two rows on average.
+    """
+    bits = sums.shape[0] - 1
+    for k in range(len(totals)):
+        partial[bits, k] = sums[0, k]
+    best, best_number = math.inf, first
+    for number in range(first, stop):
+        changed = 0
+        while changed < bits - 1 and (number == first or not (number >> changed) & 1):
+            changed += 1
+        for bit in range(changed, -1, -1):
+            for k in range(len(totals)):
+                partial[bit, k] = partial[bit + 1, k] + sums[bit + 1, k] * ((number >> bit) & 1)
+        score = _level_score(partial[0], totals, 0.0, mincut, criterion, table)
+        if score < best:
+            best, best_number = score, number
+    return best, best_number
+
+
+@outer
+def fill_t_log_t(table: Floats) -> None:
+    """Tabulate t log t for whole t."""
+    for t in range(len(table)):
+        table[t] = _t_log_t(float(t), table[:0])
