@@ -19,17 +19,21 @@ from nprpy._core import (
 from nprpy._formula import as_formula
 from nprpy._inference import hatvalues
 from nprpy._random import rnorm, runif, sample, sample_int, set_seed
+from nprpy._spline import bs, ns, poly, smooth_spline, spline_smooth, truncated_power_basis
 
 __all__ = [
     "NamedArray",
     "anova",
     "as_formula",
     "attr",
+    "bs",
     "coef",
     "deviance",
     "fitted",
     "hatvalues",
     "knots",
+    "ns",
+    "poly",
     "predict",
     "residuals",
     "rnorm",
@@ -38,5 +42,8 @@ __all__ = [
     "sample_int",
     "set_seed",
     "simulate",
+    "smooth_spline",
+    "spline_smooth",
+    "truncated_power_basis",
     "update",
 ]

@@ -76,3 +76,20 @@ def spread_rows(first: Ints, values: Floats, skipped: int, out: Floats) -> None:
     for i in range(len(first)):
         for k in range(max(skipped - first[i], 0), values.shape[1]):
             out[i, first[i] + k - skipped] = values[i, k]
+
+
+@kernel
+def truncated_powers(x: Floats, knots: Floats, out: Floats) -> None:
+    """Fill `out` with the powers of x, and then those of x − knot where that is not negative."""
+    degree = out.shape[1] - len(knots) - 1
+    for i in range(len(x)):
+        power = one = 1.0 if x[i] == x[i] else x[i]
+        for k in range(degree + 1):
+            out[i, k] = power
+            power *= x[i]
+        for k in range(len(knots)):
+            gap = max(x[i] - knots[k], 0.0)
+            power = one * (x[i] >= knots[k])
+            for _ in range(degree):
+                power *= gap
+            out[i, degree + 1 + k] = power

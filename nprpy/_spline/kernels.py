@@ -10,12 +10,20 @@ _FUSED = {"contract"}
 
 @kernel
 def pool_sorted(
-    x: Floats, y: Floats, w: Floats, centre: float, tol: float, groups: Ints, pooled: Floats
+    x: Floats,
+    y: Floats,
+    w: Floats,
+    order: Ints,
+    centre: float,
+    tol: float,
+    groups: Ints,
+    pooled: Floats,
 ) -> tuple[int, float]:
     """Merge sorted x that fall in one bin of width `tol`, or are equal if it is 0.
 
     The rows of `pooled` receive each group's least x, mean y and total weight; an empty `w` means
-    weights of 1. Returns the number of groups and the sum of squares within them.
+    weights of 1. `groups` is filled in the order that the data had before `order` sorted them.
+    Returns the number of groups and the sum of squares within them.
     """
     group, previous = -1, np.nan
     within = mean = total = 0.0
@@ -31,7 +39,7 @@ def pool_sorted(
             within += total * share * gap * gap
             mean += share * gap
             total += weight
-        groups[i], pooled[1, group], pooled[2, group] = group, mean, total
+        groups[order[i]], pooled[1, group], pooled[2, group] = group, mean, total
     return group + 1, within
 
 

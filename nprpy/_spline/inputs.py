@@ -1,0 +1,66 @@
+"""The data, weights and knots of a smoothing spline, from the forms that R accepts."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.coerce import to_floats
+from nprpy._core.messages import warn
+from nprpy._core.result import Result
+from nprpy._core.types import Data, Floats
+from nprpy._spline.penalised import default_knot_count
+
+
+def observations(x: Data, y: Data, *, copy: bool) -> tuple[Floats, Floats]:
+    """x and y as two finite vectors."""
+    if y is None and isinstance(x, Mapping | Result):
+        if "x" not in x or "y" not in x:
+            raise ValueError("without 'y', a dict or result in 'x' needs the entries 'x' and 'y'")
+        x, y = x["x"], x["y"]
+    elif y is None:
+        table = to_floats(x, "x")
+        if table.ndim == 2 and table.shape[1] > 1:
+            x, y = table[:, 0], table[:, 1]
+        else:
+            y = checks.numeric_vector(table, "x")
+            x = np.arange(1.0, len(y) + 1)
+    x, y = checks.numeric_vector(x, "x", copy=copy), checks.numeric_vector(y, "y", copy=copy)
+    checks.same_length(x=x, y=y)
+    return x, y
+
+
+def scaled_weights(w: Data, n: int) -> Floats:
+    """The weights, scaled so that the positive ones average 1."""
+    weights = checks.prior_weights(w, n, "w")
+    weights *= np.count_nonzero(weights) / weights.sum()
+    return weights
+
+
+def choose_knots(
+    points: Floats, all_knots: Data, nknots: int | Callable[[int], float] | None
+) -> Floats:
+    """The distinct knots on the scale of `points`, both ends included."""
+    listed = not isinstance(all_knots, bool) and np.size(all_knots) != 1
+    if listed or checks.flag(all_knots, "all_knots"):
+        if nknots is not None:
+            warn("'all_knots' is given; 'nknots' specification is disregarded")
+        return _listed_knots(all_knots) if listed else points
+    if nknots is None:
+        count = default_knot_count(len(points))
+    else:
+        wanted = nknots(len(points)) if callable(nknots) else nknots
+        count = checks.integer(wanted, "nknots", at_least=2, at_most=len(points))
+    # Rounded as R rounds it: exact arithmetic would pick other points for some sizes.
+    ranks = (1 + np.arange(count) * ((len(points) - 1) / (count - 1))).astype(np.int64)
+    ranks[-1] = len(points)
+    return points[ranks - 1]
+
+
+def _listed_knots(given: Data) -> Floats:
+    knots = checks.numeric_vector(given, "all_knots")
+    if (np.diff(knots) <= 0).any():
+        raise ValueError("numeric 'all_knots' must be strictly increasing")
+    if not len(knots) or knots[0] > 0 or knots[-1] < 1:
+        raise ValueError("numeric 'all_knots' must cover [0, 1], onto which x is mapped")
+    return knots

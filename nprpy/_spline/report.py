@@ -1,0 +1,27 @@
+"""A basis matrix as R prints it."""
+
+from typing import Any
+
+from nprpy._core.attributes import attributes_of
+from nprpy._core.named import NamedArray
+from nprpy._core.result import Result, value_text
+
+
+def basis_text(basis: NamedArray, classes: tuple[str, ...]) -> str:
+    """The matrix, and then its attributes."""
+    lines = [basis._report()]
+    for name, value in attributes_of(basis).items():
+        lines += _attribute_lines(f'attr(,"{name}")', value)
+    width = max(map(len, classes)) + 2
+    quoted = " ".join(f'"{name}"'.ljust(width) for name in classes)
+    return "\n".join([*lines, 'attr(,"class")', f"[1] {quoted}"])
+
+
+def _attribute_lines(title: str, value: Any) -> list[str]:
+    if isinstance(value, Result):
+        entries = [(f"{title}${name}", value[name]) for name in value._names()]
+    elif isinstance(value, list):
+        entries = [(f"{title}[[{i + 1}]]", item) for i, item in enumerate(value)]
+    else:
+        return [title, value_text(value)]
+    return [title, *(line for entry in entries for line in (*_attribute_lines(*entry), ""))]

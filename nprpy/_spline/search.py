@@ -1,0 +1,169 @@
+"""The criteria for the smoothing parameter, and the search that minimises them."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.brent import Minimum, minimise
+from nprpy._core.messages import suggestion
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Floats
+from nprpy._spline.kernels import change_in_squares, deleted_squares, residual_squares
+from nprpy._spline.penalised import SplineSystem, WeightedSpline
+
+Criterion = Callable[[SplineSystem], float]
+
+# With evenly spread x and the default knots, R's search ends below this df when a line fits best.
+_NEARLY_LINEAR_DF = 2.25
+_LINEAR_DF = 2.001
+_NEAR_THE_END = 0.01
+_UPWARD_STEP = 0.2
+
+
+class Control(NamedTuple):
+    """R's ``control.spar``. `high` is None unless the user has set it."""
+
+    low: float = -1.5
+    high: float | None = None
+    tol: float = 1e-4
+    eps: float = 2e-8
+    maxit: int = 500
+
+    @property
+    def upper(self) -> float:
+        return 1.5 if self.high is None else self.high
+
+
+def read_control(given: Mapping[str, float] | None) -> Control:
+    """Check the entries of ``control_spar``."""
+    if given is None:
+        return Control()
+    if not isinstance(given, Mapping):
+        raise TypeError(f"'control_spar' must be a dict, not a {type(given).__name__}")
+    for key in given:
+        if key not in (*Control._fields, "trace"):
+            hint = suggestion(str(key), Control._fields)
+            raise ValueError(f"'control_spar' has no entry {key!r}.{hint}")
+    if given.get("trace"):
+        raise NotImplementedError("smooth_spline(): control_spar's 'trace' is not implemented")
+    entries = Control()._asdict() | dict(given)
+    control = Control(
+        checks.number(entries["low"], "control_spar[low]"),
+        checks.number(given["high"], "control_spar[high]") if "high" in given else None,
+        checks.number(entries["tol"], "control_spar[tol]", at_least=0),
+        checks.number(entries["eps"], "control_spar[eps]", at_least=0),
+        checks.integer(entries["maxit"], "control_spar[maxit]", at_least=1, at_most=100_000),
+    )
+    if control.low >= control.upper:
+        raise ValueError(f"'control_spar' has low = {control.low:g}, which is not below high")
+    return control
+
+
+class Response:
+    """Pooled responses on a weighted spline, with the sums of squares of any fit to them."""
+
+    def __init__(self, spline: WeightedSpline, y: Floats) -> None:
+        self.spline = spline
+        self.y = y
+        self.projection = spline.project(y)
+        self._rows = (*spline.space.design, spline.weights, y)
+        self._anchor: tuple[float, Floats, Floats] | None = None
+
+    def squares(self, system: SplineSystem) -> float:
+        """The weighted residual sum of squares.
+
+        With many points to a knot it is expanded about an earlier fit, which takes no pass over
+        the points, unless too many digits would cancel.
+        """
+        coef = system.solve(self.projection)
+        if len(self.y) < 8 * len(coef):
+            return residual_squares(*self._rows, coef)
+        if self._anchor is not None:
+            before, pull, origin = self._anchor
+            total = before + change_in_squares(self.spline.gram, pull, origin, coef)
+            if total > before / 100:
+                return total
+        residuals = self.spline.space.design.times(coef)
+        np.subtract(self.y, residuals, out=residuals)
+        total = float(np.einsum("i,i,i", self.spline.weights, residuals, residuals))
+        self._anchor = total, self.spline.project(residuals), coef
+        return total
+
+    def leave_one_out(self, system: SplineSystem) -> float:
+        """The mean weighted square of the errors when each group is left out in turn."""
+        coef, inverse = system.solve(self.projection), system.inverse()
+
+        def block(start: int, stop: int) -> float:
+            first, values, weights, y = (array[start:stop] for array in self._rows)
+            return deleted_squares(first, values, weights, y, coef, inverse)
+
+        return sum(map_blocks(block, len(self.y), cost_each=4)) / len(self.y)
+
+
+class Gcv(NamedTuple):
+    """Generalised cross-validation for `count` observations."""
+
+    count: int
+    df_offset: float
+    penalty: float
+
+    def past_pole(self, df: float) -> bool:
+        """Whether the inflated df have used up all the observations."""
+        inflated = self.penalty > 1 or self.df_offset > 0
+        return inflated and self.df_offset + self.penalty * df >= self.count
+
+    def formula(self, mean_square: float, df: float) -> float:
+        """The score as R has it, which falls again past the pole."""
+        spare = 1 - (self.df_offset + self.penalty * df) / self.count
+        return mean_square / (spare * spare) if spare else math.inf
+
+    def score(self, mean_square: float, df: float) -> float:
+        return math.inf if self.past_pole(df) else self.formula(mean_square, df)
+
+
+class Search:
+    """Minimises criteria over spar, and keeps the system of the last point tried."""
+
+    last: SplineSystem
+
+    def __init__(self, spline: WeightedSpline, control: Control) -> None:
+        self.spline = spline
+        self.control = control
+        self.evaluations = 0
+
+    def minimum(self, criterion: Criterion, target_df: float | None) -> Minimum:
+        """R's search, carried on upwards if its default range is too short."""
+        high = self.control.upper
+        found = self._between(criterion, self.control.low, high)
+        stopped_short = self.control.high is None and found.x > high - _NEAR_THE_END
+        smooth_enough = target_df if target_df and target_df > 2 else _NEARLY_LINEAR_DF
+        if not stopped_short or self.last.df() <= smooth_enough:
+            return found
+        before, best = found.x, high + _NEAR_THE_END
+        value = criterion(self._system(best))
+        if not value < found.value:
+            self.last = self._system(found.last)
+            return found
+        # Brent's search needs a bracket: far up, every criterion is flat.
+        while (following := self._value(criterion, best + _UPWARD_STEP)) < value:
+            before, best, value = best, best + _UPWARD_STEP, following
+            if self.last.df() < _LINEAR_DF:
+                return Minimum(best, value, best, self.evaluations)
+        return self._between(criterion, before, best + _UPWARD_STEP)
+
+    def _between(self, criterion: Criterion, low: float, high: float) -> Minimum:
+        _, _, tol, eps, maxit = self.control
+        return minimise(
+            lambda spar: self._value(criterion, spar), low, high, tol=tol, eps=eps, most_steps=maxit
+        )
+
+    def _value(self, criterion: Criterion, spar: float) -> float:
+        self.evaluations += 1
+        self.last = self._system(spar)
+        return criterion(self.last)
+
+    def _system(self, spar: float) -> SplineSystem:
+        return self.spline.system(self.spline.lambda_at(spar))

@@ -1,0 +1,308 @@
+"""`smooth_spline`: check the arguments, pool, choose λ, and assemble the fit."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.messages import warn
+from nprpy._core.numbers import format_number
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._spline.inputs import choose_knots, observations, scaled_weights
+from nprpy._spline.penalised import SplineSpace, SplineSystem, WeightedSpline
+from nprpy._spline.pooling import Pooled, pool
+from nprpy._spline.result import (
+    SmoothSpline,
+    SmoothSplineData,
+    SmoothSplineFit,
+    SmoothSplineMatrices,
+)
+from nprpy._spline.search import Control, Criterion, Gcv, Response, Search, read_control
+
+_FEW_POINTS = "'x' needs at least four distinct values, but has {}"
+_ROUNDING_PIVOT = 1e-13
+
+
+@r_call("stats::smooth.spline")
+def smooth_spline(
+    x: Data,
+    y: Data = None,
+    w: Data = None,
+    df: float | None = None,
+    spar: float | None = None,
+    lambda_: float | None = None,
+    cv: bool | float = False,
+    all_knots: Data = False,
+    nknots: int | Callable[[int], float] | None = None,
+    keep_data: bool = True,
+    df_offset: float = 0,
+    penalty: float = 1,
+    control_spar: Mapping[str, float] | None = None,
+    tol: float | None = None,
+    keep_stuff: bool = False,
+) -> SmoothSpline:
+    """A cubic smoothing spline, as R's ``smooth.spline``.
+
+    With x mapped onto [0, 1], it minimises Σ wᵢ(yᵢ − f(xᵢ))² + λ∫f″².
+
+    Parameters
+    ----------
+    x, y : array_like
+        The data, all finite. Without `y`, `x` may be a two-column matrix or frame, something with
+        the fields ``x`` and ``y``, or the response at 1, 2, ..., n.
+    w : array_like, optional
+        Weights, which are scaled so that the positive ones average 1.
+    df : float, optional
+        The trace of the smoother to aim at, above 1 and at most the number of distinct x.
+    spar : float, optional
+        λ on a scale that does not depend on the data's units: λ = ratio · 256^(3·spar − 1).
+    lambda_ : float, optional
+        λ itself.
+    cv : bool or nan
+        Score by leave-one-out cross-validation (True) or by GCV (False). The score chooses λ when
+        none of `df`, `spar` and `lambda_` is given. With nan there is no score and no leverage.
+    all_knots : bool or array_like
+        Put a knot at every distinct x; or the knots themselves, on the scale of [0, 1].
+    nknots : int or callable, optional
+        The number of knots, or a function that gives it from the number of distinct x. By default
+        all x are knots below 50, and from there the number grows slowly to about 200.
+    keep_data : bool
+        Keep the observations, which `fitted`, `residuals` and the inference functions need.
+    df_offset, penalty : float
+        GCV counts ``df_offset + penalty * df`` degrees of freedom.
+    control_spar : dict, optional
+        The search's ``low`` (-1.5), ``high`` (1.5), ``tol`` (1e-4), ``eps`` (2e-8) and ``maxit``
+        (500).
+    tol : float, optional
+        The width of the bins in which x count as tied; by default 1e-6 times their IQR.
+    keep_stuff : bool
+        Keep the banded matrices of the normal equations in ``auxM``.
+
+    Returns
+    -------
+    SmoothSpline
+        With R's fields. ``x``, ``y``, ``w``, ``yin`` and ``lev`` have one entry per distinct x, in
+        ascending order; `fitted` has one per observation.
+
+    Notes
+    -----
+    The search takes R's steps and stops where R's does, so `df` is met only to about four digits.
+    Unlike R's, it goes on past spar = 1.5 when the minimum lies there, as it does with many knots.
+    After the sort, time and memory are linear in n.
+
+    References
+    ----------
+    Green, P. J. and Silverman, B. W. (1994). *Nonparametric Regression and Generalized Linear
+    Models*. Chapman and Hall.
+
+    Examples
+    --------
+    >>> from nprpy import data, predict, smooth_spline
+    >>> cars = data("cars")
+    >>> fit = smooth_spline(cars.speed, cars.dist)
+    >>> round(fit.df, 3)
+    2.635
+    >>> predict(fit, [10, 20]).y.round(2)
+    array([21.95, 60.67])
+    """
+    call = _call_text(
+        dict(x=x, y=y, w=w),
+        dict(df=df, spar=spar, cv=cv or None, nknots=nknots, tol=tol)
+        | {"lambda": lambda_, "all.knots": None if all_knots is False else all_knots},
+    )
+    keep_data = checks.flag(keep_data, "keep_data")
+    x, y = observations(x, y, copy=keep_data)
+    n = len(x)
+    if n < 4:
+        raise ValueError(_FEW_POINTS.format(len(np.unique(x))))
+    weights = None if w is None else scaled_weights(w, n)
+    counted = n if weights is None else int(np.count_nonzero(weights))
+    leave_out = None if isinstance(cv, float) and math.isnan(cv) else checks.flag(cv, "cv")
+    gcv = Gcv(
+        counted,
+        checks.number(df_offset, "df_offset", at_least=0),
+        checks.number(penalty, "penalty", above=0),
+    )
+    control = read_control(control_spar)
+
+    pooled = pool(x, y, weights, None if tol is None else checks.number(tol, "tol", above=0))
+    _check_design(pooled, n, leave_out)
+    low, span = float(pooled.x[0]), float(pooled.x[-1] - pooled.x[0])
+    points = pooled.x - low
+    points /= span
+    space = SplineSpace(points, choose_knots(points, all_knots, nknots))
+    spline = WeightedSpline(space, pooled.w)
+    # The penalty ignores a constant, but its rounding errors do not.
+    level = float(pooled.y[pooled.w.argmax()])
+    response = Response(spline, np.subtract(pooled.y, level, out=points))
+    goal = _Goal(leave_out, _target_df(df, len(points), leave_out), gcv, pooled.within)
+    if spar is None and lambda_ is None:
+        choice = _search(response, goal, control)
+    else:
+        choice = _given(response, goal, control, spar, lambda_)
+
+    system = choice.system
+    coef = system.solve(response.projection) + level
+    fitted = space.design.times(coef)
+    squares = response.squares(system)
+    if leave_out is None:
+        leverages, trace, score = np.array([math.nan]), math.nan, math.nan
+    else:
+        leverages = system.unit_leverages()
+        score = _press(y, weights, pooled, fitted, leverages) / counted if leave_out else math.nan
+        leverages *= pooled.w
+        trace = system.df()
+        if not leave_out:
+            score = gcv._replace(count=n).score((pooled.within + squares) / counted, trace)
+    return SmoothSpline(
+        x=pooled.x,
+        y=fitted,
+        w=pooled.w,
+        yin=pooled.y,
+        tol=pooled.tol,
+        data=SmoothSplineData(x=x, y=y, w=1.0 if weights is None else weights)
+        if keep_data
+        else None,
+        no_weights=weights is None,
+        n=n,
+        lev=leverages,
+        cv=math.nan if leave_out is None else leave_out,
+        cv_crit=score,
+        pen_crit=squares,
+        crit=choice.criterion,
+        df=trace,
+        spar=choice.spar,
+        ratio=spline.ratio if lambda_ is None else math.nan,
+        lambda_=system.lambda_,
+        auxM=SmoothSplineMatrices.of(system, pooled.y)
+        if checks.flag(keep_stuff, "keep_stuff")
+        else None,
+        fit=SmoothSplineFit(knot=space.basis.knots, nk=space.size, min=low, range=span, coef=coef),
+        call=call,
+        _criterion=goal.code,
+        _searched=spar is None and lambda_ is None,
+        _iterations=choice.iterations,
+        _groups=pooled.groups if keep_data else None,
+    )
+
+
+spline_smooth = smooth_spline
+
+
+class _Goal(NamedTuple):
+    """What the search minimises."""
+
+    leave_out: bool | None
+    df: float | None
+    gcv: Gcv
+    within: float
+
+    @property
+    def code(self) -> int:
+        """R's number for the criterion."""
+        return 0 if self.leave_out is None else 3 if self.df else 2 if self.leave_out else 1
+
+    def criterion(self, response: Response, gcv: Callable[[float, float], float]) -> Criterion:
+        target, within, count = self.df, self.within, self.gcv.count
+        if self.leave_out is None:
+            return lambda system: 0.0
+        if target is not None:
+            # The 3 decides which values tie in floating point, and so R's path.
+            return lambda system: 3 + (target - system.df()) ** 2
+        if self.leave_out:
+            return response.leave_one_out
+        return lambda system: gcv((within + response.squares(system)) / count, system.df())
+
+
+class _Choice(NamedTuple):
+    """As in R, `spar` and `criterion` are the best point's, but `system` is the last point's."""
+
+    system: SplineSystem
+    spar: float
+    criterion: float
+    iterations: int
+
+
+def _search(response: Response, goal: _Goal, control: Control) -> _Choice:
+    if goal.leave_out is None:
+        raise ValueError("with cv=nan nothing can choose the smoothness: give 'spar' or 'lambda_'")
+    search = Search(response.spline, control)
+    # R's path may cross the pole of GCV and still end well, so it gets the first try.
+    found = search.minimum(goal.criterion(response, goal.gcv.formula), goal.df)
+    if goal.code == 1 and goal.gcv.past_pole(search.last.df()):
+        if goal.gcv.past_pole(2):
+            raise ValueError("'df_offset' and 'penalty' leave GCV no degrees of freedom")
+        found = search.minimum(goal.criterion(response, goal.gcv.score), None)
+    underflows = found.value < 1e-305 and 0 < np.abs(response.y).max() < 1e-152
+    if underflows or not math.isfinite(found.value):
+        raise ValueError("the cross-validation score is out of range; rescale 'y', or give 'spar'")
+    return _Choice(search.last, found.x, found.value, search.evaluations)
+
+
+def _given(
+    response: Response, goal: _Goal, control: Control, spar: float | None, lambda_: float | None
+) -> _Choice:
+    spline = response.spline
+    if spar is None:
+        spar, lambda_ = math.nan, checks.number(lambda_, "lambda_", at_least=0)
+    elif lambda_ is None:
+        spar = checks.number(spar, "spar")
+        lambda_ = spline.lambda_at(spar)
+    else:
+        raise ValueError("give 'spar' or 'lambda_', not both")
+    system = spline.system(lambda_)
+    tiny = lambda_ < spline.lambda_at(Control().low)
+    if tiny and (spline.gram[:, 0] * system.factor[:, 0]).max() * _ROUNDING_PIVOT > 1:
+        raise ValueError(
+            f"the spline is not determined at lambda = {lambda_:g}: 'lambda_' or 'spar' is too "
+            "small for so many knots"
+        )
+    return _Choice(system, spar, goal.criterion(response, goal.gcv.score)(system), control.maxit)
+
+
+def _check_design(pooled: Pooled, n: int, leave_out: bool | None) -> None:
+    if len(pooled.x) < 4:
+        raise ValueError(_FEW_POINTS.format(len(pooled.x)))
+    if np.count_nonzero(pooled.w) < 2:
+        raise ValueError("'w' must be positive at two or more distinct x")
+    if leave_out and len(pooled.x) < n:
+        warn("cross-validation with non-unique 'x' values seems doubtful")
+
+
+def _target_df(df: float | None, points: int, leave_out: bool | None) -> float | None:
+    if df is None:
+        return None
+    df = checks.number(df, "df")
+    if leave_out is None:
+        raise ValueError("'cv' must not be nan when 'df' is given")
+    if 1 < df <= points:
+        return df
+    warn(f"not using invalid df; must have 1 < df <= n := #{{unique x}} = {points}")
+    return None
+
+
+def _press(y: Floats, w: Floats | None, pooled: Pooled, fitted: Floats, unit: Floats) -> float:
+    """The weighted squared errors when each observation, not each group, is left out in turn."""
+    leverages = unit[pooled.groups] if w is None else unit[pooled.groups] * w
+    with np.errstate(all="ignore"):
+        squares = np.square((y - fitted[pooled.groups]) / (1 - leverages))
+    return float(squares.sum() if w is None else (squares * w).sum())
+
+
+def _call_text(data: dict[str, Data], settings: dict[str, object]) -> str:
+    parts = []
+    for name, value in data.items():
+        if value is not None:
+            label = getattr(value, "name", None)
+            parts.append(f"{name} = {label if isinstance(label, str) else name}")
+    for name in ("df", "spar", "lambda", "cv", "all.knots", "nknots", "tol"):
+        if (value := settings[name]) is True:
+            parts.append(f"{name} = TRUE")
+        elif value is not None:
+            parts.append(
+                f"{name} = {format_number(value) if isinstance(value, int | float) else name}"
+            )
+    return f"smooth.spline({', '.join(parts)})"

@@ -1,0 +1,65 @@
+"""A smoothing spline as a linear smoother, with leverages and variances in time linear in n."""
+
+import functools
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.smoother import Smoother
+from nprpy._core.types import Data, Floats
+from nprpy._spline.design import Design
+from nprpy._spline.penalised import SplineSpace, SplineSystem, WeightedSpline
+
+if TYPE_CHECKING:
+    from nprpy._spline.result import SmoothSpline
+
+
+class SplineSmoother(Smoother):
+    """ℓ(x) = W·B·A⁻¹·b(x), at the fit's own λ."""
+
+    def __init__(self, spline: "SmoothSpline") -> None:
+        data, self._groups = spline._observations()
+        weights = data.w if isinstance(data.w, np.ndarray) else None
+        super().__init__(data.x[:, None], data.y, spline._fitted(), weights)
+        self._spline = spline
+        self._each_weight = data.w
+
+    @functools.cached_property
+    def _system(self) -> SplineSystem:
+        spline = self._spline
+        space = SplineSpace(self._scaled(spline.x), spline.fit.knot[3:-3])
+        return WeightedSpline(space, spline.w.copy()).system(spline.lambda_)
+
+    def _scaled(self, x: Floats) -> Floats:
+        return (x - self._spline.fit.min) / self._spline.fit.range
+
+    def _design(self, points: Floats) -> Design:
+        return self._system.spline.space.basis.natural_at(self._scaled(points[:, 0]))
+
+    def points(self, newdata: Data) -> Floats:
+        return checks.numeric_vector(newdata, "newdata", allow="nan")[:, None]
+
+    def predict(self, points: Floats) -> Floats:
+        return self._spline.fit._predict(points[:, 0]).y.copy()
+
+    def rows(self, points: Floats) -> Floats:
+        space = self._system.spline.space
+        rows = np.empty((len(points), len(self.y)))
+        for row, basis in zip(rows, self._design(points).dense(space.size), strict=True):
+            space.design.times(self._system.solve(basis)).take(self._groups, out=row, mode="clip")
+        if self.weights is not None:
+            rows *= self.weights
+        return rows
+
+    def variances(self, points: Floats, noise: Floats) -> Floats:
+        pooled = np.bincount(self._groups, noise * self._each_weight**2)
+        return self._design(points).forms(self._system.covariance(pooled))
+
+    def leverages(self) -> Floats:
+        return self._system.unit_leverages()[self._groups] * self._each_weight
+
+    def squared_norms(self) -> Floats:
+        spline = self._system.spline
+        norms = spline.space.design.forms(self._system.covariance(spline.weights))
+        return norms[self._groups] * self._each_weight
