@@ -1,7 +1,7 @@
-"""Brent's minimiser of a function of one variable, step for step as R's ``optimize`` takes it.
+"""Brent's minimiser and root finder, step for step as R's ``optimize`` and ``uniroot`` go.
 
-R's searches stop early, so only the same path gives the same numbers. The method is that of Brent
-(1973), *Algorithms for Minimization without Derivatives*, chapter 5.
+R's searches stop early, so only the same path gives the same numbers. The methods are Brent's
+(1973), *Algorithms for Minimization without Derivatives*, chapters 5 and 4.
 """
 
 import math
@@ -12,6 +12,8 @@ from typing import NamedTuple
 GOLDEN_FRACTION = (3 - math.sqrt(5)) / 2
 
 _ROOT_EPSILON = math.sqrt(sys.float_info.epsilon)
+#: The default `tol` of R's ``optimize`` and ``uniroot``.
+DEFAULT_TOLERANCE = math.sqrt(_ROOT_EPSILON)
 
 
 class Minimum(NamedTuple):
@@ -25,12 +27,21 @@ class Minimum(NamedTuple):
     evaluations: int
 
 
+class Root(NamedTuple):
+    x: float
+    value: float
+    evaluations: int
+    #: The width of the last bracket.
+    precision: float
+    converged: bool
+
+
 def minimise(
     function: Callable[[float], float],
     low: float,
     high: float,
     *,
-    tol: float = math.sqrt(_ROOT_EPSILON),
+    tol: float = DEFAULT_TOLERANCE,
     eps: float = _ROOT_EPSILON,
     most_steps: float = math.inf,
 ) -> Minimum:
@@ -84,3 +95,51 @@ def minimise(
         elif f_trial <= f_third or third in (best, second):
             third, f_third = trial, f_trial
     return Minimum(best, f_best, trial, steps + 1)
+
+
+def find_root(
+    f: Callable[[float], float],
+    low: float,
+    high: float,
+    f_low: float,
+    f_high: float,
+    tol: float = DEFAULT_TOLERANCE,
+    *,
+    most_evaluations: int = 1000,
+) -> Root:
+    """A zero of `f`, given its values at the two ends, which must not have the same sign."""
+    best, f_best = high, f_high
+    other, f_other = previous, f_previous = low, f_low
+    for evaluations in range(most_evaluations + 1):
+        last_step = best - previous
+        if abs(f_other) < abs(f_best):
+            best, f_best, other, f_other = other, f_other, best, f_best
+            previous, f_previous = other, f_other
+        resolution = 2 * sys.float_info.epsilon * abs(best) + tol / 2
+        span = other - best
+        step = span / 2
+        converged = abs(step) <= resolution or f_best == 0
+        if converged or evaluations == most_evaluations:
+            break
+        if abs(last_step) >= resolution and abs(f_previous) > abs(f_best):
+            guess = _interpolated_step(previous - best, f_previous, f_best, span, f_other)
+            longest = min(0.75 * abs(span) - resolution / 2, abs(last_step) / 2)
+            if (guess > 0) == (span > 0) and abs(guess) < longest:
+                step = guess
+        previous, f_previous = best, f_best
+        best += step if abs(step) >= resolution else math.copysign(resolution, span)
+        f_best = f(best)
+        if (f_best > 0) == (f_other > 0):
+            other, f_other = previous, f_previous
+    return Root(best, f_best, evaluations, abs(span), converged)
+
+
+def _interpolated_step(a: float, f_a: float, f_zero: float, c: float, f_c: float) -> float:
+    """Where the inverse interpolant through 0, `a` and `c` crosses zero; the secant if a = c."""
+    towards_a = a * (f_zero / (f_zero - f_a))
+    if a == c:
+        return towards_a
+    if f_a == f_c:
+        return math.inf
+    towards_c = c * (f_zero / (f_zero - f_c))
+    return towards_a * (f_c / (f_c - f_a)) + towards_c * (f_a / (f_a - f_c))

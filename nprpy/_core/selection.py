@@ -1,9 +1,98 @@
-"""Order statistics inside kernels."""
+"""Order statistics without sorting. Every `x` is a non-empty vector without NaN, left as it is."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats
+
+#: R's literal, which makes the median absolute deviation estimate a normal's σ.
+MAD_CONSTANT = 1.4826
+
+_SORTED_BELOW = 1024
+_FUZZ = 4 * 2.0**-52
+# Hyndman and Fan's (1996) continuous types put the k-th of n values at (k − a)/(n + 1 − a − b).
+_PLOTTING_POSITIONS = {
+    4: (0.0, 1.0),
+    5: (0.5, 0.5),
+    6: (0.0, 0.0),
+    7: (1.0, 1.0),
+    8: (1 / 3, 1 / 3),
+    9: (3 / 8, 3 / 8),
+}
+
+
+def order_statistics(x: Floats, ranks: Sequence[int], *, overwrite: bool = False) -> list[float]:
+    """The values that would stand at the 0-based `ranks` if `x` were sorted."""
+    work = x if overwrite else x.copy()
+    _place(work, 0, len(work), sorted(set(ranks)))
+    return [work.item(rank) for rank in ranks]
+
+
+def _place(work: Floats, start: int, stop: int, ranks: list[int]) -> None:
+    """NumPy's vectorised selection takes one rank at a time, so halve the ranks around each."""
+    if not ranks:
+        return
+    part = work[start:stop]
+    if len(part) < _SORTED_BELOW * len(ranks):
+        part.sort()
+        return
+    middle = len(ranks) // 2
+    rank = ranks[middle]
+    if rank in (start, stop - 1):
+        found = start + (part.argmin() if rank == start else part.argmax())
+        work[rank], work[found] = work[found], work[rank]
+    else:
+        part.partition(rank - start)
+    _place(work, start, rank, ranks[:middle])
+    _place(work, rank + 1, stop, ranks[middle + 1 :])
+
+
+def quantiles(
+    x: Floats, probs: Sequence[float], kind: int = 7, *, overwrite: bool = False
+) -> list[float]:
+    """The sample quantiles of one of R's nine types."""
+    last = len(x) - 1
+    places = [_position(len(x), p, kind) for p in probs]
+    ranks = [min(max(k, 0), last) for j, share in places for k in (j - 1, j - (share == 0))]
+    values = order_statistics(x, ranks, overwrite=overwrite)
+    return [
+        high if low == high or share == 1 else (1 - share) * low + share * high
+        for (_, share), low, high in zip(places, values[::2], values[1::2], strict=True)
+    ]
+
+
+def _position(n: int, p: float, kind: int) -> tuple[int, float]:
+    """The 1-based rank below a quantile, and the share that the next rank has in it."""
+    if kind <= 3:
+        place = n * p - 0.5 * (kind == 3)
+        rank = math.floor(place)
+        on_a_rank = (0.0, 0.5, float(rank % 2))[kind - 1]
+        return rank, 1.0 if place > rank else on_a_rank
+    a, b = _PLOTTING_POSITIONS[kind]
+    place = a + p * (n + 1 - a - b)
+    fuzz = 0.0 if kind == 7 else _FUZZ
+    rank = math.floor(place + fuzz)
+    return rank, 0.0 if abs(place - rank) < fuzz else place - rank
+
+
+def median_of(x: Floats, *, overwrite: bool = False) -> float:
+    """R's ``median``."""
+    return quantiles(x, (0.5,), overwrite=overwrite)[0]
+
+
+def interquartile_range(x: Floats, kind: int = 7) -> float:
+    """R's ``IQR``."""
+    low, high = quantiles(x, (0.25, 0.75), kind)
+    return high - low
+
+
+def median_deviation(x: Floats, centre: float | None = None) -> float:
+    """The median of abs(x − centre), about the median by default. `x` must be finite."""
+    deviations = x - (median_of(x) if centre is None else centre)
+    return median_of(np.abs(deviations, deviations), overwrite=True)
 
 
 @kernel
