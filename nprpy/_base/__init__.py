@@ -1,3 +1,100 @@
 """Base R's vectors, factors, tables, summaries and file readers."""
 
-__all__: list[str] = []
+from nprpy._base.conversions import (
+    as_character,
+    as_integer,
+    as_matrix,
+    as_numeric,
+    as_vector,
+    paste,
+    paste0,
+)
+from nprpy._base.factors import as_factor, droplevels, factor, levels, nlevels, relevel
+from nprpy._base.frames import as_data_frame, data_frame, expand_grid
+from nprpy._base.matrices import cbind, diag, matrix, outer, rbind
+from nprpy._base.missing import na_exclude, na_fail, na_omit, na_pass
+from nprpy._base.moments import cor, cov, mean, sd, var, weighted_mean
+from nprpy._base.naming import make_names
+from nprpy._base.ordering import duplicated, order, rank, rev, sort, unique
+from nprpy._base.quantiles import IQR, fivenum, mad, median, quantile
+from nprpy._base.shape import (
+    attributes,
+    colnames,
+    dim,
+    dimnames,
+    length,
+    names,
+    ncol,
+    nrow,
+    rownames,
+)
+from nprpy._base.summaries import summary
+from nprpy._base.tables import addmargins, prop_table, table
+from nprpy._base.ticks import pretty
+from nprpy._base.vectors import c, numeric, rep, seq, seq_along, seq_len
+
+__all__ = [
+    "IQR",
+    "addmargins",
+    "as_character",
+    "as_data_frame",
+    "as_factor",
+    "as_integer",
+    "as_matrix",
+    "as_numeric",
+    "as_vector",
+    "attributes",
+    "c",
+    "cbind",
+    "colnames",
+    "cor",
+    "cov",
+    "data_frame",
+    "diag",
+    "dim",
+    "dimnames",
+    "droplevels",
+    "duplicated",
+    "expand_grid",
+    "factor",
+    "fivenum",
+    "length",
+    "levels",
+    "mad",
+    "make_names",
+    "matrix",
+    "mean",
+    "median",
+    "na_exclude",
+    "na_fail",
+    "na_omit",
+    "na_pass",
+    "names",
+    "ncol",
+    "nlevels",
+    "nrow",
+    "numeric",
+    "order",
+    "outer",
+    "paste",
+    "paste0",
+    "pretty",
+    "prop_table",
+    "quantile",
+    "rank",
+    "rbind",
+    "relevel",
+    "rep",
+    "rev",
+    "rownames",
+    "sd",
+    "seq",
+    "seq_along",
+    "seq_len",
+    "sort",
+    "summary",
+    "table",
+    "unique",
+    "var",
+    "weighted_mean",
+]

@@ -20,7 +20,7 @@ _INCREMENTS = np.cumsum(_POWERS, dtype=np.uint32)[_SKIPPED:-1]
 
 
 class Stream:
-    """A generator's state. Entering it takes its lock and gives the array that kernels draw from."""
+    """A generator. Entering it takes its lock, and gives the state that kernels draw from."""
 
     def __init__(self, seed: int | None) -> None:
         self.lock = threading.RLock()

@@ -1,0 +1,201 @@
+"""R's ``as.*`` conversions, and `paste`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.values import (
+    common_type,
+    factor_codes,
+    flat,
+    recycled,
+    row_labels,
+    spelt,
+    widened,
+    with_names,
+)
+from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
+from nprpy._core.messages import warn
+from nprpy._core.named import NamedArray
+from nprpy._core.signature import r_call
+from nprpy._core.types import Array, Data
+
+
+def _unwrapped(x: Data, values: Array) -> Any:
+    """One value for one value."""
+    return values.item() if np.isscalar(x) else values
+
+
+def parse_number(cell: str) -> float:
+    """Text as R reads a number: hexadecimal too, but not Python's ``1_000`` or other digits."""
+    if "_" in cell or not cell.isascii():
+        raise ValueError(f"{cell!r} is not a number")
+    return float.fromhex(cell) if "x" in cell or "X" in cell else float(cell)
+
+
+def _parsed(text: Array) -> Array:
+    codes, cells = pd.factorize(text)
+    numbers = np.full(len(cells) + 1, np.nan)
+    unread = []
+    for i, cell in enumerate(cells):
+        try:
+            numbers[i] = parse_number(cell)
+        except (ValueError, OverflowError):
+            unread += [cell] if cell.strip() not in ("", "NA") else []
+    if unread:
+        warn(f"NAs introduced by coercion: {unread[0]!r} is not a number")
+    return numbers[codes]
+
+
+@r_call("base::as.numeric")
+def as_numeric(x: Data) -> Any:
+    """A plain vector of doubles, as R's ``as.numeric``.
+
+    Parameters
+    ----------
+    x : array_like
+        A matrix goes column by column. A factor gives its 1-based codes, not its labels. Text that
+        is no number gives NaN, with a warning.
+
+    Returns
+    -------
+    ndarray
+        A new array; a float if `x` is one value.
+
+    Examples
+    --------
+    >>> from nprpy import as_numeric, factor
+    >>> as_numeric(factor([30, 10, 30]))
+    array([2., 1., 2.])
+    """
+    if hasattr(type(x), "_as_numeric"):
+        return x._as_numeric()
+    column = flat(as_matrix(x) if is_frame(x) and 1 in x.shape else x, "x")
+    if isinstance(column, pd.Categorical):
+        return factor_codes(column)
+    return _unwrapped(x, _parsed(column) if column.dtype == object else column.astype(np.float64))
+
+
+@r_call("base::as.integer")
+def as_integer(x: Data) -> Any:
+    """Values truncated to integers, or a factor's 1-based codes, as R's ``as.integer``.
+
+    Returns
+    -------
+    ndarray
+        Of int64, which can serve as subscripts; of doubles if any value is missing.
+
+    Examples
+    --------
+    >>> from nprpy import as_integer
+    >>> as_integer([2.7, -1.5])
+    array([ 2, -1])
+    """
+    whole = np.trunc(np.atleast_1d(as_numeric(x)))
+    if (too_large := np.abs(whole) >= 2.0**63).any():
+        warn("NAs introduced by coercion to integer range")
+        whole[too_large] = np.nan
+    return _unwrapped(x, whole if np.isnan(whole).any() else whole.astype(np.int64))
+
+
+@r_call("base::as.character")
+def as_character(x: Data) -> Any:
+    """Values as text, numbers to 15 digits and missing ones as None, as R's ``as.character``.
+
+    Examples
+    --------
+    >>> from nprpy import as_character
+    >>> as_character([1.0, 1e5, 1 / 3])
+    array(['1', '1e+05', '0.333333333333333'], dtype=object)
+    """
+    return _unwrapped(x, spelt(flat(x, "x")))
+
+
+@r_call("base::as.vector", lacks=("mode",))
+def as_vector(x: Data) -> Any:
+    """A new vector without names or shape, and a factor's labels as text, as R's ``as.vector``."""
+    if hasattr(type(x), "_as_numeric"):
+        return x._as_numeric()
+    column = flat(x, "x")
+    return _unwrapped(x, spelt(column) if isinstance(column, pd.Categorical) else column.copy())
+
+
+@r_call("base::as.matrix", lacks=("rownames_force",))
+def as_matrix(x: Data) -> Any:
+    """A frame, vector or distance object as a matrix, as R's ``as.matrix``.
+
+    Returns
+    -------
+    ndarray or NamedArray
+        A new matrix, under the names that `x` has. A vector becomes one column. A frame with any
+        text or factor column becomes text.
+
+    Examples
+    --------
+    >>> from nprpy import as_matrix, data_frame
+    >>> as_matrix(data_frame(a=[1, 2], b=[0.5, 4]))
+         a   b
+    [1,] 1 0.5
+    [2,] 2 4.0
+    """
+    if hasattr(type(x), "_as_matrix"):
+        return x._as_matrix()
+    if is_frame(x) or isinstance(x, Mapping):
+        parts = common_type([_as_cells(values, str(key)) for key, values in frame_columns(x)])
+        cells = np.column_stack(parts) if parts else np.empty((len(x), 0))
+        return NamedArray(cells, row_labels(x), column_names(x))
+    cells = np.array(widened(_as_cells(x, "x")), order="C")
+    if cells.ndim != 2:
+        return with_names(cells.reshape(-1, 1, order="F"), row_labels(x), None)
+    return x._with_values(cells) if isinstance(x, NamedArray) else cells
+
+
+def _as_cells(value: Data, name: str) -> Array:
+    column = to_column(value, name)
+    return spelt(column) if isinstance(column, pd.Categorical) else column
+
+
+@r_call("base::paste", lacks=("recycle0",))
+def paste(*values: Data, sep: str = " ", collapse: str | None = None) -> Any:
+    """Join values as text, element by element, as R's ``paste``.
+
+    Parameters
+    ----------
+    *values : array_like
+        Recycled to the longest. Numbers are written to 15 significant digits.
+    sep : str
+        What stands between the values.
+    collapse : str, optional
+        Join the results too, with this between them.
+
+    Returns
+    -------
+    str or ndarray
+        One string if there is one result.
+
+    Examples
+    --------
+    >>> from nprpy import paste
+    >>> paste("h =", 0.25)
+    'h = 0.25'
+    >>> paste("x", [1.0, 2.0], sep="", collapse=" + ")
+    'x1 + x2'
+    """
+    for name, joint in (("sep", sep), ("collapse", collapse or "")):
+        if not isinstance(joint, str):
+            raise TypeError(f"{name!r} must be text, but is {joint!r}")
+    parts = [spelt(flat(value, "..."), "NA") for value in values]
+    count = max(map(len, parts), default=0)
+    columns = [recycled(part, count).tolist() if len(part) else [""] * count for part in parts]
+    joined = list(map(sep.join, zip(*columns, strict=True)))
+    if collapse is not None:
+        return collapse.join(joined)
+    return joined[0] if count == 1 else np.array(joined, dtype=object)
+
+
+@r_call("base::paste0", lacks=("recycle0",))
+def paste0(*values: Data, collapse: str | None = None) -> Any:
+    """`paste` with nothing between the values, as R's ``paste0``."""
+    return paste(*values, sep="", collapse=collapse)

@@ -1,0 +1,285 @@
+"""Means, variances and correlations."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nprpy._base.ordering import average_ranks
+from nprpy._base.quantiles import observed
+from nprpy._base.values import flat_floats, with_names
+from nprpy._core import checks
+from nprpy._core.coerce import column_names, to_floats
+from nprpy._core.limits import require_memory
+from nprpy._core.messages import warn
+from nprpy._core.selection import median_of, order_statistics
+from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Data, Floats
+
+_USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
+_METHODS = ("pearson", "kendall", "spearman")
+_CACHED_CELLS = 2**15
+
+
+@r_call("base::mean")
+def mean(x: Data, trim: float = 0, na_rm: bool = False) -> float:
+    """The mean of all the values, as R's ``mean``.
+
+    Parameters
+    ----------
+    x : array_like
+    trim : float
+        The share to drop at each end; 0.5 gives the median.
+    na_rm : bool
+        Leave out missing values. They otherwise make the result NaN, even in a Series.
+
+    Examples
+    --------
+    >>> from nprpy import mean
+    >>> mean([1, 2, 3, 100], trim=0.25)
+    2.5
+    """
+    share = checks.number(trim, "trim")
+    values = observed(x, na_rm)
+    if values is None or not len(values):
+        return math.nan
+    if share >= 0.5:
+        return median_of(values)
+    if (dropped := math.floor(len(values) * share)) > 0:
+        values = values.copy()
+        order_statistics(values, (dropped, len(values) - 1 - dropped), overwrite=True)
+        values = values[dropped:-dropped]
+    with np.errstate(invalid="ignore"):
+        return float(values.sum()) / len(values)
+
+
+@r_call("stats::weighted.mean")
+def weighted_mean(x: Data, w: Data = None, *, na_rm: bool = False) -> float:
+    """Σwx/Σw, as R's ``weighted.mean``. With `na_rm`, a missing `x` is dropped with its weight.
+
+    Examples
+    --------
+    >>> from nprpy import weighted_mean
+    >>> weighted_mean([1, 5], [3, 1])
+    2.0
+    """
+    if w is None:
+        return mean(x, na_rm=na_rm)
+    values, weights = flat_floats(x, "x"), flat_floats(w, "w")
+    checks.same_length(x=values, w=weights)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        total = values @ weights
+        if math.isnan(total):  # a weight of zero removes any value
+            kept = (weights != 0) & ~(np.isnan(values) & checks.flag(na_rm, "na_rm"))
+            weights = weights[kept]
+            total = values[kept] @ weights
+        return float(total / weights.sum())
+
+
+def _cross_products(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+    """Sums of products of the centred columns, and the sums of squares of those of each side."""
+    n, width = len(x), max(x.shape[1] + y.shape[1], 1)
+    step = max(_CACHED_CELLS // width, 256)
+    # Measuring from the first row makes a constant column exactly zero.
+    centres = [m[0] + (m[:: n // 64 + 1] - m[0]).mean(0) for m in (x, y)]
+
+    def accumulate(start: int, stop: int) -> list[Any]:
+        totals: list[Any] = [0.0] * 5
+        with np.errstate(invalid="ignore", over="ignore"):
+            for first in range(start, stop, step):
+                rows = slice(first, min(first + step, stop))
+                a = x[rows] - centres[0]
+                b = a if y is x else y[rows] - centres[1]
+                ones = np.ones(len(a))
+                products = a.T @ b
+                squares = [products.diagonal() if b is a else np.vecdot(m.T, m.T) for m in (a, b)]
+                parts = (products, ones @ a, ones @ b, *squares)
+                totals = [total + part for total, part in zip(totals, parts, strict=True)]
+        return totals
+
+    blocks = map_blocks(accumulate, n, cost_each=width * (width <= 16) or 1e-9)
+    products, sum_x, sum_y, squares_x, squares_y = map(sum, zip(*blocks, strict=True))
+    products = products - np.outer(sum_x / n, sum_y)
+    return products, squares_x - sum_x / n * sum_x, squares_y - sum_y / n * sum_y
+
+
+def _kendall_products(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+    """Sums of products of the signs of all differences, from τ, which takes n log n steps."""
+    from scipy.stats import kendalltau
+
+    def untied(matrix: Floats) -> Floats:
+        ties = [np.unique_counts(column).counts.astype(np.float64) for column in matrix.T]
+        return np.array([len(matrix) ** 2 - t @ t for t in ties])
+
+    squares_x, squares_y = untied(x), untied(y)
+    products = np.sqrt(np.outer(squares_x, squares_y))
+    for i, j in zip(*products.nonzero(), strict=True):
+        products[i, j] *= kendalltau(
+            x[:, i], y[:, j], method="asymptotic" if len(x) > 2 else "auto"
+        ).statistic
+    products[np.isnan(x).any(0)] = products[:, np.isnan(y).any(0)] = np.nan
+    return products, squares_x, squares_y
+
+
+def _association(x: Floats, y: Floats, method: str, standardise: bool) -> Floats:
+    if len(x) < 2:
+        return np.full((x.shape[1], y.shape[1]), np.nan)
+    same = y is x
+    if method == "spearman":
+        x = np.column_stack([average_ranks(column) for column in x.T])
+        y = x if same else np.column_stack([average_ranks(column) for column in y.T])
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+        sums = _kendall_products if method == "kendall" else _cross_products
+        products, squares_x, squares_y = sums(x, y)
+        if not standardise:
+            return products / (1 if method == "kendall" else len(x) - 1)
+        if not (squares_x.all() and squares_y.all()):
+            warn("the standard deviation is zero")
+        result: Floats = (products / np.sqrt(squares_x)[:, None] / np.sqrt(squares_y)).clip(-1, 1)
+    if same:
+        np.fill_diagonal(result, 1)
+    return result
+
+
+def _pairwise(x: Floats, y: Floats, method: str, standardise: bool) -> Floats:
+    result = np.empty((x.shape[1], y.shape[1]))
+    for i, j in np.ndindex(result.shape):
+        if y is x and j < i:
+            result[i, j] = result[j, i]
+            continue
+        both = ~(np.isnan(x[:, i]) | np.isnan(y[:, j]))
+        result[i, j] = _association(x[both, i, None], y[both, j, None], method, standardise).item()
+    return result
+
+
+def _columns(value: Data, name: str) -> tuple[Floats, bool]:
+    """A matrix in whichever layout it has, and whether it was a vector."""
+    array = to_floats(value, name)
+    if array.ndim > 2:
+        raise ValueError(f"{name!r} must be a vector or matrix, but has shape {array.shape}")
+    return (array, False) if array.ndim == 2 else (array.reshape(-1, 1), True)
+
+
+def _covariance(x: Data, y: Data, use: str, method: str, *, standardise: bool) -> Any:
+    use, method = checks.option(use, "use", _USES), checks.option(method, "method", _METHODS)
+    left, left_is_vector = _columns(x, "x")
+    right, right_is_vector = (left, left_is_vector) if y is None else _columns(y, "y")
+    checks.same_length(x=left, y=right)
+    cells = left.shape[1] * right.shape[1]
+    require_memory(3 * cells, f"a matrix of {cells:.3g} covariances", "put variables in columns")
+    compute = _association
+    if use != "everything" and (gaps := np.isnan(left).any(1) | np.isnan(right).any(1)).any():
+        if use == "all.obs" or (use == "complete.obs" and gaps.all()):
+            raise ValueError(f"{gaps.sum()} of the rows have missing values, and 'use' is {use!r}")
+        if use == "pairwise.complete.obs":
+            compute = _pairwise
+        else:
+            left = left[~gaps]
+            right = left if y is None else right[~gaps]
+    result = compute(left, right, method, standardise)
+    if left_is_vector and right_is_vector:
+        return result.item()
+    return with_names(result, column_names(x), column_names(x if y is None else y))
+
+
+def _variance(values: Floats | None) -> float:
+    if values is None or len(values) < 2:
+        return math.nan
+    if len(values) > _CACHED_CELLS:
+        column = values[:, None]
+        return float(_association(column, column, "pearson", False).item())
+    with np.errstate(invalid="ignore", over="ignore"):
+        deviations = values - values[0]
+        deviations -= deviations.sum() / len(values)
+        return float(deviations @ deviations) / (len(values) - 1)
+
+
+@r_call("stats::var")
+def var(x: Data, y: Data = None, na_rm: bool = False, use: str | None = None) -> Any:
+    """The variance, with divisor n − 1, as R's ``var``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        A matrix or frame, or a second argument, gives covariances, as `cov` does.
+    na_rm : bool
+        Leave out missing values, which otherwise make the result NaN.
+    use : str, optional
+        As in `cov`; it overrides `na_rm`.
+
+    Examples
+    --------
+    >>> from nprpy import var
+    >>> var([1, 2, 6])
+    7.0
+    """
+    if y is None and use is None and np.ndim(x) < 2:
+        return _variance(observed(x, True) if checks.flag(na_rm, "na_rm") else flat_floats(x, "x"))
+    default = "na.or.complete" if checks.flag(na_rm, "na_rm") else "everything"
+    return _covariance(x, y, use or default, "pearson", standardise=False)
+
+
+@r_call("stats::sd")
+def sd(x: Data, na_rm: bool = False) -> float:
+    """The standard deviation of all the values, with divisor n − 1, as R's ``sd``.
+
+    A missing value makes it NaN, unless `na_rm` is true.
+
+    Examples
+    --------
+    >>> from nprpy import sd
+    >>> sd([1, 3, 5])
+    2.0
+    """
+    return math.sqrt(_variance(observed(x, na_rm)))
+
+
+@r_call("stats::cov")
+def cov(x: Data, y: Data = None, use: str = "everything", method: str = "pearson") -> Any:
+    """Covariances between the columns of `x` and those of `y`, as R's ``cov``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Vectors, matrices or frames, with a row per observation. `y` defaults to `x`.
+    use : str
+        What missing values do. With ``"everything"`` they give NaN, and with ``"all.obs"`` an
+        error. ``"complete.obs"`` and ``"na.or.complete"`` drop their rows, and
+        ``"pairwise.complete.obs"`` does so for each pair of columns.
+    method : {"pearson", "kendall", "spearman"}
+
+    Returns
+    -------
+    float, ndarray or NamedArray
+        One number for two vectors.
+
+    Examples
+    --------
+    >>> from nprpy import cov
+    >>> cov([1, 2, 3], [2, 4, 9])
+    3.5
+    """
+    _require_pair(x, y)
+    return _covariance(x, y, use, method, standardise=False)
+
+
+@r_call("stats::cor")
+def cor(x: Data, y: Data = None, use: str = "everything", method: str = "pearson") -> Any:
+    """Correlations between columns, as R's ``cor``. The arguments are those of `cov`.
+
+    Examples
+    --------
+    >>> from nprpy import cor, data
+    >>> cor(data("cars"))
+              speed      dist
+    speed 1.0000000 0.8068949
+    dist  0.8068949 1.0000000
+    """
+    _require_pair(x, y)
+    return _covariance(x, y, use, method, standardise=True)
+
+
+def _require_pair(x: Data, y: Data) -> None:
+    if y is None and np.ndim(x) < 2:
+        raise TypeError("give both 'x' and 'y', or a matrix or frame as 'x'")

@@ -1,0 +1,51 @@
+"""R's rules for the names of columns."""
+
+import re
+from collections.abc import Sequence
+
+from nprpy._base.values import labels_of
+from nprpy._core import checks
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data
+
+_RESERVED = frozenset(
+    "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_ "  # noqa: SIM905
+    "NA_real_ NA_character_ NA_complex_".split()
+)
+_GOOD_START = re.compile(r"[^\W\d_]|\.(?!\d)")
+_NOT_ALLOWED = re.compile(r"[^\w.]")
+
+
+def _syntactic(name: str) -> str:
+    name = _NOT_ALLOWED.sub(".", name if _GOOD_START.match(name) else "X" + name)
+    return name + "." if name in _RESERVED else name
+
+
+def valid_names(names: Sequence[str]) -> list[str]:
+    """Syntactic, distinct names. Among equals, one that needed no repair stays as it is."""
+    made = [_syntactic(name) for name in names]
+    in_use, claimed = set(made), set()
+    suffixes: dict[str, int] = {}
+    for i in sorted(range(len(made)), key=lambda i: made[i] != names[i]):
+        stem = made[i]
+        if stem in claimed:
+            while made[i] in in_use:
+                suffixes[stem] = suffixes.get(stem, 0) + 1
+                made[i] = f"{stem}.{suffixes[stem]}"
+            in_use.add(made[i])
+        claimed.add(stem)
+    return made
+
+
+@r_call("base::make.names", lacks=("allow_",))
+def make_names(names: Data, unique: bool = False) -> list[str]:
+    """Text as valid R names, as R's ``make.names``; with `unique`, repeats are numbered.
+
+    Examples
+    --------
+    >>> from nprpy import make_names
+    >>> make_names(["2nd", "my name", "x", "x"], unique=True)
+    ['X2nd', 'my.name', 'x', 'x.1']
+    """
+    given = labels_of(names, "names")
+    return valid_names(given) if checks.flag(unique, "unique") else list(map(_syntactic, given))

@@ -1,0 +1,216 @@
+"""Sorting, ranks and distinct values."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.levels import to_factor
+from nprpy._base.values import element_names, factor_codes, flat, missing_in, with_names
+from nprpy._core import checks, sorting
+from nprpy._core.coerce import frame_columns, is_frame
+from nprpy._core.named import NamedArray
+from nprpy._core.signature import r_call
+from nprpy._core.types import Array, Bools, Data, Floats, Ints
+
+# Below this NumPy's own sort is as quick, and needs no compiled kernel.
+_FEW = 2000
+
+
+def sort_key(x: Data, name: str) -> Floats:
+    """Numbers in the order of the values: text by collation, a factor by level, missing as NaN."""
+    column = flat(x, name)
+    is_wide = column.dtype.kind in "iu" and len(column) and np.abs(column).max() > 2**53
+    if isinstance(column, pd.Categorical) or column.dtype == object or is_wide:
+        return factor_codes(to_factor(column, name))
+    return checks.for_kernel(column.astype(np.float64, copy=False))
+
+
+def _stable_order(key: Floats) -> Ints:
+    """Ties keep their order, and NaN comes last."""
+    if len(key) < _FEW:
+        return key.argsort(kind="stable")
+    if not (gaps := np.isnan(key)).any():
+        return sorting.argsort(key)
+    present = np.flatnonzero(~gaps)
+    return np.concatenate([present[_stable_order(key[present])], np.flatnonzero(gaps)])
+
+
+def _na_place(na_last: object) -> bool | None:
+    is_na = na_last is None or (isinstance(na_last, float) and np.isnan(na_last))
+    return None if is_na else checks.flag(na_last, "na_last")
+
+
+@r_call("base::order", lacks=("method",))
+def order(*values: Data, na_last: bool | float | None = True, decreasing: Data = False) -> Ints:
+    """The 0-based positions that sort the values, as R's ``order``.
+
+    Parameters
+    ----------
+    *values : array_like
+        The keys. Later ones break ties, and remaining ties keep their order.
+    na_last : bool or nan
+        Missing values go last or first; NaN drops them.
+    decreasing : bool or sequence of bool
+        For all the keys, or for each.
+
+    Examples
+    --------
+    >>> from nprpy import order
+    >>> order([2, 1, 2], decreasing=True)
+    array([0, 2, 1])
+    """
+    keys = {f"key {i + 1}": sort_key(value, "...") for i, value in enumerate(values)}
+    if not keys:
+        return np.empty(0, np.int64)
+    checks.same_length(**keys)
+    place = _na_place(na_last)
+    downward = [checks.flag(flag, "decreasing") for flag in np.ravel(decreasing)]
+    if len(downward) not in (1, len(keys)):
+        raise ValueError(f"'decreasing' has {len(downward)} values for {len(keys)} keys")
+    positions = None
+    for key, down in zip([*keys.values()][::-1], downward[::-1] * len(keys), strict=False):
+        key = key if positions is None else key[positions]
+        step = _stable_order(-key if down else key)
+        if not place:
+            gaps = np.count_nonzero(np.isnan(key))
+            step = step[: len(step) - gaps] if place is None else np.roll(step, gaps)
+        positions = step if positions is None else positions[step]
+    return np.asarray(positions)
+
+
+def _pick(x: Data, key: Any) -> Any:
+    """Elements of a vector, in a new one of its own kind."""
+    return (x if element_names(x) else flat(x, "x"))[key].copy()
+
+
+@r_call("base::sort", lacks=("partial", "method", "index_return"))
+def sort(x: Data, decreasing: bool = False, na_last: bool | float | None = None) -> Any:
+    """The values in order, as R's ``sort``.
+
+    Parameters
+    ----------
+    x : array_like
+        Text sorts as in an English dictionary, and a factor by its levels. Names are kept.
+    decreasing : bool
+    na_last : bool, optional
+        Put missing values last or first. By default they are dropped.
+
+    Examples
+    --------
+    >>> from nprpy import sort
+    >>> sort([3, float("nan"), 1])
+    array([1., 3.])
+    """
+    column = flat(x, "x")
+    if element_names(x) or column.dtype.kind not in "fiu" or _na_place(na_last) is not None:
+        return _pick(x, order(x, na_last=na_last, decreasing=decreasing))
+    gaps = missing_in(column)
+    present = np.asarray(column[~gaps] if gaps.any() else column)
+    many_doubles = present.dtype == np.float64 and len(present) >= _FEW
+    ordered = sorting.sort(present) if many_doubles else np.sort(present)
+    return ordered[::-1].copy() if checks.flag(decreasing, "decreasing") else ordered
+
+
+@r_call("base::rev")
+def rev(x: Data) -> Any:
+    """The elements in reverse, with their names, as R's ``rev``."""
+    return _pick(x, slice(None, None, -1))
+
+
+def _tied_runs(key: Floats) -> tuple[Ints, Ints, Ints]:
+    """The sorting positions, and the start and size of each run of equal values among them."""
+    positions = _stable_order(key)
+    ordered = key[positions]
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(key)])
+    return positions, starts, np.diff(starts, append=len(key))
+
+
+def _ranks(key: Floats, ties: str) -> Floats:
+    """Ranks from 1; each NaN has one of its own, after the rest."""
+    positions, starts, sizes = _tied_runs(key)
+    ranks = np.empty(len(key))
+    if ties == "first" or len(starts) == len(key):
+        ranks[positions] = np.arange(1.0, len(key) + 1)
+    elif ties == "last":
+        ranks[positions] = (2 * starts + sizes).repeat(sizes) - np.arange(len(key))
+    else:
+        within = {"min": 1, "max": sizes, "average": (sizes + 1) / 2}[ties]
+        ranks[positions] = (starts + within).repeat(sizes)
+    return ranks
+
+
+def average_ranks(x: Floats) -> Floats:
+    """Ranks with ties averaged, and NaN for NaN."""
+    return np.where(np.isnan(x), np.nan, _ranks(checks.for_kernel(x), "average"))
+
+
+@r_call("base::rank")
+def rank(x: Data, na_last: bool | float | str | None = True, ties_method: str = "average") -> Any:
+    """The ranks of the values, from 1, as R's ``rank``.
+
+    Parameters
+    ----------
+    x : array_like
+    na_last : bool, nan or "keep"
+        Missing values rank last or first, are dropped, or stay missing.
+    ties_method : {"average", "first", "last", "max", "min"}
+        For R's ``"random"``, write ``order(order(x, runif(len(x)))) + 1``.
+
+    Examples
+    --------
+    >>> from nprpy import rank
+    >>> rank([30, 10, 30])
+    array([2.5, 1. , 2.5])
+    """
+    methods = ("average", "first", "last", "random", "max", "min")
+    if (ties := checks.option(ties_method, "ties_method", methods)) == "random":
+        raise NotImplementedError(
+            "rank(): for ties_method='random' write order(order(x, runif(len(x)))) + 1"
+        )
+    key = sort_key(x, "x")
+    ranks, gaps = _ranks(key, ties), np.isnan(key)
+    if na_last == "keep":
+        ranks[gaps] = np.nan
+    elif (place := _na_place(na_last)) is None:
+        return with_names(ranks, element_names(x))[~gaps]
+    elif not place:
+        ranks += gaps.sum()
+        ranks[gaps] -= len(key)
+    return with_names(ranks, element_names(x))
+
+
+@r_call("base::duplicated", lacks=("incomparables",))
+def duplicated(x: Data, *, fromLast: bool = False) -> Bools:
+    """Which elements, or rows of a matrix or frame, repeat an earlier one, as R's ``duplicated``.
+
+    With `fromLast`, the last of equal ones is the original.
+    """
+    keep: Any = "last" if checks.flag(fromLast, "fromLast") else "first"
+    if is_frame(x):
+        columns = [flat(values, str(key)) for key, values in frame_columns(x)]
+    elif isinstance(x, np.ndarray | NamedArray) and x.ndim == 2:
+        columns = list(np.asarray(x).T)
+    else:
+        return np.asarray(pd.Series(flat(x, "x"), copy=False).duplicated(keep)).copy()
+    return np.asarray(pd.DataFrame(dict(enumerate(columns))).duplicated(keep=keep)).copy()
+
+
+@r_call("base::unique", lacks=("incomparables",))
+def unique(x: Data, *, fromLast: bool = False) -> Any:
+    """The distinct elements or rows in order of appearance, as R's ``unique``.
+
+    Examples
+    --------
+    >>> from nprpy import unique
+    >>> unique([3, 1, 3])
+    array([3, 1])
+    """
+    if is_frame(x) or (isinstance(x, np.ndarray | NamedArray) and x.ndim == 2):
+        first = ~duplicated(x, fromLast=fromLast)
+        return x.filter(first) if hasattr(x, "get_columns") else x[first]
+    column = flat(x, "x")
+    if checks.flag(fromLast, "fromLast"):
+        return column[~duplicated(column, fromLast=True)]
+    distinct: Array = pd.unique(column)
+    return distinct

@@ -1,0 +1,173 @@
+"""The `summary` generic, and its methods for vectors, factors, matrices and frames."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ParamSpec, Protocol, TypeVar, overload
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.factors import level_labels
+from nprpy._base.values import missing_in
+from nprpy._core import checks
+from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
+from nprpy._core.generics import require_method
+from nprpy._core.layout import columns_text, vector_text
+from nprpy._core.named import NamedArray
+from nprpy._core.numbers import format_numbers, signif
+from nprpy._core.result import Record
+from nprpy._core.selection import quantiles
+from nprpy._core.signature import r_call
+from nprpy._core.types import Column, Data, Floats
+
+P = ParamSpec("P")
+R_co = TypeVar("R_co", covariant=True)
+
+_STATISTICS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
+_GAPS = "NA's"
+
+
+class VectorSummary(NamedArray):
+    """The summary of one vector, which R prints to fewer digits than it holds."""
+
+    def _cells(self, digits: int = 4) -> list[str]:
+        if self.values.dtype.kind != "f":
+            return [str(cell) for cell in self.values]
+        numbers, gaps = self.values[: len(_STATISTICS)], self.values[len(_STATISTICS) :]
+        cells = format_numbers(numbers, digits)
+        return [*cells, *(f"{count:.0f}" for count in gaps)]
+
+    def _report(self, digits: int = 7) -> str:
+        shown = self
+        if self.values.dtype.kind == "f":
+            values = self.values.copy()
+            values[: len(_STATISTICS)] = _without_noise(values[: len(_STATISTICS)], digits)
+            shown = VectorSummary(values, *self.dimnames)
+        return vector_text(shown._cells(max(digits - 3, 3)), self.dimnames[0])
+
+
+def _without_noise(values: Floats, digits: int) -> list[float]:
+    """R's ``zapsmall``: what is negligible beside the largest value shows as zero."""
+    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
+    decimals = round(max(digits - math.log10(largest), 0)) if largest else digits
+    return [round(value, decimals) for value in values.tolist()]
+
+
+class Summarises(Protocol[P, R_co]):
+    def _summary(self, *args: P.args, **kwargs: P.kwargs) -> R_co: ...
+
+
+@overload
+def summary(object: Summarises[P, R_co], *args: P.args, **kwargs: P.kwargs) -> R_co: ...
+@overload
+def summary(object: Data, *args: Any, **kwargs: Any) -> NamedArray: ...
+@r_call("base::summary")
+def summary(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The summary of a fit, vector, factor, matrix or frame, as R's ``summary``.
+
+    For a fit, the further arguments are those of its own method, given on its reference page.
+
+    Parameters
+    ----------
+    object : fit or array_like
+    maxsum : int, optional
+        The most counts shown for a factor: 100, or 7 in a frame. The rarest become ``(Other)``.
+    digits : int, optional
+        Round a vector's statistics, or write a frame's, to so many significant digits.
+    quantile_type : int
+        The `type` of `quantile` for the quartiles.
+
+    Returns
+    -------
+    NamedArray
+        For data. That of a matrix or frame holds the printed cells, as in R.
+
+    Examples
+    --------
+    >>> from nprpy import summary
+    >>> summary([1, 2, 3, 10])
+       Min. 1st Qu.  Median    Mean 3rd Qu.    Max.
+       1.00    1.75    2.50    4.00    4.75   10.00
+    """
+    if isinstance(object, Record) or hasattr(type(object), "_summary"):
+        require_method(object, "summary")
+        fit: Any = object
+        return fit._summary(*args, **kwargs)
+    return _summary(object, *args, **kwargs)
+
+
+@r_call("base::summary.default")
+def _summary(
+    data: Data, maxsum: int | None = None, digits: int | None = None, *, quantile_type: int = 7
+) -> NamedArray:
+    most = None if maxsum is None else checks.integer(maxsum, "maxsum", at_least=1)
+    digits = None if digits is None else checks.integer(digits, "digits", at_least=1, at_most=22)
+    kind = checks.integer(quantile_type, "quantile_type", at_least=1, at_most=9)
+    if is_frame(data) or isinstance(data, Mapping):
+        columns = [(str(key), to_column(values, str(key))) for key, values in frame_columns(data)]
+    elif (column := to_column(data, "object")).ndim == 2:
+        names = column_names(data) or [f"V{j + 1}" for j in range(column.shape[1])]
+        columns = list(zip(names, np.asarray(column).T, strict=True))
+    else:
+        result = _of_vector(column, most or 100, kind)
+        if digits is not None and result.values.dtype.kind == "f":
+            result.values[:6] = [signif(value, digits) for value in result.values[:6]]
+        return result
+    parts = [(name, _of_vector(column, most or 7, kind)) for name, column in columns]
+    return _side_by_side(parts, digits or 4)
+
+
+def _of_vector(column: Column, most: int, kind: int) -> VectorSummary:
+    missing = missing_in(column)
+    gaps = {_GAPS: count} if (count := int(np.count_nonzero(missing))) else {}
+    entries: dict[str, Any]
+    if isinstance(column, pd.Categorical):
+        entries = _level_counts(column, most - len(gaps)) | gaps
+    elif column.dtype == object:
+        entries = {"Length": str(column.size), "Class": "character", "Mode": "character"}
+    elif column.dtype == bool:
+        counts = {"FALSE": column.size - column.sum(), "TRUE": column.sum()}
+        entries = {"Mode": "logical"} | {key: str(n) for key, n in counts.items() if n}
+    else:
+        values = np.asarray(column[~missing] if gaps else column.ravel(), np.float64)
+        statistics = [math.nan] * len(_STATISTICS)
+        if len(values):
+            statistics = quantiles(values, (0, 0.25, 0.5, 0.75, 1), kind)
+            with np.errstate(invalid="ignore"):
+                statistics.insert(3, values.sum() / len(values))
+        entries = dict(zip(_STATISTICS, statistics, strict=True)) | gaps
+    cells = np.array(list(entries.values()))
+    return VectorSummary(cells.astype(object) if cells.dtype.kind == "U" else cells, entries)
+
+
+def _level_counts(factor: pd.Categorical, most: int) -> dict[str, int]:
+    counts = np.bincount(factor.codes.astype(np.intp) + 1, minlength=len(factor.categories) + 1)[1:]
+    labels = level_labels(factor)
+    if len(counts) <= most:
+        return dict(zip(labels, counts.tolist(), strict=True))
+    shown, rest = np.split(np.argsort(-counts, kind="stable"), [max(most - 1, 0)])
+    return {labels[i]: int(counts[i]) for i in shown} | {"(Other)": int(counts[rest].sum())}
+
+
+class FrameSummary(NamedArray):
+    """The summaries of several columns, as the cells of text that R prints."""
+
+    def _report(self, digits: int = 7) -> str:
+        columns = [[cell or "" for cell in column] for column in self.values.T]
+        return columns_text(columns, self.dimnames[0], self.dimnames[1], left=True)
+
+
+def _side_by_side(parts: list[tuple[str, VectorSummary]], digits: int) -> FrameSummary:
+    cells = np.full((max((len(part) for _, part in parts), default=0), len(parts)), None)
+    headings = []
+    for j, (name, part) in enumerate(parts):
+        labels, texts = part.dimnames[0] or (), part._cells(digits)
+        label_width = max(map(len, labels), default=0)
+        numbers = len(_STATISTICS) if part.values.dtype.kind == "f" else len(texts)
+        width = max(map(len, texts[:numbers]), default=0)
+        for i, (text, label) in enumerate(zip(texts, labels, strict=True)):
+            is_text = part.values.dtype == object
+            padded = text.ljust(width) if is_text else text.rjust(width) if i < numbers else text
+            cells[i, j] = f"{label.ljust(label_width)}:{padded}  "
+        headings.append(" " * max(math.floor(label_width - len(name) / 2), 0) + name)
+    return FrameSummary(cells, [""] * len(cells), headings)

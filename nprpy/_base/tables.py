@@ -1,0 +1,177 @@
+"""Counts by level, with their margins and proportions."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.factors import level_labels, without_levels
+from nprpy._base.levels import to_factor
+from nprpy._base.values import flat, labels_of, shaped_like
+from nprpy._core import checks
+from nprpy._core.coerce import frame_columns, is_frame, to_floats
+from nprpy._core.limits import require_memory
+from nprpy._core.named import NamedArray
+from nprpy._core.signature import r_call
+from nprpy._core.types import Array, Data, Ints
+
+
+def cross_classify(
+    values: tuple[Data, ...], named: Mapping[str, Data]
+) -> tuple[list[str], list[pd.Categorical]]:
+    """The name and the factor of each grouping variable. A frame or dict gives several."""
+    given: list[tuple[Any, Data]] = []
+    for value in (*values, named):
+        if is_frame(value) or isinstance(value, Mapping):
+            given += frame_columns(value)
+        else:
+            given.append((value.name if isinstance(value, pd.Series) else None, value))
+    if not given:
+        raise TypeError("there is nothing to tabulate")
+    headings = ["" if key is None else str(key) for key, _ in given]
+    labelled = {
+        f"{heading or 'argument'} ({i + 1})": to_factor(flat(value, heading or "..."), "...")
+        for i, (heading, (_, value)) in enumerate(zip(headings, given, strict=True))
+    }
+    checks.same_length(**labelled)
+    return headings, list(labelled.values())
+
+
+def cell_numbers(factors: list[pd.Categorical]) -> tuple[Ints, list[int]]:
+    """Each observation's cell in a C-ordered table whose axes start with a slot for missing."""
+    shape = [len(f.categories) + 1 for f in factors]
+    size = math.prod(shape)
+    require_memory(2 * size, f"a table of {size:.3g} cells", "group the values with cut()")
+    cells = np.zeros(len(factors[0]), np.int64)
+    for f, extent in zip(factors, shape, strict=True):
+        cells *= extent
+        cells += f.codes
+        cells += 1
+    return cells, shape
+
+
+@r_call("base::table", lacks=("deparse_level",))
+def table(
+    *values: Data, exclude: Data = np.nan, useNA: str | None = None, dnn: Data = None, **named: Data
+) -> NamedArray:
+    """Counts of every combination of levels, as R's ``table``.
+
+    Parameters
+    ----------
+    *values, **named : array_like
+        Vectors of one length, or a frame. A keyword or a Series' name heads its axis.
+    exclude : array_like or None
+        Values to leave out. None counts the missing ones too.
+    useNA : {"no", "ifany", "always"}
+        Whether missing values get a count of their own, under ``<NA>``.
+    dnn : sequence of str, optional
+        The headings of the axes.
+
+    Returns
+    -------
+    NamedArray
+        A level is picked by its label as text, ``counts["1"]``; an integer is a position.
+
+    Examples
+    --------
+    >>> from nprpy import table
+    >>> table(truth=[0, 0, 1, 1], guess=[0, 1, 1, 1])
+         guess
+    truth 0 1
+        0 1 1
+        1 0 2
+    """
+    headings, factors = cross_classify(values, named)
+    if dnn is not None:
+        headings = list(labels_of(dnn, "dnn"))
+        if len(headings) != len(factors):
+            raise ValueError(f"'dnn' has {len(headings)} names for {len(factors)} variables")
+    rule = "no" if pd.isna(flat(exclude, "exclude")).any() else "ifany"
+    rule = rule if useNA is None else checks.option(useNA, "useNA", ("no", "ifany", "always"))
+    cells, shape = cell_numbers(factors)
+    counts = np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
+    dimnames = []
+    for axis, f in enumerate(factors):
+        kept = level_labels(f if exclude is np.nan else without_levels(f, exclude))
+        slots = list(range(1, len(kept) + 1))
+        if len(kept) < len(f.categories):
+            slots = [i + 1 for i, text in enumerate(level_labels(f)) if text in kept]
+        if rule == "always" or (rule == "ifany" and (f.codes < 0).any()):
+            kept, slots = [*kept, "<NA>"], [*slots, 0]
+        counts = counts.take(np.array(slots, np.intp), axis)
+        dimnames.append(kept)
+    return NamedArray(counts, *dimnames, headings=headings)
+
+
+def margin_axes(x: Data, margin: Data, name: str = "margin") -> tuple[int, ...]:
+    """The axes that R's numbers (1 for rows, 2 for columns) or a table's headings name."""
+    headings = getattr(x, "headings", None) or ()
+    return tuple(
+        headings.index(axis)
+        if axis in headings
+        else checks.integer(axis, name, at_least=1, at_most=np.ndim(x)) - 1
+        for axis in flat(margin, name).tolist()
+    )
+
+
+def _other_axes(x: Data, margin: Data) -> tuple[int, ...]:
+    kept = margin_axes(x, margin)
+    return tuple(axis for axis in range(np.ndim(x)) if axis not in kept)
+
+
+@r_call("base::prop.table")
+def prop_table(x: Data, margin: Data = None) -> Any:
+    """A table as shares of its total, as R's ``prop.table``.
+
+    Parameters
+    ----------
+    x : array_like
+    margin : int or sequence, optional
+        1 makes each row sum to one, and 2 each column. A heading works too.
+
+    Examples
+    --------
+    >>> from nprpy import prop_table, table
+    >>> prop_table(table(g=["a", "b", "b", "b"]))
+    g
+       a    b
+    0.25 0.75
+    """
+    counts = to_floats(x, "x")
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return shaped_like(x, counts / counts.sum(_other_axes(x, margin), keepdims=True))
+
+
+@r_call("stats::addmargins", lacks=("quiet",))
+def addmargins(A: Data, margin: Data = None, FUN: Callable[[Array], Any] | None = None) -> Any:
+    """A table with its totals added, as R's ``addmargins``.
+
+    Parameters
+    ----------
+    A : array_like
+    margin : int or sequence, optional
+        The axes to extend: 1 adds a row, and 2 a column. By default, all.
+    FUN : callable, optional
+        What to add in place of the sum. It gets a vector, and its name is the label.
+
+    Examples
+    --------
+    >>> from nprpy import addmargins, table
+    >>> addmargins(table(g=["a", "b", "b"]))
+    g
+      a   b Sum
+      1   2   3
+    """
+    cells = to_floats(A, "A")
+    cells = np.asarray(A) if np.asarray(A).dtype.kind == "i" else cells
+    source = shaped_like(A, np.atleast_1d(cells))
+    source = source if isinstance(source, NamedArray) else NamedArray(source)
+    cells, dimnames = source.values, list(source.dimnames)
+    for axis in range(cells.ndim) if margin is None else margin_axes(source, margin):
+        added = cells.sum(axis) if FUN is None else np.apply_along_axis(FUN, axis, cells)
+        title = "Sum" if FUN is None else getattr(FUN, "__name__", "Margin")
+        dimnames[axis] = (*(dimnames[axis] or [""] * cells.shape[axis]), title)
+        cells = np.concatenate([cells, np.expand_dims(added, axis)], axis)
+    return NamedArray(cells, *dimnames, headings=source.headings)

@@ -1,0 +1,95 @@
+"""Round numbers that cover a range."""
+
+import math
+import sys
+
+import numpy as np
+
+from nprpy._base.values import flat_floats
+from nprpy._core import checks
+from nprpy._core.limits import require_memory
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+
+_SLACK = 1e-10
+
+
+@r_call("base::pretty", lacks=("eps_correct", "f_min"))
+def pretty(
+    x: Data,
+    n: float = 5,
+    min_n: float | None = None,
+    shrink_sml: float = 0.75,
+    high_u_bias: float = 1.5,
+    u5_bias: float | None = None,
+) -> Floats:
+    """About n + 1 equally spaced round values that cover the range of `x`, as R's ``pretty``.
+
+    Parameters
+    ----------
+    x : array_like
+        Only its smallest and largest finite values matter.
+    n : int
+        The number of intervals wanted.
+    min_n : int, optional
+        The fewest intervals allowed; ``n // 3`` by default.
+    shrink_sml : float
+        The factor on the scale when the range is next to nothing.
+    high_u_bias, u5_bias : float
+        How much larger steps are favoured, and steps of 5 over steps of 2. The second defaults to
+        ``0.5 + 1.5 * high_u_bias``.
+
+    Examples
+    --------
+    >>> from nprpy import pretty
+    >>> pretty([0, 97])
+    array([  0.,  20.,  40.,  60.,  80., 100.])
+    """
+    count = checks.integer(n, "n", at_least=0, truncate=True)
+    require_memory(3 * count, f"{count:,} intervals", "lower 'n'")
+    fewest = count // 3
+    if min_n is not None:
+        fewest = checks.integer(min_n, "min_n", at_least=0, at_most=count, truncate=True)
+    shrink = checks.number(shrink_sml, "shrink_sml", above=0)
+    bias = checks.number(high_u_bias, "high_u_bias", at_least=0)
+    five = 0.5 + 1.5 * bias if u5_bias is None else checks.number(u5_bias, "u5_bias", at_least=0)
+    values = flat_floats(x, "x")
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return values
+    low, high = float(values.min()), float(values.max())
+
+    unit = _round_unit(_target_step(low, high, count, fewest, shrink, bias, five), bias, five)
+    first, last = math.floor(low / unit + 1e-7), math.ceil(high / unit - 1e-7)
+    first -= first * unit > low + _SLACK * unit
+    last += last * unit < high - _SLACK * unit
+    if (short := fewest - (last - first)) > 0:
+        below = (short + (first >= 0)) // 2
+        below = 0 if low == 0 < high else short if low < high == 0 else below
+        first, last = first - below, last + short - below
+    largest = sys.float_info.max
+    ends = max(min(low, first * unit), -largest), min(max(high, last * unit), largest)
+    ticks = 2 * np.linspace(ends[0] / 2, ends[1] / 2, last - first + 1)
+    ticks[np.abs(ticks) < 1e-14 * unit] = 0
+    return ticks
+
+
+def _target_step(
+    low: float, high: float, count: int, fewest: int, shrink: float, bias: float, five: float
+) -> float:
+    size, parts = max(abs(low), abs(high)), max(count, 1)
+    noise = 3 + (3 / (1 + bias) if five >= 1.5 * bias + 0.5 else 4.5 / (1 + five))
+    if size and high - low >= noise * sys.float_info.epsilon * parts * size:
+        step = (high - low) / parts if math.isfinite(high - low) else high / parts - low / parts
+    else:
+        step = shrink * (9 + size / 10 if size > 10 else size or 1) / max(fewest, 1)
+    return min(max(step, sys.float_info.min), sys.float_info.max / 10)
+
+
+def _round_unit(target: float, bias: float, five: float) -> float:
+    """1, 2, 5 or 10 times a power of ten. Round inputs fall on the limits, so the form matters."""
+    unit = base = 10.0 ** math.floor(math.log10(target))
+    for multiple, favour in ((2, bias), (5, five), (10, bias)):
+        if multiple * base - target < favour * (target - unit):
+            unit = multiple * base
+    return unit
