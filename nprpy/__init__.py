@@ -85,6 +85,16 @@ from nprpy._formula import as_formula
 from nprpy._inference import hatvalues
 from nprpy._random import rnorm, runif, sample, sample_int, set_seed
 from nprpy._spline import bs, ns, poly, smooth_spline, spline_smooth, truncated_power_basis
+from nprpy._tree import (
+    cv_tree,
+    misclass_tree,
+    print_tree,
+    prune_misclass,
+    prune_tree,
+    snip_tree,
+    tree,
+    tree_control,
+)
 
 __all__ = [
     "IQR",
@@ -108,6 +118,7 @@ __all__ = [
     "colnames",
     "cor",
     "cov",
+    "cv_tree",
     "data_frame",
     "deviance",
     "diag",
@@ -128,6 +139,7 @@ __all__ = [
     "matrix",
     "mean",
     "median",
+    "misclass_tree",
     "na_exclude",
     "na_fail",
     "na_omit",
@@ -145,7 +157,10 @@ __all__ = [
     "poly",
     "predict",
     "pretty",
+    "print_tree",
     "prop_table",
+    "prune_misclass",
+    "prune_tree",
     "quantile",
     "rank",
     "rbind",
@@ -165,10 +180,13 @@ __all__ = [
     "set_seed",
     "simulate",
     "smooth_spline",
+    "snip_tree",
     "sort",
     "spline_smooth",
     "summary",
     "table",
+    "tree",
+    "tree_control",
     "truncated_power_basis",
     "unique",
     "update",

@@ -199,3 +199,27 @@ def weakest_links(
             rounds[node + 1] = min(rounds[node + 1], rounds[node])
             rounds[right[node]] = min(rounds[right[node]], rounds[node])
     return count
+
+
+@outer
+def sum_costs_by_round(parent: Ints, rounds: Ints, costs: Floats, totals: Floats) -> None:
+    """Put the tree's cost before pruning, and after each round, in the second half of `totals`.
+
+    Each node adds its cost to a range of rounds in a segment tree. Nothing is subtracted, so an
+    infinite cost of new rows affects only the subtrees that have it.
+    """
+    size = len(totals) // 2
+    for node in range(len(parent)):
+        removed = rounds[parent[node]] if node else size
+        for kind in range(2):  # as a leaf, and before that for the rows held at it
+            low, high = (
+                (size, size + rounds[node]) if kind else (size + rounds[node], size + removed)
+            )
+            while low < high:
+                if low & 1:
+                    totals[low] += costs[kind, node]
+                if high & 1:
+                    totals[high - 1] += costs[kind, node]
+                low, high = (low + 1) >> 1, high >> 1
+    for i in range(2, len(totals)):
+        totals[i] += totals[i >> 1]

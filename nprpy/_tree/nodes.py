@@ -98,9 +98,15 @@ class TreeNodes(Record):
         with np.errstate(divide="ignore"):
             return -2 * np.log(np.where(self.fits > 0, self.fits, eps))
 
-    def without_branches(self, collapsed: Bools) -> tuple["TreeNodes", Ints]:
-        """The tree in which the marked nodes are leaves, and each old node's place in it."""
-        owners, is_leaf = list(range(self.count)), (collapsed | self.is_leaf).tolist()
+    def error_losses(self) -> Floats:
+        """By node and class, 1 where the node predicts another class."""
+        return np.not_equal.outer(np.asarray(self.classes), np.arange(self.fits.shape[1])) * 1.0
+
+    def without_branches(self, collapsed: list[int]) -> tuple["TreeNodes", Ints]:
+        """The tree in which some nodes have become leaves, and each old node's place in it."""
+        owners, is_leaf = list(range(self.count)), self.is_leaf.tolist()
+        for node in collapsed:
+            is_leaf[node] = True
         for node, parent in enumerate(self.parent.tolist()[1:], start=1):
             if is_leaf[parent]:
                 owners[node], is_leaf[node] = owners[parent], True

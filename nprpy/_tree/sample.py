@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.levels import from_codes
-from nprpy._core.checks import require_finite
+from nprpy._core.checks import prior_weights, require_finite
 from nprpy._core.numbers import label
 from nprpy._core.result import Record
 from nprpy._core.types import Data, Floats, Ints
@@ -42,17 +42,36 @@ class TreeCoding(Record):
         ordered = self.terms.response is not None and self.terms.response.ordered
         return from_codes(codes, self.classes, ordered=ordered)
 
+    def split_variables(self, positions: Ints) -> pd.Categorical:
+        """Positions of predictors, with -1 for a leaf, as a factor of their names."""
+        return from_codes(positions + 1, ["<leaf>", *self.names])
+
     def new_columns(self, newdata: Data) -> Floats:
         """The predictors of new data, a row each. A level that the fit has not seen is missing."""
-        frame = self.terms.new_frame(newdata, unknown_is_missing=True, allow_inf=True)
-        return _columns(frame)
+        return _columns(self._new_frame(newdata))
 
-    def new_cases(self, newdata: Data) -> tuple[Floats, Floats]:
-        """The predictors of new data, and their response."""
-        frame = self.terms.new_frame(
-            newdata, response=True, unknown_is_missing=True, allow_inf=True
+    def new_sample(self, newdata: Data, nwts: Data, *, response_needed: bool) -> "TreeSample":
+        """New rows with their response and weights."""
+        try:
+            frame = self._new_frame(newdata, response=True)
+        except ValueError:
+            if response_needed:
+                raise
+            frame = self._new_frame(newdata)
+        y = np.full(frame.n, np.nan) if frame.response is None else _response(frame)
+        w = None if nwts is None else prior_weights(nwts, frame.n, "nwts")
+        sample = _sample(self, _columns(frame), y, w)
+        if response_needed and len(sample.unanswered):
+            raise ValueError(
+                f"{self.response!r} is missing, or a class that the fit has not seen, in row "
+                f"{sample.unanswered[0]} of 'newdata'"
+            )
+        return sample
+
+    def _new_frame(self, newdata: Data, response: bool = False) -> ModelFrame:
+        return self.terms.new_frame(
+            newdata, response=response, unknown_is_missing=True, allow_inf=True
         )
-        return _columns(frame), _response(frame)
 
 
 class TreeSample(Record):
@@ -74,21 +93,43 @@ class TreeSample(Record):
         y[self.unanswered] = np.nan
         return y
 
+    def unweighted_rows(self, rows: Ints) -> "TreeSample":
+        """Some of the rows, each with weight 1 unless its response is missing."""
+        y = self.observed[rows] if len(self.unanswered) else self.y[rows]
+        return _sample(self.coding, self.columns.take(rows, axis=1), y, None)
+
+    def response(self) -> Floats | pd.Categorical:
+        """The response as numbers or as a factor."""
+        y = self.observed
+        return y if self.coding.classes is None else self.coding.factor(_as_codes(y))
+
+    def data_frame(self) -> pd.DataFrame:
+        """The response and the predictors, as R's model frame."""
+        coding = self.coding
+        recipes = [recipe for recipe in coding.terms.predictors for _ in range(recipe.width)]
+        columns = {coding.response: self.response()}
+        for name, values, recipe in zip(coding.names, self.columns, recipes, strict=True):
+            columns[name] = values
+            if recipe.levels is not None:
+                columns[name] = from_codes(_as_codes(values), recipe.levels, ordered=recipe.ordered)
+        return pd.DataFrame(columns)
+
 
 def tree_sample(frame: ModelFrame) -> TreeSample:
     """Check a model frame, and code it."""
     if any(len(term) > 1 for term in frame.terms.terms):
         raise ValueError("'formula' has interaction terms, which a tree does not take")
-    y = _response(frame)
-    w = np.ones(frame.n) if frame.weights is None else frame.weights
+    sample = _sample(_coding(frame), _columns(frame), _response(frame), frame.weights)
+    if len(sample.unanswered) and not sample.w.any():
+        raise ValueError(f"{sample.coding.response!r} is missing in every row that has weight")
+    return sample
+
+
+def _sample(coding: TreeCoding, columns: Floats, y: Floats, w: Floats | None) -> TreeSample:
+    w = np.ones(len(y)) if w is None else w
     unanswered = np.flatnonzero(np.isnan(y))
-    if len(unanswered):
-        y[unanswered] = w[unanswered] = 0.0
-        if not w.any():
-            raise ValueError(f"{frame.outcome().name!r} is missing in every row that has weight")
-    return TreeSample(
-        coding=_coding(frame), columns=_columns(frame), y=y, w=w, unanswered=unanswered
-    )
+    y[unanswered] = w[unanswered] = 0.0
+    return TreeSample(coding=coding, columns=columns, y=y, w=w, unanswered=unanswered)
 
 
 def _coding(frame: ModelFrame) -> TreeCoding:
@@ -113,6 +154,10 @@ def _as_numbers(values: Floats | pd.Categorical) -> Floats:
     if isinstance(values, np.ndarray):
         return values
     return np.where(values.codes < 0, np.nan, values.codes)
+
+
+def _as_codes(values: Floats) -> Ints:
+    return np.nan_to_num(values, nan=-1).astype(np.int64)
 
 
 def _columns(frame: ModelFrame) -> Floats:

@@ -1,0 +1,286 @@
+"""A fitted tree and its methods."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nprpy._core import checks
+from nprpy._core.named import NamedArray
+from nprpy._core.result import Result, lazy_field
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._formula import Terms
+from nprpy._tree.labels import cut_labels
+from nprpy._tree.nodes import TreeNodes, likeliest_classes
+from nprpy._tree.report import TreeSummary, tree_text
+from nprpy._tree.sample import TreeSample
+
+_DEEPEST_INT64 = 62
+
+
+class Tree(Result):
+    """A classification or regression tree; `tree` describes its fields."""
+
+    where: Ints
+    call: str
+    _nodes: TreeNodes
+    _sample: TreeSample
+    #: Which of ``model``, ``x``, ``y`` and ``weights`` `names` lists. All are always available.
+    _listed: tuple[str, ...]
+
+    def _names(self) -> tuple[str, ...]:
+        return ("frame", "where", "terms", "call", *self._listed)
+
+    @lazy_field
+    def frame(self) -> pd.DataFrame:
+        nodes, coding = self._nodes, self._sample.coding
+        left, right = cut_labels(nodes, coding)
+        columns: dict[str, Any] = {
+            "var": coding.split_variables(nodes.variable),
+            "n": nodes.size,
+            "dev": nodes.deviance,
+            "yval": nodes.fits[:, 0] if nodes.classes is None else coding.factor(nodes.classes),
+            "splits.cutleft": left,
+            "splits.cutright": right,
+        }
+        for k, name in enumerate(coding.class_names):
+            columns[f"yprob.{name}"] = nodes.fits[:, k]
+        kind = np.int64 if nodes.depth.max() <= _DEEPEST_INT64 else object
+        return pd.DataFrame(columns, index=pd.Index(np.array(nodes.numbers(), kind), dtype=kind))
+
+    @property
+    def terms(self) -> Terms:
+        return self._sample.coding.terms
+
+    @lazy_field
+    def y(self) -> Floats | pd.Categorical:
+        return self._sample.response()
+
+    @lazy_field
+    def weights(self) -> Floats:
+        return self._sample.w
+
+    @lazy_field
+    def x(self) -> NamedArray:
+        coding = self._sample.coding
+        is_factor = [bool(levels) for levels in coding.levels]
+        return NamedArray(self._sample.columns.T + is_factor, None, coding.names)
+
+    @lazy_field
+    def model(self) -> pd.DataFrame:
+        return self._sample.data_frame()
+
+    def _report(self) -> str:
+        return tree_text(self._nodes, self._sample.coding)
+
+    def _require_classes(self, what: str) -> Ints:
+        if self._nodes.classes is None:
+            raise ValueError(f"{what} is only for classification trees, and this is a regression")
+        return self._nodes.classes
+
+    def _errors(self) -> Floats:
+        """The misclassified weight that passes each node, and that ends at it."""
+        self._require_classes("counting misclassified rows")
+        return self._costs("misclass", self._nodes.error_losses())
+
+    def _costs(self, method: str, class_costs: Floats | None) -> Floats:
+        """The cost of the training rows that pass each node, and of those that end at it."""
+        nodes, sample = self._nodes, self._sample
+        if method == "deviance" and nodes.is_leaf[self.where].all():
+            return np.array([nodes.deviance, nodes.deviance * nodes.is_leaf])
+        return nodes.costs(self.where.copy(), sample.y, sample.w, class_costs)
+
+    @r_call("tree::predict.tree")
+    def _predict(
+        self,
+        newdata: Data = None,
+        type: str = "vector",
+        split: bool = False,
+        nwts: Data = None,
+        eps: float = 1e-3,
+    ) -> Any:
+        """Send rows down the tree.
+
+        Parameters
+        ----------
+        newdata : DataFrame, optional
+            By default the training rows. A row stops at a split for which its value is missing, or
+            is a level that the node has not seen.
+        type : {"vector", "tree", "class", "where"}
+            The means or class probabilities; the tree with the counts and deviances of the new
+            rows; the likeliest class, with ties drawn at random; or the positions in `frame`.
+        split : bool
+            Share a row that would stop between both branches, and average the leaves.
+        nwts : array_like, optional
+            Weights of the new rows, for ``type="tree"``.
+        eps : float
+            What stands in for a probability of 0, for ``type="tree"``.
+        """
+        kind = checks.option(type, "type", ("vector", "tree", "class", "where"))
+        split = checks.flag(split, "split")
+        eps = checks.number(eps, "eps", at_least=0)
+        nodes, coding = self._nodes, self._sample.coding
+        if kind == "class":
+            self._require_classes('type="class"')
+        if nwts is not None and (kind != "tree" or newdata is None):
+            raise TypeError("'nwts' weights the rows of 'newdata', and only for type=\"tree\"")
+        if split and kind in ("tree", "where"):
+            raise TypeError(f"'split' shares rows between nodes, so it cannot give type={kind!r}")
+        if kind == "tree":
+            return self if newdata is None else self._rescored(newdata, nwts, eps)
+
+        fits, where = nodes.fits, self.where
+        if split:
+            columns = self._sample.columns if newdata is None else coding.new_columns(newdata)
+            fits, where = nodes.average_leaves(columns), np.arange(columns.shape[1])
+        elif newdata is not None:
+            where = nodes.descend(coding.new_columns(newdata))
+        if kind == "where":
+            return where.copy()
+        if kind == "class":
+            return coding.factor(likeliest_classes(fits, where))
+        if nodes.classes is None:
+            return fits[:, 0][where]
+        return NamedArray(fits.take(where, axis=0), None, coding.class_names)
+
+    def _rescored(self, newdata: Data, nwts: Data, eps: float) -> "Tree":
+        nodes = self._nodes
+        new = self._sample.coding.new_sample(newdata, nwts, response_needed=False)
+        where = nodes.descend(new.columns)
+        ones = np.ones(len(where))
+        size = nodes.costs(where, 0 * ones, ones, np.ones((nodes.count, 1)))[0]
+        w = new.w.copy()
+        w[new.unanswered] = 1.0
+        deviance = nodes.costs(where, new.observed, w, nodes.log_losses(eps))[0]
+        if len(new.unanswered) == len(where):
+            deviance[:] = np.nan
+        return self._replace(
+            where=where,
+            call='predict.tree(object = object, newdata = newdata, type = "tree")',
+            _nodes=nodes._replace(size=size, deviance=deviance),
+            _sample=new,
+        )
+
+    @r_call("tree::residuals.tree")
+    def _residuals(self, type: str = "usual") -> Floats:
+        """The unweighted residuals of the training rows.
+
+        Parameters
+        ----------
+        type : {"usual", "pearson", "deviance"}
+            In regression all are y less the fit. In classification, with p the fitted probability
+            of the row's own class, they are 1 for a misclassified row, (1 - p)/p and -2 log p.
+        """
+        kind = checks.option(type, "type", ("usual", "pearson", "deviance"))
+        nodes, sample = self._nodes, self._sample
+        values: Floats
+        if nodes.classes is None:
+            values = sample.y - nodes.fits[:, 0][self.where]
+        elif kind == "usual":
+            values = 1.0 * (sample.y != nodes.classes[self.where])
+        else:
+            with np.errstate(divide="ignore"):
+                table = (1 - nodes.fits) / nodes.fits if kind == "pearson" else nodes.log_losses(0)
+            values = np.take(table, self.where * nodes.fits.shape[1] + sample.y.astype(np.int64))
+        values[sample.unanswered] = np.nan
+        return values
+
+    @r_call("tree::deviance.tree")
+    def _deviance(self, detail: bool = False) -> float | Floats:
+        """The sum of the leaves' deviances.
+
+        Parameters
+        ----------
+        detail : bool
+            Give every node's deviance instead.
+        """
+        nodes = self._nodes
+        if checks.flag(detail, "detail"):
+            return nodes.deviance.copy()
+        return float(nodes.deviance[nodes.is_leaf].sum())
+
+    @r_call("tree::summary.tree")
+    def _summary(self) -> TreeSummary:
+        """The tree's size, deviance and errors."""
+        nodes, coding = self._nodes, self._sample.coding
+        used = [j for j in dict.fromkeys(nodes.variable.tolist()) if j >= 0]
+        size, total = (nodes.count + 1) // 2, float(nodes.size[0])
+        regression = nodes.classes is None
+        return TreeSummary(
+            call=self.call,
+            type=f"\n{'Regression' if regression else 'Classification'} tree:\n",
+            used=coding.split_variables(np.array(used, int))
+            if len(used) < len(coding.names)
+            else None,
+            size=size,
+            df=total - size,
+            dev=float(self._deviance()),
+            misclass=None if regression else np.array([self._errors()[1].sum(), total]),
+            residuals=self._residuals() if regression else None,
+        )
+
+
+def require_tree(value: object, name: str) -> Tree:
+    """The value itself, which must be a fitted tree."""
+    if not isinstance(value, Tree):
+        raise TypeError(f"{name!r} must be a fit from tree(), not a {type(value).__name__}")
+    return value
+
+
+@r_call("tree::misclass.tree")
+def misclass_tree(tree: Tree, detail: bool = False) -> float | NamedArray:
+    """The weight of the training rows that a tree misclassifies, as R's ``misclass.tree``.
+
+    Parameters
+    ----------
+    tree : Tree
+        A classification tree.
+    detail : bool
+        Give, for each node, the weight of the rows through it that are not of its class.
+
+    Returns
+    -------
+    float or NamedArray
+        With `detail`, named by node number.
+
+    Examples
+    --------
+    >>> from nprpy import data, misclass_tree, tree
+    >>> misclass_tree(tree("Species ~ .", data("iris")))
+    4.0
+    """
+    passing, ending = require_tree(tree, "tree")._errors()
+    if checks.flag(detail, "detail"):
+        return NamedArray(passing, map(str, tree._nodes.numbers()))
+    return float(ending.sum())
+
+
+@r_call("tree::print.tree")
+def print_tree(x: Tree, pretty: int | None = 0, spaces: int = 2, digits: int = 4) -> None:
+    """Print a tree with other settings than ``print(x)`` uses, as R's ``print.tree``.
+
+    Parameters
+    ----------
+    x : Tree
+    pretty : int or None
+        0 for the full names of levels, None for letters, or a length to abbreviate them to.
+    spaces : int
+        The indentation per level of depth.
+    digits : int
+        Significant digits.
+
+    Examples
+    --------
+    >>> from nprpy import data, print_tree, tree
+    >>> print_tree(tree("Petal.Width ~ Species", data("iris"), mindev=0.2), pretty=None)
+    node), split, n, deviance, yval
+          * denotes terminal node
+    <BLANKLINE>
+    1) root 150 86.5700 1.199
+      2) Species:a 50  0.5442 0.246 *
+      3) Species:bc 100 17.8600 1.676 *
+    """
+    spaces = checks.integer(spaces, "spaces", at_least=0, at_most=80)
+    digits = checks.integer(digits, "digits", at_least=1, at_most=22)
+    print(tree_text(require_tree(x, "x")._nodes, x._sample.coding, pretty, spaces, digits))

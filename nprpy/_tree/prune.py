@@ -1,0 +1,212 @@
+"""Cost-complexity pruning, and snipping off branches by hand."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.messages import warn
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._tree.model import Tree, require_tree
+from nprpy._tree.node_kernels import sum_costs_by_round, weakest_links
+from nprpy._tree.nodes import TreeNodes
+from nprpy._tree.sample import TreeSample
+from nprpy._tree.sequence import TreeSequence
+
+_LOWEST_K = -1e100
+
+
+@r_call("tree::prune.tree")
+def prune_tree(
+    tree: Tree,
+    k: Data = None,
+    best: float | None = None,
+    newdata: Data = None,
+    nwts: Data = None,
+    method: str = "deviance",
+    loss: Data = None,
+    eps: float = 1e-3,
+) -> Any:
+    """Cost-complexity pruning, as R's ``prune.tree``.
+
+    Parameters
+    ----------
+    tree : Tree
+    k : float or array_like, optional
+        The cost of a leaf. One number gives the best subtree, and several give a sequence.
+    best : int, optional
+        Give the smallest subtree of the sequence with at least this many leaves. `k` overrides it.
+    newdata : DataFrame, optional
+        Rows on which to measure the sequence's `dev`. The subtrees still come from the training
+        rows, so this makes no difference to a single subtree.
+    nwts : array_like, optional
+        The weights of those rows.
+    method : {"deviance", "misclass"}
+        What a subtree costs.
+    loss : matrix, optional
+        For ``"misclass"``, the loss by true class (row) and predicted class (column).
+    eps : float
+        What stands in for a probability of 0 in the deviance of new rows.
+
+    Returns
+    -------
+    Tree or TreeSequence
+        A sequence has `size`, `dev`, `k` and `method`, from the full tree down to the root.
+
+    Notes
+    -----
+    Each round collapses the nodes whose cost per leaf removed is within 1e-4·(1 + |k|) of the
+    least, k.
+
+    References
+    ----------
+    Breiman, Friedman, Olshen and Stone (1984). Classification and Regression Trees. Wadsworth.
+
+    Examples
+    --------
+    >>> from nprpy import data, prune_tree, summary, tree
+    >>> fit = tree("Species ~ .", data("iris"))
+    >>> prune_tree(fit).k.round(1)
+    array([ -inf,   4.2,   4.7,  16. ,  95.7, 191. ])
+    >>> summary(prune_tree(fit, k=10)).size
+    4
+    """
+    nodes, sample = require_tree(tree, "tree")._nodes, tree._sample
+    method = checks.option(method, "method", ("deviance", "misclass"))
+    class_costs = _class_costs(tree, method, loss, checks.number(eps, "eps", at_least=0))
+    if nwts is not None and newdata is None:
+        raise TypeError("'nwts' weights the rows of 'newdata', which is missing")
+    new = newdata
+    if newdata is not None and not isinstance(newdata, TreeSample):
+        new = sample.coding.new_sample(newdata, nwts, response_needed=True)
+
+    costs = tree._costs(method, class_costs)
+    rounds, complexities = _rounds(nodes, costs)
+    size = 1 + nodes.count - np.bincount(rounds).cumsum()
+    if k is not None:
+        k = np.maximum(checks.numeric_vector(k, "k", allow="inf"), _LOWEST_K)
+        steps = np.searchsorted(np.sort(complexities), k, side="right")
+        if len(k) == 1:
+            return _after_round(tree, rounds, int(steps[0]))
+    elif best is not None:
+        if checks.number(best, "best", above=0) > size[0]:
+            warn(f"'best' is more than the tree's {size[0]} leaves, so nothing is pruned")
+        return _after_round(tree, rounds, int(np.count_nonzero(size >= best)) - 1)
+    else:
+        k, steps = np.concatenate(([-math.inf], complexities)), np.arange(len(size))
+    if new is not None:
+        costs = nodes.costs(nodes.descend(new.columns), new.y, new.w, class_costs)
+    dev = _costs_by_round(nodes, costs, rounds)
+    return TreeSequence(size=size[steps], dev=dev[steps], k=k, method=method)
+
+
+@r_call("tree::prune.misclass")
+def prune_misclass(
+    tree: Tree,
+    k: Data = None,
+    best: float | None = None,
+    newdata: Data = None,
+    nwts: Data = None,
+    loss: Data = None,
+    eps: float = 1e-3,
+) -> Any:
+    """Pruning by the number of errors, as R's ``prune.misclass``.
+
+    It is `prune_tree` with ``method="misclass"``, which makes `eps` irrelevant.
+
+    Examples
+    --------
+    >>> from nprpy import data, prune_misclass, tree
+    >>> path = prune_misclass(tree("Species ~ .", data("iris")))
+    >>> path.size, path.dev
+    (array([6, 4, 3, 2, 1]), array([  4.,   4.,   6.,  50., 100.]))
+    """
+    return prune_tree(tree, k, best, newdata, nwts, "misclass", loss, eps)
+
+
+@r_call("tree::snip.tree", lacks=("xy_save", "digits"))
+def snip_tree(tree: Tree, nodes: Data) -> Tree:
+    """Turn nodes into leaves, as R's ``snip.tree``.
+
+    Parameters
+    ----------
+    tree : Tree
+    nodes : int or array_like
+        Node numbers, as printed. Leaves and unknown numbers are passed over with a warning.
+
+    Returns
+    -------
+    Tree
+        The smaller tree, whose nodes keep their numbers.
+
+    Examples
+    --------
+    >>> from nprpy import data, snip_tree, tree
+    >>> snip_tree(tree("Species ~ .", data("iris")), [6, 7]).frame.index.tolist()
+    [1, 2, 3, 6, 7]
+    """
+    positions = {number: i for i, number in enumerate(require_tree(tree, "tree")._nodes.numbers())}
+    # Python's integers stay exact where a deep node's number is too large for a double.
+    wanted = [
+        number if type(number) is int else checks.integer(number, "nodes")
+        for number in np.asarray(nodes, dtype=object).ravel().tolist()
+    ]
+    is_leaf = tree._nodes.is_leaf
+    if unknown := [str(number) for number in wanted if number not in positions]:
+        warn(f"'nodes' {', '.join(unknown)} are not in this tree")
+    known = [positions[number] for number in wanted if number in positions]
+    if leaves := [str(n) for n in wanted if n in positions and is_leaf[positions[n]]]:
+        warn(f"'nodes' {', '.join(leaves)} are leaves")
+    return _snipped(tree, [node for node in known if not is_leaf[node]])
+
+
+def _class_costs(tree: Tree, method: str, loss: Data, eps: float) -> Floats | None:
+    """What a row of each class costs at each node; None in regression."""
+    if method == "deviance":
+        if loss is not None:
+            raise TypeError("'loss' applies only with method=\"misclass\"")
+        return tree._nodes.log_losses(eps)
+    classes, count = tree._require_classes('method="misclass"'), tree._nodes.fits.shape[1]
+    if loss is None:
+        return tree._nodes.error_losses()
+    matrix = checks.numeric_matrix(loss, "loss")
+    if matrix.shape != (count, count):
+        raise ValueError(f"'loss' must be {count} × {count}, but has shape {matrix.shape}")
+    return matrix.T.take(classes, axis=0)
+
+
+def _rounds(nodes: TreeNodes, costs: Floats) -> tuple[Ints, Floats]:
+    """The round in which each node stops being split (0 for a leaf), and each round's k."""
+    if not checks.all_finite(costs):
+        raise ValueError("'tree' has missing or infinite deviances, so it cannot be pruned")
+    queue, rounds = np.empty((2, nodes.count), np.int64)
+    branches, complexities = np.empty((nodes.count, 4)), np.empty(nodes.count)
+    count = weakest_links(nodes.right, costs, branches, queue, rounds, complexities)
+    return rounds, complexities[:count]
+
+
+def _costs_by_round(nodes: TreeNodes, costs: Floats, rounds: Ints) -> Floats:
+    """The cost of the full tree, and of what is left after each round."""
+    totals = np.zeros(2 * (rounds[0] + 1))
+    sum_costs_by_round(nodes.parent, rounds, costs, totals)
+    return totals[rounds[0] + 1 :]
+
+
+def _after_round(tree: Tree, rounds: Ints, last: int) -> Tree:
+    nodes = tree._nodes
+    collapsed = (rounds > 0) & (rounds <= last)
+    highest = np.flatnonzero(collapsed & ((nodes.parent < 0) | ~collapsed[nodes.parent]))
+    return _snipped(tree, highest[np.lexsort((nodes.depth[highest], rounds[highest]))].tolist())
+
+
+def _snipped(tree: Tree, positions: list[int]) -> Tree:
+    if not positions:
+        return tree
+    nodes, place = tree._nodes.without_branches(positions)
+    numbers = nodes.numbers()
+    listed = [f"{numbers[node]}L" for node in dict.fromkeys(place[positions].tolist())]
+    written = listed[0] if len(listed) == 1 else f"c({', '.join(listed)})"
+    call = f"snip.tree(tree = tree, nodes = {written})"
+    return tree._replace(where=place[tree.where], call=call, _nodes=nodes)

@@ -1,0 +1,121 @@
+"""What R prints for a tree and its summary."""
+
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.summaries import VectorSummary, summary
+from nprpy._core.layout import LINE_WIDTH
+from nprpy._core.numbers import format_number, format_numbers
+from nprpy._core.result import Result
+from nprpy._core.types import Data, Floats
+from nprpy._tree.labels import conditions
+from nprpy._tree.nodes import TreeNodes
+from nprpy._tree.sample import TreeCoding
+
+
+def rounded(values: Data, digits: int) -> Floats:
+    """R's ``signif``: it scales before it rounds to even, so 3.0515 goes up, unlike in ``%g``."""
+    numbers = np.asarray(values, np.float64)
+    with np.errstate(all="ignore"):
+        power = digits - 1 - np.floor(np.log10(np.abs(numbers)))
+        scale = 10.0 ** np.abs(power)
+        up, down = np.rint(numbers * scale) / scale, np.rint(numbers / scale) * scale
+    return np.where(np.isfinite(scale), np.where(power >= 0, up, down), numbers)
+
+
+def rounded_text(values: Data, digits: int) -> list[str]:
+    """Numbers rounded to significant digits, in one format."""
+    return format_numbers(rounded(values, digits), max(digits, 7))
+
+
+def _aligned(cells: list[str]) -> list[str]:
+    width = max(map(len, cells))
+    return [cell.rjust(width) for cell in cells]
+
+
+def tree_text(
+    nodes: TreeNodes, coding: TreeCoding, pretty: int | None = 0, spaces: int = 2, digits: int = 4
+) -> str:
+    """A line per node, indented by depth."""
+    heading = "node), split, n, deviance, yval"
+    if nodes.classes is None:
+        values = _aligned(rounded_text(nodes.fits, digits))
+    else:
+        heading += ", (yprob)"
+        names, shares = coding.class_names, _aligned(format_numbers(nodes.fits, digits))
+        values = [
+            f"{names[k]} ( {' '.join(shares[node * len(names) : (node + 1) * len(names)])} )"
+            for node, k in enumerate(nodes.classes.tolist())
+        ]
+    sizes = nodes.size.round(2).tolist()
+    size_texts = {size: format_number(size, 15) for size in set(sizes)}
+    lines = zip(
+        [" " * (spaces * depth) for depth in nodes.depth.tolist()],
+        _aligned([str(number) for number in nodes.numbers()]),
+        conditions(nodes, coding, pretty),
+        [size_texts[size] for size in sizes],
+        _aligned(rounded_text(nodes.deviance, digits)),
+        values,
+        ["*" if leaf else " " for leaf in nodes.is_leaf.tolist()],
+        strict=True,
+    )
+    body = (f"{indent}{number}) {' '.join(rest)}" for indent, number, *rest in lines)
+    return "\n".join([heading, "      * denotes terminal node", "", *body])
+
+
+class TreeSummary(Result):
+    """The summary of a tree. Fields that R leaves out are None."""
+
+    call: str
+    type: str
+    #: The predictors that are split on, unless all are.
+    used: pd.Categorical | None
+    #: The number of leaves.
+    size: int
+    df: float
+    dev: float
+    #: The misclassified weight and the total.
+    misclass: Floats | None
+    residuals: Floats | None
+
+    _DIGITS: ClassVar[int] = 4
+
+    def _names(self) -> tuple[str, ...]:
+        return tuple(name for name in self._fields if self[name] is not None)
+
+    def _report(self) -> str:
+        lines = [self.type + self.call]
+        if self.used is not None:
+            lines += ["Variables actually used in tree construction:", _quoted(list(self.used))]
+        lines.append(f"Number of terminal nodes:  {self.size} ")
+        lines.append(f"Residual mean deviance:  {self._ratio(self.dev, self.df)} ")
+        if self.misclass is not None:
+            errors, total = self.misclass
+            rate = rounded_text(errors / total, self._DIGITS)[0]
+            counts = f"{format_number(errors)} / {format_number(total)}"
+            lines.append(f"Misclassification error rate: {rate} = {counts} ")
+        if self.residuals is not None:
+            table = summary(self.residuals[~np.isnan(self.residuals)])
+            shown = VectorSummary(rounded(table, self._DIGITS), *table.dimnames)
+            lines += ["Distribution of residuals:", str(shown)]
+        return "\n".join(lines)
+
+    def _ratio(self, top: float, bottom: float) -> str:
+        with np.errstate(all="ignore"):
+            numbers = np.divide(top, bottom), top, bottom
+        return "{} = {} / {}".format(*(rounded_text(n, self._DIGITS)[0] for n in numbers))
+
+
+def _quoted(names: list[str]) -> str:
+    """A character vector as R prints it."""
+    if not names:
+        return "character(0)"
+    width, margin = max(map(len, names)) + 2, len(f"[{len(names)}]")
+    per_line = max((LINE_WIDTH - margin) // (width + 1), 1)
+    return "\n".join(
+        f"[{start + 1}]".rjust(margin)
+        + "".join(f' "{name}"'.ljust(width + 1) for name in names[start : start + per_line])
+        for start in range(0, len(names), per_line)
+    )
