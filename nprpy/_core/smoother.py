@@ -5,7 +5,7 @@ fit is not linear in the response.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -21,6 +21,9 @@ class Smoother(ABC):
     Only `points` and `rows` are required. The other methods are derived from `rows`, block by
     block, in time n per point; a family overrides those for which it knows a faster way.
     """
+
+    #: False if ℓ(x) jumps as x moves, as it does with bins or a boxcar kernel.
+    continuous = True
 
     def __init__(self, x: Floats, y: Floats, fitted: Floats, weights: Floats | None = None) -> None:
         #: The predictors, n × d, in the order of the observations.
@@ -65,3 +68,35 @@ class Smoother(ABC):
             return self.variances(self.x, np.ones(len(self.y)))
         noise = np.divide(1.0, self.weights, np.zeros(len(self.y)), where=self.weights > 0)
         return self.weights * self.variances(self.x, noise)
+
+    def matrix(self) -> Floats:
+        """L, which gives the fitted values."""
+        return self.rows(self.x)
+
+    def smooth(self, values: Floats) -> Floats:
+        """ℓ(Xᵢ)ᵀ·values at each observation."""
+        return np.concatenate([rows @ values for _, rows in self.row_blocks(self.x)])
+
+    def mean_response(self, f: Callable[[Floats], Floats]) -> Floats:
+        """The expectation of y if the function being estimated is `f`, which takes points."""
+        return f(self.x)
+
+    def interval(self) -> tuple[float, float]:
+        """The range of a single predictor over which a simultaneous band holds."""
+        return float(self.x.min()), float(self.x.max())
+
+    def correlations(self, points: Floats, noise: Floats) -> Floats:
+        """The correlation of the estimate at each point with that at the next."""
+        products, squares, last = [], [], np.zeros(len(noise))
+        for _, rows in self.row_blocks(points):
+            weighted = rows * noise
+            products += [[weighted[0] @ last], np.einsum("ij,ij->i", weighted[1:], rows[:-1])]
+            squares.append(np.einsum("ij,ij->i", weighted, rows))
+            last = rows[-1]
+        deviations = np.sqrt(np.concatenate(squares))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return np.asarray(np.concatenate(products)[1:] / deviations[1:] / deviations[:-1])
+
+    def distinct_rows(self, points: Floats) -> int:
+        """How many different rows the points have, or a bound on that."""
+        return len(np.unique(points[:, 0]) if points.shape[1] == 1 else np.unique(points, axis=0))

@@ -1,0 +1,78 @@
+"""Kernel-weighted power sums of data on a line, in linear time."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from nprpy._core.sums.cells import CHUNK, recentre
+from nprpy._core.sums.gauss import condense, gauss_sums
+from nprpy._core.sums.running import running_sums
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Floats
+
+# Targets per pass, so that their sums stay in cache while the caller works on them.
+_BATCH = 8192
+_SMALLEST_NORMAL_SUM = 1e-280
+
+
+class LineSums:
+    """Σᵢ vᵢ·K(uᵢ)·uᵢᵏ with uᵢ = (xᵢ − t)/h, for each row v of `values` and k below `powers`.
+
+    `x` is sorted, and the first row of `values` is not negative. K is the polynomial `profile` in
+    |u| < 1, or e^(−u²/2) if that is None.
+    """
+
+    def __init__(
+        self, x: Floats, values: Floats, h: float, profile: Floats | None, powers: int
+    ) -> None:
+        self.x, self.values, self.h, self.profile, self.powers = x, values, h, profile, powers
+        if profile is None:
+            sources = np.empty((2 + len(values), len(x)))
+            rule = _proxy_rule((powers + 16) // 4 * 4)
+            count = condense(x, values, h, rule, sources, np.empty((3, CHUNK)))
+            self.sources = np.ascontiguousarray(sources[:, :count])
+            self.mass = float(self.sources[2].sum())
+
+    def at(self, targets: Floats) -> tuple[Floats, Floats]:
+        """The sums at sorted targets, as values × powers × targets, and their gross sizes.
+
+        Row k of the latter is the size of all that was added and cancelled in the first row's sum
+        for power 2k, which is in error by about 1e-15 of it.
+        """
+        columns, m = len(self.values), len(targets)
+        sums, gross = np.empty((columns, self.powers, m)), np.empty(((self.powers + 1) // 2, m))
+        shifts, work = np.empty(m), np.zeros((4 + 2 * columns, CHUNK))
+        if self.profile is None:
+            gauss_sums(self.sources, self.mass, self.h, targets, sums, gross, shifts, work)
+        else:
+            running_sums(
+                self.x, self.values, self.profile, self.h, targets, sums, gross, shifts, work
+            )
+        recentre(sums, gross, shifts)
+        gross += _SMALLEST_NORMAL_SUM
+        return sums, gross
+
+    def each_batch(self, targets: Floats, use: Callable[[slice], None]) -> None:
+        """Call `use` on slices of the targets that are of a good size for `at`, in parallel."""
+        # Each pass of the running moments begins by summing a whole window.
+        size = _BATCH if self.profile is None else max(_BATCH, len(self.x) // 32)
+
+        def block(start: int, stop: int) -> None:
+            with np.errstate(all="ignore"):  # sums that cannot be trusted are done again
+                for first in range(start, stop, size):
+                    use(slice(first, min(first + size, stop)))
+
+        map_blocks(block, len(targets), cost_each=25.0 * self.powers)
+
+
+@functools.cache
+def _proxy_rule(size: int) -> Floats:
+    """The matrices that take power moments on [−1, 1] to weights at `size` Chebyshev nodes."""
+    chebyshev = np.polynomial.chebyshev
+    rule = np.zeros((2, size, size))
+    for j in range(size):
+        rule[0, : j + 1, j] = chebyshev.cheb2poly(np.eye(size)[j])
+    rule[1] = np.cos(np.outer(np.arange(size), np.arange(0.5, size)) * np.pi / size) * 2 / size
+    rule[1, 0] /= 2
+    return rule

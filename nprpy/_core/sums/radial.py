@@ -1,0 +1,114 @@
+"""The neighbours of a point and their weights K(‖x − t‖/h), in any number of dimensions.
+
+The data are `columns`, with a row per coordinate, sorted by the first.
+"""
+
+import math
+
+import numpy as np
+
+from nprpy._core.fastmath import exp
+from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.sums.cells import first_at_least
+from nprpy._core.types import Floats, Ints
+from nprpy._core.weights import GAUSSIAN, apply_weight
+
+# Squared distances in bandwidths: that of a close neighbour, and the excess over the nearest one
+# at which a Gaussian weight underflows.
+_CLOSE = 4.0
+_UNDERFLOW = 1410.0
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def neighbours(
+    columns: Floats, point: Floats, h: float, code: int, needed: int, index: Ints, weights: Floats
+) -> tuple[int, float]:
+    """Fill `index` and `weights`; return their number, and the log of a factor that was removed.
+
+    Gaussian weights are scaled so that they do not underflow, and go on until they are negligible
+    beside that of the `needed`-th nearest point.
+    """
+    x, n = columns[0], columns.shape[1]
+    # A power of two scales without rounding, so a point exactly h away is exactly on the edge.
+    scale = math.ldexp(1.0, -math.frexp(h)[1])
+    unit = (h * scale) * (h * scale)
+    nearest, limit = 0.0, 1.0
+    if code == GAUSSIAN:
+        if len(columns) == 1:
+            middle = first_at_least(x, np.int64(0), point[0], 0.0)
+            start, stop = max(middle - needed, 0), min(middle + needed, n)
+        else:
+            start = first_at_least(x, np.int64(0), point[0], -math.sqrt(_CLOSE) * h)
+            stop = first_at_least(x, start, point[0], math.sqrt(_CLOSE) * h)
+        _distances(columns, start, stop, point, scale, weights)
+        close = 0
+        for i in range(stop - start):
+            close += weights[i] <= _CLOSE * unit
+        limit = _CLOSE
+        if close < needed:
+            if len(columns) > 1:
+                start, stop = np.int64(0), n
+                _distances(columns, start, stop, point, scale, weights)
+            nearest, limit = _smallest(weights, stop - start, needed)
+            nearest, limit = nearest / unit, min(limit / unit, nearest / unit + _UNDERFLOW)
+        limit = limit * (1 + 1e-15) + 2 * math.log(n) + 54 + 4 * min(needed, 11)
+    radius = math.sqrt(limit) * h * (1 + 1e-15)
+    start = first_at_least(x, np.int64(0), point[0], -radius)
+    stop = first_at_least(x, start, point[0], radius)
+    _distances(columns, start, stop, point, scale, weights)
+    count, edge = 0, limit * unit
+    for i in range(stop - start):
+        distance = weights[i]
+        index[np.uint64(count)], weights[np.uint64(count)] = start + i, distance
+        count += distance < edge
+    inverse = 1 / unit
+    if code == GAUSSIAN:
+        for i in range(count):
+            weights[i] = exp(-0.5 * max(weights[i] * inverse - nearest, 0.0))
+    else:
+        for i in range(count):
+            weights[i] = math.sqrt(min(weights[i] * inverse, 1.0))
+        apply_weight(code, weights, count)
+    return count, -nearest / 2
+
+
+@kernel(_nrt=False)
+def _distances(
+    columns: Floats, start: int, stop: int, point: Floats, scale: float, out: Floats
+) -> None:
+    for axis in range(len(columns)):
+        along, origin = columns[axis, start:stop], point[axis]
+        for i in range(len(along)):
+            step = (along[i] - origin) * scale
+            out[i] = step * step + (out[i] if axis else 0.0)
+
+
+@kernel(_nrt=False)
+def _smallest(values: Floats, count: int, rank: int) -> tuple[float, float]:
+    """The least of the first `count` values, and the `rank`-th least distinct one."""
+    least = last = -1.0
+    for taken in range(rank):
+        following = math.inf
+        for i in range(count):
+            following = values[i] if last < values[i] < following else following
+        last = following
+        least = least if taken else last
+    return least, last
+
+
+@kernel(fastmath=REORDER, _nrt=False)
+def log_sums(
+    columns: Floats, points: Floats, h: float, code: int, out: Floats, index: Ints, weights: Floats
+) -> None:
+    """For each point, log Σ K, and the weighted mean of ‖u‖² if `out` has a column for it."""
+    for j in range(len(points)):
+        count, log_factor = neighbours(columns, points[j], h, code, np.int64(1), index, weights)
+        total = spread = 0.0
+        for i in range(count):
+            total += weights[i]
+        out[j, 0] = math.log(total) + log_factor if total > 0 else -math.inf
+        for axis in range(len(columns) if out.shape[1] > 1 else 0):
+            for i in range(count):
+                u = (columns[axis, np.uint64(index[i])] - points[j, axis]) * (1 / h)
+                spread += weights[i] * u * u
+            out[j, 1] = spread / total if total > 0 else 0.0

@@ -1,0 +1,1 @@
+"""The tutorial's linear smoothers, computed exactly at every point."""

@@ -1,0 +1,159 @@
+"""One local polynomial at a time, from its neighbours, by Gram–Schmidt.
+
+This serves several predictors, and the points on a line whose normal equations are too ill
+conditioned. There the basis is Newton's, on the nearest points, so that it stays accurate when one
+Gaussian weight dwarfs the next.
+"""
+
+import math
+
+import numpy as np
+
+from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.sums.cells import first_at_least
+from nprpy._core.sums.radial import neighbours
+from nprpy._core.types import Floats, Ints
+from nprpy._core.weights import GAUSSIAN
+
+# A term that loses all but this share of its length to the earlier ones is collinear with them.
+_RANK_TOLERANCE = 1e-8
+
+
+@kernel(_nrt=False)
+def _basis(
+    raw: Floats,
+    point: Floats,
+    index: Ints,
+    count: int,
+    units: Floats,
+    terms: Ints,
+    wanted: int,
+    basis: Floats,
+    taylor: Floats,
+) -> None:
+    """Fill `basis` with each term at the neighbours, and ``taylor[0]`` with what it contributes to
+    the `wanted`-th Taylor coefficient at the point.
+
+    Term k is term ``terms[k, 0]`` times a linear factor along axis ``terms[k, 1]``.
+    """
+    line, p = len(raw) == 1, len(terms)
+    x, t = raw[0], point[0]
+    right = first_at_least(x, np.int64(0), t, 0.0) if line else 0
+    left = right - 1
+    for i in range(count):
+        basis[0, i] = 1.0
+    for j in range(p):
+        taylor[1, j] = 0.0 if j else 1.0
+    taylor[0, 0] = 1.0 if wanted == 0 else 0.0
+    for k in range(1, p):
+        parent, axis = terms[k, 0], terms[k, 1]
+        node, scale = point[axis], 1 / units[axis]
+        taylor[0, k] = 1.0 if k == wanted else 0.0
+        if line:
+            if left < 0 or (right < len(x) and x[right] - t < t - x[left]):
+                node, right = x[right], right + 1
+            else:
+                node, left = x[left], left - 1
+            for j in range(k, -1, -1):
+                taylor[1, j] = taylor[1, j] * (t - node) * scale + (taylor[1, j - 1] if j else 0.0)
+            taylor[0, k] = taylor[1, wanted]
+        along, earlier, term = raw[axis], basis[parent], basis[k]
+        for i in range(count):
+            term[i] = earlier[i] * ((along[np.uint64(index[i])] - node) * scale)
+
+
+@kernel(fastmath=REORDER, _nrt=False)
+def _solve(
+    basis: Floats, weights: Floats, count: int, wanted: Floats, lenient: bool, row: Floats
+) -> float:
+    """Fill `row` with the polynomial whose weighted mean gives the `wanted` functional of the fit.
+
+    Returns its weighted sum of squares, or NaN if the rank is too low. With `lenient`, a collinear
+    term is dropped if the functional does not depend on it.
+    """
+    p = len(basis) - 1
+    lengths, influence, mass = basis[p], 0.0, 0.0
+    for i in range(count):
+        row[i] = 0.0
+    for k in range(p):
+        term, square = basis[k], 0.0
+        for i in range(count):
+            square += weights[i] * term[i] * term[i]
+        lengths[k] = square
+    for k in range(p):
+        term, square = basis[k], 0.0
+        for i in range(count):
+            square += weights[i] * term[i] * term[i]
+        mass = mass if k else square
+        if not square > _RANK_TOLERANCE**2 * lengths[k] + 1e-300:
+            if lenient and wanted[k] ** 2 * mass <= _RANK_TOLERANCE**2 * lengths[k] and k:
+                continue
+            return math.nan
+        share = wanted[k] / square
+        influence += wanted[k] * share
+        for i in range(count):
+            row[i] += share * term[i]
+        for later in range(k + 1, p):
+            other, product = basis[later], 0.0
+            for i in range(count):
+                product += weights[i] * term[i] * other[i]
+            product /= square
+            wanted[later] -= product * wanted[k]
+            for i in range(count):
+                other[i] -= product * term[i]
+    return influence
+
+
+@kernel(fastmath=REORDER, _nrt=False)
+def direct_fits(
+    raw: Floats,
+    columns: Floats,
+    values: Floats,
+    points: Floats,
+    measured: Floats,
+    h: float,
+    code: int,
+    units: Floats,
+    terms: Ints,
+    wanted: int,
+    out: Floats,
+    rows: Floats,
+    index: Ints,
+    work: Floats,
+    taylor: Floats,
+) -> None:
+    """Fit at each of `points`, which are `measured` in the coordinates of `columns`.
+
+    `values` has each group's count, total response and total noise. A row of `out` gets the fit,
+    the weight that an observation at the point has in it, Σ noise·ℓ², and Σ noise·ℓ·(the previous
+    point's ℓ). If `rows` has any rows they get ℓ. `work` starts as zeros.
+    """
+    kernel_weights, weights, row, previous = work[0], work[1], work[2], work[3]
+    basis, counts, responses, noise = work[4:], values[0], values[1], values[2]
+    first = last = 0
+    for j in range(len(points)):
+        count, _ = neighbours(columns, measured[j], h, code, len(terms), index, kernel_weights)
+        for i in range(count):
+            weights[i] = kernel_weights[i] * counts[np.uint64(index[i])]
+        _basis(raw, points[j], index, count, units, terms, wanted, basis, taylor)
+        influence = _solve(basis, weights, count, taylor[0], code == GAUSSIAN, row)
+        fit = variance = product = 0.0
+        for i in range(count):
+            at = np.uint64(index[i])
+            row[i] *= kernel_weights[i]
+            fit += row[i] * responses[at]
+            variance += row[i] * noise[at] * row[i]
+        if out.shape[1] > 3:
+            for i in range(count):
+                product += row[i] * noise[np.uint64(index[i])] * previous[np.uint64(index[i])]
+            for i in range(first, last):
+                previous[i] = 0.0
+            for i in range(count):
+                previous[np.uint64(index[i])] = row[i]
+            first, last = (index[0], index[count - 1] + 1) if count else (0, 0)
+            out[j, 3] = product
+        failed = math.isnan(influence)
+        out[j, 0] = math.nan if failed else fit
+        out[j, 1], out[j, 2] = influence, math.nan if failed else variance
+        for i in range(count if len(rows) else 0):
+            rows[j, np.uint64(index[i])] = row[i]
