@@ -83,7 +83,25 @@ from nprpy._core import (
 )
 from nprpy._formula import as_formula
 from nprpy._inference import hatvalues
+from nprpy._linear import (
+    AIC,
+    BIC,
+    Gamma,
+    binomial,
+    confint,
+    gaussian,
+    glm,
+    glm_control,
+    inverse_gaussian,
+    lm,
+    logLik,
+    poisson,
+    quasibinomial,
+    quasipoisson,
+    vcov,
+)
 from nprpy._random import rnorm, runif, sample, sample_int, set_seed
+from nprpy._scaling import cmdscale, dist
 from nprpy._spline import bs, ns, poly, smooth_spline, spline_smooth, truncated_power_basis
 from nprpy._tree import (
     cv_tree,
@@ -97,7 +115,10 @@ from nprpy._tree import (
 )
 
 __all__ = [
+    "AIC",
+    "BIC",
     "IQR",
+    "Gamma",
     "NamedArray",
     "addmargins",
     "anova",
@@ -111,11 +132,14 @@ __all__ = [
     "as_vector",
     "attr",
     "attributes",
+    "binomial",
     "bs",
     "c",
     "cbind",
+    "cmdscale",
     "coef",
     "colnames",
+    "confint",
     "cor",
     "cov",
     "cv_tree",
@@ -124,16 +148,23 @@ __all__ = [
     "diag",
     "dim",
     "dimnames",
+    "dist",
     "droplevels",
     "duplicated",
     "expand_grid",
     "factor",
     "fitted",
     "fivenum",
+    "gaussian",
+    "glm",
+    "glm_control",
     "hatvalues",
+    "inverse_gaussian",
     "knots",
     "length",
     "levels",
+    "lm",
+    "logLik",
     "mad",
     "make_names",
     "matrix",
@@ -154,6 +185,7 @@ __all__ = [
     "outer",
     "paste",
     "paste0",
+    "poisson",
     "poly",
     "predict",
     "pretty",
@@ -162,6 +194,8 @@ __all__ = [
     "prune_misclass",
     "prune_tree",
     "quantile",
+    "quasibinomial",
+    "quasipoisson",
     "rank",
     "rbind",
     "relevel",
@@ -191,5 +225,6 @@ __all__ = [
     "unique",
     "update",
     "var",
+    "vcov",
     "weighted_mean",
 ]

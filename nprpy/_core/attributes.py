@@ -61,7 +61,7 @@ def term_of(value: object) -> Term | None:
 
 def attributes_of(value: object) -> dict[str, Any]:
     """The attributes that `value` carries. A result may declare a field ``_attributes``."""
-    return dict(getattr(value, "__dict__", {}).get("_attributes", {}))
+    return dict(getattr(value, "_attributes", {}))
 
 
 @r_call("base::attr", lacks=("exact",))

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 def is_internal(frame: FrameType) -> bool:
     """Whether a stack frame runs nprpy's own code."""
-    return str(frame.f_globals.get("__name__")).startswith("nprpy.")
+    return str(frame.f_globals.get("__name__"))[:6] == "nprpy."
 
 
 def warn(message: str) -> None:

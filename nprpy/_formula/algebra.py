@@ -1,6 +1,5 @@
 """R's term algebra: from ``(a + b)^2 - a`` to a list of terms."""
 
-import functools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -24,7 +23,6 @@ class Expansion(NamedTuple):
     intercept: bool
 
 
-@functools.lru_cache(maxsize=256)
 def expand(formula: str, columns: tuple[str, ...]) -> Expansion:
     """Multiply out a formula in which ``.`` stands for `columns`, less those of the response."""
     return _Expander(parse_formula(formula), columns).expansion()

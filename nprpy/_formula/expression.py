@@ -45,6 +45,7 @@ _LITERALS = {
     "False": False,
     "None": None,
 }
+RESERVED = {*_LITERALS, "and", "or", "not"}
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -170,9 +171,11 @@ class Evaluation:
         raise syntax_error(self.expression.source, "a formula cannot hold this kind of expression")
 
     def _vector(self, node: ast.expr) -> Any:
-        """A value with no pandas index left on it."""
+        """A value, as an array if it is a list or a Series, so that it computes by position."""
         value = self.value(node)
-        return to_column(value, self.expression.source) if isinstance(value, pd.Series) else value
+        is_series = type(value).__name__ == "Series"  # of pandas or polars
+        is_list = isinstance(value, list | range) and all(map(np.isscalar, value[:1]))
+        return to_column(value, self.expression.source) if is_series or is_list else value
 
     def _call(self, node: ast.Call) -> Any:
         names = self.expression.names

@@ -8,18 +8,21 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.levels import drop_unused
-from nprpy._base.missing import NaAction, incomplete_rows, na_omit, na_pass, na_rule
+from nprpy._base.missing import NaAction, na_omit, na_pass
 from nprpy._core.attributes import Term
-from nprpy._core.checks import all_finite, for_kernel, prior_weights, require_finite, row_positions
+from nprpy._core.checks import prior_weights, row_positions
 from nprpy._core.coerce import is_frame
-from nprpy._core.messages import warn
 from nprpy._core.result import Record
-from nprpy._core.types import Data, Floats, Ints
-from nprpy._formula.algebra import Expansion, expand
-from nprpy._formula.expression import Evaluation
+from nprpy._core.types import Data, Floats
+from nprpy._formula.expression import RESERVED, Evaluation
+from nprpy._formula.plan import plan_for
+from nprpy._formula.rows import Rows, common_length, take_rows, usable_rows
 from nprpy._formula.scope import Functions, NewDataScope, Scope
-from nprpy._formula.syntax import Source, Syntax, parse_formula
+from nprpy._formula.syntax import Source, parse_formula
 from nprpy._formula.variable import Variable, reject_misread_numbers, to_variable, with_levels
+
+_SEQUENCES = (np.ndarray, list, tuple, range)
+_SCALARS = (str, int, float, np.generic, type(None))
 
 
 class Recipe(Record):
@@ -74,37 +77,13 @@ class Terms(Record):
         recipes = [*self.predictors, *self.offsets]
         recipes += [self.response] if response and self.response else []
         variables = [_replay(recipe, scope, unknown_is_missing) for recipe in recipes]
-        n = _common_length(variables, newdata)
-        rows = _usable_rows(variables, n, None, na_action, 0 if allow_inf else len(variables))
-        variables = [_take(variable, rows.kept, True) for variable in variables]
+        n = common_length(variables, newdata)
+        rows = usable_rows(variables, n, None, na_action, 0 if allow_inf else len(variables))
+        variables = [take_rows(variable, rows.kept, True) for variable in variables]
         count, end = len(self.predictors), len(self.predictors) + len(self.offsets)
         outcome = variables[end] if variables[end:] else None
         offset = _total(variables[count:end])
         return ModelFrame(self, outcome, tuple(variables[:count]), None, offset, {}, rows)
-
-
-class Rows(Record):
-    """Which rows of the data a frame holds."""
-
-    n: int
-    #: Their positions in the data; None if they are all of it.
-    kept: Ints | None
-    #: The positions, among the rows of the subset, of those dropped for a missing value.
-    omitted: Ints | None
-    #: Whether results are padded where rows were dropped, as ``na_exclude`` asks.
-    pads: bool
-
-    def pad(self, values: Any) -> Any:
-        """A value per row, with NaN in the place of each dropped row if the action asks for it."""
-        if not self.pads or self.omitted is None:
-            return values
-        present = np.ones(self.n + len(self.omitted), dtype=bool)
-        present[self.omitted] = False
-        if isinstance(values, pd.Categorical):
-            return values.take(np.where(present, np.cumsum(present) - 1, -1), allow_fill=True)
-        padded = np.full((len(present), *np.shape(values)[1:]), np.nan)
-        padded[present] = values
-        return padded
 
 
 class ModelFrame(NamedTuple):
@@ -151,70 +130,51 @@ def model_frame(
     and numbers are finite unless `na_action` or `allow_inf` lets them pass. Arrays are C-contiguous
     and writable; they are copies, unless `private` is false and the caller copies them anyway.
     """
-    syntax = parse_formula(formula)
     scope = Scope(data)
-    expansion = _expand(syntax, scope, allow_offset)
-    used = sorted({j for term in expansion.terms for j in term})
-    sources = [expansion.sources[j] for j in (*used, *expansion.offsets)]
-    sources += [syntax.response] if syntax.response else []
-    evaluated = [_evaluate(source, scope) for source in sources]
-    borrowed = dict(scope.borrowed)
-
-    given = {k: v for k, v in {"weights": weights, **(extras or {})}.items() if v is not None}
-    variables = [variable for variable, _ in evaluated]
-    variables += [to_variable(_in_data(value, scope), name) for name, value in given.items()]
+    plan = plan_for(parse_formula(formula), scope.table, allow_offset)
+    variables, states = [], []
+    for source in plan.sources:
+        variable, state = _evaluate(source, scope)
+        variables.append(variable)
+        states.append(state)
+    count, end, modelled = plan.predictor_count, plan.offset_end, len(variables)
+    borrowed = scope.borrowed.copy()
+    if weights is not None or extras:
+        given = {"weights": weights, **(extras or {})}.items()
+        variables += [to_variable(in_data(v, scope), name) for name, v in given if v is not None]
     # As in R, a gap in a variable that the formula mentions and then subtracts still drops its row.
-    unused = set(expansion.sources).difference(sources)
-    idle = [_evaluate(source, scope)[0] for source in expansion.sources if source in unused]
-    n = _common_length(variables + idle, data)
-    picked = None if subset is None else row_positions(_in_data(subset, scope), n)
-    rows = _usable_rows(variables + idle, n, picked, na_action, 0 if allow_inf else len(variables))
+    checked = variables + [_evaluate(source, scope)[0] for source in plan.subtracted]
+
+    n = common_length(checked, data)
+    picked = None if subset is None else row_positions(in_data(subset, scope), n)
+    rows = usable_rows(checked, n, picked, na_action, 0 if allow_inf else len(variables))
     if rows.n == 0:
         cause = "'data' has none" if n == 0 else "each is incomplete or left out by 'subset'"
         raise ValueError(f"there are no rows to fit: {cause}")
-    variables = [_settle(_take(v, rows.kept, private), drop_unused_levels) for v in variables]
+    variables = [_settle(take_rows(v, rows.kept, private), drop_unused_levels) for v in variables]
 
-    recipes = [
-        _recipe(variable, source, states)
-        for variable, source, (_, states) in zip(variables, sources, evaluated, strict=False)
-    ]
-    count, end = len(used), len(used) + len(expansion.offsets)
-    renumbered = {j: position for position, j in enumerate(used)}
+    recipes = tuple(map(_recipe, variables, plan.sources, states))
+    constants, members = _from_caller(borrowed, n)
     terms = Terms(
-        formula=syntax.text,
-        response=recipes[end] if syntax.response else None,
-        predictors=tuple(recipes[:count]),
-        terms=tuple(tuple(renumbered[j] for j in term) for term in expansion.terms),
-        intercept=expansion.intercept,
-        offsets=tuple(recipes[count:end]),
-        constants={k: copy.copy(v) for k, v in borrowed.items() if _is_constant(v, n)},
-        members=tuple(k for k, v in borrowed.items() if "." in k or is_frame(v)),
+        formula=plan.text,
+        response=recipes[end] if end < modelled else None,
+        predictors=recipes[:count],
+        terms=plan.terms,
+        intercept=plan.intercept,
+        offsets=recipes[count:end],
+        constants=constants,
+        members=members,
         functions=scope.functions,
     )
-    per_row = {variable.name: variable.numbers() for variable in variables[len(sources) :]}
+    per_row = {variable.name: variable.numbers() for variable in variables[modelled:]}
     prior = prior_weights(per_row.pop("weights"), rows.n) if weights is not None else None
-    response = variables[end] if syntax.response else None
+    response = variables[end] if end < modelled else None
     offset = _total(variables[count:end])
     return ModelFrame(terms, response, tuple(variables[:count]), prior, offset, per_row, rows)
 
 
-def _expand(syntax: Syntax, scope: Scope, allow_offset: bool) -> Expansion:
-    dotted = "." in syntax.right
-    if dotted and scope.table.data is None:
-        raise ValueError(
-            f"the . in {syntax.text!r} stands for the columns of 'data', which is missing"
-        )
-    expansion = expand(syntax.source, tuple(scope.table.keys) if dotted else ())
-    if expansion.offsets and not allow_offset:
-        raise NotImplementedError("this model takes no offset() in its 'formula'")
-    for j, source in enumerate(expansion.sources):
-        if source == syntax.response and (j,) in expansion.terms:
-            warn(f"the response {source.label!r} appeared on the right-hand side and was dropped")
-            return expansion._replace(terms=tuple(t for t in expansion.terms if t != (j,)))
-    return expansion
-
-
-def _in_data(argument: Data, scope: Scope) -> Data:
+def in_data(argument: Data, scope: Scope) -> Data:
+    """An argument such as `subset`: itself, or what its text evaluates to."""
     if not isinstance(argument, str):
         return argument
     if argument in scope.table.keys:
@@ -225,7 +185,7 @@ def _in_data(argument: Data, scope: Scope) -> Data:
 def _evaluate(
     source: Source, scope: Scope, states: dict[int, Term] | None = None
 ) -> tuple[Variable, dict[int, Term]]:
-    if source.code is None:
+    if source.code is None or (source.code.isidentifier() and source.code not in RESERVED):
         return to_variable(scope.variable(source.label), source.label), {}
     evaluation = Evaluation(source.code, scope, states)
     return to_variable(evaluation.result(), source.label), evaluation.states
@@ -259,68 +219,21 @@ def _replay(recipe: Recipe, scope: Scope, unknown_is_missing: bool) -> Variable:
     return variable._replace(kind=recipe.kind)
 
 
-def _is_constant(value: Any, n: int) -> bool:
-    """Whether a value from the caller's scope is a parameter, such as a power or some knots."""
-    if isinstance(value, str | int | float | np.generic | None):
-        return True
-    return isinstance(value, np.ndarray | list | tuple | range) and np.size(value) < max(n, 2)
-
-
-def _common_length(variables: list[Variable], data: Data) -> int:
-    if not variables:
-        return len(data) if is_frame(data) else 0
-    first, n = variables[0].name, len(variables[0].values)
-    for variable in variables:
-        if (length := len(variable.values)) != n:
-            raise ValueError(
-                f"{first!r} and {variable.name!r} have unequal lengths: {n} and {length}"
-            )
-    return n
-
-
-def _usable_rows(
-    variables: list[Variable], n: int, picked: Ints | None, na_action: NaAction, bounded: int
-) -> Rows:
-    """Apply the subset and the NA action. The first `bounded` variables may not be infinite."""
-    rule = na_rule(na_action)
-    suspects = [
-        (position, variable)
-        for position, variable in enumerate(variables)
-        if not _is_complete(variable.values)
-    ]
-    kept, omitted = picked, None
-    if suspects and rule != "pass":
-        positions = np.arange(n) if picked is None else picked
-        gaps = np.zeros(len(positions), dtype=bool)
-        for _, variable in suspects:
-            gaps |= incomplete_rows(variable.values)[positions]
-            if rule == "fail" and gaps.any():
-                row = positions[gaps.argmax()]
-                raise ValueError(f"{variable.name!r} has missing values, the first in row {row}")
-        if gaps.any():
-            kept, omitted = positions[~gaps], np.flatnonzero(gaps)
-    for position, (name, values, *_) in suspects:
-        if position < bounded and isinstance(values, np.ndarray):
-            require_finite(values if kept is None else values[kept], name, "nan")
-    count = n if kept is None else len(kept)
-    return Rows(n=count, kept=kept, omitted=omitted, pads=rule == "exclude")
-
-
-def _is_complete(values: Floats | pd.Categorical) -> bool:
-    if isinstance(values, np.ndarray):
-        return all_finite(values)
-    return bool(values.codes.min(initial=0) >= 0)
-
-
-def _take(variable: Variable, kept: Ints | None, private: bool) -> Variable:
-    values = variable.values
-    if kept is not None:
-        values = values[kept]
-    if isinstance(values, np.ndarray):
-        values = for_kernel(values, copy=private and kept is None)
-    elif kept is None:
-        values = values.copy()
-    return variable if values is variable.values else variable._replace(values=values)
+def _from_caller(borrowed: dict[str, Any], n: int) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """The parameters among the caller's values, such as a power or some knots, and the names that
+    reached into the caller's frames."""
+    constants, members = {}, []
+    for name, value in borrowed.items():
+        if isinstance(value, _SEQUENCES):
+            if len(value) < n:
+                constants[name] = copy.copy(value)
+        elif isinstance(value, _SCALARS):
+            constants[name] = value
+        elif is_frame(value):
+            members.append(name)
+        if "." in name:
+            members.append(name)
+    return constants, tuple(members)
 
 
 def _settle(variable: Variable, drop_unused_levels: bool) -> Variable:

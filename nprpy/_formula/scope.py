@@ -2,7 +2,7 @@
 
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any
 
@@ -27,12 +27,14 @@ class Table:
     def __init__(self, data: Data, argument: str) -> None:
         self.data = data
         self.argument = argument
-        keys: Any = ()
-        if isinstance(data, pd.DataFrame):
+        keys: Any
+        if data is None:
+            keys = ()
+        elif isinstance(data, pd.DataFrame):
             keys = data.columns.tolist()
         elif isinstance(data, Mapping):
             keys = list(data)
-        elif data is not None and (keys := column_names(data)) is None:
+        elif (keys := column_names(data)) is None:
             kind = type(data).__name__
             raise TypeError(f"{argument!r} must be a data frame or a dict of columns, not a {kind}")
         self.keys = {str(key): key for key in keys}
@@ -131,12 +133,12 @@ class Scope:
         self.functions = Functions()
         self._namespaces: list[Mapping[str, Any]] = []
 
-    def _candidates(self, name: str) -> Iterator[Any]:
+    def _candidates(self, name: str) -> list[Any]:
         self._namespaces = self._namespaces or _callers_namespaces()
-        return (space[name] for space in self._namespaces if name in space)
+        return [space[name] for space in self._namespaces if name in space]
 
     def variable(self, name: str) -> Any:
-        if (found := self.table.lookup(name)) is not _ABSENT:
+        if self.table.keys and (found := self.table.lookup(name)) is not _ABSENT:
             return found
         root, _, path = name.partition(".")
         for value in self._candidates(root):

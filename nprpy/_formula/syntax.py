@@ -117,6 +117,17 @@ def _continues(token: Token, depth: int) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
+def variable_names(code: str) -> set[str]:
+    """The names in an expression that are neither called nor keywords of a call."""
+    tokens = tokenize(code)
+    following = [token.text for token in tokens[1:]] + [""]
+    pairs = zip(tokens, following, strict=True)
+    return {
+        t.name for t, after in pairs if t.kind in ("name", "quoted") and after not in ("(", "=")
+    }
+
+
+@functools.lru_cache(maxsize=256)
 def argument_labels(label: str) -> tuple[str, ...]:
     """The names of the positional arguments in a term's label: ``lp(a, b, nn = 1)`` has a and b."""
     arguments: list[list[Token]] = [[]]

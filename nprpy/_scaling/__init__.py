@@ -1,3 +1,6 @@
 """Distances and classical multidimensional scaling."""
 
-__all__: list[str] = []
+from nprpy._scaling.cmdscale import cmdscale
+from nprpy._scaling.dist import dist
+
+__all__ = ["cmdscale", "dist"]

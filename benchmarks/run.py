@@ -1,0 +1,172 @@
+"""Time every workload in R, in nprpy and in the fastest Python peer; list the worst ratio first.
+
+Needs Rscript (or $RSCRIPT) with jsonlite and the packages that the workloads load. Each time is the
+median of warm calls. Memory is the peak that one call adds: R's heap by gc(), and Python's by
+tracemalloc, which sees NumPy's and numba's arrays.
+"""
+
+import argparse
+import contextlib
+import io
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tomllib
+import tracemalloc
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from nprpy.testing import assert_matches
+
+HERE = Path(__file__).resolve().parent
+BUDGET_SECONDS = 0.2
+MOST_CALLS = 100
+ANSWER_SIZE = 200
+
+GOAL = 2
+OVERALL_GOAL = 10
+#: Below this, R's time is mostly the overhead of any call, and the goal does not apply.
+SHORTEST_JUDGED = 2e-4
+#: The resolution of R's figure for memory.
+MEGABYTE_SLACK = 0.2
+
+PRELUDE = "import numpy as np\nimport pandas as pd\nfrom nprpy import *\nset_seed(1)\n"
+
+
+@dataclass
+class Timing:
+    name: str
+    r: float = np.nan
+    ours: float = np.nan
+    peer: float = np.nan
+    r_megabytes: float = np.nan
+    megabytes: float = np.nan
+    problem: str = ""
+
+    @property
+    def is_large(self):
+        return "large/" in self.name
+
+    @property
+    def worst_ratio(self):
+        if self.problem:
+            return 0.0
+        return np.nanmin([self.r, self.peer if self.is_large else np.nan]) / self.ours
+
+    @property
+    def misses(self):
+        missed = {
+            self.problem: bool(self.problem),
+            "R": self.r >= SHORTEST_JUDGED and self.r < GOAL * self.ours,
+            "peer": self.is_large and self.peer < GOAL * self.ours,
+            "memory": self.is_large and self.megabytes > self.r_megabytes + MEGABYTE_SLACK,
+        }
+        return ", ".join(goal for goal, is_missed in missed.items() if is_missed)
+
+    def row(self):
+        figures = (
+            *(1e3 * self.r, 1e3 * self.ours, self.r / self.ours, self.peer / self.ours),
+            *((self.r_megabytes, self.megabytes) if self.is_large else (np.nan, np.nan)),
+        )
+        cells = (
+            "" if np.isnan(x) else f"{x:.0f}" if x >= 100 else f"{x:.3g}"
+            for x in np.round(figures, 3)
+        )
+        return f"| {self.name} | {' | '.join(cells)} | {self.misses} |"
+
+
+def median_seconds(code, scope):
+    times = []
+    while len(times) < 2 or (len(times) < MOST_CALLS and sum(times) < BUDGET_SECONDS):
+        start = time.perf_counter()
+        eval(code, scope)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def peak_megabytes(code, scope):
+    tracemalloc.start()
+    try:
+        eval(code, scope)
+        return tracemalloc.get_traced_memory()[1] / 2**20
+    finally:
+        tracemalloc.stop()
+
+
+def time_python(workload, r_result, with_peer):
+    timing = Timing(workload["name"], r_result["seconds"], r_megabytes=r_result["megabytes"])
+    scope = {}
+    exec(PRELUDE + workload.get("py_setup", "") + "\nset_seed(2)", scope)
+    code = compile(workload["py"], workload["name"], "eval")
+    answer = np.asarray(eval(code, scope), dtype=float).ravel()[:ANSWER_SIZE]
+    assert_matches(answer, np.array(r_result["answer"], dtype=float), workload.get("tol", 1e-6))
+    timing.ours = median_seconds(code, scope)
+    timing.megabytes = peak_megabytes(code, scope)
+    if with_peer and "peer" in workload:
+        exec(workload.get("peer_setup", ""), scope)
+        peer = compile(workload["peer"], workload["name"], "eval")
+        eval(peer, scope)
+        timing.peer = median_seconds(peer, scope)
+    return timing
+
+
+def time_family(workloads, with_peers):
+    """Both sides run in the same folder, so Python can read the files that R's setup wrote."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for workload in workloads:
+            workload["folder"] = tempfile.mkdtemp(dir=scratch)
+            workload.setdefault("r_setup", "")
+        job = Path(scratch, "job.json")
+        limits = {"budget": BUDGET_SECONDS, "most_calls": MOST_CALLS, "answer_size": ANSWER_SIZE}
+        job.write_text(json.dumps({"workloads": workloads, **limits}))
+        command = [os.environ.get("RSCRIPT", "Rscript"), HERE / "timer.R", job]
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        for workload in workloads:
+            with contextlib.chdir(workload["folder"]), contextlib.redirect_stdout(io.StringIO()):
+                r_result = json.loads(Path("result.json").read_text())
+                try:
+                    if "error" in r_result:
+                        raise RuntimeError(f"in R: {r_result['error']}")
+                    timing = time_python(workload, r_result, with_peers)
+                except Exception as error:
+                    timing = Timing(workload["name"], problem=f"{error!r}"[:200])
+            yield timing
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-k", default="", help="only workloads whose FAMILY/SIZE/NAME matches")
+    parser.add_argument("--no-peers", action="store_true")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+
+    timings = []
+    for file in sorted((HERE / "workloads").glob("*.toml")):
+        workloads = tomllib.loads(file.read_text(encoding="utf-8"))["workload"]
+        named = [w | {"name": f"{file.stem}/{w['name']}"} for w in workloads]
+        if chosen := [w for w in named if re.search(options.k, w["name"])]:
+            timings += time_family(chosen, not options.no_peers)
+
+    print("| workload | R, ms | nprpy, ms | × R | × peer | R, MB | nprpy, MB | missed |")
+    print("|---|--:|--:|--:|--:|--:|--:|---|")
+    for timing in sorted(timings, key=lambda timing: timing.worst_ratio):
+        print(timing.row())
+    ratios = [timing.r / timing.ours for timing in timings if not timing.problem]
+    mean = statistics.geometric_mean(ratios) if ratios else np.nan
+    met = sum(not timing.misses for timing in timings)
+    print(
+        f"\n{met} of {len(timings)} workloads meet every goal; the geometric mean is {mean:.1f} × R."
+    )
+    sys.exit(0 if met == len(timings) and mean >= OVERALL_GOAL else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""R's ``update.formula``: a new formula in which ``.`` is what stood in the old one."""
+
+from nprpy._formula.algebra import expand
+from nprpy._formula.expression import RESERVED
+from nprpy._formula.frame import Recipe, Terms
+from nprpy._formula.syntax import as_formula, parse_formula
+from nprpy._formula.tokens import tokenize
+
+
+def update_formula(terms: Terms, change: str | None) -> str:
+    """The formula of `terms`, multiplied out and with `change`, such as ``. ~ . - x``, applied."""
+    old_left = _code(terms.response) if terms.response else ""
+    names = [_code(recipe) for recipe in terms.predictors]
+    old = [":".join(names[j] for j in term) for term in terms.terms]
+    old_right = _sum([*old, *map(_code, terms.offsets)], terms.intercept)
+
+    words = [(token.text, token.depth) for token in tokenize(parse_formula(change or "~ .").source)]
+    tilde = words.index(("~", 0))
+    left = " ".join(old_left if text == "." else text for text, _ in words[:tilde]) or old_left
+    right = [f"({old_right})" if text == "." else text for text, _ in words[tilde + 1 :]]
+    if words[tilde + 1][0] == "." and words[tilde + 2 :][:1] in ([], [("+", 0)], [("-", 0)]):
+        right[0] = old_right  # a bracket holds fewer terms than a plain sum can
+
+    expansion = expand(f"{left} ~ {' '.join(right)}", ())
+    codes = [str(source.code) for source in expansion.sources]
+    new = [":".join(codes[j] for j in term) for term in expansion.terms]
+    offsets = [codes[j] for j in expansion.offsets]
+    return as_formula(f"{left} ~ {_sum([*new, *offsets], expansion.intercept)}")
+
+
+def _sum(terms: list[str], intercept: bool) -> str:
+    return (" + ".join(terms) or "1") + ("" if intercept else " - 1")
+
+
+def _code(recipe: Recipe) -> str:
+    """A variable as formula text. A column's name is quoted, so that it is never evaluated."""
+    name = recipe.name
+    if recipe.code is not None:
+        return recipe.code
+    if "`" in name or not name:
+        raise ValueError(f"the column name {name!r} cannot be written in a formula; rename it")
+    is_plain = name[0].isalpha() and name.replace(".", "_").isidentifier()
+    return name if is_plain and name not in RESERVED else f"`{name}`"

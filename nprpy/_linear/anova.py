@@ -1,0 +1,115 @@
+"""Analyses of variance and deviance."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import scipy
+
+from nprpy._core.checks import option
+from nprpy._core.types import Floats
+from nprpy._linear.scoring import score
+from nprpy._linear.tables import Anova
+
+if TYPE_CHECKING:
+    from nprpy._linear.glm import Glm
+    from nprpy._linear.lm import Lm
+
+
+def significance(
+    test: str, df: Floats, drop: Floats, dispersion: float, df_dispersion: float
+) -> dict[str, Floats]:
+    """The test of each `drop` in deviance on `df` degrees of freedom; both may be negative."""
+    with np.errstate(all="ignore"):
+        ratio = drop / df / dispersion
+        ratio[(df == 0) | (ratio < 0)] = np.nan
+    chi_square = scipy.special.chdtrc(np.abs(df), ratio * np.abs(df))
+    if option(test, "test", ("F", "Chisq", "LRT")) != "F":
+        return {"Pr(>Chi)": chi_square}
+    if np.isinf(df_dispersion):
+        return {"F": ratio, "Pr(>F)": chi_square}
+    return {"F": ratio, "Pr(>F)": scipy.special.fdtrc(np.abs(df), df_dispersion, ratio)}
+
+
+def _dispersion_df(fit: "Lm | Glm") -> float:
+    is_fixed = getattr(getattr(fit, "family", None), "dispersion", None) == 1
+    return np.inf if is_fixed else fit.df_residual
+
+
+def _drops(values: Floats) -> Floats:
+    return np.append(np.nan, -np.diff(values))
+
+
+def lm_terms(fit: "Lm", test: str) -> Anova:
+    option(test, "test", ("F",))
+    labels = fit.terms.labels
+    owners = np.array(fit.assign, dtype=np.intp)[fit._solution.kept]
+    counts = np.bincount(owners, minlength=len(labels) + 1)[1:]
+    sums = np.bincount(owners, fit._solution.effects**2, minlength=len(labels) + 1)[1:]
+    present = np.flatnonzero(counts)
+    df = np.append(counts[present], float(fit.df_residual))
+    sums = np.append(sums[present], fit._deviance())
+    ratio, p = significance("F", df, sums, fit._dispersion(), fit.df_residual).values()
+    ratio[-1] = p[-1] = np.nan
+    with np.errstate(all="ignore"):
+        columns = {"Df": df, "Sum Sq": sums, "Mean Sq": sums / df, "F value": ratio, "Pr(>F)": p}
+    return Anova(
+        heading=f"Analysis of Variance Table\n\nResponse: {fit._response_name}",
+        row_names=(*(labels[term] for term in present), "Residuals"),
+        _columns=columns,
+    )
+
+
+def glm_terms(fit: "Glm", test: str) -> Anova:
+    labels = fit.terms.labels
+    deviances, dfs = [fit.null_deviance], [fit.df_null]
+    for count in range(1, len(labels) + 1):
+        x = fit._x[:, : np.searchsorted(fit.assign, count, side="right")]
+        part = (
+            score(x, fit._response, fit.offset, fit.family, fit.control)
+            if count < len(labels)
+            else None
+        )
+        deviances.append(fit.deviance if part is None else part.final.deviance)
+        dfs.append(fit.df_residual + (0 if part is None else fit.rank - part.solution.rank))
+    left, df = np.array(deviances), np.array(dfs, dtype=np.float64)
+    columns = {"Df": _drops(df), "Deviance": np.maximum(_drops(left), 0)}
+    tests = significance(
+        test, columns["Df"], columns["Deviance"], fit._dispersion(), _dispersion_df(fit)
+    )
+    return Anova(
+        heading=(
+            f"Analysis of Deviance Table\n\nModel: {fit.family.family}, link: {fit.family.link}\n\n"
+            f"Response: {fit._response_name}\n\nTerms added sequentially (first to last)\n\n"
+        ),
+        row_names=("NULL", *labels),
+        _columns=columns | {"Resid. Df": df, "Resid. Dev": left} | tests,
+    )
+
+
+def compare(fits: Sequence["Lm | Glm"], test: str) -> Anova:
+    """Each fit against the one before it, with the dispersion of the largest."""
+    first = fits[0]
+    for fit in fits:
+        if type(fit) is not type(first):
+            raise TypeError(f"anova() cannot compare {first.call} with a {type(fit).__name__}")
+        if not np.array_equal(fit.y, first.y):
+            raise ValueError("anova() compares fits to the same response on the same rows only")
+    df = np.array([fit.df_residual for fit in fits], dtype=np.float64)
+    left = np.array([fit._deviance() for fit in fits])
+    largest = fits[df.argmin()]
+    tests = significance(
+        test, _drops(df), _drops(left), largest._dispersion(), _dispersion_df(largest)
+    )
+    is_glm = hasattr(first, "family")
+    names = (
+        ("Resid. Df", "Resid. Dev", "Df", "Deviance")
+        if is_glm
+        else ("Res.Df", "RSS", "Df", "Sum of Sq")
+    )
+    models = [f"Model {i}: {fit.formula}" for i, fit in enumerate(fits, start=1)]
+    return Anova(
+        heading="\n".join([f"Analysis of {'Deviance' if is_glm else 'Variance'} Table\n", *models]),
+        row_names=tuple(str(i + 1) for i in range(len(fits))),
+        _columns=dict(zip(names, (df, left, _drops(df), _drops(left)), strict=True)) | tests,
+    )

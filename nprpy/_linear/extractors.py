@@ -1,0 +1,81 @@
+"""Covariances, intervals and information criteria of linear and generalised linear models."""
+
+import numpy as np
+import scipy
+
+from nprpy._core.checks import flag, number
+from nprpy._core.named import NamedArray
+from nprpy._core.numbers import format_numbers
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data
+from nprpy._linear.glm import Glm
+from nprpy._linear.lm import Lm
+
+
+def _linear(object: Lm | Glm) -> Lm | Glm:
+    if not isinstance(object, Lm | Glm):
+        raise TypeError(f"'object' must be a fit by lm or glm, not a {type(object).__name__}")
+    return object
+
+
+@r_call("stats::vcov")
+def vcov(object: Lm | Glm, complete: bool = True) -> NamedArray:
+    """The covariance matrix of a fit's coefficients, as R's ``vcov``.
+
+    Aliased coefficients have NaN entries, or are left out unless `complete`.
+    """
+    solution, names = _linear(object)._solution, object._coefficient_names
+    inverse, kept = solution.inverse_factor(), solution.kept
+    covariance = object._dispersion() * inverse @ inverse.T
+    if not flag(complete, "complete"):
+        names = tuple(names[j] for j in kept)
+        return NamedArray(covariance, names, names)
+    padded = np.full((len(names), len(names)), np.nan)
+    padded[np.ix_(kept, kept)] = covariance
+    return NamedArray(padded, names, names)
+
+
+@r_call("stats::confint")
+def confint(object: Lm, parm: Data = None, level: float = 0.95) -> NamedArray:
+    """Confidence intervals for a linear model's coefficients, as R's ``confint``.
+
+    `parm` picks coefficients by name or position. R's profile intervals for a `glm` are not
+    implemented.
+
+    Examples
+    --------
+    >>> from nprpy import confint, data, lm
+    >>> confint(lm("dist ~ speed", data("cars")), "speed")
+             2.5 %   97.5 %
+    speed 3.096964 4.767853
+    """
+    if isinstance(_linear(object), Glm):
+        raise NotImplementedError("confint() is not implemented for an 'object' from glm")
+    tail = (1 - number(level, "level", above=0, below=1)) / 2
+    tails = np.array([tail, 1 - tail])
+    errors = np.sqrt(vcov(object).values.diagonal())
+    margins = np.outer(errors, scipy.special.stdtrit(object.df_residual, tails))
+    headings = [f"{percent} %" for percent in format_numbers(100 * tails, 3)]
+    table = NamedArray(
+        object.coefficients.values[:, None] + margins, object._coefficient_names, headings
+    )
+    return table if parm is None else table[np.atleast_1d(parm)]
+
+
+@r_call("stats::logLik", lacks=("REML",))
+def logLik(object: Lm | Glm) -> float:
+    """The maximised log-likelihood of a fit, as R's ``logLik``."""
+    return _linear(object)._log_likelihood()[0]
+
+
+@r_call("stats::AIC")
+def AIC(object: Lm | Glm, *, k: float = 2) -> float:
+    """−2 × the log-likelihood + `k` × the number of parameters, as R's ``AIC``."""
+    likelihood, parameters = _linear(object)._log_likelihood()
+    return number(k, "k") * parameters - 2 * likelihood
+
+
+@r_call("stats::BIC")
+def BIC(object: Lm | Glm) -> float:
+    """`AIC` with a penalty of log n for each parameter, as R's ``BIC``."""
+    return AIC(object, k=np.log(_linear(object).df_residual + object.rank))

@@ -1,0 +1,290 @@
+"""Generalised linear models."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from nprpy._base.missing import NaAction, na_omit, na_pass, na_rule
+from nprpy._core.checks import flag, number, numeric_vector, option
+from nprpy._core.messages import warn
+from nprpy._core.named import NamedArray
+from nprpy._core.result import Result, lazy_field
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._formula import design_matrix
+from nprpy._linear import anova, report
+from nprpy._linear.families import EPSILON, Family, Response, to_family
+from nprpy._linear.model import Arguments, LinearFit, call_text, linear_frame, require_full_rank
+from nprpy._linear.scoring import GlmControl, Scored, glm_control, null_deviance, score
+from nprpy._linear.summary import GlmSummary, glm_summary
+from nprpy._linear.tables import Anova
+
+
+class GlmPrediction(Result):
+    """Predictions with their standard errors."""
+
+    _r_names = ("fit", "se.fit", "residual.scale")
+
+    fit: Floats | NamedArray
+    se_fit: Floats | NamedArray
+    residual_scale: float
+
+    @property
+    def se(self) -> Floats | NamedArray:
+        return self.se_fit
+
+
+def glm_residuals(family: Family, response: Response, eta: Floats, type: str) -> Floats:
+    """The deviance, Pearson, working or response residuals at a linear predictor."""
+    kind = option(type, "type", ("deviance", "pearson", "working", "response"))
+    mu = family.linkinv(eta)
+    raw = response.y - mu
+    if kind == "deviance":
+        squares = family.dev_resids(response.y, mu, response.weights)
+        return np.copysign(np.sqrt(np.maximum(squares, 0)), raw)
+    if kind == "pearson":
+        return raw * np.sqrt(response.weights / family.variance(mu))
+    return raw / family.mu_eta(eta, mu) if kind == "working" else raw
+
+
+class Glm(LinearFit):
+    """A generalised linear model, with the fields of R's ``glm``."""
+
+    _r_names = (
+        *("coefficients", "residuals", "fitted.values", "rank", "family", "linear.predictors"),
+        *("deviance", "aic", "null.deviance", "iter", "weights", "prior.weights", "df.residual"),
+        *("df.null", "y", "converged", "boundary", "call", "formula", "terms", "offset"),
+        *("control", "xlevels"),
+    )
+
+    family: Family
+    linear_predictors: Floats
+    deviance: float
+    iter: int
+    weights: Floats
+    prior_weights: Floats
+    df_null: int
+    converged: bool
+    boundary: bool
+    control: GlmControl
+    _trials: Floats | None
+
+    @property
+    def _response(self) -> Response:
+        return Response(self.y, self.prior_weights, self._trials)
+
+    @lazy_field
+    def aic(self) -> float:
+        return self.family._aic(self._response, self.fitted_values, self.deviance) + 2 * self.rank
+
+    @lazy_field
+    def null_deviance(self) -> float:
+        intercept = self.terms.intercept
+        return null_deviance(self._response, self.offset, self.family, self.control, intercept)
+
+    def _deviance(self) -> float:
+        return self.deviance
+
+    def _dispersion(self) -> float:
+        if self.family.dispersion == 1:
+            return 1.0
+        pearson = float(self.weights @ self.residuals**2)
+        return pearson / self.df_residual if self.df_residual else np.nan
+
+    def _log_likelihood(self) -> tuple[float, int]:
+        parameters = self.rank + (self.family.law not in ("binomial", "poisson"))
+        return parameters - self.aic / 2, parameters
+
+    @r_call("stats::residuals.glm")
+    def _residuals(self, type: str = "deviance") -> Floats:
+        """The residuals of `type` "deviance", "pearson", "working" or "response"."""
+        return self._padded(
+            glm_residuals(self.family, self._response, self.linear_predictors, type)
+        )
+
+    def _hatvalues(self) -> Floats:
+        return self._padded_leverages(self.weights)
+
+    @r_call("stats::predict.glm", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
+    def _predict(
+        self,
+        newdata: Data = None,
+        type: str = "link",
+        se_fit: bool = False,
+        dispersion: float | None = None,
+        terms: Data = None,
+        na_action: NaAction = na_pass,
+    ) -> Floats | NamedArray | GlmPrediction:
+        """Predictions at `newdata`, a frame, or else at the data.
+
+        `type` is "link", "response", or "terms" for a column for each of `terms`.
+        """
+        kind = option(type, "type", ("link", "response", "terms"))
+        if terms is not None and kind != "terms":
+            raise TypeError("'terms' needs type=\"terms\"")
+        if dispersion is not None:
+            dispersion = number(dispersion, "dispersion", above=0)
+        scale = (dispersion or self._dispersion()) ** 0.5
+        at = self._predictors(newdata, na_action)
+        fit: Floats | NamedArray
+        if kind == "terms":
+            fit, errors = self._term_values(at, terms, scale)
+        else:
+            eta = self._solution.combine(at.x) + at.offset
+            with np.errstate(all="ignore"):
+                fit = at.rows.pad(self.family.linkinv(eta) if kind == "response" else eta)
+                if se_fit:
+                    slope = np.abs(self.family.mu_eta(eta)) if kind == "response" else 1.0
+                    errors = at.rows.pad(scale * slope * np.sqrt(self._solution.variances(at.x)))
+        if flag(se_fit, "se_fit"):
+            return GlmPrediction(fit=fit, se_fit=errors, residual_scale=scale)
+        return fit
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "Glm":
+        """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
+        refit: Glm = self._refit(glm, formula, changes)
+        return refit
+
+    @r_call("stats::summary.glm", lacks=("correlation", "symbolic_cor"))
+    def _summary(self, dispersion: float | None = None) -> GlmSummary:
+        known = None if dispersion is None else number(dispersion, "dispersion", above=0)
+        return glm_summary(self, known)
+
+    @r_call("stats::anova.glm", lacks=("dispersion",))
+    def _anova(self, *others: "Glm", test: str | None = None) -> Anova:
+        """The terms' sequential deviances, or a comparison with `others`.
+
+        `test` is "Chisq" (or "LRT") or "F"; by default the first if the dispersion is fixed.
+        """
+        if test is None:
+            test = "Chisq" if self.family.dispersion == 1 else "F"
+        return anova.compare([self, *others], test) if others else anova.glm_terms(self, test)
+
+    def _report(self) -> str:
+        return report.glm_text(self)
+
+
+@r_call("stats::glm", lacks=("etastart", "mustart", "contrasts", "trace"))
+def glm(
+    formula: str,
+    family: Family | str | Callable[[], Family] = "gaussian",
+    data: Data = None,
+    weights: Data = None,
+    subset: Data = None,
+    na_action: NaAction = na_omit,
+    start: Data = None,
+    *,
+    offset: Data = None,
+    control: GlmControl | Mapping[str, Any] | None = None,
+    model: bool = True,
+    method: str = "glm.fit",
+    x: bool = False,
+    y: bool = True,
+    singular_ok: bool = True,
+    epsilon: float | None = None,
+    maxit: int | None = None,
+) -> Glm:
+    """Fit a generalised linear model by Fisher scoring, as R's ``glm``.
+
+    Parameters
+    ----------
+    formula : str
+        A binomial response is 0 or 1, a proportion with `weights`, ``cbind(successes, failures)``,
+        or a factor whose first level is failure.
+    family : str or Family
+        A name such as ``"binomial"``, or ``binomial(link="probit")`` for another link.
+    data : DataFrame or dict, optional
+    weights, subset, offset : array_like or str, optional
+        A string is evaluated in `data`.
+    na_action : callable or str
+    start : array_like, optional
+        Starting coefficients.
+    control : GlmControl or dict, optional
+        From `glm_control`; or pass its `epsilon` and `maxit` directly.
+    model, x, y : bool
+        These only size R's storage. A fit always has the fields `x` and `y`.
+    method : {"glm.fit"}
+    singular_ok : bool
+        Whether aliased columns get a NaN coefficient, rather than raise.
+
+    Returns
+    -------
+    Glm
+
+    References
+    ----------
+    McCullagh and Nelder (1989), *Generalized Linear Models*, 2nd edition.
+
+    Examples
+    --------
+    >>> from nprpy import data, glm
+    >>> round(glm("type ~ glu + bmi", "binomial", data("Pima.tr")).deviance, 2)
+    198.47
+    """
+    option(method, "method", ("glm.fit",))
+    law = to_family(family)
+    rule = _stopping_rule(control, epsilon, maxit)
+    frame = linear_frame(formula, data, subset, weights, offset, na_action)
+    response = law._response(frame.outcome(), frame.weights)
+    design = design_matrix(frame)
+    if start is not None and len(start := numeric_vector(start, "start")) != len(design.names):
+        raise ValueError(f"'start' must have one value for each of {', '.join(design.names)}")
+    scored = score(design.x, response, frame.offset, law, rule, start)
+    require_full_rank(scored.solution, design.names, singular_ok)
+    _warn_of_trouble(scored, law)
+    observations = int(np.count_nonzero(response.weights))
+    given = {"data": data, "subset": subset, "weights": weights, "offset": offset}
+    settings = {"family": law, "control": rule, "singular_ok": singular_ok}
+    return Glm(
+        coefficients=NamedArray(scored.solution.coefficients, design.names),
+        fitted_values=scored.final.mu,
+        residuals=scored.final.residuals,
+        y=response.y.copy(),
+        family=law,
+        linear_predictors=scored.final.eta,
+        deviance=scored.final.deviance,
+        iter=scored.steps,
+        weights=scored.weights.copy(),
+        prior_weights=response.weights,
+        df_residual=observations - scored.solution.rank,
+        df_null=observations - frame.terms.intercept,
+        converged=scored.converged,
+        boundary=scored.boundary,
+        control=rule,
+        assign=design.assign,
+        offset=frame.offset,
+        call=call_text("glm", frame.terms.formula, given, _family_text(law)),
+        terms=frame.terms,
+        _trials=response.trials,
+        _x=design.x,
+        _solution=scored.solution,
+        _rows=frame.rows,
+        _offset_was_argument=offset is not None,
+        _arguments=Arguments(given | settings | {"na_action": "na_" + na_rule(na_action)}),
+    )
+
+
+def _stopping_rule(
+    control: GlmControl | Mapping[str, Any] | None, epsilon: float | None, maxit: int | None
+) -> GlmControl:
+    base = control._state() if isinstance(control, GlmControl) else dict(control or {})
+    direct = {"epsilon": epsilon, "maxit": maxit}
+    return glm_control(**base | {name: v for name, v in direct.items() if v is not None})
+
+
+def _family_text(family: Family) -> str:
+    is_default = family.link == to_family(family.family).link
+    return family.family if is_default else f'{family.family}(link = "{family.link}")'
+
+
+def _warn_of_trouble(scored: Scored, family: Family) -> None:
+    if not scored.converged:
+        warn(f"glm: the algorithm did not converge in {scored.steps} steps")
+    if scored.boundary:
+        warn("glm: the algorithm stopped at a boundary value")
+    mu = scored.final.mu
+    if family.family == "binomial" and min(mu.min(), 1 - mu.max()) < 10 * EPSILON:
+        warn("glm: fitted probabilities numerically 0 or 1 occurred")
+    if family.family == "poisson" and mu.min() < 10 * EPSILON:
+        warn("glm: fitted rates numerically 0 occurred")

@@ -1,0 +1,127 @@
+"""Weighted least squares with R's rule for aliased columns: the later column loses."""
+
+import numpy as np
+import scipy
+
+from nprpy._core.limits import require_time
+from nprpy._core.result import Record
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Floats, Ints
+
+# The normal equations lose twice the digits of the condition number: here at most seven.
+_WELL_CONDITIONED = 3e-4
+_CHUNK_CELLS = 2**15
+
+
+class LeastSquares(Record):
+    """A solved problem, through the factor R of √W·X = QR on the columns that are kept."""
+
+    #: NaN for an aliased column.
+    coefficients: Floats
+    kept: Ints
+    factor: Floats
+    #: Qᵀ√W·z, one for each kept column. Their squares are the sequential sums of squares.
+    effects: Floats
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept)
+
+    def combine(self, x: Floats) -> Floats:
+        """Xβ, in which an aliased column counts for nothing."""
+        if self.rank == len(self.coefficients):
+            return x @ self.coefficients
+        return x[:, self.kept] @ self.coefficients[self.kept]
+
+    def inverse_factor(self) -> Floats:
+        """R⁻¹, so that (XᵀWX)⁻¹ is R⁻¹R⁻ᵀ."""
+        return scipy.linalg.lapack.dtrtri(self.factor)[0] if self.rank else self.factor
+
+    def whiten(self, x: Floats) -> Floats:
+        """XR⁻¹, whose rows' squared norms are the unscaled variances of the predictions."""
+        columns = x if self.rank == x.shape[1] else x[:, self.kept]
+        return (self.inverse_factor().T @ columns.T).T
+
+    def variances(self, x: Floats) -> Floats:
+        whitened = self.whiten(x)
+        return np.asarray(np.einsum("ij,ij->i", whitened, whitened))
+
+
+def least_squares(x: Floats, z: Floats, weights: Floats | None, tol: float = 1e-7) -> LeastSquares:
+    """Regress `z` on the columns of `x`, which is best stored by column.
+
+    A column is aliased if less than `tol` of its norm is orthogonal to those kept before it.
+    """
+    n, p = x.shape
+    require_time(
+        0.1 * n * p * min(n, p), f"a fit of {p:,} columns to {n:,} rows", "use fewer terms"
+    )
+    kept = np.arange(p)
+    upper = _by_normal_equations(x, z, weights) if 0 < p <= n else None
+    if upper is None:
+        upper, kept = _drop_aliased(np.linalg.qr(_weighted(x, z, weights, 0, n).T, "r"), tol)
+    factor, effects = upper[:, :-1], upper[:, -1]
+    coefficients = np.full(p, np.nan)
+    if len(kept):
+        coefficients[kept] = scipy.linalg.lapack.dtrtrs(factor, effects)[0]
+    return LeastSquares(coefficients=coefficients, kept=kept, factor=factor, effects=effects)
+
+
+def _weighted(x: Floats, z: Floats, weights: Floats | None, start: int, stop: int) -> Floats:
+    """√W·[X z] for some rows, transposed."""
+    root = 1.0 if weights is None else np.sqrt(weights[start:stop])
+    block = np.empty((x.shape[1] + 1, stop - start))
+    np.multiply(x[start:stop].T, root, out=block[:-1])
+    np.multiply(z[start:stop], root, out=block[-1])
+    return block
+
+
+def _by_normal_equations(x: Floats, z: Floats, weights: Floats | None) -> Floats | None:
+    """[R Qᵀz] by Cholesky, several times as fast as QR; None where that would be inaccurate."""
+    n, p = x.shape
+    chunk = max(_CHUNK_CELLS // p, 1024)
+
+    def products(start: int, stop: int) -> Floats:
+        total = np.zeros((p + 1, p + 1))
+        with np.errstate(all="ignore"):
+            for first in range(start, stop, chunk):
+                block = _weighted(x, z, weights, first, min(first + chunk, stop))
+                total += block @ block.T
+        return total
+
+    first, *others = map_blocks(products, n, cost_each=p)
+    gram = sum(others, first)
+    squares = gram.diagonal()
+    if not (squares.min() > 1e-200 and squares.max() < 1e200):
+        return None
+    norms = np.sqrt(squares[:p])
+    scaled, failed = scipy.linalg.lapack.dpotrf(gram[:p, :p] / norms / norms[:, None])
+    if failed:
+        return None
+    inverse = scipy.linalg.lapack.dtrtri(scaled)[0]
+    if np.square(inverse).sum() * _WELL_CONDITIONED**2 > 1:
+        return None
+    upper = np.empty((p, p + 1))
+    upper[:, :p] = scaled * norms
+    upper[:, p] = (gram[p, :p] / norms) @ inverse
+    return upper
+
+
+def _drop_aliased(upper: Floats, tol: float) -> tuple[Floats, Ints]:
+    """Triangularise [R Qᵀz] again, passing over each aliased column."""
+    sizes = np.abs(upper).max(axis=0)
+    sizes[sizes == 0] = 1.0
+    upper = upper / sizes
+    norms = np.linalg.norm(upper, axis=0)
+    kept: list[int] = []
+    for j in range(upper.shape[1] - 1):
+        rest = upper[len(kept) : j + 1, j:]
+        length = np.linalg.norm(rest[:, 0])
+        if length <= tol * norms[j]:
+            continue
+        if len(rest) > 1:
+            mirror = rest[:, 0].copy()
+            mirror[0] += np.copysign(length, mirror[0])
+            rest -= np.outer(mirror, 2 * (mirror @ rest) / (mirror @ mirror))
+        kept.append(j)
+    return np.triu((upper * sizes)[: len(kept), [*kept, -1]]), np.array(kept, dtype=np.int64)

@@ -1,0 +1,194 @@
+"""What `lm` and `glm` fits share: the design, prediction on it, and refitting."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nprpy._base.missing import NaAction, na_rule
+from nprpy._core.attributes import with_attributes
+from nprpy._core.checks import flag, option, row_positions
+from nprpy._core.coerce import to_floats
+from nprpy._core.messages import warn
+from nprpy._core.named import NamedArray
+from nprpy._core.result import Result, lazy_field
+from nprpy._core.storage import Stored
+from nprpy._core.types import Data, Floats
+from nprpy._formula import ModelFrame, Rows, Terms, design_matrix, model_frame, update_formula
+from nprpy._formula.frame import in_data
+from nprpy._formula.scope import Scope
+from nprpy._linear.least_squares import LeastSquares
+
+#: The arguments that hold the user's data, in the order in which a call is printed.
+_DATA_ARGUMENTS = ("data", "subset", "weights", "offset")
+
+
+class Arguments(Stored):
+    """The arguments of a call, for `update`. A pickle leaves out those that hold data."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self.values = values
+        self.lost: tuple[str, ...] = ()
+
+    def _state(self) -> dict[str, Any]:
+        held = [k for k in _DATA_ARGUMENTS if not isinstance(self.values.get(k), str | None)]
+        values = {name: value for name, value in self.values.items() if name not in held}
+        return {"values": values, "lost": (*self.lost, *held)}
+
+
+def linear_frame(
+    formula: str, data: Data, subset: Data, weights: Data, offset: Data, na_action: NaAction
+) -> ModelFrame:
+    """The model frame, with the `offset` argument added to the formula's offsets."""
+    frame = model_frame(
+        formula,
+        data,
+        subset=subset,
+        weights=weights,
+        extras={"offset": offset},
+        na_action="na_fail" if na_rule(na_action) == "pass" else na_action,
+        drop_unused_levels=True,
+        allow_offset=True,
+        private=False,
+    )
+    if offset is None:
+        return frame
+    extra = frame.extras["offset"]
+    return frame._replace(offset=extra.copy() if frame.offset is None else frame.offset + extra)
+
+
+def call_text(function: str, formula: str, given: dict[str, Any], family: str | None = None) -> str:
+    parts = [f"formula = {formula}", *([f"family = {family}"] if family else [])]
+    for name in _DATA_ARGUMENTS:
+        if (value := given[name]) is not None:
+            parts.append(f"{name} = {value if isinstance(value, str) else name}")
+    return f"{function}({', '.join(parts)})"
+
+
+def require_full_rank(solution: LeastSquares, names: tuple[str, ...], singular_ok: bool) -> None:
+    if not flag(singular_ok, "singular_ok") and solution.rank < len(names):
+        aliased = names[np.isnan(solution.coefficients).argmax()]
+        raise ValueError(f"the column {aliased!r} is aliased, and 'singular_ok' is False")
+
+
+class Predictors(NamedTuple):
+    x: Floats
+    offset: Floats | float
+    rows: Rows
+
+
+class LinearFit(Result):
+    """The fields common to `lm` and `glm`."""
+
+    coefficients: NamedArray
+    fitted_values: Floats
+    residuals: Floats
+    y: Floats
+    df_residual: int
+    assign: tuple[int, ...]
+    offset: Floats | None
+    call: str
+    terms: Terms
+    _x: Floats
+    _solution: LeastSquares
+    _rows: Rows
+    _offset_was_argument: bool
+    _arguments: Arguments
+
+    @property
+    def rank(self) -> int:
+        return self._solution.rank
+
+    @lazy_field
+    def x(self) -> NamedArray:
+        """The design matrix."""
+        return NamedArray(self._x, None, self._coefficient_names)
+
+    @property
+    def formula(self) -> str:
+        return self.terms.formula
+
+    @lazy_field
+    def xlevels(self) -> dict[str, list[Any]]:
+        return {p.name: list(p.levels) for p in self.terms.predictors if p.levels is not None}
+
+    @property
+    def _response_name(self) -> str:
+        return self.terms.response.name if self.terms.response else ""
+
+    @property
+    def _coefficient_names(self) -> tuple[str, ...]:
+        return self.coefficients.dimnames[0] or ()
+
+    def _coef(self, complete: bool = True) -> NamedArray:
+        """The coefficients; those of aliased columns are NaN, or left out unless `complete`."""
+        picked: NamedArray = self.coefficients[self._solution.kept]
+        return self.coefficients.copy() if flag(complete, "complete") else picked
+
+    def _fitted(self) -> Floats:
+        return self._padded(self.fitted_values)
+
+    def _padded(self, values: Floats) -> Floats:
+        return np.array(self._rows.pad(values))
+
+    def _leverages(self, weights: Floats | None) -> Floats:
+        variances = self._solution.variances(self._x)
+        leverages = variances if weights is None else variances * weights
+        return np.where(leverages > 1 - 1e-14, 1.0, leverages)
+
+    def _padded_leverages(self, weights: Floats | None) -> Floats:
+        """As in R, a row that ``na_exclude`` left out has leverage 0."""
+        return np.nan_to_num(self._padded(self._leverages(weights)))
+
+    def _refit(self, fit: Callable[..., Any], formula: str | None, changes: dict[str, Any]) -> Any:
+        if lost := [name for name in self._arguments.lost if name not in changes]:
+            raise ValueError(f"a stored fit does not keep {lost[0]!r}; pass it to update() again")
+        return fit(update_formula(self.terms, formula), **self._arguments.values | changes)
+
+    def _predictors(self, newdata: Data, na_action: NaAction) -> Predictors:
+        if newdata is None:
+            return Predictors(self._x, 0.0 if self.offset is None else self.offset, self._rows)
+        frame = self.terms.new_frame(newdata, na_action=na_action)
+        x = design_matrix(frame).x
+        offset = 0.0 if frame.offset is None else frame.offset
+        if self._offset_was_argument:
+            expression = self._arguments.values.get("offset")
+            if not isinstance(expression, str):
+                raise TypeError(
+                    "'newdata' has no values for an 'offset' that was an array; "
+                    "write it in the formula, as offset(...)"
+                )
+            extra = to_floats(in_data(expression, Scope(newdata, "newdata")), "offset")
+            offset = offset + (extra if frame.rows.kept is None else extra[frame.rows.kept])
+        if self.rank < x.shape[1] and not self._is_estimable(x):
+            warn(
+                "the fit is rank-deficient, and some predictions depend on which column was dropped"
+            )
+        return Predictors(x, offset, frame.rows)
+
+    def _is_estimable(self, x: Floats) -> bool:
+        """Whether new rows obey the linear relations that aliased columns of the design."""
+        kept = self._solution.kept
+        relation = np.linalg.lstsq(self._x[:, kept], self._x, rcond=None)[0]
+        return not (np.abs(x[:, kept] @ relation - x) > 1e-6 * np.abs(self._x).max(axis=0)).any()
+
+    def _term_values(self, at: Predictors, terms: Data, scale: float) -> tuple[Any, Any]:
+        """Each term's centred share of the prediction, and its standard error."""
+        labels = self.terms.labels
+        wanted = np.arange(len(labels)) if terms is None else np.atleast_1d(terms)
+        if wanted.dtype.kind in "UO":
+            wanted = np.array([labels.index(option(t, "terms", labels)) for t in wanted.tolist()])
+        chosen = row_positions(wanted, len(labels), "terms")
+        centre = self._x.mean(axis=0) * self.terms.intercept
+        kept = self._solution.kept
+        centred, owners = (at.x - centre)[:, kept], np.array(self.assign)[kept] - 1
+        coefficients, inverse = self._solution.coefficients[kept], self._solution.inverse_factor()
+        values, errors = np.empty((2, len(at.x), len(chosen)))
+        for position, term in enumerate(chosen):
+            own = owners == term
+            values[:, position] = centred[:, own] @ coefficients[own]
+            errors[:, position] = scale * np.linalg.norm(centred[:, own] @ inverse[own], axis=1)
+        names = [labels[term] for term in chosen]
+        constant = {"constant": float(centre[kept] @ coefficients)}
+        table = with_attributes(NamedArray(at.rows.pad(values), None, names), constant)
+        return table, NamedArray(at.rows.pad(errors), None, names)

@@ -1,0 +1,139 @@
+"""Fisher scoring, step for step as R's ``glm.fit``, whose digits depend on where it stops."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._core.checks import integer, number
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Floats
+from nprpy._linear.families import Family, Response
+from nprpy._linear.least_squares import LeastSquares, least_squares
+
+_ROW_COST = 25
+
+
+class GlmControl(Result):
+    """When scoring stops."""
+
+    epsilon: float
+    maxit: int
+
+
+@r_call("stats::glm.control", lacks=("trace",))
+def glm_control(epsilon: float = 1e-8, maxit: int = 25) -> GlmControl:
+    """The stopping rule of `glm`, as R's ``glm.control``.
+
+    Parameters
+    ----------
+    epsilon : float
+        Scoring stops when the deviance D changes by less than ``epsilon * (abs(D) + 0.1)``.
+    maxit : int
+        The most steps.
+
+    Returns
+    -------
+    GlmControl
+    """
+    return GlmControl(
+        epsilon=number(epsilon, "epsilon", above=0), maxit=integer(maxit, "maxit", at_least=1)
+    )
+
+
+class Working(NamedTuple):
+    """The linearised problem at one value of the linear predictor."""
+
+    eta: Floats
+    mu: Floats
+    residuals: Floats
+    weights: Floats
+    #: NaN if a mean is out of range.
+    deviance: float
+
+
+def linearise(family: Family, response: Response, eta: Floats) -> Working:
+    mu, residuals, weights = np.empty((3, len(eta)))
+
+    def fill(start: int, stop: int) -> float:
+        rows = slice(start, stop)
+        y, prior = response.y[rows], response.weights[rows]
+        with np.errstate(all="ignore"):
+            mu[rows] = mean = family.linkinv(eta[rows])
+            slope = family.mu_eta(eta[rows], mean)
+            np.divide(y - mean, slope, out=residuals[rows])
+            np.multiply(prior * slope, slope / family.variance(mean), out=weights[rows])
+            return family.dev_resids(y, mean, prior).sum() if family.validmu(mean) else np.nan
+
+    deviance = float(sum(map_blocks(fill, len(eta), cost_each=_ROW_COST)))
+    return Working(eta, mu, residuals, weights, deviance)
+
+
+class Scored(NamedTuple):
+    solution: LeastSquares
+    final: Working
+    #: The working weights that went into the last step, on which R bases standard errors.
+    weights: Floats
+    steps: int
+    converged: bool
+    boundary: bool
+
+
+def score(
+    x: Floats,
+    response: Response,
+    offset: Floats | None,
+    family: Family,
+    control: GlmControl,
+    start: Floats | None = None,
+) -> Scored:
+    """Maximise the likelihood by iteratively reweighted least squares."""
+    shift = 0.0 if offset is None else offset
+    with np.errstate(all="ignore"):
+        eta = (
+            family.linkfun(family._starting_means(response)) if start is None else x @ start + shift
+        )
+    current = linearise(family, response, eta)
+    if not (np.isfinite(current.deviance) and np.isfinite(eta).all()):
+        raise ValueError(
+            f"the starting values are not valid for the {family.link} link; give 'start'"
+        )
+    previous, boundary, converged, steps = start, False, False, 0
+    while not converged and steps < control.maxit:
+        steps += 1
+        last = current
+        target = last.eta - shift + last.residuals
+        solution = least_squares(x, target, last.weights, min(1e-7, control.epsilon / 1000))
+        current = linearise(family, response, solution.combine(x) + shift)
+        for _ in range(control.maxit if previous is not None else 0):
+            if np.isfinite(current.deviance):
+                break
+            boundary = True
+            solution = solution._replace(coefficients=(solution.coefficients + previous) / 2)
+            current = linearise(family, response, solution.combine(x) + shift)
+        if not np.isfinite(current.deviance):
+            raise ValueError(
+                f"no valid coefficients were found for the {family.link} link; give 'start'"
+            )
+        previous = np.where(np.isnan(solution.coefficients), 0.0, solution.coefficients)
+        change = abs(current.deviance - last.deviance)
+        converged = change < control.epsilon * (abs(current.deviance) + 0.1)
+    return Scored(solution, current, last.weights, steps, converged, boundary)
+
+
+def null_deviance(
+    response: Response, offset: Floats | None, family: Family, control: GlmControl, intercept: bool
+) -> float:
+    """The deviance with no terms."""
+    y, weights, _ = response
+    if intercept and offset is not None:
+        return score(np.ones((len(y), 1)), response, offset, family, control).final.deviance
+    with np.errstate(all="ignore"):
+        if intercept:
+            mu = np.full(len(y), np.dot(weights, y) / weights.sum())
+            if (y == mu).all():
+                return 0.0
+        else:
+            mu = family.linkinv(np.zeros(len(y)) if offset is None else offset)
+        return float(family.dev_resids(y, mu, weights).sum())

@@ -1,0 +1,100 @@
+"""A linear model as a linear smoother."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nprpy._core.checks import numeric_matrix, numeric_vector
+from nprpy._core.coerce import is_frame
+from nprpy._core.result import Record
+from nprpy._core.smoother import Smoother
+from nprpy._core.types import Data, Floats
+from nprpy._formula import ModelFrame, design_matrix
+from nprpy._formula.expression import RESERVED
+from nprpy._formula.scope import Scope, Table
+from nprpy._formula.syntax import variable_names
+
+if TYPE_CHECKING:
+    from nprpy._linear.lm import Lm
+
+
+class SoleVariable(Record):
+    """The one numeric variable from which all terms are made, as x is in ``poly(x, 3)``."""
+
+    name: str
+    values: Floats
+
+
+def sole_variable(frame: ModelFrame, data: Data) -> SoleVariable | None:
+    """None unless the terms are a row-by-row function of one variable, other than itself."""
+    terms = frame.terms
+    if not any("(" in (recipe.code or "") for recipe in terms.predictors):
+        return None
+    codes = [recipe.code or "" for recipe in terms.predictors]
+    names = set().union(*map(variable_names, codes)) - RESERVED - terms.constants.keys()
+    if len(names) != 1 or not all(codes) or any(v.kind != "numeric" for v in frame.predictors):
+        return None
+    name = names.pop()
+    try:
+        values = numeric_vector(Scope(data).variable(name), name, allow="any", copy=True)
+        values = values if frame.rows.kept is None else values[frame.rows.kept]
+        # Terms such as x[:700] or I(x - mean(x)) give other values for a few rows than for all.
+        replayed = terms.new_frame({name: values[-2:]}).predictors
+    except (TypeError, ValueError, IndexError):
+        return None
+    agrees = len(values) == frame.n and all(
+        len(new.values) == 2 and np.allclose(new.numbers(), old.numbers()[-2:])
+        for new, old in zip(replayed, frame.predictors, strict=True)
+    )
+    return SoleVariable(name=name, values=values) if agrees else None
+
+
+class LmSmoother(Smoother):
+    """Its points are the sole variable if there is one, and otherwise rows of the design."""
+
+    def __init__(self, fit: "Lm") -> None:
+        if fit.offset is not None:
+            raise TypeError("a fit with an offset is not a linear smoother")
+        self.fit = fit
+        x = fit._x[:, fit.terms.intercept :] if fit._sole is None else fit._sole.values[:, None]
+        super().__init__(
+            np.array(x, order="C"), fit.y.copy(), fit.fitted_values.copy(), fit.weights
+        )
+        whitened = fit._solution.whiten(fit._x)
+        #: ℓ(x) is this times the whitened row of the design at x.
+        self.basis = whitened if fit.weights is None else whitened * fit.weights[:, None]
+
+    def points(self, newdata: Data) -> Floats:
+        fit = self.fit
+        if is_frame(newdata) or isinstance(newdata, Mapping):
+            x = fit._predictors(newdata, "na_fail").x[:, fit.terms.intercept :]
+            newdata = x if fit._sole is None else Table(newdata, "newdata").lookup(fit._sole.name)
+        points = numeric_matrix(newdata, "newdata")
+        if points.shape[1] != self.x.shape[1]:
+            raise ValueError("'newdata' must be a frame with the variables of the formula")
+        return points
+
+    def _whitened(self, points: Floats) -> Floats:
+        fit = self.fit
+        if fit._sole is not None:
+            x = design_matrix(fit.terms.new_frame({fit._sole.name: points[:, 0]})).x
+        else:
+            x = np.column_stack([np.ones(len(points)), points]) if fit.terms.intercept else points
+        return fit._solution.whiten(x)
+
+    def rows(self, points: Floats) -> Floats:
+        return self._whitened(points) @ self.basis.T
+
+    def predict(self, points: Floats) -> Floats:
+        return self._whitened(points) @ self.fit._solution.effects
+
+    def variances(self, points: Floats, noise: Floats) -> Floats:
+        whitened = self._whitened(points)
+        return np.sum(whitened @ ((self.basis.T * noise) @ self.basis) * whitened, axis=1)
+
+    def leverages(self) -> Floats:
+        return self.fit._leverages(self.weights)
+
+    def squared_norms(self) -> Floats:
+        return self.leverages()  # a projection

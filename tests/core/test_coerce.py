@@ -1,0 +1,92 @@
+import datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from nprpy._core import checks
+from nprpy._core.coerce import to_column
+from nprpy.testing import assert_matches
+
+DAYS = [datetime.date(1970, 1, 2), None, datetime.date(1970, 1, 4)]
+SECONDS = pd.to_datetime([1, None, 3], unit="s")
+
+WITH_A_GAP = {
+    "list": [1, None, 3],
+    "decimal": [Decimal(1), pd.NA, Decimal(3)],
+    "float32": np.float32([1, np.nan, 3]),
+    "masked": np.ma.array([1, 2, 3], mask=[0, 1, 0]),
+    "nullable": pd.Series([1, None, 3], dtype="Int64", index=[5, 5, 0]),
+    "arrow": pd.Series([1, None, 3], dtype="double[pyarrow]"),
+    "polars": pl.Series([1, None, 3]),
+    "one column": pd.DataFrame({"a": [1, None, 3]}),
+    "polars frame": pl.DataFrame({"a": [1, None, 3]}),
+    "date": DAYS,
+    "datetime64[D]": np.array(DAYS, dtype="datetime64[D]"),
+    "arrow date": pd.Series(DAYS, dtype="date32[pyarrow]"),
+    "polars date": pl.Series(DAYS),
+    "timestamp": pd.Series(SECONDS),
+    "zoned": pd.Series(SECONDS.tz_localize("UTC").tz_convert("Asia/Tokyo")),
+    "datetime": list(SECONDS.to_pydatetime()),
+    "timedelta": pd.to_timedelta([1, None, 3], unit="s"),
+}
+
+
+@pytest.mark.parametrize("kind", WITH_A_GAP)
+def test_whatever_users_hold_becomes_the_same_numbers(kind):
+    vector = checks.numeric_vector(WITH_A_GAP[kind], "x", allow="nan")
+    assert_matches(vector, [1, np.nan, 3], tol=0)
+    assert vector.flags.carray
+    with pytest.raises(ValueError, match=r"'x' has missing values \(1\), the first at \[1\]"):
+        checks.numeric_vector(WITH_A_GAP[kind], "x")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ["a", np.nan],
+        pd.Series(["a", None], dtype="string[pyarrow]"),
+        pl.Series(["a", None]),
+        pl.Series(["a", None], dtype=pl.Categorical),
+    ],
+)
+def test_a_gap_in_text_is_none(text):
+    assert to_column(text, "x").tolist() == ["a", None]
+
+
+def test_a_polars_enum_keeps_its_levels():
+    factor = to_column(pl.Series(["a"], dtype=pl.Enum(["z", "a"])), "x")
+    assert factor.categories.tolist() == ["z", "a"]
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "message"),
+    [
+        (["1", "N/A"], TypeError, "'x' must be numeric, but holds the text 'N/A'"),
+        (pd.Categorical([1, 2]), TypeError, "not a factor"),
+        ([1j], TypeError, "real numbers"),
+        (None, TypeError, "not None"),
+        ({1, 2}, TypeError, "not a set"),
+        ([[1, 2], [3]], ValueError, "unequal lengths"),
+        (np.ones((2, 2)), ValueError, "must be a vector"),
+        ([np.inf], ValueError, "infinite"),
+    ],
+)
+def test_what_is_not_a_vector_of_numbers_is_named(value, error, message):
+    with pytest.raises(error, match=message):
+        checks.numeric_vector(value, "x")
+
+
+def test_options_match_by_unique_prefix():
+    assert checks.option("u", "type", ("proportional", "uniform")) == "uniform"
+    assert checks.option("sj", "bw", ("SJ", "SJ-dpi"), any_case=True) == "SJ"
+    with pytest.raises(ValueError, match="'kernel' must be one of"):
+        checks.option("tri", "kernel", ("tricube", "triangular"))
+
+
+def test_whole_numbers():
+    assert checks.integer(3.0, "k") == checks.integer(3.9, "k", truncate=True) == 3
+    with pytest.raises(ValueError, match="'k' must be a whole number"):
+        checks.integer(3.5, "k")

@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from nprpy._core.threads import map_blocks, map_tasks, thread_count
+
+
+def test_a_changed_callee_is_compiled_again(tmp_path):
+    header = "from nprpy._core.kernel import kernel\n"
+    (tmp_path / "caller.py").write_text(
+        header + "from callee import inner\n@kernel\ndef outer():\n    return inner()\n"
+    )
+    command = [sys.executable, "-B", "-c", "import caller; print(caller.outer())"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    for value in (1, 2):
+        (tmp_path / "callee.py").write_text(header + f"@kernel\ndef inner():\n    return {value}\n")
+        assert int(subprocess.check_output(command, env=environment)) == value
+
+
+def test_blocks_cover_the_items_whatever_the_thread_count(monkeypatch):
+    shared = map_blocks(range, 100_000, cost_each=50)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert thread_count() == 1
+    assert map_blocks(range, 100_000, cost_each=50) == shared
+    assert len(shared) > 1
+    assert [i for block in shared for i in block] == list(range(100_000))
+
+
+@pytest.mark.skipif(thread_count() < 2, reason="needs two cores")
+def test_tasks_run_side_by_side_and_may_nest():
+    barrier = threading.Barrier(2, timeout=60)
+
+    def task(i):
+        barrier.wait()
+        return sum(map_tasks(abs, [i, -i], cost=1e9))
+
+    assert map_tasks(task, [1, 2], cost=1e9) == [2, 4]
+
+
+def test_an_error_in_any_task_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        map_tasks(lambda i: 1 / i, [3, 2, 1, 0], cost=1e9)

@@ -1,0 +1,88 @@
+import copy
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nprpy as r
+from nprpy._core import storage
+from nprpy._core.attributes import with_attributes
+from nprpy._core.signature import r_call
+
+
+@pytest.fixture
+def fit():
+    return r.lm("y ~ x", {"x": [1, 2, 3], "y": [1, 3, 2]})
+
+
+def test_fields_answer_to_both_spellings_and_suggest_the_nearest(fit):
+    assert fit["df.residual"] == fit.df_residual == 1
+    with pytest.raises(AttributeError, match="Did you mean 'fitted_values'"):
+        _ = fit.fittedvalues
+    with pytest.raises(AttributeError, match="Did you mean 'df_residual'"):
+        _ = fit.df.residual
+
+
+@pytest.mark.parametrize(
+    "clone", [lambda x: x, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
+def test_results_are_immutable(fit, clone):
+    fit = clone(fit)
+    with pytest.raises(AttributeError, match="immutable"):
+        fit.residuals = None
+    for field in (fit.residuals, fit.coefficients):
+        with pytest.raises(ValueError, match="read-only"):
+            field[0] = 0
+    r.fitted(fit)[0] = 99
+    assert r.fitted(fit)[0] == pytest.approx(1.5)
+
+
+def test_a_newer_format_is_refused(fit, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "FORMAT_VERSION", storage.FORMAT_VERSION + 1)
+        stored = pickle.dumps(fit)
+    with pytest.raises(ValueError, match="stored by a newer nprpy"):
+        pickle.loads(stored)
+
+
+def test_frames_and_factors_are_stored_without_pandas():
+    frame = pd.DataFrame(
+        {"g": pd.Categorical(["b", None], ["z", "b"]), "x": [1.5, 2]}, index=[4, 2]
+    )
+    stored = pickle.dumps(storage._plain(frame))
+    assert b"pandas" not in stored
+    pd.testing.assert_frame_equal(pickle.loads(stored), frame)
+
+
+def test_named_arrays_pick_by_position_and_name():
+    m = r.NamedArray([[1, 2], [3, 4]], ["a", "b"], ["u", "v"])
+    assert m["b", "u"] == m[1, 0] == m["b"]["u"] == m.T["u", "b"] == 3
+    assert m[:, ["v"]].dimnames == (("a", "b"), ("v",))
+    assert (m / m.sum()).round(1).to_pandas().loc["b", "v"] == 0.4
+    assert m[m > 2].tolist() == [3, 4]
+    with pytest.raises(KeyError, match="no entry named 'w'"):
+        m[:, "w"]
+
+
+def test_attributes_are_lost_by_slicing_and_kept_by_pickling():
+    marked = with_attributes(np.arange(3.0), {"prob": 7})
+    assert r.attr(pickle.loads(pickle.dumps(marked)), "prob") == 7
+    for derived in (marked[:2], marked + 1):
+        assert type(derived) is np.ndarray
+        with pytest.raises(ValueError, match="no attribute 'prob'"):
+            r.attr(derived, "prob")
+
+
+def test_keywords_are_policed():
+    @r_call("demo", lacks=("trace",), aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
+    def demo(se_fit=False, all_knots=False):
+        return se_fit, all_knots
+
+    assert demo(se=True) == (True, False)
+    with pytest.raises(TypeError, match="Did you mean 'all_knots'"):
+        demo(allknots=True)
+    with pytest.raises(NotImplementedError, match="'trace'"):
+        demo(trace=True)
+    with pytest.raises(TypeError, match="write newdata="):
+        demo(data=1)
