@@ -162,9 +162,7 @@ def main():
     ratios = [timing.r / timing.ours for timing in timings if not timing.problem]
     mean = statistics.geometric_mean(ratios) if ratios else np.nan
     met = sum(not timing.misses for timing in timings)
-    print(
-        f"\n{met} of {len(timings)} workloads meet every goal; the geometric mean is {mean:.1f} × R."
-    )
+    print(f"\n{met} of {len(timings)} meet every goal; the geometric mean is {mean:.1f} × R.")
     sys.exit(0 if met == len(timings) and mean >= OVERALL_GOAL else 1)
 
 

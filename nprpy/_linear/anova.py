@@ -28,7 +28,10 @@ def significance(
         return {"Pr(>Chi)": chi_square}
     if np.isinf(df_dispersion):
         return {"F": ratio, "Pr(>F)": chi_square}
-    return {"F": ratio, "Pr(>F)": scipy.special.fdtrc(np.abs(df), df_dispersion, ratio)}
+    return {
+        "F": ratio,
+        "Pr(>F)": scipy.special.fdtrc(np.abs(df), df_dispersion, ratio).astype(float),
+    }
 
 
 def _dispersion_df(fit: "Lm | Glm") -> float:
@@ -45,10 +48,10 @@ def lm_terms(fit: "Lm", test: str) -> Anova:
     labels = fit.terms.labels
     owners = np.array(fit.assign, dtype=np.intp)[fit._solution.kept]
     counts = np.bincount(owners, minlength=len(labels) + 1)[1:]
-    sums = np.bincount(owners, fit._solution.effects**2, minlength=len(labels) + 1)[1:]
+    shares = np.bincount(owners, fit._solution.effects**2, minlength=len(labels) + 1)[1:]
     present = np.flatnonzero(counts)
     df = np.append(counts[present], float(fit.df_residual))
-    sums = np.append(sums[present], fit._deviance())
+    sums = np.append(shares[present], fit._deviance()).astype(float)
     ratio, p = significance("F", df, sums, fit._dispersion(), fit.df_residual).values()
     ratio[-1] = p[-1] = np.nan
     with np.errstate(all="ignore"):
@@ -97,7 +100,7 @@ def compare(fits: Sequence["Lm | Glm"], test: str) -> Anova:
             raise ValueError("anova() compares fits to the same response on the same rows only")
     df = np.array([fit.df_residual for fit in fits], dtype=np.float64)
     left = np.array([fit._deviance() for fit in fits])
-    largest = fits[df.argmin()]
+    largest = fits[int(df.argmin())]
     tests = significance(
         test, _drops(df), _drops(left), largest._dispersion(), _dispersion_df(largest)
     )

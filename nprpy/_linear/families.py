@@ -30,7 +30,7 @@ def _inside_unit(mu: Floats) -> Floats:
 
 
 def _logistic(eta: Floats) -> Floats:
-    odds = np.exp(eta)
+    odds: Floats = np.exp(eta)
     if np.abs(eta).max(initial=0.0) > 30:  # R holds the mean at ε from 0 and 1 out there
         odds = np.where(eta > 30, 1 / EPSILON, np.where(eta < -30, EPSILON, odds))
     return odds / (1 + odds)
@@ -67,7 +67,7 @@ _LINKS = {
 
 def _y_log_ratio(y: Floats, mu: Floats) -> Floats:
     """y·log(y/μ), which is 0 at y = 0."""
-    return y * np.log(y / mu + (y == 0))
+    return np.asarray(y * np.log(y / mu + (y == 0)))
 
 
 class _Law(NamedTuple):

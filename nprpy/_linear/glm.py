@@ -128,12 +128,15 @@ class Glm(LinearFit):
         scale = (dispersion or self._dispersion()) ** 0.5
         at = self._predictors(newdata, na_action)
         fit: Floats | NamedArray
+        errors: Floats | NamedArray
         if kind == "terms":
             fit, errors = self._term_values(at, terms, scale)
         else:
             eta = self._solution.combine(at.x) + at.offset
             with np.errstate(all="ignore"):
-                fit = at.rows.pad(self.family.linkinv(eta) if kind == "response" else eta)
+                fit = np.asarray(
+                    at.rows.pad(self.family.linkinv(eta) if kind == "response" else eta)
+                )
                 if se_fit:
                     slope = np.abs(self.family.mu_eta(eta)) if kind == "response" else 1.0
                     errors = at.rows.pad(scale * slope * np.sqrt(self._solution.variances(at.x)))
@@ -269,7 +272,7 @@ def _stopping_rule(
     control: GlmControl | Mapping[str, Any] | None, epsilon: float | None, maxit: int | None
 ) -> GlmControl:
     base = control._state() if isinstance(control, GlmControl) else dict(control or {})
-    direct = {"epsilon": epsilon, "maxit": maxit}
+    direct: dict[str, Any] = {"epsilon": epsilon, "maxit": maxit}
     return glm_control(**base | {name: v for name, v in direct.items() if v is not None})
 
 

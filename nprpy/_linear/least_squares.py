@@ -59,7 +59,8 @@ def least_squares(x: Floats, z: Floats, weights: Floats | None, tol: float = 1e-
     kept = np.arange(p)
     upper = _by_normal_equations(x, z, weights) if 0 < p <= n else None
     if upper is None:
-        upper, kept = _drop_aliased(np.linalg.qr(_weighted(x, z, weights, 0, n).T, "r"), tol)
+        triangle = np.linalg.qr(_weighted(x, z, weights, 0, n).T, mode="r")
+        upper, kept = _drop_aliased(np.asarray(triangle), tol)
     factor, effects = upper[:, :-1], upper[:, -1]
     coefficients = np.full(p, np.nan)
     if len(kept):

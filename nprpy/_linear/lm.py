@@ -115,6 +115,7 @@ class Lm(LinearFit):
             df = np.inf if df is None else number(df, "df", above=0, allow_inf=True)
 
         fit: Any
+        errors: Floats | NamedArray
         if kind == "terms":
             if interval != "none":
                 raise NotImplementedError("'interval' is not implemented for type=\"terms\"")

@@ -172,7 +172,9 @@ class LinearFit(Result):
         relation = np.linalg.lstsq(self._x[:, kept], self._x, rcond=None)[0]
         return not (np.abs(x[:, kept] @ relation - x) > 1e-6 * np.abs(self._x).max(axis=0)).any()
 
-    def _term_values(self, at: Predictors, terms: Data, scale: float) -> tuple[Any, Any]:
+    def _term_values(
+        self, at: Predictors, terms: Data, scale: float
+    ) -> tuple[NamedArray, NamedArray]:
         """Each term's centred share of the prediction, and its standard error."""
         labels = self.terms.labels
         wanted = np.arange(len(labels)) if terms is None else np.atleast_1d(terms)

@@ -106,8 +106,8 @@ def score(
         target = last.eta - shift + last.residuals
         solution = least_squares(x, target, last.weights, min(1e-7, control.epsilon / 1000))
         current = linearise(family, response, solution.combine(x) + shift)
-        for _ in range(control.maxit if previous is not None else 0):
-            if np.isfinite(current.deviance):
+        for _ in range(control.maxit):
+            if previous is None or np.isfinite(current.deviance):
                 break
             boundary = True
             solution = solution._replace(coefficients=(solution.coefficients + previous) / 2)

@@ -91,7 +91,8 @@ class LmSmoother(Smoother):
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
         whitened = self._whitened(points)
-        return np.sum(whitened @ ((self.basis.T * noise) @ self.basis) * whitened, axis=1)
+        covariance = (self.basis.T * noise) @ self.basis
+        return np.asarray(np.einsum("ij,ij->i", whitened @ covariance, whitened))
 
     def leverages(self) -> Floats:
         return self.fit._leverages(self.weights)

@@ -125,7 +125,7 @@ def _additive_constant(square: Floats) -> float:
 
 
 def _spectrum(matrix: Floats, k: int) -> tuple[Floats, Floats]:
-    """All the eigenvalues, decreasing, but only the first `k` vectors, which saves most of the work."""
+    """All the eigenvalues, decreasing, but only the first `k` vectors, which saves most work."""
     n, lapack = len(matrix), scipy.linalg.lapack
     scale = float(np.abs(matrix).max()) or 1.0
     matrix /= scale
@@ -137,4 +137,4 @@ def _spectrum(matrix: Floats, k: int) -> tuple[Floats, Floats]:
         diagonal, beside, select="i", select_range=(n - k, n - 1)
     )
     vectors[1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], tau, vectors[1:], lwork=64 * k)[0]
-    return scale * values[::-1], vectors[:, ::-1]
+    return np.asarray(scale * values[::-1], float), np.asarray(vectors[:, ::-1], float)
