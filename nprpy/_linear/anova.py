@@ -7,9 +7,9 @@ import numpy as np
 import scipy
 
 from nprpy._core.checks import option
+from nprpy._core.tables import Anova
 from nprpy._core.types import Floats
 from nprpy._linear.scoring import score
-from nprpy._linear.tables import Anova
 
 if TYPE_CHECKING:
     from nprpy._linear.glm import Glm

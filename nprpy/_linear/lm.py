@@ -11,6 +11,7 @@ from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
+from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats
 from nprpy._formula import ModelFrame, design_matrix
 from nprpy._linear import anova, report
@@ -18,7 +19,6 @@ from nprpy._linear.least_squares import least_squares
 from nprpy._linear.model import Arguments, LinearFit, call_text, linear_frame, require_full_rank
 from nprpy._linear.smoother import LmSmoother, SoleVariable, sole_variable
 from nprpy._linear.summary import LmSummary, lm_summary
-from nprpy._linear.tables import Anova
 
 
 class LmPrediction(Result):

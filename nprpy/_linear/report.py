@@ -7,8 +7,8 @@ import scipy
 
 from nprpy._core.layout import vector_text
 from nprpy._core.numbers import format_number, format_numbers, signif
+from nprpy._core.tables import coefficient_text, p_value_cells, zapsmall
 from nprpy._linear.model import LinearFit
-from nprpy._linear.tables import coefficient_text, p_value_cells, zapsmall
 
 if TYPE_CHECKING:
     from nprpy._linear.glm import Glm

@@ -13,8 +13,8 @@ from nprpy._core.numbers import format_number, format_numbers
 from nprpy._core.result import Result
 from nprpy._core.signature import python_name
 from nprpy._core.types import Floats
-from nprpy._linear.families import EPSILON
 
+_EPSILON = float(np.finfo(np.float64).eps)
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 _LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
 
@@ -30,15 +30,15 @@ def p_value_cells(values: Floats, digits: int, na: str = "NA") -> list[str]:
     """P-values in fixed or scientific notation by their size, with a bound for the negligible."""
     cells = np.full(len(values), na, dtype=object)
     smallest_fixed = 1e-4 if digits > 1 else 1e-3
-    for group in (values >= smallest_fixed, (values >= EPSILON) & (values < smallest_fixed)):
+    for group in (values >= smallest_fixed, (values >= _EPSILON) & (values < smallest_fixed)):
         cells[group] = format_numbers(values[group], digits)
     # The bound takes as many digits as fit the width of the other cells.
-    width = max(map(len, cells[values >= EPSILON]), default=None)
+    width = max(map(len, cells[values >= _EPSILON]), default=None)
     shown = max(1, digits - 2)
     if width is not None and shown + 6 > width:
         shown = max(1, width - 7)
     space = "" if shown == 1 and (width is None or width <= 6) else " "
-    cells[values < EPSILON] = f"<{space}{format_number(EPSILON, shown)}"
+    cells[values < _EPSILON] = f"<{space}{format_number(_EPSILON, shown)}"
     return list(cells)
 
 
