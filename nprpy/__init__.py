@@ -81,6 +81,7 @@ from nprpy._core import (
     simulate,
     update,
 )
+from nprpy._datasets import data
 from nprpy._formula import as_formula
 from nprpy._inference import hatvalues
 from nprpy._linear import (
@@ -143,6 +144,7 @@ __all__ = [
     "cor",
     "cov",
     "cv_tree",
+    "data",
     "data_frame",
     "deviance",
     "diag",

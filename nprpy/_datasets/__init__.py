@@ -1,3 +1,5 @@
 """The bundled data sets."""
 
-__all__: list[str] = []
+from nprpy._datasets.catalogue import data
+
+__all__ = ["data"]
