@@ -1,0 +1,53 @@
+site_name: nprpy
+site_description: R's nonparametric statistics in Python, call for call and number for number
+use_directory_urls: false
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections, search.highlight]
+
+hooks: [tools/manual.py]
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            docstring_options: {warnings: false}
+            heading_level: 3
+            separate_signature: true
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+
+markdown_extensions:
+  - tables
+  - pymdownx.superfences
+  - pymdownx.arithmatex: {generic: true}
+  - toc: {permalink: true}
+
+validation:
+  omitted_files: warn
+  anchors: warn
+
+nav:
+  - Getting started: index.md
+  - Guides:
+      - Porting an R script: porting.md
+      - Choosing a method: choosing.md
+      - The mathematics: mathematics.md
+      - Formulas: formulas.md
+      - scikit-learn and Dask: estimators.md
+      - Testing your own port: testing.md
+  - Reference:
+      - R's functions and arguments: status.md
+  - About:
+      - Differences from R: differences.md
+      - Limits: limits.md
+      - Performance: performance.md
+      - Architecture: architecture.md
