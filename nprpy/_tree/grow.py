@@ -1,5 +1,6 @@
 """Growing trees on a sample, or on resamples of it that share one sort."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
@@ -9,11 +10,11 @@ import numpy as np
 from nprpy._core.limits import require_memory
 from nprpy._core.sorting import sort_with_order
 from nprpy._core.threads import map_blocks, map_tasks
-from nprpy._core.types import Floats, Ints
+from nprpy._core.types import Array, Floats, Ints
 from nprpy._tree import grow_kernels as kernels
 from nprpy._tree import split_kernels
 from nprpy._tree.grow_kernels import Job, LevelWork
-from nprpy._tree.node_kernels import link_nodes, mark_levels
+from nprpy._tree.node_kernels import LEFT, RIGHT, link_nodes
 from nprpy._tree.nodes import TreeNodes
 from nprpy._tree.sample import TreeSample
 
@@ -55,6 +56,11 @@ class Grower:
         self.class_count = 0 if classes is None else len(classes)
         self.level_counts = np.array([*map(len, sample.coding.levels), 0])
         self.most_levels = int(self.level_counts.max())
+        kinds = set(sample.coding.kinds.tolist())
+        self.searches_subsets = self.class_count > 2 and kernels.UNORDERED in kinds
+        self.cuts_levels = kernels.ORDERED in kinds or (
+            kernels.UNORDERED in kinds and not self.searches_subsets
+        )
         self.wide_factors = self._wide_factors()
         self.centre, self.scale = (0.0, 1.0) if self.class_count else _location_and_scale(sample)
         self.y = (sample.y - self.centre) / self.scale
@@ -78,7 +84,7 @@ class Grower:
 
     def _wide_factors(self) -> list[int]:
         """The predictors whose subsets take long to search. One with too many raises."""
-        if self.class_count < 3 or self.most_levels <= _QUICK_SUBSET_LEVELS:
+        if not self.searches_subsets or self.most_levels <= _QUICK_SUBSET_LEVELS:
             return []
         sample, wide = self.sample, []
         for j in np.flatnonzero(sample.coding.kinds == kernels.UNORDERED).tolist():
@@ -121,7 +127,6 @@ class Grower:
             y=self.y,
             w=sample.w if w is None else w,
             lists=lists,
-            table=self.table if w is None else self.table[:0],
             criterion=criterion if self.class_count else split_kernels.SQUARES,
             mincut=min(rule.mincut, 2**62),
             minsize=min(rule.minsize, 2**62),
@@ -129,38 +134,47 @@ class Grower:
             root_deviance=np.empty(1),
             sides=np.empty(n, np.uint8),
             spare=np.empty(lists.shape[1], np.int64),
-            running=np.empty((2, 0 if self.class_count else lists.shape[1])),
         )
-        return self._finish(job, self._records(job), sample.y if rows is None else sample.y[rows])
+        table = None if not self.class_count else self.table if w is None else self.table[:0]
+        records = self._records(job, table)
+        return self._finish(job, records, sample.y if rows is None else sample.y[rows])
 
-    def _records(self, job: Job) -> Floats:
+    def _records(self, job: Job, table: Floats | None) -> Floats:
         """Grow in rounds of short tasks, each of which hands back the nodes that it left."""
-        records, waiting = self._grow_branch(job, [0, job.lists.shape[1], 0])
+        running = np.empty((job.lists.shape[1], 2)) if table is None else None
+        grow_branch = functools.partial(self._grow_branch, job, running, table)
+        records, waiting = grow_branch([0, job.lists.shape[1], 0])
         if not waiting:
             return records
         parts = [records]
         while waiting:
             steps = len(job.lists) * sum(stop - start for start, stop, _ in waiting)
             cost = 0.0 if self.wide_factors else _STEP_COST * steps
-            grown = map_tasks(lambda node: self._grow_branch(job, node), waiting, cost=cost)
+            grown = map_tasks(grow_branch, waiting, cost=cost)
             parts += [records for records, _ in grown]
             waiting = [node for _, left in grown for node in left]
             waiting.sort(key=lambda node: node[kernels.START] - node[kernels.STOP])
         records = np.concatenate(parts)
         return records[np.lexsort((records[:, kernels.DEPTH], records[:, kernels.START]))]
 
-    def _grow_branch(self, job: Job, node: list[int]) -> tuple[Floats, list[list[int]]]:
+    def _grow_branch(
+        self, job: Job, running: Floats | None, table: Floats | None, node: list[int]
+    ) -> tuple[Floats, list[list[int]]]:
         start, stop, _ = node
         width = 1 + max(self.class_count, 1)
         records = np.empty((min(2 * (stop - start), _NODES_PER_TASK), kernels.TOTALS + width))
         stack = np.empty((len(records) + 1, 3), np.int64)
         stack[0] = node
-        work, budget = None, _STEPS_PER_TASK
-        if self.most_levels:
-            work = _level_work(self.most_levels, width, len(job.kinds))
+        work = _level_work(self.most_levels, width, len(job.kinds)) if self.most_levels else None
+        keys = np.empty(self.most_levels) if self.cuts_levels else None
+        partial = np.empty((MOST_SUBSET_LEVELS, width)) if self.searches_subsets else None
+        budget = _STEPS_PER_TASK
+        if work is not None and table is not None:
             for j in self.wide_factors:
-                work.known_subsets[j], budget = _search_subsets(job, j, start, stop, work), 1
-        written, left = kernels.grow_nodes(job, stack, records, budget, np.empty((3, width)), work)
+                work.known_subsets[j], budget = _search_subsets(job, table, j, node, work), 1
+        written, left = kernels.grow_nodes(
+            job, stack, records, budget, np.empty((3, width)), running, table, work, keys, partial
+        )
         return records[:written].copy(), stack[:left].tolist()
 
     def _finish(self, job: Job, records: Floats, y: Floats) -> tuple[TreeNodes, Ints]:
@@ -168,15 +182,7 @@ class Grower:
         where = np.empty(len(self.y), np.int64)
         link_nodes(records, job.lists[-1], parent, right, where)
         variable = records[:, kernels.VARIABLE].astype(np.int64)
-        first_side, sides = np.full(len(records), -1), np.empty(0, np.uint8)
-        if self.most_levels:
-            widths = self.level_counts[variable]
-            ends = widths.cumsum()
-            first_side, sides = (
-                np.where(widths > 0, ends - widths, -1),
-                np.zeros(ends[-1], np.uint8),
-            )
-            mark_levels(records, job.lists[-1], job.columns, job.w, first_side, sides)
+        first_side, sides = self._level_sides(job, records, variable)
         cut, threshold = _cuts(records, np.flatnonzero((variable >= 0) & (first_side < 0)))
 
         size, totals = records[:, kernels.TOTALS].copy(), records[:, kernels.TOTALS + 1 :]
@@ -197,6 +203,24 @@ class Grower:
         )
         return nodes, where
 
+    def _level_sides(self, job: Job, records: Floats, variable: Ints) -> tuple[Ints, Array]:
+        """For the splits on factors, the side of each level that has weight in the node."""
+        if not self.most_levels:
+            return np.full(len(records), -1), np.empty(0, np.uint8)
+        widths = self.level_counts[variable]
+        starts = widths.cumsum() - widths
+        sides = np.zeros(starts[-1], np.uint8)
+        has_weight = None if job.w.all() else job.w > 0
+        for node in np.flatnonzero(widths).tolist():
+            start, _, _, middle, end, j = map(int, records[node, : kernels.VARIABLE + 1].tolist())
+            for side, rows in (
+                (LEFT, job.lists[-1, start:middle]),
+                (RIGHT, job.lists[-1, middle:end]),
+            ):
+                rows = rows if has_weight is None else rows[has_weight[rows]]
+                sides[starts[node] :][job.columns[j][rows].astype(np.int64)] = side
+        return np.where(widths > 0, starts, -1), sides
+
 
 def _location_and_scale(sample: TreeSample) -> tuple[float, float]:
     """A shift and a power of two that keep the response's sums of squares accurate and finite."""
@@ -215,22 +239,14 @@ def _location_and_scale(sample: TreeSample) -> tuple[float, float]:
 
 def _level_work(levels: int, width: int, p: int) -> LevelWork:
     order, codes = np.empty((2, levels), np.int64)
-    goes_left, chosen = np.empty((2, levels), bool)
     return LevelWork(
-        sums=np.empty((levels, width)),
-        partial=np.empty((MOST_SUBSET_LEVELS, width)),
-        keys=np.empty(levels),
-        order=order,
-        codes=codes,
-        goes_left=goes_left,
-        chosen=chosen,
-        known_subsets=np.full(p, -1),
+        np.empty((levels, width)), order, codes, np.empty(levels, bool), np.full(p, -1)
     )
 
 
-def _search_subsets(job: Job, j: int, start: int, stop: int, work: LevelWork) -> int:
+def _search_subsets(job: Job, table: Floats, j: int, node: list[int], work: LevelWork) -> int:
     """The best subset of a factor's levels in one node, searched in blocks."""
-    entries = job.lists[j, start:stop]
+    entries = job.lists[j, node[kernels.START] : node[kernels.STOP]]
     entries = entries[: kernels.count_present(entries)]
     count = split_kernels.add_up_levels(
         entries, job.columns[j], job.y, job.w, job.criterion, work.sums, work.codes
@@ -243,9 +259,9 @@ def _search_subsets(job: Job, j: int, start: int, stop: int, work: LevelWork) ->
         return 0
 
     def search(first: int, end: int) -> tuple[float, int]:
-        partial = np.empty_like(work.partial)
+        partial = np.empty_like(sums)
         return split_kernels.best_subset(
-            sums, first, end, totals, job.mincut, job.criterion, job.table, partial
+            sums, count, first, end, totals, job.mincut, job.criterion, table, partial
         )
 
     return min(map_blocks(search, 2 ** (count - 1) - 1, cost_each=10.0 * len(totals)))[1]

@@ -40,8 +40,6 @@ class Job(NamedTuple):
     w: Floats
     #: A row of entries per predictor, and a last one in the order of the data.
     lists: Ints
-    #: t log t by t, if all weights are 1; otherwise empty.
-    table: Floats
     criterion: int
     mincut: int
     minsize: int
@@ -50,20 +48,15 @@ class Job(NamedTuple):
     root_deviance: Floats
     sides: Array
     spare: Ints
-    running: Floats
 
 
 class LevelWork(NamedTuple):
     """One thread's room for the search over a factor's levels."""
 
     sums: Floats
-    partial: Floats
-    keys: Floats
     order: Ints
     codes: Ints
     goes_left: Bools
-    #: By code, the levels that the best factor so far sends left.
-    chosen: Bools
     #: By predictor, the best subset if it has been found already, or else -1.
     known_subsets: Ints
 
@@ -104,58 +97,51 @@ def count_present(entries: Ints) -> int:
 
 
 @inner
-def _partition(entries: Ints, sides: Array, spare: Ints) -> tuple[int, int]:
-    """Move the left child's entries to the front and the right child's next, in order."""
-    left = right = 0
+def _divide(job: Job, record: Floats, start: int, stop: int, j: int, count: int) -> tuple[int, int]:
+    """Split a node's part of every list, keeping its order. Returns where each child's part ends.
+
+    The first `count` rows by predictor `j` go left. A factor has marked its rows' sides already.
+    """
+    lists, sides, spare = job.lists, job.sides, job.spare
+    middle = end = start
+    for i in range(start, stop):
+        if lists[j, i] >> 32 == MISSING_RANK:
+            sides[lists[j, i] & ROW] = _HELD
+        elif count:
+            sides[lists[j, i] & ROW] = _RIGHT - (i < start + count)
+    record[BELOW] = job.columns[j, lists[j, start + count - 1] & ROW]
+    record[ABOVE] = job.columns[j, lists[j, start + count] & ROW]
+    for k in range(len(lists)):
+        middle = waiting = start
+        for i in range(start, stop):
+            entry = lists[k, i & ROW]
+            side = sides[entry & ROW]
+            lists[k, middle & ROW] = spare[waiting & ROW] = entry
+            middle += side & _LEFT
+            waiting += side >> 1
+        end = middle + waiting - start
+        for i in range(end - middle):
+            lists[k, (middle & ROW) + i] = spare[(start & ROW) + i]
+    for i in range(end, stop):
+        lists[-1, i] = lists[j, i] & ROW
+    record[MIDDLE], record[END], record[VARIABLE] = middle, end, j
+    return middle, end
+
+
+@inner
+def _mark_sides(entries: Ints, codes: Floats, work: LevelWork, count: int, sides: Array) -> None:
+    """Note the side of each row under a factor's split. Levels without weight go right."""
+    level = 0
     for i in range(len(entries)):
-        entry = entries[i]
-        side = sides[entry & ROW]
-        entries[left & ROW] = spare[right & ROW] = entry
-        left += side & _LEFT
-        right += side >> 1
-    behind = entries[left:]
-    for i in range(right):
-        behind[i] = spare[i]
-    return left, right
+        code = codes[entries[i] & ROW]
+        while level < count - 1 and work.codes[level] < code:
+            level += 1
+        sides[entries[i] & ROW] = _RIGHT - (work.goes_left[level] and work.codes[level] == code)
 
 
 @inner
-def _search_factor(
-    job: Job, j: int, entries: Ints, rows: Ints, bound: float, scratch: Floats, work: LevelWork
-) -> tuple[float, int]:
-    """The score of a factor's best split, and the steps taken. One below `bound` is chosen."""
-    criterion, totals = job.criterion, scratch[1]
-    count = add_up_levels(entries, job.columns[j], job.y, job.w, criterion, work.sums, work.codes)
-    if count < 2:
-        return math.inf, 0
-    squares = add_up(rows, job.y, job.w, criterion, totals)
-    sums, ordered, goes_left = work.sums[:count], job.kinds[j] == ORDERED, work.goes_left
-    steps = 0
-    if ordered or len(totals) <= 3:
-        score = best_cut_of_levels(
-            sums, ordered, totals, squares, job.mincut, criterion, job.table,
-            scratch[2], work.keys, work.order, goes_left,
-        )  # fmt: skip
-    else:
-        known = work.known_subsets[j]
-        first, steps = (known, 1) if known >= 0 else (0, (1 << (count - 1)) - 1)
-        score, number = best_subset(
-            sums, first, first + steps, totals, job.mincut, criterion, job.table, work.partial
-        )
-        for level in range(count):
-            goes_left[level] = ((2 * number + 1) >> level) & 1
-    if score < bound:
-        for i in range(len(entries)):
-            work.chosen[int(job.columns[j, entries[i] & ROW])] = False
-        for level in range(count):
-            work.chosen[work.codes[level]] = goes_left[level]
-    return score, 4 * steps
-
-
-@inner
-def _describe(job: Job, rows: Ints, record: Floats, fit: Floats) -> float:
+def _describe(job: Job, rows: Ints, record: Floats, totals: Floats, fit: Floats) -> float:
     """Record a node's totals and deviance. Returns the score to beat, or 0 for a leaf."""
-    totals = record[TOTALS:]
     add_up(rows, job.y, job.w, job.criterion, totals)
     purity = 0.0
     for k in range(1, len(totals)):
@@ -177,79 +163,79 @@ def _describe(job: Job, rows: Ints, record: Floats, fit: Floats) -> float:
 
 @outer
 def grow_nodes(
-    job: Job, stack: Ints, records: Floats, budget: int, scratch: Floats, work: LevelWork | None
+    job: Job,
+    stack: Ints,
+    records: Floats,
+    budget: int,
+    scratch: Floats,
+    running: Floats | None,
+    table: Floats | None,
+    work: LevelWork | None,
+    keys: Floats | None,
+    partial: Floats | None,
 ) -> tuple[int, int]:
     """Grow depth first from the node in the first row of `stack`, for about `budget` steps.
 
-    Returns the number of records written, and of nodes left on the stack. Without factors `work`
-    is None, and their code is not compiled.
+    Returns the number of records written, and of nodes left on the stack. Each of the last five
+    arguments is None if the tree has no use for it, and then its code is not compiled: `running`
+    sums for regression, the `table` for classes, `work` for factors, `keys` for cuts of their
+    levels, and `partial` totals for subsets of them.
     """
-    y, w, lists, criterion, sides = job.y, job.w, job.lists, job.criterion, job.sides
-    fit, p = scratch[0], len(job.kinds)
+    y, w, lists, criterion, mincut = job.y, job.w, job.lists, job.criterion, job.mincut
+    fit, totals, left, sides, p = scratch[0], scratch[1], scratch[2], job.sides, len(job.kinds)
     written, waiting = 0, 1
     while waiting > 0 and written < len(records) and budget > 0:
         waiting -= 1
-        start, stop, depth = stack[waiting, START], stack[waiting, STOP], stack[waiting, DEPTH]
-        record, rows, spare = records[written], lists[p, start:stop], job.spare[start:stop]
-        record[START], record[STOP], record[DEPTH] = start, stop, depth
+        start, stop = stack[waiting, START], stack[waiting, STOP]
+        record, rows = records[written], lists[p, start:stop]
+        record[START], record[STOP], record[DEPTH] = start, stop, stack[waiting, DEPTH]
         record[END], record[VARIABLE] = start, -1
         written += 1
-        budget -= len(rows)
-        best = _describe(job, rows, record, fit)
-        if best == 0:
-            continue
-
-        budget -= len(rows) * p
-        chosen, chosen_count = -1, 0
-        for j in range(p):
-            entries = lists[j, start:stop]
-            present = count_present(entries)
-            held = deviance_under(entries[present:], y, w, criterion, fit)
-            entries, score, count = entries[:present], math.inf, 0
-            if job.kinds[j] != NUMERIC:
-                if work is not None:
-                    summed = rows if present == len(rows) else entries
-                    score, steps = _search_factor(
-                        job, j, entries, summed, best - held, scratch, work
-                    )
-                    budget -= steps
-            elif criterion == SQUARES:
-                sums, weights = job.running[0, start:stop], job.running[1, start:stop]
-                score, count = best_cut_of_means(
-                    entries, y, w, job.mincut, best - held, sums, weights
-                )
-            else:
-                totals = record[TOTALS:]
-                if present < len(rows) or len(job.table) == 0:
-                    totals = scratch[1]
+        node_totals = record[TOTALS:]
+        best = _describe(job, rows, record, node_totals, fit)
+        chosen = chosen_count = p  # a constant would make numba compile the callee twice
+        for j in range(p if best > 0 else 0):
+            end = start + count_present(lists[j, start:stop])
+            entries = lists[j, start:end]
+            held = deviance_under(lists[j, end:stop], y, w, criterion, fit)
+            bound, score, count = best - held, math.inf, 0
+            budget -= stop - start
+            if running is not None and job.kinds[j] == NUMERIC:
+                score, count = best_cut_of_means(entries, y, w, mincut, bound, running, start)
+            if table is not None and job.kinds[j] == NUMERIC:
+                present = node_totals
+                if end < stop or len(table) == 0:
+                    present = totals
                     add_up(entries, y, w, criterion, totals)
                 score, count = best_cut_of_classes(
-                    entries, y, w, job.mincut, best - held, totals, criterion, job.table, scratch[2]
+                    entries, y, w, mincut, bound, present, criterion, table, left
                 )
-            if score < best - held:
+            if work is not None and job.kinds[j] != NUMERIC:
+                codes, sums, ordered = job.columns[j], work.sums, job.kinds[j] == ORDERED
+                levels = add_up_levels(entries, codes, y, w, criterion, sums, work.codes)
+                squares = add_up(rows if end == stop else entries, y, w, criterion, totals)
+                if keys is not None and (ordered or len(totals) <= 3):
+                    score = best_cut_of_levels(
+                        sums, levels, ordered, totals, squares, mincut, criterion, table,
+                        left, keys, work.order, work.goes_left,
+                    )  # fmt: skip
+                if partial is not None and not ordered and levels > 1:
+                    known = work.known_subsets[j]
+                    first, last = (known, known + 1) if known >= 0 else (0, (1 << levels - 1) - 1)
+                    score, number = best_subset(
+                        sums, levels, first, last, totals, mincut, criterion, table, partial
+                    )
+                    budget -= 4 * (last - first)
+                    for level in range(levels):
+                        work.goes_left[level] = ((2 * number + 1) >> level) & 1
+                if score < bound:
+                    _mark_sides(entries, codes, work, levels, sides)
+            if score < bound:
                 best, chosen, chosen_count = score + held, j, count
-        if chosen < 0:
-            continue
-
-        entries, values = lists[chosen, start:stop], job.columns[chosen]
-        present = count_present(entries)
-        for i in range(len(entries)):
-            row = entries[i] & ROW
-            is_left = i < chosen_count
-            if work is not None and chosen_count == 0 and i < present:
-                is_left = work.chosen[int(values[row])]
-            sides[row] = _HELD if i >= present else _LEFT if is_left else _RIGHT
-        record[BELOW] = values[entries[chosen_count - 1] & ROW]
-        record[ABOVE] = values[entries[chosen_count] & ROW]
-        left = right = 0
-        for j in range(p + 1):
-            left, right = _partition(lists[j, start:stop], sides, spare)
-        for i in range(present, len(rows)):
-            rows[i] = entries[i] & ROW
-        middle, end = start + left, start + left + right
-        record[MIDDLE], record[END], record[VARIABLE] = middle, end, chosen
-        stack[waiting, START], stack[waiting, STOP] = middle, end
-        stack[waiting + 1, START], stack[waiting + 1, STOP] = start, middle
-        stack[waiting, DEPTH] = stack[waiting + 1, DEPTH] = depth + 1
-        waiting += 2
+        if chosen < p:
+            middle, end = _divide(job, record, start, stop, chosen, chosen_count)
+            stack[waiting, START], stack[waiting, STOP] = middle, end
+            stack[waiting + 1, START], stack[waiting + 1, STOP] = start, middle
+            stack[waiting, DEPTH] = stack[waiting + 1, DEPTH] = stack[waiting, DEPTH] + 1
+            waiting += 2
     return written, waiting

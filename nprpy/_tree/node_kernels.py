@@ -4,7 +4,7 @@ import math
 
 from nprpy._core.types import Array, Bools, Floats, Ints
 from nprpy._random.twister import State, draw_index
-from nprpy._tree.grow_kernels import DEPTH, END, MIDDLE, START, STOP, VARIABLE
+from nprpy._tree.grow_kernels import DEPTH, END, STOP
 from nprpy._tree.split_kernels import ROW, inner, outer
 
 #: Where a split on a factor sends a level.
@@ -25,20 +25,6 @@ def link_nodes(records: Floats, rows: Ints, parent: Ints, right: Ints, where: In
             right[above] = node
         for i in range(int(records[node, END]), int(records[node, STOP])):
             where[rows[i] & ROW] = node
-
-
-@outer
-def mark_levels(
-    records: Floats, rows: Ints, columns: Floats, w: Floats, first_side: Ints, sides: Array
-) -> None:
-    """Note the side of each level that has weight at a split on a factor."""
-    for node in range(len(records)):
-        if first_side[node] >= 0:
-            codes = columns[int(records[node, VARIABLE])]
-            for i in range(int(records[node, START]), int(records[node, END])):
-                if w[rows[i] & ROW] > 0:
-                    side = LEFT if i < records[node, MIDDLE] else RIGHT
-                    sides[first_side[node] + int(codes[rows[i] & ROW])] = side
 
 
 @inner

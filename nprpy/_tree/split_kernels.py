@@ -89,7 +89,7 @@ def _class_score(left: Floats, totals: Floats, criterion: int, table: Floats) ->
 
 @inner
 def best_cut_of_means(
-    entries: Ints, y: Floats, w: Floats, mincut: int, bound: float, sums: Floats, weights: Floats
+    entries: Ints, y: Floats, w: Floats, mincut: int, bound: float, running: Floats, start: int
 ) -> tuple[float, int]:
     """The least sum of squares below `bound`, and how many rows then go left (0 if none does)."""
     weight = total = squares = 0.0
@@ -98,12 +98,12 @@ def best_cut_of_means(
         weight += w[row]
         total += w[row] * y[row]
         squares += w[row] * y[row] * y[row]
-        sums[i & ROW], weights[i & ROW] = total, weight
+        running[(start + i) & ROW, 0], running[(start + i) & ROW, 1] = total, weight
     mean = total / weight
     unsplit = (1 - _SLACK) * squares - total * mean
     needed, count = (unsplit - bound) / weight, 0
     for last in range(mincut - 1, len(entries) - mincut):
-        left_sum, left_weight = sums[last & ROW], weights[last & ROW]
+        left_sum, left_weight = running[(start + last) & ROW, 0], running[(start + last) & ROW, 1]
         excess, right_weight = left_sum - left_weight * mean, weight - left_weight
         # The gain, tested without a division, rules out nearly every cut.
         if excess * excess < needed * left_weight * right_weight:
@@ -174,63 +174,55 @@ def add_up_levels(
 
 
 @inner
-def _level_score(
-    left: Floats, totals: Floats, squares: float, mincut: int, criterion: int, table: Floats
-) -> float:
-    left_weight, right_weight = left[0], totals[0] - left[0]
-    if left_weight < mincut or right_weight < mincut:
-        return math.inf
-    if criterion != SQUARES:
-        return _class_score(left, totals, criterion, table)
-    left_sum, right_sum = left[1], totals[1] - left[1]
-    return float(squares - left_sum * left_sum / left_weight - right_sum * right_sum / right_weight)
-
-
-@inner
 def best_cut_of_levels(
     sums: Floats,
+    count: int,
     ordered: bool,
     totals: Floats,
     squares: float,
     mincut: int,
     criterion: int,
-    table: Floats,
+    table: Floats | None,
     left: Floats,
     keys: Floats,
     order: Ints,
     goes_left: Bools,
 ) -> float:
     """The best cut of the levels, in their own order or in that of their mean response."""
-    count, last = sums.shape[0], sums.shape[1] - 1
     for j in range(count):
-        keys[j] = -j if ordered or count == 2 else -sums[j, last] / sums[j, 0]
+        keys[j] = -j if ordered or count == 2 else -sums[j, len(left) - 1] / sums[j, 0]
         order[j], goes_left[j] = j, False
     heapsort_decreasing(keys[:count], order)
-    for k in range(len(left)):
-        left[k] = 0.0
     best, best_count = math.inf, 0
     for taken in range(1, count):
-        goes_left[order[taken - 1]] = True
+        level = order[taken - 1]
+        goes_left[level] = True
+        afresh = count <= _FEW_LEVELS or taken == 1
+        first, stop = (0, count) if afresh else (level, level + 1)
         for k in range(len(left)):
-            left[k] += sums[order[taken - 1], k]
-            if count <= _FEW_LEVELS:
-                left[k] = 0.0
-                for j in range(count):
-                    left[k] += sums[j, k] * goes_left[j]
-        score = _level_score(left, totals, squares, mincut, criterion, table)
-        if score < best and keys[taken - 1] != keys[taken]:
+            total = 0.0 if afresh else left[k]
+            for j in range(first, stop):
+                total += sums[j, k] * goes_left[j]
+            left[k] = total
+        weight, total = left[0], left[1]
+        other_weight, other = totals[0] - weight, totals[1] - total
+        if table is not None:
+            score = _class_score(left, totals, criterion, table)
+        elif count == 2:
+            score = squares - (total * total / weight + sums[1, 1] * sums[1, 1] / sums[1, 0])
+        else:
+            score = squares - total * total / weight - other * other / other_weight
+        if score < best and weight >= mincut <= other_weight and keys[taken - 1] != keys[taken]:
             best, best_count = score, taken
     for j in range(count):
         goes_left[order[j]] = j < best_count
-    if criterion == SQUARES and count == 2 and best_count:
-        first, second = sums[0, 1], sums[1, 1]
-        best = squares - (first * first / sums[0, 0] + second * second / sums[1, 0])
     return best
 
 
 @outer
 def best_subset(
     sums: Floats,
+    count: int,
     first: int,
     stop: int,
     totals: Floats,
@@ -244,10 +236,10 @@ def best_subset(
     The first level is always left, and bit b sends level b + 1 left. Row b of `partial` holds the
     totals from that bit up, so counting on by one changes two rows on average.
     """
-    bits = sums.shape[0] - 1
+    bits = count - 1
     for k in range(len(totals)):
         partial[bits, k] = sums[0, k]
-    best, best_number = math.inf, first
+    left, best, best_number = partial[0], math.inf, first
     for number in range(first, stop):
         changed = 0
         while changed < bits - 1 and (number == first or not (number >> changed) & 1):
@@ -255,8 +247,8 @@ def best_subset(
         for bit in range(changed, -1, -1):
             for k in range(len(totals)):
                 partial[bit, k] = partial[bit + 1, k] + sums[bit + 1, k] * ((number >> bit) & 1)
-        score = _level_score(partial[0], totals, 0.0, mincut, criterion, table)
-        if score < best:
+        score = _class_score(left, totals, criterion, table)
+        if score < best and left[0] >= mincut <= totals[0] - left[0]:
             best, best_number = score, number
     return best, best_number
 
