@@ -11,6 +11,7 @@ from nprpy._base.levels import to_factor
 from nprpy._base.naming import valid_names
 from nprpy._base.values import flat, labels_of, recycled, row_labels, widened
 from nprpy._core import checks
+from nprpy._core.attributes import with_attributes
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
@@ -192,4 +193,5 @@ def expand_grid(*values: Data, stringsAsFactors: bool = True, **named: Data) -> 
         else:
             columns.append(axis[recycled(np.arange(len(axis)).repeat(run), count)])
         run *= len(axis)
-    return build_frame(list(axes), columns)
+    shape = {"dim": tuple(map(len, axes.values()))}  # some predictions come back in this shape
+    return with_attributes(build_frame(list(axes), columns), {"out.attrs": shape})

@@ -1,10 +1,39 @@
 """R's ``update.formula``: a new formula in which ``.`` is what stood in the old one."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from nprpy._core.storage import Stored
 from nprpy._formula.algebra import expand
 from nprpy._formula.expression import RESERVED
 from nprpy._formula.frame import Recipe, Terms
 from nprpy._formula.syntax import as_formula, parse_formula
 from nprpy._formula.tokens import tokenize
+
+T = TypeVar("T")
+
+_DATA_ARGUMENTS = ("data", "subset", "weights", "offset")
+
+
+class Arguments(Stored):
+    """The arguments of a call, for `update`. A pickle leaves out those that hold data."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self.values = values
+        self.lost: tuple[str, ...] = ()
+
+    def _state(self) -> dict[str, Any]:
+        held = [k for k in _DATA_ARGUMENTS if not isinstance(self.values.get(k), str | None)]
+        values = {name: value for name, value in self.values.items() if name not in held}
+        return {"values": values, "lost": (*self.lost, *held)}
+
+    def refit(
+        self, fit: Callable[..., T], terms: Terms, formula: str | None, changes: dict[str, Any]
+    ) -> T:
+        """Call `fit` again, with a change to the formula or to other arguments."""
+        if lost := [name for name in self.lost if name not in changes]:
+            raise ValueError(f"a stored fit does not keep {lost[0]!r}; pass it to update() again")
+        return fit(update_formula(terms, formula), **self.values | changes)
 
 
 def update_formula(terms: Terms, change: str | None) -> str:

@@ -14,9 +14,10 @@ from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats
 from nprpy._formula import design_matrix
+from nprpy._formula.update import Arguments
 from nprpy._linear import anova, report
 from nprpy._linear.families import EPSILON, Family, Response, to_family
-from nprpy._linear.model import Arguments, LinearFit, call_text, linear_frame, require_full_rank
+from nprpy._linear.model import LinearFit, call_text, linear_frame, require_full_rank
 from nprpy._linear.scoring import GlmControl, Scored, glm_control, null_deviance, score
 from nprpy._linear.summary import GlmSummary, glm_summary
 
@@ -146,8 +147,7 @@ class Glm(LinearFit):
 
     def _update(self, formula: str | None = None, **changes: Any) -> "Glm":
         """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
-        refit: Glm = self._refit(glm, formula, changes)
-        return refit
+        return self._arguments.refit(glm, self.terms, formula, changes)
 
     @r_call("stats::summary.glm", lacks=("correlation", "symbolic_cor"))
     def _summary(self, dispersion: float | None = None) -> GlmSummary:

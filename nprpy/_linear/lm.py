@@ -14,9 +14,10 @@ from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats
 from nprpy._formula import ModelFrame, design_matrix
+from nprpy._formula.update import Arguments
 from nprpy._linear import anova, report
 from nprpy._linear.least_squares import least_squares
-from nprpy._linear.model import Arguments, LinearFit, call_text, linear_frame, require_full_rank
+from nprpy._linear.model import LinearFit, call_text, linear_frame, require_full_rank
 from nprpy._linear.smoother import LmSmoother, SoleVariable, sole_variable
 from nprpy._linear.summary import LmSummary, lm_summary
 
@@ -150,8 +151,7 @@ class Lm(LinearFit):
 
     def _update(self, formula: str | None = None, **changes: Any) -> "Lm":
         """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
-        refit: Lm = self._refit(lm, formula, changes)
-        return refit
+        return self._arguments.refit(lm, self.terms, formula, changes)
 
     @r_call("stats::summary.lm", lacks=("correlation", "symbolic_cor"))
     def _summary(self) -> LmSummary:

@@ -1,6 +1,5 @@
 """What `lm` and `glm` fits share: the design, prediction on it, and refitting."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,28 +11,15 @@ from nprpy._core.coerce import to_floats
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result, lazy_field
-from nprpy._core.storage import Stored
 from nprpy._core.types import Data, Floats
-from nprpy._formula import ModelFrame, Rows, Terms, design_matrix, model_frame, update_formula
+from nprpy._formula import ModelFrame, Rows, Terms, design_matrix, model_frame
 from nprpy._formula.frame import in_data
 from nprpy._formula.scope import Scope
+from nprpy._formula.update import Arguments
 from nprpy._linear.least_squares import LeastSquares
 
 #: The arguments that hold the user's data, in the order in which a call is printed.
 _DATA_ARGUMENTS = ("data", "subset", "weights", "offset")
-
-
-class Arguments(Stored):
-    """The arguments of a call, for `update`. A pickle leaves out those that hold data."""
-
-    def __init__(self, values: dict[str, Any]) -> None:
-        self.values = values
-        self.lost: tuple[str, ...] = ()
-
-    def _state(self) -> dict[str, Any]:
-        held = [k for k in _DATA_ARGUMENTS if not isinstance(self.values.get(k), str | None)]
-        values = {name: value for name, value in self.values.items() if name not in held}
-        return {"values": values, "lost": (*self.lost, *held)}
 
 
 def linear_frame(
@@ -139,11 +125,6 @@ class LinearFit(Result):
     def _padded_leverages(self, weights: Floats | None) -> Floats:
         """As in R, a row that ``na_exclude`` left out has leverage 0."""
         return np.nan_to_num(self._padded(self._leverages(weights)))
-
-    def _refit(self, fit: Callable[..., Any], formula: str | None, changes: dict[str, Any]) -> Any:
-        if lost := [name for name in self._arguments.lost if name not in changes]:
-            raise ValueError(f"a stored fit does not keep {lost[0]!r}; pass it to update() again")
-        return fit(update_formula(self.terms, formula), **self._arguments.values | changes)
 
     def _predictors(self, newdata: Data, na_action: NaAction) -> Predictors:
         if newdata is None:
