@@ -69,7 +69,20 @@ class Kernel:
             self._compiled = numba.njit(cache=True, **options)(function)
         except RuntimeError:  # no cache folder is writable
             self._compiled = numba.njit(**options)(function)
+        self._compiled.compile = functools.partial(_with_roomy_stack, self._compiled.compile)
         return self._compiled
+
+
+def _with_roomy_stack(function: Callable[..., Any], *args: Any) -> Any:
+    """Call `function` from a frame so large that CPython starts a big chunk of stack for it.
+
+    CPython maps and unmaps a small chunk whenever a call crosses the end of the last one. Numba's
+    deep recursion can do that in its inner loops, and then compiles several times as slowly.
+    """
+    return function(*args)
+
+
+_with_roomy_stack.__code__ = _with_roomy_stack.__code__.replace(co_stacksize=2**15)
 
 
 @overload
