@@ -103,6 +103,7 @@ from nprpy._linear import (
 )
 from nprpy._random import rnorm, runif, sample, sample_int, set_seed
 from nprpy._scaling import cmdscale, dist
+from nprpy._smooth import ksmooth, loess, loess_control, lowess, runmed, smoothEnds, supsmu
 from nprpy._spline import bs, ns, poly, smooth_spline, spline_smooth, truncated_power_basis
 from nprpy._tree import (
     cv_tree,
@@ -163,10 +164,14 @@ __all__ = [
     "hatvalues",
     "inverse_gaussian",
     "knots",
+    "ksmooth",
     "length",
     "levels",
     "lm",
+    "loess",
+    "loess_control",
     "logLik",
+    "lowess",
     "mad",
     "make_names",
     "matrix",
@@ -207,6 +212,7 @@ __all__ = [
     "rnorm",
     "rownames",
     "runif",
+    "runmed",
     "sample",
     "sample_int",
     "sd",
@@ -215,11 +221,13 @@ __all__ = [
     "seq_len",
     "set_seed",
     "simulate",
+    "smoothEnds",
     "smooth_spline",
     "snip_tree",
     "sort",
     "spline_smooth",
     "summary",
+    "supsmu",
     "table",
     "tree",
     "tree_control",

@@ -1,5 +1,6 @@
 """R's attributes on arrays and factors, and the state of formula terms, which rides on them."""
 
+import math
 from typing import Any, TypeVar
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from nprpy._core.messages import suggestion
 from nprpy._core.result import Record
 from nprpy._core.signature import r_call
+from nprpy._core.types import Floats
 
 T = TypeVar("T")
 
@@ -62,6 +64,13 @@ def term_of(value: object) -> Term | None:
 def attributes_of(value: object) -> dict[str, Any]:
     """The attributes that `value` carries. A result may declare a field ``_attributes``."""
     return dict(getattr(value, "_attributes", {}))
+
+
+def grid_shaped(values: Floats, newdata: object) -> Floats:
+    """A value per row of `newdata`, with an axis per variable if that is from `expand_grid`."""
+    shape = attributes_of(newdata).get("out.attrs", {}).get("dim", ())
+    fills_grid = len(shape) > 1 and values.shape == (math.prod(shape),)
+    return values.reshape(shape, order="F") if fills_grid else values
 
 
 @r_call("base::attr", lacks=("exact",))

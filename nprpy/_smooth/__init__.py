@@ -1,3 +1,18 @@
 """Scatterplot smoothers and exact linear smoothers."""
 
-__all__: list[str] = []
+from nprpy._smooth.loess.fit import loess
+from nprpy._smooth.loess.settings import loess_control
+from nprpy._smooth.simple.ksmooth import ksmooth
+from nprpy._smooth.simple.lowess import lowess
+from nprpy._smooth.simple.runmed import runmed, smoothEnds
+from nprpy._smooth.simple.supsmu import supsmu
+
+__all__ = [
+    "ksmooth",
+    "loess",
+    "loess_control",
+    "lowess",
+    "runmed",
+    "smoothEnds",
+    "supsmu",
+]

@@ -1,0 +1,1 @@
+"""Cleveland, Grosse and Shyu's local regression."""

@@ -1,0 +1,225 @@
+"""`loess`, and the curve that ``scatter.smooth`` draws with it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from nprpy._base.missing import NaAction, na_omit, na_rule
+from nprpy._core import checks
+from nprpy._core.calls import Code, call_text, in_data
+from nprpy._core.messages import warn
+from nprpy._core.signature import r_call
+from nprpy._core.types import Bools, Data, Floats
+from nprpy._formula import Design, model_frame, numeric_predictors
+from nprpy._formula.update import Arguments
+from nprpy._smooth.loess.model import fit_surface, trimmed_sd
+from nprpy._smooth.loess.result import Loess
+from nprpy._smooth.loess.settings import (
+    LoessControl,
+    LoessParameters,
+    chosen_predictors,
+    coefficient_count,
+    merged_control,
+)
+from nprpy._smooth.loess.statistics import robust_surface
+
+_MOST_PREDICTORS = 4
+
+
+@r_call("stats::loess", lacks=("iterTrace",))
+def loess(
+    formula: str,
+    data: Data = None,
+    weights: Data = None,
+    subset: Data = None,
+    na_action: NaAction = na_omit,
+    model: bool = False,
+    span: float | None = None,
+    enp_target: float | None = None,
+    degree: int = 2,
+    parametric: Data = False,
+    drop_square: Data = False,
+    normalize: bool = True,
+    family: str = "gaussian",
+    method: str = "loess",
+    control: LoessControl | Mapping[str, Any] | None = None,
+    *,
+    surface: str | None = None,
+    statistics: str | None = None,
+    trace_hat: str | None = None,
+    cell: float | None = None,
+    iterations: int | None = None,
+) -> Loess:
+    """Local polynomial regression on one to four predictors, as R's ``loess``.
+
+    Parameters
+    ----------
+    formula : str
+        ``"y ~ a + b"`` and ``"y ~ a * b"`` are the same surface.
+    data : DataFrame or dict, optional
+    weights, subset : array_like or str, optional
+        A string is evaluated in `data`.
+    na_action : callable or str
+    model : bool
+        This only sizes R's storage. A fit always has the fields `x` and `y`.
+    span : float, default 0.75
+        The fraction of the observations in each neighbourhood. Above 1, the neighbourhood is all of
+        them, widened by its square root.
+    enp_target : float, optional
+        In place of `span`, about how many equivalent parameters the fit should have.
+    degree : {0, 1, 2}
+    parametric, drop_square : str, list of str, positions or mask
+        The predictors that do not count in distances, and those whose square is left out of a
+        local quadratic. Positions count from 0.
+    normalize : bool
+        Whether several predictors are divided by their 10% trimmed standard deviations.
+    family : {"gaussian", "symmetric"}
+        Least squares, or Tukey's biweight.
+    method : {"loess"}
+    control : LoessControl or dict, optional
+        From `loess_control`.
+    surface, statistics, trace_hat, cell, iterations : optional
+        The arguments of `loess_control`, in place of `control`.
+
+    Returns
+    -------
+    Loess
+
+    Notes
+    -----
+    On the default surface, the fit, its exact trace and its standard errors take time and memory
+    linear in n after sorting. A span that leaves fewer neighbours than a local fit needs raises.
+
+    References
+    ----------
+    Cleveland, Grosse and Shyu (1992), Local regression models, chapter 8 of *Statistical Models
+    in S*.
+
+    Examples
+    --------
+    >>> from nprpy import data, loess, predict
+    >>> fit = loess("dist ~ speed", data("cars"))
+    >>> predict(fit, {"speed": [10, 20]}).round(2)
+    array([21.87, 56.45])
+    """
+    if checks.option(method, "method", ("loess", "model.frame")) != "loess":
+        raise NotImplementedError('loess(): R\'s method "model.frame" is not implemented')
+    direct = _given(
+        surface=surface,
+        statistics=statistics,
+        trace_hat=trace_hat,
+        cell=cell,
+        iterations=iterations,
+    )
+    options = merged_control(control, direct)
+    rule = "na_" + na_rule(na_action).replace("pass", "fail")
+    frame = model_frame(
+        formula, data, subset=subset, weights=weights, na_action=rule, private=False
+    )
+    y = checks.numeric_vector(frame.outcome().numbers(), frame.outcome().name, copy=True)
+    design = numeric_predictors(frame)
+    if not 1 <= len(design.names) <= _MOST_PREDICTORS:
+        raise ValueError(f"'formula' must have 1 to 4 predictors, but has {len(design.names)}")
+    pars = _parameters(
+        design.names, span, enp_target, degree, parametric, drop_square, normalize, family, options
+    )
+    divisor = _divisors(design, pars.normalize)
+    coordinates, plain = fit_surface(design.x.T, y, frame.weights, divisor, pars)
+    final, robust = robust_surface(plain, pars.iterations) if pars.iterations > 1 else (plain, None)
+
+    settings = _given(
+        span=span,
+        enp_target=enp_target,
+        degree=None if pars.degree == 2 else pars.degree,
+        parametric=_names(design.names, pars.parametric),
+        drop_square=_names(design.names, pars.drop_square),
+        normalize=None if pars.normalize else False,
+        family=None if pars.family == "gaussian" else family,
+        control=None if control is None else options,
+        **direct,
+    )
+    given = {"data": data, "weights": weights, "subset": subset}
+    shown = {"formula": Code(frame.terms.formula), "data": None if data is None else Code("data")}
+    shown |= {"weights": in_data(weights, "weights"), "subset": in_data(subset, "subset")}
+    return Loess(
+        fitted=coordinates.unsorted(final.fitted()),
+        divisor=divisor,
+        pars=pars,
+        call=call_text("loess", shown | {k.replace("_", "."): v for k, v in settings.items()}),
+        terms=frame.terms,
+        xnames=design.names,
+        x=design.x,
+        y=y,
+        _weights=frame.weights,
+        _coordinates=coordinates,
+        _plain=plain,
+        _final=final,
+        _robust=robust,
+        _rows=frame.rows,
+        _arguments=Arguments(given | settings | {"na_action": rule}),
+    )
+
+
+def _given(**arguments: Any) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _names(names: tuple[str, ...], mask: Bools) -> str | list[str] | None:
+    chosen = [name for name, is_chosen in zip(names, mask.tolist(), strict=True) if is_chosen]
+    return chosen[0] if len(chosen) == 1 else chosen or None
+
+
+def _parameters(
+    names: tuple[str, ...],
+    span: float | None,
+    enp_target: float | None,
+    degree: int,
+    parametric: Data,
+    drop_square: Data,
+    normalize: bool,
+    family: str,
+    control: LoessControl,
+) -> LoessParameters:
+    degree = checks.integer(degree, "degree", at_least=0, at_most=2)
+    parametric = chosen_predictors(parametric, "parametric", names)
+    drop_square = chosen_predictors(drop_square, "drop_square", names)
+    if np.count_nonzero(parametric) == len(names):
+        raise ValueError("'parametric' must leave at least one predictor local")
+    if np.count_nonzero(drop_square) and (degree < 2 or len(names) == 1):
+        raise ValueError("'drop_square' needs degree 2 and more than one predictor")
+    if enp_target is not None and span is not None:
+        warn("both 'span' and 'enp_target' are given: 'span' will be used")
+    elif enp_target is not None:
+        target = checks.number(enp_target, "enp_target", above=0)
+        span = 1.2 * coefficient_count(degree, drop_square) / target
+    family = checks.option(family, "family", ("gaussian", "symmetric"))
+    # The approximate formulas were never fitted to local constants.
+    is_unfitted = degree == 0 and control.statistics == "approximate"
+    statistics = "exact" if is_unfitted else control.statistics
+    is_exact = statistics == "exact" or control.surface == "direct"
+    return LoessParameters(
+        span=0.75 if span is None else checks.number(span, "span", above=0),
+        degree=degree,
+        normalize=checks.flag(normalize, "normalize"),
+        parametric=parametric,
+        drop_square=drop_square,
+        surface=control.surface,
+        cell=control.cell,
+        family=family,
+        trace_hat="exact" if is_exact else control.trace_hat,
+        iterations=control.iterations if family == "symmetric" else 1,
+        statistics=statistics,
+    )
+
+
+def _divisors(design: Design, normalize: bool) -> Floats:
+    if not normalize or len(design.names) == 1:
+        return np.ones(len(design.names))
+    divisor = [trimmed_sd(column) for column in design.x.T]
+    if 0 in divisor:
+        raise ValueError(
+            f"{design.names[divisor.index(0)]!r} is constant once its lowest and highest tenth are "
+            "left out, so it cannot be normalized; scale the predictors and pass normalize=False"
+        )
+    return np.array(divisor)

@@ -1,0 +1,271 @@
+"""The loops of local regression.
+
+`x` is d × n and sorted by its first row. Only its first `metric` rows count in distances. The local
+basis is 1, then u = (x − centre)/radius, then one product of two u for each row of `products`.
+"""
+
+import math
+
+import numpy as np
+
+from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.selection import kth_smallest
+from nprpy._core.symmetric import sweep_inverse
+from nprpy._core.types import Floats, Ints
+from nprpy._core.weights import tricube
+from nprpy._smooth.neighbours import neighbour_distance, window
+
+#: Observations are taken so many at a time, so that their design stays in the first-level cache.
+BLOCK = 256
+#: Weights end at this fraction of the radius, so that rounding cannot give the last neighbour one.
+REACH = 1 - 1e-14
+# Moments with a smaller eigenvalue ratio lose too many digits, and go to `triangular_factors`.
+_WELL_CONDITIONED = 1e-7
+
+
+@kernel(_nrt=False)
+def line_radii(x: Floats, q: int, centres: Floats, radii: Floats) -> None:
+    """The distance from each centre to its `q`-th nearest neighbour along the first axis."""
+    for p in range(len(centres)):
+        radii[p] = neighbour_distance(x[0], centres[p, 0], q)
+
+
+@kernel(_nrt=False)
+def space_radii(x: Floats, q: int, centres: Floats, radii: Floats, squares: Floats) -> None:
+    """The distance from each centre to its `q`-th nearest neighbour. `squares` is room for n."""
+    n = x.shape[1]
+    for p in range(len(centres)):
+        for i in range(n):
+            squares[i] = 0.0
+        for axis in range(len(x)):
+            column, z = x[axis], centres[p, axis]
+            for i in range(n):
+                squares[i] += (column[i] - z) * (column[i] - z)
+        radii[p] = math.sqrt(kth_smallest(squares, n, q))
+
+
+@kernel(fastmath=REORDER, _nrt=False)
+def line_moments(
+    x: Floats, y: Floats, weights: Floats, centres: Floats, radii: Floats, moments: Floats
+) -> None:
+    """`space_moments` for one predictor, in a single pass."""
+    k = moments.shape[1]
+    for p in range(len(centres)):
+        z, scale = centres[p, 0], 1 / radii[p]
+        start, stop = window(x, z, REACH * radii[p])
+        near, response, prior = x[start:stop], y[start:stop], weights[start:stop]
+        m0 = m1 = m2 = m3 = m4 = r0 = r1 = r2 = 0.0
+        for i in range(len(near)):
+            u = (near[i] - z) * scale
+            w = prior[i] * tricube(abs(u))
+            square, wy = u * u, w * response[i]
+            m0, m1, m2 = m0 + w, m1 + w * u, m2 + w * square
+            m3, m4 = m3 + w * u * square, m4 + w * square * square
+            r0, r1, r2 = r0 + wy, r1 + wy * u, r2 + wy * square
+        powers, sums = (m0, m1, m2, m3, m4), (r0, r1, r2)
+        for a in range(k):
+            moments[p, a, k] = sums[a]
+            for b in range(k):
+                moments[p, a, b] = powers[a + b]
+
+
+@kernel(fastmath={"contract"}, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _design(
+    x: Floats,
+    metric: int,
+    products: Ints,
+    weights: Floats,
+    centre: Floats,
+    radius: float,
+    start: int,
+    count: int,
+    design: Floats,
+) -> None:
+    """The basis at `count` observations in the first rows of `design`, their weights in its last."""
+    d, w, scale = len(x), design[len(design) - 1], 1 / radius
+    for i in range(count):
+        design[0, i], w[i] = 1.0, 0.0
+    for axis in range(d):
+        column, u, z = x[axis, start:], design[1 + axis], centre[axis]
+        counted = 1.0 if axis < metric else 0.0
+        for i in range(count):
+            value = (column[i] - z) * scale
+            u[i] = value
+            w[i] += counted * value * value
+    for j in range(len(products)):
+        first, second = design[1 + products[j, 0]], design[1 + products[j, 1]]
+        product = design[1 + d + j]
+        for i in range(count):
+            product[i] = first[i] * second[i]
+    prior = weights[start:]
+    for i in range(count):
+        distance = math.sqrt(w[i])
+        weight = prior[i] * tricube(distance)
+        w[i] = weight if distance <= REACH else 0.0
+
+
+@kernel(fastmath=REORDER, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _dot(a: Floats, b: Floats, count: int) -> float:
+    total = 0.0
+    for i in range(count):
+        total += a[i] * b[i]
+    return total
+
+
+@kernel(_nrt=False)
+def space_moments(
+    x: Floats,
+    metric: int,
+    products: Ints,
+    weights: Floats,
+    centres: Floats,
+    radii: Floats,
+    design: Floats,
+    y: Floats,
+    moments: Floats,
+) -> None:
+    """Add each centre's normal equations [XᵀWX, XᵀWy] to `moments`."""
+    k, weighted, w = moments.shape[1], design[len(design) - 2], design[len(design) - 1]
+    for p in range(len(centres)):
+        first, last = window(x[0], centres[p, 0], radii[p])
+        for start in range(first, last, BLOCK):
+            count = min(BLOCK, last - start)
+            _design(x, metric, products, weights, centres[p], radii[p], start, count, design)
+            for a in range(k):
+                for i in range(count):
+                    weighted[i] = w[i] * design[a, i]
+                moments[p, a, k] += _dot(weighted, y[start:], count)
+                for b in range(a + 1):
+                    moments[p, a, b] += _dot(weighted, design[b], count)
+                    moments[p, b, a] = moments[p, a, b]
+
+
+@kernel(_nrt=False)
+def solve_moments(
+    moments: Floats, radii: Floats, work: Floats, solvers: Floats, coefficients: Floats
+) -> int:
+    """Solve the normal equations for values and slopes, and count those that are ill-conditioned.
+
+    These are marked by a value of NaN. `work` is 2 × k × k.
+    """
+    k, matrix, inverse, failures = moments.shape[1], work[0], work[1], 0
+    for p in range(len(moments)):
+        for a in range(k):
+            for b in range(k):
+                matrix[a, b] = moments[p, a, b]
+        if not sweep_inverse(matrix, inverse, _WELL_CONDITIONED):
+            coefficients[p, 0] = np.nan
+            failures += 1
+            continue
+        for a in range(min(k, solvers.shape[1])):
+            for b in range(k):
+                solvers[p, a, b] = inverse[a, b] / radii[p] if a else inverse[a, b]
+                coefficients[p, a] += solvers[p, a, b] * moments[p, b, k]
+    return failures
+
+
+@kernel(_nrt=False)
+def triangular_factors(
+    x: Floats,
+    metric: int,
+    products: Ints,
+    weights: Floats,
+    centres: Floats,
+    radii: Floats,
+    design: Floats,
+    factors: Floats,
+) -> None:
+    """The R of each root-weighted design's QR factorisation, by Householder's reflections."""
+    k, w = factors.shape[1], design[len(design) - 1]
+    for p in range(len(centres)):
+        first, last = window(x[0], centres[p, 0], radii[p])
+        for start in range(first, last, BLOCK):
+            count = min(BLOCK, last - start)
+            _design(x, metric, products, weights, centres[p], radii[p], start, count, design)
+            for i in range(count):
+                w[i] = math.sqrt(w[i])
+            for a in range(k):
+                for i in range(count):
+                    design[a, i] *= w[i]
+            for a in range(k):
+                pivot = factors[p, a, a]
+                length = math.sqrt(pivot * pivot + _dot(design[a], design[a], count))
+                if length < 1e-140:
+                    continue
+                factors[p, a, a] = length
+                for b in range(a + 1, k):
+                    overlap = (pivot + length) * factors[p, a, b] + _dot(
+                        design[a], design[b], count
+                    )
+                    factors[p, a, b] = overlap / length - factors[p, a, b]
+                    step = overlap / (length * (pivot + length))
+                    for i in range(count):
+                        design[b, i] -= step * design[a, i]
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def local_rows(
+    x: Floats,
+    metric: int,
+    products: Ints,
+    weights: Floats,
+    centres: Floats,
+    radii: Floats,
+    design: Floats,
+    solvers: Floats,
+    offset: int,
+    rows: Floats,
+) -> None:
+    """Add to `rows` what each observation from `offset` on weighs in each value and slope."""
+    w = design[len(design) - 1]
+    for p in range(len(centres)):
+        first, last = window(x[0], centres[p, 0], radii[p])
+        last = min(last, offset + rows.shape[2])
+        for start in range(max(first, offset), last, BLOCK):
+            count = min(BLOCK, last - start)
+            _design(x, metric, products, weights, centres[p], radii[p], start, count, design)
+            for a in range(solvers.shape[1]):
+                row = rows[p, a, start - offset :]
+                for b in range(solvers.shape[2]):
+                    factor, basis = solvers[p, a, b], design[b]
+                    for i in range(count):
+                        row[i] += factor * basis[i] * w[i]
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def own_weights(
+    points: Floats,
+    metric: int,
+    products: Ints,
+    centres: Floats,
+    radii: Floats,
+    solvers: Floats,
+    vertices: Ints,
+    shares: Floats,
+    basis: Floats,
+    out: Floats,
+) -> None:
+    """What an observation of weight 1 at each point weighs in the interpolated fit there."""
+    d = points.shape[1]
+    basis[0] = 1.0
+    for i in range(len(points)):
+        total = 0.0
+        for slot in range(vertices.shape[1]):
+            v, square = vertices[i, slot], 0.0
+            scale = 1 / radii[v]
+            for axis in range(d):
+                u = (points[i, axis] - centres[v, axis]) * scale
+                basis[1 + axis] = u
+                square += u * u if axis < metric else 0.0
+            if square > REACH * REACH:
+                continue
+            for j in range(len(products)):
+                basis[1 + d + j] = basis[1 + products[j, 0]] * basis[1 + products[j, 1]]
+            weight = 0.0
+            for a in range(d + 1):
+                row = 0.0
+                for b in range(solvers.shape[2]):
+                    row += solvers[v, a, b] * basis[b]
+                weight += shares[i, slot, a] * row
+            total += weight * tricube(math.sqrt(square))
+        out[i] = total

@@ -1,0 +1,131 @@
+"""A loess smoother between the user's rows and units and those of its surface."""
+
+import math
+
+import numpy as np
+
+from nprpy._core.checks import all_finite
+from nprpy._core.messages import warn
+from nprpy._core.result import Record
+from nprpy._core.sorting import sort_with_order, take
+from nprpy._core.types import Bools, Floats, Ints
+from nprpy._core.units import binary_unit
+from nprpy._smooth.loess.local import LoessDesign, LoessFits
+from nprpy._smooth.loess.settings import LoessParameters, coefficient_count
+from nprpy._smooth.loess.surface import DirectLoess, InterpolatedLoess
+from nprpy._smooth.loess.tree import grow_tree
+
+Surface = DirectLoess | InterpolatedLoess
+
+
+class LoessCoordinates(Record):
+    """The map from the user's predictors and rows to a surface's."""
+
+    #: The user's column for each axis. Parametric ones come last.
+    axes: Ints
+    #: By axis: the divisor, times a power of two that brings the range near 1.
+    scales: Floats
+    #: By axis, in scaled units: the least and greatest observation.
+    limits: Floats
+    #: The user's row for each sorted observation.
+    order: Ints
+
+    def points(self, x: Floats) -> Floats:
+        """Rows of predictors as scaled points."""
+        with np.errstate(over="ignore"):
+            return np.divide(x if len(self.axes) == 1 else x[:, self.axes], self.scales, order="C")
+
+    def reachable(self, surface: Surface, points: Floats) -> Bools | None:
+        """Which points the surface has a value at; None if all."""
+        low, high = (-1e150, 1e150) if isinstance(surface, DirectLoess) else self.limits
+        inside = (points >= low) & (points <= high)
+        return None if inside.all() else np.asarray(inside.all(axis=1))
+
+    def sorted(self, values: Floats) -> Floats:
+        """A value per row, in the surface's order."""
+        return take(values, self.order)
+
+    def unsorted(self, values: Floats) -> Floats:
+        """A value per observation of the surface, in the user's order."""
+        result = np.empty(len(values))
+        result[self.order] = values
+        return result
+
+
+def trimmed_sd(values: Floats) -> float:
+    """The standard deviation without the lowest and highest tenth; 0 if too few are left."""
+    cut = math.ceil(0.1 * len(values))
+    # Its last bit decides between axes of equal range on a grid, so it is summed as R sums it.
+    middle = np.sort(values)[cut : len(values) - cut].astype(np.longdouble)
+    if len(middle) < 2 or middle[0] == middle[-1]:
+        return 0.0
+    unit = binary_unit(float(middle[-1] - middle[0]))
+    middle = (middle - float(middle.sum() / len(middle))) / unit
+    return unit * math.sqrt(float(middle @ middle / (len(middle) - 1)))
+
+
+def fit_surface(
+    x: Floats, y: Floats, weights: Floats | None, divisor: Floats, pars: LoessParameters
+) -> tuple[LoessCoordinates, Surface]:
+    """The least-squares loess of `y` on the rows of `x`, which is d × n."""
+    d, n = x.shape
+    axes = pars.parametric.argsort(kind="stable")
+    metric = d - int(np.count_nonzero(pars.parametric))
+    columns = np.empty((d, n))
+    columns[0], order = sort_with_order(x[axes[0]])
+    for j in range(1, d):
+        take(x[axes[j]], order, columns[j])
+    limits = np.array([columns.min(axis=1), columns.max(axis=1)])
+    scales = divisor[axes]
+    spread = ((limits[1] / 2 - limits[0] / 2) / scales).tolist()
+    scales *= [binary_unit(max(spread[:metric]) if j < metric else spread[j]) for j in range(d)]
+    columns /= scales[:, None]
+    coordinates = LoessCoordinates(axes=axes, scales=scales, limits=limits / scales, order=order)
+
+    design = _design(columns, metric, pars, pars.drop_square[axes].tolist())
+    y = coordinates.sorted(y)
+    weights = np.ones(n) if weights is None else coordinates.sorted(weights) / weights.max()
+    if pars.surface == "direct":
+        fits = _local_fits(design, y, weights, np.ascontiguousarray(columns.T), slopes=False)
+        return coordinates, DirectLoess(design=design, y=y, weights=weights, fits=fits)
+    tree = grow_tree(columns, metric, int(min(n * (pars.span * pars.cell), n)))
+    fits = _local_fits(design, y, weights, tree.positions, slopes=True)
+    return coordinates, InterpolatedLoess(design=design, y=y, weights=weights, fits=fits, tree=tree)
+
+
+def _design(x: Floats, metric: int, pars: LoessParameters, dropped: list[bool]) -> LoessDesign:
+    d, n = x.shape
+    k, q = coefficient_count(pars.degree, pars.drop_square), int(min(n * pars.span + 1e-5, n))
+    if q <= k - (pars.span > 1):  # the farthest neighbour has no weight
+        advice = (
+            "use a larger 'span' or"
+            if n > k - (pars.span <= 1)
+            else "there are too few for it; use"
+        )
+        raise ValueError(
+            f"'span' is too small: {pars.span:g} of {n} observations gives {q} neighbours, and a "
+            f"local fit of degree {pars.degree} needs {k + 1}; {advice} a lower 'degree'"
+        )
+    pairs = [(a, b) for a in range(d) for b in range(a, d) if a < b or not dropped[a]]
+    products = np.array(pairs if pars.degree == 2 else [], dtype=np.int64).reshape(-1, 2)
+    return LoessDesign(x=x, metric=metric, span=pars.span, q=q, k=k, products=products)
+
+
+def _local_fits(
+    design: LoessDesign, y: Floats, weights: Floats, centres: Floats, *, slopes: bool
+) -> LoessFits:
+    radii = design.radii(centres)
+    if not radii.min() > 1e-300:
+        raise ValueError(
+            f"'span' is too small: the {design.q} nearest neighbours of a point are all tied with it"
+        )
+    fits = design.fit(y, weights, centres, radii, slopes=slopes)
+    if not all_finite(fits.coefficients):
+        cause = "are tied at its edge" if weights.all() else "have 'weights' of 0"
+        raise ValueError(f"'span' is too small: all the observations in a neighbourhood {cause}")
+    if fits.singular:
+        warn(
+            f"{fits.singular} of the local fits are singular and used a pseudoinverse; a larger "
+            "'span' or a lower 'degree' may avoid it"
+        )
+    return fits

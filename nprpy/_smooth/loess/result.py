@@ -1,0 +1,248 @@
+"""A loess fit, with its statistics and the methods behind the generics."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from nprpy._base.missing import NaAction, incomplete_rows, na_pass, na_rule
+from nprpy._core import checks
+from nprpy._core.attributes import grid_shaped
+from nprpy._core.coerce import column_names, is_frame
+from nprpy._core.result import Result, lazy_field
+from nprpy._core.signature import r_call
+from nprpy._core.tables import Anova
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.units import binary_unit
+from nprpy._formula import Rows, Terms, numeric_predictors
+from nprpy._formula.update import Arguments
+from nprpy._smooth.loess import report, statistics
+from nprpy._smooth.loess.model import LoessCoordinates, Surface
+from nprpy._smooth.loess.settings import LoessParameters
+from nprpy._smooth.loess.smoother import LoessSmoother, where_reachable
+from nprpy._smooth.loess.surface import DirectLoess
+from nprpy._smooth.loess.tree_kernels import AXIS
+
+
+class LoessPrediction(Result):
+    """Predictions with their standard errors."""
+
+    _r_names = ("fit", "se.fit", "residual.scale", "df")
+
+    fit: Floats
+    se_fit: Floats
+    residual_scale: float
+    df: float
+
+    @property
+    def se(self) -> Floats:
+        return self.se_fit
+
+
+class LoessCuts(Result):
+    """The k-d tree, breadth first, in units of the divisors and with parametric axes last."""
+
+    #: The axis of each cell's cut, from 1; 0 for a leaf.
+    a: Ints
+    #: Where it is cut.
+    xi: Floats
+    #: The lower and then the upper corner of the whole box.
+    vert: Floats
+
+
+class Loess(Result):
+    """A loess fit, with the fields of R's. The statistics are computed when first read."""
+
+    _r_names = (
+        *("n", "fitted", "residuals", "enp", "s", "one.delta", "two.delta", "trace.hat"),
+        *("divisor", "robust", "pars", "kd", "call", "terms", "xnames", "x", "y", "weights"),
+    )
+
+    fitted: Floats
+    divisor: Floats
+    pars: LoessParameters
+    call: str
+    terms: Terms
+    xnames: tuple[str, ...]
+    x: Floats
+    y: Floats
+    _weights: Floats | None
+    _coordinates: LoessCoordinates
+    #: The least-squares surface, and the last robust one, which may be the same.
+    _plain: Surface
+    _final: Surface
+    #: In the surface's order.
+    _robust: Floats | None
+    _rows: Rows
+    _arguments: Arguments
+
+    @property
+    def n(self) -> int:
+        return len(self.y)
+
+    @lazy_field
+    def residuals(self) -> Floats:
+        return self.y - self.fitted
+
+    @lazy_field
+    def weights(self) -> Floats:
+        return np.ones(self.n) if self._weights is None else self._weights
+
+    @lazy_field
+    def robust(self) -> Floats:
+        """The robustness weights of the last fit."""
+        return np.ones(self.n) if self._robust is None else self._coordinates.unsorted(self._robust)
+
+    @lazy_field
+    def trace_hat(self) -> float:
+        pars, design = self.pars, self._plain.design
+        if pars.statistics == "none":
+            return math.nan
+        if pars.trace_hat == "approximate":
+            return statistics.approximate_trace(design.k, len(design.x), pars.span)
+        return float(self._plain.leverages().sum())
+
+    @lazy_field
+    def _approximate_deltas(self) -> tuple[float, float]:
+        if self.pars.statistics == "none":
+            return math.nan, math.nan
+        k, d = self._plain.design.k, len(self.xnames)
+        return statistics.approximate_deltas(self.n, k, d, self.pars.degree, self.trace_hat)
+
+    @lazy_field
+    def one_delta(self) -> float:
+        """The trace of (I − L)(I − L)ᵀ."""
+        if self.pars.statistics != "exact":
+            return self._approximate_deltas[0]
+        squares = self._plain.variances(self._plain.observations(), np.ones(self.n))
+        return self.n - 2 * self.trace_hat + float(squares.sum())
+
+    @lazy_field
+    def two_delta(self) -> float:
+        """The trace of the square of (I − L)(I − L)ᵀ."""
+        is_exact = self.pars.statistics == "exact"
+        return self._plain.two_delta() if is_exact else self._approximate_deltas[1]
+
+    @property
+    def enp(self) -> float:
+        """The equivalent number of parameters."""
+        return self.one_delta + 2 * self.trace_hat - self.n
+
+    @lazy_field
+    def s(self) -> float:
+        """The residual standard error, or for a robust fit that of its pseudo-values."""
+        if not self.one_delta > 0:
+            return math.nan
+        if self._robust is None:
+            residuals, weights = self.residuals, self._weights
+        else:
+            fitted = self.fitted[self._coordinates.order]
+            residuals = statistics.pseudo_residuals(self._plain, fitted, self._robust)
+            weights = None if self._weights is None else self._coordinates.sorted(self._weights)
+        weighted = residuals if weights is None else residuals * np.sqrt(weights)
+        unit = binary_unit(float(np.abs(weighted).max()))
+        return unit * math.sqrt(np.square(weighted / unit).sum() / self.one_delta)
+
+    @lazy_field
+    def kd(self) -> LoessCuts | None:
+        if isinstance(self._plain, DirectLoess):
+            return None
+        tree, units = (
+            self._plain.tree,
+            self._coordinates.scales / self.divisor[self._coordinates.axes],
+        )
+        axes = tree.links[:, AXIS]
+        box = tree.positions[tree.corners[0, [0, -1]]] * units
+        return LoessCuts(a=axes + 1, xi=tree.cuts * units[axes], vert=box.ravel())
+
+    def _fitted(self) -> Floats:
+        return np.array(self._rows.pad(self.fitted))
+
+    def _residuals(self) -> Floats:
+        return np.array(self._rows.pad(self.residuals))
+
+    @r_call("stats::predict.loess", aliases={"se_fit": "se"}, refuses={"data": "write newdata="})
+    def _predict(
+        self, newdata: Data = None, se: bool = False, na_action: NaAction = na_pass
+    ) -> Floats | LoessPrediction:
+        """The surface at new points, or at the observations.
+
+        Parameters
+        ----------
+        newdata : DataFrame, dict or array_like, optional
+            A frame of the formula's variables, or a vector or matrix of the predictors themselves.
+            On an `expand_grid` the result has the grid's shape. An interpolated surface gives NaN
+            outside the range of the data.
+        se : bool
+            Whether to return `fit`, `se_fit`, `residual_scale` and `df`.
+        na_action : callable or str
+            By default a row with a missing value gives NaN.
+        """
+        wants_errors = checks.flag(se, "se")
+        if newdata is None and not wants_errors:
+            return self._fitted()
+        x, coordinates = self.x if newdata is None else self._points(newdata), self._coordinates
+        if (rule := na_rule(na_action)) == "fail":
+            checks.require_finite(x, "newdata", "inf")
+        elif rule == "omit":
+            x = x[~incomplete_rows(x)]
+        fit = self.fitted
+        if newdata is not None:
+            fit = grid_shaped(
+                where_reachable(coordinates, self._final, self._final.values, x), newdata
+            )
+        if not wants_errors:
+            return fit
+        # R counts the robustness weights in the errors on the direct surface only.
+        surface = self._final if isinstance(self._final, DirectLoess) else self._plain
+        weights = (
+            coordinates.sorted(self._weights) if self._weights is not None else self._plain.weights
+        )
+        noise = np.divide(1.0, weights, np.zeros(self.n), where=weights > 0)
+        variances = where_reachable(
+            coordinates, surface, lambda at: surface.variances(at, noise), x
+        )
+        return LoessPrediction(
+            fit=fit,
+            se_fit=grid_shaped(self.s * np.sqrt(variances), newdata),
+            residual_scale=self.s,
+            df=self.one_delta**2 / self.two_delta if self.two_delta else math.nan,
+        )
+
+    def _points(self, newdata: Data) -> Floats:
+        if is_frame(newdata) or isinstance(newdata, Mapping):
+            return numeric_predictors(self.terms.new_frame(newdata, allow_inf=True)).x
+        x, d = checks.numeric_matrix(newdata, "newdata", allow="any"), len(self.xnames)
+        if x.shape[1] != d:
+            raise ValueError(f"'newdata' must have a column for each of {', '.join(self.xnames)}")
+        names = column_names(newdata) or ()
+        return x[:, [names.index(n) for n in self.xnames]] if set(names) == set(self.xnames) else x
+
+    def _smoother(self) -> LoessSmoother:
+        if self._robust is not None:
+            raise TypeError('a loess fit with family="symmetric" is not linear in the response')
+        return LoessSmoother(self.x, self._coordinates, self._plain, self._weights, self._points)
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "Loess":
+        """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
+        from nprpy._smooth.loess.fit import loess
+
+        return self._arguments.refit(loess, self.terms, formula, changes)
+
+    def _anova(self, *others: "Loess") -> Anova:
+        """Approximate F tests of each fit against the one before it."""
+        return report.compare([self, *others])
+
+    def _summary(self) -> "LoessSummary":
+        return LoessSummary(**self._state())
+
+    def _report(self) -> str:
+        return report.fit_text(self)
+
+
+class LoessSummary(Loess):
+    """A loess fit that also prints its trace and settings."""
+
+    def _report(self) -> str:
+        return report.summary_text(self)

@@ -1,0 +1,128 @@
+"""The settings of a loess fit."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.coerce import to_column
+from nprpy._core.result import Result
+from nprpy._core.signature import python_name, r_call
+from nprpy._core.types import Bools, Data
+
+
+class LoessControl(Result):
+    """How a loess fit is computed."""
+
+    _r_names = ("surface", "statistics", "trace.hat", "cell", "iterations")
+
+    surface: str
+    statistics: str
+    trace_hat: str
+    cell: float
+    iterations: int
+
+
+class LoessParameters(Result):
+    """The model and computation of a loess fit: its field ``pars``."""
+
+    _r_names = (
+        *("span", "degree", "normalize", "parametric", "drop.square", "surface", "cell"),
+        *("family", "trace.hat", "iterations"),
+    )
+
+    span: float
+    degree: int
+    normalize: bool
+    parametric: Bools
+    drop_square: Bools
+    surface: str
+    cell: float
+    family: str
+    trace_hat: str
+    iterations: int
+    statistics: str
+
+
+@r_call("stats::loess.control", lacks=("iterTrace",))
+def loess_control(
+    surface: str = "interpolate",
+    statistics: str = "approximate",
+    trace_hat: str = "exact",
+    cell: float = 0.2,
+    iterations: int = 4,
+) -> LoessControl:
+    """How `loess` computes its fit, as R's ``loess.control``.
+
+    Parameters
+    ----------
+    surface : {"interpolate", "direct"}
+        Fit at the vertices of a k-d tree and interpolate, or fit at every point. Only the second
+        extrapolates.
+    statistics : {"approximate", "exact", "none"}
+        How the traces δ₁ and δ₂ behind `s` and `enp` are found. With ``"none"`` all four are NaN.
+    trace_hat : {"exact", "approximate"}
+        How the smoother matrix's trace is found. It is irrelevant, and the trace exact, on the
+        direct surface and with exact statistics.
+    cell : float
+        A cell of the tree is cut while it holds more than ``n * span * cell`` observations.
+    iterations : int
+        The number of fits for ``family="symmetric"``.
+
+    Returns
+    -------
+    LoessControl
+
+    Examples
+    --------
+    >>> from nprpy import loess_control
+    >>> loess_control(surface="d").surface
+    'direct'
+    """
+    return LoessControl(
+        surface=checks.option(surface, "surface", ("interpolate", "direct")),
+        statistics=checks.option(statistics, "statistics", ("approximate", "exact", "none")),
+        trace_hat=checks.option(trace_hat, "trace_hat", ("exact", "approximate")),
+        cell=checks.number(cell, "cell", above=0),
+        iterations=checks.integer(iterations, "iterations", at_least=1, at_most=10_000),
+    )
+
+
+DEFAULT_CONTROL = loess_control()
+
+
+def merged_control(
+    control: LoessControl | Mapping[str, Any] | None, direct: dict[str, Any]
+) -> LoessControl:
+    """The options in `control`, or those that were passed directly."""
+    if control is None:
+        return loess_control(**direct) if direct else DEFAULT_CONTROL
+    if direct:
+        name = next(iter(direct))
+        raise TypeError(f"R would ignore {name!r} beside 'control'; pass it to loess_control()")
+    if isinstance(control, Mapping):
+        return loess_control(**{python_name(name): value for name, value in control.items()})
+    if not isinstance(control, LoessControl):
+        raise TypeError(f"'control' must come from loess_control(), not be {control!r}")
+    return control
+
+
+def chosen_predictors(choice: Data, name: str, predictors: tuple[str, ...]) -> Bools:
+    """The mask of the predictors that `choice` picks by name, by position or as a mask."""
+    if isinstance(choice, bool | np.bool_):
+        return np.full(len(predictors), choice)
+    column = np.atleast_1d(to_column(choice, name))
+    if column.dtype == object:
+        column = np.array([predictors.index(checks.option(v, name, predictors)) for v in column])
+    mask = np.zeros(len(predictors), dtype=bool)
+    if column.dtype != bool and (column == len(mask)).any():
+        raise ValueError(f"{name!r} counts the predictors from 0, and there are {len(mask)}")
+    mask[checks.row_positions(column, len(mask), name)] = True
+    return mask
+
+
+def coefficient_count(degree: int, drop_square: Bools) -> int:
+    """The number of terms in the local polynomial."""
+    d = len(drop_square)
+    return (1, d + 1, (d + 1) * (d + 2) // 2 - int(np.count_nonzero(drop_square)))[degree]

@@ -1,0 +1,214 @@
+"""The two loess surfaces: a local fit at every point, or interpolation between a few.
+
+Both work on the observations in the design's sorted order, and on points in its scaled units.
+"""
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+import scipy
+
+from nprpy._core.limits import require_memory, require_time
+from nprpy._core.result import Record
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Floats, Ints
+from nprpy._smooth.loess.local import LoessDesign, LoessFits
+from nprpy._smooth.loess.local_kernels import own_weights
+from nprpy._smooth.loess.tree import LoessTree
+from nprpy._smooth.loess.tree_kernels import quadratic_forms
+
+# The smoother's rows are made in pieces of about so many numbers.
+_PIECE = 2**17
+# The most values and slopes whose covariance matrix is formed at once.
+_MOST_COVARIED = 1024
+_INSTEAD_OF_EXACT = 'use degree 1 or 2 with statistics="approximate"'
+
+
+class LoessSurface(Record):
+    """What the two surfaces have in common."""
+
+    design: LoessDesign
+    y: Floats
+    weights: Floats
+    #: At the observations, or at the vertices.
+    fits: LoessFits
+
+    def refit(self, y: Floats, weights: Floats) -> Self:
+        """The surface for another response and weights."""
+        old = self.fits
+        slopes = old.coefficients.shape[1] > 1
+        fits = self.design.fit(y, weights, old.centres, old.radii, slopes=slopes)
+        return self._replace(y=y, weights=weights, fits=fits)
+
+    def observations(self) -> Floats:
+        """The predictors as points."""
+        return np.ascontiguousarray(self.design.x.T)
+
+
+class DirectLoess(LoessSurface):
+    """A local fit at every point."""
+
+    def fitted(self) -> Floats:
+        return self.fits.coefficients[:, 0]
+
+    def values(self, points: Floats) -> Floats:
+        return self._fit_at(points).coefficients[:, 0]
+
+    def leverages(self) -> Floats:
+        return self.fits.solvers[:, 0, 0] * self.weights
+
+    def rows(self, points: Floats) -> Floats:
+        fits = self._fit_at(points)
+        rows = self.design.rows(fits, self.weights, 0, len(self.y))[:, 0]
+        rows[np.isnan(fits.coefficients[:, 0])] = np.nan
+        return rows
+
+    def variances(self, points: Floats, noise: Floats) -> Floats:
+        fits, out = self._fit_at(points), np.empty(len(points))
+        firsts, lasts = self.design.windows(fits)
+        order, size = np.argsort(firsts), max(_PIECE // len(self.y), 1)
+
+        def run(a: int, b: int) -> None:
+            for piece in range(a, b, size):
+                chosen = order[piece : min(piece + size, b)]
+                start, stop = int(firsts[chosen[0]]), int(lasts[chosen].max())
+                rows = self.design.rows(fits.pick(chosen), self.weights, start, stop)[:, 0]
+                out[chosen] = np.square(rows, out=rows) @ noise[start:stop]
+
+        map_blocks(run, len(points), cost_each=3.0 * self.design.q)
+        out[np.isnan(fits.coefficients[:, 0])] = np.nan
+        return out
+
+    def two_delta(self) -> float:
+        """The trace of ((I − L)(I − L)ᵀ)²."""
+        n = len(self.y)
+        _require_exact(n, 1)
+        residual_rows = self.design.rows(self.fits, self.weights, 0, n)[:, 0]
+        residual_rows.flat[:: n + 1] -= 1
+        total, size = 0.0, max(2**32 // n**2, 16)
+        for start in range(0, n, size):
+            band, earlier = residual_rows[start : start + size], residual_rows[:start]
+            total += np.square(band @ band.T).sum() + 2 * np.square(band @ earlier.T).sum()
+        return float(total)
+
+    def _fit_at(self, points: Floats) -> LoessFits:
+        if np.array_equal(points, self.fits.centres):
+            return self.fits
+        design = self.design
+        return design.fit(self.y, self.weights, points, design.radii(points), slopes=False)
+
+
+class InterpolatedLoess(LoessSurface):
+    """Cubic interpolation of the fits at a tree's vertices.
+
+    The smoother matrix is HV, where V gives the vertices' values and slopes and the sparse H
+    interpolates them. Nothing here is n × n.
+    """
+
+    tree: LoessTree
+
+    def fitted(self) -> Floats:
+        return self.values(self.observations())
+
+    def values(self, points: Floats) -> Floats:
+        return self.tree.interpolate(self.fits.coefficients, points)
+
+    def leverages(self) -> Floats:
+        design, fits, points = self.design, self.fits, self.observations()
+        fixed = (design.metric, design.products, fits.centres, fits.radii, fits.solvers)
+        out, terms = np.empty(len(points)), 1 + len(design.x) + len(design.products)
+
+        def run(at: slice, vertices: Ints, shares: Floats) -> None:
+            own_weights(points[at], *fixed, vertices, shares, np.empty(terms), out[at])
+
+        self.tree.map_shares(run, points, cost_each=3 + design.k)
+        out *= self.weights
+        return out
+
+    def rows(self, points: Floats) -> Floats:
+        used, shares = self._vertices_used(points), self._share_matrix(points)
+        rows = np.zeros((len(points), len(self.y)))
+        for observations, active, block in self._vertex_rows(used):
+            rows[:, observations] = shares[:, self._flat(used)[active]] @ block
+        return rows
+
+    def variances(self, points: Floats, noise: Floats) -> Floats:
+        out, outputs = np.empty(len(points)), points.shape[1] + 1
+        used = np.arange(len(self.fits.radii))
+        if len(used) * outputs > _MOST_COVARIED or 4 * len(points) < len(used):
+            used = self._vertices_used(points)
+        if len(used) * outputs > _MOST_COVARIED:
+            widest = points[:, np.ptp(points, axis=0).argmax()]
+            for half in np.array_split(widest.argpartition(len(points) // 2), [len(points) // 2]):
+                out[half] = self.variances(points[half], noise)
+            return out
+        covariance = self._covariance(used, noise)
+        place = np.zeros(len(self.fits.radii), np.int64)
+        place[used] = np.arange(len(used))
+        self.tree.map_shares(
+            lambda at, vertices, shares: quadratic_forms(
+                place[vertices], shares, covariance, out[at]
+            ),
+            points,
+            cost_each=4 * outputs,
+        )
+        return out
+
+    def two_delta(self) -> float:
+        """The trace of ((I − L)(I − L)ᵀ)², from the small matrices VH and VVᵀHᵀH."""
+        n, size = len(self.y), self.fits.coefficients.size
+        _require_exact(size, 4)
+        every, shares = np.arange(len(self.fits.radii)), self._share_matrix(self.observations())
+        once = np.zeros((size, size))
+        for observations, active, block in self._vertex_rows(every):
+            once[active] += block @ shares[observations]
+        twice = self._covariance(every, np.ones(n)) @ (shares.T @ shares)
+        squares = 2 * once * once.T + (twice - 4 * once) * twice.T
+        return float(n - 4 * once.trace() + 4 * twice.trace() + squares.sum())
+
+    def _flat(self, vertices: Ints) -> Ints:
+        """The positions of these vertices' values and slopes among all, flattened."""
+        outputs = self.fits.coefficients.shape[1]
+        return (vertices.reshape(-1, 1) * outputs + np.arange(outputs)).ravel()
+
+    def _vertices_used(self, points: Floats) -> Ints:
+        used = np.zeros(len(self.fits.radii), dtype=bool)
+        self.tree.map_shares(lambda _, vertices, __: used.put(vertices, True), points, cost_each=1)
+        return np.flatnonzero(used)
+
+    def _share_matrix(self, points: Floats) -> "scipy.sparse.csr_array[np.float64]":
+        """H at the points."""
+        vertices, shares = self.tree.shares(points)
+        starts = np.arange(len(points) + 1) * shares.shape[1] * shares.shape[2]
+        shape = (len(points), self.fits.coefficients.size)
+        return scipy.sparse.csr_array((shares.ravel(), self._flat(vertices), starts), shape=shape)
+
+    def _vertex_rows(self, vertices: Ints) -> Iterator[tuple[slice, Ints, Floats]]:
+        """These vertices' rows of V in blocks: the observations, the rows not zero, their values."""
+        if not len(vertices):
+            return
+        fits = self.fits.pick(vertices)
+        firsts, lasts = self.design.windows(fits)
+        size = min(max(self.design.q // 2, 512), 4096 // len(self.design.x))
+        end = int(lasts.max())
+        for start in range(int(firsts.min()), end, size):
+            stop = min(start + size, end)
+            active = np.flatnonzero((firsts < stop) & (lasts > start))
+            block = self.design.rows(fits.pick(active), self.weights, start, stop)
+            yield slice(start, stop), self._flat(active), block.reshape(-1, stop - start)
+
+    def _covariance(self, vertices: Ints, noise: Floats) -> Floats:
+        """V·diag(noise)·Vᵀ for these vertices."""
+        size = len(vertices) * self.fits.coefficients.shape[1]
+        covariance = np.zeros((size, size))
+        for observations, active, block in self._vertex_rows(vertices):
+            block *= np.sqrt(noise[observations])
+            covariance[active[:, None], active] += block @ block.T
+        return covariance
+
+
+def _require_exact(size: int, matrices: int) -> None:
+    what = f"the exact statistics, which take a matrix of {size:,} × {size:,},"
+    require_memory(matrices * float(size) ** 2, what, _INSTEAD_OF_EXACT)
+    require_time(float(size) ** 3, what, _INSTEAD_OF_EXACT)

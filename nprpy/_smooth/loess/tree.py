@@ -1,0 +1,117 @@
+"""The k-d tree at whose vertices loess fits, and the interpolation between them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nprpy._core.result import Record
+from nprpy._core.sorting import argsort
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Floats, Ints
+from nprpy._smooth.loess import tree_kernels as kernels
+
+_MARGIN = 0.005
+# The shares of so many points at a time stay in cache.
+_SHARES_AT_ONCE = 2**16
+
+
+class LoessTree(Record):
+    """Cells in breadth-first order, laid out as `tree_kernels` describes."""
+
+    links: Ints
+    cuts: Floats
+    #: For each cell, its corners as rows of `positions`.
+    corners: Ints
+    #: The vertices, sorted by their first coordinate.
+    positions: Floats
+
+    def shares(self, points: Floats) -> tuple[Ints, Floats]:
+        """The vertices that each point draws on, and the shares of their values and slopes."""
+        m, d = points.shape
+        vertices = np.empty((m, self._slots()), np.int64)
+        shares = np.empty((*vertices.shape, d + 1))
+        arguments = (self.links, self.cuts, self.corners, self.positions, points, vertices, shares)
+        kernels.tensor_shares(*arguments)
+        if d == 2:
+            kernels.blend_edges(*arguments)
+        return vertices, shares
+
+    def map_shares(
+        self, function: Callable[[slice, Ints, Floats], None], points: Floats, cost_each: float
+    ) -> None:
+        """Call `function` with each stretch of `points` and its `shares`.
+
+        `cost_each` is its nanoseconds per share.
+        """
+        count = self._slots() * (points.shape[1] + 1)
+        size = _SHARES_AT_ONCE // count
+
+        def run(start: int, stop: int) -> None:
+            for first in range(start, stop, size):
+                stretch = slice(first, min(first + size, stop))
+                function(stretch, *self.shares(points[stretch]))
+
+        map_blocks(run, len(points), cost_each=count * (2 + cost_each))
+
+    def interpolate(self, coefficients: Floats, points: Floats) -> Floats:
+        """The surface with these values and slopes at the vertices, at points within the tree."""
+        out = np.empty(len(points))
+        if points.shape[1] == 1:
+            knots, z = self.positions.ravel(), points.ravel()
+            map_blocks(
+                lambda a, b: kernels.line_values(knots, coefficients, z[a:b], out[a:b]),
+                len(z),
+                cost_each=6,
+            )
+        else:
+            self.map_shares(
+                lambda at, vertices, shares: kernels.combine(
+                    vertices, shares, coefficients, out[at]
+                ),
+                points,
+                cost_each=1,
+            )
+        return out
+
+    def _slots(self) -> int:
+        return 12 if self.positions.shape[1] == 2 else int(self.corners.shape[1])
+
+
+def grow_tree(x: Floats, metric: int, leaf_size: int) -> LoessTree:
+    """The tree for `x`, which is d × n and sorted by its first row; `metric` rows may be cut."""
+    d, n = x.shape
+    root = np.empty((2, d))
+    for j, (low, high) in enumerate(
+        zip(x.min(axis=1).tolist(), x.max(axis=1).tolist(), strict=True)
+    ):
+        margin = _MARGIN * max(high - low, 1e-10 * max(-low, high) + 1e-30)
+        root[:, j] = low - margin, high + margin
+    work = np.empty((2, n + 1 if metric > 1 else 0), np.int64)
+    room, count = 6 * n // (leaf_size + 1) + 16, -1
+    while count < 0:
+        orders = np.stack([np.arange(n), *map(argsort, x[1:metric])])
+        links, cuts, boxes = np.empty((room, 4), np.int64), np.empty(room), np.empty((room, 2, d))
+        boxes[0] = root
+        count = kernels.grow(x, orders, leaf_size, links, cuts, boxes, work)
+        room *= 4
+    corners, positions = _number_corners(boxes[:count])
+    return LoessTree(
+        links=links[:count].copy(), cuts=cuts[:count].copy(), corners=corners, positions=positions
+    )
+
+
+def _number_corners(boxes: Floats) -> tuple[Ints, Floats]:
+    """Each box's corners as rows of a table of the distinct ones, and that table."""
+    count, _, d = boxes.shape
+    if d == 1:
+        ends = np.sort(np.append(boxes[1::2, 1, 0], boxes[0]))
+        return ends.searchsorted(boxes[:, :, 0]), ends[:, None]
+    axes = np.arange(d)
+    every = boxes[:, (np.arange(2**d)[:, None] >> axes) & 1, axes].reshape(-1, d)
+    order = np.lexsort(every.T[::-1])
+    every = every[order]
+    is_new = np.ones(len(every), dtype=bool)
+    is_new[1:] = (every[1:] != every[:-1]).any(axis=1)
+    numbers = np.empty(len(every), np.int64)
+    numbers[order] = is_new.cumsum() - 1
+    return numbers.reshape(count, -1), np.ascontiguousarray(every[is_new])

@@ -1,0 +1,215 @@
+"""The loops that grow the k-d tree and interpolate in its cells.
+
+A cell's row of `links` holds the axis of its cut (-1 in a leaf), its lower child (the upper one
+follows it) and the range of its observations. Bit j of a corner's number is its side on axis j.
+"""
+
+from nprpy._core.kernel import kernel
+from nprpy._core.types import Floats, Ints
+
+AXIS, CHILD, START, STOP = range(4)
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _cut_rank(column: Floats, order: Ints) -> int:
+    """The rank nearest the middle that keeps ties together, unless an end is reached first."""
+    count = len(order)
+    middle = (count + 1) // 2
+    step = 0
+    while 1 <= middle + step < count:
+        rank = middle + step
+        if column[order[rank - 1]] != column[order[rank]]:
+            return rank
+        step = -step if step > 0 else 1 - step
+    return middle
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _partition(orders: Ints, axis: int, start: int, split: int, stop: int, work: Ints) -> None:
+    """Divide the other axes' orders as that of `axis` is divided at `split`. They stay sorted."""
+    is_upper, uppers = work[0], work[1]
+    for i in range(start, stop):
+        is_upper[orders[axis, i]] = i >= split
+    for other in range(len(orders)):
+        if other != axis:
+            lower, upper = start, 0
+            for i in range(start, stop):
+                row = orders[other, i]
+                orders[other, lower] = uppers[upper] = row
+                lower, upper = lower + 1 - is_upper[row], upper + is_upper[row]
+            for i in range(upper):
+                orders[other, split + i] = uppers[i]
+
+
+@kernel(_nrt=False)
+def grow(
+    x: Floats, orders: Ints, leaf_size: int, links: Ints, cuts: Floats, boxes: Floats, work: Ints
+) -> int:
+    """Cut the first cell breadth first, and count the cells; -1 if there is no room for them.
+
+    `orders` sorts each axis that may be cut. `boxes` has each cell's lower and upper corner.
+    """
+    cell, count = -1, 1
+    links[0, START], links[0, STOP] = 0, x.shape[1]
+    while cell + 1 < count:
+        cell += 1
+        start, stop = links[cell, START], links[cell, STOP]
+        links[cell, AXIS], links[cell, CHILD], cuts[cell] = -1, 0, 0.0
+        if stop - start <= leaf_size:
+            continue
+        axis, widest = 0, 0.0
+        for j in range(len(orders)):
+            width = x[j, orders[j, stop - 1]] - x[j, orders[j, start]]
+            if width > widest:
+                axis, widest = j, width
+        split = start + _cut_rank(x[axis], orders[axis, start:stop])
+        cut = x[axis, orders[axis, split - 1]]
+        if not boxes[cell, 0, axis] < cut < boxes[cell, 1, axis]:
+            continue
+        if count + 2 > len(cuts):
+            return -1
+        if len(orders) > 1:
+            _partition(orders, axis, start, split, stop, work)
+        links[cell, AXIS], links[cell, CHILD], cuts[cell] = axis, count, cut
+        for side in range(2):
+            for j in range(len(x)):
+                boxes[count, 0, j], boxes[count, 1, j] = boxes[cell, 0, j], boxes[cell, 1, j]
+            boxes[count, 1 - side, axis] = cut
+            links[count, START], links[count, STOP] = (split, stop) if side else (start, split)
+            count += 1
+    return count
+
+
+@kernel(fastmath={"contract"}, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _hermite(z: float, low: float, high: float) -> tuple[float, float, float, float]:
+    """The shares in a cubic at `z` of its values at the two ends, and of its slopes there."""
+    u = (z - low) / (high - low)
+    upper = u * u * (3 - 2 * u)
+    return 1 - upper, upper, (z - low) * (1 - u) * (1 - u), (z - high) * u * u
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def line_values(knots: Floats, coefficients: Floats, points: Floats, out: Floats) -> None:
+    """The cubic Hermite curve through values and slopes at sorted knots."""
+    for i in range(len(points)):
+        z, left, count = points[i], 0, len(knots) - 1
+        while count > 1:
+            half = count >> 1
+            left += half if knots[left + half] < z else 0
+            count -= half
+        low, high, low_slope, high_slope = _hermite(z, knots[left], knots[left + 1])
+        values = low * coefficients[left, 0] + high * coefficients[left + 1, 0]
+        out[i] = values + low_slope * coefficients[left, 1] + high_slope * coefficients[left + 1, 1]
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def tensor_shares(
+    links: Ints,
+    cuts: Floats,
+    corners: Ints,
+    positions: Floats,
+    points: Floats,
+    vertices: Ints,
+    shares: Floats,
+) -> None:
+    """The corners of each point's leaf, and the shares of their values and slopes in its fit."""
+    d, count = points.shape[1], corners.shape[1]
+    for i in range(len(points)):
+        cell = 0
+        while links[cell, AXIS] >= 0:
+            cell = links[cell, CHILD] + (points[i, links[cell, AXIS]] > cuts[cell])
+        for corner in range(count):
+            vertices[i, corner] = corners[cell, corner]
+        lowest, highest = corners[cell, 0], corners[cell, count - 1]
+        shares[i, 0, 0] = 1.0
+        for axis in range(d):  # each axis doubles the corners that are done
+            low, high, low_slope, high_slope = _hermite(
+                points[i, axis], positions[lowest, axis], positions[highest, axis]
+            )
+            for corner in range(1 << axis):
+                twin = corner + (1 << axis)
+                shares[i, twin, axis + 1] = shares[i, corner, 0] * high_slope
+                shares[i, corner, axis + 1] = shares[i, corner, 0] * low_slope
+                for a in range(axis + 1):
+                    shares[i, twin, a] = shares[i, corner, a] * high
+                    shares[i, corner, a] *= low
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def blend_edges(
+    links: Ints,
+    cuts: Floats,
+    corners: Ints,
+    positions: Floats,
+    points: Floats,
+    vertices: Ints,
+    shares: Floats,
+) -> None:
+    """In the plane, turn `tensor_shares` into a surface that is continuous between leaves.
+
+    It is the sum of the cubics between each pair of opposite edges, less the tensor product. The
+    ends of the four edges take the eight slots after the corners.
+    """
+    for i in range(len(points)):
+        for corner in range(4):
+            for a in range(3):
+                shares[i, corner, a] = -shares[i, corner, a]
+        for edge in range(4):
+            across, side = edge >> 1, edge & 1
+            along, z = 1 - across, points[i, 1 - across]
+            first = vertices[i, side << across]
+            last = vertices[i, (side << across) + (1 << along)]
+            level, cell = positions[first, across], 0
+            while links[cell, AXIS] >= 0:
+                if links[cell, AXIS] == along:
+                    cell = links[cell, CHILD] + (z > cuts[cell])
+                else:
+                    cell = links[cell, CHILD] + (
+                        level >= cuts[cell] if side else level > cuts[cell]
+                    )
+            # A finer neighbour narrows the edge to its own vertices.
+            facing = (1 - side) << across
+            other_first, other_last = corners[cell, facing], corners[cell, facing + (1 << along)]
+            if positions[other_first, along] > positions[first, along]:
+                first = other_first
+            if positions[other_last, along] < positions[last, along]:
+                last = other_last
+            lowest, highest = positions[vertices[i, 0], across], positions[vertices[i, 3], across]
+            crosswise = _hermite(points[i, across], lowest, highest)
+            lengthwise = _hermite(z, positions[first, along], positions[last, along])
+            for end in range(2):
+                slot = 4 + 2 * edge + end
+                vertices[i, slot] = last if end else first
+                shares[i, slot, 0] = crosswise[side] * lengthwise[end]
+                shares[i, slot, 1 + along] = crosswise[side] * lengthwise[2 + end]
+                shares[i, slot, 1 + across] = crosswise[2 + side] * lengthwise[end]
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def combine(vertices: Ints, shares: Floats, coefficients: Floats, out: Floats) -> None:
+    """Each point's sum of shares times the vertices' values and slopes."""
+    for i in range(len(vertices)):
+        total = 0.0
+        for slot in range(vertices.shape[1]):
+            part = 0.0
+            for a in range(shares.shape[2]):
+                part += shares[i, slot, a] * coefficients[vertices[i, slot], a]
+            total += part
+        out[i] = total
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def quadratic_forms(vertices: Ints, shares: Floats, covariance: Floats, out: Floats) -> None:
+    """The variance of `combine`, given the covariance of the flattened values and slopes."""
+    slots, outputs = shares.shape[1], shares.shape[2]
+    for i in range(len(vertices)):
+        total = 0.0
+        for slot in range(slots):
+            for a in range(outputs):
+                row = vertices[i, slot] * outputs + a
+                for other in range(slot + 1):
+                    part, column = 0.0, vertices[i, other] * outputs
+                    for b in range(outputs):
+                        part += shares[i, other, b] * covariance[row, column + b]
+                    total += shares[i, slot, a] * (part if other == slot else 2 * part)
+        out[i] = max(total, 0.0)

@@ -1,0 +1,30 @@
+"""Cleveland's robustness weights, which `lowess` and `loess` share."""
+
+from nprpy._core.kernel import kernel
+from nprpy._core.selection import kth_smallest
+from nprpy._core.types import Floats
+
+
+@kernel(_nrt=False)
+def median_size(values: Floats, work: Floats) -> float:
+    """The median of the absolute values. `work` is as long, and is overwritten."""
+    n = len(values)
+    for i in range(n):
+        work[i] = abs(values[i])
+    upper = kth_smallest(work, n, n // 2 + 1)
+    if n % 2:
+        return upper
+    lower = 0.0
+    for i in range(n // 2):  # the selection has left the smaller half in front
+        lower = work[i] if work[i] > lower else lower
+    return (lower + upper) / 2
+
+
+@kernel(_nrt=False)
+def biweights(residuals: Floats, cutoff: float, weights: Floats) -> None:
+    """Tukey's biweight of residual / `cutoff`, rounded to 1 and 0 near its ends."""
+    for i in range(len(residuals)):
+        size = abs(residuals[i])
+        t = 1.0 - (size / cutoff) * (size / cutoff)
+        weight = t * t if size <= 0.999 * cutoff else 0.0
+        weights[i] = weight if size > 0.001 * cutoff else 1.0

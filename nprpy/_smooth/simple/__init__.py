@@ -1,0 +1,1 @@
+"""The smoothers that return a curve and no model."""

@@ -1,0 +1,147 @@
+"""The loops of `ksmooth`, on sorted x and sorted points.
+
+No sum is ever a difference of sums, so a huge or missing y touches only the windows that hold it.
+"""
+
+import numpy as np
+
+from nprpy._core.fastmath import exp
+from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.types import Floats, Ints
+
+#: The Gaussian weights end at so many standard deviations.
+CUTOFF = 4.0
+#: Taylor terms of exp(st) for |s| ≤ 4.5 and |t| ≤ 0.5. The remainder is below 1e-13.
+TERMS = 22
+#: Observations are expanded so many at a time.
+CHUNK = 256
+# Fewer points than this within one standard deviation are quicker without the series.
+_WORTH_EXPANDING = 20
+
+
+@kernel(_nrt=False)
+def find_windows(x: Floats, points: Floats, reach: float, start: int, bounds: Ints) -> None:
+    """The slice of `x` within `reach` of each point. None begins before `start`."""
+    n, stop = len(x), start
+    for p in range(len(points)):
+        low, high = points[p] - reach, points[p] + reach
+        while start < n and x[start] < low:
+            start += 1
+        while stop < n and x[stop] <= high:
+            stop += 1
+        bounds[p, 0], bounds[p, 1] = start, stop
+
+
+@kernel(_nrt=False)
+def box_means(y: Floats, bounds: Ints, out: Floats) -> None:
+    """The mean in each window, as a sum down from a pivot that it holds plus one up from there."""
+    first = 0
+    while first < len(out):
+        pivot, last = bounds[first, 1], first + 1
+        while last < len(out) and bounds[last, 0] <= pivot:
+            last += 1
+        total, i = 0.0, pivot
+        for p in range(last - 1, first - 1, -1):
+            while i > bounds[p, 0]:
+                i -= 1
+                total += y[i]
+            out[p] = total
+        total, i = 0.0, pivot
+        for p in range(first, last):
+            while i < bounds[p, 1]:
+                total += y[i]
+                i += 1
+            out[p] = (out[p] + total) / (bounds[p, 1] - bounds[p, 0])
+        first = last
+
+
+@kernel(fastmath={"contract"}, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _weigh(x: Floats, y: Floats, centre: float, scale: float, work: Floats) -> None:
+    """The offsets of a chunk in standard deviations, their weights, and those times `y`."""
+    for i in range(len(x)):
+        s = (x[i] - centre) * scale
+        weight = exp(-0.5 * s * s)
+        work[0, i], work[1, i], work[2, i] = s, weight, weight * y[i]
+
+
+@kernel(fastmath=REORDER, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _add_moments(
+    x: Floats, y: Floats, centre: float, scale: float, terms: int, work: Floats, moments: Floats
+) -> None:
+    """Add Σ w·sᵏ and Σ w·y·sᵏ for the first `terms` powers."""
+    offsets, weights, products = work[0], work[1], work[2]
+    for start in range(0, len(x), CHUNK):
+        count = min(CHUNK, len(x) - start)
+        _weigh(x[start : start + count], y[start:], centre, scale, work)
+        for k in range(terms):
+            weight = product = 0.0
+            for i in range(count):
+                weight, product = weight + weights[i], product + products[i]
+                weights[i] *= offsets[i]
+                products[i] *= offsets[i]
+            moments[0, k] += weight
+            moments[1, k] += product
+
+
+@kernel(fastmath={"contract"}, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _add_one(s: float, y: float, moments: Floats) -> None:
+    weight = exp(-0.5 * s * s)
+    for k in range(TERMS):
+        moments[0, k] += weight
+        moments[1, k] += weight * y
+        weight *= s
+
+
+@kernel(fastmath={"contract"}, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _series(t: float, moments: Floats) -> tuple[float, float]:
+    """Σ moment·tᵏ/k! for the weights and for the products."""
+    weight = product = 0.0
+    for k in range(TERMS - 1, -1, -1):
+        step = t * (1.0 / (k + 1))
+        weight, product = moments[0, k] + step * weight, moments[1, k] + step * product
+    return weight, product
+
+
+@kernel(fastmath={"contract"})
+def normal_means(
+    x: Floats, y: Floats, points: Floats, bounds: Ints, sd: float, totals: Floats, out: Floats
+) -> None:
+    """The Gaussian-weighted mean in each window. `totals` is room for a number per point.
+
+    Points within one `sd` share a centre. With s and t the offsets of an observation and a point
+    from it, the weight is exp(-s²/2)·exp(st) times a factor that cancels, and exp(st) is a series.
+    """
+    scale, first = 1 / sd, 0
+    work, moments = np.empty((3, CHUNK)), np.empty((2, TERMS))
+    while first < len(points):
+        last = first + 1
+        while last < len(points) and points[last] - points[first] <= sd:
+            last += 1
+        # Every window of the group holds the observations from low to high.
+        low, high = bounds[last - 1, 0], bounds[first, 1]
+        centre = points[first] + (points[last - 1] - points[first]) / 2
+        if last - first < _WORTH_EXPANDING or high - low < 4 * TERMS:
+            for p in range(first, last):
+                start, stop = bounds[p, 0], bounds[p, 1]
+                moments[0, 0] = moments[1, 0] = 0.0
+                _add_moments(
+                    x[start:stop], y[start:stop], points[p], scale, np.int64(1), work, moments
+                )
+                out[p] = moments[1, 0] / moments[0, 0]
+            first = last
+            continue
+        for k in range(TERMS):
+            moments[0, k] = moments[1, k] = 0.0
+        for p in range(first, last):
+            for i in range(bounds[max(p - 1, first), 1], bounds[p, 1]):
+                _add_one((x[i] - centre) * scale, y[i], moments)
+            totals[p], out[p] = _series((points[p] - centre) * scale, moments)
+        for k in range(TERMS):
+            moments[0, k] = moments[1, k] = 0.0
+        _add_moments(x[low:high], y[low:high], centre, scale, np.int64(TERMS), work, moments)
+        for p in range(last - 1, first - 1, -1):
+            for i in range(bounds[p, 0], bounds[min(p + 1, last - 1), 0]):
+                _add_one((x[i] - centre) * scale, y[i], moments)
+            weight, product = _series((points[p] - centre) * scale, moments)
+            out[p] = (out[p] + product) / (totals[p] + weight)
+        first = last

@@ -1,0 +1,171 @@
+"""Running medians."""
+
+import statistics
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.attributes import with_attributes
+from nprpy._core.messages import warn
+from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Data, Floats
+from nprpy._smooth.simple.runmed_kernels import growing_medians, narrow_medians, wide_medians
+
+_NA_ACTIONS = ("+Big_alternate", "-Big_alternate", "na.omit", "fail")
+_BIG = 8e300
+_WIDEST_NARROW = 61
+_MOST_LANES = 64
+
+
+@r_call("stats::runmed", lacks=("print_level",))
+def runmed(
+    x: Data,
+    k: int,
+    endrule: str = "median",
+    algorithm: str | None = None,
+    na_action: str = "+Big_alternate",
+) -> Floats:
+    """Running medians of odd width, as R's ``runmed``.
+
+    Parameters
+    ----------
+    x : array_like
+    k : int
+        The width of the window. An even or too large one is changed, with a warning.
+    endrule : {"median", "keep", "constant"}
+        The first and last ``k // 2`` values are smoothed by `smoothEnds`, are the data, or repeat
+        the nearest full window's median.
+    algorithm : {"Stuetzle", "Turlach"}, optional
+        R's two algorithms give the same values, so this is irrelevant.
+    na_action : {"+Big_alternate", "-Big_alternate", "na.omit", "fail"}
+        Missing values count as huge and alternately positive and negative, starting with the sign
+        given; or the others are smoothed without them; or they raise.
+
+    Returns
+    -------
+    ndarray
+        As long as `x`, with the width that was used in ``attr(result, "k")``.
+
+    References
+    ----------
+    Suomela (2014), Median filtering is equivalent to sorting, arXiv:1406.1717.
+
+    Examples
+    --------
+    >>> from nprpy import runmed
+    >>> runmed([1, 2, 30, 4, 5, 6], 3)
+    array([1., 2., 4., 5., 5., 5.])
+    """
+    action = checks.option(na_action, "na_action", _NA_ACTIONS)
+    x = checks.numeric_vector(x, "x", allow="inf" if action == "fail" else "any")
+    width = checks.integer(k, "k", at_least=0, truncate=True)
+    rule = checks.option(endrule, "endrule", ("median", "keep", "constant"))
+    if algorithm is not None:
+        checks.option(algorithm, "algorithm", ("Stuetzle", "Turlach"))
+    if width % 2 == 0:
+        width += 1
+        warn(f"'k' must be odd! Changing 'k' to {width}")
+    missing = np.isnan(x)
+    gaps = int(np.count_nonzero(missing))
+    n = len(x) - gaps * (action == "na.omit")
+    if width > n > 0:
+        width = n - 1 + n % 2
+        warn(f"'k' is bigger than 'n'! Changing 'k' to {width}")
+    if width == 1 or n == 0:
+        return with_attributes(x.copy(), {"k": width})
+
+    filled = x
+    if gaps and action == "na.omit":
+        filled = x[~missing]
+    elif gaps:
+        filled = x.copy()
+        filled[missing] = np.resize([_BIG, -_BIG] if action[0] == "+" else [-_BIG, _BIG], gaps)
+    smooth = _medians(filled, width, rule)
+    if gaps and action != "na.omit":
+        smooth[np.abs(smooth) == _BIG] = np.nan
+    if rule == "median":
+        _smooth_ends(smooth, width)
+    if len(smooth) < len(x):
+        present, smooth = smooth, x.copy()
+        smooth[~missing] = present
+    return with_attributes(smooth, {"k": width})
+
+
+@r_call("stats::smoothEnds")
+def smoothEnds(y: Data, k: int = 3) -> Floats:
+    """Smooth a series' ends by ever narrower medians and Tukey's rule, as R's ``smoothEnds``.
+
+    Parameters
+    ----------
+    y : array_like
+        Missing values are left out of each median.
+    k : int
+        An odd width. The first and last ``k // 2`` values may change.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> from nprpy import smoothEnds
+    >>> smoothEnds([40, 2, 3, 4, 5])
+    array([2., 2., 3., 4., 5.])
+    """
+    values = checks.numeric_vector(y, "y", allow="any", copy=True)
+    width = checks.integer(k, "k", at_least=1)
+    if width % 2 == 0:
+        raise ValueError(f"'k' must be odd, but is {width}")
+    if width > 1:
+        if len(values) < (least := max(width - 2, 3)):
+            raise ValueError(f"'y' has {len(values)} values, and 'k' of {width} needs {least}")
+        _smooth_ends(values, width)
+    return values
+
+
+def _medians(x: Floats, k: int, rule: str) -> Floats:
+    """The medians of the full windows, between ends that are kept or constant."""
+    n, half = len(x), k // 2
+    smooth = np.empty(n)
+    inner = smooth[half : n - half]
+    # Work is shared out in whole windows, since each share has one to fill first.
+    run = _narrow if k <= _WIDEST_NARROW else _wide
+    map_blocks(
+        lambda a, b: run(x[a * k : (b + 1) * k - 1], k, inner[a * k : b * k]),
+        (len(inner) + k - 1) // k,
+        cost_each=k * min(3 + 0.2 * k, 20),
+    )
+    is_constant = rule == "constant"
+    smooth[:half] = inner[0] if is_constant else x[:half]
+    smooth[n - half :] = inner[-1] if is_constant else x[n - half :]
+    return smooth
+
+
+def _narrow(x: Floats, k: int, out: Floats) -> None:
+    lanes = min(16 * (len(out) // (32 * k)), _MOST_LANES) or min(len(out), 8)
+    narrow_medians(x, k, np.empty((k + 4, lanes)), out)
+
+
+def _wide(x: Floats, k: int, out: Floats) -> None:
+    blocks = np.append(x, np.full(-len(x) % k, np.inf)).reshape(-1, k)
+    links, ranked = np.empty((2, 3, k + 2), np.int64), np.empty((2, k + 2))
+    wide_medians(blocks, blocks.argsort(axis=1), links, ranked, out)
+
+
+def _smooth_ends(values: Floats, k: int) -> None:
+    ends = (values, values[::-1])
+    if k > 3:
+        for end, medians in zip(ends, [_growing(end[: k - 2].copy()) for end in ends], strict=True):
+            end[: k // 2] = medians
+    for end in ends:
+        first, second, third = end[:3].tolist()
+        candidates = [v for v in (first, second, second - 2 * (third - second)) if v == v]
+        end[0] = statistics.median(candidates) if candidates else np.nan
+
+
+def _growing(values: Floats) -> Floats:
+    order = values.argsort()[: np.count_nonzero(values == values)]
+    medians = np.empty(len(values) // 2 + 1)
+    growing_medians(values, order, np.empty((3, len(values) + 2), np.int64), medians)
+    return medians

@@ -1,0 +1,114 @@
+"""The loops of `runmed`. `out[i]` is the median of the `k` values from `x[i]` on; none is NaN."""
+
+import numpy as np
+
+from nprpy._core.kernel import kernel
+from nprpy._core.types import Floats, Ints
+
+
+@kernel(_nrt=False)
+def narrow_medians(x: Floats, k: int, windows: Floats, out: Floats) -> None:
+    """Keep each window sorted, without a branch, in time k per value.
+
+    `windows` is (k + 4) × lanes: a column per stretch of `x`, which fills the processor's vectors.
+    """
+    count, lanes = len(out), windows.shape[1]
+    length = (count + lanes - 1) // lanes
+    leaving, entering, below = windows[k + 1], windows[k + 2], windows[k + 3]
+    for j in range(k + 1):
+        for lane in range(lanes):
+            windows[j, lane] = np.inf
+    for step in range(length + k - 1):
+        for lane in range(lanes):
+            i = min(lane * length + step, len(x) - 1)
+            entering[lane], below[lane] = x[i], -np.inf
+            leaving[lane] = x[i - k] if step >= k else np.inf
+        for j in range(min(k, step + 1)):
+            for lane in range(lanes):
+                here, above, low, new = (
+                    windows[j, lane],
+                    windows[j + 1, lane],
+                    below[lane],
+                    entering[lane],
+                )
+                high = here if here < leaving[lane] else above
+                new = new if new > low else low
+                windows[j, lane], below[lane] = new if new < high else high, high
+        if step >= k - 1:
+            for lane in range(lanes):
+                if lane * length + step - k + 1 < count:
+                    out[lane * length + step - k + 1] = windows[k // 2, lane]
+
+
+@kernel(_nrt=False)
+def wide_medians(blocks: Floats, orders: Ints, links: Ints, ranked: Floats, out: Floats) -> None:
+    """Suomela's (2014) median filter, in constant time per value once the blocks are sorted.
+
+    `blocks` is the series in rows of k, and `orders` sorts each row. A window is the end of one row
+    and the start of the next. Both are lists of ranks from 1 to k, which lose and gain one at each
+    step, and each has a pointer to its first rank that is not among the window's smaller half.
+    `links` is 2 × 3 × (k + 2), and `ranked` 2 × (k + 2).
+    """
+    k, old = blocks.shape[1], 0
+    for block in range(len(blocks)):
+        side = block & 1
+        rank, before, after, values = links[side, 0], links[side, 1], links[side, 2], ranked[side]
+        for r in range(k):
+            rank[orders[block, r]], values[r + 1] = r + 1, blocks[block, orders[block, r]]
+        for r in range(k + 2):
+            before[r], after[r] = r - 1, r + 1
+        values[0], values[k + 1] = -np.inf, np.inf
+        if block == 0:
+            old, out[0] = k // 2 + 1, values[k // 2 + 1]
+            continue
+        # Unlinked last to first, the ranks can be put back first to last.
+        for i in range(k - 1, -1, -1):
+            r = rank[i]
+            after[before[r]], before[after[r]] = after[r], before[r]
+        old_rank, old_before, old_after = links[1 - side, 0], links[1 - side, 1], links[1 - side, 2]
+        old_values, new = ranked[1 - side], k + 1
+        for i in range(min(k, len(out) - 1 - (block - 1) * k)):
+            r, old_was = old_rank[i], old
+            old_after[old_before[r]], old_before[old_after[r]] = old_after[r], old_before[r]
+            # The old row gives up one of the smaller half, and the new one keeps its number.
+            old = old_after[r] if r == old else old
+            earlier = old_before[old]
+            short = (r < old_was) | (earlier > 0)
+            old = earlier if (r >= old_was) & (earlier > 0) else old
+            r = rank[i]
+            after[before[r]] = before[after[r]] = r
+            new = before[new] if r < new else new
+            from_old = (old <= k) & (old_values[old] <= values[new])
+            old = old_after[old] if short & from_old else old
+            new = after[new] if short & (not from_old) else new
+            out[(block - 1) * k + i + 1] = min(old_values[old], values[new])
+        old = new
+
+
+@kernel(_nrt=False)
+def growing_medians(x: Floats, order: Ints, links: Ints, out: Floats) -> None:
+    """`out[i]` is the median of the first 2i + 1 values, NaN apart.
+
+    `order` sorts the values that are not NaN. Their list shrinks from the whole of `x`, with a
+    pointer kept at its lower middle. `links` is 3 × (len(x) + 2).
+    """
+    rank, before, after, count = links[0], links[1], links[2], len(order)
+    for r in range(count + 2):
+        before[r], after[r] = r - 1, r + 1
+    for r in range(count):
+        rank[order[r]] = r + 1
+    middle = (count + 1) // 2
+    for i in range(len(x) - 1, -1, -1):
+        if i % 2 == 0:
+            low = x[order[middle - 1]] if count else np.nan
+            out[i // 2] = (
+                low if count % 2 or not count else low / 2 + x[order[after[middle] - 1]] / 2
+            )
+        if x[i] == x[i]:
+            r = rank[i]
+            if count % 2 and r >= middle:
+                middle = before[middle]
+            elif count % 2 == 0 and r <= middle:
+                middle = after[middle]
+            after[before[r]], before[after[r]] = after[r], before[r]
+            count -= 1

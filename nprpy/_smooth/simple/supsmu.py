@@ -1,0 +1,145 @@
+"""Friedman's super smoother."""
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.messages import warn
+from nprpy._core.signature import r_call
+from nprpy._core.sorting import argsort, sort_with_order, take
+from nprpy._core.threads import map_tasks
+from nprpy._core.types import Data, Floats
+from nprpy._core.units import binary_unit
+from nprpy._smooth.simple import supsmu_kernels as kernels
+from nprpy._smooth.simple.curve import SmoothCurve
+
+
+@r_call("stats::supsmu", lacks=("trace",))
+def supsmu(
+    x: Data,
+    y: Data,
+    wt: Data = None,
+    span: float | str = "cv",
+    periodic: bool = False,
+    bass: float = 0,
+) -> SmoothCurve:
+    """Smooth by running lines whose span varies with x, as R's ``supsmu``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Rows that are not finite are dropped, with a warning.
+    wt : array_like, optional
+        Case weights.
+    span : "cv" or float
+        A fixed fraction of the observations; or ``"cv"`` (also 0) to choose it at each x by
+        leave-one-out cross-validation.
+    periodic : bool
+        Whether `x` lies in [0, 1] and has period 1.
+    bass : float
+        Up to 10, for a smoother curve. It is irrelevant with a fixed `span`.
+
+    Returns
+    -------
+    SmoothCurve
+        The distinct `x`, sorted, and the smooth `y`.
+
+    Notes
+    -----
+    A window in which every weight is 0 raises; R takes the smooth there to be 0.
+
+    References
+    ----------
+    Friedman (1984), *A Variable Span Smoother*, Stanford Laboratory for Computational Statistics,
+    technical report 5.
+
+    Examples
+    --------
+    >>> from nprpy import supsmu
+    >>> supsmu([1, 2, 2, 3, 4, 5], [3, 5, 5, 7, 9, 11]).y.round(8)
+    array([ 3.,  5.,  7.,  9., 11.])
+    """
+    if isinstance(span, str):
+        checks.option(span, "span", ("cv",))
+    fixed = 0.0 if isinstance(span, str) else checks.number(span, "span", at_least=0, at_most=1)
+    bass = checks.number(bass, "bass", at_least=0, at_most=10)
+    x, y, w = _sorted_rows(x, y, wt)
+    if checks.flag(periodic, "periodic") and not 0 <= x[0] <= x[-1] <= 1:
+        raise ValueError("'x' must lie between 0 and 1 when 'periodic' is True")
+    if x[0] == x[-1]:
+        return SmoothCurve(x=x[:1], y=np.array([np.average(y, weights=w)]))
+    lines = _RunningLines(x, w, bool(periodic))
+    smooth = lines.smooth(y, fixed)[0] if fixed else _cross_validated(lines, y, bass)
+    if lines.has_ties:
+        distinct = np.append(True, x[1:] != x[:-1])
+        x, smooth = x[distinct], smooth[distinct]
+    return SmoothCurve(x=x, y=smooth)
+
+
+def _sorted_rows(x: Data, y: Data, wt: Data) -> tuple[Floats, Floats, Floats]:
+    """The finite rows, in order of x and then y."""
+    given = {"x": x, "y": y} if wt is None else {"x": x, "y": y, "wt": wt}
+    columns = {name: checks.numeric_vector(v, name, allow="any") for name, v in given.items()}
+    n = checks.same_length(**columns)
+    if not all(map(checks.all_finite, columns.values())):
+        finite = np.logical_and.reduce([np.isfinite(column) for column in columns.values()])
+        columns = {name: column[finite] for name, column in columns.items()}
+        if 0 < (count := n - finite.sum()) < n:
+            warn(f"{count} observation{'s' * int(count > 1)} with NAs, NaNs and/or Infs deleted")
+    if not (n := len(columns["x"])):
+        raise ValueError("'x' and 'y' have no finite observations")
+    x, order = sort_with_order(columns["x"])
+    if (x[1:] == x[:-1]).any():
+        by_y = argsort(columns["y"])
+        order = by_y[argsort(take(columns["x"], by_y))]
+    w = np.ones(n) if wt is None else take(checks.prior_weights(columns["wt"], n, "wt"), order)
+    return x, take(columns["y"], order), w
+
+
+class _RunningLines:
+    """Running-line smoothers of any span on one sorted x."""
+
+    def __init__(self, x: Floats, w: Floats, periodic: bool) -> None:
+        n = len(x)
+        self.period = 1 / binary_unit(float(x[-1] - x[0]))
+        self.x, self.w, self.periodic = x * self.period, w, periodic
+        self.has_ties = bool((x[1:] == x[:-1]).any())
+        low, high = max(n // 4 - 1, 0), max(3 * (n // 4) - 1, 0)
+        if x[low] == x[high]:  # both ranks move outwards until one leaves the tie
+            first, last = x.searchsorted(x[low]), x.searchsorted(x[low], "right")
+            steps = min(low - first + 1 if first else n, last - high if last < n else n)
+            low, high = max(low - steps, 0), min(high + steps, n - 1)
+        self.least_spread = float(0.001 * (self.x[high] - self.x[low])) ** 2
+
+    def smooth(self, y: Floats, span: float, *, errors: bool = False) -> tuple[Floats, Floats]:
+        """The smooth of `y`, and on request its absolute leave-one-out residuals."""
+        x, w, n = self.x, self.w, len(y)
+        half = max(int(0.5 * span * n + 0.5), 2)
+        size = min(2 * half + 1, n)
+        own = slice(half, half + n) if self.periodic else slice(n)
+        if self.periodic:
+            laps, rows = np.divmod(np.arange(-half, n + half), n)
+            x, y, w = x[rows] + self.period * laps, y[rows], w[rows]
+        values, residuals = np.empty(len(x)), np.empty(len(x) if errors else 0)
+        tails = np.empty((size, 5))
+        if not kernels.running_lines(
+            x, y, w, size, half, self.least_spread, tails, values, residuals
+        ):
+            raise ValueError(
+                f"'wt' is 0 for {size} observations in a row, a whole window; drop them"
+            )
+        if self.has_ties:
+            kernels.average_ties(self.x, self.w, values[own])
+        return values[own], residuals[own]
+
+
+def _cross_validated(lines: _RunningLines, y: Floats, bass: float) -> Floats:
+    def try_span(span: float) -> tuple[Floats, Floats]:
+        values, errors = lines.smooth(y, span, errors=True)
+        return values, lines.smooth(errors, kernels.MIDDLE)[0]
+
+    spans = (kernels.LARGE, kernels.MIDDLE, kernels.SMALL)
+    smooths, errors = zip(*map_tasks(try_span, spans, cost=30.0 * len(y))[::-1], strict=True)
+    kernels.best_spans(errors[0], errors[1], errors[2], bass)
+    chosen = lines.smooth(errors[0], kernels.MIDDLE)[0]
+    kernels.blend(smooths[0], smooths[1], smooths[2], chosen)
+    return lines.smooth(chosen, kernels.SMALL)[0]
