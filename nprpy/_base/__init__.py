@@ -17,6 +17,7 @@ from nprpy._base.moments import cor, cov, mean, sd, var, weighted_mean
 from nprpy._base.naming import make_names
 from nprpy._base.ordering import duplicated, order, rank, rev, sort, unique
 from nprpy._base.quantiles import IQR, fivenum, mad, median, quantile
+from nprpy._base.reading.readers import read_csv, read_csv2, read_delim, read_table
 from nprpy._base.shape import (
     attributes,
     colnames,
@@ -83,6 +84,10 @@ __all__ = [
     "quantile",
     "rank",
     "rbind",
+    "read_csv",
+    "read_csv2",
+    "read_delim",
+    "read_table",
     "relevel",
     "rep",
     "rev",

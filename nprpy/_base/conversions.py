@@ -1,5 +1,6 @@
 """R's ``as.*`` conversions, and `paste`."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,7 +33,10 @@ def parse_number(cell: str) -> float:
     """Text as R reads a number: hexadecimal too, but not Python's ``1_000`` or other digits."""
     if "_" in cell or not cell.isascii():
         raise ValueError(f"{cell!r} is not a number")
-    return float.fromhex(cell) if "x" in cell or "X" in cell else float(cell)
+    try:
+        return float.fromhex(cell) if "x" in cell or "X" in cell else float(cell)
+    except OverflowError:
+        return -math.inf if cell.lstrip().startswith("-") else math.inf
 
 
 def _parsed(text: Array) -> Array:
@@ -42,7 +46,7 @@ def _parsed(text: Array) -> Array:
     for i, cell in enumerate(cells):
         try:
             numbers[i] = parse_number(cell)
-        except (ValueError, OverflowError):
+        except ValueError:
             unread += [cell] if cell.strip() not in ("", "NA") else []
     if unread:
         warn(f"NAs introduced by coercion: {unread[0]!r} is not a number")

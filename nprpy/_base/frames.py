@@ -18,15 +18,16 @@ from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Column, Data
 
+# Beyond this many columns in separate arrays, pandas warns of a fragmented frame.
+_MOST_SEPARATE = 50
 
-def build_frame(
-    names: Sequence[str], columns: Sequence[Any], index: Sequence[str] | None = None
-) -> pd.DataFrame:
-    """A frame that takes over equally long columns without copying. Text keeps object dtype."""
+
+def build_frame(names: Sequence[str], columns: Sequence[Any], index: Data = None) -> pd.DataFrame:
+    """A frame that may take over the equally long columns. Text keeps object dtype."""
     distinct = len(set(names)) == len(names)
     keys = names if distinct else range(len(names))
     held = [pd.Series(x, dtype=object, copy=False) if x.dtype == object else x for x in columns]
-    frame = pd.DataFrame(dict(zip(keys, held, strict=True)), copy=False)
+    frame = pd.DataFrame(dict(zip(keys, held, strict=True)), copy=len(held) > _MOST_SEPARATE)
     if not distinct:
         frame.columns = pd.Index(names)
     if index is not None:

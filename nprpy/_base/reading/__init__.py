@@ -1,0 +1,1 @@
+"""Text tables: bytes (`source`), then `fields`, their `layout`, and typed `columns`."""
