@@ -1,0 +1,98 @@
+"""Subclasses of matplotlib's classes. Import this module inside functions: it loads matplotlib."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import Formatter, Locator
+
+from nprpy._core.numbers import format_numbers
+from nprpy._core.types import Floats
+
+
+def text_width(text: str, font: FontProperties) -> float:
+    """The width in points of the longest line of a text."""
+    measure = text_to_path.get_text_width_height_descent
+    return max(measure(line, font, ismath=False)[0] for line in text.split("\n"))
+
+
+class LongLine(Line2D):
+    """A line that Agg draws in pieces. Whole, a long ragged one takes minutes or overflows."""
+
+    def draw(self, renderer: Any) -> None:
+        with mpl.rc_context({"agg.path.chunksize": 1000}):
+            super().draw(renderer)
+
+
+class RoundTicks(Locator):
+    """R's tick marks for about so many `intervals`. They follow the view when it is zoomed."""
+
+    def __init__(self, intervals: float, logarithmic: bool) -> None:
+        self.intervals, self.logarithmic = intervals, logarithmic
+
+    def __call__(self) -> Any:
+        axis: Any = self.axis
+        return self.tick_values(*axis.get_view_interval())
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        low, high = sorted((vmin, vmax))
+        if self.logarithmic and high > 10 * low > 0:
+            return self._logarithmic(low, high)
+        target = (high - low) / self.intervals
+        power = 10.0 ** math.floor(math.log10(target))
+        step = power * (1, 2, 5, 10)[np.searchsorted((14 / 9, 28 / 9, 70 / 9), target / power)]
+        return step * np.arange(
+            math.ceil(low / step - 1e-10), math.floor(high / step + 1e-10) + 1.0
+        )
+
+    def _logarithmic(self, low: float, high: float) -> Floats:
+        first, last = math.ceil(math.log10(low)), math.floor(math.log10(high))
+        decades = last - first
+        if decades > 3:
+            return 10.0 ** np.arange(first, last + 1, max(decades // self.intervals, 1))
+        powers = 10.0 ** np.arange(first - 1, last + 1)
+        ticks = np.outer(powers, (1, 5) if decades == 3 else (1, 2, 5)).ravel()
+        return ticks[(ticks >= low) & (ticks <= high)]
+
+
+class SpacedLabels(Formatter):
+    """Tick labels in one format, or as `given`. As in R, one that would overlap is left out."""
+
+    def __init__(
+        self, font: FontProperties, parallel: bool, given: dict[float, str] | None = None
+    ) -> None:
+        self.font, self.parallel, self.given = font, parallel, given
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return format_numbers([x])[0]
+
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
+        labels = self._labels(values)
+        axis: Any = self.axis
+        index = "xy".index(axis.axis_name)
+        scaled = axis.get_transform().transform(np.array([*axis.get_view_interval(), *values]))
+        length = axis.axes.bbox.size[index] * 72 / axis.figure.dpi
+        places = (scaled[2:] - scaled[0]) / (scaled[1] - scaled[0]) * length
+        size = self.font.get_size_in_points()
+        end = -math.inf
+        for i in np.argsort(places):
+            extent = text_width(labels[i], self.font) + 0.8 * size if self.parallel else size
+            if places[i] - extent / 2 < end:
+                labels[i] = ""
+            elif labels[i] and -1 < places[i] < length + 1:
+                end = places[i] + extent / 2
+        # matplotlib makes tick labels itself, so they cannot be told not to read mathematics.
+        dollar = r"\$" if mpl.rcParams["text.parse_math"] else "$"
+        return [text.replace("$", dollar) for text in labels]
+
+    def _labels(self, values: Sequence[float]) -> list[str]:
+        if self.given is not None:
+            return [self.given.get(value, "") for value in values]
+        if len(set(labels := format_numbers(values))) < len(set(values)):
+            return format_numbers(values, 15)
+        return labels

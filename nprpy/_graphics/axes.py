@@ -1,0 +1,246 @@
+"""Axes, the frame and the grid."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._graphics.coordinates import numbers_of
+from nprpy._graphics.device import all_or_nothing, current_panel, keep, panel_state, style_of
+from nprpy._graphics.marks import line_properties, text_properties
+from nprpy._graphics.parameters import AXES, MARKS, Par, Style, check_parameter, plain_texts
+from nprpy._graphics.shapes import abline
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+SIDES = {1: "bottom", 2: "left", 3: "top", 4: "right"}
+_BOXES = {"o": "1234", "l": "12", "7": "34", "c": "123", "u": "124", "]": "134", "n": ""}
+
+
+def side_number(side: object) -> int:
+    """One of R's sides: 1 is the bottom, and they go round clockwise."""
+    return checks.integer(side, "side", at_least=1, at_most=4)
+
+
+def side_limits(ax: "Axes", side: int) -> tuple[float, float]:
+    """The ends of the panel along a side."""
+    return ax.get_xlim() if side % 2 else ax.get_ylim()
+
+
+def is_parallel(side: int, las: int) -> bool:
+    """Whether text in a margin runs along its side."""
+    return las in (0, 1 if side % 2 else 3)
+
+
+def _locator(ax: "Axes", side: int, style: Style) -> Any:
+    from nprpy._graphics.artists import RoundTicks
+
+    scale = ax.get_xscale() if side % 2 else ax.get_yscale()
+    return RoundTicks(min(style["lab"][1 - side % 2], 1000), scale == "log")
+
+
+def _style_spine(spine: Any, style: Style) -> None:
+    line = line_properties(style)
+    spine.set(visible=True, edgecolor=line["color"], linewidth=line["linewidth"])
+    spine.set_linestyle(line["linestyle"])
+
+
+def draw_box(ax: "Axes", style: Style) -> None:
+    """The sides of the frame that `bty` names."""
+    for side in map(int, _BOXES[style["bty"].lower()]):
+        spine = ax.spines[SIDES[side]]
+        _style_spine(spine, style)
+        if spine.get_bounds() is not None:
+            spine.set_bounds(*side_limits(ax, side))
+
+
+def draw_axis(
+    ax: "Axes",
+    side: int,
+    style: Style,
+    at: Floats | None = None,
+    labels: list[str] | bool = True,
+    *,
+    line: float = 0.0,
+    pos: float | None = None,
+) -> Floats:
+    """An axis, and its tick positions. A side's first is matplotlib's own, if it has one there."""
+    from matplotlib.ticker import FixedLocator
+
+    from nprpy._graphics.artists import SpacedLabels
+
+    state, name, horizontal = panel_state(ax), SIDES[side], side % 2 == 1
+    line += style["mgp"][2]
+    host: Any = ax
+    if side > 2 or side in state.sides or line or pos is not None:
+        host = keep((ax.secondary_xaxis if horizontal else ax.secondary_yaxis)(name))  # type: ignore[arg-type]
+        host.minorticks_off()
+        host.spines[name].set_visible(False)
+        if pos is not None:
+            unit = (ax.transScale + ax.transLimits).transform((pos, pos))[int(horizontal)]
+            host.set_location(float(unit))
+        host.spines[name].set_position(("outward", line * state.line_height))
+    state.sides.add(side)
+
+    locator = _locator(ax, side, style) if at is None else FixedLocator(at.tolist())
+    low, high = sorted(side_limits(ax, side))
+    ticks: Floats = locator.tick_values(low, high)
+    text = text_properties(ax, style, "_axis")
+    parallel = is_parallel(side, style["las"])
+    given = None if isinstance(labels, bool) else dict(zip(ticks.tolist(), labels, strict=True))
+    axis = host.xaxis if horizontal else host.yaxis
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(SpacedLabels(text["fontproperties"], parallel, given))
+
+    stroke = line_properties(style)
+    width = 0 if stroke["linestyle"] == "none" else stroke["linewidth"]
+    length = abs(style["tcl"]) * state.line_height * (0.5 if state.margins is None else 1)
+    axis.set_tick_params(
+        direction="out" if style["tcl"] < 0 else "in",
+        length=length,
+        width=width,
+        color=stroke["color"],
+        labelcolor=text["color"],
+        labelrotation=0 if parallel == horizontal else 90,
+        **{"label" + name: labels is not False},
+    )
+    if state.margins is not None:
+        gap = (style["mgp"][1] - style["mgp"][2] + (0.1 if parallel else 0)) * state.line_height
+        axis.set_tick_params(pad=gap - length * (style["tcl"] < 0))
+    for label in axis.get_ticklabels():
+        label.set_fontproperties(text["fontproperties"])
+        if not horizontal:
+            label.set_verticalalignment("center" if parallel else "center_baseline")
+    axis.set_tick_params(labelsize=text["fontproperties"].get_size_in_points())
+    if not host.spines[name].get_visible() and len(ticks):
+        _style_spine(host.spines[name], style)
+        host.spines[name].set_bounds(max(ticks.min(), low), min(ticks.max(), high))
+    return np.sort(ticks)
+
+
+@r_call("graphics::axis", lacks=("outer", "lwd_ticks", "col_ticks", "hadj", "padj", "gap_axis"))
+@all_or_nothing()
+def axis(
+    side: int,
+    at: Data = None,
+    labels: Data = True,
+    tick: bool = True,
+    line: float = 0,
+    pos: float | None = None,
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> Floats:
+    """Add an axis, as R's ``axis``.
+
+    Parameters
+    ----------
+    side : {1, 2, 3, 4}
+        Below, left, above or right.
+    at : array_like, optional
+        Where the ticks go; by default at round numbers.
+    labels : bool or array_like
+        Whether to label the ticks, or the labels. One that would overlap another is left out.
+    tick : bool
+        Whether to draw the ticks and the axis line.
+    line, pos : float
+        Move the axis out by lines of text, or to a coordinate.
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters: ``col``, ``lwd``, ``las``, ``cex_axis`` and so on.
+
+    Returns
+    -------
+    ndarray
+        The tick positions.
+
+    Examples
+    --------
+    >>> from nprpy import axis, plot
+    >>> plot([1, 3, 2], xaxt="n")
+    >>> axis(1, at=[1, 2, 3], labels=["low", "mid", "high"])
+    array([1., 2., 3.])
+    """
+    style = style_of(pars, MARKS, AXES)
+    if pars.get("font") is not None:
+        style["font_axis"] = style["font"]
+    if not checks.flag(tick, "tick"):
+        style["lty"] = check_parameter("lty", "blank")
+    texts: list[str] | bool = bool(labels) if labels is None or isinstance(labels, bool) else True
+    ticks = None if at is None else numbers_of(at, "at")
+    if labels is not None and not isinstance(labels, bool):
+        if ticks is None:
+            raise TypeError("'labels' needs 'at', to say where they go")
+        given = plain_texts(labels, "labels")
+        checks.same_length(at=ticks, labels=given)
+        texts = [text or "" for text, place in zip(given, ticks, strict=True) if np.isfinite(place)]
+    return draw_axis(
+        current_panel(ax),
+        side_number(side),
+        style,
+        None if ticks is None else ticks[np.isfinite(ticks)],
+        True if labels is None else texts,
+        line=checks.number(line, "line"),
+        pos=None if pos is None else checks.number(pos, "pos"),
+    )
+
+
+@r_call("graphics::box", lacks=("which",))
+def box(*, ax: "Axes | None" = None, **pars: Par) -> None:
+    """Draw the frame of the panel, as R's ``box``.
+
+    Parameters
+    ----------
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters: ``bty``, ``col``, ``lty`` and ``lwd``.
+
+    Examples
+    --------
+    >>> from nprpy import box, plot
+    >>> plot([1, 3, 2], axes=False); box(bty="l")
+    """
+    draw_box(current_panel(ax), style_of(pars, MARKS, {"bty": None}))
+
+
+@r_call("graphics::grid", lacks=("equilogs",))
+@all_or_nothing()
+def grid(
+    nx: float | None = None,
+    ny: Data = "nx",
+    col: Data = "lightgray",
+    lty: Data = "dotted",
+    lwd: Data = None,
+    *,
+    ax: "Axes | None" = None,
+) -> None:
+    """Add grid lines, as R's ``grid``.
+
+    Parameters
+    ----------
+    nx, ny : int, optional
+        The number of cells. None puts the lines at the default ticks, and NaN draws none.
+        `ny` follows `nx` unless it is given.
+    col, lty, lwd
+        The style of the lines.
+    ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> from nprpy import grid, plot
+    >>> plot([1, 3, 2]); grid()
+    """
+    ax, places = current_panel(ax), []
+    for side, name, cells in ((1, "nx", nx), (2, "ny", nx if isinstance(ny, str) else ny)):
+        locator, ends = _locator(ax, side, style_of({})), side_limits(ax, side)
+        if cells is None:
+            places.append(locator.tick_values(*ends))
+        else:
+            count = 0 if cells != cells else checks.integer(cells, name, at_least=0, at_most=1000)
+            places.append(
+                (np.geomspace if locator.logarithmic else np.linspace)(*ends, count + 1)[1:-1]
+            )
+    abline(v=places[0], h=places[1], col=col, lty=lty, lwd=lwd, ax=ax)

@@ -1,0 +1,267 @@
+"""Devices, their pages, and the panel that is being drawn on.
+
+A page is a pyplot figure, so pyplot's functions work on it, and a panel is one of its axes.
+"""
+
+import contextlib
+import functools
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from nprpy._graphics.colours import to_rgba
+from nprpy._graphics.parameters import LAYOUT, Par, Style, resolve
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+A = TypeVar("A", bound="Artist")
+
+#: matplotlib's font is wider than R's Helvetica; at this share of the size, labels are as long.
+FONT_SCALE = 0.9
+#: The height of a line of text, as a share of the point size.
+LINE_SPACING = 1.2
+#: Outside notebooks, older pages of the screen are closed, so a loop of plots does not pile up.
+OPEN_PAGES = 10
+
+
+class Device:
+    """The screen, or a file that `write` makes from the pages when the device is closed."""
+
+    def __init__(
+        self,
+        size: tuple[float, float] | None = None,
+        dpi: float | None = None,
+        pointsize: float = 12,
+        write: Callable[[list["Figure"]], None] | None = None,
+    ) -> None:
+        self.size, self.dpi, self.pointsize, self.write = size, dpi, pointsize, write
+        #: What `par` has set, as the user gave it.
+        self.settings: dict[str, Par] = {}
+        self.pages: tuple[Figure, ...] = ()
+        self.panel: Axes | None = None
+        #: The panels on the last page, or None if the next plot must turn the page.
+        self.panels_used: int | None = None
+
+
+class PanelState:
+    """What later calls need to know about a panel."""
+
+    def __init__(
+        self, pointsize: float, scale: float = 1.0, margins: tuple[float, ...] | None = None
+    ) -> None:
+        #: ``par("cex")`` when the panel was started, and the point size that it gives.
+        self.scale, self.pointsize = scale, scale * pointsize
+        self.line_height = LINE_SPACING * self.pointsize
+        #: The margins in lines; None for the user's own axes, which matplotlib lays out.
+        self.margins = margins
+        #: The sides that have an axis.
+        self.sides: set[int] = set()
+        #: Room for what a result's `text` must remember of its `plot`.
+        self.notes: dict[str, Any] = {}
+
+
+#: The screen, and then the open files. The last is current.
+devices = [Device()]
+_panels: "weakref.WeakKeyDictionary[Axes, PanelState]" = weakref.WeakKeyDictionary()
+_local = threading.local()
+
+
+def pyplot() -> Any:
+    """matplotlib's pyplot, imported at first use."""
+    from matplotlib import pyplot
+
+    return pyplot
+
+
+def _is_open(figure: "Figure") -> bool:
+    from matplotlib._pylab_helpers import Gcf
+
+    return figure.canvas.manager in Gcf.get_all_fig_managers()
+
+
+def current_device() -> Device:
+    """The device to draw on. Closing the screen's page, as a notebook cell does, resets it."""
+    if devices[0].pages and not _is_open(devices[0].pages[-1]):
+        devices[0] = Device()
+    return devices[-1]
+
+
+def style_of(pars: dict[str, Par], *groups: dict[str, Any]) -> Style:
+    """The checked parameters of one call, completed from `par`."""
+    return resolve(current_device().settings, pars, *groups)
+
+
+def panel_state(ax: "Axes") -> PanelState:
+    """The state of a panel, made on the spot for axes that the user made."""
+    if ax not in _panels:
+        _panels[ax] = PanelState(pyplot().rcParams["font.size"] / FONT_SCALE)
+    return _panels[ax]
+
+
+def current_panel(ax: "Axes | None" = None) -> "Axes":
+    """The axes to add to: `ax`, or else those of the last plot."""
+    if ax is not None:
+        if not isinstance(ax, pyplot().Axes):
+            raise TypeError(f"'ax' must be matplotlib axes, not a {type(ax).__name__}")
+        return ax
+    if (panel := existing_panel()) is None:
+        raise ValueError(
+            "there is no plot yet for lines(), points(), text() and the like to add to: call "
+            "plot() first, in the same cell of a notebook, or pass 'ax'"
+        )
+    return panel
+
+
+def existing_panel() -> "Axes | None":
+    """The axes of the last plot, if there are any."""
+    device = current_device()
+    if device.write is not None:
+        return device.panel
+    figure = _current_figure()
+    return figure.gca() if figure is not None and figure.axes else None
+
+
+def _current_figure() -> "Figure | None":
+    return pyplot().gcf() if pyplot().get_fignums() else None
+
+
+def next_panel(ax: "Axes | None" = None, margins: tuple[float, ...] | None = None) -> "Axes":
+    """Make current, and return, `ax`, or the user's blank axes, or the layout's next cell."""
+    device = current_device()
+    _restore_on_failure(device)
+    if ax is None:
+        last = existing_panel()
+        blank = last is not None and last not in _panels and not last.has_data() and not last.texts
+        ax = last if last is not None and blank else _next_cell(device, last, margins)
+    device.panel = current_panel(ax)
+    panel_state(ax)
+    _make_current(ax)
+    return ax
+
+
+def subpanel(ax: "Axes", bounds: tuple[float, ...], state: PanelState) -> "Axes":
+    """New axes within `ax`, at the left, bottom, width and height given as shares of it."""
+    from matplotlib.transforms import Bbox
+
+    to_page = ax.transAxes + ax.figure.transSubfigure.inverted()
+    part: Axes = ax.figure.add_axes(Bbox.from_bounds(*bounds).transformed(to_page).bounds)
+    part.set_facecolor("none")
+    on_failure(part.remove)
+    _panels[part] = state
+    return part
+
+
+def _make_current(ax: "Axes") -> None:
+    figure: Any = ax.figure
+    if _is_open(figure) and ax in figure.axes:
+        pyplot().sca(ax)
+
+
+def _next_cell(device: Device, last: "Axes | None", margins: tuple[float, ...] | None) -> "Axes":
+    style = style_of({"mar": margins}, LAYOUT)
+    by_column = "mfcol" in device.settings
+    rows, columns = map(int, style["mfcol" if by_column else "mfrow"])
+    used = device.panels_used
+    if last is None or (device.write is None and (last.figure,) != device.pages[-1:]):
+        used = None
+    if style["new"] and last is not None and last is device.panel:
+        used = (used or 1) - 1
+    elif used is None or used >= rows * columns:
+        used = 0
+        device.pages = (*device.pages, _new_page(device))
+    device.settings = {name: value for name, value in device.settings.items() if name != "new"}
+    device.panels_used = used + 1
+    row, column = divmod(used, rows)[::-1] if by_column else divmod(used, columns)
+
+    figure = device.pages[-1]
+    state = PanelState(device.pointsize, device.settings.get("cex", 1), tuple(style["mar"]))
+    page, line = figure.get_size_inches(), state.line_height / 72
+    corner, size = _inside(page, style["oma"] * line)
+    cell = size / (columns, rows)
+    corner = corner + cell * (column, rows - 1 - row)
+    offset, size = _inside(cell, style["mar"] * line)
+    if style["pty"] == "s":
+        offset, size = offset + (size - size.min()) / 2, np.full(2, size.min())
+    ax: Axes = figure.add_axes((*((corner + offset) / page), *(size / page)), facecolor="none")
+    on_failure(ax.remove)
+    _panels[ax] = state
+    return ax
+
+
+def _inside(size: Any, margins: Any) -> tuple[Any, Any]:
+    """The corner and size of what margins leave. Where R finds them too large, they shrink."""
+    low, total = margins[[1, 0]], margins[[1, 0]] + margins[[3, 2]]
+    shrink = 1 / np.maximum(total / (0.9 * size), 1)
+    return low * shrink, size - total * shrink
+
+
+def _new_page(device: Device) -> "Figure":
+    plt = pyplot()
+    blank = _current_figure()
+    if device.write is None and blank is not None and not blank.axes:
+        return blank
+    size = device.size or tuple(plt.rcParams["figure.figsize"])
+    if device.size is None and list(size) == plt.rcParamsDefault["figure.figsize"]:
+        size = (7, 7)
+    colour = to_rgba(device.settings.get("bg", "white"), "bg")[0]
+    quiet = plt.ioff() if device.write is not None else contextlib.nullcontext()
+    with quiet, plt.rc_context({"figure.max_open_warning": 0}):
+        figure: Figure = plt.figure(figsize=size, dpi=device.dpi, facecolor=colour, layout="none")
+    on_failure(lambda: plt.close(figure))
+    return figure
+
+
+def _close_old_pages(device: Device) -> None:
+    if device.write is not None:
+        for page in device.pages[-2:-1]:
+            pyplot().close(page)
+    elif len(device.pages) > OPEN_PAGES and "inline" not in pyplot().get_backend():
+        for page in device.pages[:-OPEN_PAGES]:
+            pyplot().close(page)
+        device.pages = device.pages[-OPEN_PAGES:]
+
+
+def _restore_on_failure(device: Device) -> None:
+    before, panel = dict(vars(device)), existing_panel()
+    if panel is not None:
+        on_failure(functools.partial(_make_current, panel))
+    on_failure(lambda: vars(device).update(before))
+
+
+@contextlib.contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """Take back the pages, panels and marks of a call that fails. Also works as a decorator."""
+    outermost = not hasattr(_local, "undo")
+    undo = vars(_local).setdefault("undo", [])
+    start = len(undo)
+    try:
+        yield
+    except BaseException:
+        while len(undo) > start:
+            undo.pop()()
+        raise
+    finally:
+        if outermost:
+            del _local.undo
+    if outermost:
+        _close_old_pages(devices[-1])
+
+
+def on_failure(undo: Callable[[], object]) -> None:
+    """Have the enclosing `all_or_nothing` call `undo` if it fails."""
+    getattr(_local, "undo", []).append(undo)
+
+
+def keep(artist: A, *, unclipped: bool = False) -> A:
+    """Finish an artist that was just added: marks paint in the order of the calls, as in R."""
+    artist.set_zorder(2)
+    if unclipped:
+        artist.set_clip_on(False)
+    on_failure(artist.remove)
+    return artist

@@ -1,0 +1,201 @@
+"""Plots of points and lines: one series, several, or a function."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nprpy._core import checks, limits
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._graphics.coordinates import name_of, xy_coordinates
+from nprpy._graphics.device import all_or_nothing, current_panel, existing_panel, style_of
+from nprpy._graphics.marks import draw_series, pick, plot_type
+from nprpy._graphics.panel import new_panel
+from nprpy._graphics.parameters import MARKS, Par, mark_pars, with_defaults
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_COLUMN_SYMBOLS = list("1234567890abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
+
+
+class CurvePoints(Result):
+    """The points through which a function was drawn."""
+
+    x: Floats
+    y: Floats
+
+
+@r_call("graphics::plot.default")
+@all_or_nothing()
+def plot_default(
+    x: Data,
+    y: Data = None,
+    type: str = "p",
+    xlim: Data = None,
+    ylim: Data = None,
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> "Axes":
+    """A new panel with one series on it. Returns its axes."""
+    x, y, xlab, ylab = xy_coordinates(x, y)
+    kind, style = plot_type(type), style_of(mark_pars(pars), MARKS)
+    ax = new_panel(x, y, ax=ax, xlim=xlim, ylim=ylim, **with_defaults(pars, xlab=xlab, ylab=ylab))
+    draw_series(ax, x, y, kind, style)
+    return ax
+
+
+@r_call("graphics::matplot", lacks=("verbose",))
+@all_or_nothing()
+def matplot(
+    x: Data,
+    y: Data = None,
+    type: Data = "p",
+    *,
+    add: bool = False,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> None:
+    """Plot the columns of one matrix against those of another, as R's ``matplot``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Vectors or matrices with equal numbers of rows. One alone is drawn against its index.
+    type : str or array_like
+        A letter for each column, recycled.
+    add : bool
+        Whether to draw on the current panel.
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters, recycled over the columns. By default ``lty`` runs from 1 to 5,
+        ``col`` from 1 to 6, and the symbols are the columns' numbers.
+
+    Examples
+    --------
+    >>> from nprpy import matplot
+    >>> matplot([1, 2, 3], [[1, 2], [3, 3], [2, 5]], type="l")
+    """
+    labels = {"xlab": name_of(x, "x"), "ylab": name_of(y, "y")}
+    ys = checks.numeric_matrix(*((x, "x") if y is None else (y, "y")), allow="any", copy=True)
+    if y is None:
+        x, labels = np.arange(1.0, len(ys) + 1), {"xlab": "", "ylab": labels["xlab"]}
+    xs = checks.numeric_matrix(x, "x", allow="any", copy=True)
+    checks.same_length(x=xs, y=ys)
+    widths = sorted((xs.shape[1], ys.shape[1]))
+    if widths[0] not in (1, widths[1]):
+        raise ValueError("'x' and 'y' must have one column, or equal numbers of columns")
+    kinds = [plot_type(kind) for kind in type]
+    pars = with_defaults(pars, lty=range(1, 6), col=range(1, 7), pch=_COLUMN_SYMBOLS)
+    if isinstance(pars["pch"], str):
+        pars["pch"] = list(pars["pch"])
+    if checks.flag(add, "add"):
+        ax, style = current_panel(ax), style_of(pars, MARKS)
+    else:
+        style = style_of(mark_pars(pars), MARKS)
+        ax = new_panel(xs, ys, ax=ax, **with_defaults(pars, **labels))
+    for j in range(widths[1]):
+        own = {k: pick(style[k], np.array([j])) for k in ("col", "bg", "pch", "cex", "lty", "lwd")}
+        kind = kinds[j % len(kinds)] if kinds else "p"
+        draw_series(ax, xs[:, j % xs.shape[1]], ys[:, j % ys.shape[1]], kind, style | own)
+
+
+@r_call("graphics::matlines")
+def matlines(x: Data, y: Data = None, type: Data = "l", **pars: Par) -> None:
+    """Add a line for each column of a matrix, as R's ``matlines``.
+
+    Parameters
+    ----------
+    x, y, type, **pars
+        As for `matplot`.
+
+    Examples
+    --------
+    >>> from nprpy import matlines, plot
+    >>> plot([1, 3, 2]); matlines([1, 3], [[1, 2], [2, 3]], col="blue", lty=3)
+    """
+    matplot(x, y, type, add=True, **pars)
+
+
+@r_call("graphics::curve")
+@all_or_nothing()
+def curve(
+    expr: Callable[[Floats], Data],
+    from_: float | None = None,
+    to: float | None = None,
+    n: int = 101,
+    add: bool = False,
+    type: str = "l",
+    xname: str = "x",
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> CurvePoints:
+    """Draw a function, as R's ``curve``.
+
+    Parameters
+    ----------
+    expr : callable
+        Takes an array, and returns one of the same length.
+    from_, to : float, optional
+        The ends: by default ``xlim``, or those of the panel when adding, or else 0 and 1.
+    n : int
+        The number of points, evenly spaced along the axis.
+    add : bool
+        Whether to draw on the current panel.
+    type : str
+    xname : str
+        The variable's name in the labels.
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters.
+
+    Returns
+    -------
+    CurvePoints
+        `x` and `y`.
+
+    Examples
+    --------
+    >>> from nprpy import curve
+    >>> curve(lambda x: x**2, 0, 2, n=3).y.tolist()
+    [0.0, 1.0, 4.0]
+    """
+    if not callable(expr):
+        raise TypeError("'expr' must be a function, such as lambda x: x**2")
+    n = checks.integer(n, "n", at_least=1, truncate=True)
+    limits.require_memory(20 * n, "the curve", "lower 'n'")
+    add, ends, logarithmic = checks.flag(add, "add"), (0.0, 1.0), "x" in str(pars.get("log"))
+    if add:
+        ax = current_panel(ax)
+        logarithmic, ends = ax.get_xscale() == "log", _unpadded(ax)
+    elif ax is None and from_ is None and to is None and (last := existing_panel()) is not None:
+        ends = _unpadded(last)
+    if (xlim := pars.pop("xlim", None) if add else pars.get("xlim")) is not None:
+        ends = tuple(style_of({"xlim": xlim}, {"xlim": None})["xlim"])
+    first, final = (
+        checks.number(default if end is None else end, name, above=0 if logarithmic else None)
+        for name, end, default in zip(("from_", "to"), (from_, to), ends, strict=True)
+    )
+    x = (np.geomspace if logarithmic else np.linspace)(first, final, n)
+    y = checks.numeric_vector(expr(x.copy()), "expr(x)", allow="any", copy=True)
+    if len(y) != n:
+        raise ValueError(f"'expr' must return {n} values, one for each x, but returned {len(y)}")
+    if add:
+        draw_series(current_panel(ax), x, y, plot_type(type), style_of(pars, MARKS))
+    else:
+        name = getattr(expr, "__name__", "f").replace("<lambda>", "f")
+        plot_default(x, y, type, ax=ax, **with_defaults(pars, xlab=xname, ylab=f"{name}({xname})"))
+    return CurvePoints(x=x, y=y)
+
+
+def _unpadded(ax: "Axes") -> tuple[float, float]:
+    """The x range of a panel without the 4% that was added at each end."""
+    corners = ax.transScale.transform(ax.viewLim.get_points())
+    if style_of({})["xaxs"] == "r":
+        corners += np.outer((1, -1), corners[1] - corners[0]) / 27
+    first, last = ax.transScale.inverted().transform(corners)[:, 0]
+    return first, last

@@ -1,0 +1,298 @@
+"""Straight lines, arrows, rectangles and polygons."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.messages import warn
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._graphics.colours import to_rgba
+from nprpy._graphics.coordinates import numbers_of, recycled, xy_coordinates
+from nprpy._graphics.device import all_or_nothing, current_panel, keep, style_of
+from nprpy._graphics.marks import draw_polygons, draw_segments, drawable, line_properties
+from nprpy._graphics.parameters import MARKS, Par, Style, with_defaults
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SHADING = ("density", "angle")
+
+
+@r_call("graphics::abline", lacks=("untf",))
+@all_or_nothing()
+def abline(
+    a: Data = None,
+    b: float | None = None,
+    h: Data = None,
+    v: Data = None,
+    reg: Data = None,
+    coef: Data = None,
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> None:
+    """Add straight lines across the panel, as R's ``abline``.
+
+    Parameters
+    ----------
+    a, b : float
+        The intercept and slope, in logarithms to base 10 on a logarithmic axis. `a` alone stands
+        for `reg` or `coef`.
+    h, v : array_like
+        The places of horizontal and vertical lines.
+    reg : fit
+        A regression on one predictor.
+    coef : array_like
+        The intercept and slope.
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters: ``col``, ``lty`` and ``lwd``, recycled over the lines.
+
+    Examples
+    --------
+    >>> from nprpy import abline, plot
+    >>> plot([1, 3, 2]); abline(0, 1); abline(h=2, lty=2)
+    """
+    from matplotlib.lines import Line2D
+
+    ax, style = current_panel(ax), style_of(pars, MARKS)
+    lines: list[tuple[Data, Data, Data]] = []
+    source = next((value for value in (reg, coef, a) if value is not None), None)
+    if source is not None or b is not None:
+        intercept, slope = _intercept_and_slope(source, b)
+        ends = ax.transScale.transform(ax.viewLim.get_points())[:, 0]
+        x, y = ax.transScale.inverted().transform(np.c_[ends, intercept + slope * ends]).T
+        lines.append((x, y, ax.transData))
+    if h is not None:
+        lines += [((0, 1), (y, y), ax.get_yaxis_transform()) for y in numbers_of(h, "h")]
+    if v is not None:
+        lines += [((x, x), (0, 1), ax.get_xaxis_transform()) for x in numbers_of(v, "v")]
+    for position, (x, y, transform) in enumerate(lines):
+        line = Line2D(x, y, transform=transform, **line_properties(style, position))
+        keep(ax.add_artist(line))
+
+
+def _intercept_and_slope(source: Data, slope: float | None) -> tuple[float, float]:
+    if slope is not None:
+        return checks.number(source, "a"), checks.number(slope, "b")
+    is_fit = hasattr(type(source), "_coef")
+    numbers = checks.numeric_vector(source._coef() if is_fit else source, "coef")
+    if is_fit and len(numbers) == 1:
+        constant = getattr(source._coef(), "dimnames", None) == (("(Intercept)",),)
+        return (numbers[0], 0.0) if constant else (0.0, numbers[0])
+    if len(numbers) < 2:
+        raise ValueError("abline() needs both 'a' and 'b'; for a level line, write 'h' or 'v'")
+    if len(numbers) > 2:
+        warn(f"only using the first two of {len(numbers)} regression coefficients")
+    return numbers[0], numbers[1]
+
+
+def _ends(x0: Data, y0: Data, x1: Data, y1: Data) -> list[Floats]:
+    if x1 is None and y1 is None:
+        raise TypeError("one of 'x1' and 'y1' must be given")
+    return recycled(x0=x0, y0=y0, x1=x0 if x1 is None else x1, y1=y0 if y1 is None else y1)
+
+
+@r_call("graphics::segments")
+def segments(
+    x0: Data, y0: Data, x1: Data = None, y1: Data = None, *, ax: "Axes | None" = None, **pars: Par
+) -> None:
+    """Add line segments, as R's ``segments``.
+
+    Parameters
+    ----------
+    x0, y0, x1, y1 : array_like
+        The ends, recycled. One of `x1` and `y1` may be left to equal the start.
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters: ``col``, ``lty`` and ``lwd``, recycled.
+
+    Examples
+    --------
+    >>> from nprpy import plot, segments
+    >>> plot([1, 3, 2]); segments([1, 2, 3], 0, y1=[1, 3, 2])
+    """
+    x0, y0, x1, y1 = _ends(x0, y0, x1, y1)
+    draw_segments(current_panel(ax), x0, y0, x1, y1, style_of(pars, MARKS))
+
+
+@r_call("graphics::arrows")
+@all_or_nothing()
+def arrows(
+    x0: Data,
+    y0: Data,
+    x1: Data = None,
+    y1: Data = None,
+    length: float = 0.25,
+    angle: float = 30,
+    code: int = 2,
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> None:
+    """Add arrows, as R's ``arrows``.
+
+    Parameters
+    ----------
+    x0, y0, x1, y1 : array_like
+        As for `segments`.
+    length : float
+        The length of a head's edges, in inches.
+    angle : float
+        Their angle to the shaft, in degrees; 90 makes error bars.
+    code : {0, 1, 2, 3}
+        No head, one at the start, one at the end, or both.
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters: ``col``, ``lty`` and ``lwd``, recycled.
+
+    Examples
+    --------
+    >>> from nprpy import arrows, plot
+    >>> plot([1, 3, 2]); arrows(3, 1.5, 3, 2.5, length=0.05, angle=90, code=3)
+    """
+    ax, style = current_panel(ax), style_of(pars, MARKS)
+    edge = checks.number(length, "length", at_least=0) * ax.figure.dpi
+    turn = np.exp(1j * np.radians(checks.number(angle, "angle")))
+    code = checks.integer(code, "code", at_least=0, at_most=3)
+    x0, y0, x1, y1 = _ends(x0, y0, x1, y1)
+    draw_segments(ax, x0, y0, x1, y1, style)
+    ax.apply_aspect()
+    with np.errstate(invalid="ignore"):  # an arrow of no length has no direction, and so no head
+        start, end = (ax.transData.transform(np.c_[p]) @ (1, 1j) for p in ((x0, y0), (x1, y1)))
+        along = edge * (end - start) / np.abs(end - start)
+    for bit, x, y, tip, back in ((1, x0, y0, start, along), (2, x1, y1, end, -along)):
+        for barb in (tip + back * turn, tip + back / turn) if code & bit else ():
+            barb_x, barb_y = ax.transData.inverted().transform(np.c_[barb.real, barb.imag]).T
+            draw_segments(ax, x, y, barb_x, barb_y, style)
+
+
+def _paints(col: Data, border: Data, style: Style) -> tuple[Floats, Floats]:
+    """The colours of fills and borders. `border` may be True for the default or False for none."""
+    outline = style["fg"] if border is None or border is True else to_rgba(border, "border")
+    fill = to_rgba(np.nan if col is None else col)
+    return fill if len(fill) else to_rgba(np.nan), outline if len(outline) else style["fg"]
+
+
+@r_call("graphics::rect", lacks=_SHADING)
+@all_or_nothing()
+def rect(
+    xleft: Data,
+    ybottom: Data,
+    xright: Data,
+    ytop: Data,
+    *,
+    col: Data = None,
+    border: Data = None,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> None:
+    """Add rectangles, as R's ``rect``.
+
+    Parameters
+    ----------
+    xleft, ybottom, xright, ytop : array_like
+        The sides, recycled.
+    col, border : colours, optional
+        The fill and the outline, recycled. NaN is none.
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters: ``lty`` and ``lwd``.
+
+    Examples
+    --------
+    >>> from nprpy import plot, rect
+    >>> plot([1, 3, 2]); rect(1.5, 1, 2.5, 2, col="#0000ff40")
+    """
+    ax, style = current_panel(ax), style_of(pars, MARKS)
+    left, bottom, right, top = recycled(xleft=xleft, ybottom=ybottom, xright=xright, ytop=ytop)
+    corners = np.c_[left, bottom, right, bottom, right, top, left, top].reshape(-1, 4, 2)
+    corners[~(drawable(ax, left, bottom) & drawable(ax, right, top))] = np.nan
+    draw_polygons(ax, corners, *_paints(col, border, style), style)
+
+
+@r_call("graphics::polygon", lacks=(*_SHADING, "fillOddEven"))
+def polygon(
+    x: Data,
+    y: Data = None,
+    *,
+    border: Data = None,
+    col: Data = None,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> None:
+    """Add polygons, as R's ``polygon``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The corners, in any form that `lines` takes. A NaN starts another polygon.
+    border, col : colours, optional
+        The outline and the fill, recycled. NaN is none.
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters: ``lty`` and ``lwd``.
+
+    Examples
+    --------
+    >>> from nprpy import plot, polygon
+    >>> plot([1, 3, 2]); polygon([1, 2, 3], [1, 3, 2], col="grey")
+    """
+    ax, style = current_panel(ax), style_of(pars, MARKS)
+    x, y, *_ = xy_coordinates(x, y)
+    gaps = np.flatnonzero(~drawable(ax, x, y))
+    runs = zip([0, *(gaps + 1)], [*gaps, len(x)], strict=True)
+    outlines = [np.c_[x[start:stop], y[start:stop]] for start, stop in runs if stop > start + 1]
+    draw_polygons(ax, outlines, *_paints(col, border, style), style)
+
+
+@r_call("graphics::rug")
+def rug(
+    x: Data,
+    ticksize: float = 0.03,
+    side: int = 1,
+    lwd: Data = 0.5,
+    col: Data = None,
+    quiet: bool = False,
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> None:
+    """Mark values along a side of the panel, as R's ``rug``.
+
+    Parameters
+    ----------
+    x : array_like
+    ticksize : float
+        The length of the marks, as a share of the panel; negative marks point outwards.
+    side : {1, 2, 3, 4}
+    lwd, col, **pars
+        Graphical parameters.
+    quiet : bool
+        Whether to skip the warning about values outside the panel.
+    ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> from nprpy import plot, rug
+    >>> plot([1, 3, 2]); rug([1.2, 1.3, 2.8])
+    """
+    ax, style = current_panel(ax), style_of(with_defaults(pars, lwd=lwd, col=col), MARKS)
+    side = checks.integer(side, "side", at_least=1, at_most=4)
+    size, values = checks.number(ticksize, "ticksize"), numbers_of(x, "x")
+    low, high = sorted(ax.get_xlim() if side % 2 else ax.get_ylim())
+    inside = (values >= low) & (values <= high)
+    if not checks.flag(quiet, "quiet") and (np.isfinite(values) & ~inside).any():
+        warn("some values will be clipped")
+    values = np.where(inside, values, np.nan)
+    if abs(size) < 0.5:
+        size *= ax.bbox.size.min() / ax.bbox.size[side % 2]
+    foot = np.full_like(values, side > 2)
+    head = foot + (-size if side > 2 else size)
+    style["xpd"] = True
+    if side % 2:
+        draw_segments(ax, values, foot, values, head, style, ax.get_xaxis_transform())
+    else:
+        draw_segments(ax, foot, values, head, values, style, ax.get_yaxis_transform())
