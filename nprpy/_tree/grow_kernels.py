@@ -18,6 +18,7 @@ from nprpy._tree.split_kernels import (
     deviance_under,
     inner,
     outer,
+    score_two_levels,
 )
 
 NUMERIC, UNORDERED, ORDERED = range(3)
@@ -228,6 +229,8 @@ def grow_nodes(
                     budget -= 4 * (last - first)
                     for level in range(levels):
                         work.goes_left[level] = ((2 * number + 1) >> level) & 1
+                if levels == 2 and score < math.inf and criterion != GINI:
+                    score = score_two_levels(sums, squares, table)
                 if score < bound:
                     _mark_sides(entries, codes, work, levels, sides)
             if score < bound:

@@ -74,13 +74,12 @@ def _shorten(name: str, length: int) -> str:
         return name.strip()
     words = [list(word) for word in name.split()]
     excess = sum(map(len, words)) - length
-    for droppable in ("aeiou".__contains__, str.islower, str.isprintable):
-        for only_final in (True, False) if droppable is not str.isprintable else (False,):
-            for word in reversed(words):
-                for i in range(len(word) - 1, max(len(word) - 2, 0) if only_final else 0, -1):
-                    if excess > 0 and droppable(word[i]):
-                        del word[i]
-                        excess -= 1
-    spaced = 1 + max(-excess, 0)
-    joined = ["".join(word) for word in words]
-    return " ".join(joined[:spaced]) + "".join(joined[spaced:])
+    is_vowel = "aeiou".__contains__
+    stages = (is_vowel, True), (is_vowel, False), (str.islower, False), (str.isprintable, False)
+    for droppable, only_last in stages:
+        for word in reversed(words):
+            for i in range(len(word) - 1, max(len(word) - 2, 0) if only_last else 0, -1):
+                if excess > 0 and droppable(word[i]):
+                    del word[i]
+                    excess -= 1
+    return "".join(map("".join, words))

@@ -25,9 +25,9 @@ def rounded(values: Data, digits: int) -> Floats:
     return np.where(np.isfinite(scale), np.where(power >= 0, up, down), numbers)
 
 
-def rounded_text(values: Data, digits: int) -> list[str]:
+def rounded_text(values: Data, digits: int, na: str = "NA") -> list[str]:
     """Numbers rounded to significant digits, in one format."""
-    return format_numbers(rounded(values, digits), max(digits, 7))
+    return format_numbers(rounded(values, digits), max(digits, 7), na=na)
 
 
 def _aligned(cells: list[str]) -> list[str]:
@@ -105,7 +105,7 @@ class TreeSummary(Result):
     def _ratio(self, top: float, bottom: float) -> str:
         with np.errstate(all="ignore"):
             numbers = np.divide(top, bottom), top, bottom
-        return "{} = {} / {}".format(*(rounded_text(n, self._DIGITS)[0] for n in numbers))
+        return "{} = {} / {}".format(*(rounded_text(n, self._DIGITS, "NaN")[0] for n in numbers))
 
 
 def _quoted(names: list[str]) -> str:

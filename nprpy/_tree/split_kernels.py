@@ -208,8 +208,6 @@ def best_cut_of_levels(
         other_weight, other = totals[0] - weight, totals[1] - total
         if table is not None:
             score = _class_score(left, totals, criterion, table)
-        elif count == 2:
-            score = squares - (total * total / weight + sums[1, 1] * sums[1, 1] / sums[1, 0])
         else:
             score = squares - total * total / weight - other * other / other_weight
         if score < best and weight >= mincut <= other_weight and keys[taken - 1] != keys[taken]:
@@ -217,6 +215,19 @@ def best_cut_of_levels(
     for j in range(count):
         goes_left[order[j]] = j < best_count
     return best
+
+
+@inner
+def score_two_levels(sums: Floats, squares: float, table: Floats | None) -> float:
+    """The deviance of the only split of two levels, which R adds up in an order of its own."""
+    if table is None:
+        return float(squares - (sums[0, 1] ** 2 / sums[0, 0] + sums[1, 1] ** 2 / sums[1, 0]))
+    score = 0.0
+    for level in range(2):
+        for k in range(1, sums.shape[1]):
+            score -= _t_log_t(sums[level, k], table)
+        score += _t_log_t(sums[level, 0], table)
+    return 2 * score
 
 
 @outer
