@@ -1,0 +1,248 @@
+"""What `lda` and `qda` share: grouped data, its scatter, priors and posteriors."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.missing import NaAction, na_fail, na_omit
+from nprpy._classify.group_kernels import (
+    add_group_sums,
+    centre_in_groups,
+    normalise_logs,
+    subtract_centre,
+)
+from nprpy._classify.vote_kernels import most_probable
+from nprpy._core import checks, limits
+from nprpy._core.named import NamedArray
+from nprpy._core.numbers import label
+from nprpy._core.result import Result
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Array, Data, Floats, Ints
+from nprpy._formula import is_formula
+from nprpy._formula.features import Features, TrainingData, training_data
+from nprpy._random import stream
+
+# A Cholesky pivot below this share of its column's sum of squares has lost too many digits.
+_SMALLEST_PIVOT = 1e-6
+_VALUES_IN_CACHE = 2**14
+
+
+class Groups(NamedTuple):
+    """Training rows in groups, of which none is empty."""
+
+    x: Floats
+    features: Features
+    grouping: pd.Categorical
+    #: The codes of the levels that occur, and their spellings.
+    present: Ints
+    names: tuple[str, ...]
+    #: Each row's position in `present`.
+    codes: Ints
+    counts: Ints
+    means: Floats
+    #: A power of two for each column that brings it near 1, so that squares stay in range.
+    factors: Floats
+
+    def centred(self, rows: Ints) -> Floats:
+        """The rows less their groups' means, times the `factors`."""
+        out = np.empty((len(rows), self.x.shape[1]))
+        centre_in_groups(self.x, rows, self.codes, self.means, self.factors, out)
+        return out
+
+    def condensed(self, rows: Ints) -> Floats:
+        """A short matrix whose Householder QR has the triangular factor of `centred(rows)`.
+
+        The signs of that factor, and so those of R's coefficients, depend on the first p rows as
+        they are, but on the others only through their cross-product. Its root stands in for them.
+        """
+        p = self.x.shape[1]
+        if len(rows) < 3 * p + 100:
+            return self.centred(rows)
+        rest, step = rows[p:], max(_VALUES_IN_CACHE // p, 4 * p)
+
+        def cross_product(start: int, stop: int) -> Floats:
+            parts = (self.centred(rest[i : min(i + step, stop)]) for i in range(start, stop, step))
+            return sum((part.T @ part for part in parts), np.zeros((p, p)))
+
+        def triangle(start: int, stop: int) -> Floats:
+            root = np.empty((0, p))
+            for i in range(start, stop, step):
+                part = self.centred(rest[i : min(i + step, stop)])
+                root = np.linalg.qr(np.vstack([root, part]), mode="r")
+            return root
+
+        cost = p * (1 + 0.04 * p)
+        scatter = np.sum(map_blocks(cross_product, len(rest), cost_each=cost), axis=0)
+        if (root := _accurate_root(scatter)) is None:
+            root = np.vstack(map_blocks(triangle, len(rest), cost_each=5 * cost))
+        return np.concatenate([self.centred(rows[:p]), root])
+
+    def column_name(self, column: int) -> str:
+        """A column as a message names it."""
+        return str(column) if self.features.names is None else repr(self.features.names[column])
+
+
+def _accurate_root(scatter: Floats) -> Floats | None:
+    try:
+        root = np.linalg.cholesky(scatter).T
+    except np.linalg.LinAlgError:
+        return None
+    return root if (root.diagonal() ** 2 > _SMALLEST_PIVOT * scatter.diagonal()).all() else None
+
+
+def read_groups(
+    x: Data, grouping: Data, data: Data, subset: Data, na_action: NaAction | None
+) -> Groups:
+    """The rows and groups that a formula, or a matrix and a grouping, describe."""
+    default: NaAction = na_omit if is_formula(x) else na_fail
+    training = training_data(
+        x, grouping, data, "grouping", subset=subset, na_action=na_action or default, contrasts=True
+    )
+    factor, matrix = _grouping(training), training.x
+    codes = factor.codes.astype(np.int64)
+    counts = np.bincount(codes)
+    present = counts.nonzero()[0]
+    levels = factor.categories.tolist()
+    names = tuple(label(levels[code]) for code in present)
+    if len(present) < 2:
+        raise ValueError(f"'grouping' has only one class, {names[0]!r}; at least two are needed")
+    if len(present) < len(counts):
+        codes, counts = np.searchsorted(present, codes), counts[present]
+    n, p = matrix.shape
+    what = f"discriminant analysis of {n:,} rows, {p:,} columns and {len(names):,} groups"
+    limits.require_time(float(n) * p * min(n, p), what, "use fewer columns")
+
+    def group_sums(start: int, stop: int) -> Floats:
+        sums = np.zeros((len(counts) + 1, p))
+        add_group_sums(matrix[start:stop], codes[start:stop], matrix[0], sums)
+        return sums
+
+    sums = np.sum(map_blocks(group_sums, n, cost_each=0.5 * p + 2), axis=0)
+    means = matrix[0] + sums[:-1] / counts[:, None]
+    factors = np.ldexp(1.0, -np.frexp(sums[-1] / n)[1])
+    return Groups(matrix, training.features, factor, present, names, codes, counts, means, factors)
+
+
+def _grouping(training: TrainingData) -> pd.Categorical:
+    if training.response is None:
+        raise ValueError("'grouping' is missing: pass it, or put it before the ~ of the formula")
+    return training.classes()
+
+
+def fitting_method(method: str) -> str:
+    """``"moment"`` or ``"mle"``."""
+    method = checks.option(method, "method", ("moment", "mle", "mve", "t"))
+    if method in ("mve", "t"):
+        raise NotImplementedError(f"the robust 'method' {method!r} is not implemented")
+    return method
+
+
+def checked_prior(prior: Data, count: int) -> Floats:
+    """A private copy of `count` probabilities."""
+    values = checks.numeric_vector(prior, "prior", copy=True)
+    if len(values) != count:
+        raise ValueError(f"'prior' has length {len(values)}, but there are {count} groups")
+    if values.min() < 0 or round(float(values.sum()), 5) != 1:
+        raise ValueError(
+            f"'prior' must be non-negative and sum to 1, but its least is {values.min():g} and "
+            f"its sum is {values.sum():g}"
+        )
+    return values
+
+
+def log_prior(prior: Floats) -> Floats:
+    """Logs of probabilities that may be zero."""
+    with np.errstate(divide="ignore"):
+        return np.log(prior)
+
+
+def centred_on(x: Floats, centre: Floats) -> Floats:
+    """The rows of `x` less one `centre`."""
+    out = np.empty(x.shape)
+    subtract_centre(x, centre, out)
+    return out
+
+
+class Classification(Result):
+    """The class and the posterior probabilities of each row."""
+
+    _r_names = ("class", "posterior")
+
+    class_: pd.Categorical
+    posterior: NamedArray
+
+
+class Discriminant(Result):
+    """The fields that the results of `lda` and `qda` have in common."""
+
+    prior: NamedArray
+    counts: NamedArray
+    means: NamedArray
+    scaling: NamedArray
+    lev: Array
+    N: int
+    call: str
+    _features: Features
+    _x: Floats
+    _grouping: pd.Categorical
+    _present: Ints
+
+    def _rows(self, newdata: Data) -> Floats:
+        return self._x if newdata is None else self._features.at(newdata, vector_is_row=True)[0]
+
+    def _prior(self, prior: Data) -> Floats:
+        return self.prior.values if prior is None else checked_prior(prior, len(self.prior))
+
+    def _classify(
+        self, n: int, log_densities: Callable[[slice], Floats], offsets: Floats, cost_each: float
+    ) -> dict[str, Any]:
+        """The fields of a `Classification`, from logs that lack a constant for each group."""
+        count, p = self.means.shape
+        limits.require_memory(
+            float(n) * count, f"posteriors of {n:,} rows for {count:,} groups", "use fewer rows"
+        )
+        posterior, step = np.empty((n, count)), max(_VALUES_IN_CACHE // p, 256)
+
+        def fill(start: int, stop: int) -> None:
+            for first in range(start, stop, step):
+                rows = slice(first, min(first + step, stop))
+                normalise_logs(log_densities(rows), offsets, posterior[rows].reshape(-1))
+
+        map_blocks(fill, n, cost_each=cost_each + 5 * count)
+        winners = np.empty(n, np.int64)
+        with stream() as state:
+            most_probable(state, posterior, self._present, winners)
+        return {
+            "class_": pd.Categorical.from_codes(
+                winners, dtype=self._grouping.dtype, validate=False
+            ),
+            "posterior": NamedArray(posterior, None, self.prior.dimnames[0]),
+        }
+
+    def _report(self) -> str:
+        return (
+            f"Call:\n{self.call}\n\nPrior probabilities of groups:\n{self.prior}\n\n"
+            f"Group means:\n{self.means}"
+        )
+
+
+def common_fields(groups: Groups, prior: Floats, function: str) -> dict[str, Any]:
+    """All the fields of a `Discriminant` but its `scaling`."""
+    features = groups.features
+    numbered = tuple(map(str, range(1, features.width + 1)))
+    terms = features.terms
+    arguments = "x, grouping = grouping" if terms is None else f"{terms.formula}, data = data"
+    return {
+        "prior": NamedArray(prior, groups.names),
+        "counts": NamedArray(groups.counts, groups.names),
+        "means": NamedArray(groups.means, groups.names, features.names or numbered),
+        "lev": groups.grouping.categories.to_numpy(copy=True),
+        "N": len(groups.x),
+        "call": f"{function}({arguments})",
+        "_features": features,
+        "_x": groups.x,
+        "_grouping": groups.grouping,
+        "_present": groups.present,
+    }

@@ -1,0 +1,268 @@
+"""Linear discriminant analysis."""
+
+import math
+from typing import Any, Literal, overload
+
+import numpy as np
+
+from nprpy._base.missing import NaAction
+from nprpy._classify.groups import (
+    Classification,
+    Discriminant,
+    Groups,
+    centred_on,
+    checked_prior,
+    common_fields,
+    fitting_method,
+    log_prior,
+    read_groups,
+)
+from nprpy._core import checks
+from nprpy._core.messages import warn
+from nprpy._core.named import NamedArray
+from nprpy._core.numbers import label
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+
+
+class LdaPrediction(Classification):
+    """The class, the posterior probabilities and the discriminant scores `x` of each row."""
+
+    _r_names = ("class", "posterior", "x")
+
+    x: NamedArray
+
+
+class Lda(Discriminant):
+    """A linear discriminant analysis; see `lda`."""
+
+    _r_names = ("prior", "counts", "means", "scaling", "lev", "svd", "N", "call")
+
+    svd: Floats
+
+    @r_call("MASS::predict.lda", refuses={"data": "write newdata="})
+    def _predict(
+        self,
+        newdata: Data = None,
+        prior: Data = None,
+        dimen: float | None = None,
+        method: str = "plug-in",
+    ) -> LdaPrediction:
+        """Classify rows, and project them on the discriminants.
+
+        Parameters
+        ----------
+        newdata : DataFrame or array_like, optional
+            By default the training rows. A vector is one row. An incomplete row gives NaN.
+        prior : array_like, optional
+            By default the fit's. It also moves the origin of the scores.
+        dimen : int, optional
+            How many discriminants to use; by default all.
+        method : {"plug-in", "predictive", "debiased"}
+            Whether to take the estimates as true, integrate them out under a vague prior, or
+            estimate the log posteriors without bias.
+        """
+        method = checks.option(method, "method", ("plug-in", "predictive", "debiased"))
+        x, prior = self._rows(newdata), self._prior(prior)
+        scaling, counts, n = self.scaling.values, self.counts.values, self.N
+        (p, rank), residual_df = scaling.shape, n - len(counts)
+        used = rank if dimen is None else min(checks.integer(dimen, "dimen", at_least=1), rank)
+        centre = prior @ self.means.values
+        targets = (self.means.values - centre) @ scaling
+        scores = np.empty((len(x), rank))
+
+        def project(rows: slice) -> Floats:
+            return np.matmul(centred_on(x[rows], centre), scaling, out=scores[rows])
+
+        offsets = log_prior(prior)
+        if method == "predictive":
+            offsets += p / 2 * np.log(counts / (counts + 1))
+
+            def log_densities(rows: slice) -> Floats:
+                # R rescales the scores but not the groups' means.
+                distances = _squared_distances(project(rows) * math.sqrt(n / residual_df), targets)
+                return -(residual_df + 1) / 2 * np.log1p(distances * (counts / (n * (counts + 1))))
+        else:
+            targets[:, used:] = 0
+            shrinkage = (residual_df - used - 1) / residual_df if method == "debiased" else 1.0
+            offsets -= shrinkage / 2 * (targets**2).sum(axis=1)
+            if method == "debiased":
+                offsets -= used / counts
+            slopes = shrinkage * targets.T
+
+            def log_densities(rows: slice) -> Floats:
+                return np.dot(project(rows), slopes)
+
+        fields = self._classify(len(x), log_densities, offsets, p * (1 + 0.1 * rank))
+        return LdaPrediction(**fields, x=NamedArray(scores[:, :used], None, _score_names(used)))
+
+    def _coef(self) -> NamedArray:
+        """The coefficients of the discriminants, a column each."""
+        return self.scaling.copy()
+
+    def _report(self) -> str:
+        text = f"{super()._report()}\n\nCoefficients of linear discriminants:\n{self.scaling}"
+        if len(self.svd) == 1:
+            return text
+        shares = NamedArray(self.svd**2 / (self.svd**2).sum(), _score_names(len(self.svd)))
+        return f"{text}\n\nProportion of trace:\n{shares.round(4)}"
+
+
+@overload
+def lda(
+    x: Data,
+    grouping: Data = ...,
+    prior: Data = ...,
+    tol: float = ...,
+    method: str = ...,
+    CV: Literal[False] = ...,
+    *,
+    data: Data = ...,
+    subset: Data = ...,
+    na_action: NaAction | None = ...,
+) -> Lda: ...
+@overload
+def lda(*args: Any, CV: Literal[True], **kwargs: Any) -> Classification: ...
+@r_call("MASS::lda", lacks=("nu",), aliases={"formula": "x"})
+def lda(
+    x: Data,
+    grouping: Data = None,
+    prior: Data = None,
+    tol: float = 1e-4,
+    method: str = "moment",
+    CV: bool = False,
+    *,
+    data: Data = None,
+    subset: Data = None,
+    na_action: NaAction | None = None,
+) -> Lda | Classification:
+    """Linear discriminant analysis, as R's ``MASS::lda``.
+
+    Call it as ``lda(formula, data)`` or as ``lda(x, grouping)``.
+
+    Parameters
+    ----------
+    x : str, array_like or DataFrame
+        A formula, in which factors become treatment dummies, or the predictors.
+    grouping : array_like
+        The class of each row. An empty level is dropped with a warning.
+    prior : array_like, optional
+        The probability of each level; by default its share of the rows.
+    tol : float
+        A column whose standard deviation within groups is below this is an error. Combinations of
+        standardised columns that vary less are left out, with a warning.
+    method : {"moment", "mle"}
+        Whether the covariance is divided by N less the number of groups, or by N.
+    CV : bool
+        Whether to return leave-one-out classes and posteriors in place of the fit.
+    data : DataFrame or dict, optional
+        Where the formula's variables are found.
+    subset : array_like or str, optional
+        A mask or the positions of the rows to use.
+    na_action : callable, optional
+        By default a formula drops incomplete rows, and a matrix must have none.
+
+    Returns
+    -------
+    Lda
+        With ``prior``, ``counts``, ``means``, ``scaling`` (the discriminants' coefficients),
+        ``lev``, ``svd`` (their ratios of between- to within-group standard deviation), ``N`` and
+        ``call``. With `CV`, a result with ``class_`` and ``posterior``.
+
+    Notes
+    -----
+    Classes with nearly equal posteriors are chosen among at random, by R's draws. Posteriors are
+    normalised row by row, so a far outlier gets valid ones where R's are NaN.
+
+    References
+    ----------
+    Venables, W. N. and Ripley, B. D. (2002). *Modern Applied Statistics with S*, chapter 12.
+
+    Examples
+    --------
+    >>> from nprpy import data, lda, predict
+    >>> iris = data("iris")
+    >>> fit = lda("Species ~ .", iris)
+    >>> int(sum(predict(fit).class_ != iris.Species))
+    3
+    """
+    tol = checks.number(tol, "tol", at_least=0)
+    by_moments, leave_out = fitting_method(method) == "moment", checks.flag(CV, "CV")
+    groups = read_groups(x, grouping, data, subset, na_action)
+    n, count, levels = len(groups.x), len(groups.counts), groups.grouping.categories
+    prior = (
+        groups.counts / n if prior is None else checked_prior(prior, len(levels))[groups.present]
+    )
+    if count < len(levels):
+        empty = ", ".join(repr(label(level)) for level in levels.delete(groups.present))
+        warn(f"empty groups are dropped: {empty}")
+
+    divisor = n - count * by_moments
+    whitening = _whitening(groups, divisor, tol)
+    weights = np.sqrt(n * prior / (count - by_moments))
+    between = weights[:, None] * (groups.means - prior @ groups.means) @ whitening
+    _, ratios, directions = np.linalg.svd(between, full_matrices=False)
+    rank = min(np.count_nonzero(ratios > tol * ratios[0]), count - 1)
+    if rank == 0 and not leave_out:
+        raise ValueError("the group means are identical, or 'prior' is all on one group")
+    scaling = NamedArray(whitening @ directions[:rank].T, groups.features.names, _score_names(rank))
+    fit = Lda(**common_fields(groups, prior, "lda"), scaling=scaling, svd=ratios[:rank])
+    return _leave_one_out(fit, groups, whitening, divisor) if leave_out else fit
+
+
+def _score_names(count: int) -> list[str]:
+    return [f"LD{number}" for number in range(1, count + 1)]
+
+
+def _squared_distances(rows: Floats, targets: Floats) -> Floats:
+    lengths = np.einsum("ij,ij->i", rows, rows)
+    return np.asarray(lengths[:, None] - 2 * rows @ targets.T + (targets**2).sum(axis=1))
+
+
+def _whitening(groups: Groups, divisor: int, tol: float) -> Floats:
+    """The matrix that makes the rows spherical within groups."""
+    n = len(groups.x)
+    within = groups.condensed(np.arange(n))
+    spreads = np.sqrt((within**2).sum(axis=0) / (n - 1))
+    constant = (spreads < tol * groups.factors) | (spreads == 0)
+    if constant.any():
+        names = [groups.column_name(column) for column in np.flatnonzero(constant)]
+        listed = ", ".join(names[:20]) + ", ..." * (len(names) > 20)
+        subject = f"columns {listed} are" if names[1:] else f"column {listed} is"
+        raise ValueError(
+            f"{subject} constant within groups: the standard deviation is below tol={tol:g}. "
+            "Leave out what is constant; rescale what is merely small, or lower 'tol'"
+        )
+    _, sizes, axes = np.linalg.svd(within / (spreads * math.sqrt(divisor)), full_matrices=False)
+    rank = np.count_nonzero(sizes > tol)
+    if rank == 0:
+        raise ValueError(f"no combination of the columns varies by more than tol={tol:g}")
+    if rank < len(spreads):
+        warn("variables are collinear")
+    return np.asarray(axes[:rank].T * (groups.factors / spreads)[:, None] / sizes[:rank])
+
+
+def _leave_one_out(fit: Lda, groups: Groups, whitening: Floats, divisor: int) -> Classification:
+    """Each row's posterior without it, by the rank-one downdate of the covariance."""
+    if (sizes := groups.counts).min() < 2:
+        lone = groups.names[sizes.argmin()]
+        raise ValueError(f"CV=True needs two rows in each group, but {lone!r} has only one")
+    centre = groups.means[0]
+    targets = (groups.means - centre) @ whitening
+    separations = _squared_distances(targets, targets)
+    growth = sizes / (sizes - 1)
+
+    def log_densities(rows: slice) -> Floats:
+        distances = _squared_distances(centred_on(groups.x[rows], centre) @ whitening, targets)
+        own = groups.codes[rows]
+        cell = np.arange(len(own)), own
+        own_distance, weight = distances[cell], growth[own] / divisor
+        # Only a row that alone spans some direction leaves nothing of the covariance there.
+        remainder = np.maximum(1 - weight * own_distance, 1e-10)
+        products = (distances + own_distance[:, None] - separations[own]) / 2
+        distances += products**2 * (weight / remainder)[:, None]
+        distances[cell] = growth[own] ** 2 * own_distance / remainder
+        return distances * (-(divisor - 1) / divisor / 2)
+
+    cost = whitening.size * 0.1 + 20 * len(sizes)
+    return Classification(**fit._classify(fit.N, log_densities, log_prior(fit.prior.values), cost))

@@ -1,0 +1,198 @@
+"""Classification by nearest neighbours: `knn`, `knn_cv` and `knn1`."""
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.levels import to_factor
+from nprpy._classify.search import Neighbours, Search
+from nprpy._classify.vote_kernels import TIE, drop_crowded_out, vote, vote_of_nearest
+from nprpy._core import checks
+from nprpy._core.attributes import with_attributes
+from nprpy._core.coerce import column_names
+from nprpy._core.messages import warn
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._formula.features import matching_columns
+from nprpy._random import stream
+
+
+@r_call("class::knn")
+def knn(
+    train: Data,
+    test: Data,
+    cl: Data,
+    k: float = 1,
+    l: float = 0,  # noqa: E741 (R's name)
+    prob: bool = False,
+    use_all: bool = True,
+) -> pd.Categorical:
+    """Classify rows by the vote of their k nearest training rows, as R's ``class::knn``.
+
+    Parameters
+    ----------
+    train : array_like or DataFrame
+        The training rows. A vector is one column. Columns are not scaled.
+    test : array_like or DataFrame
+        The rows to classify. A vector is one row.
+    cl : array_like
+        The class of each training row.
+    k : int
+        The number of neighbours. One above the number of rows is lowered, with a warning.
+    l : int
+        The fewest votes that decide a class. With fewer the result is missing.
+    prob : bool
+        Whether to attach the winner's share of the votes, as the attribute ``"prob"``.
+    use_all : bool
+        Whether all rows that tie with the k-th vote. Otherwise exactly k do.
+
+    Returns
+    -------
+    pandas.Categorical
+        A class per test row, with the levels of `cl`.
+
+    Notes
+    -----
+    Squared Euclidean distances within a relative 1e-4 are ties. Tied votes are settled by the draws
+    that R makes, so the result repeats after `set_seed`. There is no limit on `k` or on ties.
+
+    References
+    ----------
+    Ripley, B. D. (1996). *Pattern Recognition and Neural Networks*. Cambridge University Press.
+
+    Examples
+    --------
+    >>> from nprpy import attr, knn
+    >>> vote = knn([1, 2, 3, 8, 9], [[2.5], [7]], ["a", "a", "a", "b", "b"], k=3, prob=True)
+    >>> list(vote), attr(vote, "prob").round(2)
+    (['a', 'b'], array([1.  , 0.67]))
+    """
+    x, classes = _training_rows(train, cl)
+    return _classify(x, _test_rows(test, train, x), classes, k, l, prob, use_all)
+
+
+@r_call("class::knn.cv")
+def knn_cv(
+    train: Data,
+    cl: Data,
+    k: float = 1,
+    l: float = 0,  # noqa: E741 (R's name)
+    prob: bool = False,
+    use_all: bool = True,
+) -> pd.Categorical:
+    """Classify each row by its k nearest other rows, as R's ``class::knn.cv``.
+
+    Parameters
+    ----------
+    train, cl, k, l, prob, use_all
+        As in `knn`.
+
+    Returns
+    -------
+    pandas.Categorical
+        The leave-one-out class of each row. Only the row itself is left out, not its duplicates.
+
+    Examples
+    --------
+    >>> from nprpy import knn_cv
+    >>> list(knn_cv([1, 2, 4, 8, 9], ["a", "a", "b", "b", "b"]))
+    ['a', 'a', 'a', 'b', 'b']
+    """
+    x, classes = _training_rows(train, cl)
+    if len(x) < 2:
+        raise ValueError("'train' needs at least two rows, since one is left out")
+    return _classify(x, None, classes, k, l, prob, use_all)
+
+
+@r_call("class::knn1")
+def knn1(train: Data, test: Data, cl: Data) -> pd.Categorical:
+    """Classify rows by their nearest training row, as R's ``class::knn1``.
+
+    Parameters
+    ----------
+    train, test, cl
+        As in `knn`.
+
+    Returns
+    -------
+    pandas.Categorical
+        A class per test row, with the levels of `cl`.
+
+    Notes
+    -----
+    It differs from ``knn(k=1)`` in which near ties vote, and in what it draws from the stream.
+
+    Examples
+    --------
+    >>> from nprpy import knn1
+    >>> list(knn1([[0, 0], [5, 5]], [[1, 1], [4, 6]], ["near", "far"]))
+    ['near', 'far']
+    """
+    x, classes = _training_rows(train, cl)
+    search = Search(x, _test_rows(test, train, x), 1, 1 + 3 * TIE)
+    codes, votes = _ballot(classes)
+    winners = np.empty(len(search.test), np.int64)
+    with stream() as state:
+        for first, *lists in search.batches():
+            test_rows = search.test[first:]
+            vote_of_nearest(state, codes, votes, *lists, search.columns, test_rows, winners[first:])
+    return pd.Categorical.from_codes(winners, dtype=classes.dtype, validate=False)
+
+
+def _training_rows(train: Data, cl: Data) -> tuple[Floats, pd.Categorical]:
+    x, classes = checks.numeric_matrix(train, "train"), to_factor(cl, "cl")
+    checks.same_length(train=x, cl=classes)
+    if x.size == 0:
+        raise ValueError(f"'train' needs at least one row and one column, but has shape {x.shape}")
+    if classes.codes.min() < 0:
+        raise ValueError(f"'cl' has missing values, the first in row {classes.codes.argmin()}")
+    return x, classes
+
+
+def _test_rows(test: Data, train: Data, x: Floats) -> Floats:
+    rows = matching_columns(test, "test", column_names(train), x.shape[1], vector_is_row=True)
+    return checks.require_finite(rows, "test")
+
+
+def _ballot(classes: pd.Categorical) -> tuple[Ints, Ints]:
+    """The class codes, and a counter for each level up to the last that occurs."""
+    codes = classes.codes.astype(np.int64)
+    return codes, np.zeros(codes.max() + 1, np.int64)
+
+
+def _classify(
+    train: Floats,
+    test: Floats | None,
+    classes: pd.Categorical,
+    k: float,
+    quorum: float,
+    prob: bool,
+    use_all: bool,
+) -> pd.Categorical:
+    k = checks.integer(k, "k", at_least=1, truncate=True)
+    quorum = checks.integer(quorum, "l", at_least=0, at_most=2**31, truncate=True)
+    prob, use_all = checks.flag(prob, "prob"), checks.flag(use_all, "use_all")
+    if k > (usable := len(train) - (test is None)):
+        warn(f"k = {k} exceeds the number of usable training rows, and is lowered to {usable}")
+        k = usable
+    search = Search(train, test, k, 1 + TIE)
+
+    def settle_ties(batch: Neighbours) -> None:
+        first, ends, rows, distances, kth = batch
+        if len(rows) == k * len(kth):
+            return
+        counts = ends[1 : len(kth) + 1] - ends[: len(kth)]
+        if not use_all:
+            order = np.lexsort((rows, distances, np.repeat(np.arange(len(kth)), counts)))
+            rows[:], distances[:] = rows[order], distances[order]
+        if counts.max() >= 2 * k:
+            own = first if test is None else -1
+            drop_crowded_out(search.columns, search.test[first:], own, k, *batch[1:])
+
+    codes, votes = _ballot(classes)
+    winners, shares = np.empty(len(search.test), np.int64), np.empty(len(search.test))
+    with stream() as state:
+        for first, *lists in search.batches(settle_ties):
+            rules = (k, quorum, use_all)
+            vote(state, codes, votes, *lists, *rules, winners[first:], shares[first:])
+    result = pd.Categorical.from_codes(winners, dtype=classes.dtype, validate=False)
+    return with_attributes(result, {"prob": shares}) if prob else result

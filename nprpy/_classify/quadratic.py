@@ -1,0 +1,207 @@
+"""Quadratic discriminant analysis."""
+
+import math
+from typing import Any, Literal, overload
+
+import numpy as np
+import scipy
+
+from nprpy._base.missing import NaAction
+from nprpy._classify.group_kernels import squared_lengths
+from nprpy._classify.groups import (
+    Classification,
+    Discriminant,
+    Groups,
+    centred_on,
+    checked_prior,
+    common_fields,
+    fitting_method,
+    log_prior,
+    read_groups,
+)
+from nprpy._core import checks
+from nprpy._core.named import NamedArray
+from nprpy._core.numbers import label
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats, Ints
+
+_RANK_TOLERANCE = 1e-7
+_SMALLEST_REMAINDER = 1e-10
+
+
+class Qda(Discriminant):
+    """A quadratic discriminant analysis; see `qda`."""
+
+    _r_names = ("prior", "counts", "means", "scaling", "ldet", "lev", "N", "call")
+
+    ldet: Floats
+    #: What each group's sums of squares were divided by.
+    _divisors: Ints
+
+    @r_call("MASS::predict.qda", refuses={"data": "write newdata="})
+    def _predict(
+        self, newdata: Data = None, prior: Data = None, method: str = "plug-in"
+    ) -> Classification:
+        """Classify rows.
+
+        Parameters
+        ----------
+        newdata : DataFrame or array_like, optional
+            By default the training rows. A vector is one row. An incomplete row gives NaN.
+        prior : array_like, optional
+            By default the fit's.
+        method : {"plug-in", "predictive", "debiased", "looCV"}
+            Whether to take the estimates as true, integrate them out under a vague prior, estimate
+            the log posteriors without bias, or leave each training row out in turn.
+        """
+        method = checks.option(method, "method", ("plug-in", "predictive", "debiased", "looCV"))
+        if method == "looCV" and newdata is not None:
+            raise ValueError("method='looCV' is for the training rows, so it takes no 'newdata'")
+        x, counts, means = self._rows(newdata), self.counts.values, self.means.values.copy()
+        count, p = means.shape
+        scalings = np.ascontiguousarray(self.scaling.values.transpose(2, 0, 1))
+        offsets = log_prior(self._prior(prior)) - self.ldet / 2
+        if method == "predictive":
+            offsets -= p / 2 * np.log(counts + 1)
+        elif method == "debiased":
+            offsets += p / (2 * counts) - self._determinant_bias() / 2
+
+        def log_densities(rows: slice) -> Floats:
+            part = x[rows]
+            distances = np.empty((len(part), count))
+            for g in range(count):
+                squared_lengths(centred_on(part, means[g]) @ scalings[g], distances, g)
+            if method == "predictive":
+                return -counts / 2 * np.log1p(distances / (counts + 1))
+            if method == "debiased":
+                distances *= 1 - (p - 1) / (counts - 1)
+            elif method == "looCV":
+                self._leave_out(distances, self._grouping.codes[rows])
+            return distances * -0.5
+
+        cost = count * p * (1 + 0.06 * p)
+        return Classification(**self._classify(len(x), log_densities, offsets, cost))
+
+    def _determinant_bias(self) -> Floats:
+        counts, (count, p) = self.counts.values, self.means.shape
+        # R sums over as many terms as there are groups, where the theory has one per column.
+        if counts.min() <= count:
+            raise ValueError(f"method='debiased' needs more than {count} rows in every group")
+        halves = (counts[:, None] - np.arange(1, count + 1)) / 2
+        return np.asarray(p * np.log((counts - 1) / 2) - scipy.special.digamma(halves).sum(axis=1))
+
+    def _leave_out(self, distances: Floats, own: Ints) -> None:
+        """Change each row's distance from its own group to twice its loss without that row."""
+        counts, divisors, p = self.counts.values, self._divisors, self.means.shape[1]
+        if counts.min() < 3:
+            raise ValueError("leaving a row out needs at least three rows in every group")
+        growth, cell = counts / (counts - 1), (np.arange(len(own)), own)
+        distance = distances[cell]
+        remainder = np.maximum(1 - (growth / divisors)[own] * distance, _SMALLEST_REMAINDER)
+        distances[cell] = (
+            distance * (growth**2 * (divisors - 1) / divisors)[own] / remainder
+            + np.log(remainder)
+            + (p * np.log(divisors / (divisors - 1)))[own]
+        )
+
+
+@overload
+def qda(
+    x: Data,
+    grouping: Data = ...,
+    prior: Data = ...,
+    method: str = ...,
+    CV: Literal[False] = ...,
+    *,
+    data: Data = ...,
+    subset: Data = ...,
+    na_action: NaAction | None = ...,
+) -> Qda: ...
+@overload
+def qda(*args: Any, CV: Literal[True], **kwargs: Any) -> Classification: ...
+@r_call("MASS::qda", lacks=("nu",), aliases={"formula": "x"})
+def qda(
+    x: Data,
+    grouping: Data = None,
+    prior: Data = None,
+    method: str = "moment",
+    CV: bool = False,
+    *,
+    data: Data = None,
+    subset: Data = None,
+    na_action: NaAction | None = None,
+) -> Qda | Classification:
+    """Quadratic discriminant analysis, as R's ``MASS::qda``.
+
+    Call it as ``qda(formula, data)`` or as ``qda(x, grouping)``.
+
+    Parameters
+    ----------
+    x, prior, CV, data, subset, na_action
+        As in `lda`.
+    grouping : array_like
+        The class of each row. Every level needs more rows than there are columns.
+    method : {"moment", "mle"}
+        Whether a group's covariance is divided by its size less one, or by its size.
+
+    Returns
+    -------
+    Qda
+        With ``prior``, ``counts``, ``means``, ``scaling`` (whose ``[:, :, g]`` makes group g
+        spherical), ``ldet`` (the log determinants of the covariances), ``lev``, ``N`` and ``call``.
+        With `CV`, a result with ``class_`` and ``posterior``.
+
+    Notes
+    -----
+    Posteriors are normalised row by row, so a far outlier gets valid ones where R's are NaN.
+
+    References
+    ----------
+    Venables, W. N. and Ripley, B. D. (2002). *Modern Applied Statistics with S*, chapter 12.
+
+    Examples
+    --------
+    >>> from nprpy import data, qda
+    >>> iris = data("iris")
+    >>> int(sum(qda("Species ~ .", iris, CV=True).class_ != iris.Species))
+    4
+    """
+    by_moments, leave_out = fitting_method(method) == "moment", checks.flag(CV, "CV")
+    groups = read_groups(x, grouping, data, subset, na_action)
+    (n, p), levels = groups.x.shape, groups.grouping.categories
+    sizes = np.zeros(len(levels), np.int64)
+    sizes[groups.present] = groups.counts
+    if sizes.min() <= p:
+        raise ValueError(
+            f"the group {label(levels[int(sizes.argmin())])!r} is too small for qda: it has "
+            f"{sizes.min()} rows, and {p} columns need at least {p + 1}"
+        )
+    prior = sizes / n if prior is None else checked_prior(prior, len(sizes))
+
+    divisors = sizes - by_moments
+    roots = np.array([_covariance_root(groups, g, divisors[g]) for g in range(len(sizes))])
+    scaling = np.linalg.inv(roots) * groups.factors[:, None]
+    ldet = 2 * np.log(np.abs(roots.diagonal(axis1=1, axis2=2)) / groups.factors).sum(axis=1)
+    numbers = map(str, range(1, p + 1))
+    fit = Qda(
+        **common_fields(groups, prior, "qda"),
+        scaling=NamedArray(
+            scaling.transpose(1, 2, 0), groups.features.names, numbers, groups.names
+        ),
+        ldet=ldet,
+        _divisors=divisors,
+    )
+    return fit._predict(method="looCV") if leave_out else fit
+
+
+def _covariance_root(groups: Groups, group: int, divisor: int) -> Floats:
+    """The triangular root of one group's covariance, for the columns times their factors."""
+    rows = groups.condensed(np.flatnonzero(groups.codes == group))
+    root = np.linalg.qr(rows, mode="r")
+    dependent = np.abs(root.diagonal()) <= _RANK_TOLERANCE * np.sqrt((root**2).sum(axis=0))
+    if dependent.any():
+        raise ValueError(
+            f"the group {groups.names[group]!r} is rank-deficient: within it, column "
+            f"{groups.column_name(int(dependent.argmax()))} is constant or depends on earlier ones"
+        )
+    return np.asarray(root / math.sqrt(divisor))

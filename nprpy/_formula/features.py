@@ -1,0 +1,148 @@
+"""One matrix of predictors, for models that take either a formula or ``(x, y)``."""
+
+from typing import NamedTuple, cast
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.levels import to_factor
+from nprpy._base.missing import NaAction, na_fail, na_pass, na_rule
+from nprpy._core.checks import for_kernel, numeric_matrix, row_positions, same_length
+from nprpy._core.coerce import column_names, to_floats
+from nprpy._core.messages import warn
+from nprpy._core.result import Record
+from nprpy._core.types import Data, Floats
+from nprpy._formula.design import Design, design_matrix
+from nprpy._formula.frame import ModelFrame, Rows, Terms, _settle, _take, _usable_rows, model_frame
+from nprpy._formula.scope import Table
+from nprpy._formula.syntax import is_formula
+from nprpy._formula.variable import Variable, to_variable
+
+
+class Features(Record):
+    """How a fit got its columns, and so how it gets those of new data."""
+
+    names: tuple[str, ...] | None
+    width: int
+    #: None if the fit was given a matrix.
+    terms: Terms | None
+    #: Whether even the first factor is coded by contrasts, as beside an intercept.
+    contrasts: bool
+
+    def at(
+        self, newdata: Data, *, na_action: NaAction = na_pass, vector_is_row: bool = False
+    ) -> tuple[Floats, Rows]:
+        """The C-contiguous matrix for `newdata`, which may be the caller's own, and its rows."""
+        if self.terms is not None:
+            frame = self.terms.new_frame(newdata, na_action=na_action)
+            return for_kernel(_design(frame, self.contrasts).x), frame.rows
+        x = matching_columns(
+            newdata, "newdata", self.names, self.width, vector_is_row=vector_is_row
+        )
+        rows = _usable_rows([Variable("newdata", x, "numeric")], len(x), None, na_action, 1)
+        return (x if rows.kept is None else x[rows.kept]), rows
+
+
+class TrainingData(NamedTuple):
+    """What a model is fitted to."""
+
+    #: A private, finite, C-contiguous matrix with at least one row and one column.
+    x: Floats
+    response: Variable | None
+    features: Features
+    rows: Rows
+    #: For each column, the position of its term; without a formula, its own.
+    assign: tuple[int, ...]
+    #: Whether the response was given as integers, which its classes then stay.
+    integers: bool
+
+    def classes(self) -> pd.Categorical:
+        """The response, which there must be, as a factor."""
+        name, values, kind, *_ = cast(Variable, self.response)
+        if isinstance(values, pd.Categorical):
+            return values
+        original = bool if kind == "logical" else np.int64 if self.integers else np.float64
+        return to_factor(values.astype(original), name)
+
+
+def training_data(
+    x: Data, y: Data, data: Data, y_name: str, *, subset: Data, na_action: NaAction, contrasts: bool
+) -> TrainingData:
+    """Read the leading arguments ``(formula, data)`` or ``(x, y)``. No intercept is included."""
+    if is_formula(x):
+        if y is not None and data is not None:
+            raise TypeError(f"{y_name!r} cannot be given with a formula, which names the response")
+        source = y if data is None else data
+        frame = model_frame(x, source, subset=subset, na_action=na_action)
+        design = _design(frame, contrasts)
+        matrix, response, rows = for_kernel(design.x), frame.response, frame.rows
+        names: tuple[str, ...] | None = design.names
+        terms, assign = frame.terms, tuple(number - 1 for number in design.assign)
+        variables = [*frame.predictors, *([response] if response else [])]
+        numeric = response is not None and response.kind == "numeric"
+        y = Table(source, "data").lookup(response.name) if response and numeric else None
+    else:
+        if data is not None:
+            raise TypeError("'data' needs a formula, but 'x' is not one")
+        names, terms = column_names(x), None
+        variables = [Variable("x", numeric_matrix(x, "x", allow="any"), "numeric")]
+        if y is not None:
+            variables.append(to_variable(y, y_name))
+        n = same_length(**{variable.name: variable.values for variable in variables})
+        picked = None if subset is None else row_positions(subset, n)
+        rows = _usable_rows(variables, n, picked, na_action, len(variables))
+        if rows.n == 0:
+            cause = "'x' has none" if n == 0 else "each is incomplete or left out by 'subset'"
+            raise ValueError(f"there are no rows to fit: {cause}")
+        variables = [_take(variable, rows.kept, True) for variable in variables]
+        matrix, assign = variables[0].numbers(), tuple(range(variables[0].values.shape[1]))
+        response = None if y is None else _settle(variables[1], False)
+    if na_rule(na_action) == "pass":  # these models cannot use an incomplete row
+        _usable_rows(variables, rows.n, None, na_fail, 0)
+    if matrix.shape[1] == 0:
+        raise ValueError("there are no predictors: 'x' has no columns, or the formula no terms")
+    if response is not None and response.values.ndim > 1:
+        raise ValueError(
+            f"{response.name!r} must be a vector, but has shape {response.values.shape}"
+        )
+    features = Features(names=names, width=matrix.shape[1], terms=terms, contrasts=contrasts)
+    dtype = (
+        np.asarray(y).dtype if isinstance(y, list | tuple | range) else getattr(y, "dtype", None)
+    )
+    integers = getattr(dtype, "kind", None) in ("i", "u")
+    return TrainingData(matrix, response, features, rows, assign, integers)
+
+
+def matching_columns(
+    value: Data, name: str, names: tuple[str, ...] | None, width: int, *, vector_is_row: bool
+) -> Floats:
+    """`value` as a matrix with the training columns: by name if it has just those, else by position."""
+    given = column_names(value)
+    order = None
+    if names is not None and given is not None and given != names:
+        absent, extra = [c for c in names if c not in given], [c for c in given if c not in names]
+        if len(given) < width and absent:
+            raise ValueError(f"{name!r} has no column {absent[0]!r}")
+        if len(given) > width and extra and not absent:
+            raise ValueError(f"{name!r} has the column {extra[0]!r}, which the training data lack")
+        if not absent and len(set(names)) == len(given):
+            order = [given.index(column) for column in names]
+        elif len(given) == width:
+            warn(f"the column names of {name!r} are not the training data's; matching by position")
+    array = to_floats(value, name)
+    if array.ndim < 2 and vector_is_row:
+        array = array.reshape(1, -1)
+    matrix = numeric_matrix(array if order is None else array[:, order], name, allow="any")
+    if matrix.shape[1] != width:
+        vector = f"; a vector counts as one {'row' if vector_is_row else 'column'}"
+        hint = vector if np.ndim(value) == 1 else ""
+        raise ValueError(
+            f"{name!r} has {matrix.shape[1]} columns, but the training data have {width}{hint}"
+        )
+    return matrix
+
+
+def _design(frame: ModelFrame, contrasts: bool) -> Design:
+    intercept = contrasts and frame.terms.intercept
+    x, names, assign = design_matrix(frame, intercept=intercept)
+    return Design(x[:, intercept:], names[intercept:], assign[intercept:])
