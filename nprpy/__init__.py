@@ -72,6 +72,7 @@ from nprpy._base import (
     var,
     weighted_mean,
 )
+from nprpy._classify import knn, knn1, knn_cv, lda, qda
 from nprpy._core import (
     NamedArray,
     anova,
@@ -153,6 +154,7 @@ from nprpy._random import rnorm, runif, sample, sample_int, set_seed
 from nprpy._scaling import cmdscale, dist
 from nprpy._smooth import ksmooth, loess, loess_control, lowess, runmed, smoothEnds, supsmu
 from nprpy._spline import bs, ns, poly, smooth_spline, spline_smooth, truncated_power_basis
+from nprpy._svm import kernel_matrix, svm, tune, tune_control, tune_svm
 from nprpy._tree import (
     cv_tree,
     misclass_tree,
@@ -226,8 +228,13 @@ __all__ = [
     "hatvalues",
     "image",
     "inverse_gaussian",
+    "kernel_matrix",
+    "knn",
+    "knn1",
+    "knn_cv",
     "knots",
     "ksmooth",
+    "lda",
     "legend",
     "length",
     "levels",
@@ -279,6 +286,7 @@ __all__ = [
     "prop_table",
     "prune_misclass",
     "prune_tree",
+    "qda",
     "quantile",
     "quasibinomial",
     "quasipoisson",
@@ -319,6 +327,7 @@ __all__ = [
     "summary",
     "supsmu",
     "svg",
+    "svm",
     "table",
     "text",
     "title",
@@ -326,6 +335,9 @@ __all__ = [
     "tree",
     "tree_control",
     "truncated_power_basis",
+    "tune",
+    "tune_control",
+    "tune_svm",
     "unique",
     "update",
     "var",

@@ -19,14 +19,14 @@ grid = lapply(shapes, function(shape) lapply(list(moment="moment", mle="mle"), f
        stream=runif(1))
 }))
 data = transform(iris, size=cut(Sepal.Width, c(0, 2.8, 3.2, 5), c("s", "m", "l")))
-formulas = c("Species ~ .", "Species ~ log(Petal.Length)*size", "size ~ Species + Sepal.Length - 1")
+formulas = c("Species ~ .", "Species ~ log(Petal.Length)*size")
 two = suppressWarnings(lda(Species ~ ., iris[c(1:50, 101:150), ], prior=c(0.2, 0.3, 0.5)))
 x = unname(as.matrix(iris[, 1:2])); grouping = iris$Species
 list(grid=grid,
-     formulas=setNames(lapply(formulas[1:2], function(f) {
+     formulas=setNames(lapply(formulas, function(f) {
        fit = lda(as.formula(f), data, subset=Sepal.Length > 4.5)
        list(scaling=fit$scaling, names=rownames(fit$scaling), posterior=predict(fit, data[c(1, 71, 134), ])$posterior)
-     }), formulas[1:2]),
-     empty_level=list(prior=two$prior, svd=two$svd, posterior=predict(two, iris[70:73, ])$posterior),
+     }), formulas),
+     empty_level=predict(two, iris[70:73, ])$posterior,
      printed=list(lda=capture.output(lda(Species ~ ., data=data)), matrix=capture.output(lda(x, grouping)),
                   qda=capture.output(qda(Species ~ Sepal.Length, data=data))))

@@ -7,7 +7,7 @@ from nprpy._core.types import Floats, Ints
 
 @kernel
 def add_group_sums(x: Floats, groups: Ints, origin: Floats, sums: Floats) -> None:
-    """Add each row less `origin` to its group's row of `sums`, and its absolute value to the last."""
+    """Add each row less `origin` to its group's row of `sums`, and its size to the last row."""
     spread = sums[-1]
     for i in range(len(x)):
         total = sums[groups[i]]
@@ -47,7 +47,7 @@ def squared_lengths(x: Floats, out: Floats, column: int) -> None:
 
 @kernel
 def normalise_logs(logs: Floats, offsets: Floats, out: Floats) -> None:
-    """Rows that sum to 1 and are proportional to ``exp(logs + offsets)``, in the flat array `out`."""
+    """Rows that sum to 1 and are proportional to ``exp(logs + offsets)``, flat in `out`."""
     n, count = logs.shape
     for i in range(n):
         largest = logs[i, 0] + offsets[0]

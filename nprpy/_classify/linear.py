@@ -196,6 +196,9 @@ def lda(
     if count < len(levels):
         empty = ", ".join(repr(label(level)) for level in levels.delete(groups.present))
         warn(f"empty groups are dropped: {empty}")
+        if not prior.any():
+            raise ValueError("'prior' is all on groups that are empty")
+        prior = prior / prior.sum()
 
     divisor = n - count * by_moments
     whitening = _whitening(groups, divisor, tol)

@@ -130,7 +130,7 @@ def _largest(x: Floats) -> float:
 
 
 def _grow_tree(train: Floats) -> tuple[Floats, Ints, Ints, Floats]:
-    """The points by column and their row numbers, in the tree's order; its nodes' spans and boxes."""
+    """The points by column and their row numbers, in tree order; the nodes' spans and boxes."""
     n, p = train.shape
     levels = ((n - 1) // LEAF_SIZE).bit_length() + 1
     spans = np.zeros((2**levels, 2), np.int64)

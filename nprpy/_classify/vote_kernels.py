@@ -172,7 +172,7 @@ def vote_of_nearest(
 
 @kernel
 def most_probable(state: State, posterior: Floats, labels: Ints, winners: Ints) -> None:
-    """The label of each row's largest posterior as R's ``max.col`` picks it; -1 for a missing row."""
+    """The label of each row's largest posterior as R's ``max.col`` picks it; -1 if missing."""
     for i in range(len(posterior)):
         best = largest = posterior[i, 0]
         for g in range(1, len(labels)):

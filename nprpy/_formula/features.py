@@ -13,10 +13,11 @@ from nprpy._core.messages import warn
 from nprpy._core.result import Record
 from nprpy._core.types import Data, Floats
 from nprpy._formula.design import Design, design_matrix
-from nprpy._formula.frame import ModelFrame, Rows, Terms, _settle, _take, _usable_rows, model_frame
+from nprpy._formula.frame import ModelFrame, Terms, model_frame
+from nprpy._formula.rows import Rows, take_rows, usable_rows
 from nprpy._formula.scope import Table
 from nprpy._formula.syntax import is_formula
-from nprpy._formula.variable import Variable, to_variable
+from nprpy._formula.variable import Variable, reject_misread_numbers, to_variable
 
 
 class Features(Record):
@@ -39,7 +40,7 @@ class Features(Record):
         x = matching_columns(
             newdata, "newdata", self.names, self.width, vector_is_row=vector_is_row
         )
-        rows = _usable_rows([Variable("newdata", x, "numeric")], len(x), None, na_action, 1)
+        rows = usable_rows([Variable("newdata", x, "numeric")], len(x), None, na_action, 1)
         return (x if rows.kept is None else x[rows.kept]), rows
 
 
@@ -90,15 +91,17 @@ def training_data(
             variables.append(to_variable(y, y_name))
         n = same_length(**{variable.name: variable.values for variable in variables})
         picked = None if subset is None else row_positions(subset, n)
-        rows = _usable_rows(variables, n, picked, na_action, len(variables))
+        rows = usable_rows(variables, n, picked, na_action, len(variables))
         if rows.n == 0:
             cause = "'x' has none" if n == 0 else "each is incomplete or left out by 'subset'"
             raise ValueError(f"there are no rows to fit: {cause}")
-        variables = [_take(variable, rows.kept, True) for variable in variables]
+        variables = [take_rows(variable, rows.kept, True) for variable in variables]
         matrix, assign = variables[0].numbers(), tuple(range(variables[0].values.shape[1]))
-        response = None if y is None else _settle(variables[1], False)
+        response = None if y is None else variables[1]
+        if response and response.kind == "text" and isinstance(response.values, pd.Categorical):
+            reject_misread_numbers(response.values, y_name)
     if na_rule(na_action) == "pass":  # these models cannot use an incomplete row
-        _usable_rows(variables, rows.n, None, na_fail, 0)
+        usable_rows(variables, rows.n, None, na_fail, 0)
     if matrix.shape[1] == 0:
         raise ValueError("there are no predictors: 'x' has no columns, or the formula no terms")
     if response is not None and response.values.ndim > 1:
@@ -116,7 +119,7 @@ def training_data(
 def matching_columns(
     value: Data, name: str, names: tuple[str, ...] | None, width: int, *, vector_is_row: bool
 ) -> Floats:
-    """`value` as a matrix with the training columns: by name if it has just those, else by position."""
+    """`value` as a matrix of the training columns: by name if it has just those, else by place."""
     given = column_names(value)
     order = None
     if names is not None and given is not None and given != names:

@@ -1,0 +1,362 @@
+"""`svm`: from arguments to a fitted support vector machine."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.missing import NaAction, na_omit
+from nprpy._core import checks, limits
+from nprpy._core.messages import suggestion, warn
+from nprpy._core.named import NamedArray
+from nprpy._core.numbers import label
+from nprpy._core.signature import r_call
+from nprpy._core.types import Bools, Data, Floats, Ints
+from nprpy._formula.features import TrainingData, training_data
+from nprpy._svm.folds import cross_validate, pair_sigmoids, residual_scale
+from nprpy._svm.gram import Gram, cache_room
+from nprpy._svm.kernels import KERNELS, kernel_form
+from nprpy._svm.machines import (
+    C_CLASSIFICATION,
+    EPS_REGRESSION,
+    NU_CLASSIFICATION,
+    ONE_CLASS,
+    TYPES,
+    Settings,
+    train,
+)
+from nprpy._svm.model import CENTRE, SCALE, Svm, standardised
+
+DEFAULT_CACHE = 1000
+_MOST_CLASSES = 1000
+
+
+@r_call("e1071::svm", aliases={"formula": "x"})
+def svm(
+    x: Data,
+    y: Data = None,
+    scale: Data = True,
+    type: str | None = None,
+    kernel: str = "radial",
+    degree: float = 3,
+    gamma: float | None = None,
+    coef0: float = 0,
+    cost: float = 1,
+    nu: float = 0.5,
+    class_weights: Mapping[Any, float] | NamedArray | str | None = None,
+    cachesize: float = DEFAULT_CACHE,
+    tolerance: float = 0.001,
+    epsilon: float = 0.1,
+    shrinking: bool = True,
+    cross: float = 0,
+    probability: bool = False,
+    fitted: bool = True,
+    *,
+    data: Data = None,
+    subset: Data = None,
+    na_action: NaAction = na_omit,
+) -> Svm:
+    """Fit a support vector machine, as R's ``e1071::svm``.
+
+    Call it as ``svm(formula, data)`` or as ``svm(x, y)``. Parameters that the chosen type or kernel
+    lacks have no effect.
+
+    Parameters
+    ----------
+    x : str, array_like or DataFrame
+        A formula or the predictors. In a formula the first factor gets a dummy for every level.
+    y : array_like, optional
+        A factor, text or booleans to classify, or numbers to regress on, even if they are 0 and 1.
+        Without it the machine describes one class.
+    scale : bool or array_like of bool
+        Which columns, or terms of the formula, to standardise; never a factor. If one of them is
+        constant, none is scaled. A numeric response is standardised if any column is.
+    type : str, optional
+        ``"C-classification"``, ``"nu-classification"``, ``"one-classification"``,
+        ``"eps-regression"`` or ``"nu-regression"``. By default `y` decides.
+    kernel, degree, gamma, coef0
+        The kernel function, as in `kernel_matrix`.
+    cost : float
+        The price of violating a constraint.
+    nu : float
+        The least share of support vectors, for the nu types and one class.
+    class_weights : dict or "inverse", optional
+        Multiples of `cost` by level, for C-classification. ``"inverse"`` is one over a class's size.
+    cachesize : float
+        The most megabytes of kernel values to keep. It affects only the time.
+    tolerance : float
+        The gap in the optimality conditions at which the solver stops.
+    epsilon : float
+        The residual that costs nothing, in the units of the standardised response.
+    shrinking : bool
+        Whether the solver sets aside variables that seem settled.
+    cross : int
+        The number of folds of a cross-validation, or 0 for none.
+    probability : bool
+        Whether to fit a probability model to held-out predictions.
+    fitted : bool
+        Whether to predict the training rows.
+    data : DataFrame or dict, optional
+        Where the formula's variables are found.
+    subset : array_like or str, optional
+        A mask or the positions of the rows to use.
+    na_action : callable
+        By default incomplete rows are dropped.
+
+    Returns
+    -------
+    Svm
+        With R's fields, among them ``SV`` (the support vectors, scaled), ``index`` (their positions
+        among the rows used), ``coefs``, ``rho``, ``nSV``, ``fitted`` and ``decision_values``.
+
+    Notes
+    -----
+    Classes are taken in order of first appearance, and each pair gets a machine whose decision value
+    is positive for the first. `cross` and `probability` draw their folds as R does.
+
+    The solver takes the steps of R's, so it usually stops at the same point. Where rounding sends it
+    another way, decision values differ by about a third of `tolerance`.
+
+    References
+    ----------
+    Chang, C.-C. and Lin, C.-J. (2011). LIBSVM: a library for support vector machines. *ACM
+    Transactions on Intelligent Systems and Technology* 2, 27.
+
+    Examples
+    --------
+    >>> from nprpy import data, predict, svm
+    >>> iris = data("iris")
+    >>> fit = svm("Species ~ .", iris)
+    >>> fit.nSV, int(sum(predict(fit, iris) != iris.Species))
+    (array([ 8, 22, 21]), 4)
+    """
+    training = x if isinstance(x, TrainingData) else read_training(x, y, data, subset, na_action)
+    n, p = training.x.shape
+    kind = _type_code(type, training)
+    form = kernel_form(kernel, degree, gamma, coef0, p)
+    classes = _classes(training) if kind < ONE_CLASS else None
+    settings = Settings(
+        type=kind,
+        cost=checks.number(cost, "cost", above=0),
+        nu=checks.number(nu, "nu", above=0, at_most=1),
+        epsilon=checks.number(epsilon, "epsilon", at_least=0),
+        class_weights=_class_weights(class_weights, classes),
+        tolerance=checks.number(tolerance, "tolerance", above=0),
+        shrinking=checks.flag(shrinking, "shrinking"),
+    )
+    room = cache_room(checks.number(cachesize, "cachesize", above=0, allow_inf=True))
+    folds = checks.integer(cross, "cross", at_least=0, at_most=n, truncate=True)
+    probability, fitted = checks.flag(probability, "probability"), checks.flag(fitted, "fitted")
+    if folds == 1:
+        raise ValueError("'cross' must be 0 or at least 2: one fold leaves no rows to train on")
+    if probability and kind == ONE_CLASS:
+        raise ValueError("'probability' is not available for one-classification")
+    if classes is not None and kind == NU_CLASSIFICATION:
+        _require_feasible(settings.nu, classes)
+    limits.require_time(
+        float(n) * n * (1 + folds), f"an SVM on {n:,} rows", "use a 'subset', or fewer folds"
+    )
+    limits.require_memory(2.0 * n * folds, f"{folds:,} folds of {n:,} rows", "lower 'cross'")
+
+    scaled, x_scale = _column_scales(training, scale)
+    target, y_scale = _target(training, classes, kind, standardise=x_scale is not None)
+    gram = Gram(standardised(training.x, scaled, x_scale), form, room)
+    held_out: dict[str, Any] = {}
+    if probability and classes is not None:
+        held_out["probA"], held_out["probB"] = pair_sigmoids(
+            gram, target.astype(np.int64), settings
+        )
+    elif probability:
+        held_out["sigma"] = residual_scale(gram, target, settings)
+    machines = train(gram, np.arange(n), target, settings)
+    if not checks.all_finite(machines.rho):
+        raise ValueError("the solution overflows; lower 'cost', or scale the data")
+    if folds:
+        unit = 1.0 if y_scale is None else y_scale[SCALE]
+        held_out |= cross_validate(gram, target, folds, settings, unit, probability)
+
+    options = {
+        "type": (type and TYPES[kind], None),
+        "kernel": (KERNELS[form[0]], "radial"),
+        "degree": (form[1], 3),
+        "gamma": (form[2], 1 / p),
+        "coef0": (form[3], 0),
+        "cost": (settings.cost, 1),
+        "nu": (settings.nu, 0.5),
+        "epsilon": (settings.epsilon, 0.1),
+        "cross": (folds, 0),
+        "probability": (probability, False),
+    }
+    fit = Svm(
+        call=_call_text(training, {k: v for k, (v, usual) in options.items() if v != usual}),
+        type=kind,
+        kernel=form[0],
+        cost=settings.cost,
+        degree=form[1],
+        gamma=form[2],
+        coef0=form[3],
+        nu=settings.nu,
+        epsilon=settings.epsilon,
+        scaled=scaled,
+        x_scale=x_scale,
+        y_scale=y_scale,
+        compprob=probability,
+        **held_out,
+        _machines=machines,
+        _features=training.features,
+        _rows=training.rows,
+        _classes=None if classes is None else classes[:0].copy(),
+    )
+    return _with_fitted_values(fit, machines.decide(gram.x), training) if fitted else fit
+
+
+def read_training(x: Data, y: Data, data: Data, subset: Data, na_action: NaAction) -> TrainingData:
+    """The rows that `svm` would fit. It takes them as `x` too, so that `tune` reads a fold once."""
+    return training_data(x, y, data, "y", subset=subset, na_action=na_action, contrasts=False)
+
+
+def _type_code(type: str | None, training: TrainingData) -> int:
+    response = training.response
+    if type is None:
+        return (
+            ONE_CLASS
+            if response is None
+            else EPS_REGRESSION
+            if response.kind == "numeric"
+            else C_CLASSIFICATION
+        )
+    kind = TYPES.index(checks.option(type, "type", TYPES))
+    if response is None and kind != ONE_CLASS:
+        raise ValueError(f"{TYPES[kind]} needs a response: 'y', or one before the ~ of the formula")
+    return kind
+
+
+def _classes(training: TrainingData) -> pd.Categorical:
+    classes = training.classes()
+    levels = classes.categories
+    numeric = training.response is not None and training.response.kind == "numeric"
+    if numeric and (levels.to_numpy() % 1).any():
+        raise ValueError("to be classified, 'y' must be a factor or whole numbers")
+    count = np.count_nonzero(np.bincount(classes.codes))
+    if count < 2:
+        raise ValueError(
+            f"'y' has only one class, {label(classes[0])!r}; to describe a single class, use "
+            "type='one-classification'"
+        )
+    if count > _MOST_CLASSES:
+        raise ValueError(
+            f"'y' has {count:,} classes, and the limit is {_MOST_CLASSES:,} since each pair gets a "
+            "machine; for regression it must be numeric"
+        )
+    return classes
+
+
+def _class_weights(given: object, classes: pd.Categorical | None) -> Floats:
+    if classes is None:
+        return np.ones(0)
+    weights = np.ones(len(classes.categories))
+    if isinstance(given, str):
+        checks.option(given, "class_weights", ("inverse",))
+        return weights / np.bincount(classes.codes, minlength=len(weights)).clip(1)
+    if isinstance(given, NamedArray) and given.ndim == 1 and given.dimnames[0] is not None:
+        given = given.to_pandas()
+    if given is not None and not isinstance(given, Mapping | pd.Series):
+        raise TypeError("'class_weights' must be a dict from level to weight, or 'inverse'")
+    for level, weight in () if given is None else given.items():
+        names = [label(level) for level in classes.categories.tolist()]
+        if (name := label(level)) not in names:
+            raise ValueError(
+                f"'class_weights' names {name!r}, which is not a level.{suggestion(name, names)}"
+            )
+        weights[names.index(name)] = checks.number(weight, f"class_weights[{name}]", above=0)
+    return weights
+
+
+def _require_feasible(nu: float, classes: pd.Categorical) -> None:
+    sizes = np.bincount(classes.codes)
+    least, most = sizes[sizes > 0].min(), sizes.max()
+    if nu * (least + most) / 2 > least:
+        raise ValueError(
+            f"'nu' = {nu:g} is infeasible: classes of {least} and {most} rows allow at most "
+            f"{2 * least / (least + most):.4g}"
+        )
+
+
+def _moments(x: Floats) -> tuple[Floats, Floats]:
+    """The columns' means and standard deviations, summed in extended precision as in R.
+
+    The solver's path hangs on their last bits.
+    """
+    centres = (x.sum(axis=0, dtype=np.longdouble) / len(x)).astype(np.float64)
+    squares = x - centres
+    units = np.ldexp(1.0, np.frexp(np.abs(squares).max(axis=0))[1])  # keeps the squares in range
+    squares /= units
+    squares *= squares
+    sums = squares.sum(axis=0, dtype=np.longdouble).astype(np.float64)
+    return centres, np.sqrt(sums / (len(x) - 1)) * units
+
+
+def _column_scales(
+    training: TrainingData, scale: Data
+) -> tuple[Bools, dict[str, NamedArray] | None]:
+    x, names, terms = training.x, training.features.names, training.features.terms
+    count = x.shape[1] if terms is None else len(terms.terms)
+    flags = [checks.flag(flag, "scale") for flag in np.ravel(scale).tolist()]
+    if not 0 < len(flags) <= count:
+        raise ValueError(f"'scale' has {len(flags)} values, for {count} columns or terms")
+    flags = list(itertools.islice(itertools.cycle(flags), count))
+    for position, term in enumerate(() if terms is None else terms.terms):
+        if terms is not None and len(term) == 1 and terms.predictors[term[0]].kind != "numeric":
+            flags[position] = False
+    scaled = np.array([flags[position] for position in training.assign])
+    if not scaled.any():
+        return scaled, None
+    chosen = x if scaled.all() else x[:, scaled]
+    kept = None if names is None else list(itertools.compress(names, scaled))
+    if (constant := (chosen == chosen[0]).all(axis=0)).any():
+        listed = [*itertools.compress(kept or np.flatnonzero(scaled).tolist(), constant)]
+        warn(
+            f"no column is scaled, because these are constant: {', '.join(map(repr, listed[:20]))}"
+        )
+        return np.zeros_like(scaled), None
+    centres, scales = _moments(chosen)
+    centres.flags.writeable = scales.flags.writeable = False
+    return scaled, {CENTRE: NamedArray(centres, kept), SCALE: NamedArray(scales, kept)}
+
+
+def _target(
+    training: TrainingData, classes: pd.Categorical | None, kind: int, *, standardise: bool
+) -> tuple[Floats | Ints, dict[str, float] | None]:
+    """The class codes or the responses that the solver sees, and how the latter were scaled."""
+    if classes is not None:
+        return classes.codes.astype(np.int64), None
+    if kind == ONE_CLASS or training.response is None:
+        return np.ones(len(training.x)), None
+    y = training.response.numbers()
+    if not standardise:
+        return y, None
+    if (y == y[0]).all():
+        raise ValueError(
+            f"{training.response.name!r} is constant, so it cannot be scaled; use scale=False"
+        )
+    centre, scale = (moment.item() for moment in _moments(y[:, None]))
+    return (y - centre) / scale, {CENTRE: centre, SCALE: scale}
+
+
+def _call_text(training: TrainingData, options: dict[str, Any]) -> str:
+    terms = training.features.terms
+    start = "svm.default(x = x" + ", y = y" * (training.response is not None)
+    start = start if terms is None else f"svm(formula = {terms.formula}, data = data"
+    spelt = {k: f'"{v}"' if isinstance(v, str) else label(v) for k, v in options.items()}
+    return start + "".join(f", {name} = {text}" for name, text in spelt.items()) + ")"
+
+
+def _with_fitted_values(fit: Svm, decisions: Floats, training: TrainingData) -> Svm:
+    values, residuals = fit._outcomes(decisions), None
+    if fit.type > ONE_CLASS and training.response is not None:
+        residuals = training.response.numbers() - np.asarray(values)
+    return fit._replace(
+        fitted=values, decision_values=fit._by_machine(decisions), residuals=residuals
+    )

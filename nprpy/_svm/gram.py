@@ -1,0 +1,160 @@
+"""The cache of kernel values among the training rows, and its sharing between problems."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from nprpy._core import limits
+from nprpy._core.threads import map_tasks, thread_count
+from nprpy._core.types import Floats, Ints
+from nprpy._svm.kernels import FAR_IN_SINGLE, squared_lengths, tiled
+from nprpy._svm.value_kernels import GROUP, LINEAR, POLYNOMIAL, RADIAL, Form, apply_form
+
+R = TypeVar("R")
+T = TypeVar("T")
+
+# A step holds up to three rows, and a batch may replace only half of the cache.
+_FEWEST_SLOTS = 8
+_LARGEST_BATCH = 128
+# Up to so many nanoseconds of work, computing every row at once beats computing them on demand.
+_CHEAP_FOR_ONE_PROBLEM = 1.5e6
+_CHEAP_FOR_MANY = 6e7
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
+
+_task = threading.local()
+
+
+class Gram:
+    """Rows of the kernel matrix in single precision, computed on demand in at most `room` bytes."""
+
+    def __init__(self, x: Floats, form: Form, room: float) -> None:
+        self.x, self.form, self.room = x, form, room
+        self._lengths = squared_lengths(x)
+        _refuse_overflow(float(self._lengths.max()), form)
+        self.diagonal = np.zeros(len(x)) if form[0] == RADIAL else self._lengths.copy()
+        apply_form(self.diagonal, form, np.empty(len(x)))
+        self._tiled = tiled(x, self._lengths, form, FAR_IN_SINGLE)
+        self.empty()
+        self.complete_if_cheap(_CHEAP_FOR_ONE_PROBLEM)
+
+    def empty(self) -> None:
+        """Give the memory back."""
+        n = len(self.x)
+        capacity = min(max(int(self.room / 4 / n), _FEWEST_SLOTS), n)
+        # The system provides a page only once it is written to.
+        self.values = np.empty((capacity, n), np.float32)
+        #: Where each row is in `values`, or -1.
+        self.slot_of = np.full(n, -1)
+        #: When each slot was last read or filled, and after them the time now.
+        self.last_read = np.zeros(capacity + 1, np.int64)
+        self._row_in = np.full(capacity, -1)
+        self._filled_at = np.zeros(capacity, np.int64)
+        self._filled = self._computed = self._evicted_unread = 0
+
+    @property
+    def is_complete(self) -> bool:
+        return self._filled == len(self.x)
+
+    def complete_if_cheap(self, budget: float) -> None:
+        """Compute all the rows, if they fit and take at most `budget` nanoseconds."""
+        n = len(self.x)
+        if len(self.values) == n > self._filled and n * n * self._tiled.cost_each <= budget:
+            self.fetch(np.flatnonzero(self.slot_of < 0))
+
+    def batch_size(self) -> int:
+        """How many rows to fetch when one is needed, so that at most a third go unread."""
+        wasted = self._evicted_unread + self._unread(slice(self._filled))
+        allowance = (self._computed - wasted) // 2 + 16 - wasted
+        return max(min(allowance, self.largest_batch) // GROUP * GROUP, 1)
+
+    def _unread(self, slots: slice | Ints) -> int:
+        return int(np.count_nonzero(self.last_read[slots] == self._filled_at[slots]))
+
+    @property
+    def largest_batch(self) -> int:
+        return max(min(_LARGEST_BATCH, len(self.values) // 2), 1)
+
+    def fetch(self, rows: Ints) -> None:
+        """Compute distinct rows that are absent, in free slots or those read longest ago."""
+        filled = self._filled
+        self._filled = min(filled + len(rows), len(self.values))
+        slots = np.arange(filled, self._filled)
+        if (lacking := len(rows) - len(slots)) > 0:
+            stale = np.argpartition(self.last_read[:filled], lacking - 1)[:lacking]
+            self.slot_of[self._row_in[stale]] = -1
+            self._evicted_unread += self._unread(stale)
+            slots = np.concatenate([slots, stale])
+        self._tiled.store(self.x[rows], self._lengths[rows], slots, self.values)
+        self.slot_of[rows], self._row_in[slots] = slots, rows
+        self.last_read[slots] = self._filled_at[slots] = self.last_read[-1]
+        self._computed += len(rows)
+
+    def map(self, solve: Callable[["Gram", Ints, int], R], subsets: Sequence[Ints]) -> list[R]:
+        """``solve(gram, rows, i)`` for each subset i of the rows, with a cache that suits it.
+
+        Large subsets share this cache, at the same time if it is complete. Small ones, which would
+        use little of each row, get caches of their own and divide its room.
+        """
+        sizes = [len(rows) for rows in subsets]
+        overlap = sum(sizes) > 0.6 * len(self.x) * len(sizes)
+        if overlap and len(sizes) > 2:
+            self.complete_if_cheap(_CHEAP_FOR_MANY)
+        # Short problems spend their time in Python, where threads only get in each other's way.
+        cost = sum(size * size for size in sizes if size > 250) * 2.0
+        if self.is_complete or overlap:
+            shared = cost if self.is_complete else 0
+            return map_solves(lambda i: solve(self, subsets[i], i), range(len(sizes)), shared)
+
+        def solve_alone(i: int) -> R:
+            own = Gram(self.x[subsets[i]], self.form, self.room / min(thread_count(), len(sizes)))
+            return solve(own, np.arange(sizes[i]), i)
+
+        self.empty()
+        return map_solves(solve_alone, range(len(sizes)), cost)
+
+
+def cache_room(megabytes: float) -> float:
+    """The bytes that a cache may take."""
+    return min(megabytes * 2**20, limits.memory_limit() / 2)
+
+
+def map_solves(function: Callable[[T], R], tasks: Sequence[T], cost: float) -> list[R]:
+    """`map_tasks` for long tasks: after an error or Ctrl-C, the other threads' solvers give up."""
+    if not cost or getattr(_task, "failures", None) is not None:
+        return map_tasks(function, tasks, cost=cost)
+    failures: list[BaseException] = []
+
+    def run(task: T) -> R:
+        _task.failures = failures
+        try:
+            return function(task)
+        except BaseException as error:
+            failures.append(error)
+            raise
+        finally:
+            _task.failures = None
+
+    try:
+        return map_tasks(run, tasks, cost=cost)
+    except BaseException as error:
+        failures.append(error)
+        raise
+
+
+def stop_if_abandoned() -> None:
+    """Raise the error that another task of `map_solves` has met, if any."""
+    if failures := getattr(_task, "failures", None):
+        raise failures[0]
+
+
+def _refuse_overflow(longest: float, form: Form) -> None:
+    kind, degree, gamma, coef0 = form
+    too_large = kind != RADIAL and not longest < (_LARGEST_SINGLE if kind == LINEAR else np.inf)
+    if kind == POLYNOMIAL and degree:
+        too_large |= gamma * longest + abs(coef0) > _LARGEST_SINGLE ** (1 / degree)
+    if too_large:
+        raise ValueError(
+            "the kernel's values overflow single precision; scale 'x', or lower 'gamma' or 'degree'"
+        )

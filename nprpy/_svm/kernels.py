@@ -1,0 +1,137 @@
+"""The SVM's kernel functions, and `kernel_matrix`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._core import checks, limits
+from nprpy._core.coerce import column_names
+from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Array, Data, Floats, Ints
+from nprpy._formula.features import matching_columns
+from nprpy._svm import value_kernels
+from nprpy._svm.value_kernels import GROUP, RADIAL, RADIAL_BY_DIFFERENCES, TILE, Form
+
+KERNELS = ("linear", "polynomial", "radial", "sigmoid")
+
+#: Above this gamma·|x|², distances from |x|² + |z|² - 2x·z lose digits that a double would show.
+FAR_IN_DOUBLE = 1e4
+#: The same for the single precision of the solver, where R's own values go wrong.
+FAR_IN_SINGLE = 1e8
+
+_POINTS_IN_CACHE = 64
+
+
+def kernel_form(kernel: str, degree: float, gamma: float | None, coef0: float, width: int) -> Form:
+    """The checked parameters of a kernel function for rows of `width` columns."""
+    return (
+        KERNELS.index(checks.option(kernel, "kernel", KERNELS)),
+        checks.integer(degree, "degree", at_least=0, at_most=2**31, truncate=True),
+        1 / width if gamma is None else checks.number(gamma, "gamma", at_least=0),
+        checks.number(coef0, "coef0"),
+    )
+
+
+def squared_lengths(x: Floats) -> Floats:
+    """The squared length of each row."""
+    lengths = np.empty(len(x))
+    value_kernels.squared_lengths(x, lengths)
+    return lengths
+
+
+def working_room() -> Floats:
+    """What one call of a kernel in `value_kernels` needs."""
+    return np.empty(2 * GROUP * TILE)
+
+
+class Tiled(NamedTuple):
+    """Rows laid out for evaluating a kernel function against them."""
+
+    tiles: Floats
+    form: Form
+    #: Rough nanoseconds per value.
+    cost_each: float
+
+    def store(self, x: Floats, lengths: Floats, slots: Ints, out: Array) -> None:
+        """Write the values of ``x[i]`` against all the rows into ``out[slots[i]]``."""
+
+        def fill(start: int, stop: int) -> None:
+            room = working_room()
+            for first in range(0, len(x), _POINTS_IN_CACHE):
+                rows = slice(first, first + _POINTS_IN_CACHE)
+                points = x[rows], lengths[rows]
+                value_kernels.store_rows(
+                    self.tiles, start, stop, *points, self.form, slots[rows], out, room
+                )
+
+        map_blocks(fill, len(self.tiles), cost_each=len(x) * TILE * self.cost_each)
+
+
+def tiled(x: Floats, lengths: Floats, form: Form, far: float) -> Tiled:
+    """The rows of `x` in tiles; past `far` from the origin, distances are taken by differences."""
+    n, p = x.shape
+    whole, rest = divmod(n, TILE)
+    tiles = np.zeros((whole + (rest > 0), -(-p // GROUP) * GROUP + 1, TILE))
+    tiles[:whole, :p] = x[: n - rest].reshape(whole, TILE, p).transpose(0, 2, 1)
+    tiles[:whole, -1] = lengths[: n - rest].reshape(whole, TILE)
+    if rest:
+        tiles[-1, :p, :rest], tiles[-1, -1, :rest] = x[-rest:].T, lengths[-rest:]
+    if form[0] == RADIAL and not form[2] * float(lengths.max(initial=0)) <= far:
+        form = (RADIAL_BY_DIFFERENCES, *form[1:])
+    return Tiled(tiles.reshape(-1, tiles.shape[1] * TILE), form, 1.5 + 0.06 * p)
+
+
+@r_call()
+def kernel_matrix(
+    x: Data,
+    z: Data = None,
+    kernel: str = "radial",
+    gamma: float | None = None,
+    degree: float = 3,
+    coef0: float = 0,
+) -> Floats:
+    """The kernel function of `svm` between each row of `x` and each row of `z`.
+
+    Parameters
+    ----------
+    x, z : array_like or DataFrame
+        Rows with the same columns, which are not scaled. A vector is one column. By default `z`
+        is `x`.
+    kernel : {"radial", "linear", "polynomial", "sigmoid"}
+        exp(-γ|x - z|²), x·z, (γ x·z + coef0)^degree or tanh(γ x·z + coef0).
+    gamma, degree, coef0 : float
+        The parameters, of which a kernel ignores those that it lacks. By default `gamma` is one
+        over the number of columns.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row for each row of `x`, and a column for each row of `z`.
+
+    Examples
+    --------
+    >>> from nprpy import kernel_matrix
+    >>> kernel_matrix([1, 2], kernel="polynomial", degree=2, coef0=1)
+    array([[ 4.,  9.],
+           [ 9., 25.]])
+    """
+    left = right = checks.numeric_matrix(x, "x")
+    p = left.shape[1]
+    if p == 0:
+        raise ValueError("'x' has no columns")
+    if z is not None:
+        right = matching_columns(z, "z", column_names(x), p, vector_is_row=False)
+        checks.require_finite(right, "z")
+    form = kernel_form(kernel, degree, gamma, coef0, p)
+    shape = len(left), len(right)
+    what = f"a kernel matrix of {shape[0]:,} by {shape[1]:,}"
+    limits.require_memory(float(shape[0]) * shape[1], what, "compute it in blocks of rows")
+    columns = tiled(right, squared_lengths(right), form, FAR_IN_DOUBLE)
+    values, lengths = np.empty(shape), squared_lengths(left)
+
+    def fill(start: int, stop: int) -> None:
+        columns.store(left[start:stop], lengths[start:stop], np.arange(start, stop), values)
+
+    map_blocks(fill, len(left), cost_each=len(right) * columns.cost_each)
+    return values

@@ -1,0 +1,216 @@
+"""The five types of SVM as quadratic programmes, and the decision functions that solve them."""
+
+import functools
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._core import limits
+from nprpy._core.result import Record
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Floats, Ints
+from nprpy._svm.class_kernels import count_votes
+from nprpy._svm.gram import Gram
+from nprpy._svm.kernels import FAR_IN_DOUBLE, squared_lengths, tiled, working_room
+from nprpy._svm.solver import Programme
+from nprpy._svm.value_kernels import GROUP, LINEAR, Form, add_decision_sums
+
+TYPES = (
+    "C-classification",
+    "nu-classification",
+    "one-classification",
+    "eps-regression",
+    "nu-regression",
+)
+C_CLASSIFICATION, NU_CLASSIFICATION, ONE_CLASS, EPS_REGRESSION, NU_REGRESSION = range(5)
+
+_POINTS_IN_CACHE = 256
+
+
+class Settings(NamedTuple):
+    """What defines a fit, beside its rows and its kernel function."""
+
+    type: int
+    cost: float
+    nu: float
+    epsilon: float
+    #: What `cost` is multiplied by for each class code.
+    class_weights: Floats
+    tolerance: float
+    shrinking: bool
+
+
+class Machines(Record):
+    """Decision functions Σ coef·K - rho: one for each pair of classes, or else a single one."""
+
+    form: Form
+    #: The support vectors class by class, and their positions among the training rows.
+    vectors: Floats
+    index: Ints
+    #: Class g has the vectors ``ends[g]:ends[g + 1]``. A single machine has one class.
+    ends: Ints
+    #: A column for each vector, with its coefficient against each other class.
+    weights: Floats
+    rho: Floats
+    #: The class codes in order of first appearance.
+    classes: Ints
+
+    def _machine_numbers(self) -> Ints:
+        count = len(self.ends) - 1
+        return _pair_numbers(count) if count > 1 else np.zeros((1, 1), np.int64)
+
+    def hyperplanes(self) -> Floats:
+        """Σ coef·vector, with a column for each machine."""
+        planes = np.zeros((self.vectors.shape[1], len(self.rho)))
+        for g, machines in enumerate(self._machine_numbers()):
+            members = slice(self.ends[g], self.ends[g + 1])
+            planes[:, machines] += (self.weights[:, members] @ self.vectors[members]).T
+        return planes
+
+    def decide(self, x: Floats) -> Floats:
+        """The decision values at the rows of `x`, with a column for each machine."""
+        n, count = len(x), len(self.rho)
+        what = f"the decision values of {count:,} machines at {n:,} rows"
+        limits.require_memory(float(n) * count, what, "predict fewer rows at a time")
+        if count == 0:
+            return np.empty((n, 0))
+        if self.form[0] == LINEAR:
+            return np.asarray(x @ self.hyperplanes() - self.rho)
+        support = tiled(self.vectors, squared_lengths(self.vectors), self.form, FAR_IN_DOUBLE)
+        layout = support.form, self.weights, self.ends, self._machine_numbers()
+        decisions = np.empty((n, count))
+
+        def fill(start: int, stop: int) -> None:
+            room = working_room()
+            for first in range(start, stop, _POINTS_IN_CACHE):
+                points = x[first : min(first + _POINTS_IN_CACHE, stop)]
+                sums = np.zeros((len(points) + GROUP, count))
+                add_decision_sums(
+                    support.tiles, points, squared_lengths(points), *layout, sums, room
+                )
+                np.subtract(sums[:-GROUP], self.rho, out=decisions[first : first + len(points)])
+
+        map_blocks(fill, n, cost_each=(len(self.vectors) + 32) * support.cost_each)
+        return decisions
+
+    def vote(self, decisions: Floats) -> Ints:
+        """The class code that wins the most pairs in each row."""
+        winners = np.empty(len(decisions), np.int64)
+        count_votes(decisions, np.zeros(len(self.classes), np.int64), winners)
+        return self.classes[winners]
+
+
+@functools.lru_cache(maxsize=8)
+def _pair_numbers(count: int) -> Ints:
+    """For each class, the number of its machine against each other class."""
+    numbers = np.zeros((count, count), np.int64)
+    numbers[np.triu_indices(count, 1)] = np.arange(count * (count - 1) // 2)
+    return (numbers + numbers.T)[~np.eye(count, dtype=bool)].reshape(count, count - 1)
+
+
+def class_members(codes: Ints) -> list[Ints]:
+    """The positions of each class, with the classes in order of first appearance."""
+    order, stops = codes.argsort(kind="stable"), np.bincount(codes).cumsum().tolist()
+    members = [order[a:b] for a, b in itertools.pairwise([0, *stops]) if b > a]
+    return sorted(members, key=lambda positions: positions[0])
+
+
+def train(gram: Gram, rows: Ints, y: Floats | Ints, settings: Settings) -> Machines:
+    """The machines for some `rows` of `gram`, whose responses or class codes are `y`."""
+    if settings.type < ONE_CLASS:
+        return _train_pairs(gram, rows, np.asarray(y, dtype=np.int64), settings)
+    n, cost, nu = len(rows), settings.cost, settings.nu
+    if settings.type == ONE_CLASS:
+        programme = Programme(gram, rows, np.ones(n), 0.0, _fill(nu * n, 1.0, n), 1)
+    else:
+        twice, bounds = np.concatenate([rows, rows]), np.repeat([cost, -cost], n)
+        if settings.type == EPS_REGRESSION:
+            target = np.concatenate([y - settings.epsilon, y + settings.epsilon])
+            programme = Programme(gram, twice, bounds, target, 0.0, 1)
+        else:
+            start = _fill(cost * nu * n / 2, cost, n)
+            both = np.concatenate([start, -start])
+            programme = Programme(gram, twice, bounds, np.concatenate([y, y]), both, 2)
+    coefficients, offsets = programme.solve(settings.tolerance, settings.shrinking)
+    if len(coefficients) > n:
+        coefficients = coefficients[:n] + coefficients[n:]
+    return single_machine(gram, rows, coefficients, -float(offsets.sum()) / len(offsets))
+
+
+def single_machine(gram: Gram, rows: Ints, coefficients: Floats, rho: float) -> Machines:
+    """The decision function with a coefficient for each of `rows`."""
+    index = coefficients.nonzero()[0]
+    return Machines(
+        form=gram.form,
+        vectors=gram.x[rows[index]],
+        index=index,
+        ends=np.array([0, len(index)]),
+        weights=coefficients[index][None],
+        rho=np.array([rho]),
+        classes=np.zeros(0, np.int64),
+    )
+
+
+def separate(
+    gram: Gram, rows: Ints, positives: int, pair: tuple[int, int], settings: Settings
+) -> tuple[Floats, float]:
+    """The coefficients and rho that part the first `positives` rows from the others."""
+    signs = np.ones(len(rows))
+    signs[positives:] = -1
+    if settings.type == C_CLASSIFICATION:
+        bounds = signs * (settings.cost * settings.class_weights[pair[1]])
+        bounds[:positives] = settings.cost * settings.class_weights[pair[0]]
+        programme = Programme(gram, rows, bounds, signs, 0.0, 1)
+        coefficients, offsets = programme.solve(settings.tolerance, settings.shrinking)
+        return coefficients, -offsets[0]
+    total = settings.nu * len(rows) / 2
+    start = np.concatenate(
+        [_fill(total, 1.0, positives), -_fill(total, 1.0, len(rows) - positives)]
+    )
+    programme = Programme(gram, rows, signs, 0.0, start, 2)
+    coefficients, (plus, minus) = programme.solve(settings.tolerance, settings.shrinking)
+    if not (margin := (minus - plus) / 2):
+        raise ValueError(f"no margin separates the classes at 'nu' = {settings.nu:g}; raise it")
+    return coefficients / margin, -(plus + minus) / 2 / margin
+
+
+def _fill(total: float, bound: float, count: int) -> Floats:
+    """Give each of `count` variables in turn as much of `total` as `bound` allows."""
+    portions = np.full(count, bound)
+    portions[0] = total
+    return np.minimum(np.maximum(np.subtract.accumulate(portions), 0), bound)
+
+
+def _train_pairs(gram: Gram, rows: Ints, codes: Ints, settings: Settings) -> Machines:
+    members = class_members(codes)
+    classes = codes[[positions[0] for positions in members]]
+    pairs = list(itertools.combinations(range(len(members)), 2))
+    order = np.concatenate(members)
+    ends = [0, *itertools.accumulate(map(len, members))]
+    stretches = [slice(*bounds) for bounds in itertools.pairwise(ends)]
+    grouped = rows[order]
+    weights, rho = np.zeros((len(members) - 1, len(rows))), np.empty(len(pairs))
+
+    def solve(gram: Gram, rows: Ints, machine: int) -> None:
+        a, b = pairs[machine]
+        size = len(members[a])
+        coefficients, rho[machine] = separate(gram, rows, size, (classes[a], classes[b]), settings)
+        weights[b - 1, stretches[a]], weights[a, stretches[b]] = (
+            coefficients[:size],
+            coefficients[size:],
+        )
+
+    gram.map(
+        solve, [np.concatenate([grouped[stretches[a]], grouped[stretches[b]]]) for a, b in pairs]
+    )
+    support = weights.any(axis=0).nonzero()[0]
+    return Machines(
+        form=gram.form,
+        vectors=gram.x[grouped[support]],
+        index=order[support],
+        ends=support.searchsorted(ends),
+        weights=weights.take(support, axis=1),
+        rho=rho,
+        classes=classes,
+    )

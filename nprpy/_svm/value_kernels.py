@@ -1,0 +1,167 @@
+"""Compiled loops that evaluate an SVM's kernel function between points and a tiled matrix.
+
+Dot products are summed in column order without fused multiplication. So a value is the same in
+whatever batch it is computed, and rounded to single precision it is the one that R's solver sees.
+"""
+
+import numpy as np
+
+from nprpy._core.fastmath import exp
+from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.types import Array, Floats, Ints
+
+LINEAR, POLYNOMIAL, RADIAL, SIGMOID, RADIAL_BY_DIFFERENCES = range(5)
+
+#: A tile holds so many rows, column by column, and then their squared lengths.
+TILE = 64
+#: So many points meet so many columns in one pass. A tile's columns are padded with zeros to match.
+GROUP = 4
+
+#: The kind, the degree, gamma and coef0.
+Form = tuple[int, int, float, float]
+
+
+@kernel
+def squared_lengths(x: Floats, out: Floats) -> None:
+    """Each row's product with itself, summed as its products with the others are."""
+    for i in range(len(x)):
+        total = 0.0
+        for c in range(x.shape[1]):
+            total += x[i, c] * x[i, c]
+        out[i] = total
+
+
+@kernel
+def apply_form(values: Floats, form: Form, scratch: Floats) -> None:
+    """Turn dot products, or for a radial kernel squared distances, into kernel values."""
+    kind, degree, gamma, coef0 = form
+    if kind == POLYNOMIAL:
+        for j in range(len(values)):
+            scratch[j], values[j] = gamma * values[j] + coef0, 1.0
+        while degree:
+            for j in range(len(values)):
+                values[j] *= scratch[j] if degree & 1 else 1.0
+                scratch[j] *= scratch[j]
+            degree >>= 1
+    elif kind != LINEAR:
+        slope, shift = (2 * gamma, 2 * coef0) if kind == SIGMOID else (-gamma, 0.0)
+        powers = scratch if kind == SIGMOID else values
+        for j in range(len(values)):
+            powers[j] = exp(slope * values[j] + shift)
+        for j in range(len(values) if kind == SIGMOID else 0):
+            # Near zero, tanh from the exponential would lose its leading digits.
+            x = gamma * values[j] + coef0
+            s = x * x
+            series = x + x * s * (-1 / 3 + s * (2 / 15 + s * (-17 / 315 + s * (62 / 2835))))
+            values[j] = series if s < 1e-3 else 1 - 2 / (powers[j] + 1)
+
+
+@kernel
+def _tile_values(
+    tile: Floats, x: Floats, lengths: Floats, first: int, form: Form, values: Floats
+) -> None:
+    """``values[a * TILE + j]`` for row j of the tile and the point ``x[first + a]``, a < GROUP."""
+    last, p = len(x) - 1, x.shape[1]
+    i0, i1, i2, i3 = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    for j in range(GROUP * TILE):
+        values[j] = 0.0
+    for c in range(p if form[0] == RADIAL_BY_DIFFERENCES else 0):
+        for j in range(TILE):
+            z = tile[c * TILE + j]
+            values[j] += (z - x[i0, c]) * (z - x[i0, c])
+            values[TILE + j] += (z - x[i1, c]) * (z - x[i1, c])
+            values[2 * TILE + j] += (z - x[i2, c]) * (z - x[i2, c])
+            values[3 * TILE + j] += (z - x[i3, c]) * (z - x[i3, c])
+    for c0 in range(0, 0 if form[0] == RADIAL_BY_DIFFERENCES else p, GROUP):
+        c1, c2, c3 = min(c0 + 1, p - 1), min(c0 + 2, p - 1), min(c0 + 3, p - 1)
+        a0, a1, a2, a3 = x[i0, c0], x[i0, c1], x[i0, c2], x[i0, c3]
+        b0, b1, b2, b3 = x[i1, c0], x[i1, c1], x[i1, c2], x[i1, c3]
+        d0, d1, d2, d3 = x[i2, c0], x[i2, c1], x[i2, c2], x[i2, c3]
+        e0, e1, e2, e3 = x[i3, c0], x[i3, c1], x[i3, c2], x[i3, c3]
+        base = np.uint64(c0 * TILE)
+        for j in range(TILE):
+            z0, z1 = tile[base + np.uint64(j)], tile[base + np.uint64(TILE + j)]
+            z2, z3 = tile[base + np.uint64(2 * TILE + j)], tile[base + np.uint64(3 * TILE + j)]
+            values[j] = values[j] + z0 * a0 + z1 * a1 + z2 * a2 + z3 * a3
+            values[TILE + j] = values[TILE + j] + z0 * b0 + z1 * b1 + z2 * b2 + z3 * b3
+            values[2 * TILE + j] = values[2 * TILE + j] + z0 * d0 + z1 * d1 + z2 * d2 + z3 * d3
+            values[3 * TILE + j] = values[3 * TILE + j] + z0 * e0 + z1 * e1 + z2 * e2 + z3 * e3
+    if form[0] == RADIAL:
+        l0, l1, l2, l3, base = (
+            lengths[i0],
+            lengths[i1],
+            lengths[i2],
+            lengths[i3],
+            np.uint64(len(tile) - TILE),
+        )
+        for j in range(TILE):
+            length = tile[base + np.uint64(j)]
+            values[j] = l0 + length - 2 * values[j]
+            values[TILE + j] = l1 + length - 2 * values[TILE + j]
+            values[2 * TILE + j] = l2 + length - 2 * values[2 * TILE + j]
+            values[3 * TILE + j] = l3 + length - 2 * values[3 * TILE + j]
+    apply_form(values[: (i3 - i0 + 1) * TILE], form, values[GROUP * TILE :])
+
+
+@kernel
+def store_rows(
+    tiles: Floats,
+    start: int,
+    stop: int,
+    x: Floats,
+    lengths: Floats,
+    form: Form,
+    slots: Ints,
+    out: Array,
+    values: Floats,
+) -> None:
+    """Write the values of ``x[i]`` against the tiles `start` to `stop` into ``out[slots[i]]``."""
+    for t in range(start, stop):
+        for first in range(0, len(x), GROUP):
+            _tile_values(tiles[t], x, lengths, first, form, values)
+            for a in range(min(GROUP, len(x) - first)):
+                slot, base = slots[first + a], np.uint64(t * TILE)
+                for j in range(min(TILE, out.shape[1] - t * TILE)):
+                    out[slot, base + np.uint64(j)] = values[np.uint64(a * TILE + j)]
+
+
+@kernel(fastmath=REORDER)
+def add_decision_sums(
+    tiles: Floats,
+    x: Floats,
+    lengths: Floats,
+    form: Form,
+    weights: Floats,
+    ends: Ints,
+    machines: Ints,
+    out: Floats,
+    values: Floats,
+) -> None:
+    """Add the weighted kernel values of the support vectors to each point's machines.
+
+    Class g has the vectors ``ends[g]:ends[g + 1]``, and their ``weights[w]`` belong to the machine
+    ``machines[g, w]``. `out` has rows to spare, up to a whole group.
+    """
+    for t in range(len(tiles)):
+        first_class = 0
+        while ends[first_class + 1] <= t * TILE:
+            first_class += 1
+        for first in range(0, len(x), GROUP):
+            _tile_values(tiles[t], x, lengths, first, form, values)
+            for g in range(first_class, len(machines)):
+                low, high = max(ends[g] - t * TILE, 0), min(ends[g + 1] - t * TILE, TILE)
+                if low >= TILE:
+                    break
+                for w in range(len(weights)):
+                    s0 = s1 = s2 = s3 = 0.0
+                    for j in range(high - low):
+                        weight = weights[w, np.uint64(t * TILE + low + j)]
+                        s0 += weight * values[np.uint64(low + j)]
+                        s1 += weight * values[np.uint64(TILE + low + j)]
+                        s2 += weight * values[np.uint64(2 * TILE + low + j)]
+                        s3 += weight * values[np.uint64(3 * TILE + low + j)]
+                    machine = machines[g, w]
+                    out[first, machine] += s0
+                    out[first + 1, machine] += s1
+                    out[first + 2, machine] += s2
+                    out[first + 3, machine] += s3
