@@ -152,7 +152,16 @@ from nprpy._linear import (
 )
 from nprpy._random import rnorm, runif, sample, sample_int, set_seed
 from nprpy._scaling import cmdscale, dist
-from nprpy._smooth import ksmooth, loess, loess_control, lowess, runmed, smoothEnds, supsmu
+from nprpy._smooth import (
+    ksmooth,
+    loess,
+    loess_control,
+    loess_smooth,
+    lowess,
+    runmed,
+    smoothEnds,
+    supsmu,
+)
 from nprpy._spline import bs, ns, poly, smooth_spline, spline_smooth, truncated_power_basis
 from nprpy._svm import kernel_matrix, svm, tune, tune_control, tune_svm
 from nprpy._tree import (
@@ -242,6 +251,7 @@ __all__ = [
     "lm",
     "loess",
     "loess_control",
+    "loess_smooth",
     "logLik",
     "lowess",
     "mad",

@@ -1,6 +1,7 @@
 """Scatterplot smoothers and exact linear smoothers."""
 
 from nprpy._smooth.loess.fit import loess
+from nprpy._smooth.loess.scatter import loess_smooth
 from nprpy._smooth.loess.settings import loess_control
 from nprpy._smooth.simple.ksmooth import ksmooth
 from nprpy._smooth.simple.lowess import lowess
@@ -11,6 +12,7 @@ __all__ = [
     "ksmooth",
     "loess",
     "loess_control",
+    "loess_smooth",
     "lowess",
     "runmed",
     "smoothEnds",

@@ -4,6 +4,8 @@ from nprpy._core.kernel import kernel
 from nprpy._core.selection import kth_smallest
 from nprpy._core.types import Floats
 
+_ROUNDING = 3e-14
+
 
 @kernel(_nrt=False)
 def median_size(values: Floats, work: Floats) -> float:
@@ -18,6 +20,15 @@ def median_size(values: Floats, work: Floats) -> float:
     for i in range(n // 2):  # the selection has left the smaller half in front
         lower = work[i] if work[i] > lower else lower
     return (lower + upper) / 2
+
+
+@kernel(_nrt=False)
+def outlier_cutoff(residuals: Floats, y: Floats, work: Floats) -> float:
+    """Six times the median residual; 0 if that is rounding error, which singles out no outlier."""
+    cutoff, smaller = 6 * median_size(residuals, work), 0
+    for i in range(len(y)):
+        smaller += _ROUNDING * abs(y[i]) < cutoff
+    return cutoff if 2 * smaller > len(y) else 0.0
 
 
 @kernel(_nrt=False)

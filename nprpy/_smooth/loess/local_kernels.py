@@ -81,7 +81,7 @@ def _design(
     count: int,
     design: Floats,
 ) -> None:
-    """The basis at `count` observations in the first rows of `design`, their weights in its last."""
+    """The basis at `count` observations in `design`'s first rows, and their weights in its last."""
     d, w, scale = len(x), design[len(design) - 1], 1 / radius
     for i in range(count):
         design[0, i], w[i] = 1.0, 0.0

@@ -97,14 +97,10 @@ def _design(x: Floats, metric: int, pars: LoessParameters, dropped: list[bool]) 
     d, n = x.shape
     k, q = coefficient_count(pars.degree, pars.drop_square), int(min(n * pars.span + 1e-5, n))
     if q <= k - (pars.span > 1):  # the farthest neighbour has no weight
-        advice = (
-            "use a larger 'span' or"
-            if n > k - (pars.span <= 1)
-            else "there are too few for it; use"
-        )
+        remedy = "a larger 'span'" if n >= k else "more observations"
         raise ValueError(
-            f"'span' is too small: {pars.span:g} of {n} observations gives {q} neighbours, and a "
-            f"local fit of degree {pars.degree} needs {k + 1}; {advice} a lower 'degree'"
+            f"'span' is too small: {pars.span:g} of {n} observations gives {q} neighbours, too few "
+            f"for {k} local coefficients; use {remedy} or a lower 'degree'"
         )
     pairs = [(a, b) for a in range(d) for b in range(a, d) if a < b or not dropped[a]]
     products = np.array(pairs if pars.degree == 2 else [], dtype=np.int64).reshape(-1, 2)
@@ -117,7 +113,7 @@ def _local_fits(
     radii = design.radii(centres)
     if not radii.min() > 1e-300:
         raise ValueError(
-            f"'span' is too small: the {design.q} nearest neighbours of a point are all tied with it"
+            f"'span' is too small: a point's {design.q} nearest neighbours are all tied with it"
         )
     fits = design.fit(y, weights, centres, radii, slopes=slopes)
     if not all_finite(fits.coefficients):

@@ -23,12 +23,12 @@ def fit_text(fit: "Loess") -> str:
 
 
 def summary_text(fit: "Loess") -> str:
-    pars = fit.pars
+    pars, trace = fit.pars, format_number(round(fit.trace_hat, 2))
     iterations = f"\t    iterations = {pars.iterations}" if pars.family == "symmetric" else ""
     cell = f"\t  cell = {format_number(pars.cell)}" if pars.surface == "interpolate" else ""
     return (
         f"{fit_text(fit)}\n"
-        f"Trace of smoother matrix: {format_number(round(fit.trace_hat, 2))}  ({pars.trace_hat})\n\n"
+        f"Trace of smoother matrix: {trace}  ({pars.trace_hat})\n\n"
         f"Control settings:\n  span     :  {format_number(pars.span)} \n"
         f"  degree   :  {pars.degree} \n  family   :  {pars.family}{iterations}\n"
         f"  surface  :  {pars.surface}{cell}\n  normalize:  {label(pars.normalize)}\n"

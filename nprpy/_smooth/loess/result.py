@@ -108,7 +108,7 @@ class Loess(Result):
         if self.pars.statistics == "none":
             return math.nan, math.nan
         k, d = self._plain.design.k, len(self.xnames)
-        return statistics.approximate_deltas(self.n, k, d, self.pars.degree, self.trace_hat)
+        return statistics.approximate_deltas(self.n, k, d, self.trace_hat)
 
     @lazy_field
     def one_delta(self) -> float:
@@ -187,11 +187,7 @@ class Loess(Result):
             checks.require_finite(x, "newdata", "inf")
         elif rule == "omit":
             x = x[~incomplete_rows(x)]
-        fit = self.fitted
-        if newdata is not None:
-            fit = grid_shaped(
-                where_reachable(coordinates, self._final, self._final.values, x), newdata
-            )
+        fit = self.fitted if newdata is None else grid_shaped(self._values(x), newdata)
         if not wants_errors:
             return fit
         # R counts the robustness weights in the errors on the direct surface only.
@@ -209,6 +205,9 @@ class Loess(Result):
             residual_scale=self.s,
             df=self.one_delta**2 / self.two_delta if self.two_delta else math.nan,
         )
+
+    def _values(self, x: Floats) -> Floats:
+        return where_reachable(self._coordinates, self._final, self._final.values, x)
 
     def _points(self, newdata: Data) -> Floats:
         if is_frame(newdata) or isinstance(newdata, Mapping):

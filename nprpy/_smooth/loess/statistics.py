@@ -7,7 +7,7 @@ import numpy as np
 from nprpy._core.types import Floats
 from nprpy._smooth.loess.model import Surface
 from nprpy._smooth.loess.tree_kernels import line_values
-from nprpy._smooth.robustness import biweights, median_size
+from nprpy._smooth.robustness import biweights, median_size, outlier_cutoff
 
 # Cleveland and Grosse's (1991) constants a, b and c for δ₁ and then δ₂, by degree and dimension.
 _DELTA_CONSTANTS = {
@@ -38,28 +38,30 @@ def approximate_trace(k: int, d: int, span: float) -> float:
     return k * max(1.0, (1.05 + 0.13 * d - 0.08125 * d * d) / span)
 
 
-def approximate_deltas(n: int, k: int, d: int, degree: int, trace: float) -> tuple[float, float]:
+def approximate_deltas(n: int, k: int, d: int, trace: float) -> tuple[float, float]:
     """δ₁ and δ₂, the traces of (I − L)(I − L)ᵀ and of its square, from that of L."""
     floor = math.sqrt(k / n)
     z = min(max((math.sqrt(k / trace) - floor) / (1 - floor), 0), 1) if trace > 0 and k < n else 1
     correction = np.empty(1)
     line_values(_KNOTS, _CURVE, np.array([z], dtype=np.float64), correction)
-    one, two = (
-        n - trace * math.exp(a * z**b * (1 - z) ** c * math.exp(correction[0]))
-        for a, b, c in _DELTA_CONSTANTS[degree, d]
+    linear, quadratic = (
+        [trace * math.exp(a * z**b * (1 - z) ** c * math.exp(correction[0])) for a, b, c in row]
+        for row in (_DELTA_CONSTANTS[1, d], _DELTA_CONSTANTS[2, d])
     )
+    # A fit with dropped squares lies between the two degrees.
+    share = (k - d - 1) / (d * (d + 1) / 2)
+    one, two = (n - low - share * (high - low) for low, high in zip(linear, quadratic, strict=True))
     return one, two
 
 
 def robust_surface(plain: Surface, iterations: int) -> tuple[Surface, Floats]:
     """The last of so many fits, each weighted by the residuals before it; and those weights."""
-    surface, robust = plain, np.ones(len(plain.y))
+    surface, robust, work = plain, np.ones(len(plain.y)), np.empty(len(plain.y))
     for _ in range(iterations - 1):
         residuals = plain.y - surface.fitted()
-        if (cutoff := 6 * median_size(residuals, robust)) > 0:
-            biweights(residuals, cutoff, robust)
-        else:
-            robust[:] = 1.0
+        if not (cutoff := outlier_cutoff(residuals, plain.y, work)):
+            break
+        biweights(residuals, cutoff, robust)
         surface = plain.refit(plain.y, plain.weights * np.maximum(robust, _LEAST_ROBUSTNESS))
     return surface, robust
 

@@ -185,7 +185,7 @@ class InterpolatedLoess(LoessSurface):
         return scipy.sparse.csr_array((shares.ravel(), self._flat(vertices), starts), shape=shape)
 
     def _vertex_rows(self, vertices: Ints) -> Iterator[tuple[slice, Ints, Floats]]:
-        """These vertices' rows of V in blocks: the observations, the rows not zero, their values."""
+        """These vertices' rows of V in blocks: the observations, the non-zero rows, and those."""
         if not len(vertices):
             return
         fits = self.fits.pick(vertices)

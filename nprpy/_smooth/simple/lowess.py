@@ -10,7 +10,7 @@ from nprpy._core.sorting import sort_with_order, take
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._formula import is_formula, model_frame
-from nprpy._smooth.robustness import biweights, median_size
+from nprpy._smooth.robustness import biweights, outlier_cutoff
 from nprpy._smooth.simple.curve import SmoothCurve
 from nprpy._smooth.simple.lowess_kernels import find_anchors, fit_lines, join_anchors
 
@@ -76,7 +76,7 @@ def lowess(
             cost_each=100 + 0.5 * q,
         )
         mean_size = join_anchors(x, y, anchors, values, fitted, residuals)
-        if not left or (cutoff := 6 * median_size(residuals, robust)) <= 1e-7 * mean_size:
+        if not left or (cutoff := outlier_cutoff(residuals, y, robust)) <= 1e-7 * mean_size:
             break
         biweights(residuals, cutoff, robust)
     return SmoothCurve(x=x, y=fitted)

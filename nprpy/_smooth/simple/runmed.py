@@ -160,12 +160,17 @@ def _smooth_ends(values: Floats, k: int) -> None:
             end[: k // 2] = medians
     for end in ends:
         first, second, third = end[:3].tolist()
-        candidates = [v for v in (first, second, second - 2 * (third - second)) if v == v]
-        end[0] = statistics.median(candidates) if candidates else np.nan
+        end[0] = _median([first, second, second - 2 * (third - second)])
+
+
+def _median(few: list[float]) -> float:
+    present = [value for value in few if value == value]
+    return statistics.median(present) if present else np.nan
 
 
 def _growing(values: Floats) -> Floats:
     order = values.argsort()[: np.count_nonzero(values == values)]
     medians = np.empty(len(values) // 2 + 1)
     growing_medians(values, order, np.empty((3, len(values) + 2), np.int64), medians)
+    medians[1] = _median(values[:3].tolist())  # of two values, R takes the mean only here
     return medians

@@ -87,7 +87,7 @@ def wide_medians(blocks: Floats, orders: Ints, links: Ints, ranked: Floats, out:
 
 @kernel(_nrt=False)
 def growing_medians(x: Floats, order: Ints, links: Ints, out: Floats) -> None:
-    """`out[i]` is the median of the first 2i + 1 values, NaN apart.
+    """`out[i]` is the lower median of the first 2i + 1 values, NaN apart.
 
     `order` sorts the values that are not NaN. Their list shrinks from the whole of `x`, with a
     pointer kept at its lower middle. `links` is 3 × (len(x) + 2).
@@ -100,10 +100,7 @@ def growing_medians(x: Floats, order: Ints, links: Ints, out: Floats) -> None:
     middle = (count + 1) // 2
     for i in range(len(x) - 1, -1, -1):
         if i % 2 == 0:
-            low = x[order[middle - 1]] if count else np.nan
-            out[i // 2] = (
-                low if count % 2 or not count else low / 2 + x[order[after[middle] - 1]] / 2
-            )
+            out[i // 2] = x[order[middle - 1]] if count else np.nan
         if x[i] == x[i]:
             r = rank[i]
             if count % 2 and r >= middle:
