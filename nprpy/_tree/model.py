@@ -1,6 +1,6 @@
 """A fitted tree and its methods."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,15 @@ from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Terms
+from nprpy._graphics import Par
+from nprpy._tree.drawing import TreeLayout, draw_tree, label_tree
 from nprpy._tree.labels import cut_labels
 from nprpy._tree.nodes import TreeNodes, likeliest_classes
 from nprpy._tree.report import TreeSummary, tree_text
 from nprpy._tree.sample import TreeSample
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _DEEPEST_INT64 = 62
 
@@ -219,6 +224,57 @@ class Tree(Result):
             misclass=None if regression else np.array([self._errors()[1].sum(), total]),
             residuals=self._residuals() if regression else None,
         )
+
+    @r_call("tree::plot.tree", refuses={"y": "leave it out"})
+    def _plot(
+        self, *, type: str = "proportional", ax: "Axes | None" = None, **pars: Par
+    ) -> TreeLayout:
+        """Draw the branches, and return the `x` and `y` of each node.
+
+        Parameters
+        ----------
+        type : {"proportional", "uniform"}
+            Whether a branch is as long as the fall in deviance at its split, or all are alike.
+        ax : matplotlib axes, optional
+        **pars
+            Graphical parameters.
+        """
+        return draw_tree(self._nodes, type, ax, pars)
+
+    @r_call("tree::text.tree")
+    def _text(
+        self,
+        splits: bool = True,
+        label: str | None = "yval",
+        all: bool = False,
+        pretty: int | None = None,
+        digits: int = 4,
+        adj: Data = None,
+        xpd: bool = True,
+        *,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> None:
+        """Label the tree that was last drawn. Labels move or shrink rather than overlap.
+
+        Parameters
+        ----------
+        splits : bool
+            Write the left branch's condition above each inner node.
+        label : str or None
+            The column of `frame`, or the class whose probability, to write below the leaves.
+        all : bool
+            Write it below the inner nodes too.
+        pretty : int or None
+            None for levels as letters, 0 for their names, or a length to abbreviate them to.
+        digits : int
+            Significant digits.
+        adj, xpd, **pars
+            Graphical parameters.
+        ax : matplotlib axes, optional
+        """
+        pars |= {"adj": adj, "xpd": xpd}
+        label_tree(self._nodes, self._sample.coding, splits, label, all, pretty, digits, ax, pars)
 
 
 def require_tree(value: object, name: str) -> Tree:

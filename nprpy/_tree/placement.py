@@ -1,0 +1,96 @@
+"""Keeping a tree's labels apart and on the page, which R leaves to chance."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nprpy._core.types import Floats
+from nprpy._graphics import panel_state
+from nprpy._graphics.marks import shifted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.text import Text
+
+#: The moves that a label may make, best first: across in its width, and outwards in its height.
+_MOVES = np.array(
+    sorted(
+        ((across / 10, out / 4) for across in range(-4, 5) for out in range(6)),
+        key=lambda move: 2 * abs(move[0]) + move[1],
+    )
+)
+_SHRINK = 0.93
+#: matplotlib draws no text smaller than this many points.
+_SMALLEST_FONT = 1.0
+#: The clear space around a label, across and up, as shares of its font size.
+_CLEARANCE = np.array([0.2, 0.03])
+_MARGIN_LINES = 2
+
+
+def _extents(labels: Sequence["Text"]) -> tuple[Floats, Floats]:
+    """In pixels, each label's anchor, and the two corners of its box relative to that."""
+    anchors = np.array([text.get_transform().transform(text.get_position()) for text in labels])
+    boxes = np.array([text.get_window_extent().get_points() for text in labels]) - anchors[:, None]
+    sizes = np.array([float(text.get_fontsize()) * text.figure.dpi / 72 for text in labels])
+    return anchors, boxes + sizes[:, None, None] * [-_CLEARANCE, _CLEARANCE]
+
+
+def spread_labels(ax: "Axes", labels: Sequence["Text"], directions: Floats) -> None:
+    """Nudge labels until none touches another or leaves the panel's margins; failing that, shrink.
+
+    Earlier labels keep their places first. `directions` says whether each may move up or down.
+    """
+    if not labels:
+        return
+    points = 72 / ax.figure.dpi
+    padded = ax.bbox.padded(_MARGIN_LINES * panel_state(ax).line_height / points).get_points()
+    room = np.clip(padded, *ax.figure.bbox.get_points())
+    while True:
+        anchors, boxes = _extents(labels)
+        least = _SMALLEST_FONT / min(float(text.get_fontsize()) for text in labels)
+        scale = 1.0
+        while (moves := _free_places(anchors, scale * boxes, directions, room)) is None:
+            if (scale := scale * _SHRINK) < least:
+                scale, moves = least, np.zeros_like(anchors)
+                break
+        if scale >= 1:
+            break
+        # Small letters are not exactly in proportion, so they are measured again.
+        for text in labels:
+            text.set_fontsize(max(scale * float(text.get_fontsize()), _SMALLEST_FONT))
+        if scale == least:
+            return
+    for text, (across, up) in zip(labels, np.asarray(moves) * points, strict=True):
+        if across or up:
+            text.set_transform(shifted(ax, text.get_transform(), across, up))
+
+
+def _free_places(anchors: Floats, boxes: Floats, directions: Floats, room: Floats) -> Floats | None:
+    """The least move of each label in turn that finds it room, or None if one has none."""
+    placed, moves = np.empty_like(boxes), np.empty_like(anchors)
+    for i, box in enumerate(boxes + anchors[:, None]):
+        tries = _MOVES * (box[1] - box[0]) * (1, directions[i])
+        low, high = box[0] + tries, box[1] + tries
+        near = placed[:i][((placed[:i, 0] < high.max(0)) & (placed[:i, 1] > low.min(0))).all(1)]
+        meets = ((low[:, None] < near[:, 1]) & (high[:, None] > near[:, 0])).all(axis=2)
+        free = ~meets.any(axis=1) & ((low >= room[0]) & (high <= room[1])).all(axis=1)
+        if not free.any():
+            return None
+        moves[i] = tries[free.argmax()]
+        placed[i] = box + moves[i]
+    return moves
+
+
+def fit_into_cells(ax: "Axes", labels: Sequence["Text"], cells: Floats) -> None:
+    """Shrink each label that overflows its cell, given by two corners; turn it if that helps."""
+    if not labels:
+        return
+    sizes = np.ptp(_extents(labels)[1], axis=1)
+    rooms = np.ptp(ax.transData.transform(cells.reshape(-1, 2)).reshape(cells.shape), axis=1)
+    for text, size, room in zip(labels, sizes, rooms, strict=True):
+        scale, turned = min(1.0, *(room / size)), min(1.0, *(room / size[::-1]))
+        if scale < 0.7 * turned:
+            text.set_rotation(text.get_rotation() + 90)
+            scale = turned
+        text.set_fontsize(max(scale * float(text.get_fontsize()), _SMALLEST_FONT))

@@ -1,0 +1,182 @@
+"""The tree plots that have names of their own."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._graphics import (
+    Par,
+    all_or_nothing,
+    current_panel,
+    lines,
+    mark_pars,
+    new_panel,
+    plot,
+    segments,
+    text,
+    with_defaults,
+)
+from nprpy._tree.drawing import TreeLayout, add_labels, node_labels
+from nprpy._tree.model import Tree, require_tree
+from nprpy._tree.placement import fit_into_cells
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_WIDENING = 0.025
+
+
+@r_call("tree::plot.tree")
+def plot_tree(x: Tree, *args: Any, **kwargs: Any) -> TreeLayout:
+    """Draw a tree's branches, as R's ``plot.tree``. It is `plot` of a tree.
+
+    Parameters
+    ----------
+    x : Tree
+    *args, **kwargs
+        `type`: ``"proportional"`` makes each branch as long as the fall in deviance at its split,
+        and ``"uniform"`` makes all alike. Also `ax` and graphical parameters.
+
+    Returns
+    -------
+    TreeLayout
+        The `x` and `y` of each row of the frame.
+
+    Examples
+    --------
+    >>> from nprpy import data, plot_tree, tree
+    >>> plot_tree(tree("Species ~ .", data("iris")), type="u").y[:4]
+    array([ 0., -1., -1., -2.])
+    """
+    layout: TreeLayout = plot(require_tree(x, "x"), *args, **kwargs)
+    return layout
+
+
+@r_call("tree::text.tree")
+def text_tree(x: Tree, *args: Any, **kwargs: Any) -> None:
+    """Label the tree that was last drawn, as R's ``text.tree``. It is `text` of a tree.
+
+    Parameters
+    ----------
+    x : Tree
+    *args, **kwargs
+        `splits`, `label`, `all`, `pretty`, `digits`, `ax` and graphical parameters.
+
+    Notes
+    -----
+    Labels that would overlap or leave the page are nudged, and if need be all are made smaller.
+
+    Examples
+    --------
+    >>> from nprpy import data, plot_tree, text_tree, tree
+    >>> fit = tree("Species ~ .", data("iris"))
+    >>> _ = plot_tree(fit); text_tree(fit, pretty=0, cex=1.3)
+    """
+    text(require_tree(x, "x"), *args, **kwargs)
+
+
+@r_call("tree::partition.tree")
+@all_or_nothing()
+def partition_tree(
+    tree: Tree,
+    label: str = "yval",
+    add: bool = False,
+    ordvars: Data = None,
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> TreeLayout | None:
+    """Draw the regions of a tree on one or two numeric predictors, as R's ``partition.tree``.
+
+    Parameters
+    ----------
+    tree : Tree
+    label : str
+        With two predictors, the column of the frame, or the class, that labels each region.
+    add : bool
+        Draw on the current plot.
+    ordvars : sequence of str, optional
+        The two predictors, the horizontal one first. By default, in the order of their first split.
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters.
+
+    Returns
+    -------
+    TreeLayout or None
+        With one predictor, the `x` and `y` of the step function: the leaves' means, or their
+        probabilities of the first class.
+
+    Examples
+    --------
+    >>> from nprpy import data, partition_tree, tree
+    >>> partition_tree(tree("Species ~ Petal.Length + Petal.Width", data("iris")))
+    """
+    coding = require_tree(tree, "tree")._sample.coding
+    used = [j for j in dict.fromkeys(tree._nodes.variable.tolist()) if j >= 0]
+    if ordvars is not None:
+        given = [
+            checks.option(name, "ordvars", coding.names) for name in np.ravel(ordvars).tolist()
+        ]
+        chosen = [coding.names.index(name) for name in dict.fromkeys(given)]
+        if len(chosen) != 2 or not set(used) <= set(chosen):
+            raise ValueError("'ordvars' must name two predictors, and all that the tree splits on")
+        used = chosen
+    used = used or list(range(len(coding.names)))
+    if len(used) not in (1, 2):
+        raise ValueError(f"'tree' must split on one or two predictors, but uses {len(used)}")
+    if factors := [coding.names[j] for j in used if coding.levels[j]]:
+        raise ValueError(f"'tree' must split on numeric predictors, but {factors[0]!r} is a factor")
+
+    values = np.ma.masked_invalid(tree._sample.columns[used])
+    box = np.array([values.min(axis=1), values.max(axis=1)])
+    panel = current_panel(ax) if checks.flag(add, "add") else None
+    if len(used) == 1:
+        return _draw_steps(tree, used[0], box[:, 0], panel, ax, pars)
+    box += np.ptp(box, axis=0) * [[-_WIDENING], [_WIDENING]]
+    if panel is None:
+        xlab, ylab = (coding.names[j] for j in used)
+        defaults = with_defaults(pars, xlab=xlab, ylab=ylab, xaxs="i", yaxs="i")
+        panel, pars = new_panel(*box.T, ax=ax, **defaults), mark_pars(pars)
+    _draw_cells(tree, used, label, panel, pars)
+    return None
+
+
+def _draw_steps(
+    tree: Tree, j: int, ends: Floats, panel: "Axes | None", ax: "Axes | None", pars: dict[str, Par]
+) -> TreeLayout:
+    nodes, sample = tree._nodes, tree._sample
+    x = np.sort(np.concatenate([ends, nodes.threshold[~nodes.is_leaf]]))
+    y = nodes.fits[nodes.is_leaf, 0]
+    y = np.append(y, y[-1])
+    if panel is None:
+        coding = sample.coding
+        span, ylab = sample.observed, coding.response
+        if nodes.classes is not None:
+            span, ylab = np.array([0.0, 1.0]), f"Prob({coding.class_names[0]})"
+        defaults = with_defaults(pars, xlab=coding.names[j], ylab=ylab, xaxs="i")
+        panel, pars = new_panel(x, span, ax=ax, **defaults), mark_pars(pars)
+    lines(x, y, type="s", ax=panel, **pars)
+    return TreeLayout(x=x, y=y)
+
+
+def _draw_cells(tree: Tree, used: list[int], label: str, ax: "Axes", pars: dict[str, Par]) -> None:
+    nodes = tree._nodes
+    view = np.sort(ax.viewLim.get_points(), axis=0)
+    cells = np.tile(view, (nodes.count, 1, 1))
+    inner = np.flatnonzero(~nodes.is_leaf)
+    walls = np.empty((len(inner), 2, 2))
+    for wall, node in zip(walls, inner, strict=True):
+        axis, left, right = used.index(nodes.variable[node]), node + 1, nodes.right[node]
+        cells[left] = cells[right] = wall[:] = cells[node]
+        wall[:, axis] = nodes.threshold[node]
+        cut = np.clip(nodes.threshold[node], *cells[node, :, axis])
+        cells[left, 1, axis] = cells[right, 0, axis] = cut
+    segments(*walls.reshape(-1, 4).T, ax=ax, **pars)
+    shown = np.flatnonzero(nodes.is_leaf & np.ptp(cells, axis=1).all(axis=1))
+    texts = node_labels(nodes, tree._sample.coding, label, 3, shown)
+    x, y = cells[shown].mean(axis=1).T
+    fit_into_cells(ax, add_labels(ax, x, y, texts, pars), cells[shown])
