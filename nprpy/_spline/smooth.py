@@ -8,12 +8,12 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.messages import warn
-from nprpy._core.numbers import format_number
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._spline.inputs import choose_knots, observations, scaled_weights
 from nprpy._spline.penalised import SplineSpace, SplineSystem, WeightedSpline
 from nprpy._spline.pooling import Pooled, pool
+from nprpy._spline.report import call_text
 from nprpy._spline.result import (
     SmoothSpline,
     SmoothSplineData,
@@ -108,11 +108,8 @@ def smooth_spline(
     >>> predict(fit, [10, 20]).y.round(2)
     array([21.95, 60.67])
     """
-    call = _call_text(
-        dict(x=x, y=y, w=w),
-        dict(df=df, spar=spar, cv=cv or None, nknots=nknots, tol=tol)
-        | {"lambda": lambda_, "all.knots": None if all_knots is False else all_knots},
-    )
+    settings = {"df": df, "spar": spar, "lambda": lambda_, "cv": cv, "all.knots": all_knots}
+    call = call_text({"x": x, "y": y, "w": w}, settings | {"nknots": nknots, "tol": tol})
     keep_data = checks.flag(keep_data, "keep_data")
     x, y = observations(x, y, copy=keep_data)
     n = len(x)
@@ -290,19 +287,3 @@ def _press(y: Floats, w: Floats | None, pooled: Pooled, fitted: Floats, unit: Fl
     with np.errstate(all="ignore"):
         squares = np.square((y - fitted[pooled.groups]) / (1 - leverages))
     return float(squares.sum() if w is None else (squares * w).sum())
-
-
-def _call_text(data: dict[str, Data], settings: dict[str, object]) -> str:
-    parts = []
-    for name, value in data.items():
-        if value is not None:
-            label = getattr(value, "name", None)
-            parts.append(f"{name} = {label if isinstance(label, str) else name}")
-    for name in ("df", "spar", "lambda", "cv", "all.knots", "nknots", "tol"):
-        if (value := settings[name]) is True:
-            parts.append(f"{name} = TRUE")
-        elif value is not None:
-            parts.append(
-                f"{name} = {format_number(value) if isinstance(value, int | float) else name}"
-            )
-    return f"smooth.spline({', '.join(parts)})"

@@ -1,0 +1,180 @@
+"""The filter loops of the wavelet transforms.
+
+A level is worked in tiles that stay in the fastest cache. Each tile is first split into its even
+and odd entries, with the boundary rule applied, so that the filters run over plain vectors.
+"""
+
+import numpy as np
+
+from nprpy._core.kernel import kernel
+from nprpy._core.types import Floats, Ints
+from nprpy._wavelet.layout import COUNT, DETAIL, FIRST, OFFSET, PERIODIC, SMOOTH, SYMMETRIC
+
+_FUSED = {"contract"}
+_TILE = 512
+#: A tile with room for the longest filter on both sides, and a whole number of cache lines.
+_ROOM = _TILE + 40
+
+
+def workspace() -> Floats:
+    """Scratch room for `analyse` and `synthesise`."""
+    return np.empty((4, _ROOM))
+
+
+@kernel(inline="always")
+def folded(position: int, count: int, rule: int) -> int:
+    """The entry among `count` that stands for any `position`, or −1 where that is zero."""
+    if 0 <= position < count:
+        return position
+    if rule == PERIODIC:
+        return position & (count - 1)
+    if rule == SYMMETRIC:
+        position %= 2 * count
+        return min(position, 2 * count - 1 - position)
+    return -1
+
+
+@kernel(inline="always")
+def stored(values: Floats, layout: Ints, part: int, level: int) -> Floats:
+    """The whole of one level."""
+    offset = layout[part, level, OFFSET]
+    return values[offset : offset + layout[part, level, COUNT]]
+
+
+@kernel
+def _read(source: Floats, start: int, step: int, rule: int, out: Floats) -> None:
+    """`out`[k] = `source`[`start` + `step`·k], for a step of 1 or 2."""
+    if start >= 0 and start + step * len(out) <= len(source):
+        inside = source[start:]
+        if step == 1:
+            for k in range(len(out)):
+                out[k] = inside[k]
+        else:
+            for k in range(len(out)):
+                out[k] = inside[2 * k]
+        return
+    for k in range(len(out)):
+        position = folded(start + step * k, len(source), rule)
+        out[k] = source[position] if position >= 0 else 0.0
+
+
+@kernel(fastmath=_FUSED)
+def _correlate(a: Floats, b: Floats, taps: Floats, out: Floats) -> None:
+    """`out`[k] = Σⱼ `taps`[2j]·`a`[k + j] + `taps`[2j + 1]·`b`[k + j]."""
+    pairs = len(taps) // 2
+    for k in range(len(out)):
+        out[k] = 0.0
+    for j in range(0, pairs - 1, 2):
+        t0, t1, t2, t3 = taps[2 * j], taps[2 * j + 1], taps[2 * j + 2], taps[2 * j + 3]
+        p, q = a[j:], b[j:]
+        for k in range(len(out)):
+            out[k] += (t0 * p[k] + t1 * q[k]) + (t2 * p[k + 1] + t3 * q[k + 1])
+    if pairs % 2:
+        _add_pair(a[pairs - 1 :], taps[-2], b[pairs - 1 :], taps[-1], out)
+
+
+# Not fused: the Haar detail of two equal values must be exactly zero.
+@kernel
+def _add_pair(a: Floats, a_weight: float, b: Floats, b_weight: float, out: Floats) -> None:
+    for k in range(len(out)):
+        out[k] += a_weight * a[k] + b_weight * b[k]
+
+
+@kernel
+def analyse(
+    smooths: Floats,
+    details: Floats,
+    layout: Ints,
+    taps: Floats,
+    rule: int,
+    work: Floats,
+    finest: int,
+    coarsest: int,
+    start: int,
+    stop: int,
+) -> None:
+    """Fill the entries `start` to `stop` of each level, from `finest` down to `coarsest`."""
+    reach = taps.shape[1] // 2 - 1
+    for level in range(finest, coarsest - 1, -1):
+        source = stored(smooths, layout, SMOOTH, level + 1)
+        smooth, detail = (
+            stored(smooths, layout, SMOOTH, level),
+            stored(details, layout, DETAIL, level),
+        )
+        # Under every rule the details' window starts `lag` pairs before the smooths' does.
+        lag = layout[SMOOTH, level, FIRST] - layout[DETAIL, level, FIRST] + reach
+        origin = 2 * (layout[SMOOTH, level, FIRST] - lag) - layout[SMOOTH, level + 1, FIRST]
+        last = min(stop, len(smooth))
+        for begin in range(start, last, _TILE):
+            end = min(begin + _TILE, last)
+            even, odd = work[0, : end - begin + reach + lag], work[1, : end - begin + reach + lag]
+            _read(source, origin + 2 * begin, 2, rule, even)
+            _read(source, origin + 2 * begin + 1, 2, rule, odd)
+            _correlate(even[lag:], odd[lag:], taps[0], smooth[begin:end])
+            _correlate(even, odd, taps[1], detail[begin:end])
+
+
+@kernel
+def synthesise(
+    smooths: Floats,
+    details: Floats,
+    layout: Ints,
+    taps: Floats,
+    rule: int,
+    work: Floats,
+    coarsest: int,
+    finest: int,
+    start: int,
+    stop: int,
+) -> None:
+    """Rebuild the pairs `start` to `stop` of the smooths above each level, `coarsest` to `finest`.
+
+    The rows of `taps` give the even and the odd entries from alternate smooths and details.
+    """
+    reach = taps.shape[1] // 2 - 1
+    for level in range(coarsest, finest + 1):
+        smooth, detail = (
+            stored(smooths, layout, SMOOTH, level),
+            stored(details, layout, DETAIL, level),
+        )
+        target = stored(smooths, layout, SMOOTH, level + 1)
+        first_pair, skipped = divmod(layout[SMOOTH, level + 1, FIRST], 2)
+        last = min(stop, (len(target) + skipped + 1) // 2)
+        for begin in range(start, last, _TILE):
+            count = min(_TILE, last - begin)
+            low, high = work[0, : count + reach], work[1, : count + reach]
+            even, odd = work[2, :count], work[3, :count]
+            _read(smooth, first_pair + begin - reach - layout[SMOOTH, level, FIRST], 1, rule, low)
+            _read(detail, first_pair + begin - layout[DETAIL, level, FIRST], 1, rule, high)
+            _correlate(low, high, taps[0], even)
+            _correlate(low, high, taps[1], odd)
+            if skipped and begin == 0:
+                _interleave(odd, even[1:], target[: 2 * count - 1])
+            else:
+                _interleave(even, odd, target[2 * begin - skipped : 2 * (begin + count) - skipped])
+
+
+@kernel
+def _interleave(even: Floats, odd: Floats, out: Floats) -> None:
+    for k in range(len(out) // 2):
+        out[2 * k], out[2 * k + 1] = even[k], odd[k]
+    if len(out) % 2:
+        out[-1] = even[len(out) // 2]
+
+
+@kernel
+def add_dilated(
+    source: Floats, taps: Floats, lead: int, stride: int, out: Floats, start: int, stop: int
+) -> None:
+    """Add Σₘ `taps`[m]·`source`[k + `stride`·(m + `lead`)] to `out`[k], with wrapped indices."""
+    n = len(source)
+    for tile in range(start, stop, _TILE):
+        end = min(tile + _TILE, stop)
+        for m in range(0, len(taps), 2):
+            begin = tile
+            while begin < end:
+                a = (begin + stride * (m + lead)) & (n - 1)
+                b = (a + stride) & (n - 1)
+                count = min(end - begin, n - max(a, b))
+                _add_pair(source[a:], taps[m], source[b:], taps[m + 1], out[begin : begin + count])
+                begin += count

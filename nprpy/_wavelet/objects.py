@@ -1,0 +1,349 @@
+"""The results of the wavelet transforms."""
+
+import functools
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.named import NamedArray
+from nprpy._core.result import Result, lazy_field
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._graphics import Par, with_defaults
+from nprpy._wavelet.aspect import Aspect, seen_through
+from nprpy._wavelet.filters import WaveletFilter
+from nprpy._wavelet.layout import DETAIL, SMOOTH, total
+from nprpy._wavelet.plot import Rows, draw_packets, draw_pyramid
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_PYRAMID_TITLE = "Wavelet Decomposition Coefficients"
+
+
+class LevelTable(Result):
+    """The first and last index and the offset of each level of C and D, coarsest first."""
+
+    _r_names: ClassVar = ("first.last.c", "ntotal", "first.last.d", "ntotal.d")
+
+    first_last_c: NamedArray
+    ntotal: int
+    first_last_d: NamedArray
+    ntotal_d: int
+
+
+class TransformSummary(Result):
+    """The lines that `summary` prints for a wavelet transform."""
+
+    text: str
+
+    def _report(self) -> str:
+        return self.text
+
+
+class Transform(Result):
+    """Smooth and detail coefficients in time order, with what is needed to invert them."""
+
+    nlevels: int
+    filter: WaveletFilter
+    _smooths: Floats
+    _details: Floats
+    _layout: Ints
+
+    def _part(self, part: int) -> Floats:
+        return self._smooths if part == SMOOTH else self._details
+
+    def _with(self, part: int, values: Floats) -> Self:
+        """A copy with other smooths or details."""
+        return self._replace(**{"_smooths" if part == SMOOTH else "_details": values})
+
+    def _span(self, part: int, level: int, boundary: bool = False) -> slice:
+        """Where a level lies in C or D: all that is stored, or without the boundary entries."""
+        first, count, offset = self._layout[part, level].tolist()
+        if boundary or self._is_periodic:
+            return slice(offset, offset + count)
+        if first > 0 or first + count < 2**level:
+            raise ValueError(
+                f"level {level} lacks some indices from 0 to {2**level - 1}: pass boundary=True"
+            )
+        return slice(offset - first, offset - first + 2**level)
+
+    def _values(self, part: int, level: int, boundary: bool = False) -> Floats:
+        """A copy of one level, in the order that users see."""
+        return self._part(part)[self._span(part, level, boundary)].copy()
+
+    def _rows(self, first_level: int, aspect: Aspect) -> Rows:
+        """The details to draw, finest first."""
+        levels = self._levels_down_to(first_level)
+        return {level: seen_through(aspect, self._values(DETAIL, level)) for level in levels}
+
+    def _levels_down_to(self, first_level: int) -> range:
+        return range(self.nlevels - 1, self._level(first_level, DETAIL, "first_level") - 1, -1)
+
+    @property
+    def _is_periodic(self) -> bool:
+        return True
+
+    def _level(self, level: object, part: int, name: str = "level") -> int:
+        """A checked level of the smooths or details."""
+        return checks.integer(level, name, at_least=0, at_most=self.nlevels - (part == DETAIL))
+
+    def _description(self, *more: str) -> TransformSummary:
+        lines = (
+            f"Levels:  {self.nlevels} ",
+            f"Length of original:  {2**self.nlevels} ",
+            f"Filter was:  {self.filter.name} ",
+        )
+        return TransformSummary(text="\n".join((*lines, *more)))
+
+    def _heading(self, title: str, rule: str) -> str:
+        names = self._names()
+        return (
+            f"{title}\n       {rule} : List with {len(names)} components with names\n"
+            f"              {' '.join(names)} \n"
+        )
+
+
+class Wd(Transform):
+    """The result of `wd`."""
+
+    _r_names: ClassVar[tuple[str, ...]] = (
+        *("C", "D", "nlevels", "fl.dbase", "filter", "type", "bc", "date"),
+    )
+
+    type: str
+    bc: str
+    date: str
+
+    @lazy_field
+    def C(self) -> Floats:
+        """The smooth coefficients of all levels, starting with the data."""
+        return self._smooths
+
+    @lazy_field
+    def D(self) -> Floats:
+        """The detail coefficients of all levels, finest first."""
+        return self._details
+
+    @lazy_field
+    def fl_dbase(self) -> LevelTable:
+        """Where each level lies in `C` and `D`."""
+        ranges = self._layout.copy()
+        ranges[..., 1] += ranges[..., 0] - 1
+        columns = ("First", "Last", "Offset")
+        return LevelTable(
+            first_last_c=NamedArray(ranges[SMOOTH], None, columns),
+            ntotal=total(self._layout, SMOOTH),
+            first_last_d=NamedArray(ranges[DETAIL, :-1], None, columns),
+            ntotal_d=total(self._layout, DETAIL),
+        )
+
+    @property
+    def _is_periodic(self) -> bool:
+        return self.bc == "periodic"
+
+    @r_call("wavethresh::summary.wd")
+    def _summary(self) -> TransformSummary:
+        """The size, filter, boundary rule and type of the transform."""
+        return self._description(
+            f"Boundary handling:  {self.bc} ",
+            f"Transform type:  {self.type} ",
+            f"Date:  {self.date} ",
+        )
+
+    @r_call("wavethresh::plot.wd")
+    def _plot(
+        self,
+        xlabvals: Data = None,
+        xlabchars: Data = None,
+        ylabchars: Data = None,
+        first_level: int = 0,
+        main: str = _PYRAMID_TITLE,
+        scaling: str = "global",
+        rhlab: bool = False,
+        sub: str | None = None,
+        NotPlotVal: float = 0.005,
+        xlab: str = "Translate",
+        ylab: str = "Resolution Level",
+        aspect: Aspect = "Identity",
+        *,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> Floats:
+        """A row of spikes for each level of details, the finest at the bottom.
+
+        Parameters
+        ----------
+        xlabvals : array_like, optional
+            The x of the series, from which the horizontal axis is labelled.
+        xlabchars, ylabchars : array_like, optional
+            Labels for the ticks; those for x stand at `xlabvals` if it is as long.
+        first_level : int
+            The coarsest level drawn.
+        main, sub, xlab, ylab : str
+        scaling : {"global", "by.level", "compensated", "super"}
+            The largest coefficient of all, or of each row, has length ½. The last two first
+            multiply level j by 2^(j/2) and 2^j.
+        rhlab : bool
+            Write each row's divisor on the right.
+        NotPlotVal : float
+            Leave out a row whose spikes are all shorter.
+        aspect : str or callable
+            As for `accessD`.
+        ax : matplotlib axes, optional
+        **pars
+            Graphical parameters.
+
+        Returns
+        -------
+        ndarray
+            Each row's divisor, finest first.
+        """
+        kind = "Standard" if self.type == "wavelet" else "Nondecimated"
+        titles = {"main": main, "sub": sub, "xlab": xlab, "ylab": ylab}
+        pars = with_defaults(pars | titles, sub=f"{kind} transform {self.filter.name}")
+        rows, labels = self._rows(first_level, aspect), (xlabvals, xlabchars, ylabchars)
+        shortest = checks.number(NotPlotVal, "NotPlotVal")
+        return draw_pyramid(rows, scaling, rhlab, shortest, labels, ax, pars)
+
+    def _report(self) -> str:
+        return (
+            self._heading("Class 'wd' : Discrete Wavelet Transform Object:", "~~ ")
+            + f"\n$C and $D are LONG coefficient vectors\n\nCreated on : {self.date} \n"
+            + f"Type of decomposition:  {self.type} \n\nsummary(.):\n----------\n{self._summary()}"
+        )
+
+
+class Irregwd(Wd):
+    """The result of `irregwd`: a `Wd` whose `c` holds the variance factor of each detail."""
+
+    _r_names: ClassVar = ("C", "D", "c", *Wd._r_names[2:])
+
+    c: Floats
+
+    @r_call("wavethresh::plot.irregwd")
+    def _plot(  # type: ignore[override]  # R gives this method other arguments
+        self,
+        xlabels: Data = None,
+        first_level: int = 1,
+        main: str = _PYRAMID_TITLE,
+        scaling: str = "by.level",
+        rhlab: bool = False,
+        sub: str | None = None,
+        *,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> Floats:
+        """The variance factors, drawn as the details of a `Wd` are.
+
+        Parameters
+        ----------
+        xlabels : array_like, optional
+            The x of the grid, from which the horizontal axis is labelled.
+        first_level, main, scaling, rhlab, sub, ax, **pars
+            As for a `Wd`.
+        """
+        rows = {j: self.c[self._span(DETAIL, j)] for j in self._levels_down_to(first_level)}
+        pars = with_defaults(pars | {"main": main, "sub": sub}, sub=self.filter.name)
+        return draw_pyramid(rows, scaling, rhlab, 0, (xlabels, None, None), ax, pars)
+
+
+class Wst(Transform):
+    """The result of `wst`. It stores the time order, and gives the packet order when asked."""
+
+    #: When it was made, and then when it was thresholded.
+    date: str | tuple[str, ...]
+    history: tuple[str, ...]
+
+    def _names(self) -> tuple[str, ...]:
+        names = ("wp", "Carray", "nlevels", "filter", "date")
+        return (*names, "history") if self.history else names
+
+    @lazy_field
+    def wp(self) -> Floats:
+        """The details in packet order, with a row per level and the data in the last."""
+        return self._matrix(DETAIL)
+
+    @lazy_field
+    def Carray(self) -> Floats:
+        """The smooths, laid out like `wp`."""
+        return self._matrix(SMOOTH)
+
+    def _matrix(self, part: int) -> Floats:
+        matrix = np.empty((self.nlevels + 1, 2**self.nlevels))
+        for level in range(self.nlevels):
+            matrix[level] = self._values(part, level)
+        matrix[-1] = self._smooths[: matrix.shape[1]]
+        return matrix
+
+    def _values(self, part: int, level: int, boundary: bool = False) -> Floats:
+        times = self._part(part)[self._span(part, level)].reshape(2**level, -1)
+        return times.T[_bit_reversal(self.nlevels - level)].ravel()
+
+    def _times(self, values: Floats, level: int) -> Floats:
+        """One level, from packet order to time order."""
+        return values.reshape(-1, 2**level)[_bit_reversal(self.nlevels - level)].T.ravel()
+
+    @property
+    def _created(self) -> str:
+        return self.date if isinstance(self.date, str) else self.date[0]
+
+    @r_call("wavethresh::summary.wst")
+    def _summary(self) -> TransformSummary:
+        """The size and filter of the transform."""
+        note = (
+            ["This object has been modified. Its history field says how."] if self.history else []
+        )
+        return self._description(f"Date:  {self._created} ", *note)
+
+    @r_call("wavethresh::plot.wst")
+    def _plot(
+        self,
+        main: str = "Nondecimated Wavelet (Packet) Decomposition",
+        sub: str | None = None,
+        first_level: int = 5,
+        scaling: str = "compensated",
+        dotted_turn_on: int = 5,
+        aspect: Aspect = "Identity",
+        *,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> None:
+        """The data, and above them the packets of details at each level.
+
+        Parameters
+        ----------
+        main, sub, first_level, scaling, aspect, ax, **pars
+            As for a `Wd`. The finest level is drawn whatever `first_level` is.
+        dotted_turn_on : int
+            The coarsest level whose packets are parted by dashes.
+        """
+        rows = self._rows(min(checks.integer(first_level, "first_level"), self.nlevels - 1), aspect)
+        pars = with_defaults(pars | {"main": main, "sub": sub}, sub=f"Filter:  {self.filter.name}")
+        parted = checks.integer(dotted_turn_on, "dotted_turn_on")
+        draw_packets(self._values(SMOOTH, self.nlevels), rows, scaling, parted, ax, pars)
+
+    def _report(self) -> str:
+        title = "Class 'wst' : Packet-ordered Nondecimated Wavelet Transform Object:"
+        return (
+            self._heading(title, "~~~ ")
+            + "\n$wp and $Carray are the coefficient matrices\n\n"
+            + f"Created on : {self._created} \n\nsummary(.):\n----------\n{self._summary()}"
+        )
+
+
+@functools.lru_cache(maxsize=32)
+def _bit_reversal(bits: int) -> Ints:
+    if bits == 0:
+        return np.zeros(1, np.int64)
+    doubled = 2 * _bit_reversal(bits - 1)
+    return np.concatenate([doubled, doubled + 1])
+
+
+def require_transform(value: object, name: str) -> None:
+    """Raise `TypeError` unless `value` came from a wavelet transform."""
+    if not isinstance(value, Transform):
+        raise TypeError(
+            f"{name!r} must be the result of wd() or wst(), not a {type(value).__name__}"
+        )

@@ -1,0 +1,50 @@
+"""The loops of thresholding."""
+
+import math
+
+from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.types import Floats
+
+
+@kernel(inline="always")
+def _shrunk(value: float, cut: float, soft: bool) -> float:
+    kept = value - math.copysign(cut, value) if soft else value
+    return kept if abs(value) > cut else 0.0
+
+
+@kernel
+def shrink(values: Floats, cut: float, soft: bool, out: Floats) -> None:
+    """Zero the values within ±`cut`, and if `soft` move the others towards zero by it."""
+    for i in range(len(values)):
+        out[i] = _shrunk(values[i], cut, soft)
+
+
+@kernel
+def shrink_each(values: Floats, cuts: Floats, soft: bool, out: Floats) -> None:
+    """`shrink` with a threshold for each value."""
+    for i in range(len(values)):
+        out[i] = _shrunk(values[i], cuts[i], soft)
+
+
+@kernel(fastmath=REORDER)
+def shrunk_error(values: Floats, cut: float, soft: bool, targets: Floats, unit: float) -> float:
+    """The squared distance from the shrunk values to the targets, in multiples of `unit`."""
+    total, scale = 0.0, 1 / unit
+    for i in range(len(values)):
+        error = (_shrunk(values[i], cut, soft) - targets[i]) * scale
+        total += error * error
+    return total
+
+
+@kernel
+def least_risk(sizes: Floats, sigma: float) -> tuple[float, float]:
+    """The threshold among the ascending `sizes` with the least SURE, and that risk over σ²."""
+    count = len(sizes)
+    best, least, below, scale = 0.0, math.inf, 0.0, 1 / sigma
+    for i in range(count):
+        square = (sizes[i] * scale) ** 2
+        below += square
+        risk = count - 2 * (i + 1) + below + (count - i - 1) * square
+        if risk < least:
+            best, least = sizes[i], risk
+    return best, least

@@ -1,0 +1,166 @@
+"""Test signals for wavelet methods."""
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.coerce import to_floats
+from nprpy._core.limits import require_memory
+from nprpy._core.messages import warn
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._graphics import par, plot
+from nprpy._random import rnorm
+
+_PLACES = (0.1, 0.13, 0.15, 0.23, 0.25, 0.4, 0.44, 0.65, 0.76, 0.78, 0.81)
+_JUMPS = (4, -5, 3, -4, 5, -4.2, 2.1, 4.3, -3.1, 2.1, -4.2)
+_HEIGHTS = (4, 5, 3, 4, 5, 4.2, 2.1, 4.3, 3.1, 5.1, 4.2)
+_WIDTHS = (0.005, 0.005, 0.006, 0.01, 0.01, 0.03, 0.01, 0.01, 0.005, 0.008, 0.005)
+
+
+class WaveletCurve(Result):
+    """The values `y` of a function at the points `x`."""
+
+    x: Floats
+    y: Floats
+
+
+class DonohoJohnstone(Result):
+    """The result of `DJ_EX`."""
+
+    blocks: Floats
+    bumps: Floats
+    heavi: Floats
+    doppler: Floats
+
+
+@r_call("wavethresh::DJ.EX")
+def DJ_EX(
+    n: int = 1024, signal: float = 7, rsnr: float = 7, noisy: bool = False, plotfn: bool = False
+) -> DonohoJohnstone:
+    """Donoho and Johnstone's four test signals, as wavethresh's ``DJ.EX``.
+
+    Parameters
+    ----------
+    n : int
+        The number of points, at 1/n, 2/n, ..., 1.
+    signal : float
+        The standard deviation to which each signal is scaled.
+    rsnr : float
+        The ratio of that to the noise's standard deviation.
+    noisy : bool
+        Add normal noise, from R's stream.
+    plotfn : bool
+        Draw the four signals on one page.
+
+    Returns
+    -------
+    DonohoJohnstone
+        With ``blocks``, ``bumps``, ``heavi`` and ``doppler``. A signal that is constant at so few
+        points is NaN.
+
+    References
+    ----------
+    Donoho, D. L. and Johnstone, I. M. (1994). Ideal spatial adaptation by wavelet shrinkage.
+    *Biometrika* 81, 425–455.
+
+    Examples
+    --------
+    >>> from nprpy import DJ_EX, sd
+    >>> round(sd(DJ_EX(256).bumps), 6)
+    7.0
+    """
+    n = checks.integer(n, "n", at_least=2)
+    require_memory(8.0 * n, f"four signals of {n:,} points", "use a smaller 'n'")
+    signal, rsnr = checks.number(signal, "signal", at_least=0), checks.number(rsnr, "rsnr", above=0)
+    noisy, plotfn = checks.flag(noisy, "noisy"), checks.flag(plotfn, "plotfn")
+    x = np.arange(1.0, n + 1) / n
+    signals = {
+        "blocks": _steps(x, _PLACES, _JUMPS),
+        "bumps": _bumps(x),
+        "heavi": 4 * np.sin(4 * np.pi * x) + _steps(x, (0.3, 0.72), (-2, 2)),
+        "doppler": _chirp(x, 1.9),
+    }
+    for values in signals.values():
+        spread = values.std(ddof=1)
+        values *= signal / spread if spread else np.nan
+        if noisy:
+            values += rnorm(n, sd=signal / rsnr)
+    if plotfn:
+        _plot_signals(x, signals)
+    return DonohoJohnstone(**signals)
+
+
+def _steps(x: Floats, places: tuple[float, ...], jumps: tuple[float, ...]) -> Floats:
+    """A step function of sorted x, which is halfway up exactly at a jump."""
+    edges = np.column_stack([x.searchsorted(places), x.searchsorted(places, "right")]).ravel()
+    heights = np.concatenate([[0], np.repeat(jumps, 2).cumsum() / 2])
+    return heights.repeat(np.diff(edges, prepend=0, append=len(x)))
+
+
+def _bumps(x: Floats) -> Floats:
+    total = np.zeros(len(x))
+    for place, height, width in zip(_PLACES, _HEIGHTS, _WIDTHS, strict=True):
+        near = slice(*x.searchsorted((place - width, place + width)))
+        total[near] += height * (1 - np.abs(x[near] - place) / width) ** 4
+    return total
+
+
+def _chirp(t: Floats, speed: float) -> Floats:
+    values: Floats = np.sqrt(t * (1 - t)) * np.sin(speed * np.pi / (t + 0.05))
+    return values
+
+
+def _plot_signals(x: Floats, signals: dict[str, Floats]) -> None:
+    before = par(mfrow=(2, 2))
+    titles = ("Blocks", "Bumps", "HeaviSine", "Doppler")
+    for title, values in zip(titles, signals.values(), strict=True):
+        plot(x, values, type="l", ylab=title)
+    par(before)
+
+
+@r_call("wavethresh::doppler")
+def doppler(t: Data) -> Floats:
+    """The Doppler function √(t(1 − t))·sin(2.1π/(t + 0.05)), as wavethresh's ``doppler``.
+
+    Parameters
+    ----------
+    t : array_like
+        The points. Outside [0, 1] the result is NaN.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> from nprpy import doppler
+    >>> doppler([0.25, 0.5]).round(4) + 0
+    array([ 0.    , -0.2703])
+    """
+    points = to_floats(t, "t")
+    if ((points < 0) | (points > 1)).any():
+        warn("NaNs produced: 't' has values outside [0, 1]")
+    with np.errstate(all="ignore"):
+        return _chirp(points, 2.1)
+
+
+@r_call("wavethresh::example.1")
+def example_1() -> WaveletCurve:
+    """Nason and Silverman's piecewise polynomial, as wavethresh's ``example.1``.
+
+    Returns
+    -------
+    WaveletCurve
+        512 points ``x`` from 0 to 511/512, and the values ``y``, which jump at ½.
+
+    Examples
+    --------
+    >>> from nprpy import example_1
+    >>> example_1().y[256:258].round(3)
+    array([1. , 0.5])
+    """
+    x = np.arange(512) / 512
+    first, second = 4 * x**2 * (3 - 4 * x), 4 * x * (4 * x**2 - 10 * x + 7) / 3 - 1.5
+    y = np.select([x <= 0.5, x <= 0.75], [first, second], 16 * x * (x - 1) ** 2 / 3)
+    return WaveletCurve(x=x, y=y)
