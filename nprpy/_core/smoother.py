@@ -13,6 +13,8 @@ from nprpy._core.limits import require_time
 from nprpy._core.types import Data, Floats
 
 _BLOCK_CELLS = 2**22
+# As a share of the predictor's range: it balances truncation and rounding in a second difference.
+_DIFFERENCE_STEP = 1e-4
 
 
 class Smoother(ABC):
@@ -69,9 +71,18 @@ class Smoother(ABC):
         noise = np.divide(1.0, self.weights, np.zeros(len(self.y)), where=self.weights > 0)
         return self.weights * self.variances(self.x, noise)
 
+    def all_rows(self, points: Floats) -> Floats:
+        """`rows`, with no temporary as large as the result."""
+        if len(points) * len(self.y) <= _BLOCK_CELLS:
+            return self.rows(points)
+        matrix = np.empty((len(points), len(self.y)))
+        for start, rows in self.row_blocks(points):
+            matrix[start : start + len(rows)] = rows
+        return matrix
+
     def matrix(self) -> Floats:
         """L, which gives the fitted values."""
-        return self.rows(self.x)
+        return self.all_rows(self.x)
 
     def smooth(self, values: Floats) -> Floats:
         """ℓ(Xᵢ)ᵀ·values at each observation."""
@@ -100,3 +111,12 @@ class Smoother(ABC):
     def distinct_rows(self, points: Floats) -> int:
         """How many different rows the points have, or a bound on that."""
         return len(np.unique(points[:, 0]) if points.shape[1] == 1 else np.unique(points, axis=0))
+
+    def derivatives(self, points: Floats) -> tuple[Floats, Floats]:
+        """The first and second derivatives of the fit to a single predictor."""
+        if not self.continuous:
+            raise TypeError("'fit' has jumps, so it has no derivatives")
+        low, high = self.interval()
+        step = _DIFFERENCE_STEP * (high - low)
+        before, at, after = (self.predict(points + k * step) for k in (-1, 0, 1))
+        return (after - before) / (2 * step), (after - 2 * at + before) / step / step

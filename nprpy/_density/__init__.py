@@ -1,3 +1,12 @@
 """Histograms, kernel densities and their bandwidths."""
 
-__all__: list[str] = []
+from nprpy._density.exact.bart import dbart, rbart
+from nprpy._density.exact.histogram import hist_cv
+from nprpy._density.exact.kernel_density import kernel_density
+
+__all__ = [
+    "dbart",
+    "hist_cv",
+    "kernel_density",
+    "rbart",
+]

@@ -1,6 +1,18 @@
 """How the inference functions reach the linear smoother inside a fit."""
 
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.messages import warn
 from nprpy._core.smoother import Smoother
+from nprpy._core.types import Bools, Data, Floats
+from nprpy._graphics.estimates import axis_names
+
+#: A leverage this close to 1, or a row of I − L with so small a squared norm, means that the fit
+#: passes through the observation.
+INTERPOLATES = 1e-9
 
 
 def smoother_of(fit: object, caller: str) -> Smoother:
@@ -13,3 +25,77 @@ def smoother_of(fit: object, caller: str) -> Smoother:
         )
     smoother: Smoother = view(fit)
     return smoother
+
+
+def axis_labels(fit: object, smoother: Smoother) -> tuple[str, ...]:
+    """The names of the predictors and then of the response, as far as the fit knows them."""
+    if own := getattr(type(fit), "_axis_labels", None):
+        return tuple(own(fit))
+    d, terms = smoother.x.shape[1], getattr(fit, "terms", None) or getattr(fit, "_terms", None)
+    if terms is None:
+        return *axis_names(None, d), "y"
+    names = tuple(recipe.name for recipe in terms.predictors)
+    plain = len(names) == d and not any("(" in name for name in names)
+    return *axis_names(names if plain else None, d), terms.response.name
+
+
+def as_given(points: Floats) -> Floats:
+    """A copy of the points as users write them: a vector, unless there are several predictors."""
+    return np.array(points[:, 0] if points.shape[1] == 1 else points)
+
+
+def per_observation(values: Data, name: str, n: int, *, signed: bool = False) -> Floats:
+    """One finite number for each of `n` observations, from that many or from one for all."""
+    vector = checks.numeric_vector(values, name)
+    if len(vector) not in (1, n):
+        raise ValueError(f"{name!r} has {len(vector)} values, but there are {n} observations")
+    if not signed:
+        checks.number(vector.min(), name, at_least=0)
+    return vector if len(vector) == n else np.full(n, vector[0])
+
+
+def weighted_noise(smoother: Smoother, variances: Floats) -> Floats:
+    """Each observation's variance, from what it would be with a prior weight of 1."""
+    if (weights := smoother.weights) is None:
+        return variances
+    return np.divide(variances, weights, np.zeros(len(weights)), where=weights > 0)
+
+
+class Residuals(NamedTuple):
+    """The observations that have a fitted value and a positive weight."""
+
+    smoother: Smoother
+    #: Which they are; None if all.
+    used: Bools | None
+    #: Each one's weight times its squared residual.
+    squares: Floats
+    total_weight: float
+
+    def leverages(self) -> Floats:
+        """Lᵢᵢ."""
+        return self.pick(self.smoother.leverages())
+
+    def shares(self) -> Floats:
+        """The expectation of `squares` over σ²: the squared norms of the rows of I − L."""
+        return 1 - 2 * self.leverages() + self.pick(self.smoother.squared_norms())
+
+    def pick(self, values: Floats) -> Floats:
+        """Their part of a value per observation."""
+        return values if self.used is None else values[self.used]
+
+
+def residuals_of(smoother: Smoother) -> Residuals:
+    """The residuals of a smoother, with a warning if some are left out as NaN."""
+    squares, weights = (smoother.y - smoother.fitted) ** 2, smoother.weights
+    used = ~np.isnan(squares)
+    if not used.any():
+        raise ValueError("'fit' has no fitted values: all are NaN")
+    if undefined := np.count_nonzero(~used if weights is None else ~used & (weights > 0)):
+        warn(f"{undefined} of {len(used)} observations are left out, since the fit is NaN there")
+    if weights is not None:
+        used &= weights > 0
+        squares *= weights
+    total = float(np.count_nonzero(used) if weights is None else weights[used].sum())
+    if used.all():
+        return Residuals(smoother, None, squares, total)
+    return Residuals(smoother, used, squares[used], total)

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from nprpy._core.sums.gauss import condense, gauss_sums
 from nprpy._core.sums.running import running_sums
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats
+
+T = TypeVar("T")
 
 # Targets per pass, so that their sums stay in cache while the caller works on them.
 _BATCH = 8192
@@ -53,17 +56,23 @@ class LineSums:
         gross += _SMALLEST_NORMAL_SUM
         return sums, gross
 
-    def each_batch(self, targets: Floats, use: Callable[[slice], None]) -> None:
-        """Call `use` on slices of the targets that are of a good size for `at`, in parallel."""
+    def total(self, targets: Floats) -> Floats:
+        """The sums added over sorted targets, as values × powers."""
+        parts = self.each_batch(targets, lambda part: self.at(targets[part])[0].sum(axis=2))
+        return np.asarray(sum(parts))
+
+    def each_batch(self, targets: Floats, use: Callable[[slice], T]) -> list[T]:
+        """What `use` gives for slices of the targets that are of a good size for `at`, in parallel."""
         # Each pass of the running moments begins by summing a whole window.
         size = _BATCH if self.profile is None else max(_BATCH, len(self.x) // 32)
+        cost = 5.0 * self.powers * (len(self.values) + 1) + (self.profile is not None) * 40
 
-        def block(start: int, stop: int) -> None:
+        def block(start: int, stop: int) -> list[T]:
             with np.errstate(all="ignore"):  # sums that cannot be trusted are done again
-                for first in range(start, stop, size):
-                    use(slice(first, min(first + size, stop)))
+                return [use(slice(a, min(a + size, stop))) for a in range(start, stop, size)]
 
-        map_blocks(block, len(targets), cost_each=25.0 * self.powers)
+        blocks = map_blocks(block, len(targets), cost_each=cost)
+        return [result for results in blocks for result in results]
 
 
 @functools.cache

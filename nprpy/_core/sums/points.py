@@ -10,6 +10,12 @@ from nprpy._core.sorting import sort_with_order
 from nprpy._core.types import Data, Floats
 
 
+def variable_names(values: Data) -> tuple[str, ...] | None:
+    """The names of a frame's or matrix's columns, or that of a Series."""
+    name = getattr(values, "name", None)
+    return column_names(values) or ((name,) if isinstance(name, str) and name else None)
+
+
 def new_points(newdata: Data, d: int, names: tuple[str, ...] | None) -> Floats:
     """`newdata` as an m × `d` matrix. Columns are found by name if it has all of `names`."""
     given = column_names(newdata)

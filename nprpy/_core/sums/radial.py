@@ -98,17 +98,50 @@ def _smallest(values: Floats, count: int, rank: int) -> tuple[float, float]:
 
 @kernel(fastmath=REORDER, _nrt=False)
 def log_sums(
-    columns: Floats, points: Floats, h: float, code: int, out: Floats, index: Ints, weights: Floats
+    columns: Floats,
+    points: Floats,
+    h: float,
+    code: int,
+    series: Floats,
+    out: Floats,
+    index: Ints,
+    work: Floats,
 ) -> None:
-    """For each point, log Σ K, and the weighted mean of ‖u‖² if `out` has a column for it."""
+    """For each point, log Σ K and the K-weighted mean of a function of ‖u‖.
+
+    The function is a Chebyshev `series`: in ‖u‖² for the Gaussian, and otherwise in
+    2√(1 − ‖u‖) − 1. `work` has four rows.
+    """
+    weights, t, current, previous = work[0], work[1], work[2], work[3]
     for j in range(len(points)):
         count, log_factor = neighbours(columns, points[j], h, code, np.int64(1), index, weights)
-        total = spread = 0.0
+        total = weighted = 0.0
         for i in range(count):
             total += weights[i]
         out[j, 0] = math.log(total) + log_factor if total > 0 else -math.inf
-        for axis in range(len(columns) if out.shape[1] > 1 else 0):
+        out[j, 1] = series[0]
+        if len(series) == 1 or not total > 0:
+            continue
+        for i in range(count):
+            t[i] = current[i] = previous[i] = 0.0
+        for axis in range(len(columns)):
             for i in range(count):
                 u = (columns[axis, np.uint64(index[i])] - points[j, axis]) * (1 / h)
-                spread += weights[i] * u * u
-            out[j, 1] = spread / total if total > 0 else 0.0
+                t[i] += u * u
+        for i in range(count if code != GAUSSIAN else 0):
+            t[i] = 2 * math.sqrt(max(1 - math.sqrt(t[i]), 0.0)) - 1
+        for k in range(len(series) - 1, 0, -1):
+            coefficient = series[k]
+            for i in range(count):
+                following = coefficient + 2 * t[i] * current[i] - previous[i]
+                current[i], previous[i] = following, current[i]
+        for i in range(count):
+            weighted += weights[i] * (t[i] * current[i] - previous[i])
+        out[j, 1] += weighted / total
+
+
+def mean_window(x: Floats, points: Floats, radius: float) -> float:
+    """How many of sorted `x` are within `radius` of a point's first coordinate, from a sample."""
+    sample = points[:: len(points) // 64 + 1, 0]
+    inside = x.searchsorted(sample + radius) - x.searchsorted(sample - radius)
+    return float(inside.sum()) / max(len(sample), 1)

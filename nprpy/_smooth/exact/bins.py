@@ -43,7 +43,7 @@ class BinMeans:
         """Three rows: the fit, the leverage that an observation there has, and ‖ℓ(x)‖²."""
         table = np.array([self._totals(responses), *np.ones((2, len(self.counts)))]) / self.counts
         if points is self.groups.x:
-            return np.repeat(table, np.diff(self.starts, append=len(points)), axis=1)
+            return np.repeat(table[:, :-1], np.diff(self.starts, append=len(points)), axis=1)
         return np.asarray(table[:, self._find(points)])
 
     def variances(self, points: Floats, noise: Floats) -> Floats:

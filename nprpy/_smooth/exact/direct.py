@@ -7,6 +7,7 @@ import numpy as np
 
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.sums.bandwidth import whiten
+from nprpy._core.sums.radial import mean_window
 from nprpy._core.sums.shapes import Shape
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
@@ -53,7 +54,7 @@ def fit_directly(
     factors, terms = monomials(d, deg)
     p, wanted = len(terms), factors.index(derivative)
     measured = whiten(points, groups.H, groups.origin)
-    cost = 300 + _mean_window(groups, measured, h * shape.reach) * (3 + d + p * p / 4)
+    cost = 300 + mean_window(groups.columns[0], measured, h * shape.reach) * (3 + d + p * p / 4)
     what = f"{m:,} local fits to {n:,} points"
     require_time(5 * cost * m, what, "use fewer points, a smaller 'h' or a lower 'deg'")
     require_memory(2.0 * (p + 6) * n, what, "use a lower 'deg'")
@@ -92,10 +93,3 @@ def fit_directly(
         for order in range(1, derivative.count(axis) + 1):
             out[:, FIT] *= order / units[axis]
     return out
-
-
-def _mean_window(groups: Groups, measured: Floats, radius: float) -> float:
-    """How many groups are within `radius` of a point along the first axis, from a sample."""
-    x, sample = groups.columns[0], measured[:: len(measured) // 64 + 1, 0]
-    inside = x.searchsorted(sample + radius) - x.searchsorted(sample - radius)
-    return float(inside.sum()) / max(len(sample), 1)

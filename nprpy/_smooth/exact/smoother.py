@@ -13,7 +13,12 @@ from nprpy._smooth.exact.local import LARGEST_NORM, LocalFits
 
 
 def evaluate(
-    fits: LocalFits | BinMeans, y: Floats, points: Floats | None, derivative: tuple[int, ...] = ()
+    fits: LocalFits | BinMeans,
+    y: Floats,
+    points: Floats | None,
+    derivative: tuple[int, ...] = (),
+    *,
+    quiet: bool = False,
 ) -> Floats:
     """The fit and the leverage at the points, or else at each group, with any warnings."""
     level = float(y.mean())  # a large common level would swamp the sums
@@ -24,6 +29,8 @@ def evaluate(
         out = in_order(lambda ordered: fits.fit(ordered, totals, derivative), points)
     if not derivative:
         out[0] += level
+    if quiet:
+        return out[:2]
     if (failed := np.isnan(out[0])).any():
         missing = 0 if points is None else np.isnan(points).any(axis=1).sum()
         if count := failed.sum() - missing:
@@ -89,3 +96,9 @@ class ExactSmoother(Smoother):
 
     def distinct_rows(self, points: Floats) -> int:
         return super().distinct_rows(self.fits.labels(points))
+
+    def derivatives(self, points: Floats) -> tuple[Floats, Floats]:
+        if isinstance(self.fits, BinMeans) or self.fits.deg < 2:
+            raise TypeError("'fit' has no second derivative; use local_polynomial with deg >= 2")
+        first, second = (evaluate(self.fits, self.y, points, (0,) * k)[0] for k in (1, 2))
+        return first, second

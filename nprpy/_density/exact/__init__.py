@@ -1,0 +1,1 @@
+"""The tutorial's density estimates, computed exactly, and their cross-validation."""

@@ -1,0 +1,214 @@
+"""The leading terms of an estimator's integrated risk, and the bandwidth that minimises them."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.named import NamedArray
+from nprpy._core.numbers import format_number
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.sums.shapes import shape_named
+from nprpy._core.types import Data, Floats
+from nprpy._graphics.estimates import Par, plot_risk
+from nprpy._inference.protocol import per_observation
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_ESTIMATORS = ("histogram", "kernel_density", "kernel_regression", "local_linear")
+_OTHER_NAMES = {"nadaraya_watson": "kernel_regression", "local_polynomial": "local_linear"}
+# Grids have 2**k steps. An integral is accepted once halving the step hardly changes it.
+_COARSEST, _FINEST, _AGREEMENT = 9, 21, 1e-4
+_NEGLIGIBLE_DENSITY = 1e-9
+
+
+class AsymptoticRisk(Result):
+    """The risk ``bias_constant * h**power + variance_constant / (n * h)``."""
+
+    estimator: str
+    n: float
+    #: The bandwidth at which the next three are given: the best, unless another was asked for.
+    h: float
+    bias2: float
+    variance: float
+    mse: float
+    #: The best bandwidth; infinite if there is no bias.
+    best: float
+    bias_constant: float
+    variance_constant: float
+    power: int
+
+    @r_call()
+    def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Draw the two terms and their sum against h. The arguments are those of `plot`."""
+        centre = next(h for h in (self.best, self.h, 1.0) if h < math.inf)
+        h = np.linspace(centre / 4, 2 * centre, 200)
+        terms = self.bias_constant * h**self.power, self.variance_constant / (self.n * h)
+        plot_risk(h, *terms, ax, {"xlab": "h"} | pars)
+
+    def _report(self) -> str:
+        bias, variance = (
+            format_number(self.bias_constant, 4),
+            format_number(self.variance_constant, 4),
+        )
+        names = ("h", "bias2", "variance", "mse")
+        return (
+            f"Asymptotic risk of {self.estimator}: {bias} h^{self.power} + {variance}/(n h)\n"
+            f"Best h for n = {format_number(self.n)}: {format_number(self.best, 4)}\n"
+            f"{NamedArray([self[name] for name in names], names)}"
+        )
+
+
+@r_call()
+def asymptotic_risk(
+    estimator: str,
+    f: Callable[[Floats], Data],
+    n: float,
+    h: float | None = None,
+    *,
+    kernel: str = "gaussian",
+    interval: Data = None,
+    sigma: Data = None,
+    g: Callable[[Floats], Data] | None = None,
+) -> AsymptoticRisk:
+    """The large-sample integrated risk of an estimator of a known function, and its best h.
+
+    Parameters
+    ----------
+    estimator : {"histogram", "kernel_density", "kernel_regression", "local_linear"}
+        The third is also called "nadaraya_watson".
+    f : callable
+        The density or regression function. It takes and returns arrays.
+    n : float
+        The sample size.
+    h : float, optional
+        The bandwidth at which to give the risk; by default the best.
+    kernel : {"gaussian", "boxcar", "epanechnikov", "tricube"}
+        Irrelevant to the histogram.
+    interval : pair of float, optional
+        The range of integration, on which `f` must be smooth. By default it is where a density has
+        its mass, and (0, 1) for a regression.
+    sigma : float or callable
+        The standard deviation of the errors, which a regression needs.
+    g : callable, optional
+        The density of a regression's design; by default uniform on `interval`.
+
+    Returns
+    -------
+    AsymptoticRisk
+        With ``h``, and there ``bias2``, ``variance`` and ``mse``; and the ``best`` h.
+
+    Notes
+    -----
+    The squared bias is h²∫f′²/12 for the histogram, and otherwise ¼σ_K⁴h⁴∫b², where b is f″, or
+    f″ + 2f′g′/g for kernel regression. The variance is 1/(nh) for the histogram, ∫K²/(nh) for the
+    kernel density, and that times ∫σ²/g for a regression. Boundary effects are ignored.
+
+    References
+    ----------
+    Wasserman, L. (2006). *All of Nonparametric Statistics*, chapters 5 and 6. Springer.
+
+    Examples
+    --------
+    >>> from nprpy import asymptotic_risk, dbart
+    >>> round(asymptotic_risk("kernel_density", dbart, n=1000).h, 4)
+    0.0476
+    """
+    name = checks.option(estimator, "estimator", (*_ESTIMATORS, *_OTHER_NAMES))
+    name = _OTHER_NAMES.get(name, name)
+    n, shape = checks.number(n, "n", above=0), shape_named(kernel)
+    for label, function in (("f", f), ("g", g or f)):
+        if not callable(function):
+            raise TypeError(f"{label!r} must be a function, not a {type(function).__name__}")
+    if is_density := name in _ESTIMATORS[:2]:
+        if sigma is not None or g is not None:
+            raise TypeError(f"'sigma' and 'g' describe a regression, which {name!r} is not")
+    elif sigma is None:
+        raise TypeError("'sigma', the standard deviation of the errors, is needed for a regression")
+    ends = _support(f) if is_density and interval is None else _interval(interval)
+    roughness, noise = _converged(lambda steps: _integrals(name, f, g, sigma, ends, steps))
+
+    if name == "histogram":
+        power, bias, variance = 2, roughness / 12, 1.0
+    else:
+        power, bias = 4, roughness * (shape.moment(2) / shape.moment(0)) ** 2 / 4
+        variance = noise * shape.moment(0, squared=True) / shape.moment(0) ** 2 / 2
+    best = math.pow(variance / (power * bias * n), 1 / (power + 1)) if bias else math.inf
+    at = best if h is None else checks.number(h, "h", above=0)
+    parts = (
+        bias * math.prod([at] * power) if bias else 0.0,
+        variance / (n * at) if variance else 0.0,
+    )
+    return AsymptoticRisk(
+        estimator=name,
+        n=n,
+        h=at,
+        bias2=parts[0],
+        variance=parts[1],
+        mse=sum(parts),
+        best=best,
+        bias_constant=bias,
+        variance_constant=variance,
+        power=power,
+    )
+
+
+def _interval(interval: Data) -> tuple[float, float]:
+    ends = checks.numeric_vector((0, 1) if interval is None else interval, "interval")
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise ValueError("'interval' must be two numbers in increasing order")
+    return float(ends[0]), float(ends[1])
+
+
+def _values(function: Data, name: str, x: Floats, *, signed: bool = False) -> Floats:
+    values = function(x.copy()) if callable(function) else checks.number(function, name)
+    return per_observation(values, name, len(x), signed=signed)
+
+
+def _support(density: Callable[[Floats], Data]) -> tuple[float, float]:
+    """Where a density has its mass, looked for on a grid that covers many scales."""
+    x = 1e-3 * np.sinh(np.linspace(-21, 21, 2**13 + 1))
+    with np.errstate(all="ignore"):
+        values = np.nan_to_num(checks.numeric_vector(density(x.copy()), "f", allow="any"))
+    if len(values) != len(x) or not abs(np.trapezoid(values, x) - 1) < 0.02:
+        raise ValueError("'f' does not seem to integrate to 1; give its support as 'interval'")
+    inside = x[values > _NEGLIGIBLE_DENSITY * values.max()]
+    return float(inside[0]), float(inside[-1])
+
+
+def _integrals(
+    name: str, f: Data, g: Data, sigma: Data, ends: tuple[float, float], steps: int
+) -> Floats:
+    """∫b² and ∫σ²/g, by differences and the trapezoidal rule."""
+    x, step = np.linspace(*ends, steps + 1), (ends[1] - ends[0]) / steps
+    values = _values(f, "f", x, signed=True)
+    design = np.full(len(x), 1 / (ends[1] - ends[0])) if g is None else _values(g, "g", x)
+    if not design.all():
+        raise ValueError("'g' must be positive on all of 'interval'")
+    term, order = np.gradient(values, edge_order=2), 1
+    if name != "histogram":
+        inner, order = np.diff(values, 2), 2
+        curvature = np.concatenate([[2 * inner[0] - inner[1]], inner, [2 * inner[-1] - inner[-2]]])
+        drift = np.gradient(design, edge_order=2) / design if name == "kernel_regression" else 0.0
+        term = curvature + 2 * term * drift
+    if np.abs(term).max() <= 1e-14 * np.abs(values).max():  # nothing but rounding
+        term[:] = 0.0
+    noise = 1.0 if sigma is None else np.trapezoid(_values(sigma, "sigma", x) ** 2 / design) * step
+    return np.array([np.trapezoid((term / step**order) ** 2) * step, noise])
+
+
+def _converged(integrals: Callable[[int], Floats]) -> list[float]:
+    coarse = integrals(2**_COARSEST)
+    for k in range(_COARSEST + 1, _FINEST + 1):
+        fine = integrals(2**k)
+        if (np.abs(fine - coarse) <= _AGREEMENT * fine).all():
+            return [float(value) for value in fine + (fine - coarse) / 3]
+        coarse = fine
+    raise ValueError(
+        "the risk's integrals do not converge: 'f' must be smooth, and 'g' away from 0, on all "
+        "of 'interval'"
+    )

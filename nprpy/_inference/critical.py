@@ -1,0 +1,71 @@
+"""The multiple of the standard error that gives a band its coverage."""
+
+import math
+
+import numpy as np
+import scipy
+
+from nprpy._core.smoother import Smoother
+from nprpy._core.tube import tube_critical_value
+from nprpy._core.types import Floats
+
+_FIRST_ARCS = 48
+# In radians. An arc is short enough once dividing it no longer makes it much longer.
+_LONGEST_ARC = 0.3
+_GROWTH, _NEGLIGIBLE = 1.02, 1e-4
+# A turn that is not resolved after so many divisions, or within so many arcs, is a jump.
+_MOST_DIVISIONS, _MOST_ARCS = 14, 2_000_000
+
+
+def pointwise_value(alpha: float, df: float) -> float:
+    """The c with P(|t| > c) = `alpha`."""
+    if df == math.inf:
+        return -float(scipy.special.ndtri(alpha / 2))
+    return -float(scipy.special.stdtrit(df, alpha / 2))
+
+
+def simultaneous_value(
+    smoother: Smoother, points: Floats, noise: Floats, level: float, df: float
+) -> tuple[str, float]:
+    """The method, "tube" or "sidak", and its c. `points` are those with a finite estimate."""
+    length = curve_length(smoother, noise)
+    if length is not None:
+        return "tube", tube_critical_value((length, 1.0), 1, level, df)
+    count = max(smoother.distinct_rows(points), 1)
+    return "sidak", pointwise_value(-math.expm1(math.log(level) / count), df)
+
+
+def curve_length(smoother: Smoother, noise: Floats) -> float | None:
+    """κ₀, the length of the path of σ·ℓ(x) on the unit sphere; None if there is no such path.
+
+    The angle between two of its points is the arc cosine of the correlation of their estimates.
+    Arcs are divided until they are short and straight, so effort goes where the fit is flexible.
+    """
+    if smoother.x.shape[1] != 1 or not smoother.continuous:
+        return None
+    low, high = smoother.interval()
+    starts, stops = np.array([low]), np.array([high])
+    angles, parts, length = np.array([np.inf]), np.array([_FIRST_ARCS]), 0.0
+    for _ in range(_MOST_DIVISIONS):
+        # Each arc's parts + 1 points, in a row. The step from one arc to the next is not used.
+        firsts = np.cumsum(parts + 1) - (parts + 1)
+        arc = np.repeat(np.arange(len(parts)), parts + 1)
+        step = np.arange(len(arc)) - firsts[arc]
+        points = np.minimum(starts[arc] + (stops - starts)[arc] * (step / parts[arc]), stops[arc])
+        within = step[1:] > 0
+        cosines = smoother.correlations(points[:, None], noise)
+        pieces = np.where(within, np.arccos(cosines.clip(-1, 1)), 0.0)
+        if np.isnan(pieces).any():
+            return None
+        sums = np.add.reduceat(pieces, firsts)
+        done = (angles <= _LONGEST_ARC) & (sums <= _GROWTH * angles + _NEGLIGIBLE)
+        # An inscribed path falls short in proportion to the square of its steps.
+        length += (sums[done] + (sums - angles)[done] / (parts[done] ** 2 - 1)).sum()
+        pending = np.flatnonzero(within & ~done[arc[1:]])
+        if not len(pending):
+            return float(length)
+        starts, stops, angles = points[pending], points[pending + 1], pieces[pending]
+        parts = np.maximum(np.ceil(1.3 * angles / _LONGEST_ARC), 2).astype(np.int64)
+        if parts.sum() > _MOST_ARCS:
+            break
+    return None

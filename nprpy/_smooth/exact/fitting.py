@@ -1,0 +1,145 @@
+"""From a user's arguments to an `ExactFit`."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._base.missing import NaAction
+from nprpy._core import checks
+from nprpy._core.coerce import is_frame
+from nprpy._core.sums.bandwidth import Search, bandwidth_matrix, candidates, extent
+from nprpy._core.sums.points import variable_names
+from nprpy._core.sums.shapes import Shape
+from nprpy._core.types import Data, Floats
+from nprpy._formula import Rows, Terms, is_formula, model_frame, numeric_predictors
+from nprpy._graphics.estimates import Scores
+from nprpy._smooth.exact.bins import BinMeans
+from nprpy._smooth.exact.choice import automatic_bandwidth, scorer, widest_best
+from nprpy._smooth.exact.fit import ExactFit, engine
+from nprpy._smooth.exact.groups import Groups, group
+from nprpy._smooth.exact.local import LocalFits
+from nprpy._smooth.exact.smoother import evaluate
+
+
+class Sample(NamedTuple):
+    """Private copies of the observations, and what they were called."""
+
+    x: Floats
+    y: Floats
+    x_names: tuple[str, ...] | None = None
+    y_name: str = "y"
+    terms: Terms | None = None
+    rows: Rows | None = None
+
+
+def read_sample(x: Data, y: Data, data: Data, subset: Data, na_action: NaAction) -> Sample:
+    """The observations of ``(x, y)``, ``(formula, data)`` or ``(formula, data=data)``."""
+    if is_formula(x):
+        if y is not None and (data is not None or not (is_frame(y) or isinstance(y, dict))):
+            raise TypeError("after a formula comes 'data', not 'y'; pass the bandwidth as h=")
+        frame = model_frame(x, data if y is None else y, subset=subset, na_action=na_action)
+        design, response = numeric_predictors(frame), frame.outcome()
+        if not design.names:
+            raise ValueError(f"the formula {frame.terms.formula!r} needs a predictor")
+        columns = checks.numeric_matrix(design.x, "x")
+        values = checks.numeric_vector(response.numbers(), response.name)
+        return Sample(columns, values, design.names, response.name, frame.terms, frame.rows)
+    if data is not None:
+        raise TypeError("'data' needs a formula as the first argument")
+    if y is None:
+        raise TypeError("'y' is missing; give x and y, or a formula")
+    columns = checks.numeric_matrix(x, "x", allow="none" if subset is None else "any", copy=True)
+    values = checks.numeric_vector(y, "y", allow="none" if subset is None else "any", copy=True)
+    n = checks.same_length(x=columns, y=values)
+    if subset is not None:
+        kept = checks.row_positions(subset, n)
+        columns = checks.require_finite(columns[kept], "x")
+        values = checks.require_finite(values[kept], "y")
+    if not columns.size:
+        raise ValueError("'x' has no observations")
+    return Sample(columns, values, variable_names(x), (variable_names(y) or ("y",))[0])
+
+
+def fit_exactly(
+    method: str,
+    sample: Sample,
+    h: Data,
+    shape: Shape,
+    criterion: str = "cv",
+    *,
+    deg: int = 0,
+    H: Data = None,
+    origin: float | None = None,
+) -> ExactFit:
+    """Choose the bandwidth if that is left open, and fit at every observation."""
+    x, y = sample.x, sample.y
+    d = x.shape[1]
+    criterion = checks.option(criterion, "criterion", ("cv", "gcv"), any_case=True)
+    if d > 1 and method in ("regressogram", "local_average"):
+        raise ValueError(f"{method}() takes one predictor, but 'x' has {d} columns")
+    matrix = None if H is None else bandwidth_matrix(H, h, d)
+    if matrix is not None and d == 1:
+        h = math.sqrt(matrix[0, 0])
+    given = None if h is None else candidates(h)
+    extent(x)
+    groups = group(x, matrix if d > 1 else None)
+    if len(groups.x) < (needed := math.comb(d + deg, d)):
+        raise ValueError(
+            f"'deg' is {deg}, which needs {needed} distinct values of 'x', "
+            f"but there are {len(groups.x)}"
+        )
+
+    def fits_at(bandwidth: float | None) -> LocalFits | BinMeans:
+        return engine(method, groups, bandwidth, shape.name, deg, origin)
+
+    bandwidth, scores = None, None
+    if given is not None and len(given) == 1:
+        bandwidth = float(given[0])
+    elif matrix is None:
+        # Bins and local averages take the full width of the boxcar.
+        stretch = shape.stretch * (2 if method in ("regressogram", "local_average") else 1)
+        bandwidth, scores = _choose(groups, y, given, criterion, stretch, fits_at)
+    fits = fits_at(bandwidth)
+    values, leverages = evaluate(fits, y, None)
+    fit = ExactFit(
+        method=method,
+        x=x[:, 0] if d == 1 else x,
+        y=y,
+        h=bandwidth,
+        H=matrix,
+        deg=deg,
+        kernel=shape.name,
+        origin=origin,
+        scores=scores,
+        fitted_values=groups.spread(values),
+        _leverages=leverages.copy(),
+        _x_names=sample.x_names,
+        _y_name=sample.y_name,
+        _terms=sample.terms,
+        _rows=sample.rows,
+    )
+    vars(fit).update(_design=x, _fits=fits)  # already at hand; a loaded fit works them out again
+    return fit
+
+
+def _choose(
+    groups: Groups,
+    y: Floats,
+    given: Floats | None,
+    criterion: str,
+    stretch: float,
+    fits_at: Callable[[float], LocalFits | BinMeans],
+) -> tuple[float, Scores]:
+    centred = y - y.mean()
+    unit = float(np.abs(centred).max()) or 1.0  # so that squares neither overflow nor underflow
+    search = Search(scorer(groups, centred / unit, criterion, fits_at))
+    if given is None:
+        best = automatic_bandwidth(search, groups, stretch)
+        tried, values = search.curve()
+    else:
+        tried, values = given, search.over(given)
+        order = np.argsort(given)
+        best = float(given[order[widest_best(values[order])]])
+    return best, Scores(h=tried, values=values * unit * unit, best=best, criterion=criterion)
