@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+import weakref
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
@@ -13,6 +14,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.types import Array, Column, Data, Floats
 
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
+_INDEX_ITEMS: dict[int, tuple[Any, ...]] = {}
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
@@ -21,9 +23,29 @@ def is_frame(value: object) -> bool:
     return isinstance(value, pd.DataFrame) or hasattr(type(value), "get_columns")
 
 
+def index_items(index: pd.Index) -> tuple[Any, ...]:
+    """The labels of a frame's columns or of a factor's levels.
+
+    They are remembered while the index lives, because listing Arrow text outlasts a small fit.
+    """
+    key = id(index)
+    if (items := _INDEX_ITEMS.get(key)) is None:
+        _INDEX_ITEMS[key] = items = tuple(index.tolist())
+        weakref.finalize(index, _INDEX_ITEMS.pop, key, None).atexit = False
+    return items
+
+
+def column_at(frame: pd.DataFrame, position: int) -> Any:
+    """A column's values, to be read only. Wrapping each in a Series would outlast a small fit."""
+    direct = getattr(frame, "_get_column_array", None)
+    return frame.iloc[:, position] if direct is None else direct(position)
+
+
 def frame_columns(frame: Data) -> list[tuple[Any, Any]]:
     """The name and the unconverted values of each column of a frame or a mapping."""
-    if isinstance(frame, pd.DataFrame | Mapping):
+    if isinstance(frame, pd.DataFrame):
+        return [(name, column_at(frame, j)) for j, name in enumerate(index_items(frame.columns))]
+    if isinstance(frame, Mapping):
         return list(frame.items())
     return [(name, frame[name]) for name in frame.columns]
 
@@ -34,6 +56,8 @@ def column_names(value: Data) -> tuple[str, ...] | None:
         return None
     if isinstance(value, Mapping):
         return tuple(map(str, value))
+    if isinstance(value, pd.DataFrame):
+        return tuple(map(str, index_items(value.columns)))
     if is_frame(value):
         return tuple(map(str, value.columns))
     return value.dimnames[1] if isinstance(value, NamedArray) and value.ndim == 2 else None
@@ -49,6 +73,8 @@ def to_column(value: Data, name: str) -> Column:
         return value
     if isinstance(value, pd.Series | pd.Index):
         value = value.values if isinstance(value.dtype, np.dtype) else value.array
+        if type(value) is np.ndarray:
+            return _from_ndarray(value, name)
     if isinstance(value, pd.Categorical):
         return value
     if isinstance(value, pd.api.extensions.ExtensionArray):
@@ -99,11 +125,11 @@ def _first_text(column: Array) -> object:
 
 
 def _frame_to_floats(frame: Data, name: str) -> Floats:
-    if isinstance(frame, pd.DataFrame) and all(
-        isinstance(kind, np.dtype) and kind.kind in "fiub" for kind in frame.dtypes.values
-    ):
+    given = frame_columns(frame)
+    plain = (type(values) is np.ndarray and values.dtype.kind in "fiub" for _, values in given)
+    if isinstance(frame, pd.DataFrame) and all(plain):
         return frame.to_numpy(dtype=np.float64)
-    columns = [to_floats(values, f"{name}[{key}]") for key, values in frame_columns(frame)]
+    columns = [to_floats(values, f"{name}[{key}]") for key, values in given]
     if len({column.shape[:1] for column in columns}) > 1:
         raise ValueError(f"the columns of {name!r} have unequal lengths")
     return np.column_stack(columns) if columns else np.empty((0, 0))
@@ -117,7 +143,8 @@ def _from_extension(array: Any, name: str) -> Column:
         return np.asarray(array.to_numpy(dtype=np.float64, na_value=np.nan))
     if isinstance(array.dtype, pd.DatetimeTZDtype):
         return _from_ndarray(array.tz_convert(None).to_numpy(), name)
-    return _from_ndarray(array.to_numpy(dtype=object), name)
+    is_time = isinstance(array.dtype, np.dtype)
+    return _from_ndarray(array.to_numpy(dtype=None if is_time else object), name)
 
 
 def _from_polars_factor(series: Any, name: str) -> Column:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from nprpy._core.coerce import index_items
 from nprpy._core.limits import require_memory
 from nprpy._core.numbers import label
 from nprpy._core.types import Floats
@@ -120,18 +121,19 @@ def _encode(variable: Variable, contrasts: bool) -> tuple[Floats, list[str]]:
     name, values = variable.name, variable.values
     if isinstance(values, np.ndarray):
         if not _is_factor(variable):
-            return np.atleast_2d(values.T), _numeric_names(variable)
+            return values.T if values.ndim == 2 else values[None], _numeric_names(variable)
         return np.array([1 - values, values][contrasts:]), [name + "FALSE", name + "TRUE"][
             contrasts:
         ]
-    levels, codes = values.categories.tolist(), values.codes
+    levels, codes = index_items(values.categories), values.codes
     if contrasts and values.ordered:
         suffixes = [".L", ".Q", ".C", *(f"^{k}" for k in range(4, len(levels)))][: len(levels) - 1]
         columns = _polynomial_contrasts(len(levels), name)[:, codes]
     else:
         suffixes = [label(level) for level in levels[contrasts:]]
         columns = (np.arange(contrasts, len(levels))[:, None] == codes).astype(np.float64)
-    columns[:, codes < 0] = np.nan
+    if np.count_nonzero(missing := codes < 0):
+        columns[:, missing] = np.nan
     return columns, [name + suffix for suffix in suffixes]
 
 

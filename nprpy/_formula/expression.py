@@ -63,6 +63,7 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.And: operator.and_,
     ast.Or: operator.or_,
 }
+_COLUMNS = (pd.Series, pd.api.extensions.ExtensionArray)
 _MOST_TOKENS = 20 * MOST_NESTED
 
 
@@ -72,6 +73,13 @@ class Expression(NamedTuple):
     source: str
     tree: ast.expr
     names: dict[str, str]
+    calls: list[ast.Call]
+
+
+@functools.lru_cache(maxsize=1024)
+def is_plain_name(text: str) -> bool:
+    """Whether `text` is a variable's name as it stands, with no need of backticks."""
+    return text[:1].isalpha() and text.replace(".", "_").isidentifier() and text not in RESERVED
 
 
 @functools.lru_cache(maxsize=1024)
@@ -85,9 +93,11 @@ def parse_expression(source: str) -> Expression:
         for before, token in zip([None, *tokens], tokens, strict=False)
     ]
     try:
-        return Expression(source, ast.parse(" ".join(words), mode="eval").body, names)
+        tree = ast.parse(" ".join(words), mode="eval").body
     except (SyntaxError, RecursionError, MemoryError):
         raise syntax_error(source, "it is not a valid expression") from None
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    return Expression(source, tree, names, calls)
 
 
 def _respell(token: Token, before: Token | None, names: dict[str, str]) -> str:
@@ -117,18 +127,12 @@ class Evaluation:
 
     def result(self) -> Any:
         tree = self.expression.tree
-        if isinstance(tree, ast.Name):
-            return self.value(tree)
         try:
             with np.errstate(all="ignore"):
                 return self.value(tree)
         except (LookupError, AttributeError, RecursionError, ArithmeticError) as error:
             cause = f"{type(error).__name__}: {error}"
             raise ValueError(f"cannot evaluate {self.expression.source!r}: {cause}") from error
-
-    @functools.cached_property
-    def _calls(self) -> list[ast.AST]:
-        return [node for node in ast.walk(self.expression.tree) if isinstance(node, ast.Call)]
 
     def value(self, node: ast.expr) -> Any:
         match node:
@@ -173,9 +177,11 @@ class Evaluation:
     def _vector(self, node: ast.expr) -> Any:
         """A value, as an array if it is a list or a Series, so that it computes by position."""
         value = self.value(node)
-        is_series = type(value).__name__ == "Series"  # of pandas or polars
+        is_series = isinstance(value, _COLUMNS) or type(value).__name__ == "Series"  # or polars'
         is_list = isinstance(value, list | range) and all(map(np.isscalar, value[:1]))
-        return to_column(value, self.expression.source) if is_series or is_list else value
+        if isinstance(value, pd.arrays.BooleanArray) or not (is_series or is_list):
+            return value  # R's logical NA lives on only in that form
+        return to_column(value, self.expression.source)
 
     def _call(self, node: ast.Call) -> Any:
         names = self.expression.names
@@ -183,7 +189,7 @@ class Evaluation:
             function = self.scope.function(names[node.func.id])
         else:
             function = self.value(node.func)
-        ordinal = self._calls.index(node)
+        ordinal = self.expression.calls.index(node)
         keywords = {python_name(names.get(str(k.arg), "")): k.value for k in node.keywords}
         positional, replay = node.args, {}
         if (state := self.states.get(ordinal)) is not None:

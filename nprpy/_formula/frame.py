@@ -11,10 +11,10 @@ from nprpy._base.levels import drop_unused
 from nprpy._base.missing import NaAction, na_omit, na_pass
 from nprpy._core.attributes import Term
 from nprpy._core.checks import prior_weights, row_positions
-from nprpy._core.coerce import is_frame
+from nprpy._core.coerce import index_items, is_frame
 from nprpy._core.result import Record
 from nprpy._core.types import Data, Floats
-from nprpy._formula.expression import RESERVED, Evaluation
+from nprpy._formula.expression import Evaluation, is_plain_name
 from nprpy._formula.plan import plan_for
 from nprpy._formula.rows import Rows, common_length, take_rows, usable_rows
 from nprpy._formula.scope import Functions, NewDataScope, Scope
@@ -185,7 +185,7 @@ def in_data(argument: Data, scope: Scope) -> Data:
 def _evaluate(
     source: Source, scope: Scope, states: dict[int, Term] | None = None
 ) -> tuple[Variable, dict[int, Term]]:
-    if source.code is None or (source.code.isidentifier() and source.code not in RESERVED):
+    if source.code is None or is_plain_name(source.code):
         return to_variable(scope.variable(source.label), source.label), {}
     evaluation = Evaluation(source.code, scope, states)
     return to_variable(evaluation.result(), source.label), evaluation.states
@@ -199,7 +199,7 @@ def _recipe(variable: Variable, source: Source, states: dict[int, Term]) -> Reci
         code=source.code,
         kind=variable.kind,
         width=values.shape[1] if values.ndim == 2 else 1,
-        levels=None if factor is None else factor.categories.tolist(),
+        levels=None if factor is None else list(index_items(factor.categories)),
         ordered=factor is not None and bool(factor.ordered),
         states=states,
     )

@@ -88,7 +88,7 @@ def _all_rows(n: int) -> Rows:
 def _is_complete(values: Floats | pd.Categorical) -> bool:
     if isinstance(values, np.ndarray):
         return all_finite(values)
-    return bool(values.codes.min(initial=0) >= 0)
+    return not np.count_nonzero(values.codes < 0)
 
 
 def take_rows(variable: Variable, kept: Ints | None, private: bool) -> Variable:

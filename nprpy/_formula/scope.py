@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._core.coerce import column_names, is_frame
+from nprpy._core.coerce import column_at, column_names, index_items, is_frame
 from nprpy._core.messages import is_internal, suggestion
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name
@@ -28,16 +28,17 @@ class Table:
         self.data = data
         self.argument = argument
         keys: Any
+        is_pandas = isinstance(data, pd.DataFrame)
         if data is None:
             keys = ()
-        elif isinstance(data, pd.DataFrame):
-            keys = data.columns.tolist()
+        elif is_pandas:
+            keys = index_items(data.columns)
         elif isinstance(data, Mapping):
             keys = list(data)
         elif (keys := column_names(data)) is None:
             kind = type(data).__name__
             raise TypeError(f"{argument!r} must be a data frame or a dict of columns, not a {kind}")
-        self.keys = {str(key): key for key in keys}
+        self.keys = dict(zip(map(str, keys), range(len(keys)) if is_pandas else keys, strict=True))
         self.repeated: set[str] = set()
         if len(self.keys) < len(keys):
             names = pd.Index(map(str, keys))
@@ -46,6 +47,8 @@ class Table:
     def column(self, name: str) -> Any:
         if name in self.repeated:
             raise ValueError(f"{self.argument!r} has more than one column named {name!r}")
+        if isinstance(self.data, pd.DataFrame):
+            return column_at(self.data, self.keys[name])
         return (
             self.data[:, name] if isinstance(self.data, NamedArray) else self.data[self.keys[name]]
         )
@@ -57,7 +60,13 @@ class Table:
             name = name.rpartition(".")[0]
         if not name:
             return _ABSENT
-        return member(self.column(name), path[len(name) + 1 :])
+        column = self.column(name)
+        if name == path:
+            return column
+        return member(
+            pd.Series(column) if isinstance(self.data, pd.DataFrame) else column,
+            path[len(name) + 1 :],
+        )
 
 
 def member(owner: Any, path: str) -> Any:

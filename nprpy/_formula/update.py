@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from nprpy._core.storage import Stored
 from nprpy._formula.algebra import expand
-from nprpy._formula.expression import RESERVED
+from nprpy._formula.expression import is_plain_name
 from nprpy._formula.frame import Recipe, Terms
 from nprpy._formula.syntax import as_formula, parse_formula
 from nprpy._formula.tokens import tokenize
@@ -68,5 +68,4 @@ def _code(recipe: Recipe) -> str:
         return recipe.code
     if "`" in name or not name:
         raise ValueError(f"the column name {name!r} cannot be written in a formula; rename it")
-    is_plain = name[0].isalpha() and name.replace(".", "_").isidentifier()
-    return name if is_plain and name not in RESERVED else f"`{name}`"
+    return name if is_plain_name(name) else f"`{name}`"

@@ -7,7 +7,14 @@ import pandas as pd
 
 from nprpy._base.levels import from_codes, to_factor
 from nprpy._core.attributes import Term, term_of
-from nprpy._core.coerce import column_names, is_frame, reads_as_number, to_column, to_floats
+from nprpy._core.coerce import (
+    column_names,
+    index_items,
+    is_frame,
+    reads_as_number,
+    to_column,
+    to_floats,
+)
 from nprpy._core.numbers import label
 from nprpy._core.types import Data, Floats
 
@@ -49,7 +56,7 @@ def to_variable(value: Data, name: str) -> Variable:
         return Variable(name, to_factor(column, name), "text")
     if column.ndim > 2:
         raise ValueError(f"{name!r} must be a vector or a matrix, but has shape {column.shape}")
-    logical = column.dtype == bool or str(getattr(value, "dtype", "")).lower().startswith("bool")
+    logical = "b" in (column.dtype.kind, getattr(getattr(value, "dtype", None), "kind", None))
     numbers = np.atleast_1d(column.astype(np.float64, copy=False))
     names = column_names(value) if numbers.ndim == 2 else None
     if numbers.ndim == 2 and numbers.shape[1] == 1:
@@ -83,8 +90,10 @@ def with_levels(
     if variable.kind == "logical":
         values = from_codes(np.nan_to_num(np.asarray(values), nan=-1).astype(int), [False, True])
     factor = to_factor(values, variable.name)
+    if index_items(factor.categories) == tuple(levels) and factor.ordered == ordered:
+        return Variable(variable.name, factor, "factor")
     known = {label(level): code for code, level in enumerate(levels)}
-    spelt = [label(level) for level in factor.categories.tolist()]
+    spelt = [label(level) for level in index_items(factor.categories)]
     codes = np.array([*(known.get(level, -1) for level in spelt), -1])[factor.codes]
     if not unknown_is_missing and (unknown := (codes < 0) & (factor.codes >= 0)).any():
         level = spelt[factor.codes[unknown.argmax()]]
