@@ -41,7 +41,8 @@ def without_levels(factor: pd.Categorical, exclude: Data) -> pd.Categorical:
     return factor if kept.all() else with_levels(factor, np.asarray(factor.categories[kept]))
 
 
-def _relabelled(factor: pd.Categorical, labels: Array) -> pd.Categorical:
+def relabelled(factor: pd.Categorical, labels: Array) -> pd.Categorical:
+    """The factor under new labels, which merge the levels that share one."""
     count = len(factor.categories)
     if len(labels) == 1 and count != 1:
         labels = np.array([f"{label(labels[0])}{i + 1}" for i in range(count)], dtype=object)
@@ -96,7 +97,7 @@ def factor(
     if exclude is not np.nan:
         result = without_levels(result, exclude)
     if labels is not None:
-        result = _relabelled(result, np.asarray(flat(labels, "labels")))
+        result = relabelled(result, np.asarray(flat(labels, "labels")))
     if result is column or is_ordered != result.ordered:
         result = from_codes(result.codes.copy(), result.categories, ordered=is_ordered)
     return result

@@ -18,7 +18,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Ints
 
 
-def cross_classify(
+def _cross_classify(
     values: tuple[Data, ...], named: Mapping[str, Data]
 ) -> tuple[list[str], list[pd.Categorical]]:
     """The name and the factor of each grouping variable. A frame or dict gives several."""
@@ -39,7 +39,7 @@ def cross_classify(
     return headings, list(labelled.values())
 
 
-def cell_numbers(factors: list[pd.Categorical]) -> tuple[Ints, list[int]]:
+def _cell_numbers(factors: list[pd.Categorical]) -> tuple[Ints, list[int]]:
     """Each observation's cell in a C-ordered table whose axes start with a slot for missing."""
     shape = [len(f.categories) + 1 for f in factors]
     size = math.prod(shape)
@@ -83,14 +83,14 @@ def table(
         0 1 1
         1 0 2
     """
-    headings, factors = cross_classify(values, named)
+    headings, factors = _cross_classify(values, named)
     if dnn is not None:
         headings = list(labels_of(dnn, "dnn"))
         if len(headings) != len(factors):
             raise ValueError(f"'dnn' has {len(headings)} names for {len(factors)} variables")
     rule = "no" if pd.isna(flat(exclude, "exclude")).any() else "ifany"
     rule = rule if useNA is None else checks.option(useNA, "useNA", ("no", "ifany", "always"))
-    cells, shape = cell_numbers(factors)
+    cells, shape = _cell_numbers(factors)
     counts = np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
     dimnames = []
     for axis, f in enumerate(factors):
@@ -105,7 +105,7 @@ def table(
     return NamedArray(counts, *dimnames, headings=headings)
 
 
-def margin_axes(x: Data, margin: Data, name: str = "margin") -> tuple[int, ...]:
+def _margin_axes(x: Data, margin: Data, name: str = "margin") -> tuple[int, ...]:
     """The axes that R's numbers (1 for rows, 2 for columns) or a table's headings name."""
     headings = getattr(x, "headings", None) or ()
     return tuple(
@@ -117,7 +117,7 @@ def margin_axes(x: Data, margin: Data, name: str = "margin") -> tuple[int, ...]:
 
 
 def _other_axes(x: Data, margin: Data) -> tuple[int, ...]:
-    kept = margin_axes(x, margin)
+    kept = _margin_axes(x, margin)
     return tuple(axis for axis in range(np.ndim(x)) if axis not in kept)
 
 
@@ -169,9 +169,53 @@ def addmargins(A: Data, margin: Data = None, FUN: Callable[[Array], Any] | None 
     source = shaped_like(A, np.atleast_1d(cells))
     source = source if isinstance(source, NamedArray) else NamedArray(source)
     cells, dimnames = source.values, list(source.dimnames)
-    for axis in range(cells.ndim) if margin is None else margin_axes(source, margin):
+    for axis in range(cells.ndim) if margin is None else _margin_axes(source, margin):
         added = cells.sum(axis) if FUN is None else np.apply_along_axis(FUN, axis, cells)
         title = "Sum" if FUN is None else getattr(FUN, "__name__", "Margin")
         dimnames[axis] = (*(dimnames[axis] or [""] * cells.shape[axis]), title)
         cells = np.concatenate([cells, np.expand_dims(added, axis)], axis)
     return NamedArray(cells, *dimnames, headings=source.headings)
+
+
+@r_call("base::tapply", lacks=("simplify",))
+def tapply(
+    X: Data, INDEX: Data, FUN: Callable[..., Any], *, default: float = np.nan, **arguments: Any
+) -> NamedArray:
+    """One value for each group, as R's ``tapply``.
+
+    Parameters
+    ----------
+    X : array_like
+    INDEX : array_like
+        The groups; or a frame, dict or list of several such vectors, which gives a table.
+    FUN : callable
+        It gets a group's values and the further keywords, and returns one number.
+    default : float
+        The value for an empty group.
+
+    Examples
+    --------
+    >>> from nprpy import mean, tapply
+    >>> tapply([1, 2, 6], ["a", "b", "b"], mean)
+    a b
+    1 4
+    """
+    is_list = isinstance(INDEX, list | tuple) and len(INDEX) and np.ndim(INDEX[0])
+    headings, factors = _cross_classify(tuple(INDEX) if is_list else (INDEX,), {})
+    values = flat(X, "X")
+    checks.same_length(X=values, INDEX=factors[0])
+    cells, shape = _cell_numbers(factors)
+    result = np.full(shape, default, np.float64)
+    sizes = np.bincount(cells, minlength=result.size)
+    grouped = values[cells.astype(np.min_scalar_type(result.size)).argsort(kind="stable")]
+    complete = (slice(1, None),) * len(shape)
+    used = np.arange(result.size).reshape(shape)[complete].ravel()
+    stops = sizes.cumsum()
+    for cell in used[sizes[used] > 0].tolist():
+        value = FUN(grouped[stops[cell] - sizes[cell] : stops[cell]], **arguments)
+        if (number := to_floats(value, "FUN(x)")).size != 1:
+            raise ValueError(f"'FUN' must return one number, but returned {number.size}")
+        result.flat[cell] = number.item()
+    is_headed = is_frame(INDEX) or isinstance(INDEX, Mapping)
+    labels = map(level_labels, factors)
+    return NamedArray(result[complete].copy(), *labels, headings=headings if is_headed else None)

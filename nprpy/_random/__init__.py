@@ -4,7 +4,28 @@ A kernel draws with `draw_uniform`, `draw_normal` and `draw_index`, imported by 
 that ``with stream() as state`` gives. `private_stream` serves a ``random_state``.
 """
 
-from nprpy._random.generators import rnorm, runif
+from nprpy._random.continuous import (
+    dchisq,
+    dexp,
+    dgamma,
+    dnorm,
+    dt,
+    dunif,
+    pchisq,
+    pexp,
+    pgamma,
+    pnorm,
+    pt,
+    punif,
+    qchisq,
+    qexp,
+    qgamma,
+    qnorm,
+    qt,
+    qunif,
+)
+from nprpy._random.discrete import dbinom, dpois, pbinom, ppois, qbinom, qpois
+from nprpy._random.generators import jitter, rbinom, rchisq, rexp, rgamma, rnorm, rpois, rt, runif
 from nprpy._random.sampling import sample, sample_int
 from nprpy._random.sampling import sample_positions as sample_positions
 from nprpy._random.state import private_stream as private_stream
@@ -15,4 +36,41 @@ from nprpy._random.twister import draw_index as draw_index
 from nprpy._random.twister import draw_normal as draw_normal
 from nprpy._random.twister import draw_uniform as draw_uniform
 
-__all__ = ["rnorm", "runif", "sample", "sample_int", "set_seed"]
+__all__ = [
+    "dbinom",
+    "dchisq",
+    "dexp",
+    "dgamma",
+    "dnorm",
+    "dpois",
+    "dt",
+    "dunif",
+    "jitter",
+    "pbinom",
+    "pchisq",
+    "pexp",
+    "pgamma",
+    "pnorm",
+    "ppois",
+    "pt",
+    "punif",
+    "qbinom",
+    "qchisq",
+    "qexp",
+    "qgamma",
+    "qnorm",
+    "qpois",
+    "qt",
+    "qunif",
+    "rbinom",
+    "rchisq",
+    "rexp",
+    "rgamma",
+    "rnorm",
+    "rpois",
+    "rt",
+    "runif",
+    "sample",
+    "sample_int",
+    "set_seed",
+]

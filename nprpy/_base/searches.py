@@ -1,0 +1,176 @@
+"""The minimum and the root of a function of one variable."""
+
+import math
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from nprpy._core import checks
+from nprpy._core.brent import DEFAULT_TOLERANCE, find_root, minimise
+from nprpy._core.coerce import to_floats
+from nprpy._core.messages import warn
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data
+
+
+class FoundMinimum(Result):
+    """Where `optimize` found a minimum, and the function's value there."""
+
+    minimum: float
+    objective: float
+
+
+class FoundMaximum(Result):
+    """Where `optimize` found a maximum, and the function's value there."""
+
+    maximum: float
+    objective: float
+
+
+class FoundRoot(Result):
+    """What `uniroot` found."""
+
+    _r_names = ("root", "f.root", "iter", "init.it", "estim.prec")
+
+    root: float
+    f_root: float
+    #: The number of calls of the function.
+    iter: int
+    init_it: float
+    estim_prec: float
+
+
+def _ends(interval: Data, lower: float | None, upper: float | None) -> tuple[float, float]:
+    if lower is None or upper is None:
+        if interval is None:
+            raise TypeError("give 'interval', or both 'lower' and 'upper'")
+        given = checks.numeric_vector(interval, "interval").tolist()
+        if len(given) < 2:
+            raise ValueError("'interval' must hold the two ends")
+        lower, upper = (
+            min(given) if lower is None else lower,
+            max(given) if upper is None else upper,
+        )
+    low = checks.number(lower, "lower")
+    high = checks.number(upper, "upper", above=low)
+    if not math.isfinite(2 * max(-low, high)):
+        raise ValueError("'interval' is too wide to search")
+    return low, high
+
+
+def _scalar(f: Callable[..., Any], arguments: dict[str, Any]) -> Callable[[float], float]:
+    if not callable(f):
+        raise TypeError(f"'f' must be a function, not a {type(f).__name__}")
+
+    def value_at(x: float) -> float:
+        value = f(x, **arguments)
+        if isinstance(value, float):
+            return float(value)
+        if (array := to_floats(value, "f(x)")).size != 1:
+            raise ValueError(f"'f' must return one number, but returned {array.size}")
+        return array.item()
+
+    return value_at
+
+
+def _finite(value: float, x: float) -> float:
+    if math.isfinite(value):
+        return value
+    warn(f"'f' is {value} at {x:g}; the largest number stands in for it")
+    return sys.float_info.max
+
+
+@r_call("stats::optimize")
+def optimize(
+    f: Callable[..., Any],
+    interval: Data = None,
+    *,
+    lower: float | None = None,
+    upper: float | None = None,
+    maximum: bool = False,
+    tol: float = DEFAULT_TOLERANCE,
+    **arguments: Any,
+) -> Any:
+    """A local minimum or maximum of a function of one variable, as R's ``optimize``.
+
+    Parameters
+    ----------
+    f : callable
+        It gets a float and the further keywords. A value that is not finite counts as the worst,
+        with a warning.
+    interval, lower, upper : array_like, float, float
+        The ends, together or apart. They are never evaluated.
+    maximum : bool
+        Look for a maximum.
+    tol : float
+        The accuracy. The search takes R's steps, so it ends where R's does.
+
+    Returns
+    -------
+    FoundMinimum or FoundMaximum
+        With the fields ``minimum`` or ``maximum``, and ``objective``.
+
+    References
+    ----------
+    Brent, R. P. (1973). *Algorithms for Minimization without Derivatives*, chapter 5.
+
+    Examples
+    --------
+    >>> from nprpy import optimize
+    >>> round(optimize(lambda x: (x - 1 / 3) ** 2, [0, 1]).minimum, 6)
+    0.333333
+    """
+    value_at = _scalar(f, arguments)
+    sign = -1 if checks.flag(maximum, "maximum") else 1
+    low, high = _ends(interval, lower, upper)
+    accuracy = checks.number(tol, "tol", above=0)
+    best = minimise(lambda x: _finite(sign * value_at(x), x), low, high, tol=accuracy).x
+    if maximum:
+        return FoundMaximum(maximum=best, objective=value_at(best))
+    return FoundMinimum(minimum=best, objective=value_at(best))
+
+
+@r_call("stats::uniroot", lacks=("f_lower", "f_upper", "extendInt", "check_conv", "trace"))
+def uniroot(
+    f: Callable[..., Any],
+    interval: Data = None,
+    *,
+    lower: float | None = None,
+    upper: float | None = None,
+    tol: float = DEFAULT_TOLERANCE,
+    maxiter: int = 1000,
+    **arguments: Any,
+) -> FoundRoot:
+    """A zero of a function whose sign differs at the two ends, as R's ``uniroot``.
+
+    The arguments are those of `optimize`, and `maxiter` limits the steps.
+
+    Examples
+    --------
+    >>> from nprpy import uniroot
+    >>> round(uniroot(lambda x: x * x - 2, [0, 2]).root, 6)
+    1.414214
+    """
+    value_at = _scalar(f, arguments)
+    low, high = _ends(interval, lower, upper)
+    accuracy = checks.number(tol, "tol", above=0)
+    most = checks.integer(maxiter, "maxiter", at_least=1)
+    ends = value_at(low), value_at(high)
+    if not min(ends) <= 0 <= max(ends) or any(map(math.isnan, ends)):
+        raise ValueError(f"'f' must change sign, but is {ends[0]:g} and {ends[1]:g} at the ends")
+
+    def signed(x: float) -> float:
+        value = value_at(x)
+        return -_finite(value, x) if value == -math.inf else _finite(value, x)
+
+    found = find_root(signed, low, high, *ends, accuracy, most_evaluations=most)
+    if not found.converged:
+        warn(f"uniroot() did not converge in {most} steps")
+    return FoundRoot(
+        root=found.x,
+        f_root=value_at(found.x),
+        iter=found.evaluations + 2 * (0 not in ends),
+        init_it=math.nan,
+        estim_prec=found.precision if found.value else 0.0,
+    )
