@@ -62,7 +62,7 @@ class LineSums:
         return np.asarray(sum(parts))
 
     def each_batch(self, targets: Floats, use: Callable[[slice], T]) -> list[T]:
-        """What `use` gives for slices of the targets that are of a good size for `at`, in parallel."""
+        """What `use` gives, in parallel, for slices of the targets of a good size for `at`."""
         # Each pass of the running moments begins by summing a whole window.
         size = _BATCH if self.profile is None else max(_BATCH, len(self.x) // 32)
         cost = 5.0 * self.powers * (len(self.values) + 1) + (self.profile is not None) * 40
