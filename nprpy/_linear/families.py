@@ -7,98 +7,27 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from nprpy._core.checks import option
+from nprpy._core.checks import numeric_vector, option, same_length
+from nprpy._core.coerce import to_floats
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
-from nprpy._core.types import Floats
+from nprpy._core.types import Data, Floats
 from nprpy._formula import Variable
+from nprpy._linear.kernels import LAWS, LINKS, means_and_slopes, variances_and_deviances
 
-EPSILON = float(np.finfo(np.float64).eps)
-
-_Map = Callable[[Floats], Floats]
-
-
-class _Link(NamedTuple):
-    forward: _Map
-    inverse: _Map
-    #: dμ/dη, given η and μ.
-    slope: Callable[[Floats, Floats], Floats]
-
-
-def _inside_unit(mu: Floats) -> Floats:
-    return np.minimum(np.maximum(mu, EPSILON), 1 - EPSILON)
-
-
-def _logistic(eta: Floats) -> Floats:
-    odds: Floats = np.exp(eta)
-    if np.abs(eta).max(initial=0.0) > 30:  # R holds the mean at ε from 0 and 1 out there
-        odds = np.where(eta > 30, 1 / EPSILON, np.where(eta < -30, EPSILON, odds))
-    return odds / (1 + odds)
-
-
-def _floored(slope: Floats) -> Floats:
-    return np.maximum(slope, EPSILON)
-
-
-_LINKS = {
-    "identity": _Link(lambda mu: mu, lambda eta: eta, lambda eta, mu: np.ones(len(eta))),
-    "log": _Link(np.log, lambda eta: _floored(np.exp(eta)), lambda eta, mu: mu),
-    "sqrt": _Link(np.sqrt, lambda eta: np.where(eta > 0, eta**2, np.nan), lambda eta, mu: 2 * eta),
-    "inverse": _Link(np.reciprocal, np.reciprocal, lambda eta, mu: -(mu**2)),
-    "1/mu^2": _Link(lambda mu: mu**-2.0, lambda eta: eta**-0.5, lambda eta, mu: -(mu**3) / 2),
-    "logit": _Link(lambda mu: np.log(mu / (1 - mu)), _logistic, lambda eta, mu: mu * (1 - mu)),
-    "probit": _Link(
-        lambda mu: scipy.special.ndtri(mu),
-        lambda eta: _inside_unit(scipy.special.ndtr(eta)),
-        lambda eta, mu: _floored(np.exp(-(eta**2) / 2) / np.sqrt(2 * np.pi)),
-    ),
-    "cauchit": _Link(
-        lambda mu: np.tan(np.pi * (mu - 0.5)),
-        lambda eta: _inside_unit(np.arctan2(1, -eta) / np.pi),
-        lambda eta, mu: _floored(1 / (np.pi * (1 + eta**2))),
-    ),
-    "cloglog": _Link(
-        lambda mu: np.log(-np.log1p(-mu)),
-        lambda eta: _inside_unit(-np.expm1(-np.exp(eta))),
-        lambda eta, mu: _floored(np.exp(eta - np.exp(eta))),
-    ),
+_FORWARD_LINKS: dict[str, Callable[[Floats], Floats]] = {
+    "identity": np.array,
+    "log": np.log,
+    "sqrt": np.sqrt,
+    "inverse": np.reciprocal,
+    "1/mu^2": lambda mu: mu**-2.0,
+    "logit": lambda mu: np.log(mu / (1 - mu)),
+    "probit": lambda mu: scipy.special.ndtri(mu),
+    "cauchit": lambda mu: np.tan(np.pi * (mu - 0.5)),
+    "cloglog": lambda mu: np.log(-np.log1p(-mu)),
 }
-
-
-def _y_log_ratio(y: Floats, mu: Floats) -> Floats:
-    """y·log(y/μ), which is 0 at y = 0."""
-    return np.asarray(y * np.log(y / mu + (y == 0)))
-
-
-class _Law(NamedTuple):
-    link: str
-    variance: _Map
-    deviance: Callable[[Floats, Floats], Floats]
-    #: The open interval in which a mean must lie.
-    means: tuple[float, float]
-
-
-_LAWS = {
-    "gaussian": _Law(
-        "identity", lambda mu: np.ones(len(mu)), lambda y, mu: (y - mu) ** 2, (-np.inf, np.inf)
-    ),
-    "binomial": _Law(
-        "logit",
-        lambda mu: mu * (1 - mu),
-        lambda y, mu: 2 * (_y_log_ratio(y, mu) + _y_log_ratio(1 - y, 1 - mu)),
-        (0, 1),
-    ),
-    "poisson": _Law(
-        "log", lambda mu: mu, lambda y, mu: 2 * (_y_log_ratio(y, mu) - (y - mu)), (0, np.inf)
-    ),
-    "Gamma": _Law(
-        "inverse", np.square, lambda y, mu: 2 * ((y - mu) / mu - np.log(y / mu)), (0, np.inf)
-    ),
-    "inverse.gaussian": _Law(
-        "1/mu^2", lambda mu: mu**3, lambda y, mu: (y - mu) ** 2 / (y * mu**2), (0, np.inf)
-    ),
-}
-_FAMILIES = (*_LAWS, "quasibinomial", "quasipoisson")
+_DEFAULT_LINKS = dict(zip(LAWS, ("identity", "logit", "log", "inverse", "1/mu^2"), strict=True))
+_FAMILIES = (*LAWS, "quasibinomial", "quasipoisson")
 
 
 class Response(NamedTuple):
@@ -126,24 +55,32 @@ class Family(Result):
         """1 where the family fixes it, and NaN where it is estimated."""
         return 1.0 if self.family in ("binomial", "poisson") else np.nan
 
-    def linkfun(self, mu: Floats) -> Floats:
-        return _LINKS[self.link].forward(mu)
+    def linkfun(self, mu: Data) -> Floats:
+        return _FORWARD_LINKS[self.link](numeric_vector(mu, "mu", allow="any"))
 
-    def linkinv(self, eta: Floats) -> Floats:
-        return _LINKS[self.link].inverse(eta)
+    def linkinv(self, eta: Data) -> Floats:
+        return self._means_and_slopes(eta)[0]
 
-    def mu_eta(self, eta: Floats, mu: Floats | None = None) -> Floats:
-        return _LINKS[self.link].slope(eta, self.linkinv(eta) if mu is None else mu)
+    def mu_eta(self, eta: Data) -> Floats:
+        return self._means_and_slopes(eta)[1]
 
-    def variance(self, mu: Floats) -> Floats:
-        return _LAWS[self.law].variance(mu)
+    def variance(self, mu: Data) -> Floats:
+        return self._variances_and_deviances(mu, mu)[0]
 
-    def dev_resids(self, y: Floats, mu: Floats, wt: Floats) -> Floats:
-        return wt * _LAWS[self.law].deviance(y, mu)
+    def dev_resids(self, y: Data, mu: Data, wt: Data) -> Floats:
+        return to_floats(wt, "wt") * self._variances_and_deviances(y, mu)[1]
 
-    def validmu(self, mu: Floats) -> bool:
-        lowest, highest = _LAWS[self.law].means
-        return bool(lowest < mu.min() and mu.max() < highest)
+    def _means_and_slopes(self, eta: Data) -> tuple[Floats, Floats]:
+        eta = numeric_vector(eta, "eta", allow="any")
+        out = np.empty((2, len(eta)))
+        means_and_slopes(LINKS.index(self.link), eta, out)
+        return out[0], out[1]
+
+    def _variances_and_deviances(self, y: Data, mu: Data) -> tuple[Floats, Floats]:
+        y, mu = numeric_vector(y, "y", allow="any"), numeric_vector(mu, "mu", allow="any")
+        out = np.empty((2, same_length(y=y, mu=mu)))
+        variances_and_deviances(LAWS.index(self.law), y, mu, out)
+        return out[0], out[1]
 
     def _response(self, variable: Variable, weights: Floats | None) -> Response:
         """A model's response, checked against the family's range."""
@@ -231,7 +168,7 @@ class Family(Result):
 
 
 def family_with_link(name: str, link: str) -> Family:
-    return Family(family=name, link=option(link, "link", tuple(_LINKS)))
+    return Family(family=name, link=option(link, "link", LINKS))
 
 
 def to_family(family: Family | str | Callable[[], Family]) -> Family:
@@ -242,4 +179,4 @@ def to_family(family: Family | str | Callable[[], Family]) -> Family:
         return family
     spelt = family.replace("_", ".") if isinstance(family, str) else family
     name = option(spelt, "family", _FAMILIES)
-    return family_with_link(name, _LAWS[name.removeprefix("quasi")].link)
+    return family_with_link(name, _DEFAULT_LINKS[name.removeprefix("quasi")])

@@ -16,7 +16,8 @@ from nprpy._core.types import Data, Floats
 from nprpy._formula import design_matrix
 from nprpy._formula.update import Arguments
 from nprpy._linear import anova, report
-from nprpy._linear.families import EPSILON, Family, Response, to_family
+from nprpy._linear.families import Family, Response, to_family
+from nprpy._linear.kernels import EPSILON
 from nprpy._linear.model import LinearFit, call_text, linear_frame, require_full_rank
 from nprpy._linear.scoring import GlmControl, Scored, glm_control, null_deviance, score
 from nprpy._linear.summary import GlmSummary, glm_summary
@@ -46,7 +47,7 @@ def glm_residuals(family: Family, response: Response, eta: Floats, type: str) ->
         return np.copysign(np.sqrt(np.maximum(squares, 0)), raw)
     if kind == "pearson":
         return raw * np.sqrt(response.weights / family.variance(mu))
-    return raw / family.mu_eta(eta, mu) if kind == "working" else raw
+    return raw / family.mu_eta(eta) if kind == "working" else raw
 
 
 class Glm(LinearFit):

@@ -7,9 +7,8 @@ from nprpy._core.limits import require_time
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
+from nprpy._linear.kernels import solve_normal_equations
 
-# The normal equations lose twice the digits of the condition number: here at most seven.
-_WELL_CONDITIONED = 3e-4
 _CHUNK_CELLS = 2**15
 
 
@@ -53,19 +52,19 @@ def least_squares(x: Floats, z: Floats, weights: Floats | None, tol: float = 1e-
     A column is aliased if less than `tol` of its norm is orthogonal to those kept before it.
     """
     n, p = x.shape
-    require_time(
-        0.1 * n * p * min(n, p), f"a fit of {p:,} columns to {n:,} rows", "use fewer terms"
-    )
-    kept = np.arange(p)
-    upper = _by_normal_equations(x, z, weights) if 0 < p <= n else None
-    if upper is None:
+    require_time(0.1 * n * p * min(n, p), "a fit with so many columns", "use fewer terms")
+    coefficients = np.empty(p)
+    if 0 < p <= n and solve_normal_equations(lower := _gram_matrix(x, z, weights), coefficients):
+        kept, upper = np.arange(p), lower.T[:p]
+    else:  # QR is several times as slow, but keeps its digits where columns are nearly collinear
         triangle = np.linalg.qr(_weighted(x, z, weights, 0, n).T, mode="r")
         upper, kept = _drop_aliased(np.asarray(triangle), tol)
-    factor, effects = upper[:, :-1], upper[:, -1]
-    coefficients = np.full(p, np.nan)
-    if len(kept):
-        coefficients[kept] = scipy.linalg.lapack.dtrtrs(factor, effects)[0]
-    return LeastSquares(coefficients=coefficients, kept=kept, factor=factor, effects=effects)
+        coefficients[:] = np.nan
+        if len(kept):
+            coefficients[kept] = scipy.linalg.lapack.dtrtrs(upper[:, :-1], upper[:, -1])[0]
+    return LeastSquares(
+        coefficients=coefficients, kept=kept, factor=upper[:, :-1], effects=upper[:, -1]
+    )
 
 
 def _weighted(x: Floats, z: Floats, weights: Floats | None, start: int, stop: int) -> Floats:
@@ -77,8 +76,7 @@ def _weighted(x: Floats, z: Floats, weights: Floats | None, start: int, stop: in
     return block
 
 
-def _by_normal_equations(x: Floats, z: Floats, weights: Floats | None) -> Floats | None:
-    """[R Qᵀz] by Cholesky, several times as fast as QR; None where that would be inaccurate."""
+def _gram_matrix(x: Floats, z: Floats, weights: Floats | None) -> Floats:
     n, p = x.shape
     chunk = max(_CHUNK_CELLS // p, 1024)
 
@@ -91,21 +89,7 @@ def _by_normal_equations(x: Floats, z: Floats, weights: Floats | None) -> Floats
         return total
 
     first, *others = map_blocks(products, n, cost_each=p)
-    gram = sum(others, first)
-    squares = gram.diagonal()
-    if not (squares.min() > 1e-200 and squares.max() < 1e200):
-        return None
-    norms = np.sqrt(squares[:p])
-    scaled, failed = scipy.linalg.lapack.dpotrf(gram[:p, :p] / norms / norms[:, None])
-    if failed:
-        return None
-    inverse = scipy.linalg.lapack.dtrtri(scaled)[0]
-    if np.square(inverse).sum() * _WELL_CONDITIONED**2 > 1:
-        return None
-    upper = np.empty((p, p + 1))
-    upper[:, :p] = scaled * norms
-    upper[:, p] = (gram[p, :p] / norms) @ inverse
-    return upper
+    return sum(others, first)
 
 
 def _drop_aliased(upper: Floats, tol: float) -> tuple[Floats, Ints]:

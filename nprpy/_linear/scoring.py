@@ -1,15 +1,17 @@
 """Fisher scoring, step for step as R's ``glm.fit``, whose digits depend on where it stops."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._core.checks import integer, number
+from nprpy._core.checks import for_kernel, integer, number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats
 from nprpy._linear.families import Family, Response
+from nprpy._linear.kernels import LAWS, LINKS, linearise_rows
 from nprpy._linear.least_squares import LeastSquares, least_squares
 
 _ROW_COST = 25
@@ -54,20 +56,15 @@ class Working(NamedTuple):
 
 
 def linearise(family: Family, response: Response, eta: Floats) -> Working:
-    mu, residuals, weights = np.empty((3, len(eta)))
-
-    def fill(start: int, stop: int) -> float:
-        rows = slice(start, stop)
-        y, prior = response.y[rows], response.weights[rows]
-        with np.errstate(all="ignore"):
-            mu[rows] = mean = family.linkinv(eta[rows])
-            slope = family.mu_eta(eta[rows], mean)
-            np.divide(y - mean, slope, out=residuals[rows])
-            np.multiply(prior * slope, slope / family.variance(mean), out=weights[rows])
-            return family.dev_resids(y, mean, prior).sum() if family.validmu(mean) else np.nan
-
-    deviance = float(sum(map_blocks(fill, len(eta), cost_each=_ROW_COST)))
-    return Working(eta, mu, residuals, weights, deviance)
+    out = np.empty((3, len(eta)))
+    law, link = LAWS.index(family.law), LINKS.index(family.link)
+    y, prior = for_kernel(response.y), for_kernel(response.weights)
+    parts = map_blocks(
+        lambda start, stop: linearise_rows(law, link, y, prior, eta, start, stop, out),
+        len(eta),
+        cost_each=_ROW_COST,
+    )
+    return Working(eta, out[0], out[1], out[2], sum(parts))
 
 
 class Scored(NamedTuple):
@@ -95,7 +92,7 @@ def score(
             family.linkfun(family._starting_means(response)) if start is None else x @ start + shift
         )
     current = linearise(family, response, eta)
-    if not (np.isfinite(current.deviance) and np.isfinite(eta).all()):
+    if not (math.isfinite(current.deviance) and np.isfinite(eta).all()):
         raise ValueError(
             f"the starting values are not valid for the {family.link} link; give 'start'"
         )
@@ -107,16 +104,18 @@ def score(
         solution = least_squares(x, target, last.weights, min(1e-7, control.epsilon / 1000))
         current = linearise(family, response, solution.combine(x) + shift)
         for _ in range(control.maxit):
-            if previous is None or np.isfinite(current.deviance):
+            if previous is None or math.isfinite(current.deviance):
                 break
             boundary = True
-            solution = solution._replace(coefficients=(solution.coefficients + previous) / 2)
+            solution = solution._replace(
+                coefficients=(solution.coefficients + np.nan_to_num(previous)) / 2
+            )
             current = linearise(family, response, solution.combine(x) + shift)
-        if not np.isfinite(current.deviance):
+        if not math.isfinite(current.deviance):
             raise ValueError(
                 f"no valid coefficients were found for the {family.link} link; give 'start'"
             )
-        previous = np.where(np.isnan(solution.coefficients), 0.0, solution.coefficients)
+        previous = solution.coefficients
         change = abs(current.deviance - last.deviance)
         converged = change < control.epsilon * (abs(current.deviance) + 0.1)
     return Scored(solution, current, last.weights, steps, converged, boundary)

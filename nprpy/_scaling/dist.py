@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from nprpy._core.checks import flag, for_kernel, number, numeric_matrix, option
+from nprpy._core.checks import all_finite, flag, for_kernel, number, numeric_matrix, option
 from nprpy._core.layout import columns_text
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.named import NamedArray
@@ -128,8 +128,11 @@ def dist(
     require_time(pairs * d, f"the distances between {n:,} rows of {d:,} columns", way_out)
 
     values, columns, code = np.empty(pairs), for_kernel(points.T), _METHODS.index(method)
+    finite = all_finite(columns)
     cost = 0.1 * n * (d * (100 if method == "minkowski" else 1) + 10)
-    map_blocks(lambda a, b: distances(columns, code, power, a, b, values), n, cost_each=cost)
+    map_blocks(
+        lambda a, b: distances(columns, finite, code, power, a, b, values), n, cost_each=cost
+    )
     return Dist(
         values=values,
         Size=n,

@@ -33,7 +33,7 @@ def test_cmdscale_matches_r_up_to_sign(expected):
 
 @given(st.integers(0, 999), st.sampled_from([3, 17, 600]), st.sampled_from([1, 1e-150, 1e150]))
 def test_distances_are_the_textbook_ones(seed, n, scale):
-    x = np.random.default_rng(seed).normal(size=(n, 2))
+    x = np.random.default_rng(seed).normal(size=(n, 6))
     assert_matches(r.as_matrix(r.dist(x * scale)), scale * np.linalg.norm(x[:, None] - x, axis=2))
 
 
