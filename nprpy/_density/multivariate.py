@@ -1,0 +1,334 @@
+"""ks's `kde`: a normal kernel with a full covariance matrix, in any dimension."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nprpy._core import checks, limits
+from nprpy._core.coerce import column_names
+from nprpy._core.named import NamedArray
+from nprpy._core.result import Result, lazy_field, read_only
+from nprpy._core.selection import quantiles
+from nprpy._core.signature import r_call
+from nprpy._core.sums.bandwidth import bandwidth_matrix, whiten
+from nprpy._core.sums.points import new_points
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Array, Data, Floats
+from nprpy._density.binning import GAUSSIAN_REACH, accumulate, even_grid, grid_size, grid_step
+from nprpy._density.grid_kernels import add_normal_boxes, normal_sums
+from nprpy._graphics import Par, contour, image, lines, persp, plot_default, with_defaults
+from nprpy._graphics.coordinates import name_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_GRID_SIZES = {1: 401, 2: 151, 3: 51}
+_DISPLAYS = ("slice", "image", "persp")
+
+
+class Kde(Result):
+    """A normal kernel density estimate, on a grid or at given points."""
+
+    x: Floats
+    #: The points; or the grid, as a list of its axes unless there is only one.
+    eval_points: Any
+    estimate: Floats
+    #: The kernel's covariance matrix, or in one dimension its variance.
+    H: Any
+    gridded: bool
+    binned: bool
+    names: Array
+    w: Floats
+    type: str
+
+    def _set_state(self, state: dict[str, Any]) -> None:
+        super()._set_state(state)
+        if isinstance(self.eval_points, list):
+            self.eval_points[:] = map(read_only, self.eval_points)
+
+    @property
+    def h(self) -> float | None:
+        """The kernel's standard deviation, in one dimension."""
+        return math.sqrt(self.H) if self.x.ndim == 1 else None
+
+    @property
+    def gridtype(self) -> Array | None:
+        """The kind of each axis of the grid."""
+        return np.full(len(self.names), "linear", dtype=object) if self.gridded else None
+
+    @lazy_field
+    def cont(self) -> NamedArray | None:
+        """The percentiles, from 99 down to 1, of the grid's values at the data."""
+        if not self.gridded:
+            return None
+        percents = range(99, 0, -1)
+        levels = quantiles(self._predict(x=self.x), [percent / 100 for percent in percents])
+        return NamedArray(levels, [f"{percent}%" for percent in percents])
+
+    def _names(self) -> tuple[str, ...]:
+        absent = ("h",) * (self.x.ndim > 1) + ("gridtype", "cont") * (not self.gridded)
+        names = [
+            "x",
+            "eval.points",
+            "estimate",
+            "h",
+            "H",
+            "gridtype",
+            "gridded",
+            "binned",
+            "names",
+            "w",
+            "type",
+            "cont",
+        ]
+        return tuple(name for name in names if name not in absent)
+
+    def _axes(self) -> list[Floats]:
+        if not self.gridded:
+            raise ValueError("this needs an estimate on a grid: call kde without 'eval_points'")
+        return list(self.eval_points) if self.x.ndim > 1 else [self.eval_points]
+
+    @r_call("ks::predict.kde", lacks=("zero_flag",), refuses={"newdata": "write x="})
+    def _predict(self, x: Data) -> Floats:
+        """The grid's values, interpolated linearly along each axis; 0 outside the grid.
+
+        Parameters
+        ----------
+        x : array_like
+            The points, one to a row.
+        """
+        axes = self._axes()
+        points = new_points(x, len(axes), tuple(self.names))
+        complete = ~np.isnan(points).any(axis=1)
+        inside, offsets, shares = complete.copy(), np.zeros((1, len(points)), np.intp), []
+        for axis, column in zip(axes, np.nan_to_num(points.T), strict=True):
+            inside &= (column >= axis[0]) & (column <= axis[-1])
+            place = (np.clip(column, axis[0], axis[-1]) - axis[0]) / np.ptp(axis) * (len(axis) - 1)
+            cell = np.minimum(place.astype(np.intp), len(axis) - 2)
+            offsets = offsets * len(axis) + cell
+            offsets = np.concatenate([offsets, offsets + 1])
+            shares.append(place - cell)
+        values = self.estimate.take(offsets)
+        for share in reversed(shares):
+            lower, upper = values[: len(values) // 2], values[len(values) // 2 :]
+            values = lower + share * (upper - lower)
+        return np.where(inside, values[0], np.where(complete, 0.0, np.nan))
+
+    @r_call("ks::plot.kde", lacks=("drawpoints", "abs_cont", "approx_cont", "col_fun"))
+    def _plot(
+        self,
+        display: str = "slice",
+        cont: Data = (25, 50, 75),
+        *,
+        add: bool = False,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> Any:
+        """Draw the curve, or in two dimensions the surface.
+
+        Parameters
+        ----------
+        display : {"slice", "image", "persp"}
+        cont : array_like
+            The percentages of the data that the contours of ``"slice"`` enclose.
+        add : bool
+            Whether to draw on the current panel.
+        ax : matplotlib axes, optional
+        **pars
+            Graphical parameters, and the arguments of `contour`, `image` or `persp`.
+        """
+        axes, display = self._axes(), checks.option(display, "display", _DISPLAYS)
+        if len(axes) > 2:
+            raise NotImplementedError("plot() of a kde is implemented in one and two dimensions")
+        if not checks.flag(add, "add"):
+            pars = with_defaults(
+                pars, xlab=self.names[0], ylab=(*self.names, "Density function")[1]
+            )
+        if len(axes) == 1:
+            pars = with_defaults(pars, type="l", ax=ax)
+            (lines if add else plot_default)(axes[0], self.estimate, **pars)
+            return None
+        if display == "persp":
+            own = with_defaults(pars, theta=-30, phi=40, d=4, zlab="Density function")
+            return persp(
+                axes[0], axes[1], self.estimate, ax=ax, **own, **{"add": add} if add else {}
+            )
+        if display == "image":
+            return image(axes[0], axes[1], self.estimate, add=add, ax=ax, **pars)
+        percents = checks.numeric_vector(cont, "cont")
+        shares = [1 - checks.number(p, "cont", above=0, below=100) / 100 for p in percents]
+        own = with_defaults(pars, labels=percents, labcex=1)
+        levels = quantiles(self._predict(x=self.x), shares)
+        return contour(axes[0], axes[1], self.estimate, levels=levels, add=add, ax=ax, **own)
+
+
+@r_call(
+    "ks::kde",
+    lacks=(
+        *("gridtype", "bgridsize", "positive", "adj_positive", "compute_cont", "approx_cont"),
+        *("unit_interval", "density", "verbose"),
+    ),
+)
+def kde(
+    x: Data,
+    H: Data = None,
+    h: float | None = None,
+    gridsize: Data = None,
+    *,
+    xmin: Data = None,
+    xmax: Data = None,
+    supp: float = 3.7,
+    eval_points: Data = None,
+    binned: bool = False,
+    w: Data = None,
+) -> Kde:
+    """A kernel density estimate with a given bandwidth matrix, as ks's ``kde``.
+
+    Parameters
+    ----------
+    x : array_like
+        Finite numbers, with a row for each observation.
+    H : matrix
+        The normal kernel's covariance matrix. It, or `h`, is required.
+    h : float
+        In one dimension, the kernel's standard deviation.
+    gridsize : int or array_like, optional
+        Points on each axis: by default 401, 151, 51 and 21 in one, two, three and more dimensions.
+    xmin, xmax : array_like, optional
+        The corners of the grid; by default those of the data, widened by the kernel's support.
+    supp : float
+        That support, in units of the diagonal of the symmetric root of `H`. On a grid in two or
+        three dimensions each kernel is cut off there, as in R.
+    eval_points : array_like, optional
+        Points at which to give the exact estimate, in place of a grid.
+    binned : bool
+        Only False.
+    w : array_like, optional
+        Weights, which are rescaled to sum to n.
+
+    Returns
+    -------
+    Kde
+        `eval_points`, `estimate` and `cont`, among others.
+
+    Notes
+    -----
+    The data are never binned. R bins by default in one dimension, and above 500 or 1,000
+    observations in more; ``binned=FALSE`` there gives these numbers.
+
+    References
+    ----------
+    Chacón and Duong (2018), *Multivariate Kernel Smoothing and Its Applications*.
+
+    Examples
+    --------
+    >>> from nprpy import data, kde
+    >>> fit = kde(data("faithful"), H=[[0.06, 0.6], [0.6, 11]], eval_points=[4.4, 80])
+    >>> fit.estimate.round(4).tolist()
+    [0.0355]
+    """
+    if checks.flag(binned, "binned"):
+        raise NotImplementedError("kde(): 'binned' = True is not implemented; see bkde and bkde2D")
+    if H is None and h is None:
+        raise NotImplementedError(
+            "kde() does not choose a bandwidth: give 'H' (or 'h' in one dimension), or use "
+            "kernel_density"
+        )
+    points = checks.numeric_matrix(x, "x", copy=True)
+    n, d = points.shape
+    if not points.size:
+        raise ValueError("'x' is empty")
+    if H is None:
+        if d > 1:
+            raise TypeError(f"'h' is for one dimension, but 'x' has {d} columns: give 'H'")
+        H, h = checks.number(h, "h", above=0, at_least=1e-154, at_most=1e154) ** 2, None
+    covariance = bandwidth_matrix(H, h, d)
+    weights = np.ones(n) if w is None else checks.prior_weights(w, n, "w")
+    weights /= weights.max()
+    weights *= n / weights.sum()
+    names = column_names(x) or [f"x[, {j + 1}]" if d > 1 else name_of(x, "x") for j in range(d)]
+
+    where: Any
+    if eval_points is None:
+        radii = checks.number(supp, "supp", above=0) * _root_diagonal(covariance)
+        where = _grid_axes(points, radii, gridsize, xmin, xmax)
+        sums = _on_grid(points, weights, covariance, where, radii)
+    else:
+        where = checks.require_finite(new_points(eval_points, d, column_names(x)), "eval_points")
+        sums = _at_points(points, weights, covariance, where)
+        where = where.T.copy() if d == 1 else where.copy()
+    for root in np.linalg.cholesky(covariance).diagonal():
+        sums /= root * math.sqrt(math.tau)
+    return Kde(
+        x=points[:, 0] if d == 1 else points,
+        eval_points=where[0] if d == 1 else where,
+        estimate=sums / n,
+        H=covariance.item() if d == 1 else covariance,
+        gridded=eval_points is None,
+        binned=False,
+        names=np.array(names, dtype=object),
+        w=weights,
+        type="kde",
+    )
+
+
+def _root_diagonal(covariance: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(covariance)
+    diagonal: Floats = vectors**2 @ np.sqrt(np.maximum(values, 0))
+    return diagonal
+
+
+def _grid_axes(x: Floats, radii: Floats, gridsize: Data, xmin: Data, xmax: Data) -> list[Floats]:
+    d = x.shape[1]
+
+    def per_axis(value: Data, name: str, default: Data) -> list[float]:
+        values = checks.numeric_vector(default if value is None else value, name)
+        if len(values) not in (1, d):
+            raise ValueError(f"{name!r} must have one value for each of the {d} columns of 'x'")
+        return (values.tolist() * d)[:d]
+
+    sizes = [grid_size(size) for size in per_axis(gridsize, "gridsize", _GRID_SIZES.get(d, 21))]
+    cells = math.prod(sizes, start=1.0)
+    limits.require_memory(3 * cells, "the grid", "lower 'gridsize', or give 'eval_points'")
+    lows = per_axis(xmin, "xmin", [column.min() for column in x.T] - radii)
+    highs = per_axis(xmax, "xmax", [column.max() for column in x.T] + radii)
+    for axis in (axes := list(zip(lows, highs, sizes, strict=True))):
+        grid_step(*axis, "xmin")
+    return [even_grid(*axis) for axis in axes]
+
+
+def _on_grid(
+    x: Floats, weights: Floats, covariance: Floats, axes: list[Floats], radii: Floats
+) -> Floats:
+    (n, d), sizes = x.shape, np.array([len(axis) for axis in axes])
+    if d not in (2, 3):  # here R does not cut the kernels off
+        radii = (GAUSSIAN_REACH + 1) * np.sqrt(covariance.diagonal())
+    boxes, padded = np.empty((n, d, 2), np.int64), np.zeros((d, sizes.max()))
+    for j, axis in enumerate(axes):
+        padded[j, : len(axis)] = axis
+        boxes[:, j, 0] = np.maximum(axis.searchsorted(x[:, j] - radii[j], "right") - 1, 0)
+        boxes[:, j, 1] = np.maximum(axis.searchsorted(x[:, j] + radii[j], "right"), 1)
+    cells = float(np.prod(boxes[:, :, 1] - boxes[:, :, 0], axis=1, dtype=np.float64).mean())
+    limits.require_time(10 * n * cells, "the estimate", "lower 'gridsize', or use bkde2D")
+    precision = np.ascontiguousarray(np.linalg.inv(covariance))
+
+    def add(a: int, b: int, out: Floats) -> None:
+        add_normal_boxes(
+            x[a:b], weights[a:b], boxes[a:b], padded, sizes, precision, np.empty(d), out
+        )
+
+    return accumulate(add, n, (int(sizes.prod()),), 2 * cells + 50).reshape(sizes)
+
+
+def _at_points(x: Floats, weights: Floats, covariance: Floats, points: Floats) -> Floats:
+    cost = x.size / 3 + len(x)
+    limits.require_time(10 * cost * len(points), "the estimate", "use fewer 'eval_points'")
+    columns = np.ascontiguousarray(whiten(x, covariance, x[0]).T)
+    targets, out = whiten(points, covariance, x[0]), np.zeros(len(points))
+    map_blocks(
+        lambda a, b: normal_sums(columns, weights, targets[a:b], np.empty(512), out[a:b]),
+        len(points),
+        cost_each=cost,
+    )
+    return out

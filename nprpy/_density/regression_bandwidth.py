@@ -1,0 +1,182 @@
+"""`dpill`: the plug-in bandwidth for local linear regression."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._core import checks, limits
+from nprpy._core.signature import r_call
+from nprpy._core.sorting import sort_with_order, take
+from nprpy._core.threads import map_tasks
+from nprpy._core.types import Data, Floats
+from nprpy._core.units import binary_unit
+from nprpy._density.binning import grid_size, grid_step, interval, sliding_sums
+from nprpy._density.local_polynomial import (
+    bin_regression,
+    fit_binned,
+    occupied_bins,
+    weighted_powers,
+)
+from nprpy._density.sample import finite_sample
+from nprpy._density.scan_kernels import quartic_residual_squares, quartic_sums
+
+_ROOT_PI = math.sqrt(math.pi)
+_VARIANCE_CONSTANT = 4 * (0.5 + 2 * math.sqrt(2) - 4 * math.sqrt(3) / 3) / math.sqrt(math.tau)
+_HANKEL = np.add.outer(range(5), range(5))
+
+
+class _Quartics(NamedTuple):
+    """Quartics fitted to consecutive blocks of the data."""
+
+    residual_squares: float
+    #: The mean over the data of the product of the second and fourth derivatives.
+    curvature: float
+
+
+@r_call("KernSmooth::dpill")
+def dpill(
+    x: Data,
+    y: Data,
+    blockmax: int = 5,
+    divisor: float = 20,
+    trim: float = 0.01,
+    proptrun: float = 0.05,
+    gridsize: int = 401,
+    range_x: Data = None,
+    truncate: bool = True,
+) -> float:
+    """The direct plug-in bandwidth for local linear regression, as KernSmooth's ``dpill``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Finite numbers.
+    blockmax, divisor
+        The pilot fits quartics to at most `blockmax` blocks, and at most n/`divisor`.
+    trim : float
+        The share of the data that is left out at each end of `x`.
+    proptrun : float
+        The share of the grid at each end that the estimate of curvature leaves out.
+    gridsize, range_x, truncate
+        As for `locpoly`. The default range is that of the trimmed data.
+
+    Returns
+    -------
+    float
+        The standard deviation of a normal kernel, for `locpoly`.
+
+    Notes
+    -----
+    Each block is centred, so shifting `x` changes nothing; in R it moves the answer.
+
+    References
+    ----------
+    Ruppert, Sheather and Wand (1995), An effective bandwidth selector for local least squares
+    regression, *Journal of the American Statistical Association* 90, 1257-1270.
+
+    Examples
+    --------
+    >>> from nprpy import data, dpill
+    >>> crash = data("mcycle")
+    >>> round(dpill(crash.times, crash.accel), 3)
+    1.445
+    """
+    sample, response = finite_sample(x, 6), finite_sample(y, 0, "y")
+    checks.same_length(x=sample.x, y=response.x)
+    cut = int(checks.number(trim, "trim", at_least=0, below=0.5) * sample.n)
+    size = grid_size(gridsize, copies=64)
+    skipped = int(checks.number(proptrun, "proptrun", at_least=0, below=0.5) * size)
+    xs, order = sort_with_order(sample.x)
+    xs, ys = xs[cut : sample.n - cut], take(response.x, order[cut : sample.n - cut])
+    n = len(xs)
+    if np.count_nonzero(xs[1:] != xs[:-1]) < 4:
+        raise ValueError("'x' needs at least 5 distinct values after trimming")
+    low, high = (float(xs[0]), float(xs[-1])) if range_x is None else interval(range_x, "range_x")
+    # The answer does not depend on the origin or the unit of y, and x's unit is a power of two.
+    unit = binary_unit(high - low)
+    xs /= unit
+    low, high = low / unit, high / unit
+    ys -= ys[n // 2]
+    ys /= binary_unit(response.span())
+
+    blocks = min(n / checks.number(divisor, "divisor", above=0), n)
+    most = max(min(int(blocks), checks.integer(blockmax, "blockmax", at_least=1)), 1)
+    variance, pilot = _pilot(xs, ys, most)
+    length, step = high - low, grid_step(low, high, size)
+    constant = (3 / 8 if pilot < 0 else 15 / 16) / _ROOT_PI
+    g = math.pow(constant * variance * length / (n * abs(pilot)), 1 / 7)
+    counts, sums = bin_regression(xs, ys, low, high, size, truncate)
+    second = _local_fit(counts, sums, g, step, 2, slice(skipped, size - skipped))
+    curvature = float(counts[skipped : size - skipped] @ second**2) / n
+    if not curvature > 0:
+        raise ValueError("no curvature can be estimated from the data within 'range_x'")
+    h = math.pow(_VARIANCE_CONSTANT * variance**2 * length / (n * curvature) ** 2, 1 / 9)
+    variance = _residual_variance(counts, sums, float(ys @ ys), n, h, step)
+    return unit * math.pow(variance * length / (2 * _ROOT_PI * n * curvature), 0.2)
+
+
+def _pilot(x: Floats, y: Floats, most: int) -> tuple[float, float]:
+    """The variance and curvature from the number of blocks that Mallows's Cp prefers."""
+    n = len(x)
+    if n <= 5 * most:
+        raise ValueError(f"{n} points are too few for quartics on {most} blocks; raise 'divisor'")
+    limits.require_time(most * (50.0 * n + 1e4 * most), "the pilot fits", "lower 'blockmax'")
+    fits = map_tasks(lambda count: _quartics(x, y, count), range(1, most + 1), cost=3 * n * most)
+    if not fits[-1].residual_squares > 1e-26 * float(y @ y):
+        raise ValueError("'y' has no noise about a quartic in 'x', so no bandwidth can be chosen")
+    scale = (n - 5 * most) / fits[-1].residual_squares
+    best = min(range(most), key=lambda k: scale * fits[k].residual_squares + 10 * k)
+    if not fits[best].curvature:
+        raise ValueError("'x' is too tied for the pilot's quartics; lower 'blockmax'")
+    return fits[best].residual_squares / (n - 5 * (best + 1)), fits[best].curvature
+
+
+def _quartics(x: Floats, y: Floats, count: int) -> _Quartics:
+    starts = [len(x) // count * k for k in range(count)]
+    sums, halves, parts = np.empty((count, 14)), np.empty(count), []
+    for k, (start, stop) in enumerate(zip(starts, [*starts[1:], len(x)], strict=True)):
+        halves[k] = (x[stop - 1] - x[start]) / 2 or 1.0
+        u = x[start:stop] - x[(start + stop) // 2]
+        u *= 1 / halves[k]
+        quartic_sums(u, y[start:stop], sums[k])
+        parts.append((u, y[start:stop]))
+    # A ridge at the level of rounding only matters to a block with under five distinct values.
+    matrices = sums[:, _HANKEL] * (1 + 2e-15 * np.eye(5)) + 1e-300 * np.eye(5)
+    c = np.linalg.solve(matrices, sums[:, 9:, None])[:, :, 0]
+    squares = sum(quartic_residual_squares(u, v, c[k]) for k, (u, v) in enumerate(parts))
+    second = (c[:, 2:] * sums[:, :3]) @ (2, 6, 12)
+    return _Quartics(squares, float(24 * c[:, 4] / halves**6 @ second) / len(x))
+
+
+def _local_fit(
+    counts: Floats, sums: Floats, h: float, step: float, order: int, used: slice
+) -> Floats:
+    """A local fit on the `used` grid points; 0 at those without data where it is not determined."""
+    fit = fit_binned(counts, sums, [(h, np.arange(len(counts)))], step, order, order + 1)[used]
+    if (unknown := np.isnan(fit)).any():
+        empty = occupied_bins(counts, int(min(4 * h / step, len(counts))))[used] == 0
+        if empty.any() or counts[used][unknown].any():
+            raise ValueError(
+                "a gap in 'x' leaves too few data for a pilot fit; raise 'trim', or take the two "
+                "sides of the gap apart"
+            )
+        fit[unknown] = 0.0
+    return fit
+
+
+def _residual_variance(
+    counts: Floats, sums: Floats, squares: float, n: int, h: float, step: float
+) -> float:
+    """The variance about a binned local linear fit, over its residual degrees of freedom."""
+    fit = _local_fit(counts, sums, h, step, 0, slice(None))
+    powers, at = weighted_powers(h, step, len(counts), 3), np.flatnonzero(counts)
+    moments = np.empty((len(counts), 6))
+    sliding_sums(counts, np.concatenate([powers, powers * powers[0]]), at, moments)
+    s0, s1, s2, u0, u1, u2 = moments[at].T
+    first, second = s2 / (s0 * s2 - s1 * s1), -s1 / (s0 * s2 - s1 * s1)
+    traces = first * first * u0 + 2 * first * second * u1 + second * second * u2 - 2 * first
+    variance = float((squares - fit @ (2 * sums - fit * counts)) / (n + counts[at] @ traces))
+    if not variance > 0:
+        raise ValueError("the noise in 'y' is too small to estimate on this grid; raise 'gridsize'")
+    return variance

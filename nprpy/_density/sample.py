@@ -1,0 +1,118 @@
+"""The range and spread of a sample, in as few passes as they can take."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.selection import order_statistics
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Data, Floats
+from nprpy._core.units import binary_unit
+from nprpy._density.scan_kernels import collect_between, mean_and_squares
+
+_WORTH_BRACKETING = 30_000
+_WIDEST = 1e300
+
+
+class Sample(NamedTuple):
+    """Observations with their extremes, which are NaN if one of them is."""
+
+    x: Floats
+    low: float
+    high: float
+
+    @property
+    def n(self) -> int:
+        return len(self.x)
+
+    @property
+    def is_finite(self) -> bool:
+        return math.isfinite(self.low) and math.isfinite(self.high)
+
+    def span(self) -> float:
+        """The length of the range."""
+        if not (span := self.high - self.low) < _WIDEST:
+            raise ValueError(f"the range of the data must be below {_WIDEST:g}; rescale them")
+        return span
+
+    def sd(self) -> float:
+        """The standard deviation, of two or more finite values."""
+        x, low, unit = self.x, self.low, binary_unit(self.span())
+        parts = map_blocks(
+            lambda a, b: (b - a, *mean_and_squares(x[a:b], low, 1 / unit)), len(x), cost_each=0.5
+        )
+        squares = parts[0][2]
+        if len(parts) > 1:
+            mean = math.fsum(count * own for count, own, _ in parts) / len(x)
+            squares = math.fsum(within + count * (own - mean) ** 2 for count, own, within in parts)
+        return unit * math.sqrt(squares / (len(x) - 1))
+
+    def quantile_gap(self, share: float = 0.25, rounded: Callable[[float], float] = float) -> float:
+        """The distance between type 7 quantiles `share` from each end: by default the IQR.
+
+        It is that of the `rounded` data, since rounding keeps their order.
+        """
+        last = len(self.x) - 1
+        first, second = share * last, (1 - share) * last
+        ranks = (int(first), math.ceil(first), int(second), math.ceil(second))
+        found = _bracketed(self.x, ranks) if last > _WORTH_BRACKETING else None
+        a, b, c, d = map(rounded, found or order_statistics(self.x, ranks))
+        p, q = first % 1, second % 1
+        return (c if c == d else (1 - q) * c + q * d) - (a if a == b else (1 - p) * a + p * b)
+
+
+def _bracketed(x: Floats, ranks: tuple[int, ...]) -> list[float] | None:
+    """Two pairs of order statistics, sought only near their places in a subsample; None on a miss.
+
+    This is Floyd and Rivest's idea. It spares copying and partitioning all the data.
+    """
+    pilot = np.sort(x[:: int(len(x) ** (1 / 3)) | 1])
+    margin = 2 * math.sqrt(len(pilot))  # over four standard errors
+    places = np.array(ranks) / len(x) * len(pilot) + (-margin, margin, -margin, margin)
+    bounds = pilot[np.clip(places, 0, len(pilot) - 1).astype(np.intp)]
+    if bounds[1] >= bounds[2]:
+        return None
+
+    def collect(start: int, stop: int) -> tuple[Floats, Data]:
+        kept, below = np.empty(stop - start), np.empty(4, np.int64)
+        return kept[: collect_between(x[start:stop], bounds, kept, below)].copy(), below
+
+    kept, counts = zip(*map_blocks(collect, len(x), cost_each=1.5), strict=True)
+    a, b, c, d = np.sum(counts, axis=0).tolist()
+    if not (a <= ranks[0] <= ranks[1] < b and c <= ranks[2] <= ranks[3] < d):
+        return None
+    own = [
+        rank - skipped for rank, skipped in zip(ranks, (a, a, a + c - b, a + c - b), strict=True)
+    ]
+    return order_statistics(np.concatenate(kept), own, overwrite=True)
+
+
+def scan(x: Floats) -> Sample:
+    """A vector with its extremes."""
+    if not len(x):
+        return Sample(x, 0.0, 0.0)
+    least, most = np.minimum.reduce, np.maximum.reduce
+    parts = map_blocks(lambda a, b: (least(x[a:b]), most(x[a:b])), len(x), cost_each=0.5)
+    low, high = parts[0] if len(parts) == 1 else (np.min(parts), np.max(parts))
+    return Sample(x, float(low), float(high))
+
+
+def finite_sample(x: Data, at_least: int = 2, name: str = "x") -> Sample:
+    """An argument that must hold so many numbers, all finite."""
+    sample = scan(checks.numeric_vector(x, name, allow="any"))
+    if not sample.is_finite:
+        checks.require_finite(sample.x, name)
+    if sample.n < at_least:
+        raise ValueError(f"{name!r} needs at least {at_least} data points, but has {sample.n}")
+    return sample
+
+
+def varying_sample(x: Data) -> Sample:
+    """The argument `x` of a bandwidth selector that needs the data to vary."""
+    sample = x if isinstance(x, Sample) else finite_sample(x)
+    if sample.low == sample.high:
+        raise ValueError("'x' is constant, so no bandwidth can be chosen for it")
+    return sample
