@@ -5,7 +5,7 @@ from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
 
 
-@kernel
+@kernel(_nrt=False)
 def add_group_sums(x: Floats, groups: Ints, origin: Floats, sums: Floats) -> None:
     """Add each row less `origin` to its group's row of `sums`, and its size to the last row."""
     spread = sums[-1]
@@ -16,7 +16,7 @@ def add_group_sums(x: Floats, groups: Ints, origin: Floats, sums: Floats) -> Non
             spread[c] += abs(x[i, c] - origin[c])
 
 
-@kernel
+@kernel(_nrt=False)
 def centre_in_groups(
     x: Floats, rows: Ints, groups: Ints, means: Floats, factors: Floats, out: Floats
 ) -> None:
@@ -27,7 +27,7 @@ def centre_in_groups(
             out[i, c] = (row[c] - mean[c]) * factors[c]
 
 
-@kernel
+@kernel(_nrt=False)
 def subtract_centre(x: Floats, centre: Floats, out: Floats) -> None:
     """``x - centre``, which NumPy does slowly when rows are short."""
     for i in range(len(x)):
@@ -35,7 +35,7 @@ def subtract_centre(x: Floats, centre: Floats, out: Floats) -> None:
             out[i, c] = x[i, c] - centre[c]
 
 
-@kernel(fastmath=REORDER)
+@kernel(fastmath=REORDER, _nrt=False)
 def squared_lengths(x: Floats, out: Floats, column: int) -> None:
     """The squared length of each row, into one column of `out`."""
     for i in range(len(x)):
@@ -45,7 +45,7 @@ def squared_lengths(x: Floats, out: Floats, column: int) -> None:
         out[i, column] = total
 
 
-@kernel
+@kernel(_nrt=False)
 def normalise_logs(logs: Floats, offsets: Floats, out: Floats) -> None:
     """Rows that sum to 1 and are proportional to ``exp(logs + offsets)``, flat in `out`."""
     n, count = logs.shape

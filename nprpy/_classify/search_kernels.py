@@ -19,7 +19,7 @@ LEAF_SIZE = 32
 _SINGLE_PRECISION = 2.0**-23
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, _nrt=False)
 def column_distances(columns: Floats, start: int, stop: int, point: Floats, out: Floats) -> None:
     """Squared distances from `point` to a stretch of the points that are stored in `columns`."""
     for j in range(stop - start):
@@ -31,7 +31,7 @@ def column_distances(columns: Floats, start: int, stop: int, point: Floats, out:
             out[j] += gap * gap
 
 
-@kernel
+@kernel(_nrt=False)
 def _keep_nearest(
     rows: Ints, distances: Floats, start: int, stop: int, k: int, reach: float, scratch: Floats
 ) -> tuple[int, float]:
@@ -163,7 +163,7 @@ def search_tree(
     return len(test)
 
 
-@kernel(fastmath={"reassoc"})
+@kernel(fastmath={"reassoc"}, _nrt=False)
 def single_precision_rows(
     x: Floats, centre: Floats, unit: float, are_training: bool, out: Array
 ) -> None:

@@ -70,7 +70,7 @@ def drop_crowded_out(
             distances[start + j] = kept[j] if survives else np.inf
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, _nrt=False)
 def _elect(state: State, votes: Ints, leader: int, score: int, quorum: int) -> tuple[int, int]:
     """The winning class and its score, given a leader to beat. It clears the votes."""
     tied = 1
@@ -87,7 +87,7 @@ def _elect(state: State, votes: Ints, leader: int, score: int, quorum: int) -> t
     return leader, score
 
 
-@kernel
+@kernel(_nrt=False)
 def vote(
     state: State,
     classes: Ints,
@@ -170,7 +170,7 @@ def vote_of_nearest(
             winners[i] = _elect(state, votes, np.int64(0), votes[0], np.int64(0))[0]
 
 
-@kernel
+@kernel(_nrt=False)
 def most_probable(state: State, posterior: Floats, labels: Ints, winners: Ints) -> None:
     """The label of each row's largest posterior as R's ``max.col`` picks it; -1 if missing."""
     for i in range(len(posterior)):

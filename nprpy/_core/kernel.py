@@ -17,6 +17,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 #: The `fastmath` flags that let sums vectorise without assuming that NaN and Inf are absent.
 REORDER = {"reassoc", "contract", "nsz"}
+#: Options that speed up compiling a kernel that allocates nothing and that Python never calls.
+CALLEE = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 _DEFAULTS = {"nogil": True, "error_model": "numpy", "fastmath": False}
 _NOTICE_SECONDS = 2.0

@@ -8,7 +8,7 @@ from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
 
 
-@kernel
+@kernel(_nrt=False)
 def shuffle(draws: Floats, order: Ints) -> None:
     """Exchange each place in turn with a later one, or itself, that its uniform draw picks."""
     for i in range(len(order)):
@@ -16,7 +16,7 @@ def shuffle(draws: Floats, order: Ints) -> None:
         order[i], order[j] = order[j], order[i]
 
 
-@kernel
+@kernel(_nrt=False)
 def count_votes(decisions: Floats, votes: Ints, winners: Ints) -> None:
     """The class that wins most pairs in each row, and on a tie the earlier. `votes` is zeroed room."""
     for i in range(len(decisions)):
@@ -34,7 +34,7 @@ def count_votes(decisions: Floats, votes: Ints, winners: Ints) -> None:
             votes[g] = 0
 
 
-@kernel
+@kernel(_nrt=False)
 def fit_sigmoid(decisions: Floats, positives: int) -> tuple[float, float]:
     """A and B of 1/(1 + exp(A·f + B)) by Newton's method, as in Lin, Lin and Weng (2007).
 
@@ -77,7 +77,7 @@ def fit_sigmoid(decisions: Floats, positives: int) -> tuple[float, float]:
     return a, b
 
 
-@kernel
+@kernel(_nrt=False)
 def couple(pairwise: Floats, q: Floats, qp: Floats, out: Floats) -> None:
     """Class probabilities from those of each pair, by Wu, Lin and Weng's (2004) second method.
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks, limits
+from nprpy._core.calls import Code, call_text
 from nprpy._core.messages import suggestion, warn
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
@@ -347,10 +348,10 @@ def _target(
 
 def _call_text(training: TrainingData, options: dict[str, Any]) -> str:
     terms = training.features.terms
-    start = "svm.default(x = x" + ", y = y" * (training.response is not None)
-    start = start if terms is None else f"svm(formula = {terms.formula}, data = data"
-    spelt = {k: f'"{v}"' if isinstance(v, str) else label(v) for k, v in options.items()}
-    return start + "".join(f", {name} = {text}" for name, text in spelt.items()) + ")"
+    if terms is not None:
+        return call_text("svm", {"formula": Code(terms.formula), "data": Code("data")} | options)
+    response = None if training.response is None else Code("y")
+    return call_text("svm.default", {"x": Code("x"), "y": response} | options)
 
 
 def _with_fitted_values(fit: Svm, decisions: Floats, training: TrainingData) -> Svm:

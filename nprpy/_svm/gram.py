@@ -19,8 +19,9 @@ T = TypeVar("T")
 _FEWEST_SLOTS = 8
 _LARGEST_BATCH = 128
 # Up to so many nanoseconds of work, computing every row at once beats computing them on demand.
-_CHEAP_FOR_ONE_PROBLEM = 1.5e6
-_CHEAP_FOR_MANY = 6e7
+_CHEAP_FOR_ONE_PROBLEM = 3e6
+_CHEAP_FOR_MANY = 1e8
+_MISSES_WORTH_ALL_ROWS = 1 / 25
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 
 _task = threading.local()
@@ -51,7 +52,7 @@ class Gram:
         self.last_read = np.zeros(capacity + 1, np.int64)
         self._row_in = np.full(capacity, -1)
         self._filled_at = np.zeros(capacity, np.int64)
-        self._filled = self._computed = self._evicted_unread = 0
+        self._filled = self._computed = self._evicted_unread = self._misses = 0
 
     @property
     def is_complete(self) -> bool:
@@ -61,13 +62,21 @@ class Gram:
         """Compute all the rows, if they fit and take at most `budget` nanoseconds."""
         n = len(self.x)
         if len(self.values) == n > self._filled and n * n * self._tiled.cost_each <= budget:
-            self.fetch(np.flatnonzero(self.slot_of < 0))
+            self._tiled.store_own(self.x, self._lengths, self.values)
+            self.slot_of[:], self._filled = np.arange(n), n
 
-    def batch_size(self) -> int:
-        """How many rows to fetch when one is needed, so that at most a third go unread."""
+    def note_miss(self) -> int:
+        """How many rows to fetch now that one is missing; 0 if it has fetched them all."""
+        self._misses += 1
+        if self._misses > _MISSES_WORTH_ALL_ROWS * len(self.x):
+            self.complete_if_cheap(np.inf)
+        if self.is_complete:
+            return 0
+        # Guesses go on while a third at most are wasted. In wide data a few are nearly free.
         wasted = self._evicted_unread + self._unread(slice(self._filled))
         allowance = (self._computed - wasted) // 2 + 16 - wasted
-        return max(min(allowance, self.largest_batch) // GROUP * GROUP, 1)
+        fewest = GROUP if self.x.shape[1] > 16 else 1
+        return min(max(allowance // GROUP * GROUP, fewest), self.largest_batch)
 
     def _unread(self, slots: slice | Ints) -> int:
         return int(np.count_nonzero(self.last_read[slots] == self._filled_at[slots]))

@@ -1,5 +1,6 @@
 """The SVM's kernel functions, and `kernel_matrix`."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,14 @@ def squared_lengths(x: Floats) -> Floats:
 
 def working_room() -> Floats:
     """What one call of a kernel in `value_kernels` needs."""
-    return np.empty(2 * GROUP * TILE)
+    return _aligned_zeros(2 * GROUP * TILE)
+
+
+def _aligned_zeros(size: int) -> Floats:
+    """Zeros that start a cache line, so that no vector of them straddles two."""
+    spare = np.zeros(size + 8)
+    start = -spare.__array_interface__["data"][0] % 64 // 8
+    return spare[start : start + size]
 
 
 class Tiled(NamedTuple):
@@ -67,19 +75,34 @@ class Tiled(NamedTuple):
 
         map_blocks(fill, len(self.tiles), cost_each=len(x) * TILE * self.cost_each)
 
+    def store_own(self, x: Floats, lengths: Floats, out: Array) -> None:
+        """Write the symmetric matrix of the tiled rows, which are `x`, into `out`."""
+
+        def fill(start: int, stop: int) -> None:
+            room = working_room()
+            # Backwards, so that the threads end on the shortest stripes.
+            for tile in range(len(self.tiles) - stop, len(self.tiles) - start):
+                rows = slice(tile * TILE, min(tile * TILE + TILE, len(x)))
+                points = x[rows], lengths[rows], self.form, np.arange(rows.start, rows.stop)
+                value_kernels.store_rows(self.tiles, 0, tile + 1, *points, out, room)
+                out[: rows.start, rows] = out[rows, : rows.start].T
+
+        map_blocks(fill, len(self.tiles), cost_each=len(x) * TILE * self.cost_each / 2)
+
 
 def tiled(x: Floats, lengths: Floats, form: Form, far: float) -> Tiled:
     """The rows of `x` in tiles; past `far` from the origin, distances are taken by differences."""
     n, p = x.shape
     whole, rest = divmod(n, TILE)
-    tiles = np.zeros((whole + (rest > 0), -(-p // GROUP) * GROUP + 1, TILE))
+    shape = whole + (rest > 0), -(-p // GROUP) * GROUP + 1, TILE
+    tiles = _aligned_zeros(math.prod(shape)).reshape(shape)
     tiles[:whole, :p] = x[: n - rest].reshape(whole, TILE, p).transpose(0, 2, 1)
     tiles[:whole, -1] = lengths[: n - rest].reshape(whole, TILE)
     if rest:
         tiles[-1, :p, :rest], tiles[-1, -1, :rest] = x[-rest:].T, lengths[-rest:]
     if form[0] == RADIAL and not form[2] * float(lengths.max(initial=0)) <= far:
         form = (RADIAL_BY_DIFFERENCES, *form[1:])
-    return Tiled(tiles.reshape(-1, tiles.shape[1] * TILE), form, 1.5 + 0.06 * p)
+    return Tiled(tiles.reshape(-1, tiles.shape[1] * TILE), form, 1.8 + 0.06 * p)
 
 
 @r_call()
@@ -129,6 +152,10 @@ def kernel_matrix(
     limits.require_memory(float(shape[0]) * shape[1], what, "compute it in blocks of rows")
     columns = tiled(right, squared_lengths(right), form, FAR_IN_DOUBLE)
     values, lengths = np.empty(shape), squared_lengths(left)
+
+    if z is None:
+        columns.store_own(left, lengths, values)
+        return values
 
     def fill(start: int, stop: int) -> None:
         columns.store(left[start:stop], lengths[start:stop], np.arange(start, stop), values)

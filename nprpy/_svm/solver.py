@@ -6,28 +6,26 @@ from nprpy._core.messages import warn
 from nprpy._core.types import Floats, Ints
 from nprpy._svm.gram import Gram, stop_if_abandoned
 from nprpy._svm.solver_kernels import (
-    ACTIVE,
     COEFFICIENT,
     CONVERGED,
     DIAGONAL,
-    FAR,
     HIGH,
     LOW,
     ORIGIN,
-    RESTORE,
     ROW,
     SLOPE,
-    STEPS,
     TARGET,
-    UNTIL_SHRINK,
     find_extremes,
     iterate,
     rate_absent_rows,
     read_solution,
     rebuild_slopes,
+    shrink,
 )
 
 _MOST_STEPS = 10**7
+_STEPS_BETWEEN_SHRINKS = 1000
+_WORK_BETWEEN_PAUSES = 10**8
 
 
 class Programme:
@@ -61,39 +59,45 @@ class Programme:
         """The coefficients, and the offset of each side."""
         count, sides = self.numbers.shape[1], len(self.extremes)
         in_order = self.places[ROW].tobytes() == self.places[ORIGIN].tobytes()
-        state = np.array([count, min(count, 1000) if shrinking else -1, 0, FAR, in_order])
-        scratch = np.empty(count, np.int64), np.empty((sides + 1, count), np.float32)
+        scratch = self.extremes, np.empty(count, np.int64), np.empty((sides + 1, count), np.float32)
+        period = min(count, _STEPS_BETWEEN_SHRINKS)
+        steps_left = max(_MOST_STEPS, 100 * count)
+        active, until_shrink, near_end = count, period if shrinking else steps_left, False
         self._rebuild(0)
-        while True:
-            outcome = iterate(*self._arrays, self.extremes, state, *scratch, tolerance)
-            active = int(state[ACTIVE])
+        while steps_left:
+            stop_if_abandoned()
+            if until_shrink == 0:
+                gap = find_extremes(self.numbers, self.places, active, self.extremes)
+                if gap <= 10 * tolerance and not near_end:
+                    active, near_end = self._restore(active), True
+                active = shrink(self.numbers, self.places, active, self.extremes)
+                until_shrink, in_order = period, in_order and active == count
+            steps = min(until_shrink, steps_left, _WORK_BETWEEN_PAUSES // count + 1)
+            outcome, taken = iterate(*self._arrays, *scratch, active, in_order, tolerance, steps)
+            until_shrink, steps_left = until_shrink - taken, steps_left - taken
             if outcome == CONVERGED and active == count:
                 break
-            stop_if_abandoned()
-            exhausted = state[STEPS] >= max(_MOST_STEPS, 100 * count)
-            if outcome in (CONVERGED, RESTORE) or exhausted:
-                self._restore(active)
-                state[ACTIVE] = count
-            if exhausted:
-                warn("the solver reached its limit of steps; scale the data, or lower 'cost'")
-                break
             if outcome == CONVERGED:
-                state[UNTIL_SHRINK] = 1
+                active, until_shrink = self._restore(active), 1
             elif outcome >= 0:
                 self._fetch_with_likely_rows(outcome, active)
+        else:
+            self._restore(active)
+            warn("the solver reached its limit of steps; scale the data, or lower 'cost'")
 
         coefficients, offsets = np.empty(count), np.empty(sides)
         find_extremes(self.numbers, self.places, count, self.extremes)
         read_solution(self.numbers, self.places, self.extremes, coefficients, offsets)
         return coefficients, offsets
 
-    def _restore(self, active: int) -> None:
-        """Bring the slopes of the variables that were set aside up to date."""
+    def _restore(self, active: int) -> int:
+        """Bring the variables that were set aside up to date, and give the number now active."""
         if active < self.numbers.shape[1]:
             aside = self.numbers[:, active:]
             aside[SLOPE] = aside[TARGET] + self.bounded[self.places[ROW, active:]]
             if active:
                 self._rebuild(active)
+        return int(self.numbers.shape[1])
 
     def _rebuild(self, active: int) -> None:
         gram, resume = self.gram, 0
@@ -107,8 +111,9 @@ class Programme:
 
     def _fetch_with_likely_rows(self, row: int, active: int) -> None:
         """Fetch a row, and those of the worst violators too: a batch is far cheaper per row."""
-        if (size := self.gram.batch_size()) == 1:
+        if (size := self.gram.note_miss()) == 1:
             self.gram.fetch(np.array([row]))
+        if size <= 1:
             return
         extremes, ratings = np.empty_like(self.extremes), np.empty(active)
         find_extremes(self.numbers, self.places, active, extremes)

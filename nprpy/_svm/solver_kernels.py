@@ -12,33 +12,28 @@ the sum of each sign fixed, so they have two `sides`, each with its own pairs.
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, kernel
 from nprpy._core.types import Array, Floats, Ints
 
 SLOPE, COEFFICIENT, LOW, HIGH, DIAGONAL, TARGET = range(6)
 #: Its row of the kernel matrix, its place at the start, and the bits of the ways it can move.
 ROW, ORIGIN, MOVES = range(3)
-#: The entries of `state`.
-ACTIVE, UNTIL_SHRINK, STEPS, STAGE, IN_ORDER = range(5)
-#: The stages: all variables are brought back once, in the middle of the first shrink near the end.
-FAR, RESTORING, NEAR = range(3)
 #: Why `iterate` returned, unless it is the number of a kernel row that it needs.
-CONVERGED, RESTORE, PAUSED = -1, -2, -3
+CONVERGED, STEPS_DONE = -1, -2
 
 _RISES, _FALLS = 1, 2
 _NO_KEY = -(2**63)
 _ALL_BUT_SIGN = 2**63 - 1
 _LEAST_CURVATURE = 1e-12
-_WORK_BETWEEN_PAUSES = 10**8
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, **CALLEE)
 def _moves(coefficient: float, low: float, high: float, sides: int) -> int:
     bits = _RISES * (coefficient < high) + _FALLS * (coefficient > low)
     return bits << 2 * ((sides == 2) & (low < 0))
 
 
-@kernel
+@kernel(_nrt=False)
 def find_extremes(numbers: Floats, places: Array, active: int, extremes: Floats) -> float:
     """Note each side's largest slope that can rise and least that can fall; give the widest gap."""
     gap = -np.inf
@@ -53,7 +48,7 @@ def find_extremes(numbers: Floats, places: Array, active: int, extremes: Floats)
     return gap
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, **CALLEE)
 def _violation(moves: int, slope: float, extremes: Floats) -> float:
     """How much steeper the best pair with this variable is than level; negative if none is."""
     side = np.uint64(moves > _RISES + _FALLS)
@@ -62,7 +57,7 @@ def _violation(moves: int, slope: float, extremes: Floats) -> float:
     return float(max(rising, falling))
 
 
-@kernel
+@kernel(_nrt=False)
 def rate_absent_rows(
     numbers: Floats, places: Array, slot_of: Ints, extremes: Floats, out: Floats
 ) -> None:
@@ -72,52 +67,40 @@ def rate_absent_rows(
         out[t] = violation if slot_of[places[ROW, t]] < 0 else -np.inf
 
 
-@kernel
-def _shrink(numbers: Floats, places: Array, active: int, extremes: Floats) -> int:
+@kernel(_nrt=False)
+def shrink(numbers: Floats, places: Array, active: int, extremes: Floats) -> int:
     """Set aside the variables that are in no useful pair, and give the number left."""
-    t = 0
-    while t < active:
-        if _violation(places[MOVES, t], numbers[SLOPE, t], extremes) < 0:
+    gap = 0
+    while gap < active:
+        if _violation(places[MOVES, gap], numbers[SLOPE, gap], extremes) < 0:
             active -= 1
-            while (
-                active > t
-                and _violation(places[MOVES, active], numbers[SLOPE, active], extremes) < 0
-            ):
-                active -= 1
+            if _violation(places[MOVES, active], numbers[SLOPE, active], extremes) < 0:
+                continue
             for f in range(len(numbers)):
-                numbers[f, t], numbers[f, active] = numbers[f, active], numbers[f, t]
+                numbers[f, gap], numbers[f, active] = numbers[f, active], numbers[f, gap]
             for f in range(len(places)):
-                places[f, t], places[f, active] = places[f, active], places[f, t]
-        t += 1
+                places[f, gap], places[f, active] = places[f, active], places[f, gap]
+        gap += 1
     return active
 
 
-@kernel
+@kernel(**CALLEE)
 def _last_place(keys: Ints, count: int, key: int) -> int:
     """The last place that holds `key`."""
     stop = count
-    while stop > 64:
+    while stop > 16:
         found = 0
-        for t in range(64):
-            found |= keys[np.uint64(stop - 64 + t)] == key
+        for t in range(16):
+            found |= keys[np.uint64(stop - 16 + t)] == key
         if found:
             break
-        stop -= 64
+        stop -= 16
     while keys[np.uint64(stop - 1)] != key:
         stop -= 1
     return stop - 1
 
 
-@kernel(forceinline=True)
-def _read_row(
-    values: Array, slot: int, last_read: Ints, places: Array, count: int, out: Array
-) -> None:
-    last_read[slot] = last_read[-1]
-    for t in range(count):
-        out[t] = values[slot, places[ROW, t]]
-
-
-@kernel
+@kernel(_nrt=False)
 def iterate(
     values: Array,
     slot_of: Ints,
@@ -126,81 +109,69 @@ def iterate(
     places: Array,
     bounded: Floats,
     extremes: Floats,
-    state: Ints,
     keys: Ints,
     gathered: Array,
+    active: int,
+    in_order: bool,
     tolerance: float,
-) -> int:
-    """Take steps until something needs Python. `bounded` keeps -Σ c·K over the bounded variables.
+    steps: int,
+) -> tuple[int, int]:
+    """Take up to so many `steps`; give the reason for stopping, and the number taken.
 
-    Maxima are taken over the bits of the numbers, because only integer maxima vectorise.
+    `bounded` keeps -Σ c·K over the variables at their non-zero bound. `in_order` says that variable
+    t has row t. Maxima are taken over the numbers' bits, because only integer maxima vectorise.
     """
-    count, sides = numbers.shape[1], len(extremes)
-    work = 0
-    while work < _WORK_BETWEEN_PAUSES:
-        if state[UNTIL_SHRINK] == 0:
-            if state[STAGE] == RESTORING:
-                state[STAGE] = NEAR
-            elif (
-                find_extremes(numbers, places, state[ACTIVE], extremes) <= 10 * tolerance
-                and state[STAGE] == FAR
-            ):
-                state[STAGE] = RESTORING
-                return RESTORE
-            state[ACTIVE] = _shrink(numbers, places, state[ACTIVE], extremes)
-            state[UNTIL_SHRINK] = min(count, 1000)
-            state[IN_ORDER] &= state[ACTIVE] == count
-        active, in_order = state[ACTIVE], state[IN_ORDER]
-        gather_count = 0 if in_order else active
-        work += active + 100
-        last_read[-1] += 1
-
-        i = j = chosen_side = best_key = -1
+    sides, clock = len(extremes), len(values)
+    slopes, diagonals, rows, moves = numbers[SLOPE], numbers[DIAGONAL], places[ROW], places[MOVES]
+    for taken in range(steps):
+        last_read[clock] += 1
+        i = j = best_key = -1
+        row_i = gathered[0]
         for side in range(sides):
-            top_key = _NO_KEY
+            top_key = np.int64(_NO_KEY)
             for t in range(active):
-                bits = np.float64(numbers[SLOPE, t] + 0.0).view(np.int64)
+                bits = np.float64(slopes[t] + 0.0).view(np.int64)
                 key = bits ^ _ALL_BUT_SIGN if bits < 0 else bits
-                keys[t] = key = key if places[MOVES, t] & (_RISES << 2 * side) else _NO_KEY
+                keys[t] = key = key if moves[t] & (_RISES << 2 * side) else _NO_KEY
                 top_key = max(top_key, key)
             if top_key == _NO_KEY:
                 continue
             top = _last_place(keys, active, top_key)
-            slot = slot_of[places[ROW, top]]
+            slot = slot_of[rows[top]]
             if slot < 0:
-                return int(np.int64(places[ROW, top]))
-            _read_row(values, slot, last_read, places, gather_count, gathered[side])
-            row = values[slot] if in_order else gathered[side]
+                return int(np.int64(rows[top])), taken
+            last_read[slot] = last_read[clock]
+            row = values[slot]
+            if not in_order:
+                whole, row = row, gathered[side]
+                for t in range(active):
+                    row[t] = whole[rows[t]]
 
-            slope, diagonal, partner_key = numbers[SLOPE, top], numbers[DIAGONAL, top], -1
+            slope, diagonal, partner_key = slopes[top], diagonals[top], np.int64(-1)
             for t in range(active):
-                gap = slope - numbers[SLOPE, t]
-                curvature = diagonal + numbers[DIAGONAL, t] - 2.0 * row[t]
+                gap = slope - slopes[t]
+                curvature = diagonal + diagonals[t] - 2.0 * row[t]
                 gain = gap * gap / (curvature if curvature > 0 else _LEAST_CURVATURE)
-                usable = (gap > 0) & (places[MOVES, t] & (_FALLS << 2 * side) != 0)
+                usable = (gap > 0) & (moves[t] & (_FALLS << 2 * side) != 0)
                 keys[t] = key = np.float64(gain).view(np.int64) if usable else -1
                 partner_key = max(partner_key, key)
             if partner_key >= max(best_key, 0):
                 partner = _last_place(keys, active, partner_key)
                 if partner_key > best_key or partner > j:
-                    i, j, chosen_side, best_key = top, partner, side, partner_key
+                    i, j, row_i, best_key = top, partner, row, partner_key
 
         if j < 0:
-            return CONVERGED
-        gap = numbers[SLOPE, i] - numbers[SLOPE, j]
-        if (
-            not gap >= tolerance
-            and not find_extremes(numbers, places, active, extremes) >= tolerance
-        ):
-            return CONVERGED
-        slot_i, slot_j = slot_of[places[ROW, i]], slot_of[places[ROW, j]]
-        if slot_j < 0:
-            return int(np.int64(places[ROW, j]))
-        _read_row(values, slot_j, last_read, places, gather_count, gathered[sides])
-        row_i = values[slot_i] if in_order else gathered[chosen_side]
-        row_j = values[slot_j] if in_order else gathered[sides]
+            return CONVERGED, taken
+        gap = slopes[i] - slopes[j]
+        if not (gap >= tolerance or find_extremes(numbers, places, active, extremes) >= tolerance):
+            return CONVERGED, taken
+        slot = slot_of[rows[j]]
+        if slot < 0:
+            return int(np.int64(rows[j])), taken
+        last_read[slot] = last_read[clock]
+        row_j = values[slot]
 
-        curvature = numbers[DIAGONAL, i] + numbers[DIAGONAL, j] - 2.0 * row_i[j]
+        curvature = diagonals[i] + diagonals[j] - 2.0 * row_i[j]
         step = gap / (curvature if curvature > 0 else _LEAST_CURVATURE)
         old_i, old_j = numbers[COEFFICIENT, i], numbers[COEFFICIENT, j]
         new_i, new_j, total = old_i + step, old_j - step, old_i + old_j
@@ -209,25 +180,25 @@ def iterate(
             new_i, new_j = high, total - high
         elif new_j < low and total <= high + low:
             new_i, new_j = total - low, low
-        change_i, change_j = new_i - old_i, new_j - old_j
+        if not in_order:
+            whole, row_j = row_j, gathered[sides]
+            for t in range(active):
+                row_j[t] = whole[rows[t]]
         for t in range(active):
-            numbers[SLOPE, t] -= row_i[t] * change_i + row_j[t] * change_j
+            slopes[t] -= row_i[t] * (new_i - old_i) + row_j[t] * (new_j - old_j)
 
         for which in range(2):
-            t, slot, old, new = (j, slot_j, old_j, new_j) if which else (i, slot_i, old_i, new_i)
-            numbers[COEFFICIENT, t] = new
-            places[MOVES, t] = _moves(new, numbers[LOW, t], numbers[HIGH, t], sides)
-            bound = numbers[LOW, t] + numbers[HIGH, t]
-            if (abs(old) >= abs(bound)) != (abs(new) >= abs(bound)):
-                weight = bound if abs(new) >= abs(bound) else -bound
-                for r in range(len(bounded)):
-                    bounded[r] -= weight * values[slot, r]
-        state[UNTIL_SHRINK] -= 1
-        state[STEPS] += 1
-    return PAUSED
+            t, old, new = (j, old_j, new_j) if which else (i, old_i, new_i)
+            low, high = numbers[LOW, t], numbers[HIGH, t]
+            numbers[COEFFICIENT, t], moves[t] = new, _moves(new, low, high, sides)
+            arrived = np.int64(abs(new) >= high - low) - np.int64(abs(old) >= high - low)
+            row = values[slot_of[rows[t]]]
+            for r in range(len(bounded) if arrived else 0):
+                bounded[r] -= arrived * (low + high) * row[r]
+    return STEPS_DONE, steps
 
 
-@kernel
+@kernel(_nrt=False)
 def rebuild_slopes(
     values: Array,
     slot_of: Ints,
@@ -263,11 +234,11 @@ def rebuild_slopes(
     return -1
 
 
-@kernel
+@kernel(_nrt=False)
 def read_solution(
     numbers: Floats, places: Array, extremes: Floats, coefficients: Floats, offsets: Floats
 ) -> None:
-    """The coefficients in their first order, and each side's offset: the slope of its free variables."""
+    """The coefficients in their first order, and each side's offset: its free variables' slope."""
     for side in range(len(offsets)):
         total, free = 0.0, 0
         for t in range(numbers.shape[1]):

@@ -7,7 +7,7 @@ whatever batch it is computed, and rounded to single precision it is the one tha
 import numpy as np
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import CALLEE, REORDER, kernel
 from nprpy._core.types import Array, Floats, Ints
 
 LINEAR, POLYNOMIAL, RADIAL, SIGMOID, RADIAL_BY_DIFFERENCES = range(5)
@@ -21,7 +21,7 @@ GROUP = 4
 Form = tuple[int, int, float, float]
 
 
-@kernel
+@kernel(_nrt=False)
 def squared_lengths(x: Floats, out: Floats) -> None:
     """Each row's product with itself, summed as its products with the others are."""
     for i in range(len(x)):
@@ -31,7 +31,7 @@ def squared_lengths(x: Floats, out: Floats) -> None:
         out[i] = total
 
 
-@kernel
+@kernel(_nrt=False)
 def apply_form(values: Floats, form: Form, scratch: Floats) -> None:
     """Turn dot products, or for a radial kernel squared distances, into kernel values."""
     kind, degree, gamma, coef0 = form
@@ -43,20 +43,20 @@ def apply_form(values: Floats, form: Form, scratch: Floats) -> None:
                 values[j] *= scratch[j] if degree & 1 else 1.0
                 scratch[j] *= scratch[j]
             degree >>= 1
-    elif kind != LINEAR:
-        slope, shift = (2 * gamma, 2 * coef0) if kind == SIGMOID else (-gamma, 0.0)
-        powers = scratch if kind == SIGMOID else values
+    elif kind == SIGMOID:
         for j in range(len(values)):
-            powers[j] = exp(slope * values[j] + shift)
-        for j in range(len(values) if kind == SIGMOID else 0):
-            # Near zero, tanh from the exponential would lose its leading digits.
             x = gamma * values[j] + coef0
+            # Near zero, tanh from the exponential would lose its leading digits.
             s = x * x
             series = x + x * s * (-1 / 3 + s * (2 / 15 + s * (-17 / 315 + s * (62 / 2835))))
-            values[j] = series if s < 1e-3 else 1 - 2 / (powers[j] + 1)
+            tanh = 1 - 2 / (exp(2 * x) + 1)
+            values[j] = series if s < 1e-3 else tanh
+    elif kind != LINEAR:
+        for j in range(len(values)):
+            values[j] = exp(-gamma * values[j])
 
 
-@kernel
+@kernel(**CALLEE)
 def _tile_values(
     tile: Floats, x: Floats, lengths: Floats, first: int, form: Form, values: Floats
 ) -> None:
@@ -103,7 +103,7 @@ def _tile_values(
     apply_form(values[: (i3 - i0 + 1) * TILE], form, values[GROUP * TILE :])
 
 
-@kernel
+@kernel(_nrt=False)
 def store_rows(
     tiles: Floats,
     start: int,
@@ -125,7 +125,7 @@ def store_rows(
                     out[slot, base + np.uint64(j)] = values[np.uint64(a * TILE + j)]
 
 
-@kernel(fastmath=REORDER)
+@kernel(fastmath=REORDER, _nrt=False)
 def add_decision_sums(
     tiles: Floats,
     x: Floats,

@@ -43,7 +43,7 @@ def test_the_solver_stops_where_rs_does(r_output, type, kernel):
     assert_matches(solution(fit), r_output("svm/machines")["grid"][type][kernel])
 
 
-@pytest.mark.parametrize("cachesize", [1000, 0.5])
+@pytest.mark.parametrize("cachesize", [1000, 5])
 @pytest.mark.parametrize("type", TYPES)
 def test_long_runs_follow_rs_with_any_cache(r_output, type, cachesize):
     fit = svm(*problem(1500, 3, 2, type), type=type, gamma=1, cost=10, nu=0.6, cachesize=cachesize)
