@@ -10,12 +10,20 @@ from nprpy._core import checks
 from nprpy._core.coerce import to_column
 from nprpy._core.limits import require_time
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.types import Data, Ints
 from nprpy._random.sampling import sample_positions
 from nprpy._tree.grow import Grower, Rule
 from nprpy._tree.model import Tree, require_tree
-from nprpy._tree.prune import prune_tree
+from nprpy._tree.prune import (
+    costs_by_round,
+    costs_of_classes,
+    prune_misclass,
+    prune_tree,
+    pruning_rounds,
+)
 from nprpy._tree.sequence import TreeSequence
+
+_ROWS_PER_BATCH = 1_000_000
 
 
 @r_call("tree::cv.tree")
@@ -24,7 +32,10 @@ def cv_tree(
     rand: Data = None,
     FUN: Callable[..., Any] = prune_tree,
     K: int = 10,
-    **arguments: Any,
+    *,
+    method: str | None = None,
+    loss: Data = None,
+    eps: float = 1e-3,
 ) -> TreeSequence:
     """Cross-validate a tree's pruning sequence, as R's ``cv.tree``.
 
@@ -34,11 +45,11 @@ def cv_tree(
     rand : array_like, optional
         A fold label per training row. By default ``sample(K, n, replace=True)``.
     FUN : callable
-        `prune_tree`, `prune_misclass`, or a function that passes its arguments on to them.
+        `prune_tree` or `prune_misclass`.
     K : int
         The number of folds, unless `rand` is given.
-    **arguments
-        For `FUN`, such as ``method="misclass"``.
+    method, loss, eps
+        As for `prune_tree`.
 
     Returns
     -------
@@ -56,33 +67,40 @@ def cv_tree(
     >>> set_seed(1)
     >>> path = cv_tree(tree("Species ~ .", data("iris")), method="misclass")
     >>> path.size, path.dev
+    (array([6, 4, 3, 2, 1]), array([  7.,   7.,   8.,  88., 111.]))
     """
     sample = require_tree(object, "object")._sample
-    if not callable(FUN):
-        raise TypeError(f"'FUN' must be a function such as prune_misclass, not {FUN!r}")
-    path = FUN(object, **arguments)
-    if not isinstance(path, TreeSequence):
-        raise ValueError("'FUN' must give a sequence, so pass neither 'best' nor a single 'k'")
+    if FUN is not prune_tree and FUN is not prune_misclass:
+        raise TypeError(f"'FUN' must be prune_tree or prune_misclass, not {FUN!r}")
+    if FUN is prune_misclass and method is not None:
+        raise TypeError("'method' is an argument of prune_tree, not of prune_misclass")
+    method = "misclass" if FUN is prune_misclass else "deviance" if method is None else method
+    path: TreeSequence = prune_tree(object, method=method, loss=loss, eps=eps)
     folds = _fold_numbers(rand, K, len(sample.y))
     count = int(folds.max()) + 1
+    if np.ptp(folds[sample.w > 0]) == 0:
+        raise ValueError("one fold holds all the rows that have weight; use more rows or folds")
     require_time(100.0 * count * sample.columns.size, f"{count:,} folds", "use fewer")
-    grower = Grower(sample)
-    # One k would give a tree, so the last is repeated.
-    arguments |= {"k": np.append(path.k, path.k[-1])}
 
-    def score(fold: int) -> Floats:
-        is_held = folds == fold
-        w = sample.w * ~is_held
-        if not w.any():
-            raise ValueError("one fold holds all the rows with weight; use more rows or folds")
-        nodes, where = grower.grow(Rule(), np.flatnonzero(~is_held))
-        held = np.flatnonzero(is_held)
-        where[held] = nodes.count - 1  # any leaf will do for rows without weight
-        fit = object._replace(where=where, _nodes=nodes, _sample=sample._replace(w=w))
-        scored: TreeSequence = FUN(fit, newdata=sample.unweighted_rows(held), **arguments)
-        return scored.dev[:-1]
+    grower, dev = Grower(sample), np.zeros(len(path.k))
+    answered = np.ones(len(folds))
+    answered[sample.unanswered] = 0.0
+    batch = max(_ROWS_PER_BATCH // len(folds), 2)
+    for first in range(0, count, batch):
+        stop = min(first + batch, count)
+        resamples = [(folds != fold).nonzero()[0] for fold in range(first, stop)]
+        nodes, where = grower.grow_forest(Rule(), resamples)
+        class_costs = costs_of_classes(nodes, path.method, loss, eps)
+        costs = nodes.training_costs(where, sample.y, sample.w, class_costs, path.method)
+        rounds, complexities = pruning_rounds(nodes, costs)
 
-    return path._replace(dev=np.sum(grower.map(score, range(count)), axis=0))
+        held = np.flatnonzero((folds >= first) & (folds < stop))
+        roots = np.flatnonzero(nodes.parent < 0)[folds[held] - first]
+        ends = nodes.descend(sample.columns, held, roots)
+        costs = nodes.costs(ends, sample.y[held], answered[held], class_costs)
+        # In the rounds of the full tree, a node is a leaf from the first whose k reaches its own.
+        dev += costs_by_round(nodes, costs, path.k.searchsorted(complexities)[rounds], len(dev))
+    return path._replace(dev=dev)
 
 
 def _fold_numbers(rand: Data, K: int, n: int) -> Ints:

@@ -2,24 +2,21 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from nprpy._core.limits import require_memory
 from nprpy._core.sorting import sort_with_order
 from nprpy._core.threads import map_blocks, map_tasks
-from nprpy._core.types import Array, Floats, Ints
+from nprpy._core.types import Floats, Ints
 from nprpy._tree import grow_kernels as kernels
 from nprpy._tree import split_kernels
+from nprpy._tree.assembly import Growth, assemble
 from nprpy._tree.grow_kernels import Job, LevelWork
-from nprpy._tree.node_kernels import LEFT, RIGHT, link_nodes
 from nprpy._tree.nodes import TreeNodes
 from nprpy._tree.sample import TreeSample
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 #: The most levels of which a tree with three or more classes searches all subsets.
 MOST_SUBSET_LEVELS = 32
@@ -32,6 +29,7 @@ _NODES_PER_TASK = 1024
 _STEP_COST = 4.0
 #: A tree on more values than this takes too long to be one thread's uninterruptible task.
 _LARGE_SAMPLE = 1_000_000
+_SMALL_SAMPLE = 3_000
 #: A mean this many times the spread would cost the sums of squares too many digits.
 _DWARFS = 1e3
 
@@ -54,8 +52,7 @@ class Grower:
         self.sample = sample
         classes = sample.coding.classes
         self.class_count = 0 if classes is None else len(classes)
-        self.level_counts = np.array([*map(len, sample.coding.levels), 0])
-        self.most_levels = int(self.level_counts.max())
+        self.most_levels = max(map(len, sample.coding.levels), default=0)
         kinds = set(sample.coding.kinds.tolist())
         self.searches_subsets = self.class_count > 2 and kernels.UNORDERED in kinds
         self.cuts_levels = kernels.ORDERED in kinds or (
@@ -100,26 +97,35 @@ class Grower:
             wide += [j] * (count > _QUICK_SUBSET_LEVELS)
         return wide
 
-    def map(self, function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
-        """`function` of each task, where each grows a tree. Large trees share threads within."""
-        alone = self.lists.size > _LARGE_SAMPLE or bool(self.wide_factors)
-        cost = 0.0 if alone else 5 * _STEP_COST * self.lists.size * len(tasks)
-        return map_tasks(function, tasks, cost=cost)
-
     def grow(
-        self, rule: Rule, rows: Ints | None = None, w: Floats | None = None, *, last: bool = False
+        self, rule: Rule, w: Floats | None = None, *, last: bool = False
     ) -> tuple[TreeNodes, Ints]:
-        """A tree, and the node of each row that it was grown on.
+        """A tree, and each row's node.
 
-        `rows` picks a resample, and `w` replaces the sample's weights. The `last` tree may use the
-        sorted lists up.
+        `w` replaces the sample's weights. The `last` tree may use the sorted lists up.
         """
-        sample, n = self.sample, len(self.y)
-        if rows is None:
-            lists = self.lists if last else self.lists.copy()
-        else:
+        lists = self.lists if last else self.lists.copy()
+        tree = self._grow(rule, lists, np.arange(len(self.y)), w)
+        weights = self.sample.w if w is None else w
+        nodes, where = assemble(self.sample, weights, [tree], self.centre, self.scale)
+        return nodes, where[0]
+
+    def grow_forest(self, rule: Rule, resamples: Sequence[Ints]) -> tuple[TreeNodes, Ints]:
+        """A tree on each set of rows, and for each tree the node of each row, or -1."""
+
+        def grow(rows: Ints) -> Growth:
             lists = np.empty((len(self.lists), len(rows)), np.int64)
-            kernels.repeat_entries(self.lists, np.bincount(rows, minlength=n), lists)
+            kernels.repeat_entries(self.lists, np.bincount(rows, minlength=len(self.y)), lists)
+            return self._grow(rule, lists, rows, None)
+
+        # Large trees share the threads within, and for small ones Python's part is the most.
+        shares = _SMALL_SAMPLE < self.lists.size < _LARGE_SAMPLE and not self.wide_factors
+        cost = 5 * _STEP_COST * self.lists.size * len(resamples) * shares
+        trees = map_tasks(grow, resamples, cost=cost)
+        return assemble(self.sample, self.sample.w, trees, self.centre, self.scale)
+
+    def _grow(self, rule: Rule, lists: Ints, rows: Ints, w: Floats | None) -> Growth:
+        sample, n = self.sample, len(self.y)
         criterion = split_kernels.GINI if rule.gini else split_kernels.DEVIANCE
         job = Job(
             columns=sample.columns,
@@ -136,8 +142,7 @@ class Grower:
             spare=np.empty(lists.shape[1], np.int64),
         )
         table = None if not self.class_count else self.table if w is None else self.table[:0]
-        records = self._records(job, table)
-        return self._finish(job, records, sample.y if rows is None else sample.y[rows])
+        return Growth(self._records(job, table), rows, lists[-1].copy())
 
     def _records(self, job: Job, table: Floats | None) -> Floats:
         """Grow in rounds of short tasks, each of which hands back the nodes that it left."""
@@ -172,54 +177,13 @@ class Grower:
         if work is not None and table is not None:
             for j in self.wide_factors:
                 work.known_subsets[j], budget = _search_subsets(job, table, j, node, work), 1
+        scratch = np.empty((3, width))
+        is_pair = width == 3 and job.criterion == split_kernels.DEVIANCE and bool(np.size(table))
+        scans = (table, None) if is_pair or table is None else (None, scratch[2])
         written, left = kernels.grow_nodes(
-            job, stack, records, budget, np.empty((3, width)), running, table, work, keys, partial
+            job, stack, records, budget, scratch, running, table, *scans, work, keys, partial
         )
         return records[:written].copy(), stack[:left].tolist()
-
-    def _finish(self, job: Job, records: Floats, y: Floats) -> tuple[TreeNodes, Ints]:
-        parent, right = np.empty((2, len(records)), np.int64)
-        where = np.empty(len(self.y), np.int64)
-        link_nodes(records, job.lists[-1], parent, right, where)
-        variable = records[:, kernels.VARIABLE].astype(np.int64)
-        first_side, sides = self._level_sides(job, records, variable)
-        cut, threshold = _cuts(records, np.flatnonzero((variable >= 0) & (first_side < 0)))
-
-        size, totals = records[:, kernels.TOTALS].copy(), records[:, kernels.TOTALS + 1 :]
-        fits = totals / size[:, None]
-        nodes = TreeNodes(
-            parent=parent,
-            right=right,
-            depth=records[:, kernels.DEPTH].astype(np.int64),
-            variable=variable,
-            cut=cut,
-            threshold=threshold,
-            first_side=first_side,
-            sides=sides,
-            size=size,
-            deviance=records[:, kernels.NODE_DEVIANCE] * self.scale * self.scale,
-            fits=fits if self.class_count else fits * self.scale + self.centre,
-            classes=_node_classes(totals, parent, y) if self.class_count else None,
-        )
-        return nodes, where
-
-    def _level_sides(self, job: Job, records: Floats, variable: Ints) -> tuple[Ints, Array]:
-        """For the splits on factors, the side of each level that has weight in the node."""
-        if not self.most_levels:
-            return np.full(len(records), -1), np.empty(0, np.uint8)
-        widths = self.level_counts[variable]
-        starts = widths.cumsum() - widths
-        sides = np.zeros(starts[-1], np.uint8)
-        has_weight = None if job.w.all() else job.w > 0
-        for node in np.flatnonzero(widths).tolist():
-            start, _, _, middle, end, j = map(int, records[node, : kernels.VARIABLE + 1].tolist())
-            for side, rows in (
-                (LEFT, job.lists[-1, start:middle]),
-                (RIGHT, job.lists[-1, middle:end]),
-            ):
-                rows = rows if has_weight is None else rows[has_weight[rows]]
-                sides[starts[node] :][job.columns[j][rows].astype(np.int64)] = side
-        return np.where(widths > 0, starts, -1), sides
 
 
 def _location_and_scale(sample: TreeSample) -> tuple[float, float]:
@@ -265,30 +229,3 @@ def _search_subsets(job: Job, table: Floats, j: int, node: list[int], work: Leve
         )
 
     return min(map_blocks(search, 2 ** (count - 1) - 1, cost_each=10.0 * len(totals)))[1]
-
-
-def _cuts(records: Floats, splits: Ints) -> tuple[Floats, Floats]:
-    """The midpoint of each numeric split, and the number that sends new data left or right."""
-    cut, threshold = np.zeros((2, len(records)))
-    cuts, thresholds = [], []
-    for below, above in records[splits, kernels.BELOW : kernels.ABOVE + 1].tolist():
-        middle = below / 2 + above / 2
-        if not below < middle <= above:  # neighbouring doubles, or an infinite value
-            middle = above
-        shown = float(f"{middle:g}")
-        cuts.append(middle)
-        thresholds.append(shown if below < shown <= above else middle)
-    cut[splits], threshold[splits] = cuts, thresholds
-    return cut, threshold
-
-
-def _node_classes(totals: Floats, parent: Ints, y: Floats) -> Ints:
-    """Each node's heaviest class.
-
-    R settles a tie by the class of the observation whose position is that of the node's parent.
-    """
-    classes = totals.argmax(axis=1)
-    nodes = np.arange(len(parent))
-    favoured = y.take(parent, mode="clip").astype(np.int64)
-    wins = (totals[nodes, favoured] == totals[nodes, classes]) & (parent >= 0) & (parent < len(y))
-    return np.where(wins, favoured, classes)

@@ -14,6 +14,7 @@ from nprpy._tree.split_kernels import (
     best_cut_of_classes,
     best_cut_of_levels,
     best_cut_of_means,
+    best_cut_of_two_classes,
     best_subset,
     deviance_under,
     inner,
@@ -171,19 +172,22 @@ def grow_nodes(
     scratch: Floats,
     running: Floats | None,
     table: Floats | None,
+    pair_table: Floats | None,
+    left: Floats | None,
     work: LevelWork | None,
     keys: Floats | None,
     partial: Floats | None,
 ) -> tuple[int, int]:
     """Grow depth first from the node in the first row of `stack`, for about `budget` steps.
 
-    Returns the number of records written, and of nodes left on the stack. Each of the last five
-    arguments is None if the tree has no use for it, and then its code is not compiled: `running`
-    sums for regression, the `table` for classes, `work` for factors, `keys` for cuts of their
-    levels, and `partial` totals for subsets of them.
+    Returns the number of records written, and of nodes left on the stack. Each argument from
+    `running` on is None if the tree has no use for it, and then its code is not compiled. They are
+    the `running` sums of regression; the `table` of classification; that again as `pair_table` for
+    two unweighted classes, or else the `left` totals; `work` for factors; `keys` for cuts of their
+    levels; and `partial` totals for subsets of them.
     """
     y, w, lists, criterion, mincut = job.y, job.w, job.lists, job.criterion, job.mincut
-    fit, totals, left, sides, p = scratch[0], scratch[1], scratch[2], job.sides, len(job.kinds)
+    fit, totals, sides, p = scratch[0], scratch[1], job.sides, len(job.kinds)
     written, waiting = 0, 1
     while waiting > 0 and written < len(records) and budget > 0:
         waiting -= 1
@@ -208,9 +212,14 @@ def grow_nodes(
                 if end < stop or len(table) == 0:
                     present = totals
                     add_up(entries, y, w, criterion, totals)
-                score, count = best_cut_of_classes(
-                    entries, y, w, mincut, bound, present, criterion, table, left
-                )
+                if pair_table is not None:
+                    score, count = best_cut_of_two_classes(
+                        entries, y, mincut, bound, int(present[2]), pair_table
+                    )
+                if left is not None:
+                    score, count = best_cut_of_classes(
+                        entries, y, w, mincut, bound, present, criterion, table, left
+                    )
             if work is not None and job.kinds[j] != NUMERIC:
                 codes, sums, ordered = job.columns[j], work.sums, job.kinds[j] == ORDERED
                 levels = add_up_levels(entries, codes, y, w, criterion, sums, work.codes)
@@ -218,7 +227,7 @@ def grow_nodes(
                 if keys is not None and (ordered or len(totals) <= 3):
                     score = best_cut_of_levels(
                         sums, levels, ordered, totals, squares, mincut, criterion, table,
-                        left, keys, work.order, work.goes_left,
+                        scratch[2], keys, work.order, work.goes_left,
                     )  # fmt: skip
                 if partial is not None and not ordered and levels > 1:
                     known = work.known_subsets[j]

@@ -87,14 +87,10 @@ class Tree(Result):
     def _errors(self) -> Floats:
         """The misclassified weight that passes each node, and that ends at it."""
         self._require_classes("counting misclassified rows")
-        return self._costs("misclass", self._nodes.error_losses())
-
-    def _costs(self, method: str, class_costs: Floats | None) -> Floats:
-        """The cost of the training rows that pass each node, and of those that end at it."""
         nodes, sample = self._nodes, self._sample
-        if method == "deviance" and nodes.is_leaf[self.where].all():
-            return np.array([nodes.deviance, nodes.deviance * nodes.is_leaf])
-        return nodes.costs(self.where.copy(), sample.y, sample.w, class_costs)
+        return nodes.training_costs(
+            self.where, sample.y, sample.w, nodes.error_losses(), "misclass"
+        )
 
     @r_call("tree::predict.tree")
     def _predict(

@@ -1,4 +1,4 @@
-"""Walks over a finished tree, whose nodes are listed depth first with the left child next."""
+"""Walks over finished trees, whose nodes are listed depth first with the left child next."""
 
 import math
 
@@ -14,17 +14,31 @@ _SAME_COMPLEXITY = 1e-4
 
 
 @outer
-def link_nodes(records: Floats, rows: Ints, parent: Ints, right: Ints, where: Ints) -> None:
-    """Find each node's parent and right child, and the node at which each row ended."""
-    for node in range(len(records)):
-        above = node - 1
-        while above >= 0 and records[above, DEPTH] >= records[node, DEPTH]:
+def link_nodes(
+    records: Floats,
+    given_rows: Ints,
+    arranged_rows: Ints,
+    root: int,
+    parent: Ints,
+    right: Ints,
+    witness: Ints,
+    where: Ints,
+) -> None:
+    """Link the nodes of a tree that starts at position `root`, and find where each row ended.
+
+    A node's witness is the row whose position among those given is that of the node's parent.
+    """
+    for i in range(len(records)):
+        node, above = root + i, root + i - 1 if i else -1
+        while above >= 0 and records[above - root, DEPTH] >= records[i, DEPTH]:
             above = parent[above]
-        parent[node], right[node] = above, -1
+        parent[node], right[node], witness[node] = above, -1, -1
         if above >= 0 and above != node - 1:
             right[above] = node
-        for i in range(int(records[node, END]), int(records[node, STOP])):
-            where[rows[i] & ROW] = node
+        if 0 <= above - root < len(given_rows):
+            witness[node] = given_rows[above - root]
+        for position in range(int(records[i, END]), int(records[i, STOP])):
+            where[arranged_rows[position]] = node
 
 
 @inner
@@ -47,13 +61,11 @@ def descend(
     sides: Array,
     where: Ints,
 ) -> None:
-    """The deepest node that each of `rows` reaches."""
+    """Move each of `rows` from its node in `where` to the deepest that it reaches."""
     # Rows step down side by side, so that one's loads need not wait for another's.
     for start in range(0, len(rows), 32):
         batch, nodes = rows[start : start + 32], where[start : start + 32]
-        for i in range(len(nodes)):
-            nodes[i] = 0
-        moved = variable[0] >= 0
+        moved = len(columns) > 0
         while moved:
             moved = False
             for i in range(len(nodes)):
@@ -148,7 +160,7 @@ def _gather_branch(node: int, right: Ints, costs: Floats, branches: Floats) -> N
 def weakest_links(
     right: Ints, costs: Floats, branches: Floats, queue: Ints, rounds: Ints, complexities: Floats
 ) -> int:
-    """Prune to the root, and return the number of rounds.
+    """Prune each tree in turn to its root, and return the number of rounds.
 
     Fills in each round's complexity, and the round (from 1) in which each node stops being split.
     Knowing the least complexity within each branch, a round visits only the paths that it changes.
@@ -159,12 +171,17 @@ def weakest_links(
         branches[node, 0], branches[node, 1], branches[node, 3] = costs[0, node], 1.0, math.inf
         if right[node] >= 0:
             _gather_branch(node, right, costs, branches)
-    count = 0
-    while rounds[0] == never:
-        least = complexities[count] = branches[0, 3]
+    count = root = 0
+    while root < len(right):
+        if rounds[root] != never:
+            while right[root] >= 0:
+                root = right[root]
+            root += 1
+            continue
+        least = complexities[count] = branches[root, 3]
         tolerance = _SAME_COMPLEXITY * (1 + abs(least))
         count += 1
-        queue[0], visited, queued = 0, 0, 1
+        queue[0], visited, queued = root, 0, 1
         while visited < queued:
             node = queue[visited]
             visited += 1
@@ -196,7 +213,7 @@ def sum_costs_by_round(parent: Ints, rounds: Ints, costs: Floats, totals: Floats
     """
     size = len(totals) // 2
     for node in range(len(parent)):
-        removed = rounds[parent[node]] if node else size
+        removed = rounds[parent[node]] if parent[node] >= 0 else size
         for kind in range(2):  # as a leaf, and before that for the rows held at it
             low, high = (
                 (size, size + rounds[node]) if kind else (size + rounds[node], size + removed)

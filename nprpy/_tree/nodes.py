@@ -10,7 +10,10 @@ from nprpy._tree import node_kernels as kernels
 
 
 class TreeNodes(Record):
-    """A value per node, depth first. The left child of an inner node comes right after it."""
+    """A value per node, depth first. The left child of an inner node comes right after it.
+
+    The nodes of several trees may follow one another, so that they are handled in one call.
+    """
 
     #: -1 at the root.
     parent: Ints
@@ -51,10 +54,10 @@ class TreeNodes(Record):
     def _routes(self) -> tuple[Array, ...]:
         return self.variable, self.threshold, self.right, self.first_side, self.sides
 
-    def descend(self, columns: Floats, rows: Ints | None = None) -> Ints:
-        """The node at which each observation, or each of `rows`, ends."""
+    def descend(self, columns: Floats, rows: Ints | None = None, roots: Ints | None = None) -> Ints:
+        """The node at which each observation, or each of `rows`, ends. Each may have its own root."""
         picked = np.arange(columns.shape[1]) if rows is None else rows
-        where = np.empty(len(picked), np.int64)
+        where = np.zeros(len(picked), np.int64) if roots is None else roots.copy()
         map_blocks(
             lambda a, b: kernels.descend(columns, picked[a:b], *self._routes(), where[a:b]),
             len(picked),
@@ -90,6 +93,16 @@ class TreeNodes(Record):
         fits = self.fits if class_costs is None else class_costs
         kernels.add_costs(where, y, w, self.parent, fits, by_class, costs)
         return costs
+
+    def training_costs(
+        self, where: Ints, y: Floats, w: Floats, class_costs: Floats | None, method: str
+    ) -> Floats:
+        """`costs` of the rows that were grown on. `where` has a row per tree, and -1 for others."""
+        is_leaf = self.is_leaf
+        if method == "deviance" and is_leaf[where].all():
+            return np.array([self.deviance, self.deviance * is_leaf])
+        trees = where.size // max(len(y), 1)
+        return self.costs(where.flatten(), np.tile(y, trees), np.tile(w, trees), class_costs)
 
     def log_losses(self, eps: float) -> Floats | None:
         """-2 log p by node and class, with `eps` for a probability of 0; None in regression."""

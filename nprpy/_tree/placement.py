@@ -7,19 +7,25 @@ import numpy as np
 
 from nprpy._core.types import Floats
 from nprpy._graphics import panel_state
+from nprpy._graphics.device import keep
 from nprpy._graphics.marks import shifted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.text import Text
 
-#: The moves that a label may make, best first: across in its width, and outwards in its height.
-_MOVES = np.array(
-    sorted(
-        ((across / 10, out / 4) for across in range(-4, 5) for out in range(6)),
-        key=lambda move: 2 * abs(move[0]) + move[1],
-    )
-)
+
+def _moves(across: Floats, outwards: Floats) -> Floats:
+    """All pairs of moves, across in a label's width and outwards in its height, the least first."""
+    pairs = [(step, out) for step in across for out in outwards]
+    return np.array(sorted(pairs, key=lambda move: 2 * abs(move[0]) + move[1]))
+
+
+#: After these a label is still plainly its node's.
+_NUDGES = _moves(np.arange(-4, 5) / 10, np.arange(6) / 4)
+#: These need a line back to the node, and are made rather than let the font get `_SMALL`.
+_LEAPS = np.concatenate([_NUDGES, _moves(np.arange(-4, 5) / 3, np.arange(16) / 2)])
+_SMALL = 6.5
 _SHRINK = 0.93
 #: matplotlib draws no text smaller than this many points.
 _SMALLEST_FONT = 1.0
@@ -48,29 +54,50 @@ def spread_labels(ax: "Axes", labels: Sequence["Text"], directions: Floats) -> N
     room = np.clip(padded, *ax.figure.bbox.get_points())
     while True:
         anchors, boxes = _extents(labels)
-        least = _SMALLEST_FONT / min(float(text.get_fontsize()) for text in labels)
+        size = min(float(text.get_fontsize()) for text in labels)
         scale = 1.0
-        while (moves := _free_places(anchors, scale * boxes, directions, room)) is None:
-            if (scale := scale * _SHRINK) < least:
-                scale, moves = least, np.zeros_like(anchors)
+        while (
+            moves := _free_places(anchors, scale * boxes, directions, room, scale * size)
+        ) is None:
+            if (scale := scale * _SHRINK) * size < _SMALLEST_FONT:
                 break
-        if scale >= 1:
+        if moves is not None and scale == 1:
             break
         # Small letters are not exactly in proportion, so they are measured again.
         for text in labels:
             text.set_fontsize(max(scale * float(text.get_fontsize()), _SMALLEST_FONT))
-        if scale == least:
+        if moves is None:
             return
-    for text, (across, up) in zip(labels, np.asarray(moves) * points, strict=True):
-        if across or up:
-            text.set_transform(shifted(ax, text.get_transform(), across, up))
+    leapt = (np.abs(moves) > 1.001 * np.abs(_NUDGES).max(axis=0) * np.ptp(boxes, axis=1)).any(
+        axis=1
+    )
+    for text, move, is_far in zip(labels, moves * points, leapt, strict=True):
+        if is_far:
+            _draw_leader(ax, text, move)
+        text.set_transform(shifted(ax, text.get_transform(), *move))
 
 
-def _free_places(anchors: Floats, boxes: Floats, directions: Floats, room: Floats) -> Floats | None:
+def _draw_leader(ax: "Axes", text: "Text", move: Floats) -> None:
+    """A faint line from a label's node to where the label is about to move."""
+    from matplotlib.lines import Line2D
+    from matplotlib.transforms import ScaledTranslation
+
+    node = np.array(text.get_position())
+    gap = (text.get_transform().transform(node) - ax.transData.transform(node)) / ax.figure.dpi
+    x, y = np.column_stack([(0, 0), gap + move / 72])
+    inches = ax.figure.dpi_scale_trans + ScaledTranslation(node[0], node[1], ax.transData)
+    line = Line2D(x, y, color="0.55", linewidth=0.5, transform=inches)
+    keep(ax.add_artist(line), unclipped=True).set_zorder(text.get_zorder() - 0.5)
+
+
+def _free_places(
+    anchors: Floats, boxes: Floats, directions: Floats, room: Floats, font_size: float
+) -> Floats | None:
     """The least move of each label in turn that finds it room, or None if one has none."""
+    allowed = _LEAPS if font_size < _SMALL else _NUDGES
     placed, moves = np.empty_like(boxes), np.empty_like(anchors)
     for i, box in enumerate(boxes + anchors[:, None]):
-        tries = _MOVES * (box[1] - box[0]) * (1, directions[i])
+        tries = allowed * (box[1] - box[0]) * (1, directions[i])
         low, high = box[0] + tries, box[1] + tries
         near = placed[:i][((placed[:i, 0] < high.max(0)) & (placed[:i, 1] > low.min(0))).all(1)]
         meets = ((low[:, None] < near[:, 1]) & (high[:, None] > near[:, 0])).all(axis=2)

@@ -12,7 +12,6 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._tree.model import Tree, require_tree
 from nprpy._tree.node_kernels import sum_costs_by_round, weakest_links
 from nprpy._tree.nodes import TreeNodes
-from nprpy._tree.sample import TreeSample
 from nprpy._tree.sequence import TreeSequence
 
 _LOWEST_K = -1e100
@@ -75,19 +74,19 @@ def prune_tree(
     """
     nodes, sample = require_tree(tree, "tree")._nodes, tree._sample
     method = checks.option(method, "method", ("deviance", "misclass"))
-    class_costs = _class_costs(tree, method, loss, checks.number(eps, "eps", at_least=0))
+    if method == "misclass":
+        tree._require_classes('method="misclass"')
+    class_costs = costs_of_classes(nodes, method, loss, checks.number(eps, "eps", at_least=0))
     if nwts is not None and newdata is None:
         raise TypeError("'nwts' weights the rows of 'newdata', which is missing")
-    new = newdata
-    if newdata is not None and not isinstance(newdata, TreeSample):
-        new = sample.coding.new_sample(newdata, nwts, response_needed=True)
+    new = None if newdata is None else sample.coding.new_sample(newdata, nwts, response_needed=True)
 
-    costs = tree._costs(method, class_costs)
-    rounds, complexities = _rounds(nodes, costs)
+    costs = nodes.training_costs(tree.where, sample.y, sample.w, class_costs, method)
+    rounds, complexities = pruning_rounds(nodes, costs)
     size = 1 + nodes.count - np.bincount(rounds).cumsum()
     if k is not None:
         k = np.maximum(checks.numeric_vector(k, "k", allow="inf"), _LOWEST_K)
-        steps = np.searchsorted(np.sort(complexities), k, side="right")
+        steps = np.searchsorted(complexities, k, side="right") - 1
         if len(k) == 1:
             return _after_round(tree, rounds, int(steps[0]))
     elif best is not None:
@@ -95,10 +94,10 @@ def prune_tree(
             warn(f"'best' is more than the tree's {size[0]} leaves, so nothing is pruned")
         return _after_round(tree, rounds, int(np.count_nonzero(size >= best)) - 1)
     else:
-        k, steps = np.concatenate(([-math.inf], complexities)), np.arange(len(size))
+        k, steps = complexities, np.arange(len(size))
     if new is not None:
         costs = nodes.costs(nodes.descend(new.columns), new.y, new.w, class_costs)
-    dev = _costs_by_round(nodes, costs, rounds)
+    dev = costs_by_round(nodes, costs, rounds, len(size))
     return TreeSequence(size=size[steps], dev=dev[steps], k=k, method=method)
 
 
@@ -162,36 +161,35 @@ def snip_tree(tree: Tree, nodes: Data) -> Tree:
     return _snipped(tree, [node for node in known if not is_leaf[node]])
 
 
-def _class_costs(tree: Tree, method: str, loss: Data, eps: float) -> Floats | None:
+def costs_of_classes(nodes: TreeNodes, method: str, loss: Data, eps: float) -> Floats | None:
     """What a row of each class costs at each node; None in regression."""
-    if method == "deviance":
+    if method == "deviance" or nodes.classes is None:
         if loss is not None:
             raise TypeError("'loss' applies only with method=\"misclass\"")
-        return tree._nodes.log_losses(eps)
-    classes, count = tree._require_classes('method="misclass"'), tree._nodes.fits.shape[1]
+        return nodes.log_losses(eps)
     if loss is None:
-        return tree._nodes.error_losses()
-    matrix = checks.numeric_matrix(loss, "loss")
+        return nodes.error_losses()
+    matrix, count = checks.numeric_matrix(loss, "loss"), nodes.fits.shape[1]
     if matrix.shape != (count, count):
         raise ValueError(f"'loss' must be {count} × {count}, but has shape {matrix.shape}")
-    return matrix.T.take(classes, axis=0)
+    return matrix.T.take(nodes.classes, axis=0)
 
 
-def _rounds(nodes: TreeNodes, costs: Floats) -> tuple[Ints, Floats]:
-    """The round in which each node stops being split (0 for a leaf), and each round's k."""
+def pruning_rounds(nodes: TreeNodes, costs: Floats) -> tuple[Ints, Floats]:
+    """The round in which each node stops being split, and each round's k. Leaves have round 0."""
     if not checks.all_finite(costs):
         raise ValueError("'tree' has missing or infinite deviances, so it cannot be pruned")
     queue, rounds = np.empty((2, nodes.count), np.int64)
-    branches, complexities = np.empty((nodes.count, 4)), np.empty(nodes.count)
-    count = weakest_links(nodes.right, costs, branches, queue, rounds, complexities)
-    return rounds, complexities[:count]
+    branches, complexities = np.empty((nodes.count, 4)), np.full(nodes.count, -math.inf)
+    count = weakest_links(nodes.right, costs, branches, queue, rounds, complexities[1:])
+    return rounds, complexities[: count + 1]
 
 
-def _costs_by_round(nodes: TreeNodes, costs: Floats, rounds: Ints) -> Floats:
-    """The cost of the full tree, and of what is left after each round."""
-    totals = np.zeros(2 * (rounds[0] + 1))
+def costs_by_round(nodes: TreeNodes, costs: Floats, rounds: Ints, count: int) -> Floats:
+    """The cost of what is left after each of the first `count` rounds."""
+    totals = np.zeros(2 * count)
     sum_costs_by_round(nodes.parent, rounds, costs, totals)
-    return totals[rounds[0] + 1 :]
+    return totals[count:]
 
 
 def _after_round(tree: Tree, rounds: Ints, last: int) -> Tree:

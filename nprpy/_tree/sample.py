@@ -93,11 +93,6 @@ class TreeSample(Record):
         y[self.unanswered] = np.nan
         return y
 
-    def unweighted_rows(self, rows: Ints) -> "TreeSample":
-        """Some of the rows, each with weight 1 unless its response is missing."""
-        y = self.observed[rows] if len(self.unanswered) else self.y[rows]
-        return _sample(self.coding, self.columns.take(rows, axis=1), y, None)
-
     def response(self) -> Floats | pd.Categorical:
         """The response as numbers or as a factor."""
         y = self.observed

@@ -9,6 +9,8 @@ are compared as computed, so each formula keeps the order of operations that mak
 
 import math
 
+import numpy as np
+
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Bools, Floats, Ints
 from nprpy._random.sampling_kernels import heapsort_decreasing
@@ -22,6 +24,9 @@ SQUARES, DEVIANCE, GINI = range(3)
 _FEW_LEVELS = 32
 #: The share of a score that rounding cannot reach.
 _SLACK = 1e-10
+
+#: What is added to the score of a position that is no cut, and to one that is.
+_BARRED = np.array([math.inf, 0.0])
 
 # These kernels allocate nothing, and run and compile faster without reference counts.
 inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
@@ -114,6 +119,29 @@ def best_cut_of_means(
             score -= right_sum * right_sum / right_weight
             if score < bound:
                 bound, needed, count = score, (unsplit - score) / weight, last + 1
+    return bound, count
+
+
+@inner
+def best_cut_of_two_classes(
+    entries: Ints, y: Floats, mincut: int, bound: float, seconds: int, table: Floats
+) -> tuple[float, int]:
+    """`best_cut_of_classes` for the deviance of unweighted rows, `seconds` of them of class 2.
+
+    The counts stay in registers, and no branch depends on the data.
+    """
+    n, left_seconds, count = len(entries), 0, 0
+    for taken in range(1, n - mincut + 1):
+        entry = entries[(taken - 1) & ROW]
+        left_seconds += y[entry & ROW] > 0
+        right_seconds = seconds - left_seconds
+        score = table[taken & ROW] + table[(n - taken) & ROW]
+        score -= table[(taken - left_seconds) & ROW] + table[(n - taken - right_seconds) & ROW]
+        score -= table[left_seconds & ROW] + table[right_seconds & ROW]
+        is_cut = (entry >> 32 != entries[taken & ROW] >> 32) & (taken >= mincut)
+        score = 2 * score + _BARRED[is_cut & 1]
+        count = taken if score < bound else count
+        bound = score if score < bound else bound
     return bound, count
 
 
