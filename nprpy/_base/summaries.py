@@ -30,20 +30,15 @@ _GAPS = "NA's"
 class VectorSummary(NamedArray):
     """The summary of one vector, which R prints to fewer digits than it holds."""
 
-    def _cells(self, digits: int = 4) -> list[str]:
+    def _cells(self, digits: int = 4, significant: int = 7) -> list[str]:
         if self.values.dtype.kind != "f":
             return [str(cell) for cell in self.values]
         numbers, gaps = self.values[: len(_STATISTICS)], self.values[len(_STATISTICS) :]
-        cells = format_numbers(numbers, digits)
+        cells = format_numbers(_without_noise(numbers, significant), digits)
         return [*cells, *(f"{count:.0f}" for count in gaps)]
 
     def _report(self, digits: int = 7) -> str:
-        shown = self
-        if self.values.dtype.kind == "f":
-            values = self.values.copy()
-            values[: len(_STATISTICS)] = _without_noise(values[: len(_STATISTICS)], digits)
-            shown = VectorSummary(values, *self.dimnames)
-        return vector_text(shown._cells(max(digits - 3, 3)), self.dimnames[0])
+        return vector_text(self._cells(max(digits - 3, 3), digits), self.dimnames[0])
 
 
 def _without_noise(values: Floats, digits: int) -> list[float]:
