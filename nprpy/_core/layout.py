@@ -58,7 +58,7 @@ def columns_text(
     panels = [stub]
     for name, cells in zip(column_names, columns, strict=True):
         width = max(map(len, [name, *cells]))
-        if panels[-1] is not stub and len(panels[-1][0]) + 1 + width > LINE_WIDTH:
+        if panels[-1] is not stub and len(panels[-1][0]) + 1 + width >= LINE_WIDTH:
             panels.append(stub)
         texts = zip(panels[-1], (name, *cells), strict=True)
         panels[-1] = [f"{line} {justify(text, width)}" for line, text in texts]
