@@ -18,9 +18,10 @@ from nprpy._spline.kernels import add_projection, roughness_rows
 #: R's value for the 1/3 in the integral of f″². The difference is far above rounding error.
 THIRD = 0.333
 
-# Above this spar the normal equations lose more than seven digits, and rotations take over.
-_STIFF_SPAR = 1.5
-# Past these multiples of the ratio the fit no longer changes, and the products would overflow.
+# Once the penalty outweighs the data by this factor, the normal equations keep only seven digits,
+# and rotations take over.
+_STIFF = 1e9
+# Past this the fit no longer changes, and the products would overflow.
 _LARGEST_SPAR = 12.0
 _COMPLEX_STEP = 1e-30
 
@@ -78,9 +79,11 @@ class WeightedSpline:
         banded.add_gram(*space.design, weights, self.gram)
         # R leaves out the ends, which with fewer than four knots is everything.
         inner = slice(2, -3) if space.size > 5 else slice(None)
-        size = self.gram[inner, 0].real.sum() or self.gram[:, 0].real.sum()
+        data, penalty = self.gram[:, 0].real, space.penalty[:, 0]
+        total = data.sum()
         #: The λ at which the data and the penalty weigh about the same.
-        self.ratio = float(size / space.penalty[inner, 0].sum())
+        self.ratio = float((data[inner].sum() or total) / penalty[inner].sum())
+        self._stiff_lambda = float(_STIFF * total / penalty.sum())
 
     def lambda_at(self, spar: float) -> float:
         """λ on R's scale-free axis."""
@@ -97,7 +100,7 @@ class WeightedSpline:
         """The equations at one λ, factorised. Raises `ValueError` if they are singular."""
         space = self.space
         factor = np.empty_like(self.gram)
-        stiff = lambda_ > self.lambda_at(_STIFF_SPAR)
+        stiff = lambda_ > self._stiff_lambda
         if stiff or not banded.factorise_sum(self.gram, space.penalty, lambda_, factor):
             rows, order = space.stacked
             multiple = min(lambda_, self.lambda_at(_LARGEST_SPAR))
