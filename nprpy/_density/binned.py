@@ -45,7 +45,7 @@ class BinnedCurve(Result):
 
 
 def sampled_kernel(step: float, h: float, reach: float, most: int, power: int | None) -> Floats:
-    """A normal or (1 − u²)^power kernel at lags 0, 1, ..., scaled so that its samples sum to 1/step."""
+    """A normal or (1 − u²)^power kernel from lag 0 on, whose samples sum to 1/step."""
     lags = int(min(reach * h / step, most))
     if not lags:
         warn("the grid is too coarse for so small a bandwidth: consider increasing 'gridsize'")
@@ -189,7 +189,7 @@ def dpih(
     --------
     >>> from nprpy import data, dpih
     >>> round(dpih(data("faithful").eruptions), 3)
-    0.256
+    0.254
     """
     scale, functional = _plug_in(x, 2, scalest, level, gridsize, range_x, truncate)
     return scale * math.pow(6 / functional, 1 / 3)

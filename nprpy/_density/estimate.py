@@ -216,8 +216,8 @@ def density(
     low, high = first - extension * h, last + extension * h
     if (step := grid_step(low, high, size, "from_")) > h:
         warn(
-            f"the bins ({step:.3g} wide) are wider than the bandwidth ({h:.3g}), so the estimate is "
-            "unreliable; narrow the grid with 'from_' and 'to', or raise 'n'"
+            f"the bins ({step:.3g} wide) are wider than the bandwidth ({h:.3g}), so the estimate "
+            "is unreliable; narrow the grid with 'from_' and 'to', or raise 'n'"
         )
 
     old_coords = checks.flag(old_coords, "old_coords")

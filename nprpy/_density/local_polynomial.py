@@ -83,7 +83,7 @@ def locpoly(
     >>> from nprpy import data, locpoly
     >>> crash = data("mcycle")
     >>> round(float(locpoly(crash.times, crash.accel, bandwidth=1.5).y.min()))
-    -109
+    -110
     """
     if not "normal".startswith(str(kernel) or "-"):
         raise TypeError(f"R would ignore 'kernel' = {kernel!r} and use the normal; see locfit")

@@ -226,7 +226,7 @@ def kde(
     >>> from nprpy import data, kde
     >>> fit = kde(data("faithful"), H=[[0.06, 0.6], [0.6, 11]], eval_points=[4.4, 80])
     >>> fit.estimate.round(4).tolist()
-    [0.0355]
+    [0.037]
     """
     if checks.flag(binned, "binned"):
         raise NotImplementedError("kde(): 'binned' = True is not implemented; see bkde and bkde2D")

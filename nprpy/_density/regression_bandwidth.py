@@ -68,7 +68,8 @@ def dpill(
 
     Notes
     -----
-    Each block is centred, so shifting `x` changes nothing; in R it moves the answer.
+    Each block is centred, so shifting `x` changes nothing; in R it moves the answer. Data outside
+    `range_x` do not count as residuals, as they do in R, where shifting `y` then moves it too.
 
     References
     ----------
@@ -112,7 +113,8 @@ def dpill(
     if not curvature > 0:
         raise ValueError("no curvature can be estimated from the data within 'range_x'")
     h = math.pow(_VARIANCE_CONSTANT * variance**2 * length / (n * curvature) ** 2, 1 / 9)
-    variance = _residual_variance(counts, sums, float(ys @ ys), n, h, step)
+    binned = ys[xs.searchsorted(low) : xs.searchsorted(high, "right")] if truncate else ys
+    variance = _residual_variance(counts, sums, float(binned @ binned), len(binned), h, step)
     return unit * math.pow(variance * length / (2 * _ROOT_PI * n * curvature), 0.2)
 
 
