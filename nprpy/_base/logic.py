@@ -41,7 +41,10 @@ def ifelse(test: Data, yes: Data, no: Data) -> Any:
     array(['high', 'low', None], dtype=object)
     """
     holds, gaps = _truth(test, "test")
-    branches = common_type([to_column(yes, "yes"), to_column(no, "no")])
+    offered = [to_column(yes, "yes"), to_column(no, "no")]
+    if holds.all() or not holds.any():  # a branch that is never taken has no say in the type
+        offered = [offered[not holds.any()]] * 2
+    branches = common_type(offered)
     first, second = (
         _to_shape(branch, holds.shape, name)
         for branch, name in zip(branches, ("yes", "no"), strict=True)

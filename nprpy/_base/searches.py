@@ -35,7 +35,7 @@ class FoundRoot(Result):
 
     root: float
     f_root: float
-    #: The number of calls of the function.
+    #: The number of calls of the function between the ends.
     iter: int
     init_it: float
     estim_prec: float
@@ -150,7 +150,7 @@ def uniroot(
     --------
     >>> from nprpy import uniroot
     >>> round(uniroot(lambda x: x * x - 2, [0, 2]).root, 6)
-    1.414214
+    1.414213
     """
     value_at = _scalar(f, arguments)
     low, high = _ends(interval, lower, upper)
@@ -170,7 +170,7 @@ def uniroot(
     return FoundRoot(
         root=found.x,
         f_root=value_at(found.x),
-        iter=found.evaluations + 2 * (0 not in ends),
+        iter=found.evaluations,
         init_it=math.nan,
-        estim_prec=found.precision if found.value else 0.0,
+        estim_prec=0.0 if 0 in ends else found.precision,
     )

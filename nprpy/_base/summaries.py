@@ -24,18 +24,27 @@ P = ParamSpec("P")
 R_co = TypeVar("R_co", covariant=True)
 
 _STATISTICS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
+_MEAN = _STATISTICS.index("Mean")
 _GAPS = "NA's"
 
 
 class VectorSummary(NamedArray):
     """The summary of one vector, which R prints to fewer digits than it holds."""
 
-    def _cells(self, digits: int = 4, significant: int = 7) -> list[str]:
+    def _cells(self, digits: int, noise_digits: int) -> list[str]:
         if self.values.dtype.kind != "f":
             return [str(cell) for cell in self.values]
-        numbers, gaps = self.values[: len(_STATISTICS)], self.values[len(_STATISTICS) :]
-        cells = format_numbers(_without_noise(numbers, significant), digits)
+        numbers, gaps = np.split(self.values, [len(_STATISTICS)])
+        cells = format_numbers(_without_noise(numbers, noise_digits), digits)
+        cells[_MEAN] = "NaN" if cells[_MEAN] == "NA" else cells[_MEAN]
         return [*cells, *(f"{count:.0f}" for count in gaps)]
+
+    def _rounded(self, digits: int | None) -> "VectorSummary":
+        if digits is None or self.values.dtype.kind != "f":
+            return self
+        numbers, gaps = np.split(self.values, [len(_STATISTICS)])
+        rounded = [signif(value, digits) for value in numbers.tolist()]
+        return VectorSummary([*rounded, *gaps], *self.dimnames)
 
     def _report(self, digits: int = 7) -> str:
         return vector_text(self._cells(max(digits - 3, 3), digits), self.dimnames[0])
@@ -104,10 +113,7 @@ def _summary(
         names = column_names(data) or [f"V{j + 1}" for j in range(column.shape[1])]
         columns = list(zip(names, np.asarray(column).T, strict=True))
     else:
-        result = _of_vector(column, most or 100, kind)
-        if digits is not None and result.values.dtype.kind == "f":
-            result.values[:6] = [signif(value, digits) for value in result.values[:6]]
-        return result
+        return _of_vector(column, most or 100, kind)._rounded(digits)
     parts = [(name, _of_vector(column, most or 7, kind)) for name, column in columns]
     return _side_by_side(parts, digits or 4)
 
@@ -129,7 +135,7 @@ def _of_vector(column: Column, most: int, kind: int) -> VectorSummary:
         if len(values):
             statistics = quantiles(values, (0, 0.25, 0.5, 0.75, 1), kind)
             with np.errstate(invalid="ignore"):
-                statistics.insert(3, values.sum() / len(values))
+                statistics.insert(_MEAN, values.sum() / len(values))
         entries = dict(zip(_STATISTICS, statistics, strict=True)) | gaps
     cells = np.array(list(entries.values()))
     return VectorSummary(cells.astype(object) if cells.dtype.kind == "U" else cells, entries)
@@ -156,7 +162,7 @@ def _side_by_side(parts: list[tuple[str, VectorSummary]], digits: int) -> FrameS
     cells = np.full((max((len(part) for _, part in parts), default=0), len(parts)), None)
     headings = []
     for j, (name, part) in enumerate(parts):
-        labels, texts = part.dimnames[0] or (), part._cells(digits)
+        labels, texts = part.dimnames[0] or (), part._rounded(12)._cells(digits, 7)
         label_width = max(map(len, labels), default=0)
         numbers = len(_STATISTICS) if part.values.dtype.kind == "f" else len(texts)
         width = max(map(len, texts[:numbers]), default=0)

@@ -129,7 +129,7 @@ def find_root(
         previous, f_previous = best, f_best
         best += step if abs(step) >= resolution else math.copysign(resolution, span)
         f_best = f(best)
-        if (f_best > 0) == (f_other > 0):
+        if f_best and (f_best > 0) == (f_other > 0):
             other, f_other = previous, f_previous
     return Root(best, f_best, evaluations, abs(span), converged)
 

@@ -82,7 +82,8 @@ def qpois(p: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) 
     tail = functools.partial(_poisson_tail, lower=lower, log=log)
 
     def quantile(p: Floats, mean: Floats) -> Floats:
-        return count_quantile(p, lower, log, tail, (mean, mean, np.ones(1)), math.inf, mean)
+        largest = np.where(mean > 0, math.inf, 0)
+        return count_quantile(p, lower, log, tail, (mean, mean, np.ones(1)), largest, mean)
 
     return elementwise(quantile, lambda m: (m >= 0) & (m < math.inf), 200, p=p, lambda_=lambda_)
 

@@ -224,7 +224,7 @@ def rgamma(n: Data, shape: Data, rate: Data = 1, scale: Data = None) -> Floats:
     >>> from nprpy import rgamma, set_seed
     >>> set_seed(1)
     >>> rgamma(2, 3)
-    array([1.6077...])
+    array([1.60760065, 5.04468877])
     """
     count, (shapes, scales) = _arguments(n, shape=shape, scale=gamma_scale(rate, scale))
     return _gammas(count, shapes, scales)

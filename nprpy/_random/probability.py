@@ -119,7 +119,7 @@ def gamma_tail(shape: Floats, x: Floats, lower: bool, log: bool) -> Floats:
     special = scipy.special
     inside = np.maximum(x, 0)
     tail = (special.gammainc if lower else special.gammaincc)(shape, inside)
-    tail = np.where(x <= 0, float(not lower), tail) if shape.min() <= 0 else tail
+    tail = np.where(x <= 0, float(not lower), tail) if (shape == 0).any() else tail
     if not log:
         return np.asarray(tail)
 
@@ -173,8 +173,8 @@ def count_quantile(
     mean, variance, skew = cumulants
     z = np.where(is_lower, 1, -1) * scipy.special.ndtri(smaller)
     guess = np.clip(np.rint(mean + np.sqrt(variance) * z + skew * (z * z - 1) / 6), 0, largest)
-    result = np.where(smaller == 0, np.where(is_lower, 0, largest), guess)
-    result = np.where((variance == 0) & (smaller >= 0), mean, result)
+    result = np.where((variance == 0) & (smaller > 0), mean, guess)
+    result = np.where(smaller == 0, np.where(is_lower, 0, largest), result)
     rows = np.flatnonzero((smaller > 0) & (variance > 0) & (result < 2.0**52))
     # Rounding in a probability that was itself computed must not move the count up.
     target = p * (1 + _QUANTILE_SLACK * (1 if lower == log else -1))

@@ -175,8 +175,7 @@ def _large_poisson(state: State, mean: float) -> float:
         if t > -0.6744:
             k = np.floor(mean + spread * t)
             exact, normal = _poisson_and_normal(k, mean)
-            # Far out, the difference is lost to rounding and the trial could never succeed.
-            if mean > 1e15 or 0.1069 * abs(u) / mean <= (exact - normal) * math.exp(e):
+            if 0.1069 * abs(u) / mean <= (exact - normal) * math.exp(e):
                 return k
 
 

@@ -1,0 +1,4 @@
+source("calls.r")
+sets <- c("'airquality'", "'cars'", "'faithful'", "'iris'", "'Boston'", "'galaxies'", "'geyser'", "'mcycle'", "'Pima.te'", "'Pima.tr'",
+          "'ethanol'", "'ethanol', package = 'lattice'", "'geyser', package = 'locfit'", "'iris', package = 'locfit'")
+crossed("shown(summary(data(%s)))", sets)
