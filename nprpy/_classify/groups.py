@@ -93,12 +93,24 @@ def _accurate_root(scatter: Floats) -> Floats | None:
 
 
 def read_groups(
-    x: Data, grouping: Data, data: Data, subset: Data, na_action: NaAction | None
+    x: Data,
+    grouping: Data,
+    data: Data,
+    subset: Data,
+    na_action: NaAction | None,
+    options: dict[str, Any],
 ) -> Groups:
     """The rows and groups that a formula, or a matrix and a grouping, describe."""
     default: NaAction = na_omit if is_formula(x) else na_fail
     training = training_data(
-        x, grouping, data, "grouping", subset=subset, na_action=na_action or default, contrasts=True
+        x,
+        grouping,
+        data,
+        "grouping",
+        subset=subset,
+        na_action=na_action or default,
+        contrasts=True,
+        options=options,
     )
     factor, matrix = _grouping(training), training.x
     codes = factor.codes.astype(np.int64)

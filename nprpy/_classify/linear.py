@@ -1,10 +1,12 @@
 """Linear discriminant analysis."""
 
 import math
-from typing import Any, Literal, overload
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
+from nprpy._base.abbreviation import abbreviate
 from nprpy._base.missing import NaAction
 from nprpy._classify.groups import (
     Classification,
@@ -17,12 +19,17 @@ from nprpy._classify.groups import (
     log_prior,
     read_groups,
 )
+from nprpy._classify.plot import plot_histograms, plot_scores
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
+from nprpy._graphics import Par, with_defaults
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class LdaPrediction(Classification):
@@ -66,7 +73,7 @@ class Lda(Discriminant):
         x, prior = self._rows(newdata), self._prior(prior)
         scaling, counts, n = self.scaling.values, self.counts.values, self.N
         (p, rank), residual_df = scaling.shape, n - len(counts)
-        used = rank if dimen is None else min(checks.integer(dimen, "dimen", at_least=1), rank)
+        used = self._dimension(dimen)
         centre = prior @ self.means.values
         targets = (self.means.values - centre) @ scaling
         scores = np.empty((len(x), rank))
@@ -95,6 +102,57 @@ class Lda(Discriminant):
 
         fields = self._classify(len(x), log_densities, offsets, p * (1 + 0.1 * rank))
         return LdaPrediction(**fields, x=NamedArray(scores[:, :used], None, _score_names(used)))
+
+    @r_call("MASS::plot.lda")
+    def _plot(
+        self,
+        panel: Callable[..., object] | None = None,
+        *,
+        dimen: float | None = None,
+        abbrev: int = False,
+        type: str = "histogram",
+        nbins: float = 25,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> None:
+        """Draw the training rows' scores: each group's histogram for one, and labels for more.
+
+        Parameters
+        ----------
+        panel : callable, optional
+            ``panel(x, y, **pars)`` draws two scores in place of the labels.
+        dimen : int, optional
+            How many discriminants to show; by default all.
+        abbrev : int
+            If not 0, the length to abbreviate the labels to.
+        type : {"histogram", "density", "both"}
+            How one score is shown.
+        nbins : int
+            About how many bars its range gets.
+        ax : matplotlib axes, optional
+        **pars
+            Graphical parameters.
+        """
+        used, names = self._dimension(dimen), self.prior.dimnames[0] or ()
+        scores = (self._x - self.means.values.mean(axis=0)) @ self.scaling.values[:, :used]
+        groups = self._present.searchsorted(self._grouping.codes)
+        length = checks.integer(abbrev, "abbrev", at_least=0)
+        labels = abbreviate(names, length) if length else list(names)
+        if used == 1:
+            plot_histograms(scores[:, 0], groups, labels, type, nbins, ax, pars)
+        else:
+            named = NamedArray(scores, None, _score_names(used))
+            plot_scores(
+                named, np.array(labels, object)[groups], panel, ax, with_defaults(pars, cex=0.7)
+            )
+
+    def _dimension(self, dimen: float | None) -> int:
+        rank = len(self.svd)
+        return rank if dimen is None else min(checks.integer(dimen, "dimen", at_least=1), rank)
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "Lda":
+        """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
+        return self._features.refit(lda, formula, changes)
 
     def _coef(self) -> NamedArray:
         """The coefficients of the discriminants, a column each."""
@@ -188,7 +246,9 @@ def lda(
     """
     tol = checks.number(tol, "tol", at_least=0)
     by_moments, leave_out = fitting_method(method) == "moment", checks.flag(CV, "CV")
-    groups = read_groups(x, grouping, data, subset, na_action)
+    groups = read_groups(
+        x, grouping, data, subset, na_action, {"prior": prior, "tol": tol, "method": method}
+    )
     n, count, levels = len(groups.x), len(groups.counts), groups.grouping.categories
     prior = (
         groups.counts / n if prior is None else checked_prior(prior, len(levels))[groups.present]

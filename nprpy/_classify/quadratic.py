@@ -82,6 +82,10 @@ class Qda(Discriminant):
         cost = count * p * (1 + 0.06 * p)
         return Classification(**self._classify(len(x), log_densities, offsets, cost))
 
+    def _update(self, formula: str | None = None, **changes: Any) -> "Qda":
+        """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
+        return self._features.refit(qda, formula, changes)
+
     def _determinant_bias(self) -> Floats:
         counts, (count, p) = self.counts.values, self.means.shape
         # R sums over as many terms as there are groups, where the theory has one per column.
@@ -167,7 +171,7 @@ def qda(
     4
     """
     by_moments, leave_out = fitting_method(method) == "moment", checks.flag(CV, "CV")
-    groups = read_groups(x, grouping, data, subset, na_action)
+    groups = read_groups(x, grouping, data, subset, na_action, {"prior": prior, "method": method})
     (n, p), levels = groups.x.shape, groups.grouping.categories
     sizes = np.zeros(len(levels), np.int64)
     sizes[groups.present] = groups.counts

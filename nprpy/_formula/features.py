@@ -1,6 +1,7 @@
 """One matrix of predictors, for models that take either a formula or ``(x, y)``."""
 
-from typing import NamedTuple, cast
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,10 @@ from nprpy._formula.frame import ModelFrame, Terms, model_frame
 from nprpy._formula.rows import Rows, take_rows, usable_rows
 from nprpy._formula.scope import Table
 from nprpy._formula.syntax import is_formula
+from nprpy._formula.update import Arguments
 from nprpy._formula.variable import Variable, reject_misread_numbers, to_variable
+
+T = TypeVar("T")
 
 
 class Features(Record):
@@ -29,6 +33,14 @@ class Features(Record):
     terms: Terms | None
     #: Whether even the first factor is coded by contrasts, as beside an intercept.
     contrasts: bool
+    #: The rest of the call with a formula, for `update`.
+    arguments: Arguments | None
+
+    def refit(self, fit: Callable[..., T], formula: str | None, changes: dict[str, Any]) -> T:
+        """Call `fit` again, with a change to the formula or to other arguments."""
+        if self.terms is None or self.arguments is None:
+            raise TypeError("update() needs a model that was fitted with a formula")
+        return self.arguments.refit(fit, self.terms, formula, changes)
 
     def at(
         self, newdata: Data, *, na_action: NaAction = na_pass, vector_is_row: bool = False
@@ -67,15 +79,30 @@ class TrainingData(NamedTuple):
 
 
 def training_data(
-    x: Data, y: Data, data: Data, y_name: str, *, subset: Data, na_action: NaAction, contrasts: bool
+    x: Data,
+    y: Data,
+    data: Data,
+    y_name: str,
+    *,
+    subset: Data,
+    na_action: NaAction,
+    contrasts: bool,
+    options: Mapping[str, Any],
 ) -> TrainingData:
-    """Read the leading arguments ``(formula, data)`` or ``(x, y)``. No intercept is included."""
+    """Read the leading arguments ``(formula, data)`` or ``(x, y)``. No intercept is included.
+
+    `options` are the model's other arguments, which `update` passes again.
+    """
+    arguments = None
     if is_formula(x):
         if y is not None and data is not None:
             raise TypeError(f"{y_name!r} cannot be given with a formula, which names the response")
         source = y if data is None else data
         frame = model_frame(x, source, subset=subset, na_action=na_action)
         design = _design(frame, contrasts)
+        plain = {key: _plain_option(value) for key, value in options.items()}
+        selection = {"data": source, "subset": subset, "na_action": f"na_{na_rule(na_action)}"}
+        arguments = Arguments(plain | selection)
         matrix, response, rows = for_kernel(design.x), frame.response, frame.rows
         names: tuple[str, ...] | None = design.names
         terms, assign = frame.terms, tuple(number - 1 for number in design.assign)
@@ -108,7 +135,9 @@ def training_data(
         raise ValueError(
             f"{response.name!r} must be a vector, but has shape {response.values.shape}"
         )
-    features = Features(names=names, width=matrix.shape[1], terms=terms, contrasts=contrasts)
+    features = Features(
+        names=names, width=matrix.shape[1], terms=terms, contrasts=contrasts, arguments=arguments
+    )
     dtype = (
         np.asarray(y).dtype if isinstance(y, list | tuple | range) else getattr(y, "dtype", None)
     )
@@ -143,6 +172,13 @@ def matching_columns(
             f"{name!r} has {matrix.shape[1]} columns, but the training data have {width}{hint}"
         )
     return matrix
+
+
+def _plain_option(value: Any) -> Any:
+    """A private copy that pickles without pandas."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return dict(value) if isinstance(value, Mapping) else np.array(value)
 
 
 def _design(frame: ModelFrame, contrasts: bool) -> Design:

@@ -18,7 +18,7 @@ def shuffle(draws: Floats, order: Ints) -> None:
 
 @kernel(_nrt=False)
 def count_votes(decisions: Floats, votes: Ints, winners: Ints) -> None:
-    """The class that wins most pairs in each row, and on a tie the earlier. `votes` is zeroed room."""
+    """The class that wins most pairs in each row, or the earliest such. `votes` is zeroed room."""
     for i in range(len(decisions)):
         machine = 0
         for first in range(len(votes)):

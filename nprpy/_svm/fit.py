@@ -1,5 +1,7 @@
 """`svm`: from arguments to a fitted support vector machine."""
 
+import functools
+import inspect
 import itertools
 from collections.abc import Mapping
 from typing import Any
@@ -18,7 +20,7 @@ from nprpy._core.types import Bools, Data, Floats, Ints
 from nprpy._formula.features import TrainingData, training_data
 from nprpy._svm.folds import cross_validate, pair_sigmoids, residual_scale
 from nprpy._svm.gram import Gram, cache_room
-from nprpy._svm.kernels import KERNELS, kernel_form
+from nprpy._svm.kernels import kernel_form
 from nprpy._svm.machines import (
     C_CLASSIFICATION,
     EPS_REGRESSION,
@@ -84,7 +86,7 @@ def svm(
     nu : float
         The least share of support vectors, for the nu types and one class.
     class_weights : dict or "inverse", optional
-        Multiples of `cost` by level, for C-classification. ``"inverse"`` is one over a class's size.
+        Multiples of `cost` by level, for C-classification. ``"inverse"`` is 1 / a class's size.
     cachesize : float
         The most megabytes of kernel values to keep. It affects only the time.
     tolerance : float
@@ -114,11 +116,11 @@ def svm(
 
     Notes
     -----
-    Classes are taken in order of first appearance, and each pair gets a machine whose decision value
-    is positive for the first. `cross` and `probability` draw their folds as R does.
+    Classes are taken in order of first appearance, and each pair gets a machine whose decision
+    value is positive for the first. `cross` and `probability` draw their folds as R does.
 
-    The solver takes the steps of R's, so it usually stops at the same point. Where rounding sends it
-    another way, decision values differ by about a third of `tolerance`.
+    The solver takes the steps of R's, so it usually stops at the same point. Where rounding sends
+    it another way, decision values differ by about `tolerance` at most.
 
     References
     ----------
@@ -133,7 +135,11 @@ def svm(
     >>> fit.nSV, int(sum(predict(fit, iris) != iris.Species))
     (array([ 8, 22, 21]), 4)
     """
-    training = x if isinstance(x, TrainingData) else read_training(x, y, data, subset, na_action)
+    class_weights = _named_weights(class_weights)
+    options = _unusual_options(locals())
+    training = (
+        x if isinstance(x, TrainingData) else read_training(x, y, data, subset, na_action, options)
+    )
     n, p = training.x.shape
     kind = _type_code(type, training)
     form = kernel_form(kernel, degree, gamma, coef0, p)
@@ -178,20 +184,8 @@ def svm(
         unit = 1.0 if y_scale is None else y_scale[SCALE]
         held_out |= cross_validate(gram, target, folds, settings, unit, probability)
 
-    options = {
-        "type": (type and TYPES[kind], None),
-        "kernel": (KERNELS[form[0]], "radial"),
-        "degree": (form[1], 3),
-        "gamma": (form[2], 1 / p),
-        "coef0": (form[3], 0),
-        "cost": (settings.cost, 1),
-        "nu": (settings.nu, 0.5),
-        "epsilon": (settings.epsilon, 0.1),
-        "cross": (folds, 0),
-        "probability": (probability, False),
-    }
     fit = Svm(
-        call=_call_text(training, {k: v for k, (v, usual) in options.items() if v != usual}),
+        call=_call_text(training, options),
         type=kind,
         kernel=form[0],
         cost=settings.cost,
@@ -213,9 +207,38 @@ def svm(
     return _with_fitted_values(fit, machines.decide(gram.x), training) if fitted else fit
 
 
-def read_training(x: Data, y: Data, data: Data, subset: Data, na_action: NaAction) -> TrainingData:
+def read_training(
+    x: Data, y: Data, data: Data, subset: Data, na_action: NaAction, options: dict[str, Any]
+) -> TrainingData:
     """The rows that `svm` would fit. It takes them as `x` too, so that `tune` reads a fold once."""
-    return training_data(x, y, data, "y", subset=subset, na_action=na_action, contrasts=False)
+    return training_data(
+        x, y, data, "y", subset=subset, na_action=na_action, contrasts=False, options=options
+    )
+
+
+@functools.cache
+def _defaults() -> dict[str, Any]:
+    parameters = inspect.signature(svm).parameters.values()
+    return {
+        p.name: p.default
+        for p in parameters
+        if p.kind != p.KEYWORD_ONLY and p.name not in ("x", "y")
+    }
+
+
+def _unusual_options(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The options of a call that are not the defaults, for its text and for `update`."""
+    return {
+        name: value
+        for name, usual in _defaults().items()
+        if (value := arguments[name]) is not usual and not (np.isscalar(value) and value == usual)
+    }
+
+
+def _named_weights(given: Any) -> Any:
+    if isinstance(given, NamedArray) and given.ndim == 1 and given.dimnames[0] is not None:
+        given = given.to_pandas()
+    return given.to_dict() if isinstance(given, pd.Series) else given
 
 
 def _type_code(type: str | None, training: TrainingData) -> int:
@@ -261,9 +284,7 @@ def _class_weights(given: object, classes: pd.Categorical | None) -> Floats:
     if isinstance(given, str):
         checks.option(given, "class_weights", ("inverse",))
         return weights / np.bincount(classes.codes, minlength=len(weights)).clip(1)
-    if isinstance(given, NamedArray) and given.ndim == 1 and given.dimnames[0] is not None:
-        given = given.to_pandas()
-    if given is not None and not isinstance(given, Mapping | pd.Series):
+    if given is not None and not isinstance(given, Mapping):
         raise TypeError("'class_weights' must be a dict from level to weight, or 'inverse'")
     for level, weight in () if given is None else given.items():
         names = [label(level) for level in classes.categories.tolist()]
@@ -348,6 +369,7 @@ def _target(
 
 def _call_text(training: TrainingData, options: dict[str, Any]) -> str:
     terms = training.features.terms
+    options = {name.replace("_", "."): value for name, value in options.items()}
     if terms is not None:
         return call_text("svm", {"formula": Code(terms.formula), "data": Code("data")} | options)
     response = None if training.response is None else Code("y")

@@ -12,11 +12,8 @@ import pandas as pd
 
 from nprpy._base.missing import na_omit
 from nprpy._core.generics import predict
-from nprpy._core.layout import columns_text
 from nprpy._core.messages import progress
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_cells, format_number
-from nprpy._core.result import Result
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.threads import thread_count
 from nprpy._core.types import Column, Data, Floats, Ints
@@ -24,6 +21,7 @@ from nprpy._random import sample_positions
 from nprpy._svm.fit import DEFAULT_CACHE, read_training, svm
 from nprpy._svm.gram import map_solves
 from nprpy._svm.tuning_control import TuneControl, draw_training_sets, tune_control
+from nprpy._svm.tuning_result import Tuning
 from nprpy._svm.validation import Sample, read_sample, usual_error
 
 _MOST_FITS = 10**7
@@ -31,57 +29,6 @@ _NO_PARAMETER = "dummyparameter"
 
 Options = dict[str, Any]
 Split = tuple[Ints, Callable[[], tuple[Data, Column]]]
-
-
-class Tuning(Result):
-    """The errors over a grid of parameters, and the best model; see `tune`."""
-
-    _r_names = (
-        *("best.parameters", "best.performance", "method", "nparcomb", "train.ind", "sampling"),
-        *("performances", "best.model"),
-    )
-
-    best_parameters: pd.DataFrame
-    best_performance: float
-    method: str
-    nparcomb: int
-    train_ind: list[Ints]
-    sampling: str
-    performances: pd.DataFrame | None
-    best_model: Any
-
-    def _summary(self) -> "TuningSummary":
-        """The same result, which prints its table of errors too."""
-        return TuningSummary(**self._state())
-
-    def _report(self) -> str:
-        best = format_number(self.best_performance)
-        if self.nparcomb == 1:
-            return f"\nError estimation of ‘{self.method}’ using {self.sampling}: {best}\n"
-        return (
-            f"\nParameter tuning of ‘{self.method}’:\n\n- sampling method: {self.sampling} \n\n"
-            f"- best parameters:\n{_frame_text(self.best_parameters, [''])}\n\n"
-            f"- best performance: {best} \n"
-        )
-
-
-class TuningSummary(Tuning):
-    """A result of `tune` that prints in full."""
-
-    def _report(self) -> str:
-        if self.performances is None or self.nparcomb == 1:
-            return super()._report()
-        numbers = [str(row + 1) for row in range(len(self.performances))]
-        table = _frame_text(self.performances, numbers)
-        return f"{super()._report()}\n- Detailed performance results:\n{table}\n"
-
-
-def _frame_text(frame: pd.DataFrame, row_names: list[str]) -> str:
-    columns = [
-        list(map(str, column)) if column.dtype == object else format_cells(column.to_numpy())
-        for _, column in frame.items()
-    ]
-    return columns_text(columns, row_names, list(frame.columns))
 
 
 @r_call("e1071::tune")
@@ -122,9 +69,9 @@ def tune(
     Returns
     -------
     Tuning
-        With ``best_parameters`` (a frame of one row), ``best_performance``, ``best_model`` (refitted
-        on all rows), ``performances`` (each point's ``error`` and ``dispersion``) and ``train_ind``
-        (the positions in each training set).
+        With ``best_parameters`` (a frame of one row), ``best_performance``, ``best_model``
+        (refitted on all rows), ``performances`` (each point's ``error`` and ``dispersion``) and
+        ``train_ind`` (the positions in each training set).
 
     Notes
     -----
@@ -316,7 +263,9 @@ def _svm_errors(
 ) -> Floats:
     """`_errors` for plain SVMs, which read each split once and are solved on several threads."""
     measure = control.error_fun or usual_error
-    read = functools.partial(read_training, y=None, data=None, subset=None, na_action=na_omit)
+    read = functools.partial(
+        read_training, y=None, data=None, subset=None, na_action=na_omit, options={}
+    )
     threads = min(thread_count(), len(candidates))
 
     def split_errors(rows: Ints, x: Data, y: Column) -> list[float]:

@@ -7,7 +7,7 @@ import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nprpy import coef, data, lda, na_omit, predict, qda, rnorm, runif, sample, set_seed
+from nprpy import coef, data, lda, na_omit, predict, qda, rnorm, runif, sample, set_seed, update
 from nprpy.testing import assert_matches
 
 SHAPES = {"line": (40, 1, 2), "short": (60, 3, 4), "tall": (3000, 6, 3)}
@@ -197,3 +197,11 @@ def test_bad_input_to_discriminants_is_named(analysis, iris):
             call()
     with pytest.raises(TypeError, match="write newdata="):
         predict(fit, data=iris)
+
+
+@either
+def test_update_changes_the_formula_and_keeps_the_other_arguments(analysis):
+    iris, options = data("iris"), {"prior": [0.2, 0.3, 0.5], "subset": range(5, 150)}
+    updated = update(analysis("Species ~ .", iris, **options), ". ~ . - Petal.Width")
+    direct = analysis(iris.iloc[:, :3], iris.Species, **options)
+    assert_matches(predict(updated).posterior, predict(direct).posterior)

@@ -9,7 +9,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nprpy import attr, coef, data, fitted, kernel_matrix, na_exclude, predict, residuals, svm
+from nprpy import (
+    attr,
+    coef,
+    data,
+    fitted,
+    kernel_matrix,
+    na_exclude,
+    predict,
+    residuals,
+    svm,
+    update,
+)
 from nprpy._svm.gram import map_solves, stop_if_abandoned
 from nprpy._svm.kernels import KERNELS
 from nprpy._svm.machines import TYPES
@@ -227,3 +238,9 @@ def test_bad_requests_of_a_fit_are_named():
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_update_changes_some_arguments_and_keeps_the_others():
+    iris = data("iris")
+    updated = update(svm("Species ~ .", iris, kernel="linear"), ". ~ . - Petal.Width", cost=5)
+    assert_matches(updated.rho, svm(iris.iloc[:, :3], iris.Species, kernel="linear", cost=5).rho)

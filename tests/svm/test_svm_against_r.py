@@ -92,10 +92,10 @@ def test_printed_text_is_rs(r_output, iris):
     x, y = iris.iloc[:, :3], iris.iloc[:, 3]
     results = {
         "classes": summary(svm(formula="Species ~ .", data=iris, cost=2, cross=3)),
-        "nu": svm("Species ~ .", iris, type="nu-c", kernel="lin"),
+        "nu": svm("Species ~ .", iris, type="nu-classification", kernel="linear"),
         "one": summary(svm(x, cross=3)),
         "regression": summary(svm(x, y, cross=2, probability=True)),
-        "sigmoid": summary(svm(x, y, type="nu-r", kernel="sig")),
+        "sigmoid": summary(svm(x, y, type="nu-regression", kernel="sigmoid")),
     }
     for name, expected in r_output("svm/machines")["printed"].items():
         assert str(results[name]).split("\n") == list(expected)

@@ -1,0 +1,122 @@
+"""The result of `tune`."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from nprpy._core import checks
+from nprpy._core.layout import columns_text
+from nprpy._core.numbers import format_cells, format_number
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Ints
+from nprpy._graphics import Par, with_defaults
+from nprpy._svm.plot import Transform, blue_shades, error_surface, plot_curve, plot_surface
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Tuning(Result):
+    """The errors over a grid of parameters, and the best model; see `tune`."""
+
+    _r_names = (
+        *("best.parameters", "best.performance", "method", "nparcomb", "train.ind", "sampling"),
+        *("performances", "best.model"),
+    )
+
+    best_parameters: pd.DataFrame
+    best_performance: float
+    method: str
+    nparcomb: int
+    train_ind: list[Ints]
+    sampling: str
+    performances: pd.DataFrame | None
+    best_model: Any
+
+    @r_call("e1071::plot.tune")
+    def _plot(
+        self,
+        type: str = "contour",
+        theta: float = 60,
+        col: Data = None,
+        *,
+        swapxy: bool = False,
+        transform_x: Transform = None,
+        transform_y: Transform = None,
+        transform_z: Transform = None,
+        color_palette: Callable[[int], Data] = blue_shades,
+        nlevels: float = 20,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> None:
+        """Draw the errors against one parameter, or over two.
+
+        Parameters
+        ----------
+        type : {"contour", "perspective"}
+            How two parameters are shown.
+        theta, col
+            The direction of the perspective view, and the colour of its surface or of the curve.
+        swapxy : bool
+            Whether the first parameter goes up rather than across.
+        transform_x, transform_y, transform_z : callable, optional
+            Applied to the first and second parameter and to the errors, such as ``np.log10``.
+        color_palette : callable
+            Gives so many colours for the bands between contours.
+        nlevels : int
+            About how many bands there are.
+        ax : matplotlib axes, optional
+        **pars
+            Graphical parameters.
+        """
+        kind = checks.option(type, "type", ("contour", "perspective"))
+        table, names = self.performances, list(self.best_parameters.columns)
+        if table is None or len(names) > 2:
+            raise ValueError("plot() needs the 'performances' of one or two tuned parameters")
+        pars = with_defaults(pars, main=f"Performance of ‘{self.method}’")
+        transforms = transform_x, transform_y, transform_z
+        if len(names) == 1:
+            plot_curve(table, transforms, ax, with_defaults(pars, col=col))
+            return
+        x, y, z = error_surface(table, transforms)
+        if checks.flag(swapxy, "swapxy"):
+            x, y, z, names = y, x, z.T, names[::-1]
+        view = {"theta": theta, "col": "lightblue" if col is None else col}
+        bands = checks.integer(nlevels, "nlevels", at_least=1, at_most=1000)
+        pars = with_defaults(pars, xlab=names[0], ylab=names[1])
+        plot_surface((x, y, z), kind, bands, color_palette, view, ax, pars)
+
+    def _summary(self) -> "TuningSummary":
+        """The same result, which prints its table of errors too."""
+        return TuningSummary(**self._state())
+
+    def _report(self) -> str:
+        best = format_number(self.best_performance)
+        if self.nparcomb == 1:
+            return f"\nError estimation of ‘{self.method}’ using {self.sampling}: {best}\n"
+        return (
+            f"\nParameter tuning of ‘{self.method}’:\n\n- sampling method: {self.sampling} \n\n"
+            f"- best parameters:\n{_frame_text(self.best_parameters, [''])}\n\n"
+            f"- best performance: {best} \n"
+        )
+
+
+class TuningSummary(Tuning):
+    """A result of `tune` that prints in full."""
+
+    def _report(self) -> str:
+        if self.performances is None or self.nparcomb == 1:
+            return super()._report()
+        numbers = [str(row + 1) for row in range(len(self.performances))]
+        table = _frame_text(self.performances, numbers)
+        return f"{super()._report()}\n- Detailed performance results:\n{table}\n"
+
+
+def _frame_text(frame: pd.DataFrame, row_names: list[str]) -> str:
+    columns = [
+        list(map(str, column)) if column.dtype == object else format_cells(column.to_numpy())
+        for _, column in frame.items()
+    ]
+    return columns_text(columns, row_names, list(frame.columns))
