@@ -258,7 +258,7 @@ def glm(
         control=rule,
         assign=design.assign,
         offset=frame.offset,
-        call=call_text("glm", frame.terms.formula, given, _family_text(law)),
+        call=call_text("glm", frame.terms.formula, given, family_text(law)),
         terms=frame.terms,
         _trials=response.trials,
         _x=design.x,
@@ -277,7 +277,7 @@ def _stopping_rule(
     return glm_control(**base | {name: v for name, v in direct.items() if v is not None})
 
 
-def _family_text(family: Family) -> str:
+def family_text(family: Family) -> str:
     is_default = family.link == to_family(family.family).link
     return family.family if is_default else f'{family.family}(link = "{family.link}")'
 
