@@ -57,8 +57,19 @@ def pretty(
     values = values[np.isfinite(values)]
     if not len(values):
         return values
-    low, high = float(values.min()), float(values.max())
+    return round_ticks(float(values.min()), float(values.max()), count, fewest, shrink, bias, five)
 
+
+def round_ticks(
+    low: float,
+    high: float,
+    count: int,
+    fewest: int,
+    shrink: float = 0.75,
+    bias: float = 1.5,
+    five: float = 2.75,
+) -> Floats:
+    """`pretty` of a finite range, with checked arguments."""
     unit = _round_unit(_target_step(low, high, count, fewest, shrink, bias, five), bias, five)
     first, last = math.floor(low / unit + 1e-7), math.ceil(high / unit - 1e-7)
     first -= first * unit > low + _SLACK * unit
