@@ -3,6 +3,7 @@
 ``from nprpy import *`` stands for all of a script's ``library()`` lines.
 """
 
+from nprpy._additive import backfit, gam, gam_control, lo, s
 from nprpy._base import (
     IQR,
     addmargins,
@@ -248,6 +249,7 @@ from nprpy._smooth import (
     lowess,
     regressogram,
     runmed,
+    scatter_smooth,
     smoothEnds,
     supsmu,
 )
@@ -325,6 +327,7 @@ __all__ = [
     "attr",
     "attributes",
     "axis",
+    "backfit",
     "bandwidth_nrd",
     "barplot",
     "binomial",
@@ -394,6 +397,8 @@ __all__ = [
     "filter_select",
     "fitted",
     "fivenum",
+    "gam",
+    "gam_control",
     "gaussian",
     "gcv_score",
     "glm",
@@ -426,6 +431,7 @@ __all__ = [
     "levels",
     "lines",
     "lm",
+    "lo",
     "local_average",
     "local_polynomial",
     "locpoly",
@@ -532,9 +538,11 @@ __all__ = [
     "rug",
     "runif",
     "runmed",
+    "s",
     "sample",
     "sample_int",
     "scale",
+    "scatter_smooth",
     "sd",
     "segments",
     "seq",

@@ -45,14 +45,20 @@ def _drops(values: Floats) -> Floats:
 
 def lm_terms(fit: "Lm", test: str) -> Anova:
     option(test, "test", ("F",))
+    return sequential_table(fit, fit._deviance())
+
+
+def sequential_table(fit: "Lm | Glm", residual_squares: float) -> Anova:
+    """The F test of each term's sum of squares, after those of the terms before it."""
     labels = fit.terms.labels
     owners = np.array(fit.assign, dtype=np.intp)[fit._solution.kept]
     counts = np.bincount(owners, minlength=len(labels) + 1)[1:]
     shares = np.bincount(owners, fit._solution.effects**2, minlength=len(labels) + 1)[1:]
     present = np.flatnonzero(counts)
     df = np.append(counts[present], float(fit.df_residual))
-    sums = np.append(shares[present], fit._deviance()).astype(float)
-    ratio, p = significance("F", df, sums, fit._dispersion(), fit.df_residual).values()
+    sums = np.append(shares[present], residual_squares).astype(float)
+    dispersion = residual_squares / fit.df_residual if fit.df_residual else np.nan
+    ratio, p = significance("F", df, sums, dispersion, fit.df_residual).values()
     ratio[-1] = p[-1] = np.nan
     with np.errstate(all="ignore"):
         columns = {"Df": df, "Sum Sq": sums, "Mean Sq": sums / df, "F value": ratio, "Pr(>F)": p}
@@ -94,7 +100,7 @@ def compare(fits: Sequence["Lm | Glm"], test: str) -> Anova:
     """Each fit against the one before it, with the dispersion of the largest."""
     first = fits[0]
     for fit in fits:
-        if type(fit) is not type(first):
+        if not isinstance(fit, type(first)) and type(fit) not in type(first).__bases__:
             raise TypeError(f"anova() cannot compare {first.call} with a {type(fit).__name__}")
         if not np.array_equal(fit.y, first.y):
             raise ValueError("anova() compares fits to the same response on the same rows only")

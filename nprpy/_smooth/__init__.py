@@ -7,7 +7,7 @@ from nprpy._smooth.exact.regression import (
     regressogram,
 )
 from nprpy._smooth.loess.fit import loess
-from nprpy._smooth.loess.scatter import loess_smooth
+from nprpy._smooth.loess.scatter import loess_smooth, scatter_smooth
 from nprpy._smooth.loess.settings import loess_control
 from nprpy._smooth.simple.ksmooth import ksmooth
 from nprpy._smooth.simple.lowess import lowess
@@ -25,6 +25,7 @@ __all__ = [
     "lowess",
     "regressogram",
     "runmed",
+    "scatter_smooth",
     "smoothEnds",
     "supsmu",
 ]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,12 +17,16 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._core.units import binary_unit
 from nprpy._formula import Rows, Terms, numeric_predictors
 from nprpy._formula.update import Arguments
+from nprpy._graphics.estimates import Par, add_curve, plot_estimate
 from nprpy._smooth.loess import report, statistics
 from nprpy._smooth.loess.model import LoessCoordinates, Surface
 from nprpy._smooth.loess.settings import LoessParameters
 from nprpy._smooth.loess.smoother import LoessSmoother, where_reachable
 from nprpy._smooth.loess.surface import DirectLoess
 from nprpy._smooth.loess.tree_kernels import AXIS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class LoessPrediction(Result):
@@ -222,6 +226,17 @@ class Loess(Result):
         if self._robust is not None:
             raise TypeError('a loess fit with family="symmetric" is not linear in the response')
         return LoessSmoother(self.x, self._coordinates, self._plain, self._weights, self._points)
+
+    @r_call()
+    def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Draw the data and the curve, or contours for two predictors, with `plot`'s arguments."""
+        labels = (*self.xnames, self.terms.response.name if self.terms.response else "")
+        plot_estimate(self._values, self.x, self.y, labels, ax, pars)
+
+    @r_call()
+    def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Add the curve to a plot, with the arguments of `lines`."""
+        add_curve(self._values, self.x, ax, pars)
 
     def _update(self, formula: str | None = None, **changes: Any) -> "Loess":
         """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""

@@ -1,13 +1,20 @@
 """One loess curve through a scatterplot."""
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
+from nprpy._graphics import Par, all_or_nothing, lines, plot_default
+from nprpy._graphics.coordinates import xy_coordinates
 from nprpy._smooth.loess.fit import loess
 from nprpy._smooth.simple.curve import SmoothCurve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @r_call("stats::loess.smooth", lacks=("iterTrace",))
@@ -50,3 +57,47 @@ def loess_smooth(
     fit = loess("y ~ x", columns, span=span, degree=degree, family=family, control=control)
     grid = np.linspace(fit.x.min(), fit.x.max(), count)
     return SmoothCurve(x=grid, y=fit._values(grid[:, None]))
+
+
+@r_call("stats::scatter.smooth")
+@all_or_nothing()
+def scatter_smooth(
+    x: Data,
+    y: Data = None,
+    span: float = 2 / 3,
+    degree: int = 1,
+    family: str = "symmetric",
+    xlab: str | None = None,
+    ylab: str | None = None,
+    ylim: Data = None,
+    evaluation: int = 50,
+    *,
+    lpars: dict[str, Any] | None = None,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> None:
+    """Draw a scatterplot with a loess curve, as R's ``scatter.smooth``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Coordinates in any form that `plot` takes.
+    span, degree, family, evaluation
+        As in `loess_smooth`.
+    xlab, ylab, ylim, ax, **pars
+        As in `plot`. By default `ylim` covers the curve too.
+    lpars : dict, optional
+        Graphical parameters for the curve.
+
+    Examples
+    --------
+    >>> from nprpy import data, scatter_smooth
+    >>> scatter_smooth(data("cars"), lpars={"col": "red"})
+    """
+    at = xy_coordinates(x, y)
+    curve = loess_smooth(at.x, at.y, span, degree, family, evaluation)
+    heights = np.append(at.y, curve.y)
+    ylim = (np.nanmin(heights), np.nanmax(heights)) if ylim is None else ylim
+    pars |= {"xlab": at.xlab if xlab is None else xlab, "ylab": at.ylab if ylab is None else ylab}
+    ax = plot_default(at.x, at.y, ylim=ylim, ax=ax, **pars)
+    lines(curve.x, curve.y, ax=ax, **lpars or {})

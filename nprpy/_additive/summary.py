@@ -1,0 +1,129 @@
+"""The summary and analyses of variance of an additive model, and what R prints for them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.layout import vector_text
+from nprpy._core.numbers import format_number, format_numbers
+from nprpy._core.result import Result
+from nprpy._core.tables import Anova
+from nprpy._core.types import Floats
+from nprpy._formula import Terms
+from nprpy._linear import anova
+from nprpy._linear.glm import Glm
+from nprpy._linear.report import omitted_count
+
+if TYPE_CHECKING:
+    from nprpy._additive.result import Gam
+
+
+class GamSummary(Result):
+    """The deviances of an additive model, and the tests of its parametric and nonlinear parts."""
+
+    _r_names = (
+        *("call", "terms", "anova", "parametric.anova", "dispersion", "df", "deviance.resid"),
+        *("deviance", "null.deviance", "aic", "iter"),
+    )
+
+    call: str
+    terms: Terms
+    #: None without smooths.
+    anova: Anova | None
+    parametric_anova: Anova
+    dispersion: float
+    #: The degrees of freedom of the model and of the residuals.
+    df: Floats
+    deviance_resid: Floats
+    deviance: float
+    null_deviance: float
+    aic: float
+    iter: int
+    _family: str
+    _df_null: int
+    _omitted: int
+
+    def _report(self) -> str:
+        residuals, names = (
+            self.deviance_resid,
+            [str(i + 1) for i in range(len(self.deviance_resid))],
+        )
+        if self.df[1] > 5:
+            residuals = np.nanquantile(residuals, [0, 0.25, 0.5, 0.75, 1])
+            names = ["Min", "1Q", "Median", "3Q", "Max"]
+        dispersion, null, deviance, df, aic = (
+            format_number(round(value, 4))
+            for value in (self.dispersion, self.null_deviance, self.deviance, self.df[1], self.aic)
+        )
+        return (
+            f"\nCall: {self.call}\nDeviance Residuals:\n"
+            f"{vector_text(format_numbers(residuals, 4), names)}\n\n"
+            f"(Dispersion Parameter for {self._family} family taken to be {dispersion})\n\n"
+            f"    Null Deviance: {null} on {self._df_null} degrees of freedom\n"
+            f"Residual Deviance: {deviance} on {df} degrees of freedom\n"
+            f"AIC: {aic} \n{_omitted_line(self._omitted)}\n"
+            f"Number of Local Scoring Iterations: {self.iter} \n\n{self.parametric_anova}\n"
+        ) + ("" if self.anova is None else f"\n{self.anova}")
+
+
+def _omitted_line(count: int) -> str:
+    return f"{count} observation{'s' * (count > 1)} deleted due to missingness \n" if count else ""
+
+
+def fit_text(fit: "Gam") -> str:
+    df, deviance = (format_number(round(value, 5)) for value in (fit.df_residual, fit.deviance))
+    return (
+        f"Call:\n{fit.call}\n\nDegrees of Freedom: {fit.df_null} total; {df} Residual\n"
+        f"{_omitted_line(omitted_count(fit))}Residual Deviance: {deviance} "
+    )
+
+
+def summarise(fit: "Gam", dispersion: float | None) -> GamSummary:
+    residual_squares = float(fit.weights @ fit.residuals**2)
+    parametric = anova.sequential_table(fit, residual_squares)
+    return GamSummary(
+        call=fit.call,
+        terms=fit.terms,
+        anova=nonparametric_table(fit, dispersion) if fit._smooths else None,
+        parametric_anova=parametric._replace(heading="Anova for Parametric Effects"),
+        dispersion=dispersion or fit._dispersion(),
+        df=np.array([fit.rank + fit.nl_df.values.sum(), fit.df_residual]),
+        deviance_resid=fit._residuals(),
+        deviance=fit.deviance,
+        null_deviance=fit.null_deviance,
+        aic=fit.aic,
+        iter=fit.iter,
+        _family=fit.family.family,
+        _df_null=fit.df_null,
+        _omitted=omitted_count(fit),
+    )
+
+
+def nonparametric_table(fit: "Gam", dispersion: float | None) -> Anova:
+    """The score test of each nonlinear part."""
+    rows = ("(Intercept)",) * fit.terms.intercept + fit.terms.labels
+    df, rise = np.full((2, len(rows)), np.nan)
+    places = [fit.terms.intercept + smooth.term for smooth in fit._smooths]
+    df[places], rise[places] = fit.nl_df.values, fit.nl_chisq.values
+    scale = dispersion or fit._dispersion()
+    if fit.family.dispersion == 1:
+        (p,) = anova.significance("Chisq", df, rise, scale, np.inf).values()
+        tests = {"Npar Chisq": rise / scale, "P(Chi)": p}
+    else:
+        ratio, p = anova.significance("F", df, rise, scale, fit.df_residual).values()
+        tests = {"Npar F": ratio, "Pr(F)": p}
+    heading = "Anova for Nonparametric Effects"
+    return Anova(heading=heading, row_names=rows, _columns={"Npar Df": df.round(1) + 0.0} | tests)
+
+
+def compare(fits: Sequence[Glm], test: str) -> Anova:
+    """Each fit's deviance against that of the one before it."""
+    if checks.option(test, "test", ("Chisq", "F", "Cp")) != "Cp":
+        return anova.compare(fits, test)
+    table = anova.compare(fits, "Chisq")
+    largest = min(fits, key=lambda fit: fit.df_residual)
+    cp = table["Resid. Dev"] + 2 * largest._dispersion() * (len(largest.y) - table["Resid. Df"])
+    columns = {name: table[name] for name in table._names()[:-1]}
+    return table._replace(_columns=columns | {"Cp": cp})
