@@ -64,6 +64,12 @@ def confidence_band(
     >>> from nprpy import confidence_band, data, local_polynomial, variance_function
     >>> fit = local_polynomial("accel ~ times", data=data("mcycle"), h=1.5)
     >>> confidence_band(fit, [10, 20, 30], variance=variance_function(fit, h=4))
+    95% simultaneous confidence band
+    Critical value: 3.219, by the tube formula
+         times      fit    se    lower   upper
+    [1,]    10   -3.092 1.660   -8.436   2.251
+    [2,]    20 -106.190 5.760 -124.732 -87.648
+    [3,]    30   24.564 9.185   -5.001  54.129
     """
     smoother = smoother_of(fit, "confidence_band")
     level = checks.number(level, "level", above=0, below=1)

@@ -10,9 +10,10 @@ from nprpy._core.tube import tube_critical_value
 from nprpy._core.types import Floats
 
 _FIRST_ARCS = 48
-# In radians. An arc is short enough once dividing it no longer makes it much longer.
+# In radians. Dividing a smooth arc lengthens it by a small multiple of its cube; one that grows
+# more hides a corner, and is divided again.
 _LONGEST_ARC = 0.3
-_GROWTH, _NEGLIGIBLE = 1.02, 1e-4
+_GROWTH, _NEGLIGIBLE = 0.2, 3e-5
 # A turn that is not resolved after so many divisions, or within so many arcs, is a jump.
 _MOST_DIVISIONS, _MOST_ARCS = 14, 2_000_000
 
@@ -58,7 +59,7 @@ def curve_length(smoother: Smoother, noise: Floats) -> float | None:
         if np.isnan(pieces).any():
             return None
         sums = np.add.reduceat(pieces, firsts)
-        done = (angles <= _LONGEST_ARC) & (sums <= _GROWTH * angles + _NEGLIGIBLE)
+        done = (angles <= _LONGEST_ARC) & (sums <= angles + _GROWTH * angles**3 + _NEGLIGIBLE)
         # An inscribed path falls short in proportion to the square of its steps.
         length += (sums[done] + (sums - angles)[done] / (parts[done] ** 2 - 1)).sum()
         pending = np.flatnonzero(within & ~done[arc[1:]])

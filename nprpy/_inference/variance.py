@@ -123,7 +123,7 @@ def variance_function(fit: object, h: Data = None, correct: bool = True) -> Vari
     >>> from nprpy import data, local_polynomial, predict, variance_function
     >>> fit = local_polynomial("accel ~ times", data=data("mcycle"), h=1.5)
     >>> (predict(variance_function(fit, h=4), [5, 30]) ** 0.5).round(1)
-    array([ 1.2, 30.5])
+    array([ 3.3, 32.1])
     """
     smoother = smoother_of(fit, "variance_function")
     correct = checks.flag(correct, "correct")

@@ -40,9 +40,10 @@ def test_against_r(r_output):
         fit = local_polynomial(
             "accel ~ times", mcycle, 4 if kernel == "gaussian" else 11.05, deg, kernel
         )
-        assert_matches(predict(fit, at), values["fit"])
+        tol = 1e-8 if deg < 2 else 1e-6  # R's higher degrees are ill conditioned at the ends
+        assert_matches(predict(fit, at), values["fit"], tol=tol)
         if deg:
-            assert_matches(predict(fit, at, deriv=1), values["slope"])
+            assert_matches(predict(fit, at, deriv=1), values["slope"], tol=tol)
     plane = local_polynomial("Ozone ~ Wind + Temp", data("airquality"), 15, kernel="tricube")
     assert_matches(fitted(plane), expected["plane"])
     assert_matches(fitted(regressogram(mcycle.times, mcycle.accel, 5, 0)), expected["bins"])

@@ -65,7 +65,7 @@ def test_sidak_counts_distinct_finite_rows():
     at = np.append(np.linspace(0, 1, 50), np.nan)
     bins = r.confidence_band(r.regressogram(X, Y, 0.25), at, variance=1)
     assert bins.crit == pytest.approx(sidak(4))
-    step = r.confidence_band(r.lm("Y ~ I(X > 0.4)"), {"X": [0.1, 0.2, 0.9]}, variance=1)
+    step = r.confidence_band(r.lm("Y ~ floor(1.9 * X)"), {"X": [0.1, 0.1, 0.9]}, variance=1)
     assert (step.method, step.crit) == ("sidak", pytest.approx(sidak(2)))
 
 

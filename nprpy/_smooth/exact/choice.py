@@ -58,6 +58,8 @@ def automatic_bandwidth(search: Search, groups: Groups, stretch: float) -> float
     narrowest = stretch * typical_spacing(groups.x) / 2
     low = narrowest * max(distinct / _FULLY_SEARCHED, 1) ** (1 / d)
     grid = geometric_grid(low, stretch * extent(groups.x), _GRID_RATIO, _MOST_CANDIDATES)
+    if d > 1:
+        narrowest /= 16  # points that lie along a curve are closer than their spread suggests
     while (best := widest_best(search.over(grid))) == 0 and grid[0] / _GRID_RATIO > narrowest:
         grid = np.concatenate([[grid[0] / _GRID_RATIO], grid])
     return search.refine(grid, best)

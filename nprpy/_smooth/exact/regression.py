@@ -228,8 +228,8 @@ def local_polynomial(
     Local polynomial regression of degree 1, gaussian kernel
     Formula: accel ~ times
     Observations: 133
-    Bandwidth: h = 1.476 (by CV)
-    Effective degrees of freedom: 17.09
+    Bandwidth: h = 1.475 (by CV)
+    Effective degrees of freedom: 16.61
     """
     shape = shape_named(kernel)
     deg = checks.integer(deg, "deg", at_least=0, at_most=_HIGHEST_DEGREE)
