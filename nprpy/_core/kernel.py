@@ -17,8 +17,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 #: The `fastmath` flags that let sums vectorise without assuming that NaN and Inf are absent.
 REORDER = {"reassoc", "contract", "nsz"}
-#: Options that speed up compiling a kernel that allocates nothing and that Python never calls.
-CALLEE = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+#: Options that speed up compiling and calling a kernel that neither allocates nor returns arrays.
+LEAN = {"_nrt": False, "no_cfunc_wrapper": True}
+#: The same for a kernel that Python never calls.
+CALLEE = LEAN | {"no_cpython_wrapper": True}
 
 _DEFAULTS = {"nogil": True, "error_model": "numpy", "fastmath": False}
 _NOTICE_SECONDS = 2.0

@@ -7,6 +7,7 @@ from nprpy._core.threads import map_blocks, map_tasks, thread_count
 from nprpy._core.types import Array, Floats, Ints
 
 _WORTH_SPLITTING = 60_000
+_WORTH_PACKING = 400
 _LONGEST_INSERTION = 32
 _MAGNITUDE = 2**63 - 1
 
@@ -32,6 +33,9 @@ def sort_with_order(values: Floats) -> tuple[Floats, Ints]:
     cannot tell apart are put right afterwards. `values` must be in the layout of kernels.
     """
     n = len(values)
+    if n < _WORTH_PACKING:
+        order = values.argsort(kind="stable")
+        return values[order], order
     if is_sorted(values):
         return values.copy(), np.arange(n)
     position_bits = (n - 1).bit_length()
