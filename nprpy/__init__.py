@@ -86,6 +86,7 @@ from nprpy._base import (
     which_max,
     which_min,
 )
+from nprpy._bayes import coverage, credible_band, gp_regression
 from nprpy._classify import knn, knn1, knn_cv, lda, qda
 from nprpy._core import (
     NamedArray,
@@ -182,6 +183,7 @@ from nprpy._inference import (
     smoother_risk,
     variance_function,
 )
+from nprpy._inverse import averaging_kernel, inverse_problem
 from nprpy._linear import (
     AIC,
     BIC,
@@ -198,6 +200,12 @@ from nprpy._linear import (
     quasibinomial,
     quasipoisson,
     vcov,
+)
+from nprpy._measurement import (
+    bias_corrected_regression,
+    deconvolution_regression,
+    moment_regression,
+    simex,
 )
 from nprpy._random import (
     dbinom,
@@ -326,10 +334,12 @@ __all__ = [
     "asymptotic_risk",
     "attr",
     "attributes",
+    "averaging_kernel",
     "axis",
     "backfit",
     "bandwidth_nrd",
     "barplot",
+    "bias_corrected_regression",
     "binomial",
     "bkde",
     "bkde2D",
@@ -354,6 +364,8 @@ __all__ = [
     "convert",
     "cor",
     "cov",
+    "coverage",
+    "credible_band",
     "curve",
     "cut",
     "cv_score",
@@ -363,6 +375,7 @@ __all__ = [
     "dbart",
     "dbinom",
     "dchisq",
+    "deconvolution_regression",
     "denplot",
     "denproj",
     "density",
@@ -403,6 +416,7 @@ __all__ = [
     "gcv_score",
     "glm",
     "glm_control",
+    "gp_regression",
     "gray",
     "grey",
     "grid",
@@ -412,6 +426,7 @@ __all__ = [
     "ifelse",
     "image",
     "inverse_gaussian",
+    "inverse_problem",
     "irregwd",
     "is_na",
     "jitter",
@@ -450,6 +465,7 @@ __all__ = [
     "mean",
     "median",
     "misclass_tree",
+    "moment_regression",
     "mtext",
     "na_exclude",
     "na_fail",
@@ -550,6 +566,7 @@ __all__ = [
     "seq_len",
     "set_seed",
     "signif",
+    "simex",
     "simulate",
     "smoothEnds",
     "smooth_spline",

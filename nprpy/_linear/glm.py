@@ -1,7 +1,7 @@
 """Generalised linear models."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,12 +15,17 @@ from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats
 from nprpy._formula import design_matrix
 from nprpy._formula.update import Arguments
+from nprpy._graphics import Par
 from nprpy._linear import anova, report
 from nprpy._linear.families import Family, Response, to_family
 from nprpy._linear.kernels import EPSILON
 from nprpy._linear.model import LinearFit, call_text, linear_frame, require_full_rank
+from nprpy._linear.plot import diagnostics
 from nprpy._linear.scoring import GlmControl, Scored, glm_control, null_deviance, score
 from nprpy._linear.summary import GlmSummary, glm_summary
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class GlmPrediction(Result):
@@ -164,6 +169,12 @@ class Glm(LinearFit):
         if test is None:
             test = "Chisq" if self.family.dispersion == 1 else "F"
         return anova.compare([self, *others], test) if others else anova.glm_terms(self, test)
+
+    @r_call("stats::plot.lm", lacks=("caption", "panel", "id_n", "labels_id", "cook_levels"))
+    def _plot(self, which: Data = (1, 2, 3, 5), *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Draw R's diagnostic panels 1 to 5, as `which` picks them, without their smooth curves."""
+        pearson = glm_residuals(self.family, self._response, self.linear_predictors, "pearson")
+        diagnostics(self, self.linear_predictors, pearson, self.weights, which, ax, pars)
 
     def _report(self) -> str:
         return report.glm_text(self)

@@ -1,6 +1,6 @@
 """Linear models."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy
@@ -15,11 +15,16 @@ from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats
 from nprpy._formula import ModelFrame, design_matrix
 from nprpy._formula.update import Arguments
+from nprpy._graphics import Par
 from nprpy._linear import anova, report
 from nprpy._linear.least_squares import least_squares
 from nprpy._linear.model import LinearFit, call_text, linear_frame, require_full_rank
+from nprpy._linear.plot import diagnostics
 from nprpy._linear.smoother import LmSmoother, SoleVariable, sole_variable
 from nprpy._linear.summary import LmSummary, lm_summary
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class LmPrediction(Result):
@@ -164,6 +169,12 @@ class Lm(LinearFit):
 
     def _smoother(self) -> LmSmoother:
         return LmSmoother(self)
+
+    @r_call("stats::plot.lm", lacks=("caption", "panel", "id_n", "labels_id", "cook_levels"))
+    def _plot(self, which: Data = (1, 2, 3, 5), *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Draw R's diagnostic panels 1 to 5, as `which` picks them, without their smooth curves."""
+        pearson = self.residuals * np.sqrt(1.0 if self.weights is None else self.weights)
+        diagnostics(self, self.fitted_values, pearson, self.weights, which, ax, pars)
 
     def _report(self) -> str:
         return report.lm_text(self)

@@ -1,0 +1,170 @@
+"""Gaussian process regression."""
+
+import functools
+import math
+
+import numpy as np
+
+from nprpy._base.missing import NaAction, na_omit
+from nprpy._bayes.likelihood import Amplitudes, spline_parameters, stationary_parameters
+from nprpy._bayes.posterior import Posterior
+from nprpy._bayes.spline import SplinePosterior
+from nprpy._bayes.stationary import Correlation, StationaryPosterior
+from nprpy._core import checks
+from nprpy._core.limits import require_memory, require_time
+from nprpy._core.named import NamedArray
+from nprpy._core.result import lazy_field
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._inference.samples import curve_fields
+from nprpy._smooth.exact.curve_fit import CurveFit
+from nprpy._smooth.exact.fitting import read_sample
+
+_SEARCH_STEPS = 40
+
+
+class GpRegression(CurveFit):
+    """The posterior of a Gaussian process. `predict` gives its mean."""
+
+    covariance: str
+    scale: float
+    #: None for the spline prior.
+    lengthscale: float | None
+    sigma: float
+    #: The smoothness of a Matérn prior, and otherwise None.
+    nu: float | None
+
+    @functools.cached_property
+    def _posterior(self) -> Posterior:
+        if self.lengthscale is None:
+            return SplinePosterior(self._design, self.y, self.scale, self.sigma, self._new_points)
+        correlation = Correlation(self.lengthscale, self.nu or math.inf)
+        return StationaryPosterior(
+            self._design, self.y, correlation, self.scale, self.sigma, self._new_points
+        )
+
+    @lazy_field
+    def fitted_values(self) -> Floats:
+        return self._posterior.fitted
+
+    def _estimate(self, points: Floats) -> Floats:
+        return self._posterior.predict(points)
+
+    def _smoother(self) -> Posterior:
+        return self._posterior
+
+    def _marginals(self, newdata: Data) -> tuple[Floats, Floats, Floats]:
+        """The points, and the posterior mean and standard deviation at each."""
+        points = self._design if newdata is None else self._new_points(newdata)
+        if not len(checks.require_finite(points, "newdata")):
+            raise ValueError("'newdata' has no rows")
+        return points, self._values(points), np.sqrt(self._posterior.uncertainty(points))
+
+    @r_call()
+    def _simulate(self, nsim: int = 1, newdata: Data = None) -> Floats:
+        """Draws of f from the posterior, a column for each, at `newdata` or else at the data."""
+        nsim = checks.integer(nsim, "nsim", at_least=1)
+        points, mean, se = self._marginals(newdata)
+        require_memory(3 * nsim * len(points), f"{nsim:,} draws", "lower 'nsim'")
+        return (
+            mean + se * np.concatenate(list(self._posterior.standard_draws(points, se, nsim)))
+        ).T
+
+    def _report(self) -> str:
+        values = {name: getattr(self, name) for name in ("scale", "lengthscale", "nu", "sigma")}
+        shown = {name: value for name, value in values.items() if value is not None}
+        table = NamedArray(list(shown.values()), shown)._report(4)
+        return self._heading(f"Gaussian process regression, {self.covariance} covariance") + table
+
+
+@r_call()
+def gp_regression(
+    x: Data,
+    y: Data = None,
+    covariance: str = "gaussian",
+    scale: float | None = None,
+    lengthscale: float | None = None,
+    sigma: float | None = None,
+    nu: float = 2.5,
+    *,
+    data: Data = None,
+    subset: Data = None,
+    na_action: NaAction = na_omit,
+) -> GpRegression:
+    """Bayesian regression with a Gaussian process prior on f and normal errors.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Or a formula in place of both, with `data`, `subset` and `na_action`.
+    covariance : {"gaussian", "matern", "spline"}
+        The first is scale²·exp(−d²/(2·lengthscale²)) at distance d; it and the Matérn prior have
+        mean ȳ. Under "spline", for one predictor, f″ is white noise times `scale`, and the prior on
+        lines is flat.
+    scale, lengthscale, sigma : float, optional
+        The size of f, the distance over which it varies, and the standard deviation of the errors.
+        Those left out maximise the marginal likelihood (REML for the spline).
+    nu : float
+        The smoothness of the Matérn prior; irrelevant to the others.
+
+    Returns
+    -------
+    GpRegression
+
+    Notes
+    -----
+    The spline prior takes time and memory linear in n. Its mean is the cubic smoothing spline with
+    penalty σ²/scale². The others take time n³ and memory n².
+
+    References
+    ----------
+    Rasmussen, C. and Williams, C. (2006). *Gaussian Processes for Machine Learning*. MIT Press.
+
+    Examples
+    --------
+    >>> from nprpy import data, gp_regression
+    >>> fit = gp_regression("accel ~ times", data=data("mcycle"))
+    >>> round(fit.lengthscale, 1), round(fit.sigma, 1)
+    (5.2, 22.6)
+    """
+    sample = read_sample(x, y, data, subset, na_action)
+    kind = checks.option(covariance, "covariance", ("gaussian", "matern", "spline"), any_case=True)
+    scale, lengthscale, sigma = (
+        None if value is None else checks.number(value, name, above=0)
+        for name, value in (("scale", scale), ("lengthscale", lengthscale), ("sigma", sigma))
+    )
+    smoothness = checks.number(nu, "nu", above=0, at_most=50) if kind == "matern" else None
+    n, given = len(sample.y), Amplitudes(scale, sigma)
+    if abs(given.log_ratio or 0.0) > 600:
+        raise ValueError("'sigma' and 'scale' are too many orders of magnitude apart")
+    searches = scale is None or sigma is None or (lengthscale is None and kind != "spline")
+    if searches and (n < 3 or np.ptp(sample.y) == 0):
+        raise ValueError(
+            "the prior's parameters cannot be estimated from fewer than three observations or a "
+            "constant 'y'; give 'scale', 'lengthscale' and 'sigma'"
+        )
+    if kind == "spline":
+        if lengthscale is not None:
+            raise TypeError("the spline prior has no 'lengthscale'")
+        if sample.x.shape[1] > 1 or np.ptp(sample.x) == 0:
+            raise ValueError("the spline prior needs one predictor 'x', with distinct values")
+        if scale is None or sigma is None:
+            scale, sigma = spline_parameters(sample.x[:, 0], sample.y, given)
+    else:
+        what, way_out = f"a Gaussian process on {n:,} points", 'use covariance="spline" or a sample'
+        require_memory(3 * n * n, what, way_out)
+        require_time(n**3 / 10 * (_SEARCH_STEPS if searches else 1), what, way_out)
+        if scale is None or sigma is None or lengthscale is None:
+            lengthscale, scale, sigma = stationary_parameters(
+                sample.x, sample.y, smoothness or math.inf, lengthscale, given
+            )
+    fit = GpRegression(
+        covariance=kind,
+        scale=scale,
+        lengthscale=lengthscale,
+        sigma=sigma,
+        nu=smoothness,
+        **curve_fields(sample),
+    )
+    fit._smoother()  # a singular covariance should raise now, not at the first prediction
+    return fit

@@ -1,0 +1,167 @@
+"""Priors whose covariance depends on distance alone: Gaussian and Matérn."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from nprpy._bayes.posterior import Posterior, pivoted_root
+from nprpy._core.limits import require_memory
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Data, Floats
+
+_NEGLIGIBLE = 1e-13
+_BLOCK_CELLS = 2**22
+_FARTHEST = 300.0
+
+
+class Correlation(NamedTuple):
+    """A correlation function; the Gaussian one has an infinite `nu`."""
+
+    lengthscale: float
+    nu: float
+
+    def between(self, a: Floats, b: Floats) -> Floats:
+        out = np.empty((len(a), len(b)))
+        origin = b[0]
+        others = (b - origin) / self.lengthscale
+
+        def fill(start: int, stop: int) -> None:
+            own = (a[start:stop] - origin) / self.lengthscale
+            out[start:stop] = self._at(scipy.spatial.distance.cdist(own, others))
+
+        map_blocks(fill, len(a), cost_each=100.0 * len(b))
+        return out
+
+    def _at(self, distances: Floats) -> Floats:
+        # Capping the exponent keeps subnormal numbers, which are slow, out of the factorisation.
+        if self.nu == math.inf:
+            return np.exp(-np.minimum(distances**2 / 2, _FARTHEST))
+        r = np.minimum(math.sqrt(2 * self.nu) * distances, _FARTHEST)
+        if self.nu in (0.5, 1.5, 2.5):
+            return np.exp(-r) * (1 + (self.nu > 1) * r + (self.nu > 2) / 3 * r * r)
+        with np.errstate(all="ignore"):
+            values = 2 * (r / 2) ** self.nu * scipy.special.kv(self.nu, r) / math.gamma(self.nu)
+        return np.where(np.isfinite(values) & (values > 0), values, 1.0)
+
+
+def _factor(correlation: Correlation, x: Floats, ratio: float) -> Floats:
+    """The lower Cholesky factor of the correlations plus `ratio` times the identity."""
+    matrix = correlation.between(x, x)
+    matrix.flat[:: len(x) + 1] += ratio
+    factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
+    if failed:
+        raise ValueError(
+            "'sigma' is so small beside 'scale' that the covariance matrix is singular"
+        )
+    return np.asarray(factor, dtype=np.float64)
+
+
+def _whiten(factor: Floats, right: Floats, *, back: bool = False) -> Floats:
+    solution = scipy.linalg.lapack.dtrtrs(factor, right, lower=1, trans=int(back))[0]
+    return np.asarray(solution, dtype=np.float64)
+
+
+def evidence(
+    correlation: Correlation, x: Floats, y: Floats
+) -> Callable[[float], tuple[float, float]]:
+    """log|V| and yᵀV⁻¹y as a function of the ratio in V = correlations + ratio·I.
+
+    A smooth prior's matrix has a low numerical rank, and then each costs time n, not n³.
+    """
+    n, most = len(y), min(len(y) // 8, 500)
+    if correlation.nu > 2.5 and most >= 16:
+        root = pivoted_root(
+            lambda j: correlation.between(x[j : j + 1], x)[0], np.ones(n), _NEGLIGIBLE, most
+        )
+        if len(root) < most:
+            left, singular, _ = np.linalg.svd(root.T, full_matrices=False)
+            along = y @ left
+            beside = float(np.sum((y - left @ along) ** 2))
+
+            def by_spectrum(ratio: float) -> tuple[float, float]:
+                spectrum = singular**2 + ratio
+                log_determinant = np.log(spectrum).sum() + (n - len(root)) * math.log(ratio)
+                return log_determinant, along @ (along / spectrum) + beside / ratio
+
+            return by_spectrum
+
+    def by_factor(ratio: float) -> tuple[float, float]:
+        factor = _factor(correlation, x, ratio)
+        return 2 * np.log(factor.diagonal()).sum(), float(np.sum(_whiten(factor, y) ** 2))
+
+    return by_factor
+
+
+class StationaryPosterior(Posterior):
+    """The posterior under a prior whose mean is ȳ."""
+
+    def __init__(
+        self,
+        x: Floats,
+        y: Floats,
+        correlation: Correlation,
+        scale: float,
+        sigma: float,
+        read: Callable[[Data], Floats],
+    ) -> None:
+        self.correlation, self.scale, self.ratio = correlation, scale, (sigma / scale) ** 2
+        self.factor = _factor(correlation, x, self.ratio)
+        self.dual = self._solve(y - y.mean())
+        super().__init__(x, y, y - self.ratio * self.dual, read)
+
+    def _solve(self, right: Floats) -> Floats:
+        return _whiten(self.factor, _whiten(self.factor, right), back=True)
+
+    def _blockwise(self, function: Callable[[Floats], Floats], points: Floats) -> Floats:
+        step = _BLOCK_CELLS // len(self.y) + 1
+        blocks = (points[i : i + step] for i in range(0, max(len(points), 1), step))
+        return np.concatenate(
+            [function(self.correlation.between(block, self.x)) for block in blocks]
+        )
+
+    def predict(self, points: Floats) -> Floats:
+        return self.y.mean() + self._blockwise(lambda near: near @ self.dual, points)
+
+    def rows(self, points: Floats) -> Floats:
+        weights = self._solve(self.correlation.between(points, self.x).T).T
+        return np.asarray(weights + (1 - weights.sum(axis=1, keepdims=True)) / len(self.y))
+
+    @functools.cached_property
+    def _diagonals(self) -> tuple[Floats, Floats]:
+        matrix = self.matrix()
+        return matrix.diagonal().copy(), np.einsum("ij,ij->i", matrix, matrix)
+
+    def matrix(self) -> Floats:
+        inverse = np.asarray(scipy.linalg.lapack.dpotri(self.factor, lower=1)[0], dtype=np.float64)
+        inverse += np.tril(inverse, -1).T
+        inverse -= inverse.mean(axis=1, keepdims=True)
+        inverse *= -self.ratio
+        inverse[np.diag_indices_from(inverse)] += 1
+        return inverse
+
+    def leverages(self) -> Floats:
+        return self._diagonals[0].copy()
+
+    def squared_norms(self) -> Floats:
+        return self._diagonals[1].copy()
+
+    def uncertainty(self, points: Floats) -> Floats:
+        explained = self._blockwise(lambda near: (_whiten(self.factor, near.T) ** 2).sum(0), points)
+        return self.scale**2 * np.maximum(1 - explained, 0.0)
+
+    def covariance(self, points: Floats) -> Callable[[int], Floats]:
+        cells = 2 * len(points) * len(self.y)
+        require_memory(
+            cells, f"posterior draws at {len(points):,} points", "use fewer in 'newdata'"
+        )
+        whitened = _whiten(self.factor, self.correlation.between(points, self.x).T)
+
+        def column(j: int) -> Floats:
+            prior = self.correlation.between(points[j : j + 1], points)[0]
+            return np.asarray(self.scale**2 * (prior - whitened[:, j] @ whitened))
+
+        return column

@@ -1,0 +1,63 @@
+"""Integrals of a blurring kernel against functions on an interval."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.coerce import to_floats
+from nprpy._core.limits import require_time
+from nprpy._core.messages import warn
+from nprpy._core.types import Data, Floats
+
+Kernel = Callable[[Floats, Floats], Data]
+#: Takes m points, and returns an m × k matrix.
+Basis = Callable[[Floats], Floats]
+
+_ORDER, _MOST_PANELS = 16, 4096
+_PRECISION, _ROUGH = 1e-11, 1e-4
+_TRIAL_ROWS, _BLOCK_CELLS = 128, 2**20
+
+
+def gaussian_blur(x: Floats, s: Floats) -> Floats:
+    return np.exp(-((s - x) ** 2) / 2)
+
+
+def kernel_values(kernel: Kernel, x: Floats, s: Floats) -> Floats:
+    """K(xᵢ, sⱼ), a row for each x."""
+    values = to_floats(kernel(x[:, None].copy(), s[None, :].copy()), "the value of 'kernel'")
+    try:
+        values = np.broadcast_to(values, (len(x), len(s)))
+    except ValueError:
+        raise ValueError("'kernel' must broadcast over a column of x and a row of s") from None
+    return checks.require_finite(values, "the value of 'kernel'")
+
+
+def blur(kernel: Kernel, x: Floats, basis: Basis, interval: tuple[float, float]) -> Floats:
+    """∫K(xᵢ, s)φⱼ(s)ds, by Gauss–Legendre panels that are halved until some rows stop changing."""
+    trial = np.sort(x)[:: len(x) // _TRIAL_ROWS + 1]
+    panels, coarse = 4, _integrate(kernel, trial, basis, interval, 2)
+    while True:
+        fine = _integrate(kernel, trial, basis, interval, panels)
+        size, change = np.abs(fine).max(), np.abs(fine - coarse).max()
+        if change < _PRECISION * size or panels == _MOST_PANELS:
+            break
+        panels, coarse = 2 * panels, fine
+    if change > _ROUGH * size:
+        warn(f"'kernel' is so rough that its integrals are good to only {change / size:.0e}")
+    return _integrate(kernel, x, basis, interval, panels)
+
+
+def _integrate(
+    kernel: Kernel, x: Floats, basis: Basis, interval: tuple[float, float], panels: int
+) -> Floats:
+    low, high = interval
+    nodes, weights = np.polynomial.legendre.leggauss(_ORDER)
+    width = (high - low) / panels
+    s = low + width * (np.arange(panels)[:, None] + (nodes + 1) / 2).ravel()
+    weighted = basis(s) * np.tile(weights * width / 2, panels)[:, None]
+    cost = (50.0 + weighted.shape[1]) * len(x) * len(s)
+    require_time(cost, "integrating 'kernel'", "use a smoother kernel or fewer observations")
+    step = _BLOCK_CELLS // len(s)
+    blocks = (kernel_values(kernel, x[i : i + step], s) for i in range(0, len(x), step))
+    return np.concatenate([block @ weighted for block in blocks])

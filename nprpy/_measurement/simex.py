@@ -1,0 +1,143 @@
+"""Simulation and extrapolation: add more error, and follow the estimate back to none."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.coerce import to_floats
+from nprpy._core.limits import require_time
+from nprpy._core.messages import progress
+from nprpy._core.named import NamedArray
+from nprpy._core.numbers import format_numbers
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._graphics import Par, abline, matlines, matplot, points, with_defaults
+from nprpy._measurement.moments import error_variance
+from nprpy._random import rnorm
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+RHO = (0.0, 0.5, 1.0, 1.5, 2.0)
+_PRINTED_COLUMNS = 6
+
+
+class Simex(Result):
+    """The mean estimate at each level of added error, and its extrapolation."""
+
+    rho: Floats
+    #: A value, or a row of values, for each of `rho`.
+    path: Floats
+    estimate: float | Floats
+    simexreps: int
+
+    def _table(self) -> Floats:
+        return np.vstack([self.path.reshape(len(self.rho), -1), self.estimate])
+
+    @r_call()
+    def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Draw the path, the quadratic through it and its end at ρ = −1, for each component."""
+        table, rho = self._table(), np.append(self.rho, -1.0)
+        pars = with_defaults(pars, xlab="ρ", ylab="Estimate", col=1, pch=1)
+        matplot(rho, table, ax=ax, **pars)
+        grid = np.linspace(-1, rho.max(), 61)
+        matlines(grid, _extrapolate(self.rho, table[:-1], grid), col=pars["col"], lty=2, ax=ax)
+        points(np.full(table.shape[1], -1.0), table[-1], col=pars["col"], pch=16, ax=ax)
+        abline(v=0, lty=3, ax=ax)
+
+    def _report(self) -> str:
+        table = self._table()
+        rows = [f"rho = {rho}" for rho in format_numbers(np.append(self.rho, -1.0))]
+        shown = NamedArray(
+            table[:, :_PRINTED_COLUMNS], rows, ("mean",) if self.path.ndim == 1 else None
+        )
+        more = table.shape[1] - _PRINTED_COLUMNS
+        tail = f"\n... and {more} more columns" if more > 0 else ""
+        return (
+            f"SIMEX with {self.simexreps} repetitions; the last row is the estimate\n{shown}{tail}"
+        )
+
+
+def _extrapolate(rho: Floats, path: Floats, at: Floats) -> Floats:
+    return np.asarray(np.vander(at, 3) @ np.linalg.pinv(np.vander(rho, 3)) @ path)
+
+
+@r_call()
+def simex(
+    estimator: Callable[[Floats], Data],
+    xerr: Data,
+    measerrvar: float,
+    simexreps: int = 100,
+    rho: Data = RHO,
+) -> Simex:
+    """Correct any estimator for normal error in its predictor, by simulation and extrapolation.
+
+    Parameters
+    ----------
+    estimator : callable
+        Takes values of the predictor, and returns a number or a vector.
+    xerr : array_like
+        The observed predictor.
+    measerrvar : float
+        The variance σᵤ² of its error.
+    simexreps : int
+        The number of repetitions at each ρ.
+    rho : array_like
+        The multiples of σᵤ² to add: three or more.
+
+    Returns
+    -------
+    Simex
+        ``path`` has the mean for each ρ, and ``estimate`` their quadratic regression at ρ = −1.
+
+    Notes
+    -----
+    For each ρ > 0 in turn, each repetition adds √(ρσᵤ²) times ``rnorm(n)``.
+
+    References
+    ----------
+    Cook, J. and Stefanski, L. (1994). Simulation-extrapolation estimation in parametric measurement
+    error models. *Journal of the American Statistical Association* 89, 1314–1328.
+
+    Examples
+    --------
+    >>> from nprpy import rnorm, set_seed, simex, var
+    >>> set_seed(1)
+    >>> xerr = rnorm(2000) + rnorm(2000, sd=0.7)
+    >>> round(var(xerr) - simex(var, xerr, 0.49).estimate, 1)
+    0.5
+    """
+    if not callable(estimator):
+        raise TypeError(f"'estimator' must be a function of x, not a {type(estimator).__name__}")
+    x = checks.numeric_vector(xerr, "xerr")
+    variance = error_variance(measerrvar, x)
+    repetitions = checks.integer(simexreps, "simexreps", at_least=1)
+    levels = checks.numeric_vector(rho, "rho", copy=True)
+    if len(set(levels.tolist())) < 3 or levels.min() < 0:
+        raise ValueError("'rho' must have three or more distinct values, none of them negative")
+    require_time((1e4 + 10 * len(x)) * repetitions * len(levels), "SIMEX", "lower 'simexreps'")
+
+    totals: list[Floats] = []
+    steps = [
+        (k, rep) for k, level in enumerate(levels) for rep in range(repetitions if level else 1)
+    ]
+    spreads = np.sqrt(levels * variance).tolist()
+    for k, repetition in progress(steps, "simex"):
+        noisy = x + spreads[k] * rnorm(len(x)) if levels[k] else x.copy()
+        value = to_floats(estimator(noisy), "the value of 'estimator'")
+        if value.ndim > 1 or (totals and value.shape != totals[0].shape):
+            raise ValueError("'estimator' must return a number, or vectors of one length")
+        if repetition == 0:
+            totals.append(np.zeros(value.shape))
+        totals[k] += value
+    path = (np.array(totals).T / np.where(levels > 0, repetitions, 1)).T
+    estimate = _extrapolate(levels, path, np.array([-1.0]))[0]
+    return Simex(
+        rho=levels,
+        path=path,
+        estimate=estimate if path.ndim > 1 else float(estimate),
+        simexreps=repetitions,
+    )

@@ -1,0 +1,102 @@
+"""What the regression fits that R does not have share: data in, and a curve out."""
+
+import functools
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.coerce import column_names
+from nprpy._core.result import Result, lazy_field
+from nprpy._core.signature import r_call
+from nprpy._core.sums.points import in_order, new_points
+from nprpy._core.types import Data, Floats
+from nprpy._formula import Rows, Terms, numeric_predictors
+from nprpy._graphics.estimates import Par, add_curve, axis_names, plot_estimate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class CurveFit(Result):
+    """A regression fit. A subclass supplies `_estimate`, and gets the generics."""
+
+    #: A vector, or a matrix if there are several predictors.
+    x: Floats
+    y: Floats
+    _x_names: tuple[str, ...] | None
+    _y_name: str
+    _terms: Terms | None
+    _rows: Rows | None
+
+    def _estimate(self, points: Floats) -> Floats:
+        """The fit at an m × d matrix of finite points, which are sorted if d is 1."""
+        raise NotImplementedError
+
+    def _values(self, points: Floats) -> Floats:
+        return in_order(self._estimate, points)
+
+    def _checked_values(self, points: Floats) -> Floats:
+        """`_values`, with any warnings that a user who asked for them should get."""
+        return self._values(points)
+
+    @lazy_field
+    def fitted_values(self) -> Floats:
+        return self._checked_values(self._design)
+
+    @lazy_field
+    def residuals(self) -> Floats:
+        return self.y - self.fitted_values
+
+    @functools.cached_property
+    def _design(self) -> Floats:
+        return checks.for_kernel(self.x.reshape(len(self.y), -1))
+
+    def _new_points(self, newdata: Data) -> Floats:
+        if self._terms is not None and column_names(newdata) is not None:
+            newdata = numeric_predictors(self._terms.new_frame(newdata)).x
+        return new_points(newdata, self._design.shape[1], self._x_names)
+
+    def _axis_labels(self) -> tuple[str, ...]:
+        return *axis_names(self._x_names, self._design.shape[1]), self._y_name
+
+    def _padded(self, values: Floats) -> Floats:
+        return np.array(values if self._rows is None else self._rows.pad(values))
+
+    def _heading(self, title: str) -> str:
+        formula = "" if self._terms is None else f"Formula: {self._terms.formula}\n"
+        return f"{title}\n{formula}Observations: {len(self.y)}\n"
+
+    @r_call()
+    def _fitted(self) -> Floats:
+        """The fit at each observation."""
+        return self._padded(self.fitted_values)
+
+    @r_call()
+    def _residuals(self) -> Floats:
+        """y less the fitted values."""
+        return self._padded(self.residuals)
+
+    @r_call()
+    def _predict(self, newdata: Data = None) -> Floats:
+        """The fit at `newdata`, an array or a frame; by default the fitted values."""
+        return (
+            self._fitted() if newdata is None else self._checked_values(self._new_points(newdata))
+        )
+
+    @r_call()
+    def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Draw the data and the fitted curve, or contours of a fit to two predictors.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+        **pars
+            Arguments of `plot`. ``col``, ``lty`` and ``lwd`` apply to the curve.
+        """
+        plot_estimate(self._values, self._design, self.y, self._axis_labels(), ax, pars)
+
+    @r_call()
+    def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Add the fitted curve to a plot. The arguments are those of `lines`."""
+        add_curve(self._values, self._design, ax, pars)
