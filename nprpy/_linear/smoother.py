@@ -89,6 +89,9 @@ class LmSmoother(Smoother):
     def predict(self, points: Floats) -> Floats:
         return self._whitened(points) @ self.fit._solution.effects
 
+    def smooth(self, values: Floats) -> Floats:
+        return self._whitened(self.x) @ (values @ self.basis)
+
     def variances(self, points: Floats, noise: Floats) -> Floats:
         whitened = self._whitened(points)
         covariance = (self.basis.T * noise) @ self.basis

@@ -30,11 +30,12 @@ def observations(x: Data, y: Data, *, copy: bool) -> tuple[Floats, Floats]:
     return x, y
 
 
-def scaled_weights(w: Data, n: int) -> Floats:
-    """The weights, scaled so that the positive ones average 1."""
+def scaled_weights(w: Data, n: int) -> tuple[Floats, float]:
+    """The weights, scaled so that the positive ones average 1, and the factor that does it."""
     weights = checks.prior_weights(w, n, "w")
-    weights *= np.count_nonzero(weights) / weights.sum()
-    return weights
+    factor = float(np.count_nonzero(weights) / weights.sum())
+    weights *= factor
+    return weights, factor
 
 
 def choose_knots(

@@ -124,6 +124,8 @@ class SmoothSpline(Result):
     _criterion: int
     _searched: bool
     _iterations: int
+    #: What the caller's weights were multiplied by.
+    _weight_factor: float
     #: Each observation's position in `x`.
     _groups: Ints | None
 

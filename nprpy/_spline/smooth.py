@@ -115,7 +115,7 @@ def smooth_spline(
     n = len(x)
     if n < 4:
         raise ValueError(_FEW_POINTS.format(len(np.unique(x))))
-    weights = None if w is None else scaled_weights(w, n)
+    weights, weight_factor = (None, 1.0) if w is None else scaled_weights(w, n)
     counted = n if weights is None else int(np.count_nonzero(weights))
     leave_out = None if isinstance(cv, float) and math.isnan(cv) else checks.flag(cv, "cv")
     gcv = Gcv(
@@ -182,6 +182,7 @@ def smooth_spline(
         _criterion=goal.code,
         _searched=spar is None and lambda_ is None,
         _iterations=choice.iterations,
+        _weight_factor=weight_factor,
         _groups=pooled.groups if keep_data else None,
     )
 

@@ -20,7 +20,8 @@ class SplineSmoother(Smoother):
 
     def __init__(self, spline: "SmoothSpline") -> None:
         data, self._groups = spline._observations()
-        weights = data.w if isinstance(data.w, np.ndarray) else None
+        # The caller's own weights, since a given variance is that at a weight of 1.
+        weights = data.w / spline._weight_factor if isinstance(data.w, np.ndarray) else None
         super().__init__(data.x[:, None], data.y, spline._fitted(), weights)
         self._spline = spline
         self._each_weight = data.w
@@ -49,8 +50,14 @@ class SplineSmoother(Smoother):
         for row, basis in zip(rows, self._design(points).dense(space.size), strict=True):
             space.design.times(self._system.solve(basis)).take(self._groups, out=row, mode="clip")
         if self.weights is not None:
-            rows *= self.weights
+            rows *= self._each_weight
         return rows
+
+    def smooth(self, values: Floats) -> Floats:
+        spline = self._system.spline
+        totals = np.bincount(self._groups, values * self._each_weight)
+        means = np.divide(totals, spline.weights, np.zeros(len(totals)), where=spline.weights > 0)
+        return spline.space.design.times(self._system.solve(spline.project(means)))[self._groups]
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
         pooled = np.bincount(self._groups, noise * self._each_weight**2)

@@ -77,9 +77,8 @@ def test_matrix_and_scores(name, weights):
     assert_matches(r.cv_score(fit), np.average((e / (1 - L.diagonal())) ** 2, weights=w))
     assert_matches(r.gcv_score(fit), np.average(e**2, weights=w) / (1 - nu / n) ** 2)
     assert_matches(r.residual_variance(fit), w @ e**2 / (n - 2 * nu + nutilde))
-    if name != "spline":  # R's own hatvalues of a spline has one per distinct x
-        hat = r.hatvalues(fit)
-        assert_matches(hat, L.diagonal()[w > 0] if len(hat) < N else L.diagonal())
+    hat = r.hatvalues(fit)  # as in R, those of an lm leave out zero weights
+    assert_matches(hat, L.diagonal()[w > 0] if len(hat) < N else L.diagonal())
 
 
 @pytest.mark.parametrize(("name", "weights"), CASES)
