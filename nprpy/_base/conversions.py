@@ -31,12 +31,13 @@ def _unwrapped(x: Data, values: Array) -> Any:
 
 def parse_number(cell: str) -> float:
     """Text as R reads a number: hexadecimal too, but not Python's ``1_000`` or other digits."""
+    cell = cell.strip()
     if "_" in cell or not cell.isascii():
         raise ValueError(f"{cell!r} is not a number")
     try:
         return float.fromhex(cell) if "x" in cell or "X" in cell else float(cell)
     except OverflowError:
-        return -math.inf if cell.lstrip().startswith("-") else math.inf
+        return -math.inf if cell.startswith("-") else math.inf
 
 
 def _parsed(text: Array) -> Array:

@@ -1,6 +1,7 @@
 """R's rules for the names of columns."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from nprpy._base.values import labels_of
@@ -16,8 +17,13 @@ _GOOD_START = re.compile(r"[^\W\d_]|\.(?!\d)")
 _NOT_ALLOWED = re.compile(r"[^\w.]")
 
 
+def _replacement(found: re.Match[str]) -> str:
+    """A dot, except for the marks that are parts of letters in many scripts."""
+    return found[0] if unicodedata.category(found[0])[0] == "M" else "."
+
+
 def _syntactic(name: str) -> str:
-    name = _NOT_ALLOWED.sub(".", name if _GOOD_START.match(name) else "X" + name)
+    name = _NOT_ALLOWED.sub(_replacement, name if _GOOD_START.match(name) else "X" + name)
     return name + "." if name in _RESERVED else name
 
 

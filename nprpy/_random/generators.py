@@ -19,6 +19,7 @@ from nprpy._random import twister, variate_kernels
 from nprpy._random.state import stream
 
 _BLOCK = 2**20
+_CONVERTED = 2**14
 _LARGEST_SIZE = 2**31 - 2
 
 
@@ -217,7 +218,7 @@ def rgamma(n: Data, shape: Data, rate: Data = 1, scale: Data = None) -> Floats:
     n : int
         How many. A vector of several elements stands for its length.
     shape, rate, scale : array_like
-        The shapes, and the rates or their reciprocals, recycled. Invalid ones give NaN, with a warning.
+        Recycled; the scale is the reciprocal of the rate. Invalid ones give NaN, with a warning.
 
     Examples
     --------
@@ -277,7 +278,12 @@ def rt(n: Data, df: Data) -> Floats:
 
 def _counts(values: Floats) -> Array:
     """Integers, unless there is a NaN or a count too large for them."""
-    return values.astype(np.int64) if values.max(initial=0) < 2.0**53 else values
+    if not values.max(initial=0) < 2.0**53:
+        return values
+    counts = values.view(np.int64)
+    for start in range(0, len(values), _CONVERTED):  # in place, without a second long array
+        counts[start : start + _CONVERTED] = values[start : start + _CONVERTED].astype(np.int64)
+    return counts
 
 
 @r_call("stats::rpois")
@@ -374,4 +380,5 @@ def jitter(x: Data, factor: float = 1, amount: float | None = None) -> Any:
         gap = np.diff(distinct).min() if len(distinct) > 1 else (distinct[0] or span) / 10
         most = abs(multiplier / 5 * gap)
     most = most or abs(multiplier * span / 50)
-    return shaped_like(x, values + runif(values.size, -most, most).reshape(values.shape, order="F"))
+    noise = runif(values.size, -most, most).reshape(values.shape, order="F")
+    return shaped_like(x, np.add(noise, values, noise))

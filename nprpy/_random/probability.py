@@ -15,7 +15,7 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.types import Bools, Data, Floats
 from nprpy._random.variate_kernels import fill_log_poisson
 
-_CACHED = 2**14
+_CACHED = 2**13
 _SMALLEST = 1e-300
 _WHOLE_SLACK = 1e-7
 _QUANTILE_SLACK = 64 * 2.0**-52

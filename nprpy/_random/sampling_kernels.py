@@ -7,14 +7,14 @@ from nprpy._core.types import Floats, Ints
 from nprpy._random.twister import State, draw_index, draw_uniform
 
 
-@kernel
+@kernel(_nrt=False)
 def fill_indices(state: State, count: int, out: Ints) -> None:
     """Fill `out` with positions below `count`, with replacement."""
     for i in range(len(out)):
         out[i] = draw_index(state, count)
 
 
-@kernel
+@kernel(_nrt=False)
 def take_from_pool(state: State, pool: Ints, out: Ints) -> None:
     """Move random items of `pool` to `out`. Those that remain end up at the pool's front."""
     for i in range(len(out)):  # the holes first, so that the loads below can overlap
@@ -25,7 +25,7 @@ def take_from_pool(state: State, pool: Ints, out: Ints) -> None:
         pool[hole] = pool[len(pool) - 1 - i]
 
 
-@kernel
+@kernel(_nrt=False)
 def _sift_down(p: Floats, items: Ints, root: int, size: int) -> None:
     value, item = p[root], items[root]
     while 2 * root + 1 < size:
@@ -39,7 +39,7 @@ def _sift_down(p: Floats, items: Ints, root: int, size: int) -> None:
     p[root], items[root] = value, item
 
 
-@kernel
+@kernel(_nrt=False)
 def heapsort_decreasing(p: Floats, items: Ints) -> None:
     """Sort both by decreasing `p`. A heapsort's order among ties is what decides R's draws."""
     for root in range(len(p) // 2 - 1, -1, -1):
@@ -50,7 +50,7 @@ def heapsort_decreasing(p: Floats, items: Ints) -> None:
         _sift_down(p, items, np.int64(0), last)
 
 
-@kernel
+@kernel(_nrt=False)
 def take_weighted(state: State, masses: Floats, out: Ints) -> None:
     """Draw without replacement from a binary tree of sums, whose leaves are its second half."""
     leaves = len(masses) // 2
@@ -69,7 +69,7 @@ def take_weighted(state: State, masses: Floats, out: Ints) -> None:
             masses[node] = masses[2 * node] + masses[2 * node + 1]
 
 
-@kernel
+@kernel(_nrt=False)
 def build_aliases(share: Floats, line: Ints, donor: int, alias: Ints) -> None:
     """Walker's (1977) tables. `line` holds the items short of a share of 1, then the donors."""
     for k in range(len(line) - 1):
@@ -81,7 +81,7 @@ def build_aliases(share: Floats, line: Ints, donor: int, alias: Ints) -> None:
         donor += share[giver] < 1
 
 
-@kernel
+@kernel(_nrt=False)
 def fill_by_alias(state: State, share: Floats, alias: Ints, rounding: bool, out: Ints) -> None:
     """Fill `out` from Walker's tables. The old sampler gets both choices from one uniform."""
     for i in range(len(out)):

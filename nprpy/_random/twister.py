@@ -1,7 +1,8 @@
 """Kernels that draw from the stream: the Mersenne Twister of Matsumoto and Nishimura (1998).
 
 A state is one uint32 array: the 624 words, their tempered outputs, the position of the next
-output, and whether indices are drawn by rounding.
+output, and whether indices are drawn by rounding. Kernels that allocate nothing are compiled with
+``_nrt=False``, because counting references to the state would cost more than a draw.
 """
 
 import math
@@ -26,13 +27,13 @@ _CENTRAL = 0.425
 _CHUNK = 512
 
 
-@kernel
+@kernel(_nrt=False)
 def _twist(high: int, low: int, lagged: int) -> int:
     joined = (high & 0x80000000) | (low & 0x7FFFFFFF)
     return lagged ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF)
 
 
-@kernel
+@kernel(_nrt=False)
 def _regenerate(state: State) -> None:
     for i in range(WORDS - _LAG):
         state[i] = _twist(state[i], state[i + 1], state[i + _LAG])
@@ -48,7 +49,7 @@ def _regenerate(state: State) -> None:
     state[POSITION] = 0
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, _nrt=False)
 def _next_word(state: State) -> int:
     if state[POSITION] >= WORDS:
         _regenerate(state)
@@ -58,18 +59,26 @@ def _next_word(state: State) -> int:
     return word
 
 
-@kernel
+@kernel(_nrt=False)
 def _to_uniform(word: int) -> float:
     return word * 2.0**-32 if word else _FOR_ZERO_WORD
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, _nrt=False)
 def draw_uniform(state: State) -> float:
     """The next ``runif(1)``."""
     return _to_uniform(_next_word(state))
 
 
-@kernel(forceinline=True)
+@kernel(_nrt=False)
+def peek_uniform(state: State) -> float:
+    """The next uniform, left in the stream."""
+    u = draw_uniform(state)
+    state[POSITION] -= 1
+    return u
+
+
+@kernel(forceinline=True, _nrt=False)
 def draw_index(state: State, count: int) -> int:
     """A position below `count` ≥ 1: the next ``sample(count, 1) - 1``."""
     if state[ROUNDING]:
@@ -87,13 +96,13 @@ def draw_index(state: State, count: int) -> int:
             return value & mask
 
 
-@kernel
+@kernel(_nrt=False)
 def _fine_uniform(first: float, second: float) -> float:
     """Two uniforms joined into one that reaches far into the normal's tails."""
     return (int(2.0**27 * first) + second) * 2.0**-27
 
 
-@kernel
+@kernel(_nrt=False)
 def _degree_seven(c: tuple[float, ...], x: float) -> float:
     high = ((c[7] * x + c[6]) * x + c[5]) * x + c[4]
     return (((high * x + c[3]) * x + c[2]) * x + c[1]) * x + c[0]
@@ -126,14 +135,14 @@ _FAR_BELOW = (
 # fmt: on
 
 
-@kernel
+@kernel(_nrt=False)
 def _central_quantile(p: float) -> float:
     q = p - 0.5
     r = 0.180625 - q * q
     return q * _degree_seven(_CENTRE_ABOVE, r) / _degree_seven(_CENTRE_BELOW, r)
 
 
-@kernel
+@kernel(_nrt=False)
 def _tail_quantile(p: float) -> float:
     r = math.sqrt(-math.log(min(p, 1 - p)))
     if r <= 5:
@@ -143,15 +152,25 @@ def _tail_quantile(p: float) -> float:
     return math.copysign(size, p - 0.5)
 
 
-@kernel
-def draw_normal(state: State) -> float:
-    """The next ``rnorm(1)``."""
+@kernel(forceinline=True, _nrt=False)
+def draw_fine_uniform(state: State) -> float:
+    """The probability whose quantile is the next normal."""
     first = draw_uniform(state)
-    p = _fine_uniform(first, draw_uniform(state))
+    return _fine_uniform(first, draw_uniform(state))
+
+
+@kernel(forceinline=True, _nrt=False)
+def normal_quantile(p: float) -> float:
     return _central_quantile(p) if abs(p - 0.5) <= _CENTRAL else _tail_quantile(p)
 
 
-@kernel
+@kernel(_nrt=False)
+def draw_normal(state: State) -> float:
+    """The next ``rnorm(1)``."""
+    return normal_quantile(draw_fine_uniform(state))
+
+
+@kernel(_nrt=False)
 def fill_uniform(state: State, out: Floats) -> None:
     """Fill `out` with the next uniforms, in runs that vectorise."""
     done = 0

@@ -17,7 +17,14 @@ import numpy as np
 
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats
-from nprpy._random.twister import State, draw_normal, draw_uniform
+from nprpy._random.twister import (
+    State,
+    draw_fine_uniform,
+    draw_normal,
+    draw_uniform,
+    normal_quantile,
+    peek_uniform,
+)
 
 _LN2 = math.log(2)
 _LN2_SERIES = np.cumsum([_LN2**i / math.factorial(i) for i in range(1, 17)])
@@ -33,7 +40,7 @@ _GAMMA_OFFSET = np.array(
 _STIRLING = np.array([1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188])
 
 
-@kernel
+@kernel(_nrt=False)
 def _polynomial(coefficients: Floats, x: float) -> float:
     total = 0.0
     for i in range(len(coefficients) - 1, -1, -1):
@@ -41,13 +48,13 @@ def _polynomial(coefficients: Floats, x: float) -> float:
     return total
 
 
-@kernel
+@kernel(_nrt=False)
 def stirling_error(z: float) -> float:
     """log z! less Stirling's formula; exact to rounding above 15."""
     return _polynomial(_STIRLING, 1 / (z * z)) / z
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, _nrt=False)
 def _exponential(state: State) -> float:
     # The doublings that take the uniform past 1 are read from its exponent.
     u = draw_uniform(state)
@@ -62,13 +69,13 @@ def _exponential(state: State) -> float:
     return float(whole + least * _LN2)
 
 
-@kernel
+@kernel(_nrt=False)
 def fill_exponential(state: State, out: Floats) -> None:
     for i in range(len(out)):
         out[i] = _exponential(state)
 
 
-@kernel
+@kernel(_nrt=False)
 def _small_gamma(state: State, shape: float) -> float:
     bound = 1 + shape / math.e
     while True:
@@ -78,7 +85,7 @@ def _small_gamma(state: State, shape: float) -> float:
             return x
 
 
-@kernel
+@kernel(_nrt=False)
 def _log_gamma_ratio(t: float, s: float, shape: float) -> float:
     v = t / (2 * s)
     offset = _polynomial(_GAMMA_OFFSET, 1 / shape)
@@ -87,12 +94,9 @@ def _log_gamma_ratio(t: float, s: float, shape: float) -> float:
     return offset - s * t + t * t / 4 + 2 * s * s * math.log(1 + v)
 
 
-@kernel
-def _gamma_deviation(state: State, t: float, s: float, shape: float) -> float:
-    """The negative normal `t` if it is accepted, and otherwise a draw from a Laplace hat."""
-    u = draw_uniform(state)
-    if (5.656854 - 12 * s) * u <= t * t * t:
-        return t
+@kernel(_nrt=False)
+def _gamma_deviation(state: State, t: float, u: float, s: float, shape: float) -> float:
+    """The negative normal `t` if `u` accepts it, and otherwise a draw from a Laplace hat."""
     if s + t / 2 > 0 and math.log(1 - u) <= _log_gamma_ratio(t, s, shape):
         return t
     if shape <= 3.686:
@@ -111,23 +115,26 @@ def _gamma_deviation(state: State, t: float, s: float, shape: float) -> float:
                 return t
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, _nrt=False)
 def _gamma(state: State, shape: float) -> float:
     if shape < 1:
         return _small_gamma(state, shape)
     s = math.sqrt(shape - 0.5)
-    t = draw_normal(state)
-    root = s + (t if t >= 0 else _gamma_deviation(state, t, s, shape)) / 2
-    return root * root
+    p = draw_fine_uniform(state)
+    u = draw_uniform(state) if p < 0.5 else 0.0  # p gives the normal's sign long before its value
+    t = normal_quantile(p)
+    if (5.656854 - 12 * s) * u > t * t * t:
+        t = _gamma_deviation(state, t, u, s, shape)
+    return (s + t / 2) * (s + t / 2)
 
 
-@kernel
+@kernel(_nrt=False)
 def fill_gamma(state: State, out: Floats, shape: Floats) -> None:
     for i in range(len(out)):
         out[i] = _gamma(state, shape[i if len(shape) > 1 else 0])
 
 
-@kernel
+@kernel(_nrt=False)
 def fill_student(state: State, out: Floats, freedom: Floats) -> None:
     for i in range(len(out)):
         df = freedom[i if len(freedom) > 1 else 0]
@@ -135,7 +142,7 @@ def fill_student(state: State, out: Floats, freedom: Floats) -> None:
         out[i] = z if math.isinf(df) else z / math.sqrt(2 * _gamma(state, df / 2) / df)
 
 
-@kernel
+@kernel(_nrt=False)
 def _poisson_and_normal(k: float, mean: float) -> tuple[float, float]:
     """The Poisson probability of `k`, and that of the discretised normal."""
     if k < 10:
@@ -155,7 +162,7 @@ def _poisson_and_normal(k: float, mean: float) -> tuple[float, float]:
     return exact, math.exp(-x / 2) * series / math.sqrt(2 * math.pi * mean)
 
 
-@kernel
+@kernel(_nrt=False)
 def _large_poisson(state: State, mean: float) -> float:
     spread = math.sqrt(mean)
     k: float = np.floor(mean + spread * draw_normal(state))
@@ -179,14 +186,14 @@ def _large_poisson(state: State, mean: float) -> float:
                 return k
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, _nrt=False)
 def _invert(state: State, cumulative: Floats, last: int) -> int:
     """The first count whose cumulative probability reaches a uniform, redrawn if past `last`."""
     while True:
         u = draw_uniform(state)
         k = 0
         for j in range(last + 1):  # counted without a branch, which would be mispredicted
-            k += cumulative[j] < u
+            k += cumulative[np.uint64(j)] < u
         if k <= last:
             return k
 
@@ -219,7 +226,7 @@ def fill_poisson(state: State, out: Floats, means: Floats) -> None:
         out[i] = k
 
 
-@kernel
+@kernel(_nrt=False)
 def _binomial_accepts(k: float, height: float, n: float, p: float, mode: float) -> bool:
     """Whether `height` is below the probability of `k` relative to that of the mode."""
     q = 1 - p
@@ -243,7 +250,7 @@ def _binomial_accepts(k: float, height: float, n: float, p: float, mode: float) 
     return level <= bound
 
 
-@kernel
+@kernel(_nrt=False)
 def _fill_large_binomial(state: State, out: Floats, n: float, p: float) -> None:
     """A triangle, two parallelograms and two exponential tails cover the distribution."""
     q, peak = 1 - p, n * p + p
@@ -287,10 +294,15 @@ def fill_binomial(state: State, out: Floats, sizes: Floats, probs: Floats) -> No
         p = min(prob, 1 - prob)
         if n * p >= 30:
             _fill_large_binomial(state, out[start : start + run], n, p)
+        elif n == 1:
+            for i in range(start, start + run):
+                out[i] = draw_uniform(state) >= 1 - p
         else:
+            # A single draw needs the table only as far as its own uniform.
+            reach = peek_uniform(state) if run == 1 else 1 - 2.0**-32
             odds, last = p / (1 - p), 0
-            mass = cumulative[0] = 1 - p if n == 1 else math.exp(n * math.log1p(-p))
-            while last < min(n, most) and cumulative[last] < 1 - 2.0**-32:
+            mass = cumulative[0] = math.exp(n * math.log1p(-p))
+            while last < min(n, most) and cumulative[last] < reach:
                 last += 1
                 mass *= odds * (n + 1) / last - odds
                 cumulative[last] = cumulative[last - 1] + mass
@@ -300,7 +312,7 @@ def fill_binomial(state: State, out: Floats, sizes: Floats, probs: Floats) -> No
             out[i] = n - out[i] if prob > 0.5 else out[i]
 
 
-@kernel
+@kernel(_nrt=False)
 def fill_log_poisson(out: Floats, counts: Floats, means: Floats) -> None:
     """log(λᵏe^−λ/k!) for real k ≥ 0, in the form of Loader (2000), whose terms do not cancel."""
     for i in range(len(out)):

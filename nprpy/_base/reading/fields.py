@@ -19,6 +19,8 @@ class Dialect(NamedTuple):
     comment: str
     strip: bool
     keep_blank: bool
+    #: Whether cells such as ``#N/A`` and ``Room #5`` are text, though `comment` is their sign.
+    spaced_comments: bool = False
 
 
 class Fields(NamedTuple):
@@ -72,7 +74,7 @@ def _byte_kinds(dialect: Dialect) -> Array:
     for characters, kind in (
         (" \t\v\f", kernels.SPACE),
         (dialect.quote, kernels.QUOTE),
-        (dialect.comment, kernels.COMMENT),
+        (dialect.comment, kernels.SPACED_COMMENT if dialect.spaced_comments else kernels.COMMENT),
         (dialect.sep, kernels.SEPARATOR),
         ("\n", kernels.LINE_END),
     ):

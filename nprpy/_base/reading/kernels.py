@@ -11,8 +11,8 @@ import numpy as np
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Array, Bools, Floats, Ints
 
-# What a byte is to the splitter.
-PLAIN, SPACE, QUOTE, SEPARATOR, COMMENT, LINE_END = range(6)
+# What a byte is to the splitter. A spaced comment must start its line or stand between blanks.
+PLAIN, SPACE, QUOTE, SPACED_COMMENT, SEPARATOR, COMMENT, LINE_END = range(7)
 # The places in its cursor.
 BYTE, LINE, RECORD, FIELD = range(4)
 # What a column has been seen to hold.
@@ -26,7 +26,7 @@ _MOST_DIGITS = 18
 _SPLITTER = 2.0**27 + 1
 
 
-@kernel
+@kernel(_nrt=False)
 def _closes_in_field(raw: Array, kinds: Array, opening: int) -> bool:
     i = opening + 1
     while raw[i] != raw[opening] and kinds[raw[i]] != SEPARATOR and raw[i] != _NEWLINE:
@@ -34,7 +34,7 @@ def _closes_in_field(raw: Array, kinds: Array, opening: int) -> bool:
     return bool(raw[i] == raw[opening])
 
 
-@kernel
+@kernel(_nrt=False)
 def split_records(
     raw: Array,
     kinds: Array,
@@ -71,7 +71,12 @@ def split_records(
                 byte = raw[np.uint64(i)]
                 kind = kinds[byte]
                 if kind != PLAIN:
-                    if kind > QUOTE or (kind == SPACE and by_space):
+                    if kind >= SEPARATOR or (kind == SPACE and by_space):
+                        break
+                    if kind == SPACED_COMMENT and (
+                        (i == opening and field == firsts[record])
+                        or raw[i - 1] == raw[i + 1] == _BLANK
+                    ):
                         break
                     # An apostrophe or an inch sign inside a field is text.
                     if kind == QUOTE and (

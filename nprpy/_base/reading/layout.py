@@ -36,8 +36,10 @@ def detect_layout(
     present = [
         sep for sep in _SEPARATORS if rivals and sep not in reserved and sep.encode() in head
     ]
-    own, *others = [
-        _layout(head, dialect._replace(sep=sep), skip, titles) for sep in (dialect.sep, *present)
+    own = _layout(head, dialect, skip, titles)
+    others = [
+        _layout(head, dialect._replace(sep=sep, spaced_comments=True), skip, titles)
+        for sep in present
     ]
     others = [other for other in others if _is_plain(other)]
     best = max([own, *others], key=_merit) if others else own

@@ -189,8 +189,8 @@ def _split_header(
     if has_header and width > first and not is_one_short:
         line = records.lines[1 + counts.index(width)]
         raise ValueError(
-            f"line {line} has {width} fields, but the header on line {records.lines[0]} has {first}; "
-            "check 'sep' and 'quote', or pass 'skip' if the table starts further down"
+            f"line {line} has {width} fields, but the header on line {records.lines[0]} has "
+            f"{first}; check 'sep' and 'quote', or pass 'skip' if the table starts further down"
         )
     names = [f"V{j + 1}" for j in range(width)]
     if has_header:

@@ -1,11 +1,13 @@
 """The content of a file, as UTF-8 with plain line ends."""
 
-import codecs
 import importlib
 import os
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
+
+from nprpy._base.values import labels_of
 
 _SIGNATURES = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY", "lzma": rb"\xfd7zXZ\x00"}
 
@@ -14,12 +16,11 @@ def read_content(file: Any, text: Any, encoding: str) -> bytes:
     """All of `file` or `text`. Every line of the result ends in a line feed."""
     if (file is None) == (text is None):
         raise TypeError("give either 'file' or 'text'")
-    if text is None:
-        content = _fetch(file)
-    else:
-        content = text if isinstance(text, str) else "\n".join(text)
-    content = content.encode() if isinstance(content, str) else _as_utf8(content, encoding)
-    content = content.removeprefix(codecs.BOM_UTF8)
+    content = _fetch(file) if text is None else "\n".join(labels_of(text, "text"))
+    if encoding or isinstance(content, str) or not content.isascii():
+        decoded = content if isinstance(content, str) else _decoded(content, encoding)
+        # An accent may be stored apart from its letter, and must not make another name or level.
+        content = unicodedata.normalize("NFC", decoded.removeprefix("\ufeff")).encode()
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if (nul := content.find(b"\0")) >= 0:
@@ -28,7 +29,7 @@ def read_content(file: Any, text: Any, encoding: str) -> bytes:
             f"line {line} holds a null byte, so the file is not plain text in this encoding; if it "
             "is UTF-16, pass fileEncoding='UTF-16'"
         )
-    return content if content.endswith(b"\n") else content + b"\n"
+    return bytes(content if content.endswith(b"\n") else content + b"\n")
 
 
 def _fetch(file: Any) -> Any:
@@ -52,12 +53,10 @@ def _fetch(file: Any) -> Any:
     return content
 
 
-def _as_utf8(content: bytes, encoding: str) -> bytes:
-    if not encoding and content.isascii():
-        return content
+def _decoded(content: bytes, encoding: str) -> str:
     name = encoding.upper().removesuffix("-BOM").replace("UCS-2", "UTF-16") or "UTF-8"
     try:
-        return content.decode(name).encode()
+        return content.decode(name)
     except LookupError:
         raise ValueError(f"'fileEncoding' is {encoding!r}, which is no known encoding") from None
     except UnicodeDecodeError as error:
