@@ -1,3 +1,50 @@
 """Local regression and likelihood, as R's locfit package."""
 
-__all__: list[str] = []
+from nprpy._locfit.bands import crit, kappa0, scb
+from nprpy._locfit.fit import locfit, locfit_raw, locfit_robust, smooth_lf
+from nprpy._locfit.inspection import (
+    hatmatrix,
+    lfeval,
+    lfknots,
+    lfmarg,
+    predict_locfit,
+    preplot,
+    rv,
+)
+from nprpy._locfit.result import Locfit as Locfit
+from nprpy._locfit.selection import aic, aicplot, cp, cpplot, gcv, gcvplot, lcv, lcvplot
+from nprpy._locfit.structures import dat, lfgrid, none, rbox, xbar
+from nprpy._locfit.terms import left, lp, right
+
+__all__ = [
+    "aic",
+    "aicplot",
+    "cp",
+    "cpplot",
+    "crit",
+    "dat",
+    "gcv",
+    "gcvplot",
+    "hatmatrix",
+    "kappa0",
+    "lcv",
+    "lcvplot",
+    "left",
+    "lfeval",
+    "lfgrid",
+    "lfknots",
+    "lfmarg",
+    "locfit",
+    "locfit_raw",
+    "locfit_robust",
+    "lp",
+    "none",
+    "predict_locfit",
+    "preplot",
+    "rbox",
+    "right",
+    "rv",
+    "scb",
+    "smooth_lf",
+    "xbar",
+]

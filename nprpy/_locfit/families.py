@@ -1,0 +1,153 @@
+"""Links, and what each observation contributes to a family's likelihood."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._core.types import Data, Floats
+from nprpy._locfit.kernels import layout
+from nprpy._locfit.kernels.layout import (
+    ARCSIN,
+    BINOMIAL,
+    DENSITY,
+    GAMMA,
+    GAUSSIAN,
+    GEOMETRIC,
+    IDENTITY,
+    INVERSE,
+    LOG,
+    LOGIT,
+    POISSON,
+    RATE,
+    SQRT,
+)
+from nprpy._locfit.kernels.sums import row_terms
+from nprpy._locfit.model import LocfitModel
+from nprpy._locfit.options import FAMILY_LINKS, family_name
+from nprpy._locfit.sample import LocfitSample
+from nprpy._locfit.windows import Likelihood
+
+Transform = Callable[[Floats], Floats]
+
+LINK_FUNCTIONS: dict[int, Transform] = {
+    IDENTITY: lambda mean: mean,
+    LOG: np.log,
+    LOGIT: lambda mean: np.log(mean / (1 - mean)),
+    INVERSE: lambda mean: 1 / mean,
+    SQRT: np.sqrt,
+    ARCSIN: lambda mean: np.arcsin(np.sqrt(mean)),
+}
+_MEANS: dict[int, Transform] = {
+    LOG: np.exp,
+    LOGIT: lambda theta: 1 / (1 + np.exp(-theta)),
+    INVERSE: lambda theta: 1 / theta,
+    SQRT: lambda theta: np.maximum(theta, 0) ** 2,
+    ARCSIN: lambda theta: np.sin(theta) ** 2,
+}
+
+
+class Contributions(NamedTuple):
+    """Each observation's log-likelihood, and its slope and curvature on the link scale."""
+
+    like: Floats
+    slope: Floats
+    curve: Floats
+
+
+def mean_of(link: int, theta: Data) -> Floats:
+    """The inverse link."""
+    values = np.asarray(theta, dtype=np.float64)
+    if link == IDENTITY:
+        return values
+    with np.errstate(over="ignore", divide="ignore"):
+        return _MEANS[link](values)
+
+
+def is_least_squares(sample: LocfitSample, model: LocfitModel) -> bool:
+    """Whether the fit is linear in the response."""
+    return model.family == GAUSSIAN and model.link == IDENTITY and sample.cens is None
+
+
+def likelihood_of(sample: LocfitSample, model: LocfitModel) -> Likelihood:
+    """The family as the kernels take it."""
+    other_link = None if model.link == FAMILY_LINKS[model.family][0] else model.link
+    if sample.cens is not None and (other_link is not None or model.family == BINOMIAL):
+        raise NotImplementedError(
+            "'cens' is implemented for the Gaussian, Poisson, gamma and geometric families, with "
+            "their default links"
+        )
+    return Likelihood(model.family, other_link, None if sample.cens is None else True)
+
+
+def response_of(sample: LocfitSample) -> Floats:
+    """The response, which the sample must have."""
+    if sample.y is None:
+        raise TypeError("this needs a fit with a response")
+    return sample.y
+
+
+def check_response(sample: LocfitSample, model: LocfitModel) -> None:
+    """Refuse a response outside its family's range."""
+    y, name, family = response_of(sample), sample.yname, family_name(model.family)
+    if model.family != GAUSSIAN and y.min() < 0:
+        raise ValueError(f"{name!r} holds {y.min():g}, but the {family} family has no negatives")
+    trials = np.ones(1) if sample.weights is None else sample.weights
+    if model.family == BINOMIAL and (over := (y > trials) & (trials > 0)).any():
+        row = int(over.argmax())
+        raise ValueError(
+            f"{name!r} holds {y[row]:g} in row {row}, which is more than its number of trials "
+            f"({trials[row % len(trials)]:g}); a binomial response counts successes, and 'weights' "
+            "gives the trials"
+        )
+
+
+def likelihood_columns(
+    sample: LocfitSample, model: LocfitModel, rows: slice = slice(None)
+) -> list[Floats]:
+    """The per-row values that the kernels read, from `RESPONSE` on."""
+    y = response_of(sample)[rows]
+    w = np.ones(len(y)) if sample.weights is None else sample.weights[rows]
+    if sample.weights is not None:
+        y = np.where(w > 0, y, 0.0)  # a row without trials or exposure says nothing
+    base = np.zeros(len(y)) if sample.base is None else sample.base[rows]
+    censored = [] if sample.cens is None else [sample.cens[rows]]
+    return [y, w, base, _saturated(model.family, y, w), *censored]
+
+
+def _saturated(family: int, y: Floats, w: Floats) -> Floats:
+    """The log-likelihood of the model that gives each observation its own mean."""
+
+    def times_log(factor: Floats, total: Floats) -> Floats:
+        present = total > 0
+        product: Floats = factor * np.log((total + ~present) / (w * present + ~present))
+        return product
+
+    if family == BINOMIAL and (y * (w - y)).any():
+        return times_log(y, y) + times_log(w - y, w - y)
+    if family == POISSON:
+        return times_log(y, y) - y
+    if family == GAMMA:
+        return -w - times_log(w, y)
+    if family == GEOMETRIC:
+        return times_log(y, y) - times_log(y + w, y + w)
+    return np.zeros(len(y))
+
+
+def contributions(
+    sample: LocfitSample, model: LocfitModel, theta: Floats, rows: slice = slice(None)
+) -> Contributions:
+    """The terms of the given rows at `theta`, which includes the base."""
+    if model.family in (DENSITY, RATE) or is_least_squares(sample, model):
+        w = np.ones(len(theta)) if sample.weights is None else sample.weights[rows].copy()
+        if model.family != GAUSSIAN:
+            return Contributions(w * theta, w, w)
+        residuals = response_of(sample)[rows] - theta
+        slope = w * residuals
+        return Contributions(-0.5 * slope * residuals, slope, w)
+    chunk = np.empty((layout.CENSORED + 1, len(theta)))
+    chunk[layout.THETA] = theta
+    for row, column in enumerate(likelihood_columns(sample, model, rows), start=layout.RESPONSE):
+        chunk[row] = column
+    row_terms(chunk, len(theta), *likelihood_of(sample, model))
+    return Contributions(chunk[layout.LIKE], chunk[layout.SLOPE], chunk[layout.CURVE])

@@ -1,0 +1,249 @@
+"""The functions that make a local fit."""
+
+from collections.abc import Callable
+from typing import Any, Unpack
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._formula import is_formula
+from nprpy._locfit.arguments import Arguments, read_data
+from nprpy._locfit.model import LACKING, Options
+from nprpy._locfit.prediction import read_points
+from nprpy._locfit.report import record_call
+from nprpy._locfit.result import Locfit, make_fit
+from nprpy._locfit.robust import ITERATIONS
+from nprpy._locfit.sample import array_sample, formula_sample
+
+
+@r_call("locfit::locfit", lacks=LACKING)
+def locfit(
+    formula: str,
+    data: Data = None,
+    weights: Data = None,
+    cens: Data = None,
+    base: Data = None,
+    subset: Data = None,
+    *,
+    lfproc: Callable[..., Locfit] | None = None,
+    **options: Unpack[Options],
+) -> Locfit:
+    """Local regression and local likelihood, as R's ``locfit``.
+
+    Parameters
+    ----------
+    formula : str
+        Such as ``"y ~ x + z"`` or ``"y ~ lp(x, nn=0.3, deg=1)"``. The predictors are its distinct
+        variables, and must be numeric. Rows with a missing value are dropped.
+    data : DataFrame or dict, optional
+    weights, cens, base : array_like or str, optional
+        As for `locfit_raw`. A string is evaluated in `data`.
+    subset : array_like or str, optional
+    lfproc : {locfit_raw, locfit_robust}, optional
+        The function that makes the fit.
+    **options
+        The smoothing arguments of `locfit_raw`. With an `lp` term, the bandwidth, the degree and
+        the scale belong inside it.
+
+    Returns
+    -------
+    Locfit
+
+    Notes
+    -----
+    A polynomial is fitted exactly only at the vertices of an evaluation structure, by default an
+    adaptive tree. Its difference from a global polynomial is interpolated by cubics, and fitted
+    values, variances and degrees of freedom all come from that interpolant. ``ev=dat()`` gives the
+    textbook estimator.
+
+    References
+    ----------
+    Loader, C. (1999). *Local Regression and Likelihood*. Springer.
+
+    Examples
+    --------
+    >>> from nprpy import data, locfit, predict
+    >>> fit = locfit("accel ~ lp(times, nn=0.3)", data("mcycle"))
+    >>> predict(fit, [10, 20, 30]).round(1)
+    array([  -1.5, -110.1,   31.2])
+    """
+    if not is_formula(formula) and getattr(formula, "size", None) != 1:
+        raise TypeError("'formula' must be text such as 'y ~ x'; locfit_raw(x, y) takes arrays")
+    if lfproc not in (None, locfit_raw, locfit_robust):
+        raise NotImplementedError("'lfproc' must be locfit_raw or locfit_robust")
+    sample = formula_sample(formula, data, weights, cens, base, subset)
+    shown = {"formula": sample.terms and sample.terms.formula, "data": data, "weights": weights}
+    shown |= {"cens": cens, "base": base, "subset": subset}
+    if lfproc is locfit_robust:
+        return make_fit(sample, record_call("locfit.robust", shown, options), ITERATIONS)
+    return make_fit(sample, record_call("locfit", shown, options))
+
+
+@r_call("locfit::locfit.raw", lacks=LACKING)
+def locfit_raw(
+    x: Data,
+    y: Data = None,
+    weights: Data = None,
+    cens: Data = None,
+    base: Data = None,
+    **options: Unpack[Options],
+) -> Locfit:
+    """Local regression and local likelihood on arrays, as R's ``locfit.raw``.
+
+    Parameters
+    ----------
+    x : array_like
+        A vector, a matrix with a column per predictor, or the result of `lp`.
+    y : array_like
+    weights : array_like, optional
+        Prior weights for the Gaussian family. For the others they are the number of trials, the
+        exposure or the shape, and `y` is a total with mean ``weights * fitted(fit)``.
+    cens : array_like, optional
+        True where the response is only known to be at least `y`.
+    base : array_like, optional
+        An offset on the link scale. `fitted` includes it, and `predict` does not.
+    scale : bool or array_like, default False
+        What to divide each predictor by. True or 0 means its standard deviation.
+    alpha : float or array_like, default 0.7
+        The share of the data in each window, then a fixed bandwidth, then the penalty for `acri`.
+        The larger of the two bandwidths is used.
+    deg : int, default 2
+    kern : str, default "tricube"
+        Or "rect", "epan", "bisq", "triweight", "tria", "ququ", "6cub", "gauss", "expl" or
+        "parametric".
+    kt : {"sph", "prod"}
+        A spherical weight function, or a product of one per axis with no cross terms in the fit.
+    acri : {"none", "cp", "ici"}
+        Choose a bandwidth at each vertex, for unit dispersion.
+    deriv : int, str or list
+        The predictors to differentiate by: ``1``, ``c(1, 1)``, ``["x", "z"]``.
+    dc : bool, default False
+        Store the true slopes of the fit, rather than those of the local polynomials.
+    family : str
+        "gaussian", "binomial", "poisson", "gamma" or "geometric". A leading "q" estimates the
+        dispersion. The default is "binomial" for a logical response, and otherwise "qgaussian".
+    link : str, default "default"
+        Or "canonical", "identity", "log", "logit", "inverse", "sqrt" or "arcsin".
+    xlim : array_like or dict
+        All lower limits and then all upper, or pairs by name. Rows outside get no weight.
+    ev : structure or array_like, default rbox()
+        From `rbox`, `lfgrid`, `dat`, `xbar` or `none`; or points, one column each.
+    maxit : int, default 20
+        The most Newton steps at a vertex.
+    sty : str or list
+        The ``style`` of `lp`.
+    maxk : int
+        Accepted and not needed: it only sizes R's storage.
+
+    Returns
+    -------
+    Locfit
+
+    Examples
+    --------
+    >>> from nprpy import data, locfit_raw
+    >>> cars = data("cars")
+    >>> locfit_raw(cars.speed, cars.dist, alpha=[0, 8], deg=1).dp[["df1", "df2"]].round(3)
+      df1   df2
+    4.078 3.598
+    """
+    sample = array_sample(x, y, weights, cens, base)
+    shown = {"x": x, "y": y, "weights": weights, "cens": cens, "base": base}
+    return make_fit(sample, record_call("locfit.raw", shown, options))
+
+
+@r_call("locfit::locfit.robust", lacks=LACKING)
+def locfit_robust(
+    x: Data, y: Data = None, *, iter: int = ITERATIONS, **arguments: Unpack[Arguments]
+) -> Locfit:
+    """A local fit that resists outliers, as R's ``locfit.robust``.
+
+    Parameters
+    ----------
+    x, y
+        A formula and optionally its data, or the predictors and the response.
+    iter : int
+        The number of fits after the first.
+    **arguments
+        Those of `locfit` and `locfit_raw`. Any `weights` multiply the robustness weights.
+
+    Returns
+    -------
+    Locfit
+
+    Notes
+    -----
+    Each fit weighs an observation by the bisquare of its last residual, over six times the median
+    absolute residual.
+
+    References
+    ----------
+    Cleveland, W. S. (1979). Robust locally weighted regression and smoothing scatterplots.
+    *Journal of the American Statistical Association* 74, 829-836.
+
+    Examples
+    --------
+    >>> from nprpy import data, locfit_robust, predict
+    >>> predict(locfit_robust("dist ~ speed", data("cars")), [10, 20]).round(1)
+    array([21.9, 53.6])
+    """
+    sample, options = read_data(x, y, arguments)
+    shown: dict[str, Any] = {"x": sample.terms.formula if sample.terms else x, "y": y}
+    shown |= {name: value for name, value in arguments.items() if name not in options}
+    iterations = checks.integer(iter, "iter", at_least=0, at_most=10_000)
+    return make_fit(sample, record_call("locfit.robust", shown, options), iterations)
+
+
+class LocfitSmooth(Result):
+    """The result of `smooth_lf`."""
+
+    x: Floats
+    y: Floats
+    call: str
+
+
+@r_call("locfit::smooth.lf", lacks=LACKING)
+def smooth_lf(
+    x: Data, y: Data = None, xev: Data = None, direct: bool = False, **arguments: Unpack[Arguments]
+) -> LocfitSmooth:
+    """Smoothed values in one step, as R's ``smooth.lf``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        A single vector is smoothed against 1, 2, ….
+    xev : array_like, optional
+        Where to smooth, one row per point; by default at `x`.
+    direct : bool
+        Fit at each of those points, rather than interpolate.
+    **arguments
+        Those of `locfit_raw`.
+
+    Returns
+    -------
+    LocfitSmooth
+        The points `x` and the values `y`, which `lines` can draw.
+
+    Examples
+    --------
+    >>> from nprpy import smooth_lf
+    >>> smooth_lf([1, 3, 2, 5, 4, 6, 8, 7], deg=1).y.round(1)
+    array([1.3, 2.2, 3.1, 3.9, 4.9, 6. , 6.9, 7.5])
+    """
+    if y is None:
+        y = checks.numeric_vector(x, "x")
+        x = np.arange(1.0, len(y) + 1)
+    sample, options = read_data(x, y, arguments)
+    call = record_call("smooth.lf", {"x": x, "y": y, "xev": xev}, options)
+    points = sample.x if xev is None else read_points(sample, xev)[0]
+    if checks.flag(direct, "direct"):
+        if "ev" in options:
+            raise TypeError("'ev' cannot be given with direct=True, which fits at 'xev'")
+        values = make_fit(sample, call._replace(options=call.options | {"ev": points}))._predict()
+    else:
+        values = make_fit(sample, call)._predict(points.T)
+    shown = np.array(points[0] if len(points) == 1 else points.T)
+    return LocfitSmooth(x=shown, y=np.asarray(values), call=call.text())

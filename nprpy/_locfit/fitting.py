@@ -1,0 +1,176 @@
+"""A local fit from start to end: place the vertices, fit at them, and take off the global fit."""
+
+import numpy as np
+
+from nprpy._core.messages import warn
+from nprpy._core.types import Floats, Ints
+from nprpy._locfit.estimator import Estimator, LocalFits, invert
+from nprpy._locfit.families import is_least_squares
+from nprpy._locfit.kernels.layout import (
+    BANDWIDTH,
+    DENSITY,
+    EMPTY,
+    EVERYWHERE,
+    INFEASIBLE,
+    INFINITE,
+    LEFT_OUT,
+    NO_ROW,
+    NOT_CONVERGED,
+    OUT_OF_BOUNDS,
+    PERFECT,
+    RATE,
+    STALLED,
+)
+from nprpy._locfit.kernels.vertices import describe, subtract_global
+from nprpy._locfit.mesh import INTERPOLATING
+from nprpy._locfit.model import LocfitModel
+from nprpy._locfit.placement import centre_of, place_vertices
+from nprpy._locfit.regression import LeastSquares, LocalLikelihood, Regression
+from nprpy._locfit.sample import LocfitSample
+from nprpy._locfit.slopes import slope_corrections
+from nprpy._locfit.surface import LocfitPolynomial, LocfitSurface, column_of
+from nprpy._locfit.windows import Windows
+
+_BATCH_NUMBERS = 2**19
+_TROUBLE = {
+    EMPTY: "there are no points with non-zero weight {}; the bandwidth is too small",
+    NOT_CONVERGED: "the local likelihood did not converge {}; raise 'maxit' or the bandwidth",
+    STALLED: "the local likelihood did not converge {}: no step improves it",
+    INFEASIBLE: "the local likelihood did not converge {}: every step gives an impossible mean",
+    OUT_OF_BOUNDS: "the parameters ran out of bounds {}; the last estimates within them are kept",
+    INFINITE: "the estimate is infinite on the link scale {}, which swamps the cells beside them",
+}
+
+
+def estimator_for(sample: LocfitSample, model: LocfitModel) -> Estimator:
+    """What fits the model's family."""
+    if model.family in (DENSITY, RATE):
+        raise NotImplementedError("density and rate estimation are not implemented")
+    if model.renorm:
+        raise ValueError("'renorm' applies to density estimates only")
+    return (LeastSquares if is_least_squares(sample, model) else LocalLikelihood)(sample, model)
+
+
+def fit_surface(estimator: Estimator, sample: LocfitSample, model: LocfitModel) -> LocfitSurface:
+    """Fit at the vertices of the model's evaluation structure."""
+    mesh, bandwidths = place_vertices(estimator, sample, model)
+    real = slice(None) if mesh.pseudo is None else mesh.real()
+    sites = vertex_sites(estimator, sample, model, mesh.vertices[real], bandwidths[real])
+    table, polynomial = fit_vertices(estimator, model, sites)
+    if mesh.pseudo is not None:
+        fitted, table = table, np.zeros((len(bandwidths), table.shape[1]))
+        table[:, column_of("band", len(sample.x))], table[real] = bandwidths, fitted
+    return LocfitSurface(
+        mesh=mesh, table=table, polynomial=polynomial, cubic=model.deg > 0 or model.dc
+    )
+
+
+def vertex_sites(
+    estimator: Estimator,
+    sample: LocfitSample,
+    model: LocfitModel,
+    points: Floats,
+    bandwidths: Floats,
+) -> Floats:
+    """The sites of the vertices, after that of the global fit if the estimator has one."""
+    windows, first = estimator.windows, int(estimator.has_global_fit)
+    sites = np.empty((first + len(points), windows.d + 2))
+    own = sites[first:]
+    own[:, :BANDWIDTH], own[:, BANDWIDTH], own[:, LEFT_OUT] = points, bandwidths, NO_ROW
+    if model.ev.type == "crossval":
+        own[windows.order, LEFT_OUT] = np.arange(windows.n)
+    if first:
+        sides = zip(*windows.extent.tolist(), model.scale.tolist(), strict=True)
+        width = max((high - low) / scale for low, high, scale in sides)
+        sites[0] = [*centre_of(sample).tolist(), width or 1.0, EVERYWHERE]
+    return sites
+
+
+def fit_vertices(
+    estimator: Estimator, model: LocfitModel, sites: Floats, starts: Ints | None = None
+) -> tuple[Floats, LocfitPolynomial | None]:
+    """The vertices' table, and the global fit that has been taken off it.
+
+    `starts` holds the first vertex of each fit, if the sites are those of several.
+    """
+    windows, basis, d = estimator.windows, estimator.windows.basis, estimator.windows.d
+    targets, step = basis.targets(model.deriv), _BATCH_NUMBERS // basis.size**2 + 1
+    table, status = np.zeros((len(sites), 3 * d + 8)), np.empty(len(sites), np.int64)
+    table[:, -1] = model.deg
+    for start in range(0, len(sites), step):
+        batch, rows = sites[start : start + step], table[start : start + step]
+        fits = estimator.fit_at(batch)
+        if start == 0:
+            opening = fits
+        coefs = fits.coefs
+        if model.dc and model.deg and isinstance(estimator, Regression):
+            coefs = coefs + slope_corrections(estimator, batch, fits)
+        describe(fits.sums, fits.inverses, coefs, batch, model.scale, targets, basis.powers, rows)
+        status[start : start + step] = fits.status
+    if np.count_nonzero(status):
+        _mend(table, status, d, starts)
+        _report(status, model, estimator.has_global_fit)
+    if not estimator.has_global_fit:
+        return table, None
+    polynomial, form = _global_fit(windows, model, sites[0], opening)
+    table, room = table[1:], np.empty((d + 1, basis.size))
+    taken = polynomial.frame, polynomial.coefs, form, basis.plan.steps
+    subtract_global(table, sites[1:], status[1:], *taken, len(targets), room)
+    return table, polynomial
+
+
+def stand_ins(status: Ints, starts: Ints | None = None) -> Ints:
+    """For each site, itself; for an empty window, the last site before it that has data.
+
+    No answer is right there, and a search over bandwidths needs a finite one. Site 0 is the global
+    fit, which stands in for a fit's first vertices.
+    """
+    sources = np.maximum.accumulate(np.where(status == EMPTY, 0, np.arange(len(status))))
+    if starts is not None:
+        firsts = np.repeat(starts, np.diff(starts, append=len(status) - 1))
+        sources[1:][sources[1:] <= firsts] = 0
+    return sources
+
+
+def _mend(table: Floats, status: Ints, d: int, starts: Ints | None) -> None:
+    """Clear the variances of the vertices that have none, and give empty windows a value."""
+    table[status >= EMPTY, d + 1 : column_of("like", d)] = 0.0
+    table[status == EMPTY, column_of("like", d) : column_of("band", d)] = 0.0
+    table[:, : d + 1] = table[stand_ins(status, starts), : d + 1]
+
+
+def _report(status: Ints, model: LocfitModel, has_global_fit: bool) -> None:
+    if has_global_fit:
+        overall, status = int(status[0]), status[1:]
+        if overall == INFINITE:
+            raise ValueError(
+                "the response is at the end of its family's range throughout (all 0, say), so the "
+                "estimate is infinite on the link scale"
+            )
+        if overall == PERFECT:
+            warn("the global polynomial fits the data perfectly")
+        elif overall in _TROUBLE:
+            warn(_TROUBLE[overall].format("in the global fit"))
+    harmless = model.ev.type not in INTERPOLATING or not has_global_fit
+    for code, count in enumerate(np.bincount(status).tolist()):
+        if count and code in _TROUBLE and not (code == INFINITE and harmless):
+            warn(_TROUBLE[code].format(f"at {count} of {len(status)} vertices"))
+
+
+def _global_fit(
+    windows: Windows, model: LocfitModel, site: Floats, fits: LocalFits
+) -> tuple[LocfitPolynomial, Floats]:
+    """The first of `fits` as a polynomial, and the form of the standard error that is taken off.
+
+    For a singular design, R takes off one generalised inverse and adds back another.
+    """
+    frame = np.array([site[:BANDWIDTH], site[BANDWIDTH] * model.scale])
+    coefs = curve = fits.coefs[0].copy()
+    taken, added = fits.inverses[0], invert(fits.sums.information[:1], null=0.0)[0]
+    if model.deriv:
+        slopes = windows.basis.derivative(model.deriv) / frame[1, list(model.deriv)].prod()
+        coefs, taken, added = coefs @ slopes, slopes.T @ taken @ slopes, slopes.T @ added @ slopes
+    polynomial = LocfitPolynomial(
+        deg=model.deg, product=model.product, frame=frame, coefs=coefs, form=added, curve=curve
+    )
+    return polynomial, taken

@@ -1,0 +1,134 @@
+"""Each observation's log-likelihood ℓ, and its slope g and curvature v on the link scale.
+
+ℓ is measured from the saturated model's, and is -inf where the mean is impossible. The prior weight
+w is the number of trials, the exposure or the shape, so that the response has mean wμ.
+"""
+
+import math
+
+from nprpy._core.fastmath import exp
+from nprpy._core.kernel import kernel
+from nprpy._core.types import Floats
+from nprpy._locfit.kernels.layout import (
+    ARCSIN,
+    BINOMIAL,
+    CURVE,
+    GAMMA,
+    GAUSSIAN,
+    INNER,
+    INVERSE,
+    LIKE,
+    LOG,
+    LOGIT,
+    POISSON,
+    PRIOR,
+    RESPONSE,
+    SATURATED,
+    SLOPE,
+    SQRT,
+    THETA,
+)
+
+# Sums of means must stay finite, or a wild trial would count as an impossible one.
+_LARGEST_LOG = 600.0
+_ODD_RECIPROCALS = tuple(2 / (2 * k + 1) for k in range(16))
+
+
+@kernel(fastmath={"contract"}, forceinline=True, **INNER)
+def _log_ratio(z: float) -> float:
+    """log((1 + z)/(1 - z)) for z up to 1/3, in arithmetic that vectorises."""
+    c, z2 = _ODD_RECIPROCALS, z * z
+    z4 = z2 * z2
+    even = odd = 0.0
+    for k in range(8):
+        even, odd = even * z4 + c[14 - 2 * k], odd * z4 + c[15 - 2 * k]
+    return z * (even + odd * z2)
+
+
+@kernel(fastmath={"contract"}, **INNER)
+def canonical_terms(family: int, chunk: Floats, count: int) -> None:
+    """The terms under each family's default link."""
+    theta, y, w, saturated = chunk[THETA], chunk[RESPONSE], chunk[PRIOR], chunk[SATURATED]
+    like, slope, curve = chunk[LIKE], chunk[SLOPE], chunk[CURVE]
+    if family == GAUSSIAN:
+        for i in range(count):
+            residual, prior = y[i] - theta[i], w[i]
+            like[i], slope[i], curve[i] = -0.5 * prior * residual**2, prior * residual, prior
+        return
+    # The exponentials go first, since two short loops keep more in flight than one long one.
+    counts, rates = family == POISSON, family == GAMMA
+    for i in range(count):
+        power = theta[i] if counts else -theta[i] if rates else -abs(theta[i])
+        curve[i] = exp(power if power < _LARGEST_LOG else _LARGEST_LOG)
+    if counts or rates:
+        for i in range(count):
+            linear = y[i] if counts else -w[i]
+            mean = curve[i] * (w[i] if counts else y[i])
+            like[i] = linear * theta[i] - mean - saturated[i]
+            slope[i], curve[i] = linear + (-mean if counts else mean), mean
+        return
+    # A geometric count is y successes in y + w trials.
+    extra = 0.0 if family == BINOMIAL else 1.0
+    for i in range(count):
+        odds, trials, high = curve[i], w[i] + extra * y[i], theta[i] > 0
+        shared = 1 / ((1 + odds) * (2 + odds))
+        likelier = (2 + odds) * shared
+        excess = y[i] - trials if high else y[i]
+        like[i] = excess * theta[i] - trials * _log_ratio(odds * (1 + odds) * shared) - saturated[i]
+        rarer = trials * odds * likelier
+        slope[i], curve[i] = excess + (rarer if high else -rarer), rarer * likelier
+
+
+@kernel(**INNER)
+def other_terms(family: int, link: int, chunk: Floats, count: int) -> None:
+    """The terms under the other links. Here v is not always the observed information."""
+    for i in range(count):
+        theta, y, w = chunk[THETA, i], chunk[RESPONSE, i], chunk[PRIOR, i]
+        like, slope, curve = -math.inf, 0.0, 0.0
+        if w == 0:
+            like = 0.0
+        elif family == GAUSSIAN:
+            power = theta if link == LOG else -theta
+            mean = rate = math.exp(power if power < _LARGEST_LOG / 3 else _LARGEST_LOG / 3)
+            if link == LOGIT:
+                mean, rate = 1 / (1 + mean), mean / (1 + mean) ** 2
+            like, slope, curve = -0.5 * w * (y - mean) ** 2, w * (y - mean) * rate, w * rate * rate
+        elif family == BINOMIAL:
+            mean = math.sin(theta) ** 2 if link == ARCSIN else theta
+            inside = link != ARCSIN or 0 <= theta <= math.pi / 2
+            if inside and (y == 0 or mean > 0) and (y == w or mean < 1):
+                hits, misses = y / mean if y else 0.0, (w - y) / (1 - mean) if y < w else 0.0
+                like = (y * math.log(mean) if y else 0.0) - chunk[SATURATED, i]
+                like += (w - y) * math.log(1 - mean) if y < w else 0.0
+                slope = hits - misses
+                curve = (hits / mean if y else 0.0) + (misses / (1 - mean) if y < w else 0.0)
+                if link == ARCSIN:
+                    slope, curve = slope * math.sin(2 * theta), 4 * w
+        else:
+            mean = theta * abs(theta) if link == SQRT else 1 / theta if link == INVERSE else theta
+            if family == POISSON and y == 0:
+                like = -w * mean
+                slope, curve = (-2 * w * theta, 2 * w) if link == SQRT else (-w, 0.0)
+            elif mean > 0:
+                like, slope, curve = _positive_mean_terms(family, link, theta, mean, y, w)
+                like -= chunk[SATURATED, i]
+        chunk[LIKE, i], chunk[SLOPE, i], chunk[CURVE, i] = like, slope, curve
+
+
+@kernel(**INNER)
+def _positive_mean_terms(
+    family: int, link: int, theta: float, mean: float, y: float, w: float
+) -> tuple[float, float, float]:
+    log_mean, excess = math.log(mean), y - w * mean
+    if family == POISSON:
+        like = y * log_mean - w * mean
+        if link == SQRT:
+            return like, 2 * excess / theta, 2 * (w + y / mean)
+        return like, excess / mean, y / mean**2
+    if family == GAMMA:
+        like = -y / mean - w * log_mean
+        if link == INVERSE:
+            return like, -excess, w * mean**2
+        return like, excess / mean**2, w / mean**2
+    variance = mean * (1 + mean)
+    return y * log_mean - (y + w) * math.log1p(mean), excess / variance, w / variance

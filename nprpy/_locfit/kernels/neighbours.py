@@ -1,0 +1,33 @@
+"""Distances to nearest neighbours."""
+
+from nprpy._core.kernel import kernel
+from nprpy._core.types import Floats, Ints
+from nprpy._locfit.kernels.chunks import measure
+from nprpy._locfit.kernels.layout import CHUNK, ENTRY
+
+
+@kernel(**ENTRY)
+def neighbours_on_line(x: Floats, points: Floats, ranks: Ints, out: Floats) -> None:
+    """The distance from each point to its neighbour of the given rank, among sorted values."""
+    for s in range(len(points)):
+        point, k = points[s, 0], ranks[s]
+        # The k nearest values are consecutive; find the first of them.
+        low, high = 0, len(x) - k
+        while low < high:
+            middle = (low + high) >> 1
+            if point - x[middle] > x[middle + k] - point:
+                low = middle + 1
+            else:
+                high = middle
+        left, right = abs(point - x[low]), abs(x[low + k - 1] - point)
+        out[s] = left if left > right else right
+
+
+@kernel(**ENTRY)
+def all_distances(table: Floats, points: Floats, axes: Floats, product: bool, out: Floats) -> None:
+    """Each point's `measure` of every row."""
+    n = table.shape[1]
+    for s in range(len(points)):
+        for start in range(0, n, 4 * CHUNK):
+            count = 4 * CHUNK if start + 4 * CHUNK < n else n - start
+            measure(table, start, count, points[s], axes, product, out[s, start:])

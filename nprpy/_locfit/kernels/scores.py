@@ -1,0 +1,68 @@
+"""The likelihood and degrees of freedom of many least-squares fits on a line, in one sweep each."""
+
+import numpy as np
+
+from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.types import Floats, Ints
+from nprpy._locfit.kernels.chunks import count_up_to
+from nprpy._locfit.kernels.layout import ENTRY
+
+
+@kernel(fastmath=REORDER, **ENTRY)
+def sweep_scores(
+    x: Floats,
+    excess: Floats,
+    error: Floats,
+    prior: Floats,
+    ends: Ints,
+    sites: Floats,
+    table: Floats,
+    cubic: bool,
+    starts: Ints,
+    out: Floats,
+) -> None:
+    """Set each row of `out` to one fit's lk, df1, df2 and cross-validated deviance.
+
+    The sorted `x` lie within the box. `excess` is the response less the global polynomial, and
+    `error` that polynomial's standard error. The fit's cells, in order, are the rows of `ends`
+    between two successive `starts`.
+    """
+    for fit in range(len(out)):
+        squares = df1 = df2 = cv = 0.0
+        start = 0
+        for leaf in range(starts[fit], starts[fit + 1]):
+            left, right = ends[leaf, 0], ends[leaf, 1]
+            origin, length = sites[left, 0], sites[right, 0] - sites[left, 0]
+            count = len(x) - start
+            if leaf + 1 < starts[fit + 1]:
+                count = count_up_to(x[start:], sites[right, 0], np.bool_(False))
+            f0, f1, f2, f3 = _cubic(table[left], table[right], 0, length, cubic)
+            v0, v1, v2, v3 = _cubic(table[left], table[right], 2, length, cubic)
+            i0, i1, i2, i3 = _cubic(table[left], table[right], 4, length, cubic)
+            per_unit = 1 / length if length > 0 else 0.0
+            at, above, floor, w = x[start:], excess[start:], error[start:], prior[start:]
+            for i in range(count):
+                t = (at[i] - origin) * per_unit
+                residual = above[i] - (f0 + t * (f1 + t * (f2 + t * f3)))
+                norm, root = v0 + t * (v1 + t * (v2 + t * v3)), i0 + t * (i1 + t * (i2 + t * i3))
+                variance = w[i] * ((norm if norm > 0 else 0.0) + floor[i]) ** 2
+                leverage = w[i] * ((root if root > 0 else 0.0) + floor[i]) ** 2
+                square = w[i] * residual * residual
+                squares += square
+                df1 += leverage if leverage < 1 else 1.0
+                df2 += variance if variance < 1 else 1.0
+                cv += square * (1 + leverage) ** 2
+            start += count
+        out[fit, 0], out[fit, 1], out[fit, 2], out[fit, 3] = -0.5 * squares, df1, df2, cv
+
+
+@kernel(forceinline=True, no_cpython_wrapper=True, **ENTRY)
+def _cubic(
+    low: Floats, high: Floats, column: int, length: float, cubic: bool
+) -> tuple[float, float, float, float]:
+    """The interpolant's coefficients, as a polynomial from 0 to 1 across the cell."""
+    rise = high[column] - low[column]
+    if not cubic:
+        return low[column], rise, 0.0, 0.0
+    first, last = length * low[column + 1], length * high[column + 1]
+    return low[column], first, 3 * rise - 2 * first - last, first + last - 2 * rise

@@ -1,0 +1,145 @@
+"""From the sums at each site to what a vertex stores."""
+
+import math
+
+from nprpy._core.kernel import kernel
+from nprpy._core.symmetric import eigen_inverse, sweep_inverse
+from nprpy._core.types import Floats, Ints
+from nprpy._locfit.kernels.layout import BANDWIDTH, EMPTY, ENTRY, FITTED, Sums
+
+#: An eigenvalue below this share of the largest counts as 0.
+SINGULAR = 1e-8
+#: A residual sum below this share of the sum of squares has lost too many digits.
+_CANCELLED = 1e-6
+
+
+@kernel(**ENTRY)
+def invert_regular(matrices: Floats, inverses: Floats) -> int:
+    """Invert each matrix. Those that may be singular are marked by a NaN, and counted."""
+    failures = 0
+    for s in range(len(matrices)):
+        if not sweep_inverse(matrices[s], inverses[s], SINGULAR):
+            inverses[s, 0, 0] = math.nan
+            failures += 1
+    return failures
+
+
+@kernel(**ENTRY)
+def invert_marked(matrices: Floats, inverses: Floats, work: Floats, null: float) -> None:
+    """Invert the matrices that `invert_regular` left."""
+    for s in range(len(matrices)):
+        if math.isnan(inverses[s, 0, 0]):
+            eigen_inverse(matrices[s], inverses[s], work, SINGULAR, null)
+
+
+@kernel(**ENTRY)
+def least_squares(sums: Sums, inverses: Floats, coefs: Floats, status: Ints) -> int:
+    """Solve from the sums at 0, and move `sums.like` to the solution.
+
+    Where that would lose its digits it becomes NaN; those sites are counted.
+    """
+    p, inexact = coefs.shape[1], 0
+    for s in range(len(coefs)):
+        a, b, beta = sums.information[s], sums.gradient[s], coefs[s]
+        status[s] = FITTED if a[0, 0] > 0 else EMPTY
+        # The step starts at the local mean, which matters when the window has too few points.
+        mean = b[0] / a[0, 0] if a[0, 0] > 0 else 0.0
+        for j in range(p):
+            total = 0.0
+            for k in range(1, p):
+                total += inverses[s, j, k] * (b[k] - mean * a[0, k])
+            beta[j] = total if j else total + mean
+        like = sums.like[s]
+        for j in range(p):
+            total = 0.0
+            for k in range(p):
+                total += a[j, k] * beta[k]
+            like += beta[j] * (b[j] - 0.5 * total)
+        if like > _CANCELLED * sums.like[s]:
+            like, inexact = math.nan, inexact + 1
+        sums.like[s] = like
+    return inexact
+
+
+@kernel(**ENTRY)
+def describe(
+    sums: Sums,
+    inverses: Floats,
+    coefs: Floats,
+    sites: Floats,
+    scale: Floats,
+    targets: Ints,
+    powers: Ints,
+    table: Floats,
+) -> None:
+    """Fill in each vertex's row of the table, which starts as zeros, up to its bandwidth.
+
+    `targets` holds the coefficient that is estimated, then those that give its slopes if any.
+    """
+    d, p, first = len(scale), coefs.shape[1], targets[0]
+    for s in range(len(sites)):
+        row, inverse, spread = table[s], inverses[s], sums.spread[s]
+        h = sites[s, BANDWIDTH] if sites[s, BANDWIDTH] > 0 else 1.0
+        # Coefficients of monomials in bandwidths become derivatives in the data's own units.
+        factor = 1.0
+        for j in range(d):
+            for k in range(powers[first, j]):
+                factor *= (k + 1) / (h * scale[j])
+        root_influence = math.sqrt(inverse[0, 0]) if inverse[0, 0] > 0 else 0.0
+        norm = 0.0
+        for t in range(len(targets)):
+            covariance = 0.0
+            for j in range(p):
+                for k in range(p):
+                    covariance += inverse[first, j] * spread[j, k] * inverse[k, targets[t]]
+            per_unit = 1 / (h * scale[t - 1]) if t else 1.0
+            units = factor * per_unit * (powers[targets[t], t - 1] if t else 1)
+            if t == 0 and covariance > 0:
+                norm = math.sqrt(covariance)
+            row[t] = coefs[s, targets[t]] * units
+            row[d + 1 + t] = covariance / norm * units if norm else 0.0
+            row[2 * d + 2 + t] = inverse[0, t] / root_influence * per_unit if root_influence else 0
+        trace = 0.0
+        for j in range(p):
+            for k in range(p):
+                trace += inverse[j, k] * spread[j, k]
+        row[3 * d + 3], row[3 * d + 4] = sums.like[s], trace
+        row[3 * d + 5], row[3 * d + 6] = sums.mass[s] - trace, sites[s, BANDWIDTH]
+
+
+@kernel(**ENTRY)
+def subtract_global(
+    table: Floats,
+    sites: Floats,
+    status: Ints,
+    frame: Floats,
+    polynomial: Floats,
+    form: Floats,
+    steps: Ints,
+    count: int,
+    basis: Floats,
+) -> None:
+    """Take the global polynomial P and its standard error N from the first `count` columns of
+    each quantity: its value, then its slopes. `frame` holds the centre and the units."""
+    d, p = frame.shape[1], len(polynomial)
+    for s in range(len(sites)):
+        norm = 0.0
+        for t in range(count):
+            # Row 0 of `basis` holds the monomials, and row t their slopes along axis t - 1.
+            basis[t, 0] = 0.0 if t else 1.0
+            for k in range(1, p):
+                parent, j = steps[k, 0], steps[k, 1]
+                basis[t, k] = basis[t, parent] * (sites[s, j] - frame[0, j]) / frame[1, j]
+                if t == j + 1:
+                    basis[t, k] += basis[0, parent] / frame[1, j]
+            value = product = 0.0
+            for j in range(p):
+                value += polynomial[j] * basis[t, j]
+                for k in range(p):
+                    product += basis[0, j] * form[j, k] * basis[t, k]
+            if t == 0 and product > 0:
+                norm = math.sqrt(product)
+            table[s, t] -= value
+            error = product / norm if norm else 0.0
+            for column in range(d + 1 + t, 3 * d + 3, d + 1):
+                table[s, column] = table[s, column] - error if status[s] < EMPTY else 0.0

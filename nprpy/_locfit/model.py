@@ -1,0 +1,233 @@
+"""The smoothing arguments of a local fit, checked against its sample."""
+
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.messages import suggestion
+from nprpy._core.result import Record
+from nprpy._core.types import Data, Floats
+from nprpy._locfit.kernels.layout import DENSITY, RATE
+from nprpy._locfit.options import CRITERIA, KERNELS, PRODUCT, SIDES, choose, read_family
+from nprpy._locfit.sample import LocfitSample
+from nprpy._locfit.structures import DEFAULT_TREE, LocfitStructure, read_structure
+from nprpy._locfit.terms import DEFAULT_SPAN, read_scale
+
+HIGHEST_DEGREE = 12
+LACKING = ("basis", "itype", "debug", "geth")
+
+
+class Options(TypedDict, total=False):
+    """The smoothing arguments that the functions of this family share; see `locfit_raw`."""
+
+    scale: Data
+    alpha: Data
+    deg: int | None
+    kern: str
+    kt: str
+    acri: str | None
+    deriv: Data
+    dc: bool
+    family: str | None
+    link: str
+    xlim: Data
+    renorm: bool
+    ev: Data
+    maxk: int
+    mint: int
+    maxit: int
+    sty: str | list[str] | None
+
+
+class LocfitModel(Record):
+    """What to fit at each vertex, and where."""
+
+    nn: float
+    h: float
+    adpen: float
+    acri: str
+    deg: int
+    kern: int
+    product: bool
+    #: What each predictor is divided by.
+    scale: Floats
+    #: The axes of the derivative, from 0.
+    deriv: tuple[int, ...]
+    dc: bool
+    family: int
+    link: int
+    quasi: bool
+    #: The lower and upper limits of the data, 2 × d and infinite where there are none; or None.
+    xlim: Floats | None
+    #: For each axis, the side of a vertex that is used: -1, 1, or 0 for both.
+    sides: tuple[int, ...]
+    ev: LocfitStructure
+    renorm: bool
+    maxk: int
+    mint: int
+    maxit: int
+
+
+_KNOWN = frozenset(Options.__annotations__)
+_DEFAULTS = {
+    "nn": DEFAULT_SPAN,
+    "h": 0.0,
+    "adpen": 0.0,
+    "acri": "none",
+    "deg": 2,
+    "kern": KERNELS["tricube"],
+    "product": False,
+    "deriv": (),
+    "dc": False,
+    "xlim": None,
+    "ev": DEFAULT_TREE,
+    "renorm": False,
+    "maxk": 100,
+    "mint": 20,
+    "maxit": 20,
+}
+
+
+def read_model(sample: LocfitSample, options: Mapping[str, Any]) -> LocfitModel:
+    """Check the smoothing arguments. One that is None counts as not given."""
+    if not _KNOWN.issuperset(options):
+        _reject(next(name for name in options if name not in _KNOWN))
+    given = {name: value for name, value in options.items() if value is not None}
+    if sample.settings is not None:
+        if clash := next((name for name in sample.settings if name in given), None):
+            inner = {"alpha": "nn= or h=", "sty": "style="}.get(clash, clash + "=")
+            raise TypeError(
+                f"R would ignore {clash!r} beside lp(); write {inner} inside lp(), or the "
+                "predictors without lp()"
+            )
+        given |= sample.settings
+    d = len(sample.x)
+    fields: dict[str, Any] = _DEFAULTS | {"sides": (0,) * d}
+    usual = "density" if sample.y is None else "binomial" if sample.logical else "qgaussian"
+    family = read_family(given.pop("family", usual), given.pop("link", "default"))
+    fields["family"], fields["link"], fields["quasi"] = family
+    fields["scale"] = _scale(read_scale(given.pop("scale", False)), sample)
+    for name, value in given.items():
+        match name:
+            case "alpha":
+                fields["nn"], fields["h"], fields["adpen"] = read_alpha(value)
+            case "deg":
+                fields[name] = checks.integer(value, name, at_least=0, at_most=HIGHEST_DEGREE)
+            case "maxk" | "mint" | "maxit":
+                fields[name] = checks.integer(value, name, at_least=1)
+            case "dc" | "renorm":
+                fields[name] = checks.flag(value, name)
+            case "kern" | "acri":
+                fields[name] = choose(value, name, KERNELS if name == "kern" else CRITERIA)
+            case "kt":
+                fields["product"] = choose(value, name, PRODUCT)
+            case "sty":
+                styles = per_axis([value] if isinstance(value, str) else list(value), d, "style")
+                fields["sides"] = tuple(choose(style, "style", SIDES) for style in styles)
+            case "deriv":
+                fields[name] = _derivative(value, sample.vnames)
+            case "xlim":
+                fields[name] = _limits(value, sample.vnames)
+            case "ev":
+                fields[name] = read_structure(value, d)
+    model = LocfitModel(**fields)
+    _check_together(model, sample)
+    return model
+
+
+def _reject(name: str) -> None:
+    if name in LACKING:
+        raise NotImplementedError(f"locfit(): R's argument {name!r} is not implemented")
+    hint = suggestion(name, sorted(_KNOWN | {"data", "weights", "subset", "base", "cens"}))
+    if name in ("nn", "h", "adpen"):
+        hint = f" Write {name}= inside lp(), or alpha=c(nn, h)."
+    raise TypeError(f"locfit() has no argument {name!r}.{hint}")
+
+
+def read_alpha(alpha: Data) -> list[float]:
+    """The share of neighbours, the fixed bandwidth and the penalty."""
+    parts: list[float] = checks.numeric_vector(alpha, "alpha", allow="any").tolist()
+    if not 1 <= len(parts) <= 3:
+        raise ValueError(
+            f"'alpha' must be 1 to 3 numbers (nn, h, penalty), but has {len(parts)}; gcvplot() "
+            "compares several bandwidths"
+        )
+    for part in parts:
+        if not 0 <= part < np.inf:
+            checks.number(part, "alpha", at_least=0)
+    return [*parts, 0.0, 0.0][:3]
+
+
+def per_axis(values: Any, d: int, name: str) -> Any:
+    """One value for each of `d` axes, from a sequence of one or of `d`."""
+    if len(values) not in (1, d):
+        raise ValueError(f"{name!r} has {len(values)} values, but there are {d} predictors")
+    return values if len(values) == d else [values[0]] * d
+
+
+def _scale(divisors: tuple[float, ...], sample: LocfitSample) -> Floats:
+    scale = np.array(per_axis(divisors, len(sample.x), "scale"))
+    for j in np.flatnonzero(scale == 0) if 0 in divisors else ():
+        if not (span := np.ptp(sample.x[j])):
+            raise ValueError(f"'scale' cannot standardise {sample.vnames[j]!r}, which is constant")
+        unit = 2.0 ** np.frexp(span)[1]  # keeps the squares in range, and rounds nothing
+        scale[j] = (sample.x[j] / unit).std(ddof=1) * unit
+    return scale
+
+
+def axis_number(axis: Data, vnames: tuple[str, ...], name: str) -> int:
+    """The position of a predictor that is given by name, or by its number from 1."""
+    if not isinstance(axis, str):
+        return checks.integer(axis, name, at_least=1, at_most=len(vnames)) - 1
+    if axis not in vnames:
+        raise ValueError(f"{name!r} names {axis!r}, but the predictors are {', '.join(vnames)}")
+    return vnames.index(axis)
+
+
+def _derivative(deriv: Data, vnames: tuple[str, ...]) -> tuple[int, ...]:
+    if len(vnames) == 1 and isinstance(deriv, int | float) and deriv > 1:
+        raise ValueError("'deriv' lists predictors, so a second derivative is deriv=c(1, 1)")
+    return tuple(axis_number(axis, vnames, "deriv") for axis in np.ravel(deriv).tolist())
+
+
+def read_box(limits: Data, vnames: tuple[str, ...], name: str) -> Floats:
+    """Lower and then upper limits, or a dict of pairs, as 2 × d. Absent ones are both 0."""
+    d = len(vnames)
+    if isinstance(limits, Mapping):
+        box = np.zeros((2, d))
+        for key, pair in limits.items():
+            box[:, axis_number(key, vnames, name)] = read_box(pair, (key,), name)[:, 0]
+        return box
+    values = checks.numeric_matrix(limits, name, allow="inf", copy=True)
+    if values.size != 2 * d:
+        raise ValueError(
+            f"{name!r} must hold {d} lower and then {d} upper limits, but has {values.size} values"
+        )
+    box = values.ravel(order="F").reshape(2, d)
+    if (box[0] > box[1]).any():
+        raise ValueError(
+            f"{name!r} has a lower limit above its upper limit; all lower ones go first"
+        )
+    return box
+
+
+def _limits(xlim: Data, vnames: tuple[str, ...]) -> Floats | None:
+    box = read_box(xlim, vnames, "xlim")
+    absent = box[0] == box[1]
+    box[0, absent], box[1, absent] = -np.inf, np.inf
+    return None if absent.all() else box
+
+
+def _check_together(model: LocfitModel, sample: LocfitSample) -> None:
+    if model.deg > 3 and len(sample.x) > 1 and not model.product:
+        raise ValueError(f"'deg' must be at most 3 with several predictors, but is {model.deg}")
+    if len(model.deriv) > model.deg:
+        raise ValueError(
+            f"'deriv' asks for a derivative of order {len(model.deriv)}, above deg={model.deg}"
+        )
+    if model.product and len(set(model.deriv)) > 1:
+        raise ValueError("'deriv' is a mixed derivative, but kt='prod' fits no cross terms")
+    if sample.y is None and model.family not in (DENSITY, RATE):
+        raise ValueError("this 'family' needs a response, but there is none")

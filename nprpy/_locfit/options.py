@@ -1,0 +1,132 @@
+"""locfit's string options. Each takes a prefix of a listed name, and the earliest name wins."""
+
+import functools
+from collections.abc import Mapping
+from typing import TypeVar
+
+from nprpy._core import weights
+from nprpy._core.messages import suggestion
+from nprpy._locfit.kernels.layout import (
+    ARCSIN,
+    BINOMIAL,
+    DENSITY,
+    GAMMA,
+    GAUSSIAN,
+    GEOMETRIC,
+    IDENTITY,
+    INVERSE,
+    LOG,
+    LOGIT,
+    POISSON,
+    RATE,
+    SQRT,
+)
+
+T = TypeVar("T")
+
+#: In these tables None marks what R has and nprpy lacks.
+KERNELS = {
+    "rectangular": weights.RECTANGULAR,
+    "epanechnikov": weights.EPANECHNIKOV,
+    "bisquare": weights.BISQUARE,
+    "tricube": weights.TRICUBE,
+    "triweight": weights.TRIWEIGHT,
+    "gaussian": weights.GAUSSIAN,
+    "triangular": weights.TRIANGULAR,
+    "ququ": weights.QUQU,
+    "6cub": weights.SIX_CUBE,
+    "minimax": None,
+    "exponential": weights.EXPONENTIAL,
+    "maclean": None,
+    "parametric": weights.PARAMETRIC,
+    "tcub": weights.TRICUBE,
+    "trwt": weights.TRIWEIGHT,
+    "expl": weights.EXPONENTIAL,
+}
+PRODUCT = {"spherical": False, "product": True}
+CRITERIA = {"none": "none", "cp": "cp", "ici": "ici", "mindex": None}
+SIDES = {"none": 0, "left": -1, "right": 1, "angle": None, "cpar": None}
+FAMILIES = {
+    "density": DENSITY,
+    "hazard": None,
+    "gaussian": GAUSSIAN,
+    "binomial": BINOMIAL,
+    "poisson": POISSON,
+    "gamma": GAMMA,
+    "geometric": GEOMETRIC,
+    "circular": None,
+    "huber": None,
+    "weibull": None,
+    "cauchy": None,
+    "logistic": BINOMIAL,
+    "nbinomial": GEOMETRIC,
+    "rate": RATE,
+}
+LINKS = {
+    "identity": IDENTITY,
+    "log": LOG,
+    "logit": LOGIT,
+    "inverse": INVERSE,
+    "sqrt": SQRT,
+    "arcsin": ARCSIN,
+}
+#: The links of each family, its default first.
+FAMILY_LINKS = {
+    DENSITY: (LOG, IDENTITY),
+    RATE: (LOG, IDENTITY),
+    GAUSSIAN: (IDENTITY, LOG, LOGIT),
+    BINOMIAL: (LOGIT, IDENTITY, ARCSIN),
+    POISSON: (LOG, SQRT, IDENTITY),
+    GAMMA: (LOG, INVERSE, IDENTITY),
+    GEOMETRIC: (LOG, IDENTITY),
+}
+
+
+def spelt(*names: str, **synonyms: str) -> dict[str, str]:
+    """A table of options that stand for themselves."""
+    return {name: name for name in names} | synonyms
+
+
+def choose(value: object, name: str, table: Mapping[str, T | None]) -> T:
+    """The entry of the first name in `table` that starts with `value`."""
+    if not isinstance(value, str):
+        raise TypeError(f"{name!r} must be one of {_listed(table)}, not {value!r}")
+    full = value if value in table else next((k for k in table if k.startswith(value)), None)
+    if full is None or not value:
+        hint = suggestion(value, table)
+        raise ValueError(f"{name!r} must be one of {_listed(table)}, not {value!r}.{hint}")
+    if (entry := table[full]) is None:
+        raise NotImplementedError(f"{name}={full!r} is not implemented")
+    return entry
+
+
+def _listed(table: Mapping[str, object]) -> str:
+    return ", ".join(repr(name) for name, entry in table.items() if entry is not None)
+
+
+def family_name(family: int) -> str:
+    """The family's name as an argument."""
+    return next(name for name, code in FAMILIES.items() if code == family)
+
+
+def read_family(family: object, link: object) -> tuple[int, int, bool]:
+    """The codes of the family and the link, and whether the dispersion is estimated."""
+    for name, value in (("family", family), ("link", link)):
+        if not isinstance(value, str):
+            raise TypeError(f"{name!r} must be a name in quotes, not {value!r}")
+    return _read_family(family, link)
+
+
+@functools.cache
+def _read_family(family: str, link: str) -> tuple[int, int, bool]:
+    bare = family.removeprefix("q")
+    if bare[:1] == "r" and not "rate".startswith(bare):
+        raise NotImplementedError(f"the robust family {family!r} is not implemented")
+    code = choose(bare.removeprefix("uasi"), "family", FAMILIES)
+    allowed = FAMILY_LINKS[code]
+    canonical = {GAMMA: INVERSE, GEOMETRIC: None}.get(code, allowed[0])
+    chosen = choose(link, "link", {"default": allowed[0], "canonical": canonical, **LINKS})
+    if chosen not in allowed:
+        names = ", ".join(repr(name) for name, known in LINKS.items() if known in allowed)
+        raise ValueError(f"'link' must be {names} for the {family_name(code)} family, not {link!r}")
+    return code, chosen, bare != family

@@ -1,0 +1,135 @@
+"""From an evaluation structure to vertices and their bandwidths."""
+
+import math
+
+import numpy as np
+
+from nprpy._core.types import Floats, Ints
+from nprpy._locfit.adaptive import adaptive_bandwidths
+from nprpy._locfit.estimator import Estimator
+from nprpy._locfit.kernels import tree
+from nprpy._locfit.mesh import LocfitMesh, grid_points
+from nprpy._locfit.model import LocfitModel, per_axis
+from nprpy._locfit.sample import LocfitSample
+from nprpy._locfit.structures import DEFAULT_TREE, LocfitStructure
+from nprpy._locfit.trees import Forest, grow_forest, grow_kd_tree, require_vertices
+
+#: A limit of the data moves the box if it is within this share of their range.
+_NEAR_LIMIT = 0.2
+
+
+def bounding_box(extent: Floats, xlim: Floats | None, ev: LocfitStructure) -> Floats:
+    """The 2 × d box of the fit."""
+    box = extent.copy()
+    if xlim is not None:
+        slack = _NEAR_LIMIT * (box[1] - box[0])
+        near = np.array([xlim[0] > box[0] - slack, xlim[1] < box[1] + slack])
+        box[near] = xlim[near]
+        if (box[0] > box[1]).any():
+            raise ValueError("'xlim' holds none of the data")
+    if ev is not DEFAULT_TREE and (ev.ll.any() or ev.ur.any()):
+        d = box.shape[1]
+        corners = np.array([per_axis(ev.ll, d, "ll"), per_axis(ev.ur, d, "ur")])
+        if (corners[0] > corners[1]).any():
+            raise ValueError(f"'ll' must not lie above 'ur', but they are {ev.ll} and {ev.ur}")
+        box = np.where(corners[0] != corners[1], corners, box)
+    return box
+
+
+def centre_of(sample: LocfitSample) -> Floats:
+    """The weighted mean of the predictors."""
+    if sample.weights is None:
+        return np.add.reduce(sample.x, axis=1) / sample.x.shape[1]  # type: ignore[no-any-return]
+    mean: Floats = (sample.x * (sample.weights / sample.weights.sum())).sum(axis=1)
+    return mean
+
+
+def bandwidths_at(
+    estimator: Estimator, model: LocfitModel, points: Floats, nn: Floats | float, h: Floats | float
+) -> Floats:
+    """The bandwidth at each of m × d points."""
+    windows = estimator.windows
+    counts = windows.neighbour_count(np.full(len(points), nn))
+    if model.acri != "none":
+        return adaptive_bandwidths(estimator, model, points, counts, h)
+    if not counts.any():
+        return np.full(len(points), h)
+    return np.maximum(windows.neighbour_distances(points, counts), h)
+
+
+def forest_for(
+    estimator: Estimator, model: LocfitModel, box: Floats, nn: Floats, h: Floats
+) -> Forest:
+    """An adaptive tree for each pair of `nn` and `h`."""
+
+    def rule(points: Floats, owners: Ints) -> Floats:
+        return bandwidths_at(estimator, model, points, nn[owners], h[owners])
+
+    fixed = np.where(nn if model.acri == "none" else 1, math.nan, h)
+    return grow_forest(box, model.scale, model.ev.cut, fixed, rule)
+
+
+def grid_margins(box: Floats, counts: tuple[int, ...]) -> list[Floats]:
+    """Evenly spaced points on each axis of a box, rounded as R's are."""
+    margins = []
+    for low, high, count in zip(*box, counts, strict=True):
+        steps = np.arange(count)
+        margins.append((steps[::-1] * low + steps * high) / (count - 1))
+    return margins
+
+
+def grid_counts(ev: LocfitStructure, d: int) -> tuple[int, ...]:
+    """The number of points on each axis of a grid."""
+    counts = per_axis(ev.mg.tolist(), d, "mg")
+    require_vertices(math.prod(counts), d, "lower 'mg'")
+    return tuple(map(int, counts))
+
+
+def place_vertices(
+    estimator: Estimator, sample: LocfitSample, model: LocfitModel
+) -> tuple[LocfitMesh, Floats]:
+    """The mesh of a fit, and the bandwidth at each vertex."""
+    ev, d = model.ev, len(sample.x)
+    box = bounding_box(estimator.windows.extent, model.xlim, ev)
+    cells, counts = None, None
+    match ev.type:
+        case "tree":
+            return _adaptive_tree(estimator, model, box)
+        case "kdtree":
+            most = math.floor(ev.cut / 4 * estimator.windows.n * min(model.nn, 1))
+            if most < 1:
+                raise ValueError(
+                    "the k-d tree's cells hold n·nn·cut/4 rows, which is less than one; raise nn "
+                    "or 'cut', or use the default tree"
+                )
+            vertices, cells = grow_kd_tree(sample.x, box, model.scale, most)
+        case "grid":
+            counts = grid_counts(ev, d)
+            vertices = grid_points(grid_margins(box, counts)).T.copy()
+        case "data" | "crossval":
+            vertices = sample.x.T.copy()
+        case "xbar":
+            vertices = centre_of(sample)[None]
+        case "none":
+            vertices = np.empty((0, d))
+        case _:
+            vertices = ev.xev.reshape(-1, d).copy()
+    mesh = LocfitMesh(
+        kind=ev.type, box=box, vertices=vertices, cells=cells if d > 1 else None, counts=counts
+    )
+    return mesh, bandwidths_at(estimator, model, vertices, model.nn, model.h)
+
+
+def _adaptive_tree(
+    estimator: Estimator, model: LocfitModel, box: Floats
+) -> tuple[LocfitMesh, Floats]:
+    points, links, cells, *_ = forest_for(
+        estimator, model, box, np.array([model.nn]), np.array([model.h])
+    )
+    vertices, bandwidths = points[:, :-1].copy(), points[:, -1]
+    if box.shape[1] == 1:
+        return LocfitMesh(kind="tree", box=box, vertices=vertices), bandwidths
+    own = links[:, tree.PSEUDO].nonzero()[0]
+    pseudo = np.column_stack([own, links[own, : tree.PSEUDO]]) if own.size else None
+    mesh = LocfitMesh(kind="tree", box=box, vertices=vertices, cells=cells.copy(), pseudo=pseudo)
+    return mesh, bandwidths

@@ -1,0 +1,350 @@
+"""The result of `locfit`, and its methods for the generics."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.named import NamedArray
+from nprpy._core.result import Result, lazy_field
+from nprpy._core.signature import r_call
+from nprpy._core.smoother import Smoother
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._formula import Terms
+from nprpy._graphics.parameters import Par
+from nprpy._locfit import drawing, prediction, report
+from nprpy._locfit.basis import basis_for
+from nprpy._locfit.critical import LocfitCritical, pointwise_critical
+from nprpy._locfit.estimate import LocfitEstimate, Scores, estimate
+from nprpy._locfit.evaluation import LocfitCells, LocfitEvaluation, cells_of, evaluation_of
+from nprpy._locfit.model import Options, read_model
+from nprpy._locfit.options import choose, spelt
+from nprpy._locfit.picture import LocfitPreplot, make_preplot
+from nprpy._locfit.prediction import BANDS, LocfitPrediction, transform, transformation
+from nprpy._locfit.report import LocfitCall, LocfitSummary
+from nprpy._locfit.robust import robust_estimate
+from nprpy._locfit.sample import LocfitSample
+from nprpy._locfit.smoother import LocfitSmoother
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_DP = ("nnalph", "fixh", "adpen", "cut", "lk", "df1", "df2", "rv", "swt", "rsc")
+_RESIDUALS = spelt(
+    "deviance", "d2", "pearson", "raw", "ldot", "lddot", "fit", "mean", response="raw"
+)
+_STYLES = {0: 1, -1: 5, 1: 6}
+_OWN_DATA = {"data": "the fit keeps its own data; use predict() for new rows"}
+
+
+class Locfit(Result):
+    """A local regression or likelihood fit; see `locfit`.
+
+    Attributes
+    ----------
+    dp : NamedArray
+        The bandwidth (``nnalph``, ``fixh``, ``adpen``), ``cut``, the log-likelihood ``lk``, the
+        degrees of freedom ``df1`` and ``df2``, and the dispersion ``rv``.
+    mi, nvc : NamedArray
+        Sizes and codes, such as ``mi["n"]`` and the number of vertices ``nvc["nv"]``.
+    box : ndarray
+        The lower and then the upper ends of the evaluation structure.
+    eva, cell
+        The vertices (see `lfeval`), and in ``cell.s`` which of them are pseudo-vertices.
+    critval
+        What `crit` returns.
+    trans : callable
+        The inverse link.
+    """
+
+    _estimate: LocfitEstimate
+    #: The data as given. A robust fit's estimate has other weights.
+    _sample: LocfitSample
+    _call: LocfitCall
+    #: The number of robust reweightings.
+    _iterations: int
+    #: What `update` has put in place of the fit's own dispersion and critical value.
+    _rv: float | None = None
+    _critical: LocfitCritical | None = None
+
+    _r_names = (
+        *("eva", "cell", "terms", "nvc", "box", "sty", "deriv", "mi", "dp", "trans", "critval"),
+        *("vnames", "yname", "call", "frame"),
+    )
+
+    @functools.cached_property
+    def _scores(self) -> Scores:
+        return self._estimate.scores()
+
+    def _dispersion(self) -> float:
+        if self._rv is not None:
+            return self._rv
+        return self._scores.rv if self._estimate.model.quasi else 1.0
+
+    @lazy_field
+    def dp(self) -> NamedArray:
+        model = self._estimate.model
+        settings = model.nn, model.h, model.adpen, model.ev.cut
+        return NamedArray([*settings, *self._scores[:3], self._dispersion(), 0.0, 1.0], _DP)
+
+    @lazy_field
+    def mi(self) -> NamedArray:
+        model = self._estimate.model
+        basis = basis_for(len(self.vnames), model.deg, model.product)
+        return report.integer_settings(self._estimate, basis.size)
+
+    @lazy_field
+    def nvc(self) -> NamedArray:
+        return report.structure_sizes(self._estimate)
+
+    @lazy_field
+    def eva(self) -> LocfitEvaluation:
+        return evaluation_of(self._estimate)
+
+    @lazy_field
+    def cell(self) -> LocfitCells:
+        return cells_of(self._estimate)
+
+    @lazy_field
+    def box(self) -> Floats:
+        return self._estimate.surface.mesh.box.ravel()
+
+    @lazy_field
+    def sty(self) -> Ints:
+        return np.array([_STYLES[side] for side in self._estimate.model.sides])
+
+    @lazy_field
+    def deriv(self) -> Floats:
+        return np.array(self._estimate.model.deriv) + 1.0
+
+    @property
+    def trans(self) -> Callable[[Data], Floats]:
+        return functools.partial(transform, transformation(self._estimate, "coef", None))
+
+    @property
+    def critval(self) -> LocfitCritical:
+        return self._critical or pointwise_critical(len(self.vnames))
+
+    @property
+    def terms(self) -> Terms | None:
+        return self._sample.terms
+
+    @property
+    def vnames(self) -> tuple[str, ...]:
+        return self._sample.vnames
+
+    @property
+    def yname(self) -> str:
+        return self._estimate.response_name()
+
+    @property
+    def call(self) -> str:
+        return self._call.text()
+
+    @property
+    def frame(self) -> None:
+        """R's environment of the data. A fit here keeps the data themselves."""
+
+    def _report(self) -> str:
+        return report.fit_text(self.call, self._estimate, self._scores.df2, self._dispersion())
+
+    @r_call("locfit::summary.locfit")
+    def _summary(self) -> LocfitSummary:
+        """The kind of fit, its structure and its degrees of freedom."""
+        codes = {name: self.mi[name] for name in ("n", "d", "ev", "deg")}
+        sizes = {"fam": self.mi["tg"], "nv": self.nvc["nv"], "df": self._scores.df2}
+        return LocfitSummary(call=self.call, vnames=self.vnames, **codes, **sizes)
+
+    @r_call("locfit::predict.locfit", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
+    def _predict(
+        self,
+        newdata: Data = None,
+        where: str = "fitp",
+        se_fit: bool = False,
+        band: str = "none",
+        what: str | list[str] = "coef",
+        *,
+        tr: Callable[[Floats], Data] | None = None,
+    ) -> Floats | LocfitPrediction:
+        """The fit at new points; see `predict_locfit`."""
+        band = choose(band, "band", BANDS)
+        band = "global" if checks.flag(se_fit, "se_fit") and band == "none" else band
+        own, how = self._estimate, transformation(self._estimate, what, tr)
+        points, *_ = prediction.find_points(own, newdata, where)
+        values, errors = prediction.values_and_errors(own, points, what, band, self._dispersion)
+        if band == "none":
+            return transform(how, values)
+        scale = math.sqrt(self._dispersion())
+        return LocfitPrediction(fit=transform(how, values), se_fit=errors, residual_scale=scale)
+
+    @r_call("locfit::fitted.locfit", refuses=_OWN_DATA)
+    def _fitted(
+        self,
+        *,
+        what: str = "coef",
+        cv: bool = False,
+        studentize: bool = False,
+        type: str = "fit",
+        tr: Callable[[Floats], Data] | None = None,
+    ) -> Floats:
+        """The fit at the data, with the base added.
+
+        Parameters
+        ----------
+        what : str
+            A quantity of `predict_locfit`. The other arguments act on ``"coef"`` only.
+        cv : bool
+            Approximate each value by the one that leaves its own observation out.
+        studentize : bool
+            Divide residuals by their standard deviation, for unit dispersion.
+        type : str
+            ``"fit"``, or a type of residual.
+        tr : callable, optional
+            A function to apply to the fit on the link scale, in place of the inverse link.
+        """
+        what, kind = prediction.read_quantity(what), choose(type, "type", _RESIDUALS)
+        own, how = self._estimate, transformation(self._estimate, what, tr)
+        if what != "coef":
+            return transform(how, own.at_data(what)[0])
+        if self._iterations and self.terms is not None:
+            own = own._replace(sample=self._sample)  # R rereads the formula's own weights
+        flags = checks.flag(cv, "cv"), checks.flag(studentize, "studentize")
+        if kind == "fit":
+            return transform(how, own.residuals("link", *flags))
+        return own.residuals(kind, *flags)
+
+    @r_call("locfit::residuals.locfit", refuses=_OWN_DATA)
+    def _residuals(
+        self, *, type: str = "deviance", cv: bool = False, studentize: bool = False
+    ) -> Floats:
+        """The residuals.
+
+        Parameters
+        ----------
+        type : {"deviance", "d2", "pearson", "raw", "ldot", "lddot", "fit", "mean"}
+            ``"d2"`` is the squared deviance residual, and ``"ldot"`` and ``"lddot"`` are the slope
+            and curvature of the log-likelihood. ``"response"`` means ``"raw"``.
+        cv, studentize : bool
+            As for `fitted`.
+        """
+        return self._fitted(type=type, cv=cv, studentize=studentize)
+
+    @r_call("stats::update")
+    def _update(
+        self, *, crit: Data = None, rv: float | None = None, **options: Unpack[Options]
+    ) -> "Locfit":
+        """A new fit to the same data.
+
+        Parameters
+        ----------
+        crit : float or result of `kappa0` or `crit`
+            The critical value for bands, as R's ``crit(fit) <- crit``.
+        rv : float
+            The dispersion for standard errors, as R's ``rv(fit) <- rv``.
+        **options
+            Smoothing arguments of `locfit_raw` to change.
+        """
+        fit = self
+        if options:
+            call = report.record_call(
+                self._call.function, self._call.data, self._call.options | options
+            )
+            fit = make_fit(self._sample, call, self._iterations)
+        if crit is not None and not isinstance(crit, LocfitCritical):
+            value, blank = checks.number(crit, "crit", above=0), np.full(1, np.nan)
+            crit = LocfitCritical(const=blank, d=0, cov=math.nan, rdf=math.nan, crit_val=value)
+        dispersion = fit._rv if rv is None else checks.number(rv, "rv", at_least=0)
+        return fit._replace(_rv=dispersion, _critical=crit or fit._critical)
+
+    def _preplot(
+        self, newdata: Data, where: str | None, tr: Data, what: Data, band: str, get_data: bool
+    ) -> LocfitPreplot:
+        request = newdata, where, tr, what, choose(band, "band", BANDS)
+        shown = self._sample if checks.flag(get_data, "get_data") else None
+        return make_preplot(self._estimate, *request, self._dispersion, self.critval, shown)
+
+    @r_call("locfit::plot.locfit", lacks=("f3d",))
+    def _plot(
+        self,
+        xlim: Data = None,
+        pv: Data = None,
+        tv: Data = None,
+        m: Data = None,
+        mtv: int = 6,
+        band: str = "none",
+        tr: Callable[[Floats], Data] | None = None,
+        what: str = "coef",
+        get_data: bool = False,
+        *,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> LocfitPreplot:
+        """Draw the fit: a curve, or for two predictors contours, an image or a perspective view.
+
+        Parameters
+        ----------
+        xlim : array_like or dict
+            The region to draw: all lower limits and then all upper, or pairs by name.
+        pv, tv : predictors, by name or by number from 1
+            The one or two that span a panel, by default the first, and those that vary between
+            panels, by default the rest.
+        m, mtv : int
+            The number of points on each axis of a panel (100 for a curve, and otherwise 40), and
+            of values of each predictor in `tv`.
+        band, tr, what
+            As for `predict_locfit`. A band is the fit ± `crit` × the standard error.
+        get_data : bool
+            Draw the data too.
+        ax, **pars
+            The axes and graphical parameters. ``type`` is ``"contour"``, ``"image"`` or
+            ``"persp"`` for a surface, and ``add=True`` draws on the current panel.
+        """
+        mesh = self._estimate.surface.mesh
+        margins, panel = drawing.plot_margins(mesh, self.vnames, xlim, pv, tv, m, mtv)
+        result = self._preplot(margins, None, tr, what, band, get_data)
+        result._plot(panel, ax=ax, **pars)
+        return result
+
+    @r_call("locfit::lines.locfit")
+    def _lines(
+        self,
+        m: int = 100,
+        tr: Callable[[Floats], Data] | None = None,
+        *,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> None:
+        """Add the curve of a fit to one predictor, through `m` points and transformed by `tr`."""
+        if len(self.vnames) > 1:
+            raise ValueError(
+                f"lines() draws a fit to one predictor, but this has {len(self.vnames)}"
+            )
+        self._plot(m=m, tr=tr, ax=ax, add=True, **pars)
+
+    @r_call("locfit::points.locfit")
+    def _points(
+        self, tr: Callable[[Floats], Data] | None = None, *, ax: "Axes | None" = None, **pars: Par
+    ) -> None:
+        """Add the vertices: at the height of the fit, transformed by `tr`, for one predictor."""
+        vertices = self._preplot(None, "fitp", tr, "coef", "none", False)
+        drawing.add_vertices(vertices.xev.xev, vertices.trans(vertices.fit), ax, pars)
+
+    def _smoother(self) -> Smoother:
+        if self._iterations:
+            raise TypeError("a robust fit is not linear in the response")
+        return LocfitSmoother(self._estimate)
+
+
+def make_fit(sample: LocfitSample, call: LocfitCall, iterations: int = 0) -> Locfit:
+    """Fit as the call's options say."""
+    model = read_model(sample, call.options)
+    result = robust_estimate(sample, model, iterations) if iterations else estimate(sample, model)
+    fit = Locfit(_estimate=result, _sample=sample, _call=call, _iterations=iterations)
+    # Scores are computed on first use, unless they may have to warn that no data are to spare.
+    d, n = sample.x.shape
+    if model.quasi and n < 4 * (d + 1) * (len(result.surface.table) + model.deg**2 + 1):
+        fit._dispersion()
+    return fit

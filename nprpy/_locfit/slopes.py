@@ -1,0 +1,50 @@
+"""How a local fit changes as its window moves."""
+
+import numpy as np
+
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Floats, Ints
+from nprpy._locfit.estimator import LocalFits
+from nprpy._locfit.kernels.layout import EVERYWHERE, LEFT_OUT, SLOPE
+from nprpy._locfit.kernels.slopes import slope_moments
+from nprpy._locfit.regression import Regression
+
+
+def moving_moments(
+    estimator: Regression,
+    sites: Floats,
+    coefs: Floats | None,
+    orders: Ints,
+    products: Ints,
+    factor_row: int,
+) -> Floats:
+    """The p × p moments at each site under each weighting; see `slope_moments`."""
+    windows, count = estimator.windows, len(products)
+    plan, padded = windows.basis.plan, products.take(np.arange(count + -count % 3), 0, mode="clip")
+    moments = np.zeros((len(sites), len(padded), 3 * len(plan.runs)))
+
+    def add_up(start: int, stop: int) -> None:
+        wanted = sites[start:stop], orders, padded, factor_row, moments[start:stop]
+        room = windows.new_chunk(len(orders)), windows.new_picks()
+        own = None if coefs is None else coefs[start:stop]
+        slope_moments(windows.rows, plan, *wanted, *room, own, *estimator.likelihood)
+
+    per_row = 4.0 * len(orders) + 0.3 * count * len(plan.runs)
+    map_blocks(add_up, len(sites), cost_each=windows.pass_cost(sites, per_row))
+    return moments[:, :count].take(plan.pairs, axis=2)
+
+
+def first_orders(d: int) -> Ints:
+    """The first derivative along each axis, as `slope_moments` names them."""
+    return np.column_stack([np.arange(d), np.full(d, -1)])
+
+
+def slope_corrections(estimator: Regression, sites: Floats, fits: LocalFits) -> Floats:
+    """What makes the linear coefficients the true slopes of a fit with a fixed bandwidth."""
+    d, coefs = estimator.windows.d, fits.coefs.copy()
+    coefs[:, 0] -= estimator.level
+    moved = moving_moments(estimator, sites, coefs, first_orders(d), first_orders(d), SLOPE)
+    corrections = np.zeros(coefs.shape)
+    corrections[:, 1 : d + 1] = np.einsum("sk,sjk->sj", fits.inverses[:, 0], moved[:, :, 0])
+    corrections[sites[:, LEFT_OUT] == EVERYWHERE] = 0.0
+    return corrections

@@ -1,0 +1,130 @@
+"""Growing the adaptive tree and the k-d tree."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._core.limits import require_memory
+from nprpy._core.types import Floats, Ints
+from nprpy._locfit.kernels import tree
+from nprpy._locfit.kernels.tree import AXIS, LEAF, LOWER_HALF, Growth, grow
+
+#: The bandwidths at m × d points, each of which belongs to the tree of the given number.
+BandwidthRule = Callable[[Floats, Ints], Floats]
+
+MOST_VERTICES = 10_000_000
+
+
+class Forest(NamedTuple):
+    """Adaptive trees over one box. Each tree's vertices stand together, in R's order."""
+
+    #: The coordinates and the bandwidth of each vertex.
+    points: Floats
+    links: Ints
+    cells: Ints
+    #: The cells that are not split, tree by tree and lower halves first.
+    leaves: Ints
+    #: Each tree's first vertex and first leaf, and then the numbers of both.
+    starts: Ints
+
+
+def require_vertices(count: float, d: int, way_out: str) -> None:
+    """Refuse a structure with too many vertices."""
+    if count > MOST_VERTICES:
+        raise ValueError(
+            f"the fit would need {count:.3g} vertices or more, and the limit is {MOST_VERTICES:,}; "
+            f"{way_out}"
+        )
+    require_memory(count * (40.0 + 6 * d + 6 * 2**d), f"a fit at {count:.3g} vertices", way_out)
+
+
+def grow_forest(
+    box: Floats, scale: Floats, cut: float, fixed: Floats, rule: BandwidthRule
+) -> Forest:
+    """Grow a tree for each entry of `fixed`: its one bandwidth, or NaN if `rule` gives them."""
+    d, trees = len(scale), len(fixed)
+    room = trees * (64 + (8 << d))
+    growth = Growth(
+        np.empty((room, d + 1)),
+        np.zeros((room, tree.RANK + 1), np.int64),
+        np.empty((2 * room, 2**d + 2), np.int64),
+        np.empty(2 * room, np.int64),
+        np.zeros(tree.STARTS + 2 * trees + 2, np.int64),
+        np.empty(tree.DEEPEST * d + 4, np.int64),
+    )
+    in_order = True
+    while (outcome := grow(growth, box, scale, cut, fixed)) != tree.GROWN:
+        if outcome == tree.FULL:
+            growth = _with_more_room(growth, box, scale, cut, fixed)
+        elif outcome == tree.ENDLESS:
+            near = ", ".join(f"{x:g}" for x in growth.points[growth.cells[growth.stack[0], 0], :d])
+            raise ValueError(
+                f"the bandwidth falls to zero near ({near}), where too many predictor values are "
+                "tied, so the adaptive tree cannot finish; raise nn or add a fixed h, in 'alpha' "
+                "or lp()"
+            )
+        else:
+            new = np.isnan(growth.points[: growth.counts[tree.VERTICES], d]).nonzero()[0]
+            growth.points[new, d] = rule(growth.points[new, :d], growth.links[new, tree.OWNER])
+            in_order = False
+    vertices, cell_count, *_, leaf_count = growth.counts.tolist()
+    points, links = growth.points[:vertices], growth.links[:vertices]
+    cells = growth.cells[:cell_count]
+    if not in_order:
+        rank = links[:, tree.RANK]
+        order = rank.argsort()
+        points, links, cells[:, :AXIS] = points[order], links[order], rank[cells[:, :AXIS]]
+        links[:, : tree.PSEUDO] = rank[links[:, : tree.PSEUDO]]
+    starts = growth.counts[tree.STARTS :].reshape(-1, 2)
+    return Forest(points, links, cells, growth.leaves[:leaf_count], starts)
+
+
+def _with_more_room(
+    growth: Growth, box: Floats, scale: Floats, cut: float, fixed: Floats
+) -> Growth:
+    with np.errstate(over="ignore"):
+        sides = (box[1] - box[0]) / scale / cut / fixed[fixed > 0, None]
+        foreseen = float((1 + np.maximum(sides, 1)).prod(axis=1).sum())
+    needed = max(foreseen, len(growth.points))
+    require_vertices(needed, len(scale), "use a wider bandwidth, or ev=dat() or lfgrid()")
+    room = int(min(4 * needed, max(needed, MOST_VERTICES) + (2 << len(scale))))
+    room = max(room, int(1.5 * len(growth.points)))
+    grown = []
+    for array, rows in zip(growth[:4], (room, room, 2 * room, 2 * room), strict=True):
+        grown.append(np.zeros((rows, *array.shape[1:]), array.dtype))
+        grown[-1][: len(array)] = array
+    return Growth(*grown, growth.counts, growth.stack)  # type: ignore[call-arg]
+
+
+def grow_kd_tree(x: Floats, box: Floats, scale: Floats, most: int) -> tuple[Floats, Ints]:
+    """The vertices and cells of the tree that splits d × n data at medians, down to `most` rows."""
+    d = len(x)
+    ends = box.tolist()
+    vertices = [tuple(ends[corner >> j & 1][j] for j in range(d)) for corner in range(2**d)]
+    numbers: dict[tuple[float, ...], int] = {}
+    cells, waiting = [[*range(2**d), 0, LEAF]], deque([(0, x)])
+    while waiting:
+        c, own = waiting.popleft()
+        if own.shape[1] <= most:
+            continue
+        axis = int(((own.max(axis=1) - own.min(axis=1)) / scale).argmax()) if d > 1 else 0
+        middle = math.ceil(own.shape[1] / 2) - 1
+        split = float(np.partition(own[axis], middle)[middle])
+        low = own[axis] <= split
+        if low.all():
+            continue
+        lower, upper = cells[c].copy(), cells[c].copy()
+        for corner in (corner for corner in range(2**d) if not corner >> axis & 1):
+            start = vertices[cells[c][corner]]
+            point = (*start[:axis], split, *start[axis + 1 :])
+            if point not in numbers:
+                numbers[point] = len(vertices)
+                vertices.append(point)
+            lower[corner | 1 << axis] = upper[corner] = numbers[point]
+        cells[c][AXIS], cells[c][LOWER_HALF] = axis, len(cells)
+        waiting += [(len(cells), own.compress(low, 1)), (len(cells) + 1, own.compress(~low, 1))]
+        cells += [lower, upper]
+    return np.array(vertices), np.array(cells, dtype=np.int64)

@@ -1,0 +1,184 @@
+"""The data arranged for local fitting: bandwidths at any points, and sums over their windows."""
+
+import copy
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nprpy._core import sorting, weights
+from nprpy._core.limits import require_time
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Floats, Ints
+from nprpy._locfit.basis import basis_for
+from nprpy._locfit.kernels.layout import (
+    BANDWIDTH,
+    BASE,
+    CHUNK_WIDTH,
+    GAUSSIAN,
+    LEFT_OUT,
+    LOWER,
+    NO_ROW,
+    OFFSETS,
+    ONES,
+    PRIOR,
+    SCALE,
+    SIDE,
+    UPPER,
+    Rows,
+    Sums,
+)
+from nprpy._locfit.kernels.neighbours import all_distances, neighbours_on_line
+from nprpy._locfit.kernels.sums import window_sums
+from nprpy._locfit.model import LocfitModel
+
+# Beyond these many bandwidths a weight is too small for a double.
+_REACH = {weights.GAUSSIAN: 15.1, weights.EXPONENTIAL: 237.0, weights.PARAMETRIC: 1e300}
+_FEW_ROWS = 20_000
+_DISTANCES_AT_ONCE = 2**16
+_NO_LIMITS = np.array([[1.0], [-np.inf], [np.inf], [0.0]])
+
+
+class Likelihood(NamedTuple):
+    """A family as the kernels take it. None stands for the default link, and for no censoring."""
+
+    family: int = GAUSSIAN
+    other_link: int | None = None
+    censored: bool | None = None
+
+
+_LEAST_SQUARES = Likelihood()
+
+
+class Windows:
+    """A sample sorted on its first predictor, with a weight function and a basis.
+
+    `columns` are the per-row values that `Rows.table` holds after the predictors.
+    """
+
+    def __init__(self, x: Floats, columns: Sequence[Floats], model: LocfitModel) -> None:
+        self.d, self.n = d, n = x.shape
+        self.scale = model.scale
+        self.basis = basis_for(d, model.deg, model.product)
+        self.table = table = np.empty((d + len(columns), n))
+        #: For each column of the table, its position in the sample.
+        self.order = _arrange([*x, *columns], table)
+        #: The range of the data, 2 × d.
+        self.extent = table[:d, :: max(n - 1, 1)].T.repeat(2 if n == 1 else 1, axis=0)
+        for j in range(1, d):
+            self.extent[:, j] = table[j].min(), table[j].max()
+        axes = _NO_LIMITS.repeat(d, axis=1)
+        axes[SCALE] = model.scale
+        self.masked = model.xlim is not None or any(model.sides)
+        if self.masked:
+            axes[SIDE] = model.sides
+            axes[[LOWER, UPPER]] = axes[[LOWER, UPPER]] if model.xlim is None else model.xlim
+        reach = _REACH.get(model.kern, 1.0)
+        self.rows = Rows(table, axes, model.kern, reach, model.product or d == 1, 0.0)
+
+    def neighbour_count(self, nn: Floats) -> Floats:
+        """How many observations each share of the data is."""
+        return np.floor(self.n * nn + 1e-12)
+
+    def neighbour_distances(self, points: Floats, counts: Floats) -> Floats:
+        """The scaled distance from each of m × d points to its neighbour of the given rank.
+
+        It is 0 for rank 0, and beyond the last neighbour it grows as if the data went on.
+        """
+        m, n, rows = len(points), self.n, self.rows
+        ranks, distances = np.minimum(np.maximum(counts, 1), n).astype(np.int64), np.empty(m)
+        if self.d == 1:
+            neighbours_on_line(self.table[0], points, ranks, distances)
+            distances /= self.scale[0]
+        else:
+            require_time(2.0 * m * n * self.d, *self._too_much(m))
+            step = _DISTANCES_AT_ONCE // n + 1
+
+            def select(start: int, stop: int) -> None:
+                room = np.empty((min(step, stop - start), n))
+                for first in range(start, stop, step):
+                    part = slice(first, min(first + step, stop))
+                    block, wanted = room[: part.stop - first], ranks[part] - 1
+                    all_distances(self.table, points[part], rows.axes, rows.product, block)
+                    # One rank at a time is NumPy's fast case.
+                    for rank in set(wanted.tolist()):
+                        block.partition(rank)
+                        np.copyto(distances[part], block[:, rank], where=wanted == rank)
+
+            map_blocks(select, m, cost_each=(1 + 0.4 * self.d) * n)
+            distances = distances if rows.product else np.sqrt(distances)
+        stretched: Floats = distances * (counts / ranks) ** (1 / self.d)
+        return stretched
+
+    def sites(self, points: Floats, bandwidths: Floats | float) -> Floats:
+        """Points and their bandwidths, as the kernels take them."""
+        sites = np.empty((len(points), self.d + 2))
+        sites[:, :BANDWIDTH], sites[:, BANDWIDTH], sites[:, LEFT_OUT] = points, bandwidths, NO_ROW
+        return sites
+
+    def units(self, sites: Floats) -> Floats:
+        """The m × d lengths in which each site's polynomial measures its offsets."""
+        h = sites[:, BANDWIDTH, None]
+        return np.where(h > 0, h, 1.0) * self.scale
+
+    def new_chunk(self, extra_rows: int = 0) -> Floats:
+        """Room for one thread's pass over windows."""
+        monomials = max(self.basis.size, len(self.basis.plan.runs))
+        chunk = np.empty((OFFSETS + self.d + monomials + extra_rows, CHUNK_WIDTH))
+        chunk[ONES], chunk[PRIOR], chunk[BASE] = 1.0, 1.0, 0.0
+        return chunk
+
+    def new_picks(self) -> Ints | None:
+        """Room for the rows of a chunk, unless windows are whole stretches of the table."""
+        return np.empty(CHUNK_WIDTH, np.int64) if self.d > 1 or self.masked else None
+
+    def pass_cost(self, sites: Floats, per_row: float) -> float:
+        """Rough nanoseconds for a pass over one window. Refuses a pass that cannot finish."""
+        m, rows = len(sites), float(self.n)
+        if m * rows > 1e5:
+            radius = float(sites[:, BANDWIDTH].sum()) / m * self.rows.reach * float(self.scale[0])
+            rows *= min(2 * radius / (float(self.extent[1, 0] - self.extent[0, 0]) or math.inf), 1)
+        cost = 300 + rows * (per_row + 0.6 * len(self.basis.plan.runs))
+        require_time(m * cost, *self._too_much(m))
+        return cost
+
+    def _too_much(self, m: int) -> tuple[str, str]:
+        return f"fitting {self.n:,} rows at {m:,} vertices", "use an 'ev' with fewer vertices"
+
+    def sums(
+        self, sites: Floats, coefs: Floats | None = None, likelihood: Likelihood = _LEAST_SQUARES
+    ) -> Sums:
+        """The sums of a likelihood at the polynomials `coefs`, or else of least squares at 0."""
+        m, p, plan = len(sites), self.basis.size, self.basis.plan
+        sums = Sums(
+            np.empty((m, p, p)), np.empty((m, p, p)), np.empty((m, p)), np.empty(m), np.empty(m)
+        )
+
+        def add_up(first: int, last: int) -> None:
+            room = self.new_chunk(), np.empty((3, 3 * len(plan.runs))), self.new_picks()
+            window_sums(self.rows, plan, sites, first, last, sums, *room, coefs, *likelihood)
+
+        per_row = (1 if coefs is None else 4) + (20 if any(likelihood[1:]) else 0)
+        map_blocks(add_up, m, cost_each=self.pass_cost(sites, per_row))
+        return sums
+
+    def squared_mass(self, sites: Floats) -> Floats:
+        """Σ W² at each site."""
+        bare = copy.copy(self)
+        bare.rows = self.rows._replace(table=self.table[: self.d + 1])
+        bare.basis = basis_for(self.d, 0, False)
+        return bare.sums(sites).spread[:, 0, 0]
+
+
+def _arrange(columns: Sequence[Floats], table: Floats) -> Ints:
+    """Fill the table with the columns, in the order that sorts the first."""
+    if table.shape[1] <= _FEW_ROWS:
+        order = columns[0].argsort()
+        for column, row in zip(columns, table, strict=True):
+            column.take(order, out=row, mode="clip")
+        return order
+    table[0], order = sorting.sort_with_order(columns[0])
+    for column, row in zip(columns[1:], table[1:], strict=True):
+        sorting.take(column, order, row)
+    return order
