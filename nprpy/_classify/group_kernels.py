@@ -1,5 +1,7 @@
 """Passes over the rows for discriminant analysis."""
 
+import math
+
 from nprpy._core.fastmath import exp
 from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
@@ -14,6 +16,15 @@ def add_group_sums(x: Floats, groups: Ints, origin: Floats, sums: Floats) -> Non
         for c in range(len(origin)):
             total[c] += x[i, c] - origin[c]
             spread[c] += abs(x[i, c] - origin[c])
+
+
+@kernel(_nrt=False)
+def finish_means(origin: Floats, counts: Ints, sums: Floats) -> None:
+    """Turn those sums into the groups' means, and the last row into powers of two that undo it."""
+    for c in range(len(origin)):
+        for g in range(len(counts)):
+            sums[g, c] = origin[c] + sums[g, c] / counts[g]
+        sums[-1, c] = math.ldexp(1.0, min(-math.frexp(sums[-1, c])[1], 1000))
 
 
 @kernel(_nrt=False)

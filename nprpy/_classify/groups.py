@@ -1,15 +1,19 @@
 """What `lda` and `qda` share: grouped data, its scatter, priors and posteriors."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import functools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from nprpy._base.missing import NaAction, na_fail, na_omit
 from nprpy._classify.group_kernels import (
     add_group_sums,
     centre_in_groups,
+    finish_means,
     normalise_logs,
     subtract_centre,
 )
@@ -17,9 +21,10 @@ from nprpy._classify.vote_kernels import most_probable
 from nprpy._core import checks, limits
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
-from nprpy._core.result import Result
+from nprpy._core.products import serial_product
+from nprpy._core.result import Result, lazy_field
 from nprpy._core.threads import map_blocks
-from nprpy._core.types import Array, Data, Floats, Ints
+from nprpy._core.types import Array, Bools, Data, Floats, Ints
 from nprpy._formula import is_formula
 from nprpy._formula.features import Features, TrainingData, training_data
 from nprpy._random import stream
@@ -27,6 +32,7 @@ from nprpy._random import stream
 # A Cholesky pivot below this share of its column's sum of squares has lost too many digits.
 _SMALLEST_PIVOT = 1e-6
 _VALUES_IN_CACHE = 2**14
+_FEW_VALUES = 8000
 
 
 class Groups(NamedTuple):
@@ -51,45 +57,53 @@ class Groups(NamedTuple):
         centre_in_groups(self.x, rows, self.codes, self.means, self.factors, out)
         return out
 
-    def condensed(self, rows: Ints) -> Floats:
-        """A short matrix whose Householder QR has the triangular factor of `centred(rows)`.
+    def triangle(self, rows: Ints) -> Floats:
+        """The triangular factor of the Householder QR of `centred(rows)`, with its signs.
 
-        The signs of that factor, and so those of R's coefficients, depend on the first p rows as
-        they are, but on the others only through their cross-product. Its root stands in for them.
+        Those signs, and so the signs of R's coefficients, depend on the first p rows as they are,
+        but on the others only through their cross-product. Its root stands in for them.
         """
         p = self.x.shape[1]
-        if len(rows) < 3 * p + 100:
-            return self.centred(rows)
-        rest, step = rows[p:], max(_VALUES_IN_CACHE // p, 4 * p)
+        if len(rows) < 3 * p or len(rows) * p < _FEW_VALUES:
+            return _triangular_factor(self.centred(rows))
+        rest, step = rows[p:], max(_VALUES_IN_CACHE // p, 256)
+
+        def parts(start: int, stop: int) -> Iterator[Floats]:
+            return (self.centred(rest[i : min(i + step, stop)]) for i in range(start, stop, step))
 
         def cross_product(start: int, stop: int) -> Floats:
-            parts = (self.centred(rest[i : min(i + step, stop)]) for i in range(start, stop, step))
-            return sum((part.T @ part for part in parts), np.zeros((p, p)))
+            return functools.reduce(
+                np.add, (serial_product(part.T, part) for part in parts(start, stop))
+            )
 
-        def triangle(start: int, stop: int) -> Floats:
-            root = np.empty((0, p))
-            for i in range(start, stop, step):
-                part = self.centred(rest[i : min(i + step, stop)])
-                root = np.linalg.qr(np.vstack([root, part]), mode="r")
-            return root
+        def exact_root(start: int, stop: int) -> Floats:
+            return functools.reduce(_stacked_factor, parts(start, stop), np.empty((0, p)))
 
-        cost = p * (1 + 0.04 * p)
-        scatter = np.sum(map_blocks(cross_product, len(rest), cost_each=cost), axis=0)
-        if (root := _accurate_root(scatter)) is None:
-            root = np.vstack(map_blocks(triangle, len(rest), cost_each=5 * cost))
-        return np.concatenate([self.centred(rows[:p]), root])
+        cost = p * (1 + 0.06 * p)
+        scatter = functools.reduce(np.add, map_blocks(cross_product, len(rest), cost_each=cost))
+        root, failed = scipy.linalg.lapack.dpotrf(scatter)
+        if failed or (root.diagonal() ** 2 <= _SMALLEST_PIVOT * scatter.diagonal()).any():
+            root = np.concatenate(map_blocks(exact_root, len(rest), cost_each=5 * cost))
+        return _stacked_factor(self.centred(rows[:p]), root)
 
     def column_name(self, column: int) -> str:
         """A column as a message names it."""
         return str(column) if self.features.names is None else repr(self.features.names[column])
 
 
-def _accurate_root(scatter: Floats) -> Floats | None:
-    try:
-        root = np.linalg.cholesky(scatter).T
-    except np.linalg.LinAlgError:
-        return None
-    return root if (root.diagonal() ** 2 > _SMALLEST_PIVOT * scatter.diagonal()).all() else None
+def _triangular_factor(x: Floats) -> Floats:
+    factors = scipy.linalg.lapack.dgeqrf(x, lwork=32 * x.shape[1])[0]
+    root = factors[: x.shape[1]]
+    return np.multiply(root, _upper_mask(*root.shape))
+
+
+def _stacked_factor(top: Floats, bottom: Floats) -> Floats:
+    return _triangular_factor(np.concatenate([top, bottom]))
+
+
+@functools.lru_cache(maxsize=2)
+def _upper_mask(rows: int, columns: int) -> Bools:
+    return ~np.tri(rows, columns, -1, dtype=np.bool_)
 
 
 def read_groups(
@@ -117,7 +131,7 @@ def read_groups(
     counts = np.bincount(codes)
     present = counts.nonzero()[0]
     levels = factor.categories.tolist()
-    names = tuple(label(levels[code]) for code in present)
+    names = tuple(label(levels[code]) for code in present.tolist())
     if len(present) < 2:
         raise ValueError(f"'grouping' has only one class, {names[0]!r}; at least two are needed")
     if len(present) < len(counts):
@@ -131,9 +145,9 @@ def read_groups(
         add_group_sums(matrix[start:stop], codes[start:stop], matrix[0], sums)
         return sums
 
-    sums = np.sum(map_blocks(group_sums, n, cost_each=0.5 * p + 2), axis=0)
-    means = matrix[0] + sums[:-1] / counts[:, None]
-    factors = np.ldexp(1.0, -np.frexp(sums[-1] / n)[1])
+    sums = functools.reduce(np.add, map_blocks(group_sums, n, cost_each=0.5 * p + 2))
+    finish_means(matrix[0], counts, sums)
+    means, factors = sums[:-1], sums[-1]
     return Groups(matrix, training.features, factor, present, names, codes, counts, means, factors)
 
 
@@ -166,8 +180,7 @@ def checked_prior(prior: Data, count: int) -> Floats:
 
 def log_prior(prior: Floats) -> Floats:
     """Logs of probabilities that may be zero."""
-    with np.errstate(divide="ignore"):
-        return np.log(prior)
+    return np.array([math.log(value) if value else -math.inf for value in prior.tolist()])
 
 
 def centred_on(x: Floats, centre: Floats) -> Floats:
@@ -180,7 +193,7 @@ def centred_on(x: Floats, centre: Floats) -> Floats:
 class Classification(Result):
     """The class and the posterior probabilities of each row."""
 
-    _r_names = ("class", "posterior")
+    _r_names: ClassVar[tuple[str, ...]] = ("class", "posterior")
 
     class_: pd.Categorical
     posterior: NamedArray
@@ -193,13 +206,16 @@ class Discriminant(Result):
     counts: NamedArray
     means: NamedArray
     scaling: NamedArray
-    lev: Array
     N: int
     call: str
     _features: Features
     _x: Floats
     _grouping: pd.Categorical
     _present: Ints
+
+    @lazy_field
+    def lev(self) -> Array:
+        return self._grouping.categories.to_numpy(copy=True)
 
     def _rows(self, newdata: Data) -> Floats:
         return self._x if newdata is None else self._features.at(newdata, vector_is_row=True)[0]
@@ -250,7 +266,6 @@ def common_fields(groups: Groups, prior: Floats, function: str) -> dict[str, Any
         "prior": NamedArray(prior, groups.names),
         "counts": NamedArray(groups.counts, groups.names),
         "means": NamedArray(groups.means, groups.names, features.names or numbered),
-        "lev": groups.grouping.categories.to_numpy(copy=True),
         "N": len(groups.x),
         "call": f"{function}({arguments})",
         "_features": features,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
+import scipy
 
 from nprpy._base.abbreviation import abbreviate
 from nprpy._base.missing import NaAction
@@ -24,6 +25,7 @@ from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
+from nprpy._core.products import serial_product
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics import Par, with_defaults
@@ -79,7 +81,8 @@ class Lda(Discriminant):
         scores = np.empty((len(x), rank))
 
         def project(rows: slice) -> Floats:
-            return np.matmul(centred_on(x[rows], centre), scaling, out=scores[rows])
+            scores[rows] = projected = serial_product(centred_on(x[rows], centre), scaling)
+            return projected
 
         offsets = log_prior(prior)
         if method == "predictive":
@@ -88,17 +91,18 @@ class Lda(Discriminant):
             def log_densities(rows: slice) -> Floats:
                 # R rescales the scores but not the groups' means.
                 distances = _squared_distances(project(rows) * math.sqrt(n / residual_df), targets)
-                return -(residual_df + 1) / 2 * np.log1p(distances * (counts / (n * (counts + 1))))
+                distances *= counts / (n * (counts + 1))
+                return np.multiply(np.log1p(distances), -(residual_df + 1) / 2)
         else:
             targets[:, used:] = 0
             shrinkage = (residual_df - used - 1) / residual_df if method == "debiased" else 1.0
-            offsets -= shrinkage / 2 * (targets**2).sum(axis=1)
+            offsets -= shrinkage / 2 * np.vecdot(targets, targets)
             if method == "debiased":
                 offsets -= used / counts
             slopes = shrinkage * targets.T
 
             def log_densities(rows: slice) -> Floats:
-                return np.dot(project(rows), slopes)
+                return serial_product(project(rows), slopes)
 
         fields = self._classify(len(x), log_densities, offsets, p * (1 + 0.1 * rank))
         return LdaPrediction(**fields, x=NamedArray(scores[:, :used], None, _score_names(used)))
@@ -180,7 +184,18 @@ def lda(
     na_action: NaAction | None = ...,
 ) -> Lda: ...
 @overload
-def lda(*args: Any, CV: Literal[True], **kwargs: Any) -> Classification: ...
+def lda(
+    x: Data,
+    grouping: Data = ...,
+    prior: Data = ...,
+    tol: float = ...,
+    method: str = ...,
+    *,
+    CV: Literal[True],
+    data: Data = ...,
+    subset: Data = ...,
+    na_action: NaAction | None = ...,
+) -> Classification: ...
 @r_call("MASS::lda", lacks=("nu",), aliases={"formula": "x"})
 def lda(
     x: Data,
@@ -264,8 +279,8 @@ def lda(
     whitening = _whitening(groups, divisor, tol)
     weights = np.sqrt(n * prior / (count - by_moments))
     between = weights[:, None] * (groups.means - prior @ groups.means) @ whitening
-    _, ratios, directions = np.linalg.svd(between, full_matrices=False)
-    rank = min(np.count_nonzero(ratios > tol * ratios[0]), count - 1)
+    ratios, directions = _singular_axes(between)
+    rank = min(int(np.count_nonzero(ratios > tol * ratios[0])), count - 1)
     if rank == 0 and not leave_out:
         raise ValueError("the group means are identical, or 'prior' is all on one group")
     scaling = NamedArray(whitening @ directions[:rank].T, groups.features.names, _score_names(rank))
@@ -278,25 +293,35 @@ def _score_names(count: int) -> list[str]:
 
 
 def _squared_distances(rows: Floats, targets: Floats) -> Floats:
-    lengths = np.einsum("ij,ij->i", rows, rows)
-    return np.asarray(lengths[:, None] - 2 * rows @ targets.T + (targets**2).sum(axis=1))
+    distances = serial_product(rows, -2 * targets.T)
+    distances += np.einsum("ij,ij->i", rows, rows)[:, None]
+    distances += np.vecdot(targets, targets)
+    return distances
+
+
+def _singular_axes(x: Floats) -> tuple[Floats, Floats]:
+    """The singular values, and in rows the right vectors with the signs that they have in R."""
+    _, values, vectors, failed = scipy.linalg.lapack.dgesdd(x, full_matrices=0)
+    if failed:
+        raise ValueError("the sums of the columns of 'x' overflow; rescale them")
+    return values, vectors
 
 
 def _whitening(groups: Groups, divisor: int, tol: float) -> Floats:
     """The matrix that makes the rows spherical within groups."""
-    n = len(groups.x)
-    within = groups.condensed(np.arange(n))
-    spreads = np.sqrt((within**2).sum(axis=0) / (n - 1))
-    constant = (spreads < tol * groups.factors) | (spreads == 0)
-    if constant.any():
-        names = [groups.column_name(column) for column in np.flatnonzero(constant)]
+    n, p = groups.x.shape
+    # LAPACK starts the SVD of a matrix this tall with its QR, so the triangle gives the same signs.
+    within = (groups.triangle if n >= 11 * p // 6 else groups.centred)(np.arange(n))
+    spreads = np.sqrt(np.vecdot(within.T, within.T) / (n - 1))
+    if np.count_nonzero(constant := spreads <= tol * groups.factors):
+        names = [groups.column_name(column) for column in np.flatnonzero(constant).tolist()]
         listed = ", ".join(names[:20]) + ", ..." * (len(names) > 20)
         subject = f"columns {listed} are" if names[1:] else f"column {listed} is"
         raise ValueError(
             f"{subject} constant within groups: the standard deviation is below tol={tol:g}. "
             "Leave out what is constant; rescale what is merely small, or lower 'tol'"
         )
-    _, sizes, axes = np.linalg.svd(within / (spreads * math.sqrt(divisor)), full_matrices=False)
+    sizes, axes = _singular_axes(within / (spreads * math.sqrt(divisor)))
     rank = np.count_nonzero(sizes > tol)
     if rank == 0:
         raise ValueError(f"no combination of the columns varies by more than tol={tol:g}")
@@ -316,7 +341,9 @@ def _leave_one_out(fit: Lda, groups: Groups, whitening: Floats, divisor: int) ->
     growth = sizes / (sizes - 1)
 
     def log_densities(rows: slice) -> Floats:
-        distances = _squared_distances(centred_on(groups.x[rows], centre) @ whitening, targets)
+        distances = _squared_distances(
+            serial_product(centred_on(groups.x[rows], centre), whitening), targets
+        )
         own = groups.codes[rows]
         cell = np.arange(len(own)), own
         own_distance, weight = distances[cell], growth[own] / divisor

@@ -132,9 +132,9 @@ def knn1(train: Data, test: Data, cl: Data) -> pd.Categorical:
     codes, votes = _ballot(classes)
     winners = np.empty(len(search.test), np.int64)
     with stream() as state:
-        for first, *lists in search.batches():
-            test_rows = search.test[first:]
-            vote_of_nearest(state, codes, votes, *lists, search.columns, test_rows, winners[first:])
+        for batch in search.batches():
+            rest = search.columns, search.test[batch.first :], winners[batch.first :]
+            vote_of_nearest(state, codes, votes, *batch.lists, *rest)
     return pd.Categorical.from_codes(winners, dtype=classes.dtype, validate=False)
 
 
@@ -143,7 +143,7 @@ def _training_rows(train: Data, cl: Data) -> tuple[Floats, pd.Categorical]:
     checks.same_length(train=x, cl=classes)
     if x.size == 0:
         raise ValueError(f"'train' needs at least one row and one column, but has shape {x.shape}")
-    if classes.codes.min() < 0:
+    if np.count_nonzero(classes.codes < 0):
         raise ValueError(f"'cl' has missing values, the first in row {classes.codes.argmin()}")
     return x, classes
 
@@ -156,7 +156,7 @@ def _test_rows(test: Data, train: Data, x: Floats) -> Floats:
 def _ballot(classes: pd.Categorical) -> tuple[Ints, Ints]:
     """The class codes, and a counter for each level up to the last that occurs."""
     codes = classes.codes.astype(np.int64)
-    return codes, np.zeros(codes.max() + 1, np.int64)
+    return codes, np.zeros(codes.item(codes.argmax()) + 1, np.int64)
 
 
 def _classify(
@@ -186,13 +186,13 @@ def _classify(
             rows[:], distances[:] = rows[order], distances[order]
         if counts.max() >= 2 * k:
             own = first if test is None else -1
-            drop_crowded_out(search.columns, search.test[first:], own, k, *batch[1:])
+            drop_crowded_out(search.columns, search.test[first:], own, k, *batch.lists)
 
     codes, votes = _ballot(classes)
     winners, shares = np.empty(len(search.test), np.int64), np.empty(len(search.test))
     with stream() as state:
-        for first, *lists in search.batches(settle_ties):
-            rules = (k, quorum, use_all)
-            vote(state, codes, votes, *lists, *rules, winners[first:], shares[first:])
+        for batch in search.batches(settle_ties):
+            results = winners[batch.first :], shares[batch.first :]
+            vote(state, codes, votes, *batch.lists, k, quorum, use_all, *results)
     result = pd.Categorical.from_codes(winners, dtype=classes.dtype, validate=False)
     return with_attributes(result, {"prob": shares}) if prob else result

@@ -85,7 +85,14 @@ def _stacked_cells(ax: "Axes | None", count: int) -> list["Axes"]:
     whole = next_panel(ax, margins=(0, 0, 0, 0))
     whole.set_axis_off()
     pointsize, scale = panel_state(whole).pointsize, 1.0 if count < 3 else 0.66
-    line = 1.2 * pointsize * scale / (whole.bbox.size * 72 / whole.figure.dpi)
+    line = (
+        1.2
+        * pointsize
+        * scale
+        / 72
+        * whole.figure.dpi
+        / np.array([whole.bbox.width, whole.bbox.height])
+    )
     below, above = np.minimum(np.array([5.1, 4.1]) * line[1], np.array([0.35, 0.25]) / count)
     size = 1 - 6.2 * line[0], 1 / count - below - above
     return [

@@ -1,6 +1,5 @@
 """Quadratic discriminant analysis."""
 
-import math
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -11,7 +10,6 @@ from nprpy._classify.group_kernels import squared_lengths
 from nprpy._classify.groups import (
     Classification,
     Discriminant,
-    Groups,
     centred_on,
     checked_prior,
     common_fields,
@@ -22,6 +20,7 @@ from nprpy._classify.groups import (
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
+from nprpy._core.products import serial_product
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 
@@ -70,9 +69,10 @@ class Qda(Discriminant):
             part = x[rows]
             distances = np.empty((len(part), count))
             for g in range(count):
-                squared_lengths(centred_on(part, means[g]) @ scalings[g], distances, g)
+                spherical = serial_product(centred_on(part, means[g]), scalings[g])
+                squared_lengths(spherical, distances, g)
             if method == "predictive":
-                return -counts / 2 * np.log1p(distances / (counts + 1))
+                return np.multiply(np.log1p(distances / (counts + 1)), -counts / 2)
             if method == "debiased":
                 distances *= 1 - (p - 1) / (counts - 1)
             elif method == "looCV":
@@ -122,7 +122,17 @@ def qda(
     na_action: NaAction | None = ...,
 ) -> Qda: ...
 @overload
-def qda(*args: Any, CV: Literal[True], **kwargs: Any) -> Classification: ...
+def qda(
+    x: Data,
+    grouping: Data = ...,
+    prior: Data = ...,
+    method: str = ...,
+    *,
+    CV: Literal[True],
+    data: Data = ...,
+    subset: Data = ...,
+    na_action: NaAction | None = ...,
+) -> Classification: ...
 @r_call("MASS::qda", lacks=("nu",), aliases={"formula": "x"})
 def qda(
     x: Data,
@@ -183,9 +193,19 @@ def qda(
     prior = sizes / n if prior is None else checked_prior(prior, len(sizes))
 
     divisors = sizes - by_moments
-    roots = np.array([_covariance_root(groups, g, divisors[g]) for g in range(len(sizes))])
-    scaling = np.linalg.inv(roots) * groups.factors[:, None]
-    ldet = 2 * np.log(np.abs(roots.diagonal(axis1=1, axis2=2)) / groups.factors).sum(axis=1)
+    roots = np.array([groups.triangle((groups.codes == g).nonzero()[0]) for g in range(len(sizes))])
+    roots /= np.sqrt(divisors)[:, None, None]
+    pivots = np.abs(roots.diagonal(0, 1, 2))
+    lengths = np.sqrt(np.vecdot(roots, roots, axis=1))
+    if np.count_nonzero(dependent := pivots <= _RANK_TOLERANCE * lengths):
+        group, column = np.argwhere(dependent)[0].tolist()
+        raise ValueError(
+            f"the group {groups.names[group]!r} is rank-deficient: within it, column "
+            f"{groups.column_name(column)} is constant or depends on earlier ones"
+        )
+    scaling = np.array([scipy.linalg.lapack.dtrtri(root)[0] for root in roots])
+    scaling *= groups.factors[:, None]
+    ldet = 2 * np.add.reduce(np.log(pivots / groups.factors), 1)
     numbers = map(str, range(1, p + 1))
     fit = Qda(
         **common_fields(groups, prior, "qda"),
@@ -196,16 +216,3 @@ def qda(
         _divisors=divisors,
     )
     return fit._predict(method="looCV") if leave_out else fit
-
-
-def _covariance_root(groups: Groups, group: int, divisor: int) -> Floats:
-    """The triangular root of one group's covariance, for the columns times their factors."""
-    rows = groups.condensed(np.flatnonzero(groups.codes == group))
-    root = np.linalg.qr(rows, mode="r")
-    dependent = np.abs(root.diagonal()) <= _RANK_TOLERANCE * np.sqrt((root**2).sum(axis=0))
-    if dependent.any():
-        raise ValueError(
-            f"the group {groups.names[group]!r} is rank-deficient: within it, column "
-            f"{groups.column_name(int(dependent.argmax()))} is constant or depends on earlier ones"
-        )
-    return np.asarray(root / math.sqrt(divisor))

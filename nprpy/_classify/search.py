@@ -15,10 +15,11 @@ from nprpy._classify.search_kernels import (
     split_nodes,
 )
 from nprpy._core import limits
+from nprpy._core.products import serial_product
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Floats, Ints
 
-_MOST_LISTED = 2**20
+_MOST_LISTED = 2**17
 _ESTIMATES_AT_ONCE = 2**18
 _FEWEST_ROWS_PER_PRODUCT = 32
 
@@ -35,6 +36,10 @@ class Neighbours(NamedTuple):
     rows: Ints
     distances: Floats
     kth: Floats
+
+    @property
+    def lists(self) -> tuple[Ints, Ints, Floats, Floats]:
+        return self.ends, self.rows, self.distances, self.kth
 
 
 class Search:
@@ -65,7 +70,8 @@ class Search:
         )
         self._tree = _grow_tree(self.train) if tree_wins else None
         if not tree_wins:
-            self._centre, self._unit = self.train[:: n // 64 + 1].mean(axis=0), 1 / largest
+            some = self.train[:: n // 64 + 1]
+            self._centre, self._unit = np.add.reduce(some) / len(some), 1 / largest
             self._rough_train = self._rough(self.train, are_training=True)
 
     @functools.cached_property
@@ -111,11 +117,12 @@ class Search:
         own = start if self.leaves_out else -1
         job = (test, own, self.k, self.reach, ends, rows, distances, kth, np.empty(n))
         if self._tree is not None:
-            done = search_tree(*self._tree, *job)
+            columns, order, spans, boxes = self._tree
+            done = search_tree(columns, order, spans, boxes, *job)
         else:
             rough = self._rough(test, are_training=False)
-            lengths = rough[:, -2].astype(np.float64)
-            done = search_estimates(rough @ self._rough_train.T, lengths, self.train, *job)
+            estimates = serial_product(rough, self._rough_train.T)
+            done = search_estimates(estimates, rough, self.train, *job)
         used = ends[done]
         return Neighbours(start, ends, rows[:used].copy(), distances[:used].copy(), kth[:done])
 
@@ -126,7 +133,8 @@ class Search:
 
 
 def _largest(x: Floats) -> float:
-    return float(max(x.max(), -x.min())) if x.size else 0.0
+    flat = x.ravel()
+    return max(flat.item(flat.argmax()), -flat.item(flat.argmin())) if x.size else 0.0
 
 
 def _grow_tree(train: Floats) -> tuple[Floats, Ints, Ints, Floats]:

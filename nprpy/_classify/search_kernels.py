@@ -85,7 +85,7 @@ def split_nodes(
         left, right = 0, half
         for j in range(count):
             tied = (values[j] == median) & (ties_going_left > 0)
-            goes_left = np.int64((values[j] < median) | tied)
+            goes_left = int((values[j] < median) | tied)
             places[j] = right + (left - right) * goes_left
             ties_going_left -= tied
             left, right = left + goes_left, right + 1 - goes_left
@@ -182,7 +182,7 @@ def single_precision_rows(
 @kernel
 def search_estimates(
     estimates: Array,
-    lengths: Floats,
+    rough: Array,
     train: Floats,
     test: Floats,
     own: int,
@@ -196,7 +196,7 @@ def search_estimates(
 ) -> int:
     """Search by single-precision `estimates` of all distances, measuring only the rows in doubt.
 
-    `lengths` are the test rows' squared distances from the centre, in the estimates' units.
+    `rough` are the test rows as `single_precision_rows` made them.
     """
     n, p = train.shape
     # An estimate of the distance d is off by less than error * (4 * length + d).
@@ -220,7 +220,7 @@ def search_estimates(
                 least[g] = part[g] if part[g] < least[g] else least[g]
         for g in range(groups):
             scratch[g] = least[g]
-        slack = 4 * error * lengths[i] + 1e-30
+        slack = 4 * error * rough[i, p] + 1e-30
         farthest = (kth_smallest(scratch, groups, k) + slack) / max(1 - error, 0.0) * reach
         bound = farthest * (1 + error) + slack
 

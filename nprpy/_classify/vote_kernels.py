@@ -125,7 +125,7 @@ def vote(
         for row in rows[start:stop]:
             votes[classes[row]] += 1
         to_beat = quorum - 1 + stop - start - k if quorum > 0 else 0
-        winners[i], score = _elect(state, votes, np.int64(-1), to_beat, quorum)
+        winners[i], score = _elect(state, votes, -1, to_beat, quorum)
         shares[i] = score / (stop - start)
 
 
@@ -167,7 +167,7 @@ def vote_of_nearest(
         if count > 1:
             for j in range(count):
                 votes[classes[members[j]]] += 1
-            winners[i] = _elect(state, votes, np.int64(0), votes[0], np.int64(0))[0]
+            winners[i] = _elect(state, votes, 0, votes[0], 0)[0]
 
 
 @kernel(_nrt=False)

@@ -144,12 +144,13 @@ def svm(
     kind = _type_code(type, training)
     form = kernel_form(kernel, degree, gamma, coef0, p)
     classes = _classes(training) if kind < ONE_CLASS else None
+    cost = checks.number(cost, "cost", above=0)
     settings = Settings(
         type=kind,
-        cost=checks.number(cost, "cost", above=0),
+        cost=cost,
         nu=checks.number(nu, "nu", above=0, at_most=1),
         epsilon=checks.number(epsilon, "epsilon", at_least=0),
-        class_weights=_class_weights(class_weights, classes),
+        costs=[cost * weight for weight in _class_weights(class_weights, classes)],
         tolerance=checks.number(tolerance, "tolerance", above=0),
         shrinking=checks.flag(shrinking, "shrinking"),
     )
@@ -184,7 +185,8 @@ def svm(
         unit = 1.0 if y_scale is None else y_scale[SCALE]
         held_out |= cross_validate(gram, target, folds, settings, unit, probability)
 
-    fit = Svm(
+    decisions = machines.decide(gram.x) if fitted else None
+    return Svm(
         call=_call_text(training, options),
         type=kind,
         kernel=form[0],
@@ -202,9 +204,10 @@ def svm(
         _machines=machines,
         _features=training.features,
         _rows=training.rows,
-        _classes=None if classes is None else classes[:0].copy(),
+        _factor=classes,
+        _y=training.response.numbers() if training.response and kind > ONE_CLASS else None,
+        _decisions=decisions,
     )
-    return _with_fitted_values(fit, machines.decide(gram.x), training) if fitted else fit
 
 
 def read_training(
@@ -277,13 +280,13 @@ def _classes(training: TrainingData) -> pd.Categorical:
     return classes
 
 
-def _class_weights(given: object, classes: pd.Categorical | None) -> Floats:
+def _class_weights(given: object, classes: pd.Categorical | None) -> list[float]:
     if classes is None:
-        return np.ones(0)
-    weights = np.ones(len(classes.categories))
+        return []
+    weights = [1.0] * len(classes.categories)
     if isinstance(given, str):
         checks.option(given, "class_weights", ("inverse",))
-        return weights / np.bincount(classes.codes, minlength=len(weights)).clip(1)
+        return [1 / max(size, 1) for size in np.bincount(classes.codes).tolist()]
     if given is not None and not isinstance(given, Mapping):
         raise TypeError("'class_weights' must be a dict from level to weight, or 'inverse'")
     for level, weight in () if given is None else given.items():
@@ -307,17 +310,20 @@ def _require_feasible(nu: float, classes: pd.Categorical) -> None:
 
 
 def _moments(x: Floats) -> tuple[Floats, Floats]:
-    """The columns' means and standard deviations, summed in extended precision as in R.
+    """The columns' means and standard deviations, which are 0 just for constant columns.
 
-    The solver's path hangs on their last bits.
+    The solver's path hangs on their last bits, so they are summed in extended precision as in R.
     """
-    centres = (x.sum(axis=0, dtype=np.longdouble) / len(x)).astype(np.float64)
-    squares = x - centres
-    units = np.ldexp(1.0, np.frexp(np.abs(squares).max(axis=0))[1])  # keeps the squares in range
-    squares /= units
-    squares *= squares
-    sums = squares.sum(axis=0, dtype=np.longdouble).astype(np.float64)
-    return centres, np.sqrt(sums / (len(x) - 1)) * units
+    columns = np.array(x.T, order="C")
+    lowest, highest = np.minimum.reduce(columns, 1), np.maximum.reduce(columns, 1)
+    centres = (np.add.reduce(columns, 1, np.longdouble) / len(x)).astype(np.float64)
+    fractions, exponents = np.frexp(highest - lowest)
+    columns -= centres[:, None]
+    units = np.ldexp(1.0, np.minimum(exponents, 1023))  # keep the squares in range
+    columns /= units[:, None]
+    columns *= columns
+    sums = np.add.reduce(columns, 1, np.longdouble).astype(np.float64) * (fractions > 0)
+    return centres, np.sqrt(sums / max(len(x) - 1, 1)) * units
 
 
 def _column_scales(
@@ -325,25 +331,26 @@ def _column_scales(
 ) -> tuple[Bools, dict[str, NamedArray] | None]:
     x, names, terms = training.x, training.features.names, training.features.terms
     count = x.shape[1] if terms is None else len(terms.terms)
-    flags = [checks.flag(flag, "scale") for flag in np.ravel(scale).tolist()]
+    given = [scale] if isinstance(scale, bool) else np.ravel(scale).tolist()
+    flags = [checks.flag(flag, "scale") for flag in given]
     if not 0 < len(flags) <= count:
         raise ValueError(f"'scale' has {len(flags)} values, for {count} columns or terms")
     flags = list(itertools.islice(itertools.cycle(flags), count))
     for position, term in enumerate(() if terms is None else terms.terms):
         if terms is not None and len(term) == 1 and terms.predictors[term[0]].kind != "numeric":
             flags[position] = False
-    scaled = np.array([flags[position] for position in training.assign])
-    if not scaled.any():
+    flags = [flags[position] for position in training.assign]
+    scaled = np.array(flags)
+    if not any(flags):
         return scaled, None
-    chosen = x if scaled.all() else x[:, scaled]
-    kept = None if names is None else list(itertools.compress(names, scaled))
-    if (constant := (chosen == chosen[0]).all(axis=0)).any():
+    centres, scales = _moments(x if all(flags) else x[:, scaled])
+    kept = None if names is None else list(itertools.compress(names, flags))
+    if np.count_nonzero(constant := scales == 0):
         listed = [*itertools.compress(kept or np.flatnonzero(scaled).tolist(), constant)]
         warn(
             f"no column is scaled, because these are constant: {', '.join(map(repr, listed[:20]))}"
         )
         return np.zeros_like(scaled), None
-    centres, scales = _moments(chosen)
     centres.flags.writeable = scales.flags.writeable = False
     return scaled, {CENTRE: NamedArray(centres, kept), SCALE: NamedArray(scales, kept)}
 
@@ -359,11 +366,11 @@ def _target(
     y = training.response.numbers()
     if not standardise:
         return y, None
-    if (y == y[0]).all():
+    centre, scale = (moment.item() for moment in _moments(y[:, None]))
+    if scale == 0:
         raise ValueError(
             f"{training.response.name!r} is constant, so it cannot be scaled; use scale=False"
         )
-    centre, scale = (moment.item() for moment in _moments(y[:, None]))
     return (y - centre) / scale, {CENTRE: centre, SCALE: scale}
 
 
@@ -374,12 +381,3 @@ def _call_text(training: TrainingData, options: dict[str, Any]) -> str:
         return call_text("svm", {"formula": Code(terms.formula), "data": Code("data")} | options)
     response = None if training.response is None else Code("y")
     return call_text("svm.default", {"x": Code("x"), "y": response} | options)
-
-
-def _with_fitted_values(fit: Svm, decisions: Floats, training: TrainingData) -> Svm:
-    values, residuals = fit._outcomes(decisions), None
-    if fit.type > ONE_CLASS and training.response is not None:
-        residuals = training.response.numbers() - np.asarray(values)
-    return fit._replace(
-        fitted=values, decision_values=fit._by_machine(decisions), residuals=residuals
-    )

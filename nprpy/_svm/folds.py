@@ -59,13 +59,16 @@ def pair_sigmoids(gram: Gram, codes: Ints, settings: Settings) -> Floats:
 
     def calibrate(pair_gram: Gram, pair_rows: Ints, machine: int) -> tuple[float, float]:
         first, second = pairs[machine]
-        classes, decisions = (codes[first[0]], codes[second[0]]), np.empty(len(pair_rows))
+        classes, decisions = (codes.item(first[0]), codes.item(second[0])), np.empty(len(pair_rows))
         grouped = [
             kept[np.argsort(kept >= len(first), kind="stable")] for kept, _ in folds[machine]
         ]
 
         def decide_fold(own: Gram, rows: Ints, fold: int) -> None:
-            held, positives = folds[machine][fold][1], np.count_nonzero(grouped[fold] < len(first))
+            held, positives = (
+                folds[machine][fold][1],
+                int(np.count_nonzero(grouped[fold] < len(first))),
+            )
             if positives in (0, len(rows)):
                 decisions[held] = 1 if positives else -1
                 return
@@ -108,7 +111,8 @@ def cross_validate(
         return np.array([values[held].sum() / len(held) for _, held in folds])
 
     if settings.type <= ONE_CLASS:
-        percents = 100.0 * (predictions > 0 if settings.type == ONE_CLASS else predictions == y)
+        right = predictions > 0 if settings.type == ONE_CLASS else predictions == y
+        percents = np.where(right, 100.0, 0.0)
         return {"accuracies": fold_means(percents), "tot_accuracy": float(percents.mean())}
     squares = ((predictions - y) * unit) ** 2
     with np.errstate(invalid="ignore", divide="ignore"):

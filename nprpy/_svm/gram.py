@@ -9,7 +9,7 @@ import numpy as np
 from nprpy._core import limits
 from nprpy._core.threads import map_tasks, thread_count
 from nprpy._core.types import Floats, Ints
-from nprpy._svm.kernels import FAR_IN_SINGLE, squared_lengths, tiled
+from nprpy._svm.kernels import FAR_IN_SINGLE, tiled
 from nprpy._svm.value_kernels import GROUP, LINEAR, POLYNOMIAL, RADIAL, Form, apply_form
 
 R = TypeVar("R")
@@ -24,7 +24,13 @@ _CHEAP_FOR_MANY = 1e8
 _MISSES_WORTH_ALL_ROWS = 1 / 25
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 
-_task = threading.local()
+
+class _Task(threading.local):
+    #: The errors of the tasks that run beside this thread's.
+    failures: list[BaseException] | None = None
+
+
+_task = _Task()
 
 
 class Gram:
@@ -32,11 +38,14 @@ class Gram:
 
     def __init__(self, x: Floats, form: Form, room: float) -> None:
         self.x, self.form, self.room = x, form, room
-        self._lengths = squared_lengths(x)
-        _refuse_overflow(float(self._lengths.max()), form)
-        self.diagonal = np.zeros(len(x)) if form[0] == RADIAL else self._lengths.copy()
-        apply_form(self.diagonal, form, np.empty(len(x)))
-        self._tiled = tiled(x, self._lengths, form, FAR_IN_SINGLE)
+        self._tiled = tiled(x, form, FAR_IN_SINGLE)
+        self._lengths = self._tiled.lengths
+        if form[0] == RADIAL:
+            self.diagonal = np.ones(len(x))
+        else:
+            _refuse_overflow(float(self._lengths.max()), form)
+            self.diagonal = self._lengths.copy()
+            apply_form(self.diagonal, form, np.empty(len(x)))
         self.empty()
         self.complete_if_cheap(_CHEAP_FOR_ONE_PROBLEM)
 
@@ -62,7 +71,7 @@ class Gram:
         """Compute all the rows, if they fit and take at most `budget` nanoseconds."""
         n = len(self.x)
         if len(self.values) == n > self._filled and n * n * self._tiled.cost_each <= budget:
-            self._tiled.store_own(self.x, self._lengths, self.values)
+            self._tiled.store_own(self.x, self.values)
             self.slot_of[:], self._filled = np.arange(n), n
 
     def note_miss(self) -> int:
@@ -131,7 +140,7 @@ def cache_room(megabytes: float) -> float:
 
 def map_solves(function: Callable[[T], R], tasks: Sequence[T], cost: float) -> list[R]:
     """`map_tasks` for long tasks: after an error or Ctrl-C, the other threads' solvers give up."""
-    if not cost or getattr(_task, "failures", None) is not None:
+    if not cost or _task.failures is not None:
         return map_tasks(function, tasks, cost=cost)
     failures: list[BaseException] = []
 
@@ -154,13 +163,13 @@ def map_solves(function: Callable[[T], R], tasks: Sequence[T], cost: float) -> l
 
 def stop_if_abandoned() -> None:
     """Raise the error that another task of `map_solves` has met, if any."""
-    if failures := getattr(_task, "failures", None):
-        raise failures[0]
+    if _task.failures:
+        raise _task.failures[0]
 
 
 def _refuse_overflow(longest: float, form: Form) -> None:
     kind, degree, gamma, coef0 = form
-    too_large = kind != RADIAL and not longest < (_LARGEST_SINGLE if kind == LINEAR else np.inf)
+    too_large = not longest < (_LARGEST_SINGLE if kind == LINEAR else np.inf)
     if kind == POLYNOMIAL and degree:
         too_large |= gamma * longest + abs(coef0) > _LARGEST_SINGLE ** (1 / degree)
     if too_large:

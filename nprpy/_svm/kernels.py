@@ -1,6 +1,7 @@
 """The SVM's kernel functions, and `kernel_matrix`."""
 
 import math
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,10 @@ FAR_IN_DOUBLE = 1e4
 FAR_IN_SINGLE = 1e8
 
 _POINTS_IN_CACHE = 64
+_WORTH_ALIGNING = 2000
+_NO_TILES = np.zeros((0, 0))
+
+_thread = threading.local()
 
 
 def kernel_form(kernel: str, degree: float, gamma: float | None, coef0: float, width: int) -> Form:
@@ -37,13 +42,16 @@ def kernel_form(kernel: str, degree: float, gamma: float | None, coef0: float, w
 def squared_lengths(x: Floats) -> Floats:
     """The squared length of each row."""
     lengths = np.empty(len(x))
-    value_kernels.squared_lengths(x, lengths)
+    value_kernels.measure_rows(x, lengths, _NO_TILES)
     return lengths
 
 
 def working_room() -> Floats:
-    """What one call of a kernel in `value_kernels` needs."""
-    return _aligned_zeros(2 * GROUP * TILE)
+    """This thread's room for the kernels in `value_kernels`."""
+    if not hasattr(_thread, "room"):
+        _thread.room = _aligned_zeros(2 * GROUP * TILE)
+    room: Floats = _thread.room
+    return room
 
 
 def _aligned_zeros(size: int) -> Floats:
@@ -57,6 +65,8 @@ class Tiled(NamedTuple):
     """Rows laid out for evaluating a kernel function against them."""
 
     tiles: Floats
+    #: The rows' squared lengths.
+    lengths: Floats
     form: Form
     #: Rough nanoseconds per value.
     cost_each: float
@@ -75,7 +85,7 @@ class Tiled(NamedTuple):
 
         map_blocks(fill, len(self.tiles), cost_each=len(x) * TILE * self.cost_each)
 
-    def store_own(self, x: Floats, lengths: Floats, out: Array) -> None:
+    def store_own(self, x: Floats, out: Array) -> None:
         """Write the symmetric matrix of the tiled rows, which are `x`, into `out`."""
 
         def fill(start: int, stop: int) -> None:
@@ -83,26 +93,24 @@ class Tiled(NamedTuple):
             # Backwards, so that the threads end on the shortest stripes.
             for tile in range(len(self.tiles) - stop, len(self.tiles) - start):
                 rows = slice(tile * TILE, min(tile * TILE + TILE, len(x)))
-                points = x[rows], lengths[rows], self.form, np.arange(rows.start, rows.stop)
+                points = x[rows], self.lengths[rows], self.form, np.arange(rows.start, rows.stop)
                 value_kernels.store_rows(self.tiles, 0, tile + 1, *points, out, room)
                 out[: rows.start, rows] = out[rows, : rows.start].T
 
         map_blocks(fill, len(self.tiles), cost_each=len(x) * TILE * self.cost_each / 2)
 
 
-def tiled(x: Floats, lengths: Floats, form: Form, far: float) -> Tiled:
+def tiled(x: Floats, form: Form, far: float) -> Tiled:
     """The rows of `x` in tiles; past `far` from the origin, distances are taken by differences."""
     n, p = x.shape
-    whole, rest = divmod(n, TILE)
-    shape = whole + (rest > 0), -(-p // GROUP) * GROUP + 1, TILE
-    tiles = _aligned_zeros(math.prod(shape)).reshape(shape)
-    tiles[:whole, :p] = x[: n - rest].reshape(whole, TILE, p).transpose(0, 2, 1)
-    tiles[:whole, -1] = lengths[: n - rest].reshape(whole, TILE)
-    if rest:
-        tiles[-1, :p, :rest], tiles[-1, -1, :rest] = x[-rest:].T, lengths[-rest:]
-    if form[0] == RADIAL and not form[2] * float(lengths.max(initial=0)) <= far:
+    shape = -(-n // TILE), (-(-p // GROUP) * GROUP + 1) * TILE
+    size = math.prod(shape)
+    tiles = (_aligned_zeros(size) if size > _WORTH_ALIGNING else np.zeros(size)).reshape(shape)
+    lengths = np.empty(n)
+    longest = value_kernels.measure_rows(x, lengths, tiles)
+    if form[0] == RADIAL and not form[2] * longest <= far:
         form = (RADIAL_BY_DIFFERENCES, *form[1:])
-    return Tiled(tiles.reshape(-1, tiles.shape[1] * TILE), form, 1.8 + 0.06 * p)
+    return Tiled(tiles, lengths, form, 1.8 + 0.06 * p)
 
 
 @r_call()
@@ -150,15 +158,16 @@ def kernel_matrix(
     shape = len(left), len(right)
     what = f"a kernel matrix of {shape[0]:,} by {shape[1]:,}"
     limits.require_memory(float(shape[0]) * shape[1], what, "compute it in blocks of rows")
-    columns = tiled(right, squared_lengths(right), form, FAR_IN_DOUBLE)
-    values, lengths = np.empty(shape), squared_lengths(left)
+    columns = tiled(right, form, FAR_IN_DOUBLE)
+    values = np.empty(shape)
 
     if z is None:
-        columns.store_own(left, lengths, values)
+        columns.store_own(left, values)
         return values
 
     def fill(start: int, stop: int) -> None:
-        columns.store(left[start:stop], lengths[start:stop], np.arange(start, stop), values)
+        rows = left[start:stop]
+        columns.store(rows, squared_lengths(rows), np.arange(start, stop), values)
 
     map_blocks(fill, len(left), cost_each=len(right) * columns.cost_each)
     return values

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core import limits
+from nprpy._core.products import serial_product
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
@@ -35,8 +36,8 @@ class Settings(NamedTuple):
     cost: float
     nu: float
     epsilon: float
-    #: What `cost` is multiplied by for each class code.
-    class_weights: Floats
+    #: For each class code, `cost` times the class's weight.
+    costs: list[float]
     tolerance: float
     shrinking: bool
 
@@ -65,7 +66,7 @@ class Machines(Record):
         planes = np.zeros((self.vectors.shape[1], len(self.rho)))
         for g, machines in enumerate(self._machine_numbers()):
             members = slice(self.ends[g], self.ends[g + 1])
-            planes[:, machines] += (self.weights[:, members] @ self.vectors[members]).T
+            planes[:, machines] += serial_product(self.weights[:, members], self.vectors[members]).T
         return planes
 
     def decide(self, x: Floats) -> Floats:
@@ -76,8 +77,8 @@ class Machines(Record):
         if count == 0:
             return np.empty((n, 0))
         if self.form[0] == LINEAR:
-            return np.asarray(x @ self.hyperplanes() - self.rho)
-        support = tiled(self.vectors, squared_lengths(self.vectors), self.form, FAR_IN_DOUBLE)
+            return serial_product(x, self.hyperplanes()) - self.rho
+        support = tiled(self.vectors, self.form, FAR_IN_DOUBLE)
         layout = support.form, self.weights, self.ends, self._machine_numbers()
         decisions = np.empty((n, count))
 
@@ -111,9 +112,8 @@ def _pair_numbers(count: int) -> Ints:
 
 def class_members(codes: Ints) -> list[Ints]:
     """The positions of each class, with the classes in order of first appearance."""
-    order, stops = codes.argsort(kind="stable"), np.bincount(codes).cumsum().tolist()
-    members = [order[a:b] for a, b in itertools.pairwise([0, *stops]) if b > a]
-    return sorted(members, key=lambda positions: positions[0])
+    members = [(codes == code).nonzero()[0] for code in np.bincount(codes).nonzero()[0].tolist()]
+    return sorted(members, key=lambda positions: positions.item(0))
 
 
 def train(gram: Gram, rows: Ints, y: Floats | Ints, settings: Settings) -> Machines:
@@ -122,20 +122,19 @@ def train(gram: Gram, rows: Ints, y: Floats | Ints, settings: Settings) -> Machi
         return _train_pairs(gram, rows, np.asarray(y, dtype=np.int64), settings)
     n, cost, nu = len(rows), settings.cost, settings.nu
     if settings.type == ONE_CLASS:
-        programme = Programme(gram, rows, np.ones(n), 0.0, _fill(nu * n, 1.0, n), 1)
+        programme = Programme(gram, rows, n, 1.0, -1.0, total=nu * n)
     else:
-        twice, bounds = np.concatenate([rows, rows]), np.repeat([cost, -cost], n)
+        # Each row has a variable of either sign.
+        rows_twice, y_twice = np.concatenate([rows, rows]), np.concatenate([y, y], dtype=np.float64)
+        regression = functools.partial(Programme, gram, rows_twice, n, cost, -cost, y=y_twice)
         if settings.type == EPS_REGRESSION:
-            target = np.concatenate([y - settings.epsilon, y + settings.epsilon])
-            programme = Programme(gram, twice, bounds, target, 0.0, 1)
+            programme = regression(reward=-settings.epsilon)
         else:
-            start = _fill(cost * nu * n / 2, cost, n)
-            both = np.concatenate([start, -start])
-            programme = Programme(gram, twice, bounds, np.concatenate([y, y]), both, 2)
+            programme = regression(total=cost * nu * n / 2, sides=2)
     coefficients, offsets = programme.solve(settings.tolerance, settings.shrinking)
     if len(coefficients) > n:
         coefficients = coefficients[:n] + coefficients[n:]
-    return single_machine(gram, rows, coefficients, -float(offsets.sum()) / len(offsets))
+    return single_machine(gram, rows, coefficients, -sum(offsets) / len(offsets))
 
 
 def single_machine(gram: Gram, rows: Ints, coefficients: Floats, rho: float) -> Machines:
@@ -156,35 +155,24 @@ def separate(
     gram: Gram, rows: Ints, positives: int, pair: tuple[int, int], settings: Settings
 ) -> tuple[Floats, float]:
     """The coefficients and rho that part the first `positives` rows from the others."""
-    signs = np.ones(len(rows))
-    signs[positives:] = -1
     if settings.type == C_CLASSIFICATION:
-        bounds = signs * (settings.cost * settings.class_weights[pair[1]])
-        bounds[:positives] = settings.cost * settings.class_weights[pair[0]]
-        programme = Programme(gram, rows, bounds, signs, 0.0, 1)
-        coefficients, offsets = programme.solve(settings.tolerance, settings.shrinking)
-        return coefficients, -offsets[0]
-    total = settings.nu * len(rows) / 2
-    start = np.concatenate(
-        [_fill(total, 1.0, positives), -_fill(total, 1.0, len(rows) - positives)]
+        programme = Programme(
+            gram, rows, positives, settings.costs[pair[0]], -settings.costs[pair[1]], reward=1.0
+        )
+        coefficients, (offset,) = programme.solve(settings.tolerance, settings.shrinking)
+        return coefficients, -offset
+    programme = Programme(
+        gram, rows, positives, 1.0, -1.0, total=settings.nu * len(rows) / 2, sides=2
     )
-    programme = Programme(gram, rows, signs, 0.0, start, 2)
     coefficients, (plus, minus) = programme.solve(settings.tolerance, settings.shrinking)
     if not (margin := (minus - plus) / 2):
         raise ValueError(f"no margin separates the classes at 'nu' = {settings.nu:g}; raise it")
     return coefficients / margin, -(plus + minus) / 2 / margin
 
 
-def _fill(total: float, bound: float, count: int) -> Floats:
-    """Give each of `count` variables in turn as much of `total` as `bound` allows."""
-    portions = np.full(count, bound)
-    portions[0] = total
-    return np.minimum(np.maximum(np.subtract.accumulate(portions), 0), bound)
-
-
 def _train_pairs(gram: Gram, rows: Ints, codes: Ints, settings: Settings) -> Machines:
     members = class_members(codes)
-    classes = codes[[positions[0] for positions in members]]
+    classes = [codes.item(positions[0]) for positions in members]
     pairs = list(itertools.combinations(range(len(members)), 2))
     order = np.concatenate(members)
     ends = [0, *itertools.accumulate(map(len, members))]
@@ -204,13 +192,13 @@ def _train_pairs(gram: Gram, rows: Ints, codes: Ints, settings: Settings) -> Mac
     gram.map(
         solve, [np.concatenate([grouped[stretches[a]], grouped[stretches[b]]]) for a, b in pairs]
     )
-    support = weights.any(axis=0).nonzero()[0]
+    support = np.logical_or.reduce(weights).nonzero()[0]
     return Machines(
         form=gram.form,
         vectors=gram.x[grouped[support]],
         index=order[support],
-        ends=support.searchsorted(ends),
+        ends=support.searchsorted(np.array(ends)),
         weights=weights.take(support, axis=1),
         rho=rho,
-        classes=classes,
+        classes=np.array(classes),
     )

@@ -60,14 +60,14 @@ class Svm(Result):
     MSE: Floats | None = None
     tot_MSE: float | None = None
     scorrcoeff: float | None = None
-    fitted: Column | None = None
-    decision_values: NamedArray | None = None
-    residuals: Floats | None = None
     _machines: Machines
     _features: Features
     _rows: Rows
-    #: An empty factor with the response's levels, for classification.
-    _classes: pd.Categorical | None
+    #: The response of a classification, and that of a regression.
+    _factor: pd.Categorical | None
+    _y: Floats | None
+    #: The decision values at the training rows, unless ``fitted=False``.
+    _decisions: Floats | None
 
     @property
     def sparse(self) -> bool:
@@ -87,15 +87,15 @@ class Svm(Result):
 
     @lazy_field
     def levels(self) -> Array | None:
-        return None if self._classes is None else self._classes.categories.to_numpy(copy=True)
+        return None if self._factor is None else self._factor.categories.to_numpy(copy=True)
 
     @lazy_field
     def nSV(self) -> Ints:
-        return np.zeros(2, np.int64) if self._classes is None else np.diff(self._machines.ends)
+        return np.zeros(2, np.int64) if self._factor is None else np.diff(self._machines.ends)
 
     @lazy_field
     def labels(self) -> Ints:
-        return np.zeros(2, np.int64) if self._classes is None else self._machines.classes + 1
+        return np.zeros(2, np.int64) if self._factor is None else self._machines.classes + 1
 
     @lazy_field
     def SV(self) -> NamedArray:
@@ -114,8 +114,20 @@ class Svm(Result):
         return self._machines.weights.T
 
     @lazy_field
+    def fitted(self) -> Column | None:
+        return None if self._decisions is None else self._outcomes(self._decisions)
+
+    @lazy_field
+    def decision_values(self) -> NamedArray | None:
+        return None if self._decisions is None else self._by_machine(self._decisions)
+
+    @lazy_field
+    def residuals(self) -> Floats | None:
+        return None if self._y is None or self.fitted is None else self._y - np.asarray(self.fitted)
+
+    @lazy_field
     def _class_names(self) -> list[str]:
-        levels = [] if self._classes is None else self._classes.categories.tolist()
+        levels = [] if self._factor is None else self._factor.categories.tolist()
         return [label(levels[code]) for code in self._machines.classes]
 
     def _names(self) -> tuple[str, ...]:
@@ -150,17 +162,17 @@ class Svm(Result):
             them missing values.
         """
         decision_values = checks.flag(decision_values, "decision_values")
-        probability = checks.flag(probability, "probability") and self._classes is not None
+        probability = checks.flag(probability, "probability") and self._factor is not None
         if probability and not self.compprob:
             raise ValueError("'probability' needs an SVM that was fitted with probability=True")
         if newdata is not None:
             na_action = "na_exclude" if na_rule(na_action) == "pass" else na_action
             x, rows = self._features.at(newdata, na_action=na_action)
             decisions = self._decide(x)
-        elif self.decision_values is None:
+        elif self._decisions is None:
             raise ValueError("'newdata' is needed, because the SVM was fitted with fitted=False")
         else:
-            decisions, rows = self.decision_values.values.copy(), self._rows
+            decisions, rows = self._decisions.copy(), self._rows
 
         attributes = {}
         if decision_values:
@@ -182,9 +194,9 @@ class Svm(Result):
         return NamedArray(decisions, None, pairs or ["/"])
 
     def _outcomes(self, decisions: Floats, winners: Ints | None = None) -> Column:
-        if self._classes is not None:
+        if self._factor is not None:
             codes = self._machines.vote(decisions) if winners is None else winners
-            return pd.Categorical.from_codes(codes, dtype=self._classes.dtype, validate=False)
+            return pd.Categorical.from_codes(codes, dtype=self._factor.dtype, validate=False)
         if self.type == ONE_CLASS:
             return decisions[:, 0] > 0
         if self.y_scale is None:
@@ -279,8 +291,11 @@ def standardised(x: Floats, scaled: Bools, x_scale: dict[str, Any] | None) -> Fl
     """The rows with the `scaled` columns centred and divided by their scales."""
     if x_scale is None:
         return x
-    centres, scales = np.zeros(len(scaled)), np.ones(len(scaled))
-    centres[scaled], scales[scaled] = x_scale[CENTRE].values, x_scale[SCALE].values
-    result = x - centres
+    centres, scales = x_scale[CENTRE].values, x_scale[SCALE].values
+    if len(centres) < len(scaled):
+        result = x.copy()
+        result[:, scaled] = (x[:, scaled] - centres) / scales
+        return result
+    result = np.subtract(x, centres)
     result /= scales
     return result

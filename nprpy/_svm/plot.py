@@ -63,7 +63,7 @@ def plot_regions(
     else:
         limits.require_memory(grid**2 * (fit._features.width + 8.0), "the grid", "lower 'grid'")
         xs, ys = (
-            np.linspace(*_range(v, pars.get(k), name), grid)
+            _spread(v, pars.get(k), name, grid)
             for v, k, name in ((x, "xlim", across), (y, "ylim", up))
         )
         plane = {across: np.repeat(xs, grid), up: np.tile(ys, grid)}
@@ -71,7 +71,10 @@ def plot_regions(
             fit._predict(_held_columns(columns, held, grid**2) | plane, na_action=na_pass), "class"
         )
         codes = np.where(classes.codes < 0, np.nan, classes.codes).reshape(grid, grid)
-        bands, fills = np.arange(len(levels) + 1) - 0.5, _fills(pars.pop("col", None), len(levels))
+        bands, fills = (
+            np.linspace(-0.5, len(levels) - 0.5, len(levels) + 1),
+            _fills(pars.pop("col", None), len(levels)),
+        )
         pars = with_defaults(pars, main="SVM classification plot", las=1)
         ax = filled_contours(
             (xs, ys, codes), bands, fills, list(map(label, levels.tolist())), ax, pars
@@ -107,13 +110,13 @@ def _plane(terms: Terms, formula: str | None, columns: Mapping[str, Column]) -> 
     return names[1], names[0]
 
 
-def _range(values: Floats, given: Data, name: str) -> Floats:
+def _spread(values: Floats, given: Data, name: str, count: int) -> Floats:
     ends = checks.numeric_vector(
         [np.nanmin(values), np.nanmax(values)] if given is None else given, name
     )
     if ends.min() == ends.max():
         raise ValueError(f"{name!r} is constant, so it spans no plane")
-    return np.array([ends.min(), ends.max()])
+    return np.linspace(ends.min(), ends.max(), count)
 
 
 def _held_columns(
@@ -200,7 +203,7 @@ def _positions(column: "pd.Series[Any]", transform: Transform) -> tuple[Floats, 
     """A parameter's places along an axis, and its names there if it is not a number."""
     if column.dtype.kind not in "fiub":
         names = list(map(str, column))
-        return pd.factorize(np.array(names))[0] + 1.0, names
+        return (pd.factorize(np.array(names))[0] + 1).astype(np.float64), names
     values = column.to_numpy(dtype=float)
     return checks.numeric_vector(
         values if transform is None else transform(values), str(column.name), allow="nan"

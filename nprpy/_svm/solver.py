@@ -1,5 +1,7 @@
 """The SVM's quadratic programme: the loop that feeds kernel rows to the compiled steps."""
 
+import math
+
 import numpy as np
 
 from nprpy._core.messages import warn
@@ -8,10 +10,7 @@ from nprpy._svm.gram import Gram, stop_if_abandoned
 from nprpy._svm.solver_kernels import (
     COEFFICIENT,
     CONVERGED,
-    DIAGONAL,
     HIGH,
-    LOW,
-    ORIGIN,
     ROW,
     SLOPE,
     TARGET,
@@ -20,52 +19,56 @@ from nprpy._svm.solver_kernels import (
     rate_absent_rows,
     read_solution,
     rebuild_slopes,
+    set_up,
     shrink,
 )
 
 _MOST_STEPS = 10**7
 _STEPS_BETWEEN_SHRINKS = 1000
 _WORK_BETWEEN_PAUSES = 10**8
+_NO_RESPONSE = np.zeros(0)
 
 
 class Programme:
-    """Maximise target·c - c'Kc/2 over c between 0 and `bounds`, keeping its sum as at `start`.
+    """Maximise y·c + reward·Σ|c| - c'Kc/2, keeping the sum of c as it starts.
 
-    Variable t belongs to the row ``rows[t]`` of `gram`. With two `sides`, the sums of the positive
-    and of the negative variables are both kept.
+    Variable t belongs to the row ``rows[t]`` of `gram`. The first `positives` lie between 0 and
+    `high`, and the others between `low` and 0. At the start, each sign's variables in turn take as
+    much of `total` as they can. With two `sides`, the sum of each sign is kept.
     """
 
     def __init__(
         self,
         gram: Gram,
         rows: Ints,
-        bounds: Floats,
-        target: Floats | float,
-        start: Floats | float,
-        sides: int,
+        positives: int,
+        high: float,
+        low: float,
+        *,
+        y: Floats = _NO_RESPONSE,
+        reward: float = 0.0,
+        total: float = 0.0,
+        sides: int = 1,
     ) -> None:
         self.gram = gram
-        self.numbers = numbers = np.empty((6, len(rows)))
-        numbers[SLOPE] = numbers[TARGET] = target
-        numbers[COEFFICIENT], numbers[DIAGONAL] = start, gram.diagonal[rows]
-        numbers[LOW], numbers[HIGH] = np.minimum(bounds, 0), np.maximum(bounds, 0)
-        self.places = np.empty((3, len(rows)), np.uint32)
-        self.places[ROW], self.places[ORIGIN] = rows, np.arange(len(rows))
-        self.bounded = np.zeros(len(gram.x))
-        self.extremes = np.empty((sides, 2))
-        self._arrays = gram.values, gram.slot_of, gram.last_read, numbers, self.places, self.bounded
+        self.numbers, self.places = np.empty((6, len(rows))), np.empty((3, len(rows)), np.uint32)
+        self.bounded, self.extremes = np.zeros(len(gram.x)), np.empty((sides, 2))
+        variables = self.numbers, self.places
+        self._arrays = gram.values, gram.slot_of, gram.last_read, *variables, self.bounded
+        self._in_order = set_up(
+            rows, gram.diagonal, y, positives, high, low, reward, total, sides, *variables
+        )
+        if total:
+            self._rebuild(0)
 
-    def solve(self, tolerance: float, shrinking: bool) -> tuple[Floats, Floats]:
+    def solve(self, tolerance: float, shrinking: bool) -> tuple[Floats, list[float]]:
         """The coefficients, and the offset of each side."""
-        count, sides = self.numbers.shape[1], len(self.extremes)
-        in_order = self.places[ROW].tobytes() == self.places[ORIGIN].tobytes()
+        count, sides, in_order = self.numbers.shape[1], len(self.extremes), self._in_order
         scratch = self.extremes, np.empty(count, np.int64), np.empty((sides + 1, count), np.float32)
         period = min(count, _STEPS_BETWEEN_SHRINKS)
         steps_left = max(_MOST_STEPS, 100 * count)
         active, until_shrink, near_end = count, period if shrinking else steps_left, False
-        self._rebuild(0)
         while steps_left:
-            stop_if_abandoned()
             if until_shrink == 0:
                 gap = find_extremes(self.numbers, self.places, active, self.extremes)
                 if gap <= 10 * tolerance and not near_end:
@@ -77,6 +80,7 @@ class Programme:
             until_shrink, steps_left = until_shrink - taken, steps_left - taken
             if outcome == CONVERGED and active == count:
                 break
+            stop_if_abandoned()
             if outcome == CONVERGED:
                 active, until_shrink = self._restore(active), 1
             elif outcome >= 0:
@@ -85,10 +89,17 @@ class Programme:
             self._restore(active)
             warn("the solver reached its limit of steps; scale the data, or lower 'cost'")
 
-        coefficients, offsets = np.empty(count), np.empty(sides)
-        find_extremes(self.numbers, self.places, count, self.extremes)
-        read_solution(self.numbers, self.places, self.extremes, coefficients, offsets)
-        return coefficients, offsets
+        coefficients = np.empty(count)
+        means = read_solution(self.numbers, self.places, coefficients)[:sides]
+        return coefficients, [
+            self._middle(side) if math.isnan(mean) else mean for side, mean in enumerate(means)
+        ]
+
+    def _middle(self, side: int) -> float:
+        """The offset without free variables, when any between the extremes is optimal."""
+        find_extremes(self.numbers, self.places, self.numbers.shape[1], self.extremes)
+        top, bottom = map(float, self.extremes[side])
+        return bottom if top == -math.inf else top if bottom == math.inf else (top + bottom) / 2
 
     def _restore(self, active: int) -> int:
         """Bring the variables that were set aside up to date, and give the number now active."""
@@ -101,7 +112,7 @@ class Programme:
 
     def _rebuild(self, active: int) -> None:
         gram, resume = self.gram, 0
-        while (resume := rebuild_slopes(*self._arrays, active, resume, len(self.extremes))) >= 0:
+        while (resume := rebuild_slopes(*self._arrays, active, resume)) >= 0:
             stop_if_abandoned()
             rest = slice(resume, active or None)
             coefficient, low, high = self.numbers[COEFFICIENT : HIGH + 1, rest]

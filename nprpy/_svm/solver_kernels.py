@@ -34,6 +34,37 @@ def _moves(coefficient: float, low: float, high: float, sides: int) -> int:
 
 
 @kernel(_nrt=False)
+def set_up(
+    rows: Ints,
+    diagonal: Floats,
+    y: Floats,
+    positives: int,
+    high: float,
+    low: float,
+    reward: float,
+    total: float,
+    sides: int,
+    numbers: Floats,
+    places: Array,
+) -> bool:
+    """Fill in the variables of a `Programme`, and say whether variable t has row t for all t."""
+    in_order, left = True, total
+    for t in range(len(rows)):
+        left = total if t == positives else left
+        sign, bound = (1.0, high) if t < positives else (-1.0, -low)
+        start = min(left, bound)
+        left -= start
+        lowest, highest = (0.0, high) if t < positives else (low, 0.0)
+        numbers[LOW, t], numbers[HIGH, t], numbers[COEFFICIENT, t] = lowest, highest, sign * start
+        numbers[SLOPE, t] = numbers[TARGET, t] = (y[t] if len(y) else 0.0) + sign * reward
+        numbers[DIAGONAL, t] = diagonal[rows[t]]
+        places[ROW, t], places[ORIGIN, t] = rows[t], t
+        places[MOVES, t] = _moves(sign * start, lowest, highest, sides)
+        in_order &= rows[t] == t
+    return in_order
+
+
+@kernel(_nrt=False)
 def find_extremes(numbers: Floats, places: Array, active: int, extremes: Floats) -> float:
     """Note each side's largest slope that can rise and least that can fall; give the widest gap."""
     gap = -np.inf
@@ -128,9 +159,9 @@ def iterate(
         i = j = best_key = -1
         row_i = gathered[0]
         for side in range(sides):
-            top_key = np.int64(_NO_KEY)
+            top_key = int(np.int64(_NO_KEY))
             for t in range(active):
-                bits = np.float64(slopes[t] + 0.0).view(np.int64)
+                bits = int(np.float64(slopes[t] + 0.0).view(np.int64))
                 key = bits ^ _ALL_BUT_SIGN if bits < 0 else bits
                 keys[t] = key = key if moves[t] & (_RISES << 2 * side) else _NO_KEY
                 top_key = max(top_key, key)
@@ -147,13 +178,13 @@ def iterate(
                 for t in range(active):
                     row[t] = whole[rows[t]]
 
-            slope, diagonal, partner_key = slopes[top], diagonals[top], np.int64(-1)
+            slope, diagonal, partner_key = slopes[top], diagonals[top], int(np.int64(-1))
             for t in range(active):
                 gap = slope - slopes[t]
                 curvature = diagonal + diagonals[t] - 2.0 * row[t]
                 gain = gap * gap / (curvature if curvature > 0 else _LEAST_CURVATURE)
                 usable = (gap > 0) & (moves[t] & (_FALLS << 2 * side) != 0)
-                keys[t] = key = np.float64(gain).view(np.int64) if usable else -1
+                keys[t] = key = int(np.float64(gain).view(np.int64)) if usable else -1
                 partner_key = max(partner_key, key)
             if partner_key >= max(best_key, 0):
                 partner = _last_place(keys, active, partner_key)
@@ -208,17 +239,15 @@ def rebuild_slopes(
     bounded: Floats,
     active: int,
     resume: int,
-    sides: int,
 ) -> int:
     """Take Σ c·K off the slopes past `active`, starting with the variable `resume`.
 
-    With none active this is the start, which also fills `bounded` and the moves. Otherwise the
-    bounded variables are accounted for already. It returns the variable whose row it lacks, or -1.
+    With none active this is the start, which also fills `bounded`. Otherwise the bounded
+    variables are accounted for already. It returns the variable whose row it lacks, or -1.
     """
     count = numbers.shape[1]
     for j in range(resume, active or count):
         coefficient, low, high = numbers[COEFFICIENT, j], numbers[LOW, j], numbers[HIGH, j]
-        places[MOVES, j] = _moves(coefficient, low, high, sides)
         is_free = (low < coefficient) & (coefficient < high)
         if not is_free and (active or coefficient == 0):
             continue
@@ -235,17 +264,13 @@ def rebuild_slopes(
 
 
 @kernel(_nrt=False)
-def read_solution(
-    numbers: Floats, places: Array, extremes: Floats, coefficients: Floats, offsets: Floats
-) -> None:
-    """The coefficients in their first order, and each side's offset: its free variables' slope."""
-    for side in range(len(offsets)):
-        total, free = 0.0, 0
-        for t in range(numbers.shape[1]):
-            coefficients[places[ORIGIN, t]] = numbers[COEFFICIENT, t]
-            if places[MOVES, t] == (_RISES | _FALLS) << 2 * side:
-                total, free = total + numbers[SLOPE, t], free + 1
-        top, bottom = extremes[side, 0], extremes[side, 1]
-        # Without them any offset between the extremes is optimal, and one of those may be infinite.
-        middle = bottom if top == -np.inf else top if bottom == np.inf else (top + bottom) / 2
-        offsets[side] = total / free if free else middle
+def read_solution(numbers: Floats, places: Array, coefficients: Floats) -> tuple[float, float]:
+    """Note the coefficients in their first order; give each side's mean free slope, or NaN."""
+    first = second = first_count = second_count = 0.0
+    for t in range(numbers.shape[1]):
+        coefficients[places[ORIGIN, t]] = numbers[COEFFICIENT, t]
+        if places[MOVES, t] == _RISES | _FALLS:
+            first, first_count = first + numbers[SLOPE, t], first_count + 1
+        elif places[MOVES, t] == (_RISES | _FALLS) << 2:
+            second, second_count = second + numbers[SLOPE, t], second_count + 1
+    return first / first_count, second / second_count

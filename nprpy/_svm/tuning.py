@@ -107,7 +107,7 @@ def tune(
 
     candidates = [arguments | point for point in grid]
     source, nothing = elsewhere or sample, np.zeros(0, np.int64)
-    splits = [
+    splits: list[Split] = [
         (rows, functools.partial(source.without, nothing if elsewhere else rows))
         for rows in training_sets
     ]

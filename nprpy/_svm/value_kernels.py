@@ -22,13 +22,19 @@ Form = tuple[int, int, float, float]
 
 
 @kernel(_nrt=False)
-def squared_lengths(x: Floats, out: Floats) -> None:
-    """Each row's product with itself, summed as its products with the others are."""
+def measure_rows(x: Floats, lengths: Floats, tiles: Floats) -> float:
+    """Note the rows' squared lengths, lay them out in zeroed `tiles` if any; give the longest."""
+    longest = 0.0
     for i in range(len(x)):
-        total = 0.0
+        length = 0.0
         for c in range(x.shape[1]):
-            total += x[i, c] * x[i, c]
-        out[i] = total
+            length += x[i, c] * x[i, c]
+            if len(tiles):
+                tiles[i // TILE, c * TILE + i % TILE] = x[i, c]
+        if len(tiles):
+            tiles[i // TILE, i % TILE - TILE] = length
+        lengths[i], longest = length, max(longest, length)
+    return longest
 
 
 @kernel(_nrt=False)

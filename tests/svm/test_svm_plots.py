@@ -37,7 +37,7 @@ def test_support_vectors_are_found_among_all_the_rows_of_the_data(iris):
 def test_regions_need_a_plane_and_classes(iris):
     with pytest.raises(ValueError, match="'formula' must name the two columns"):
         plot(svm("Species ~ .", iris), iris)
-    with pytest.raises(ValueError, match="Did you mean 'Sepal.Width'"):
+    with pytest.raises(ValueError, match="'slice' names 'Sepal'"):
         plot(svm("Species ~ .", iris), iris, "Petal.Width ~ Petal.Length", slice={"Sepal": 1})
     with pytest.raises(TypeError, match="classifies"):
         plot(svm("Sepal.Length ~ .", iris), iris)
