@@ -9,11 +9,15 @@ from nprpy._core.smoother import Smoother
 from nprpy._core.tube import tube_critical_value
 from nprpy._core.types import Floats
 
-_FIRST_ARCS = 48
+# Small samples have larger corners, and their rows are cheap.
+_FIRST_ARCS, _FIRST_ARCS_IF_SMALL, _SMALL_SAMPLE = 48, 128, 5000
 # In radians. Dividing a smooth arc lengthens it by a small multiple of its cube; one that grows
 # more hides a corner, and is divided again.
 _LONGEST_ARC = 0.3
-_GROWTH, _NEGLIGIBLE = 0.2, 3e-5
+_GROWTH, _NEGLIGIBLE = 0.2, 3e-6
+# Corners are followed only for so many divisions, and while their number times n is this small.
+# Windows of nearest neighbours have one at every observation, too fine to matter to the coverage.
+_CORNER_DIVISIONS, _CORNER_BUDGET = 7, 600_000
 # A turn that is not resolved after so many divisions, or within so many arcs, is a jump.
 _MOST_DIVISIONS, _MOST_ARCS = 14, 2_000_000
 
@@ -46,8 +50,9 @@ def curve_length(smoother: Smoother, noise: Floats) -> float | None:
         return None
     low, high = smoother.interval()
     starts, stops = np.array([low]), np.array([high])
-    angles, parts, length = np.array([np.inf]), np.array([_FIRST_ARCS]), 0.0
-    for _ in range(_MOST_DIVISIONS):
+    parts = np.array([_FIRST_ARCS_IF_SMALL if len(noise) <= _SMALL_SAMPLE else _FIRST_ARCS])
+    angles, length = np.array([np.inf]), 0.0
+    for division in range(_MOST_DIVISIONS):
         # Each arc's parts + 1 points, in a row. The step from one arc to the next is not used.
         firsts = np.cumsum(parts + 1) - (parts + 1)
         arc = np.repeat(np.arange(len(parts)), parts + 1)
@@ -59,7 +64,10 @@ def curve_length(smoother: Smoother, noise: Floats) -> float | None:
         if np.isnan(pieces).any():
             return None
         sums = np.add.reduceat(pieces, firsts)
-        done = (angles <= _LONGEST_ARC) & (sums <= angles + _GROWTH * angles**3 + _NEGLIGIBLE)
+        done = (angles <= _LONGEST_ARC) & (sums <= 2 * _LONGEST_ARC)
+        corners = done & (sums > angles + _GROWTH * angles**3 + _NEGLIGIBLE)
+        if division < _CORNER_DIVISIONS and corners.sum() * len(noise) <= _CORNER_BUDGET:
+            done &= ~corners
         # An inscribed path falls short in proportion to the square of its steps.
         length += (sums[done] + (sums - angles)[done] / (parts[done] ** 2 - 1)).sum()
         pending = np.flatnonzero(within & ~done[arc[1:]])
