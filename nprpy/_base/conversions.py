@@ -120,7 +120,14 @@ def as_character(x: Data) -> Any:
 
 @r_call("base::as.vector", lacks=("mode",))
 def as_vector(x: Data) -> Any:
-    """A new vector without names or shape, and a factor's labels as text, as R's ``as.vector``."""
+    """A new vector without names or shape, and a factor's labels as text, as R's ``as.vector``.
+
+    Examples
+    --------
+    >>> from nprpy import as_vector, c
+    >>> as_vector(c(a=1, b=2))
+    array([1., 2.])
+    """
     if hasattr(type(x), "_as_numeric"):
         return x._as_numeric()
     column = flat(x, "x")
@@ -202,5 +209,12 @@ def paste(*values: Data, sep: str = " ", collapse: str | None = None) -> Any:
 
 @r_call("base::paste0", lacks=("recycle0",))
 def paste0(*values: Data, collapse: str | None = None) -> Any:
-    """`paste` with nothing between the values, as R's ``paste0``."""
+    """`paste` with nothing between the values, as R's ``paste0``.
+
+    Examples
+    --------
+    >>> from nprpy import paste0
+    >>> paste0("x", [1, 2])
+    array(['x1', 'x2'], dtype=object)
+    """
     return paste(*values, sep="", collapse=collapse)

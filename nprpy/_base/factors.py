@@ -105,7 +105,14 @@ def factor(
 
 @r_call("base::as.factor")
 def as_factor(x: Data) -> pd.Categorical:
-    """`factor` of `x`, except that a factor keeps its unused levels, as R's ``as.factor``."""
+    """`factor` of `x`, except that a factor keeps its unused levels, as R's ``as.factor``.
+
+    Examples
+    --------
+    >>> from nprpy import as_factor, as_integer
+    >>> as_integer(as_factor([30, 10]))
+    array([2, 1])
+    """
     column = flat(x, "x")
     return column.copy() if isinstance(column, pd.Categorical) else to_factor(column, "x")
 
@@ -124,14 +131,28 @@ def _require_factor(x: Data) -> pd.Categorical:
 
 @r_call("base::levels")
 def levels(x: Data) -> Any:
-    """The levels of a factor, as an array in their own type, or None, as R's ``levels``."""
+    """The levels of a factor, as an array in their own type, or None, as R's ``levels``.
+
+    Examples
+    --------
+    >>> from nprpy import factor, levels
+    >>> levels(factor(["b", "a"]))
+    array(['a', 'b'], dtype=object)
+    """
     found = _factor_in(x)
     return None if found is None else np.array(found.categories)
 
 
 @r_call("base::nlevels")
 def nlevels(x: Data) -> int:
-    """The number of levels of a factor, and 0 for anything else, as R's ``nlevels``."""
+    """The number of levels of a factor, and 0 for anything else, as R's ``nlevels``.
+
+    Examples
+    --------
+    >>> from nprpy import factor, nlevels
+    >>> nlevels(factor([1, 5, 1]))
+    2
+    """
     found = _factor_in(x)
     return 0 if found is None else len(found.categories)
 

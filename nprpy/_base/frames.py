@@ -38,7 +38,7 @@ def build_frame(names: Sequence[str], columns: Sequence[Any], index: Data = None
 
 def _own_column(value: Data, name: str) -> Any:
     """A private copy. Times stay times, and plain Python numbers become doubles."""
-    if isinstance(value, pd.Series | pd.Index | np.ndarray) and value.dtype.kind in "Mm":
+    if getattr(getattr(value, "dtype", None), "kind", None) in ("M", "m"):
         in_days = value.dtype == np.dtype("M8[D]")
         return value.astype(object) if in_days else pd.array(value, copy=True)
     column = flat(value, name)
@@ -50,7 +50,7 @@ def spread_columns(key: str, value: Data, position: int) -> Iterator[tuple[str, 
     if is_frame(value) or isinstance(value, Mapping):
         parts = [(str(name), values) for name, values in frame_columns(value)]
     elif isinstance(value, NamedArray) and value.headings is not None:
-        parts = list(_table_rows(value).items())
+        parts = frame_columns(_table_rows(value))
     elif isinstance(value, np.ndarray | NamedArray | list) and np.ndim(value) == 2:
         cells = np.asarray(to_column(value, key or "..."))
         own = column_names(value) or [""] * cells.shape[1]
@@ -185,7 +185,8 @@ def expand_grid(*values: Data, stringsAsFactors: bool = True, **named: Data) -> 
         axes |= {str(key): _own_column(item, str(key)) for key, item in pairs}
     count = math.prod(map(len, axes.values()))
     require_memory(count * len(axes), f"a grid of {count:.3g} rows", "use fewer values")
-    columns, run = [], 1
+    columns: list[Column] = []
+    run = 1
     for axis in axes.values():
         if _is_text(axis) and checks.flag(stringsAsFactors, "stringsAsFactors"):
             axis = pd.Categorical.from_codes(*pd.factorize(axis))

@@ -115,13 +115,27 @@ def which_min(x: Data) -> int:
 
 @r_call("base::which.max")
 def which_max(x: Data) -> int:
-    """The 0-based position of the first largest value, ignoring NaN, as R's ``which.max``."""
+    """The 0-based position of the first largest value, ignoring NaN, as R's ``which.max``.
+
+    Examples
+    --------
+    >>> from nprpy import which_max
+    >>> which_max([1, 3, 3])
+    1
+    """
     return _extreme(x, np.argmax)
 
 
 @r_call("base::is.na")
 def is_na(x: Data) -> Any:
-    """Which values of a vector, factor, matrix or frame are missing, as R's ``is.na``."""
+    """Which values of a vector, factor, matrix or frame are missing, as R's ``is.na``.
+
+    Examples
+    --------
+    >>> from nprpy import is_na
+    >>> is_na(["a", None])
+    array([False,  True])
+    """
     if is_frame(x):
         columns = [missing_in(flat(values, str(key))) for key, values in frame_columns(x)]
         return shaped_like(x, np.array(columns, bool).reshape(x.shape[::-1]).T)
@@ -142,4 +156,4 @@ def complete_cases(*values: Data) -> Bools:
     if not gaps:
         raise TypeError("complete_cases() needs a vector, matrix or frame")
     checks.same_length(**gaps)
-    return ~np.any(list(gaps.values()), axis=0)
+    return np.asarray(~np.any(list(gaps.values()), axis=0))

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from nprpy._base.kernels import centred_sums
 from nprpy._base.ordering import average_ranks
 from nprpy._base.quantiles import observed
 from nprpy._base.values import flat_floats, with_names
 from nprpy._core import checks
-from nprpy._core.coerce import column_names, to_floats
+from nprpy._core.coerce import column_names, is_frame, to_floats
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.selection import median_of, order_statistics
@@ -81,25 +82,30 @@ def _cross_products(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     """Sums of products of the centred columns, and the sums of squares of those of each side."""
     n, width = len(x), max(x.shape[1] + y.shape[1], 1)
     step = max(_CACHED_CELLS // width, 256)
-    # Measuring from the first row makes a constant column exactly zero.
+    # Rough centres, corrected below. A constant column's is exact.
     centres = [m[0] + (m[:: n // 64 + 1] - m[0]).mean(0) for m in (x, y)]
 
-    def accumulate(start: int, stop: int) -> list[Any]:
+    def accumulate() -> list[Any]:
         totals: list[Any] = [0.0] * 5
-        with np.errstate(invalid="ignore", over="ignore"):
-            for first in range(start, stop, step):
-                rows = slice(first, min(first + step, stop))
-                a = x[rows] - centres[0]
-                b = a if y is x else y[rows] - centres[1]
-                ones = np.ones(len(a))
-                products = a.T @ b
-                squares = [products.diagonal() if b is a else np.vecdot(m.T, m.T) for m in (a, b)]
-                parts = (products, ones @ a, ones @ b, *squares)
-                totals = [total + part for total, part in zip(totals, parts, strict=True)]
+        for first in range(0, n, step):
+            a = x[first : first + step] - centres[0]
+            b = a if y is x else y[first : first + step] - centres[1]
+            ones = np.ones(len(a))
+            products = a.T @ b
+            squares = [products.diagonal() if b is a else np.vecdot(m.T, m.T) for m in (a, b)]
+            parts = (products, ones @ a, ones @ b, *squares)
+            totals = [total + part for total, part in zip(totals, parts, strict=True)]
         return totals
 
-    blocks = map_blocks(accumulate, n, cost_each=width * (width <= 16) or 1e-9)
-    products, sum_x, sum_y, squares_x, squares_y = map(sum, zip(*blocks, strict=True))
+    def accumulate_vectors(start: int, stop: int) -> Any:
+        a, b = (checks.for_kernel(m[start:stop, 0]) for m in (x, y))
+        return np.array(centred_sums(a, b, centres[0].item(), centres[1].item()))[:, None]
+
+    is_long_pair = x.shape[1] == y.shape[1] == 1 and n > _CACHED_CELLS
+    blocks = map_blocks(accumulate_vectors, n, cost_each=0.5) if is_long_pair else [accumulate()]
+    products, sum_x, sum_y, squares_x, squares_y = (
+        np.sum(parts, axis=0) for parts in zip(*blocks, strict=True)
+    )
     products = products - np.outer(sum_x / n, sum_y)
     return products, squares_x - sum_x / n * sum_x, squares_y - sum_y / n * sum_y
 
@@ -183,7 +189,10 @@ def _covariance(x: Data, y: Data, use: str, method: str, *, standardise: bool) -
     return with_names(result, column_names(x), column_names(x if y is None else y))
 
 
-def _variance(values: Floats | None) -> float:
+def _variance(x: Data, na_rm: bool) -> float:
+    values = (
+        observed(x, na_rm) if checks.flag(na_rm, "na_rm") or is_frame(x) else flat_floats(x, "x")
+    )
     if values is None or len(values) < 2:
         return math.nan
     if len(values) > _CACHED_CELLS:
@@ -215,7 +224,7 @@ def var(x: Data, y: Data = None, na_rm: bool = False, use: str | None = None) ->
     7.0
     """
     if y is None and use is None and np.ndim(x) < 2:
-        return _variance(observed(x, True) if checks.flag(na_rm, "na_rm") else flat_floats(x, "x"))
+        return _variance(x, na_rm)
     default = "na.or.complete" if checks.flag(na_rm, "na_rm") else "everything"
     return _covariance(x, y, use or default, "pearson", standardise=False)
 
@@ -232,7 +241,7 @@ def sd(x: Data, na_rm: bool = False) -> float:
     >>> sd([1, 3, 5])
     2.0
     """
-    return math.sqrt(_variance(observed(x, na_rm)))
+    return math.sqrt(_variance(x, na_rm))
 
 
 @r_call("stats::cov")

@@ -11,7 +11,7 @@ from nprpy._core import checks, sorting
 from nprpy._core.coerce import frame_columns, is_frame
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
-from nprpy._core.types import Array, Bools, Data, Floats, Ints
+from nprpy._core.types import Bools, Data, Floats, Ints
 
 # Below this NumPy's own sort is as quick, and needs no compiled kernel.
 _FEW = 2000
@@ -114,7 +114,14 @@ def sort(x: Data, decreasing: bool = False, na_last: bool | float | None = None)
 
 @r_call("base::rev")
 def rev(x: Data) -> Any:
-    """The elements in reverse, with their names, as R's ``rev``."""
+    """The elements in reverse, with their names, as R's ``rev``.
+
+    Examples
+    --------
+    >>> from nprpy import rev
+    >>> rev([1.5, 2])
+    array([2. , 1.5])
+    """
     return _pick(x, slice(None, None, -1))
 
 
@@ -135,7 +142,7 @@ def _ranks(key: Floats, ties: str) -> Floats:
     elif ties == "last":
         ranks[positions] = (2 * starts + sizes).repeat(sizes) - np.arange(len(key))
     else:
-        within = {"min": 1, "max": sizes, "average": (sizes + 1) / 2}[ties]
+        within = 1 + (sizes - 1) * {"min": 0, "average": 0.5, "max": 1}[ties]
         ranks[positions] = (starts + within).repeat(sizes)
     return ranks
 
@@ -185,6 +192,12 @@ def duplicated(x: Data, *, fromLast: bool = False) -> Bools:
     """Which elements, or rows of a matrix or frame, repeat an earlier one, as R's ``duplicated``.
 
     With `fromLast`, the last of equal ones is the original.
+
+    Examples
+    --------
+    >>> from nprpy import duplicated
+    >>> duplicated([1, 2, 1])
+    array([False, False,  True])
     """
     keep: Any = "last" if checks.flag(fromLast, "fromLast") else "first"
     if is_frame(x):
@@ -212,5 +225,4 @@ def unique(x: Data, *, fromLast: bool = False) -> Any:
     column = flat(x, "x")
     if checks.flag(fromLast, "fromLast"):
         return column[~duplicated(column, fromLast=True)]
-    distinct: Array = pd.unique(column)
-    return distinct
+    return pd.unique(column)

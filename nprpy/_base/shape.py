@@ -39,7 +39,14 @@ def length(x: Data) -> int:
 
 @r_call("base::dim")
 def dim(x: Data) -> tuple[int, ...] | None:
-    """The shape of a matrix, frame or table, and None for a vector, as R's ``dim``."""
+    """The shape of a matrix, frame or table, and None for a vector, as R's ``dim``.
+
+    Examples
+    --------
+    >>> from nprpy import dim, matrix
+    >>> dim(matrix(0, 2, 3))
+    (2, 3)
+    """
     shape = tuple(np.shape(x))
     is_table = isinstance(x, NamedArray) and x.headings is not None
     return shape if len(shape) > 1 or is_table else None
@@ -54,13 +61,27 @@ def _extent(x: Data, axis: int) -> int:
 
 @r_call("base::nrow")
 def nrow(x: Data) -> int:
-    """The number of rows of a matrix or frame, as R's ``nrow``. A vector raises `TypeError`."""
+    """The number of rows of a matrix or frame, as R's ``nrow``. A vector raises `TypeError`.
+
+    Examples
+    --------
+    >>> from nprpy import matrix, nrow
+    >>> nrow(matrix(0, 2, 3))
+    2
+    """
     return _extent(x, 0)
 
 
 @r_call("base::ncol")
 def ncol(x: Data) -> int:
-    """The number of columns of a matrix or frame, as R's ``ncol``. A vector raises `TypeError`."""
+    """The number of columns of a matrix or frame, as R's ``ncol``. A vector raises `TypeError`.
+
+    Examples
+    --------
+    >>> from nprpy import matrix, ncol
+    >>> ncol(matrix(0, 2, 3))
+    3
+    """
     return _extent(x, 1)
 
 
@@ -88,14 +109,28 @@ def names(x: Data) -> list[str] | None:
 
 @r_call("base::colnames", lacks=("do_NULL", "prefix"))
 def colnames(x: Data) -> list[str] | None:
-    """The column names of a frame or matrix, or None, as R's ``colnames``."""
+    """The column names of a frame or matrix, or None, as R's ``colnames``.
+
+    Examples
+    --------
+    >>> from nprpy import cbind, colnames
+    >>> colnames(cbind(a=1, b=2))
+    ['a', 'b']
+    """
     found = column_names(x)
     return None if found is None else list(found)
 
 
 @r_call("base::rownames", lacks=("do_NULL", "prefix"))
 def rownames(x: Data) -> list[str] | None:
-    """The row names of a matrix, or a frame's index as text, or None, as R's ``rownames``."""
+    """The row names of a matrix, or a frame's index as text, or None, as R's ``rownames``.
+
+    Examples
+    --------
+    >>> from nprpy import rbind, rownames
+    >>> rownames(rbind(a=1, b=2))
+    ['a', 'b']
+    """
     if is_frame(x):
         return [str(name) for name in getattr(x, "index", range(len(x)))]
     found = row_labels(x) if dim(x) else None
@@ -104,7 +139,14 @@ def rownames(x: Data) -> list[str] | None:
 
 @r_call("base::dimnames")
 def dimnames(x: Data) -> list[list[str] | None] | None:
-    """The names along each axis of a matrix, table or frame, or None, as R's ``dimnames``."""
+    """The names along each axis of a matrix, table or frame, or None, as R's ``dimnames``.
+
+    Examples
+    --------
+    >>> from nprpy import cbind, dimnames
+    >>> dimnames(cbind(a=1, b=2))
+    [None, ['a', 'b']]
+    """
     if is_frame(x):
         return [rownames(x), colnames(x)]
     if not isinstance(x, NamedArray) or not dim(x):

@@ -20,6 +20,7 @@ from nprpy._core.types import Array, Data, Floats
 _MOST_LABEL_DIGITS = 12
 _COUNTED_BREAKS = 64
 _CACHED = 2**15
+_EXACT_POWERS = np.array([float(10**k) for k in range(23)])
 
 
 @r_call("base::cut")
@@ -109,7 +110,7 @@ def _edges(values: Floats, breaks: Data) -> Floats:
 
 def _interval_codes(values: Floats, edges: Floats, right: bool) -> Array:
     few = len(edges) <= _COUNTED_BREAKS
-    codes = np.full(len(values), -1, np.int8 if few else np.int64)
+    codes: Array = np.full(len(values), -1, np.int8 if few else np.int64)
 
     def locate(start: int, stop: int) -> None:
         for first in range(start, stop, _CACHED):
@@ -233,12 +234,22 @@ def signif(x: Data, digits: int = 6) -> Any:
     """
     count = min(max(round(checks.number(digits, "digits")), 1), 17)
     values = to_floats(x, "x")
-    line = values.ravel()
-    with np.errstate(all="ignore"):
-        places = count - 1 - np.floor(np.log10(np.abs(line)))
-        power = 10.0 ** np.abs(places)
-        up, down = np.where(places > 0, power, 1), np.where(places > 0, 1, power)
-        rounded = np.rint(line * up / down) / up * down
-    for i in np.flatnonzero(~(np.abs(places) <= 22) | (count > 15)):  # beyond the exact powers
-        rounded[i] = numbers.signif(line[i], count) if line[i] and np.isfinite(line[i]) else line[i]
+    rounded = values.flatten()
+
+    def round_blocks(start: int, stop: int) -> None:
+        for first in range(start, stop, _CACHED // 4):
+            _round_in_place(rounded[first : min(first + _CACHED // 4, stop)], count)
+
+    map_blocks(round_blocks, len(rounded), cost_each=15)
     return shaped_like(x, rounded.reshape(values.shape))
+
+
+def _round_in_place(values: Floats, digits: int) -> None:
+    with np.errstate(all="ignore"):
+        places = digits - 1 - np.floor(np.log10(np.abs(values)))
+        is_exact = (np.abs(places) < len(_EXACT_POWERS)) & (digits <= 15)
+        for i in np.flatnonzero(~is_exact & np.isfinite(places)):
+            values[i] = numbers.signif(values[i], digits)
+        shifts = places.astype(np.intp)
+        up, down = _EXACT_POWERS.take(shifts, mode="clip"), _EXACT_POWERS.take(-shifts, mode="clip")
+        np.copyto(values, np.rint(values * up / down) / up * down, where=is_exact)

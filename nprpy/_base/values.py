@@ -46,7 +46,7 @@ def spelt(column: Column, missing: str | None = None) -> Array:
         codes, values = pd.factorize(column.ravel())
         distinct = values.tolist()
     labels: Array = np.array([*map(label, distinct), missing], dtype=object)
-    return labels[codes].reshape(column.shape)
+    return labels.take(codes).reshape(column.shape)
 
 
 def factor_codes(factor: pd.Categorical) -> Floats:
@@ -65,7 +65,7 @@ def common_type(columns: Sequence[Column]) -> list[Array]:
 
 def widened(column: Column) -> Column:
     """Integers as doubles, so that a later assignment is not truncated; the rest as it is."""
-    return column.astype(np.float64, copy=False) if column.dtype.kind in "fiu" else column
+    return np.asarray(column, np.float64) if column.dtype.kind in "fiu" else column
 
 
 def element_names(value: Data) -> Names:
@@ -101,4 +101,4 @@ def recycled(array: Array, count: int) -> Array:
 
 def labels_of(value: Data, name: str) -> tuple[str, ...]:
     """An argument that gives names, as text."""
-    return tuple(spelt(flat(value, name), "NA"))
+    return (value,) if isinstance(value, str) else tuple(spelt(flat(value, name), "NA"))

@@ -167,19 +167,40 @@ def _progression(first: float, step: float, count: int) -> Floats:
 
 @r_call("base::seq_len")
 def seq_len(length_out: float) -> Floats:
-    """1, …, n as doubles, and nothing for n = 0, as R's ``seq_len``. Subscripts need `range`."""
+    """1, …, n as doubles, and nothing for n = 0, as R's ``seq_len``. Subscripts need `range`.
+
+    Examples
+    --------
+    >>> from nprpy import seq_len
+    >>> seq_len(3)
+    array([1., 2., 3.])
+    """
     return _progression(1, 1, checks.integer(length_out, "length_out", at_least=0, truncate=True))
 
 
 @r_call("base::seq_along")
 def seq_along(along_with: Data) -> Floats:
-    """1, …, the length of a vector, as R's ``seq_along``. Subscripts need `range`."""
+    """1, …, the length of a vector, as R's ``seq_along``. Subscripts need `range`.
+
+    Examples
+    --------
+    >>> from nprpy import seq_along
+    >>> seq_along(["a", "b"])
+    array([1., 2.])
+    """
     return seq_len(len(flat(along_with, "along_with")))
 
 
 @r_call("base::numeric")
 def numeric(length: float = 0) -> Floats:
-    """A vector of `length` zeros, as R's ``numeric``."""
+    """A vector of `length` zeros, as R's ``numeric``.
+
+    Examples
+    --------
+    >>> from nprpy import numeric
+    >>> numeric(2)
+    array([0., 0.])
+    """
     return _progression(0, 0, checks.integer(length, "length", at_least=0, truncate=True))
 
 

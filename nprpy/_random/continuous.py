@@ -118,7 +118,14 @@ def qnorm(
 
 @r_call("stats::dunif")
 def dunif(x: Data, min: Data = 0, max: Data = 1, log: bool = False) -> Any:
-    """The uniform density, as R's ``dunif``. The arguments work as in `dnorm`."""
+    """The uniform density, as R's ``dunif``. The arguments work as in `dnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import dunif
+    >>> round(dunif(1, 0, 4), 4)
+    0.25
+    """
     height = from_log(lambda width: -np.log(width), log)
 
     def density(x: Floats, low: Floats, high: Floats) -> Floats:
@@ -131,7 +138,14 @@ def dunif(x: Data, min: Data = 0, max: Data = 1, log: bool = False) -> Any:
 def punif(
     q: Data, min: Data = 0, max: Data = 1, lower_tail: bool = True, log_p: bool = False
 ) -> Any:
-    """The uniform distribution function, as R's ``punif``. The arguments work as in `pnorm`."""
+    """The uniform distribution function, as R's ``punif``. The arguments work as in `pnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import punif
+    >>> round(punif(1, 0, 4), 4)
+    0.25
+    """
     lower, log = tail_flags(lower_tail, log_p)
 
     def tail(q: Floats, low: Floats, high: Floats) -> Floats:
@@ -146,7 +160,14 @@ def punif(
 def qunif(
     p: Data, min: Data = 0, max: Data = 1, lower_tail: bool = True, log_p: bool = False
 ) -> Any:
-    """Uniform quantiles, as R's ``qunif``: the inverse of `punif`."""
+    """Uniform quantiles, as R's ``qunif``: the inverse of `punif`.
+
+    Examples
+    --------
+    >>> from nprpy import qunif
+    >>> round(qunif(0.95, 0, 4), 4)
+    3.8
+    """
     lower, log = tail_flags(lower_tail, log_p)
 
     def quantile(p: Floats, low: Floats, high: Floats) -> Floats:
@@ -162,7 +183,14 @@ def _is_not_negative(value: Floats) -> Any:
 
 @r_call("stats::dexp")
 def dexp(x: Data, rate: Data = 1, log: bool = False) -> Any:
-    """The exponential density, as R's ``dexp``. The arguments work as in `dnorm`."""
+    """The exponential density, as R's ``dexp``. The arguments work as in `dnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import dexp
+    >>> round(dexp(1, 2), 4)
+    0.2707
+    """
 
     def log_density(x: Floats, rate: Floats) -> Floats:
         return np.where(x < 0, -math.inf, np.log(rate) - rate * x)
@@ -176,7 +204,14 @@ def _log_complement(log_p: Floats) -> Floats:
 
 @r_call("stats::pexp")
 def pexp(q: Data, rate: Data = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
-    """The exponential distribution function, as R's ``pexp``. The arguments work as in `pnorm`."""
+    """The exponential distribution function, as R's ``pexp``. The arguments work as in `pnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import pexp
+    >>> round(pexp(1, 2), 4)
+    0.8647
+    """
     lower, log = tail_flags(lower_tail, log_p)
 
     def tail(q: Floats, rate: Floats) -> Floats:
@@ -190,7 +225,14 @@ def pexp(q: Data, rate: Data = 1, lower_tail: bool = True, log_p: bool = False) 
 
 @r_call("stats::qexp")
 def qexp(p: Data, rate: Data = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
-    """Exponential quantiles, as R's ``qexp``: the inverse of `pexp`."""
+    """Exponential quantiles, as R's ``qexp``: the inverse of `pexp`.
+
+    Examples
+    --------
+    >>> from nprpy import qexp
+    >>> round(qexp(0.95, 2), 4)
+    1.4979
+    """
     lower, log = tail_flags(lower_tail, log_p)
 
     def quantile(p: Floats, rate: Floats) -> Floats:
@@ -227,7 +269,14 @@ def _gamma_quantile(p: Floats, shape: Floats, scale: Any, lower: bool, log: bool
 
 @r_call("stats::dgamma")
 def dgamma(x: Data, shape: Data, rate: Data = 1, scale: Data = None, log: bool = False) -> Any:
-    """The gamma density, as R's ``dgamma``. The arguments work as in `dnorm` and `rgamma`."""
+    """The gamma density, as R's ``dgamma``. The arguments work as in `dnorm` and `rgamma`.
+
+    Examples
+    --------
+    >>> from nprpy import dgamma
+    >>> round(dgamma(2, 3), 4)
+    0.2707
+    """
     density = from_log(_log_gamma_density, log)
     return elementwise(density, _is_gamma, 40, x=x, shape=shape, scale=gamma_scale(rate, scale))
 
@@ -241,7 +290,14 @@ def pgamma(
     lower_tail: bool = True,
     log_p: bool = False,
 ) -> Any:
-    """The gamma distribution function, as R's ``pgamma``. The arguments work as in `pnorm`."""
+    """The gamma distribution function, as R's ``pgamma``. The arguments work as in `pnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import pgamma
+    >>> round(pgamma(2, 3), 4)
+    0.3233
+    """
     flags, scale = tail_flags(lower_tail, log_p), gamma_scale(rate, scale)
     return elementwise(
         lambda q, a, s: gamma_tail(a, q / s, *flags), _is_gamma, 100, q=q, shape=shape, scale=scale
@@ -257,7 +313,14 @@ def qgamma(
     lower_tail: bool = True,
     log_p: bool = False,
 ) -> Any:
-    """Gamma quantiles, as R's ``qgamma``: the inverse of `pgamma`."""
+    """Gamma quantiles, as R's ``qgamma``: the inverse of `pgamma`.
+
+    Examples
+    --------
+    >>> from nprpy import qgamma
+    >>> round(qgamma(0.95, 3), 4)
+    6.2958
+    """
     flags, scale = tail_flags(lower_tail, log_p), gamma_scale(rate, scale)
     return elementwise(
         lambda p, a, s: _gamma_quantile(p, a, s, *flags),
@@ -271,14 +334,28 @@ def qgamma(
 
 @r_call("stats::dchisq", lacks=("ncp",))
 def dchisq(x: Data, df: Data, *, log: bool = False) -> Any:
-    """The chi-squared density, as R's ``dchisq``. The arguments work as in `dnorm`."""
+    """The chi-squared density, as R's ``dchisq``. The arguments work as in `dnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import dchisq
+    >>> round(dchisq(2, 3), 4)
+    0.2076
+    """
     density = from_log(lambda x, df: _log_gamma_density(x, df / 2, np.array([2.0])), log)
     return elementwise(density, _is_not_negative, 40, x=x, df=df)
 
 
 @r_call("stats::pchisq", lacks=("ncp",))
 def pchisq(q: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> Any:
-    """The chi-squared distribution function, as R's ``pchisq``; arguments as in `pnorm`."""
+    """The chi-squared distribution function, as R's ``pchisq``; arguments as in `pnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import pchisq
+    >>> round(pchisq(2, 3), 4)
+    0.4276
+    """
     flags = tail_flags(lower_tail, log_p)
     return elementwise(
         lambda q, df: gamma_tail(df / 2, q / 2, *flags), _is_not_negative, 100, q=q, df=df
@@ -287,7 +364,14 @@ def pchisq(q: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -
 
 @r_call("stats::qchisq", lacks=("ncp",))
 def qchisq(p: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> Any:
-    """Chi-squared quantiles, as R's ``qchisq``: the inverse of `pchisq`."""
+    """Chi-squared quantiles, as R's ``qchisq``: the inverse of `pchisq`.
+
+    Examples
+    --------
+    >>> from nprpy import qchisq
+    >>> round(qchisq(0.95, 3), 4)
+    7.8147
+    """
     flags = tail_flags(lower_tail, log_p)
     return elementwise(
         lambda p, df: _gamma_quantile(p, df / 2, 2, *flags), _is_not_negative, 500, p=p, df=df
@@ -296,7 +380,14 @@ def qchisq(p: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -
 
 @r_call("stats::dt", lacks=("ncp",))
 def dt(x: Data, df: Data, *, log: bool = False) -> Any:
-    """The density of Student's t, as R's ``dt``. The arguments work as in `dnorm`."""
+    """The density of Student's t, as R's ``dt``. The arguments work as in `dnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import dt
+    >>> round(dt(2, 5), 4)
+    0.0651
+    """
 
     def log_density(x: Floats, df: Floats) -> Any:
         df = np.minimum(df, 1e100)  # the normal, to rounding
@@ -311,7 +402,14 @@ def dt(x: Data, df: Data, *, log: bool = False) -> Any:
 
 @r_call("stats::pt", lacks=("ncp",))
 def pt(q: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> Any:
-    """The distribution function of Student's t, as R's ``pt``; arguments as in `pnorm`."""
+    """The distribution function of Student's t, as R's ``pt``; arguments as in `pnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import pt
+    >>> round(pt(2, 5), 4)
+    0.949
+    """
     lower, log = tail_flags(lower_tail, log_p)
 
     def tail(q: Floats, df: Floats) -> Any:
@@ -328,7 +426,14 @@ def pt(q: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> An
 
 @r_call("stats::qt", lacks=("ncp",))
 def qt(p: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> Any:
-    """Quantiles of Student's t, as R's ``qt``: the inverse of `pt`."""
+    """Quantiles of Student's t, as R's ``qt``: the inverse of `pt`.
+
+    Examples
+    --------
+    >>> from nprpy import qt
+    >>> round(qt(0.95, 5), 4)
+    2.015
+    """
     lower, log = tail_flags(lower_tail, log_p)
 
     def quantile(p: Floats, df: Floats) -> Floats:

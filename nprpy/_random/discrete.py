@@ -60,13 +60,27 @@ def _poisson_tail(counts: Floats, mean: Floats, *, lower: bool, log: bool) -> Fl
 
 @r_call("stats::dpois")
 def dpois(x: Data, lambda_: Data, log: bool = False) -> Any:
-    """Poisson probabilities, as R's ``dpois``. The arguments work as in `dnorm`."""
+    """Poisson probabilities, as R's ``dpois``. The arguments work as in `dnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import dpois
+    >>> round(dpois(2, 3), 4)
+    0.224
+    """
     return elementwise(_probability(log_poisson, log), _is_mean, 20, x=x, lambda_=lambda_)
 
 
 @r_call("stats::ppois")
 def ppois(q: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) -> Any:
-    """The Poisson distribution function, as R's ``ppois``. The arguments work as in `pnorm`."""
+    """The Poisson distribution function, as R's ``ppois``. The arguments work as in `pnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import ppois
+    >>> round(ppois(2, 3), 4)
+    0.4232
+    """
     lower, log = tail_flags(lower_tail, log_p)
 
     def tail(q: Floats, mean: Floats) -> Any:
@@ -77,7 +91,14 @@ def ppois(q: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) 
 
 @r_call("stats::qpois")
 def qpois(p: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) -> Any:
-    """The smallest counts at which `ppois` reaches `p`, as R's ``qpois``."""
+    """The smallest counts at which `ppois` reaches `p`, as R's ``qpois``.
+
+    Examples
+    --------
+    >>> from nprpy import qpois
+    >>> round(qpois(0.95, 3), 4)
+    6.0
+    """
     lower, log = tail_flags(lower_tail, log_p)
     tail = functools.partial(_poisson_tail, lower=lower, log=log)
 
@@ -114,14 +135,28 @@ def _binomial_tail(counts: Floats, size: Floats, prob: Floats, *, lower: bool, l
 
 @r_call("stats::dbinom")
 def dbinom(x: Data, size: Data, prob: Data, log: bool = False) -> Any:
-    """Binomial probabilities, as R's ``dbinom``. The arguments work as in `dnorm`."""
+    """Binomial probabilities, as R's ``dbinom``. The arguments work as in `dnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import dbinom
+    >>> round(dbinom(4, 10, 0.5), 4)
+    0.2051
+    """
     mass = _probability(_log_binomial, log)
     return elementwise(mass, _is_binomial, 40, x=x, size=size, prob=prob)
 
 
 @r_call("stats::pbinom")
 def pbinom(q: Data, size: Data, prob: Data, lower_tail: bool = True, log_p: bool = False) -> Any:
-    """The binomial distribution function, as R's ``pbinom``. The arguments work as in `pnorm`."""
+    """The binomial distribution function, as R's ``pbinom``. The arguments work as in `pnorm`.
+
+    Examples
+    --------
+    >>> from nprpy import pbinom
+    >>> round(pbinom(4, 10, 0.5), 4)
+    0.377
+    """
     lower, log = tail_flags(lower_tail, log_p)
 
     def tail(q: Floats, size: Floats, prob: Floats) -> Any:
@@ -132,7 +167,14 @@ def pbinom(q: Data, size: Data, prob: Data, lower_tail: bool = True, log_p: bool
 
 @r_call("stats::qbinom")
 def qbinom(p: Data, size: Data, prob: Data, lower_tail: bool = True, log_p: bool = False) -> Any:
-    """The smallest counts at which `pbinom` reaches `p`, as R's ``qbinom``."""
+    """The smallest counts at which `pbinom` reaches `p`, as R's ``qbinom``.
+
+    Examples
+    --------
+    >>> from nprpy import qbinom
+    >>> round(qbinom(0.95, 10, 0.5), 4)
+    8.0
+    """
     lower, log = tail_flags(lower_tail, log_p)
     tail = functools.partial(_binomial_tail, lower=lower, log=log)
 

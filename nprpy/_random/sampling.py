@@ -52,7 +52,7 @@ def sample(x: Data, size: float | None = None, replace: bool = False, prob: Data
     if is_frame(x):
         raise TypeError("'x' is a frame; for its rows write x.iloc[sample(range(len(x)), size)]")
     if not isinstance(x, range):
-        population = to_column(x, "x")
+        population: Any = to_column(x, "x")
         if population.ndim == 0 and population.dtype.kind in "fiu" and population >= 1:
             x = range(1, checks.integer(x, "x", truncate=True) + 1)
     if isinstance(x, range):
@@ -70,7 +70,14 @@ def sample(x: Data, size: float | None = None, replace: bool = False, prob: Data
 def sample_int(
     n: float, size: float | None = None, replace: bool = False, prob: Data = None
 ) -> Ints:
-    """A random sample from 1, …, n, as R's ``sample.int``. The arguments are those of `sample`."""
+    """A random sample from 1, …, n, as R's ``sample.int``. The arguments are those of `sample`.
+
+    Examples
+    --------
+    >>> from nprpy import sample_int
+    >>> sorted(sample_int(3).tolist())
+    [1, 2, 3]
+    """
     count = checks.integer(n, "n", at_least=0, truncate=True)
     return sample_positions(count, size, replace, prob) + 1
 
@@ -109,7 +116,8 @@ def _probabilities(prob: Data, n: int, least_positive: int) -> Floats:
     if (positive := np.count_nonzero(p)) < least_positive:
         raise ValueError(f"'prob' has {positive} positive values, but 'size' is {least_positive}")
     p = np.ldexp(p, -np.frexp(p.max(initial=0))[1])  # exact, and the sum cannot overflow
-    return p / p.cumsum()[-1:]  # summed in order, so that a share of exactly 1 rounds as in R
+    p /= p.cumsum()[-1:]  # summed in order, so that a share of exactly 1 rounds as in R
+    return p
 
 
 def _draw_distinct(state: State, n: int, count: int) -> Ints:

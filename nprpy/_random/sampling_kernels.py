@@ -1,7 +1,5 @@
 """Kernels that draw positions, with equal or unequal probabilities."""
 
-import numpy as np
-
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._random.twister import State, draw_index, draw_uniform
@@ -47,7 +45,7 @@ def heapsort_decreasing(p: Floats, items: Ints) -> None:
     for last in range(len(p) - 1, 0, -1):
         p[0], p[last] = p[last], p[0]
         items[0], items[last] = items[last], items[0]
-        _sift_down(p, items, np.int64(0), last)
+        _sift_down(p, items, 0, last)
 
 
 @kernel(_nrt=False)

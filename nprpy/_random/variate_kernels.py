@@ -180,7 +180,7 @@ def _large_poisson(state: State, mean: float) -> float:
         u = 2 * draw_uniform(state) - 1
         t = 1.8 + math.copysign(e, u)
         if t > -0.6744:
-            k = np.floor(mean + spread * t)
+            k = float(np.floor(mean + spread * t))
             exact, normal = _poisson_and_normal(k, mean)
             if 0.1069 * abs(u) / mean <= (exact - normal) * math.exp(e):
                 return k

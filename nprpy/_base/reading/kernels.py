@@ -168,7 +168,7 @@ def read_decimals(
             start, digits, exponent, mark, doubt = i, 0, 0, 0, 1e-29
             while i < end:
                 byte = text[np.uint64(i)]
-                digit = np.int64(byte) - _ZERO
+                digit = byte - _ZERO
                 if 0 <= digit <= 9:
                     if digits < 10 ** (_MOST_DIGITS - 1):
                         digits = 10 * digits + digit

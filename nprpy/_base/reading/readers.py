@@ -177,8 +177,8 @@ def _split_header(
             f"the quote that opens on line {records.unclosed} does not close at the end of a "
             "field; if it is part of the text, pass quote='\"' or quote=''"
         )
-    if not len(records.lines):
-        raise ValueError("the input has no lines to read")
+    if not records.between(0, _LINES_THAT_COUNT).counts().any():
+        raise ValueError("the input has no lines with fields to read")
     first, *counts = records.between(0, _LINES_THAT_COUNT).counts().tolist()
     width = max([first, *counts])
     if width > first and _ends_in_empty_fields(records.between(1), first):
@@ -327,7 +327,15 @@ def read_csv2(
     comment_char: str = "",
     **arguments: Any,
 ) -> pd.DataFrame:
-    """`read_csv` for semicolons and decimal commas, as R's ``read.csv2``."""
+    """`read_csv` for semicolons and decimal commas, as R's ``read.csv2``.
+
+    Examples
+    --------
+    >>> from nprpy import read_csv2
+    >>> read_csv2(text=["a;b", "1,5;2"])
+         a  b
+    0  1.5  2
+    """
     return read_csv(file, header, sep, quote, dec, fill, comment_char, **arguments)
 
 
@@ -342,5 +350,13 @@ def read_delim(
     comment_char: str = "",
     **arguments: Any,
 ) -> pd.DataFrame:
-    """`read_csv` for tabs, as R's ``read.delim``."""
+    """`read_csv` for tabs, as R's ``read.delim``.
+
+    Examples
+    --------
+    >>> from nprpy import read_delim
+    >>> read_delim(text=["a b\\tc", "1\\t2"])
+       a.b  c
+    0    1  2
+    """
     return read_csv(file, header, sep, quote, dec, fill, comment_char, **arguments)
