@@ -35,6 +35,7 @@ _CANONICAL = {
 }
 _KERNELS = tuple(_CANONICAL)
 _ROOT_TWO_PI = math.sqrt(math.tau)
+_ALL_EXTENDED, _RUN = 4096, 64
 
 
 class BinnedCurve(Result):
@@ -238,18 +239,28 @@ def _end_rounds_inside(
 
     That hangs on the last bits of the mean and sd, which R sums in extended precision.
     """
-    x = sample.x
     if sample.high < high:
         return False
-    mean = float(
-        sum(map_blocks(lambda a, b: x[a:b].sum(dtype=np.longdouble), len(x), cost_each=2)) / len(x)
-    )
-    if scale == sd and 1e-150 < sd < 1e150:
-
-        def squares(start: int, stop: int) -> Data:
-            deviations = np.subtract(x[start:stop], mean, dtype=np.longdouble)
-            return deviations @ deviations
-
-        scale = math.sqrt(sum(map_blocks(squares, len(x), cost_each=5)) / (len(x) - 1))
+    mean = float(_precise_sum(sample.x, None) / sample.n)
+    if scale == sd and 1e-140 < sd < 1e140:
+        scale = math.sqrt(_precise_sum(sample.x, mean) / (sample.n - 1))
     length = (high - mean) / scale - (low - mean) / scale
     return length > 0 and length / (length / (size - 1)) + 1 < size
+
+
+def _precise_sum(x: Floats, centre: float | None) -> np.longdouble:
+    """The sum of `x`, or of its squares about a `centre`, to well within a double's last bit.
+
+    Past the first few thousand values, short runs are summed in doubles: their errors cancel.
+    """
+    split = len(x) - max(len(x) - _ALL_EXTENDED, 0) // _RUN * _RUN
+    head, runs = x[:split].astype(np.longdouble), x[split:].reshape(-1, _RUN)
+
+    def run_sums(start: int, stop: int) -> Data:
+        if centre is None:
+            return np.einsum("ij->i", runs[start:stop]).sum(dtype=np.longdouble)
+        deviations = runs[start:stop] - centre
+        return np.einsum("ij,ij->i", deviations, deviations).sum(dtype=np.longdouble)
+
+    total: np.longdouble = head.sum() if centre is None else np.square(head - centre).sum()
+    return sum(map_blocks(run_sums, len(runs), cost_each=_RUN) if len(runs) else [], total)

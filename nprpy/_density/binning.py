@@ -10,8 +10,8 @@ import numpy as np
 from nprpy._core import checks, limits
 from nprpy._core.threads import map_blocks, map_tasks
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._density.grid_kernels import even_gaussian_sum, window_sums
-from nprpy._density.scan_kernels import add_to_cells
+from nprpy._density.grid_kernels import even_gaussian_sum, fill_evenly, window_sums
+from nprpy._density.scan_kernels import add_to_cells, cells_to_grid
 
 #: Standard deviations beyond which a normal density is lost in the rounding of its peak.
 GAUSSIAN_REACH = 8.6
@@ -45,11 +45,7 @@ def accumulate(
 
 def even_grid(low: float, high: float, size: int) -> Floats:
     """``np.linspace``, without its overhead."""
-    grid = np.arange(float(size))
-    if size > 1:
-        grid *= (high - low) / (size - 1)
-    grid += low
-    grid[-1] = high if size > 1 else low
+    fill_evenly(float(low), float(high), grid := np.empty(size))
     return grid
 
 
@@ -105,13 +101,8 @@ def bin_linearly(
     def add(start: int, stop: int, cells: Floats) -> None:
         add_to_cells(x[start:stop], masses[start:stop], low, step, end, cells)
 
-    whole, upper = accumulate(add, len(x), (size + 4, 2), 1.5).T
-    below, above = (whole[:2].sum(), whole[size + 1 :].sum()) if outside == "pile" else (0.0, 0.0)
-    if outside != "share":
-        upper[1] = whole[size + 1] = upper[size + 1] = 0.0
-    counts: Floats = upper[1 : size + 1] + (whole[2 : size + 2] - upper[2 : size + 2])
-    counts[0] += below
-    counts[-1] += above + (whole[-1] if keep_end else 0.0)
+    cells, counts = accumulate(add, len(x), (size + 4, 2), 1.5), np.empty(size)
+    cells_to_grid(cells, outside == "share", outside == "pile", bool(keep_end), counts)
     return counts
 
 
@@ -131,7 +122,7 @@ def convolve(values: Floats, half: Floats) -> Floats:
     window = np.concatenate((half[:0:-1], half))
     if size * len(window) <= _LONGEST_DIRECT_SUM or len(window) < 200:
         sliding_sums(values, window[None], np.arange(size), out := np.empty((size, 1)))
-        return out[:, 0]
+        return out.ravel()
     length = _transform_length(size + len(half))
     full = np.fft.irfft(np.fft.rfft(values, length) * np.fft.rfft(window, length), length)
     return np.maximum(full[len(half) - 1 :][:size], 0)

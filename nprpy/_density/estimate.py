@@ -22,6 +22,7 @@ from nprpy._density.binning import (
     grid_size,
     grid_step,
 )
+from nprpy._density.grid_kernels import read_between
 from nprpy._density.sample import Sample, scan
 from nprpy._graphics import Par, abline, plot_default, with_defaults
 from nprpy._graphics.coordinates import name_of
@@ -223,11 +224,12 @@ def density(
     old_coords = checks.flag(old_coords, "old_coords")
     lag = 2 * (high - low) / (2 * size - 1) if old_coords else step
     support = reach * h
-    lags = np.arange(min(math.ceil(min(support / lag, size)), size)) * (lag / support)
+    reached = max(math.ceil(min(support / lag, size)), 1)
+    lags = even_grid(0, (reached - 1) * lag / support, reached)
     half = shape(lags) / (support * (count if masses is None else 1))
     smooth = convolve(bin_linearly(sample.x, masses, low, high, size, "share"), half)
     # Interpolating by position keeps the precision that a distant origin would take.
-    places = even_grid((first - low) / step, (last - low) / step, points)
+    read_between(smooth, y := even_grid((first - low) / step, (last - low) / step, points))
     name = name_of(x, "x")
     shown = {
         "x": Code(name),
@@ -245,7 +247,7 @@ def density(
     }
     return Density(
         x=even_grid(first, last, points),
-        y=_interpolate(smooth, places),
+        y=y,
         bw=h,
         n=count,
         old_coords=old_coords,
@@ -253,10 +255,6 @@ def density(
         data_name=name,
         has_na=False,
     )
-
-
-def _interpolate(values: Floats, places: Floats) -> Floats:
-    return np.interp(places, np.arange(float(len(values))), values)
 
 
 def _observations(

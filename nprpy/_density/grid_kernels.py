@@ -10,32 +10,98 @@ from nprpy._core.symmetric import sweep_inverse
 from nprpy._core.types import Floats, Ints
 
 
-@kernel(fastmath=REORDER, _nrt=False)
-def window_sums(padded: Floats, windows: Floats, at: Ints, out: Floats) -> None:
-    """``out[j, p]`` is row p of `windows` times `padded` from j on, for each j of `at`."""
-    count, width = windows.shape
-    for j in at:
-        near = padded[j:]
-        for p in range(count):
-            window, total = windows[p], 0.0
-            for k in range(width):
-                total += window[k] * near[k]
-            out[j, p] = total
+@kernel(_nrt=False)
+def fill_evenly(low: float, high: float, out: Floats) -> None:
+    """Equally spaced values from `low` to `high`; `low` if there is room for one only."""
+    step = (high - low) / (len(out) - 1)
+    for i in range(len(out) - 1):
+        out[i] = low + i * step
+    out[len(out) - 1] = high
+    out[0] = low
 
 
 @kernel(_nrt=False)
-def solve_moments(moments: Floats, sums: Floats, order: int, work: Floats, out: Floats) -> None:
-    """One coefficient of each local polynomial, from Σw·uᵖ and Σw·y·uᵖ; NaN if it is singular."""
-    size = sums.shape[1]
-    matrix, inverse = work[0], work[1]
+def read_between(values: Floats, places: Floats) -> None:
+    """Replace each fractional position by the linear interpolation of `values` there."""
+    top = len(values) - 1.0
+    for i in range(len(places)):
+        place = min(places[i], top) if places[i] > 0.0 else 0.0
+        j = int(min(place, top - 1))
+        places[i] = values[j] + (place - j) * (values[j + 1] - values[j])
+
+
+@kernel(fastmath=REORDER, _nrt=False)
+def window_sums(padded: Floats, windows: Floats, at: Ints, out: Floats) -> None:
+    """``out[j, p]`` is row p of `windows` times `padded` from j on, for each j of `at`."""
+    (count, width), last = windows.shape, len(at) - 1
+    for i in range(0, len(at), 4):  # four places share each load of the window
+        j0, j1, j2, j3 = at[i], at[min(i + 1, last)], at[min(i + 2, last)], at[min(i + 3, last)]
+        near0, near1, near2, near3 = padded[j0:], padded[j1:], padded[j2:], padded[j3:]
+        for p in range(count):
+            window, s0, s1, s2, s3 = windows[p], 0.0, 0.0, 0.0, 0.0
+            for k in range(width):
+                s0, s1 = s0 + window[k] * near0[k], s1 + window[k] * near1[k]
+                s2, s3 = s2 + window[k] * near2[k], s3 + window[k] * near3[k]
+            out[j0, p], out[j1, p], out[j2, p], out[j3, p] = s0, s1, s2, s3
+
+
+@kernel(_nrt=False)
+def solve_moments(
+    moments: Floats,
+    sums: Floats,
+    counts: Floats,
+    reaches: Ints,
+    order: int,
+    work: Floats,
+    out: Floats,
+) -> None:
+    """One coefficient of each local polynomial, from Σw·uᵖ and Σw·y·uᵖ.
+
+    It is NaN where fewer bins within reach hold data than there are coefficients.
+    """
+    size, matrix, inverse = sums.shape[1], work[0], work[1]
     for j in range(len(out)):
+        occupied, k = 0, max(j - reaches[j], 0)
+        while occupied < size and k <= min(j + reaches[j], len(out) - 1):
+            occupied, k = occupied + (counts[k] > 0), k + 1
         for p in range(size):
             for q in range(size):
                 matrix[p, q] = moments[j, p + q]
-        total = 0.0 if sweep_inverse(matrix, inverse, 0.0) else math.nan
+        total = 0.0 if occupied == size and sweep_inverse(matrix, inverse, 0.0) else math.nan
         for p in range(size):
             total += inverse[order, p] * sums[j, p]
         out[j] = total
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def interpolate(
+    values: Floats, sizes: Ints, ends: Floats, points: Floats, work: Floats, out: Floats
+) -> None:
+    """A flat grid's values at some points, linearly along each axis; 0 outside the grid.
+
+    Row j of `ends` holds the ends of axis j. `work` is 2 × 2ᵈ, for the weights and places of
+    a cell's corners.
+    """
+    weights, places = work[0], work[1]
+    for i in range(len(points)):
+        weights[0], places[0], corners, total = 1.0, 0.0, 1, 0.0
+        for j in range(len(sizes)):
+            value, low, high, top = points[i, j], ends[j, 0], ends[j, 1], sizes[j] - 1.0
+            if not low <= value <= high:
+                total, value = total + (0.0 if value == value else math.nan), low
+                for k in range(corners):
+                    weights[k] = 0.0
+            place = (value - low) / (high - low) * top
+            cell = min(np.floor(place), top - 1)
+            for k in range(corners):
+                upper, lower = weights[k] * (place - cell), places[k] * sizes[j] + cell
+                other = np.uint64(corners + k)
+                weights[k], weights[other] = weights[k] - upper, upper
+                places[k], places[other] = lower, lower + 1
+            corners *= 2
+        for k in range(corners):
+            total += weights[k] * values[np.uint64(int(places[k]))]
+        out[i] = total
 
 
 @kernel(fastmath=REORDER, _nrt=False)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nprpy._base.ticks import pretty
+from nprpy._base.ticks import round_ticks
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.numbers import signif
@@ -166,7 +166,8 @@ def hist(
     if not closed and not given:
         warn("'include_lowest' ignored as 'breaks' is not a vector")
     widths = edges[1:] - edges[:-1]
-    shift = checks.number(fuzz, "fuzz", at_least=0) * _typical_width(widths, sample)
+    typical = _typical_width(widths, sample) if given or len(widths) < 3 else float(widths[0])
+    shift = checks.number(fuzz, "fuzz", at_least=0) * typical
     counts = _count(sample, edges, shift, checks.flag(right, "right"), closed or not given)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         result = Histogram(
@@ -210,7 +211,7 @@ def _breaks(breaks: Data, sample: Sample) -> tuple[Floats, bool]:
     classes = _by_rule(breaks, sample) if by_rule else checks.number(breaks, "breaks", at_least=1)
     if classes > _MOST_CLASSES:
         warn(f"'breaks' = {classes:g} is too large and set to {_MOST_CLASSES:g}")
-    return pretty(np.array((sample.low, sample.high)), min(classes, _MOST_CLASSES), 1), False
+    return round_ticks(sample.low, sample.high, int(min(classes, _MOST_CLASSES)), 1), False
 
 
 def _by_rule(rule: str | None, sample: Sample) -> float:

@@ -141,6 +141,8 @@ def bin_regression(
 
 def _bandwidth_levels(bandwidth: Data, bwdisc: int, size: int) -> list[tuple[float, Ints]]:
     """Each bandwidth that is used, with its grid points."""
+    if isinstance(bandwidth, int | float):
+        return [(checks.number(bandwidth, "bandwidth", above=0), np.arange(size))]
     values = checks.numeric_vector(bandwidth, "bandwidth")
     if len(values) not in (1, size):
         raise ValueError(f"'bandwidth' must be one number or {size}, but has {len(values)}")
@@ -163,8 +165,11 @@ def weighted_powers(h: float, step: float, size: int, count: int) -> Floats:
         raise ValueError("the grid is too coarse for so small a 'bandwidth': increase 'gridsize'")
     lags = np.arange(-reach, reach + 1.0)
     powers = np.empty((count, len(lags)))
-    powers[0], powers[1:] = np.exp(-0.5 * (lags * (step / h)) ** 2), lags / reach
-    return np.cumprod(powers, axis=0)
+    powers[0] = np.exp(lags * lags * (-0.5 * (step / h) ** 2))
+    lags /= reach
+    for power in range(1, count):
+        np.multiply(powers[power - 1], lags, powers[power])
+    return powers
 
 
 def fit_binned(
@@ -184,18 +189,8 @@ def fit_binned(
         sliding_sums(counts, powers, at, moments)
         sliding_sums(sums, powers[: degree + 1], at, products)
         reaches[at] = powers.shape[1] // 2
-    estimate = np.empty(size)
-    solve_moments(moments, products, order, np.empty((2, degree + 1, degree + 1)), estimate)
+    estimate, work = np.empty(size), np.empty((2, degree + 1, degree + 1))
+    solve_moments(moments, products, counts, reaches, order, work, estimate)
     for power in range(1, order + 1):
         estimate *= power / (reaches * step)
-    estimate[occupied_bins(counts, reaches) <= degree] = np.nan
     return estimate
-
-
-def occupied_bins(counts: Floats, reaches: Ints | int) -> Ints:
-    """How many bins within reach of each grid point hold data."""
-    before, places = np.zeros(len(counts) + 1, np.int64), np.arange(len(counts))
-    np.cumsum(counts > 0, out=before[1:])
-    return before.take(places + reaches + 1, mode="clip") - before.take(
-        places - reaches, mode="clip"
-    )

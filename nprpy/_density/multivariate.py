@@ -16,7 +16,7 @@ from nprpy._core.sums.points import new_points
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats
 from nprpy._density.binning import GAUSSIAN_REACH, accumulate, even_grid, grid_size, grid_step
-from nprpy._density.grid_kernels import add_normal_boxes, normal_sums
+from nprpy._density.grid_kernels import add_normal_boxes, interpolate, normal_sums
 from nprpy._graphics import Par, contour, image, lines, persp, plot_default, with_defaults
 from nprpy._graphics.coordinates import name_of
 
@@ -99,21 +99,17 @@ class Kde(Result):
             The points, one to a row.
         """
         axes = self._axes()
-        points = new_points(x, len(axes), tuple(self.names))
-        complete = ~np.isnan(points).any(axis=1)
-        inside, offsets, shares = complete.copy(), np.zeros((1, len(points)), np.intp), []
-        for axis, column in zip(axes, np.nan_to_num(points.T), strict=True):
-            inside &= (column >= axis[0]) & (column <= axis[-1])
-            place = (np.clip(column, axis[0], axis[-1]) - axis[0]) / np.ptp(axis) * (len(axis) - 1)
-            cell = np.minimum(place.astype(np.intp), len(axis) - 2)
-            offsets = offsets * len(axis) + cell
-            offsets = np.concatenate([offsets, offsets + 1])
-            shares.append(place - cell)
-        values = self.estimate.take(offsets)
-        for share in reversed(shares):
-            lower, upper = values[: len(values) // 2], values[len(values) // 2 :]
-            values = lower + share * (upper - lower)
-        return np.where(inside, values[0], np.where(complete, 0.0, np.nan))
+        points, values = new_points(x, len(axes), tuple(self.names)), self.estimate.flatten()
+        sizes, ends = np.array(self.estimate.shape), np.array([axis[[0, -1]] for axis in axes])
+        out, corners = np.empty(len(points)), 2 ** len(axes)
+        map_blocks(
+            lambda a, b: interpolate(
+                values, sizes, ends, points[a:b], np.empty((2, corners)), out[a:b]
+            ),
+            len(points),
+            cost_each=3 * corners,
+        )
+        return out
 
     @r_call("ks::plot.kde", lacks=("drawpoints", "abs_cont", "approx_cont", "col_fun"))
     def _plot(

@@ -15,15 +15,13 @@ from nprpy._density.binning import grid_size, grid_step, interval, sliding_sums
 from nprpy._density.local_polynomial import (
     bin_regression,
     fit_binned,
-    occupied_bins,
     weighted_powers,
 )
+from nprpy._density.quartic_kernels import fit_quartic
 from nprpy._density.sample import finite_sample
-from nprpy._density.scan_kernels import quartic_residual_squares, quartic_sums
 
 _ROOT_PI = math.sqrt(math.pi)
 _VARIANCE_CONSTANT = 4 * (0.5 + 2 * math.sqrt(2) - 4 * math.sqrt(3) / 3) / math.sqrt(math.tau)
-_HANKEL = np.add.outer(range(5), range(5))
 
 
 class _Quartics(NamedTuple):
@@ -136,29 +134,23 @@ def _pilot(x: Floats, y: Floats, most: int) -> tuple[float, float]:
 
 def _quartics(x: Floats, y: Floats, count: int) -> _Quartics:
     starts = [len(x) // count * k for k in range(count)]
-    sums, halves, parts = np.empty((count, 14)), np.empty(count), []
-    for k, (start, stop) in enumerate(zip(starts, [*starts[1:], len(x)], strict=True)):
-        halves[k] = (x[stop - 1] - x[start]) / 2 or 1.0
-        u = x[start:stop] - x[(start + stop) // 2]
-        u *= 1 / halves[k]
-        quartic_sums(u, y[start:stop], sums[k])
-        parts.append((u, y[start:stop]))
-    # A ridge at the level of rounding only matters to a block with under five distinct values.
-    matrices = sums[:, _HANKEL] * (1 + 2e-15 * np.eye(5)) + 1e-300 * np.eye(5)
-    c = np.linalg.solve(matrices, sums[:, 9:, None])[:, :, 0]
-    squares = sum(quartic_residual_squares(u, v, c[k]) for k, (u, v) in enumerate(parts))
-    second = (c[:, 2:] * sums[:, :3]) @ (2, 6, 12)
-    return _Quartics(squares, float(24 * c[:, 4] / halves**6 @ second) / len(x))
+    room = np.empty(14), np.empty((2, 5, 5))
+    blocks = zip(starts, [*starts[1:], len(x)], strict=True)
+    squares, products = zip(*(fit_quartic(x[a:b], y[a:b], *room) for a, b in blocks), strict=True)
+    return _Quartics(sum(squares), sum(products) / len(x))
 
 
 def _local_fit(
     counts: Floats, sums: Floats, h: float, step: float, order: int, used: slice
 ) -> Floats:
     """A local fit on the `used` grid points; 0 at those without data where it is not determined."""
-    fit = fit_binned(counts, sums, [(h, np.arange(len(counts)))], step, order, order + 1)[used]
+    everywhere = [(h, np.arange(len(counts)))]
+    fit = fit_binned(counts, sums, everywhere, step, order, order + 1)[used]
     if (unknown := np.isnan(fit)).any():
-        empty = occupied_bins(counts, int(min(4 * h / step, len(counts))))[used] == 0
-        if empty.any() or counts[used][unknown].any():
+        if (
+            np.isnan(fit_binned(counts, sums, everywhere, step, 0, 0)[used]).any()
+            or counts[used][unknown].any()
+        ):
             raise ValueError(
                 "a gap in 'x' leaves too few data for a pilot fit; raise 'trim', or take the two "
                 "sides of the gap apart"

@@ -11,7 +11,7 @@ from nprpy._core.selection import order_statistics
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._core.units import binary_unit
-from nprpy._density.scan_kernels import collect_between, mean_and_squares
+from nprpy._density.scan_kernels import collect_between, extremes, mean_and_squares
 
 _WORTH_BRACKETING = 30_000
 _WIDEST = 1e300
@@ -94,10 +94,8 @@ def scan(x: Floats) -> Sample:
     """A vector with its extremes."""
     if not len(x):
         return Sample(x, 0.0, 0.0)
-    least, most = np.minimum.reduce, np.maximum.reduce
-    parts = map_blocks(lambda a, b: (least(x[a:b]), most(x[a:b])), len(x), cost_each=0.5)
-    low, high = parts[0] if len(parts) == 1 else (np.min(parts), np.max(parts))
-    return Sample(x, float(low), float(high))
+    parts = map_blocks(lambda a, b: extremes(x[a:b]), len(x), cost_each=0.5)
+    return Sample(x, *(parts[0] if len(parts) == 1 else extremes(np.ravel(parts))))
 
 
 def finite_sample(x: Data, at_least: int = 2, name: str = "x") -> Sample:

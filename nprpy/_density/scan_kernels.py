@@ -6,21 +6,38 @@ from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
 
 
+@kernel(_nrt=False)
+def extremes(x: Floats) -> tuple[float, float]:
+    """The least and the greatest of one or more values; both are NaN if a value is."""
+    # Working from both ends at once halves the chain of comparisons.
+    low = high = other_low = other_high = x[0]
+    missing, last = False, np.uint64(len(x) - 1)
+    for i in range((len(x) + 1) // 2):
+        a, b = x[i], x[last - np.uint64(i)]
+        low, high = a if a < low else low, a if a > high else high
+        other_low, other_high = (
+            b if b < other_low else other_low,
+            b if b > other_high else other_high,
+        )
+        missing |= (a != a) | (b != b)
+    return (np.nan, np.nan) if missing else (min(low, other_low), max(high, other_high))
+
+
 @kernel(fastmath=REORDER, _nrt=False)
 def mean_and_squares(x: Floats, origin: float, scale: float) -> tuple[float, float]:
     """The mean of (x − origin)·scale, and the sum of its squared deviations."""
     total = squares = 0.0
     for i in range(len(x)):
-        total += _shifted(x[i], origin, scale)
+        total += shifted(x[i], origin, scale)
     mean = total / len(x)
     for i in range(len(x)):
-        deviation = _shifted(_shifted(x[i], origin, scale), mean, 1.0)
+        deviation = shifted(shifted(x[i], origin, scale), mean, 1.0)
         squares += deviation * deviation
     return mean, squares
 
 
 @kernel(_nrt=False)
-def _shifted(value: float, origin: float, scale: float) -> float:
+def shifted(value: float, origin: float, scale: float) -> float:
     """Apart from its caller, so that no reordering of the sums moves the subtraction."""
     return (value - origin) * scale
 
@@ -127,27 +144,15 @@ def add_to_classes(
         counts[start] += 1.0
 
 
-@kernel(fastmath=REORDER, _nrt=False)
-def quartic_sums(u: Floats, y: Floats, sums: Floats) -> None:
-    """Σuᵖ for p up to 8, and then Σy·uᵖ for p up to 4."""
-    s1 = s2 = s3 = s4 = s5 = s6 = s7 = s8 = t0 = t1 = t2 = t3 = t4 = 0.0
-    for i in range(len(u)):
-        a = u[i]
-        b = a * a
-        c, d = a * b, b * b
-        s1, s2, s3, s4 = s1 + a, s2 + b, s3 + c, s4 + d
-        s5, s6, s7, s8 = s5 + a * d, s6 + b * d, s7 + c * d, s8 + d * d
-        t0, t1, t2 = t0 + y[i], t1 + y[i] * a, t2 + y[i] * b
-        t3, t4 = t3 + y[i] * c, t4 + y[i] * d
-    for p, total in enumerate((float(len(u)), s1, s2, s3, s4, s5, s6, s7, s8, t0, t1, t2, t3, t4)):
-        sums[p] = total
-
-
-@kernel(fastmath=REORDER, _nrt=False)
-def quartic_residual_squares(u: Floats, y: Floats, coefficients: Floats) -> float:
-    """The residual sum of squares about a quartic."""
-    c, total = coefficients, 0.0
-    for i in range(len(u)):
-        residual = y[i] - (c[0] + u[i] * (c[1] + u[i] * (c[2] + u[i] * (c[3] + u[i] * c[4]))))
-        total += residual * residual
-    return total
+@kernel(_nrt=False)
+def cells_to_grid(cells: Floats, share: bool, pile: bool, keep_end: bool, out: Floats) -> None:
+    """The weight at each grid point, from the rows that `add_to_cells` fills."""
+    size = len(out)
+    for j in range(size):
+        from_below = cells[j + 1, 1] if share or j > 0 else 0.0
+        out[j] = from_below + (cells[j + 2, 0] - cells[j + 2, 1] if share or j < size - 1 else 0.0)
+    if pile:
+        out[0] += cells[0, 0] + cells[1, 0]
+        out[size - 1] += cells[size + 1, 0] + cells[size + 2, 0]
+    if keep_end:
+        out[size - 1] += cells[size + 3, 0]

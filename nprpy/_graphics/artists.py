@@ -6,6 +6,7 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num, num2date
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
@@ -93,6 +94,33 @@ class SpacedLabels(Formatter):
     def _labels(self, values: Sequence[float]) -> list[str]:
         if self.given is not None:
             return [self.given.get(value, "") for value in values]
+        axis: Any = self.axis
+        if isinstance(locator := axis.get_major_locator(), DateTicks):
+            return locator.labels(values)
         if len(set(labels := format_numbers(values))) < len(set(values)):
             return format_numbers(values, 15)
         return labels
+
+
+class DateTicks(Locator):
+    """Round dates, on an axis that counts `per_day` units a day from 1970."""
+
+    def __init__(self, per_day: float) -> None:
+        self.per_day, self.dates = per_day, AutoDateLocator(minticks=3, maxticks=8)
+
+    def __call__(self) -> Any:
+        axis: Any = self.axis
+        return self.tick_values(*axis.get_view_interval())
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        ends = (num2date(_epoch() + end / self.per_day) for end in sorted((vmin, vmax)))
+        return (np.asarray(self.dates.tick_values(*ends)) - _epoch()) * self.per_day
+
+    def labels(self, values: Sequence[float]) -> list[str]:
+        """The dates, as short as they can be."""
+        days = _epoch() + np.asarray(values) / self.per_day
+        return list(ConciseDateFormatter(self.dates).format_ticks(days))
+
+
+def _epoch() -> float:
+    return float(date2num(np.datetime64("1970-01-01")))

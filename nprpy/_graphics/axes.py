@@ -36,8 +36,10 @@ def is_parallel(side: int, las: int) -> bool:
 
 
 def _locator(ax: "Axes", side: int, style: Style) -> Any:
-    from nprpy._graphics.artists import RoundTicks
+    from nprpy._graphics.artists import DateTicks, RoundTicks
 
+    if per_day := panel_state(ax).units_per_day[1 - side % 2]:
+        return DateTicks(per_day)
     scale = ax.get_xscale() if side % 2 else ax.get_yscale()
     return RoundTicks(min(style["lab"][1 - side % 2], 1000), scale == "log")
 
@@ -115,6 +117,8 @@ def draw_axis(
         if not horizontal:
             label.set_verticalalignment("center" if parallel else "center_baseline")
     axis.set_tick_params(labelsize=text["fontproperties"].get_size_in_points())
+    if at is None:
+        ticks = ticks[(ticks >= low - 1e-9 * (high - low)) & (ticks <= high + 1e-9 * (high - low))]
     if not host.spines[name].get_visible() and len(ticks):
         _style_spine(host.spines[name], style)
         host.spines[name].set_bounds(max(ticks.min(), low), min(ticks.max(), high))
@@ -241,6 +245,8 @@ def grid(
         else:
             count = 0 if cells != cells else checks.integer(cells, name, at_least=0, at_most=1000)
             places.append(
-                (np.geomspace if locator.logarithmic else np.linspace)(*ends, count + 1)[1:-1]
+                (np.geomspace if getattr(locator, "logarithmic", False) else np.linspace)(
+                    *ends, count + 1
+                )[1:-1]
             )
     abline(v=places[0], h=places[1], col=col, lty=lty, lwd=lwd, ax=ax)

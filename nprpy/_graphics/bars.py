@@ -9,7 +9,6 @@ import pandas as pd
 from nprpy._base.ticks import pretty
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_numbers
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.axes import axis
@@ -163,7 +162,7 @@ def spine_plot(
             raise ValueError("'x' has no finite values to plot")
         breaks = pretty(finite, np.ceil(np.log2(len(finite)) + 1), min_n=1)
         codes = np.where(np.isfinite(x), np.maximum(np.searchsorted(breaks, x) - 1, 0), -1)
-        names, gap = format_numbers(breaks), 0.0
+        names, gap = breaks.tolist(), 0.0
     levels, complete = y.categories.tolist()[::-1], (codes >= 0) & (y.codes >= 0)
     if not complete.any():
         raise ValueError("there is no row without a missing value to plot")
@@ -184,5 +183,7 @@ def spine_plot(
         at = right - widths / 2 if gap else np.r_[0, right]
         axis(1, at, names, tick=not gap, ax=ax, **axis_pars(pars))
         edges = np.r_[0, tops[np.argmax(totals > 0)]]
+        if np.diff(edges).min() < 0.1:  # the first bar leaves no room for every name
+            edges = np.linspace(0, 1, len(edges))
         axis(2, (edges[1:] + edges[:-1]) / 2, levels, tick=False, ax=ax, **axis_pars(pars))
         axis(4, ax=ax, **axis_pars(pars))

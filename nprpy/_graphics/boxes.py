@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.levels import to_factor
+from nprpy._base.quantiles import fivenum
 from nprpy._core import checks, limits
 from nprpy._core.coerce import column_names, frame_columns, is_frame
 from nprpy._core.numbers import label
@@ -176,13 +177,8 @@ def _statistics(
     stats, beyond = np.full((5, len(groups)), np.nan), []
     for j, values in enumerate(groups):
         outside = np.zeros(len(values), dtype=bool)
-        if n := len(values):
-            hinge = (n + 3) // 2 / 2
-            depths, ordered = (
-                np.array([1, hinge, (n + 1) / 2, n + 1 - hinge, n]) - 1,
-                np.sort(values),
-            )
-            five = (ordered[depths.astype(int)] + ordered[np.ceil(depths).astype(int)]) / 2
+        if len(values):
+            five = fivenum(values)
             if reach:
                 fence = reach * (five[3] - five[1])
                 outside = (values < five[1] - fence) | (values > five[3] + fence)

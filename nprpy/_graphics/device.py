@@ -5,10 +5,11 @@ A page is a pyplot figure, so pyplot's functions work on it, and a panel is one 
 
 import contextlib
 import functools
+import re
 import threading
 import weakref
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 A = TypeVar("A", bound="Artist")
+P = ParamSpec("P")
+R = TypeVar("R")
 
 #: matplotlib's font is wider than R's Helvetica; at this share of the size, labels are as long.
 FONT_SCALE = 0.9
@@ -28,6 +31,7 @@ FONT_SCALE = 0.9
 LINE_SPACING = 1.2
 #: Outside notebooks, older pages of the screen are closed, so a loop of plots does not pile up.
 OPEN_PAGES = 10
+_NOTEBOOKS = re.compile("inline|ipympl|widget|nbagg|notebook", re.IGNORECASE)
 
 
 class Device:
@@ -43,7 +47,9 @@ class Device:
         self.size, self.dpi, self.pointsize, self.write = size, dpi, pointsize, write
         #: What `par` has set, as the user gave it.
         self.settings: dict[str, Par] = {}
+        #: The pages that the device opened, and the current one, which may be the user's figure.
         self.pages: tuple[Figure, ...] = ()
+        self.page: Figure | None = None
         self.panel: Axes | None = None
         #: The panels on the last page, or None if the next plot must turn the page.
         self.panels_used: int | None = None
@@ -60,6 +66,8 @@ class PanelState:
         self.line_height = LINE_SPACING * self.pointsize
         #: The margins in lines; None for the user's own axes, which matplotlib lays out.
         self.margins = margins
+        #: For an axis of dates or times, how many of its units make a day; otherwise 0.
+        self.units_per_day = (0, 0)
         #: The sides that have an axis.
         self.sides: set[int] = set()
         #: Room for what a result's `text` must remember of its `plot`.
@@ -80,14 +88,20 @@ def pyplot() -> Any:
 
 
 def _is_open(figure: "Figure") -> bool:
+    manager = figure.canvas.manager
+    return manager is not None and manager in _managers()
+
+
+def _managers() -> list[Any]:
+    """The managers of the open figures. pyplot has no way to list them that leaves it as it is."""
     from matplotlib._pylab_helpers import Gcf
 
-    return figure.canvas.manager in Gcf.get_all_fig_managers()
+    return Gcf.get_all_fig_managers()
 
 
 def current_device() -> Device:
     """The device to draw on. Closing the screen's page, as a notebook cell does, resets it."""
-    if devices[0].pages and not _is_open(devices[0].pages[-1]):
+    if devices[0].page is not None and not _is_open(devices[0].page):
         devices[0] = Device()
     return devices[-1]
 
@@ -168,18 +182,17 @@ def _next_cell(device: Device, last: "Axes | None", margins: tuple[float, ...] |
     by_column = "mfcol" in device.settings
     rows, columns = map(int, style["mfcol" if by_column else "mfrow"])
     used = device.panels_used
-    if last is None or (device.write is None and (last.figure,) != device.pages[-1:]):
-        used = None
-    if style["new"] and last is not None and last is device.panel:
+    figure = device.page
+    if figure is None or last is None or last.figure is not figure:
+        figure, used = _turn_page(device), 0
+    elif style["new"]:
         used = (used or 1) - 1
     elif used is None or used >= rows * columns:
-        used = 0
-        device.pages = (*device.pages, _new_page(device))
+        figure, used = _turn_page(device), 0
     device.settings = {name: value for name, value in device.settings.items() if name != "new"}
     device.panels_used = used + 1
     row, column = divmod(used, rows)[::-1] if by_column else divmod(used, columns)
 
-    figure = device.pages[-1]
     state = PanelState(device.pointsize, device.settings.get("cex", 1), tuple(style["mar"]))
     page, line = figure.get_size_inches(), state.line_height / 72
     corner, size = _inside(page, style["oma"] * line)
@@ -201,11 +214,15 @@ def _inside(size: Any, margins: Any) -> tuple[Any, Any]:
     return low * shrink, size - total * shrink
 
 
-def _new_page(device: Device) -> "Figure":
+def _turn_page(device: Device) -> "Figure":
     plt = pyplot()
     blank = _current_figure()
     if device.write is None and blank is not None and not blank.axes:
+        device.page = blank
         return blank
+    if blank is None:
+        # Load the backend now: a notebook's sets options, which the contexts below would undo.
+        plt.draw_if_interactive()
     size = device.size or tuple(plt.rcParams["figure.figsize"])
     if device.size is None and list(size) == plt.rcParamsDefault["figure.figsize"]:
         size = (7, 7)
@@ -214,14 +231,16 @@ def _new_page(device: Device) -> "Figure":
     with quiet, plt.rc_context({"figure.max_open_warning": 0}):
         figure: Figure = plt.figure(figsize=size, dpi=device.dpi, facecolor=colour, layout="none")
     on_failure(lambda: plt.close(figure))
+    device.page, device.pages = figure, (*device.pages, figure)
     return figure
 
 
 def _close_old_pages(device: Device) -> None:
     if device.write is not None:
-        for page in device.pages[-2:-1]:
-            pyplot().close(page)
-    elif len(device.pages) > OPEN_PAGES and "inline" not in pyplot().get_backend():
+        for manager in _managers():
+            if (page := manager.canvas.figure) is not device.page and page in device.pages:
+                pyplot().close(page)
+    elif len(device.pages) > OPEN_PAGES and not _NOTEBOOKS.search(pyplot().get_backend()):
         for page in device.pages[:-OPEN_PAGES]:
             pyplot().close(page)
         device.pages = device.pages[-OPEN_PAGES:]
@@ -234,23 +253,32 @@ def _restore_on_failure(device: Device) -> None:
     on_failure(lambda: vars(device).update(before))
 
 
-@contextlib.contextmanager
-def all_or_nothing() -> Iterator[None]:
-    """Take back the pages, panels and marks of a call that fails. Also works as a decorator."""
-    outermost = not hasattr(_local, "undo")
-    undo = vars(_local).setdefault("undo", [])
-    start = len(undo)
-    try:
-        yield
-    except BaseException:
-        while len(undo) > start:
-            undo.pop()()
-        raise
-    finally:
-        if outermost:
+class all_or_nothing:
+    """Take back the pages, panels and marks of a block or function that fails.
+
+    contextlib's decorator would put a frame of its own between the user and a formula's lookup.
+    """
+
+    def __enter__(self) -> None:
+        self.outermost = not hasattr(_local, "undo")
+        self.undo = vars(_local).setdefault("undo", [])
+        self.start = len(self.undo)
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if self.outermost:
             del _local.undo
-    if outermost:
-        _close_old_pages(devices[-1])
+        while failure is not None and len(self.undo) > self.start:
+            self.undo.pop()()
+        if self.outermost and failure is None:
+            _close_old_pages(devices[-1])
+
+    def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
+        @functools.wraps(function)
+        def guarded(*args: P.args, **kwargs: P.kwargs) -> R:
+            with all_or_nothing():
+                return function(*args, **kwargs)
+
+        return guarded
 
 
 def on_failure(undo: Callable[[], object]) -> None:

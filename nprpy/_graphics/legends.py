@@ -55,6 +55,9 @@ class LegendLayout(Result):
     rect: LegendBox
     text: LegendLabels
 
+    def _ipython_display_(self) -> None:
+        """Show nothing: a legend often ends a notebook's cell, and R returns this invisibly."""
+
 
 @r_call(
     "graphics::legend",

@@ -107,7 +107,7 @@ def draw_points(ax: "Axes", x: Floats, y: Floats, style: Style) -> None:
     pointsize = panel_state(ax).pointsize
     shown = np.flatnonzero(drawable(ax, x, y))
     for group, uniform in _style_groups(shown, style):
-        symbols = symbol_collection(style, group[:1] if uniform else group, pointsize)
+        symbols = _symbols(style, group, pointsize, uniform)
         symbols.set_offsets(np.c_[x[group], y[group]])
         symbols.set_offset_transform(ax.transData)
         symbols.set_rasterized(len(shown) > _MANY)
@@ -119,10 +119,12 @@ def _style_groups(shown: Ints, style: Style) -> list[tuple[Ints, bool]]:
     """Points to draw together, and whether they look alike: those are stamped, ten times faster."""
     varying = [style[name] for name in ("pch", "col", "bg", "cex", "lwd") if len(style[name]) > 1]
     if len(shown) <= _MANY or not varying:
-        return [(shown, False)] if len(shown) else []
+        return [(shown, len(shown) > _MANY)] if len(shown) else []
     looks = np.zeros(len(shown), dtype=np.int64)
     for values in varying:
-        keys = np.rint(255 * values) @ 256.0 ** np.arange(4) if values.ndim == 2 else values
+        # Colours count as alike if they have the same bytes, and sizes if within a twentieth.
+        is_colour = values.ndim == 2
+        keys = np.rint(255 * values) @ 256.0 ** np.arange(4) if is_colour else np.rint(20 * values)
         codes, distinct = pd.factorize(pick(keys, shown))
         looks = pd.factorize(looks * len(distinct) + codes)[0]
     count = looks.max() + 1
@@ -136,18 +138,22 @@ def _style_groups(shown: Ints, style: Style) -> list[tuple[Ints, bool]]:
     return [(group, True) for group in np.split(shown[order], starts)]
 
 
-def symbol_collection(style: Style, positions: Ints, pointsize: float) -> "PathCollection":
+def _symbols(style: Style, positions: Ints, pointsize: float, stamped: bool) -> "PathCollection":
     """The symbols at some positions of a style's recycled parameters, not yet placed."""
     from matplotlib.collections import PathCollection
     from matplotlib.transforms import IdentityTransform
 
+    positions = positions[:1] if stamped else positions
+    # matplotlib stamps only a symbol that has one fill and one outline, however transparent.
     pch, col, bg, cex, lwd = (pick(style[k], positions) for k in ("pch", "col", "bg", "cex", "lwd"))
     outlined, solid, hollow = (mask[:, None] for mask in symbol_paints(pch))
     return PathCollection(
         [symbol_path(code) for code in pch.tolist()],
         sizes=(SYMBOL_RADIUS * pointsize * cex) ** 2,
-        facecolors=np.where(solid, col, bg * hollow) if (solid | hollow).any() else "none",
-        edgecolors=col * outlined if outlined.any() else "none",
+        facecolors=np.where(solid, col, bg * hollow)
+        if stamped or (solid | hollow).any()
+        else "none",
+        edgecolors=col * outlined if stamped or outlined.any() else "none",
         linewidths=LINE_WIDTH * lwd * outlined[:, 0],
         joinstyle="round",
         capstyle="round",

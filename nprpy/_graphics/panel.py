@@ -21,10 +21,19 @@ _PADDING = 0.04
 
 
 @all_or_nothing()
-def new_panel(x: Data, y: Data, /, *, ax: "Axes | None" = None, **pars: Par) -> "Axes":
+def new_panel(
+    x: Data,
+    y: Data,
+    units_per_day: tuple[int, int] = (0, 0),
+    /,
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> "Axes":
     """Start an empty plot that spans the values `x` and `y`, and return its axes.
 
     `pars` are all of a plot's graphical parameters. Those of marks are only checked.
+    `units_per_day` marks the axes that show dates.
     """
     style = style_of(pars, MARKS, AXES, WINDOW)
     xlim, ylim = _limits(x, "x", style), _limits(y, "y", style)
@@ -39,6 +48,7 @@ def new_panel(x: Data, y: Data, /, *, ax: "Axes | None" = None, **pars: Par) -> 
     ax.set(xlim=xlim, ylim=ylim)
 
     panel_state(ax).sides.clear()
+    panel_state(ax).units_per_day = units_per_day
     ax.set(xticks=[], yticks=[])
     ax.minorticks_off()
     ax.spines[:].set_visible(False)

@@ -1,5 +1,6 @@
 """Graphical parameters: their defaults, their checks, and how a plot passes them on."""
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
@@ -186,7 +187,7 @@ def check_parameter(name: str, value: Data, spelt: str | None = None) -> Any:
 def resolve(
     settings: Mapping[str, Par], pars: Mapping[str, Par], *groups: Mapping[str, Any]
 ) -> Style:
-    """Check `pars`, which must belong to the `groups`, and complete them from `par`'s `settings`."""
+    """Check `pars`, which must belong to the `groups`, and complete them from the `settings`."""
     for name in pars:
         if not any(name in group for group in groups):
             _reject(name)
@@ -196,15 +197,9 @@ def resolve(
     return _defaults() | {name: check_parameter(name, value) for name, value in given.items()}
 
 
-_clean_defaults: Style = {}
-
-
+@functools.cache
 def _defaults() -> Style:
-    if not _clean_defaults:
-        _clean_defaults.update(
-            {k: v if v is None else check_parameter(k, v) for k, (v, _) in _ALL.items()}
-        )
-    return _clean_defaults
+    return {k: v if v is None else check_parameter(k, v) for k, (v, _) in _ALL.items()}
 
 
 def _reject(name: str) -> None:

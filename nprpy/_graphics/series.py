@@ -9,7 +9,7 @@ from nprpy._core import checks, limits
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._graphics.coordinates import name_of, xy_coordinates
+from nprpy._graphics.coordinates import name_of, units_per_day, xy_coordinates
 from nprpy._graphics.device import all_or_nothing, current_panel, existing_panel, style_of
 from nprpy._graphics.marks import draw_series, pick, plot_type
 from nprpy._graphics.panel import new_panel
@@ -41,9 +41,12 @@ def plot_default(
     **pars: Par,
 ) -> "Axes":
     """A new panel with one series on it. Returns its axes."""
-    x, y, xlab, ylab = xy_coordinates(x, y)
+    dates = (0, units_per_day(x)) if y is None else (units_per_day(x), units_per_day(y))
+    x, y, xlab, ylab = xy_coordinates(() if x is None else x, y)
     kind, style = plot_type(type), style_of(mark_pars(pars), MARKS)
-    ax = new_panel(x, y, ax=ax, xlim=xlim, ylim=ylim, **with_defaults(pars, xlab=xlab, ylab=ylab))
+    ax = new_panel(
+        x, y, dates, ax=ax, xlim=xlim, ylim=ylim, **with_defaults(pars, xlab=xlab, ylab=ylab)
+    )
     draw_series(ax, x, y, kind, style)
     return ax
 

@@ -10,7 +10,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.colours import to_rgba
 from nprpy._graphics.coordinates import component, name_of
-from nprpy._graphics.device import all_or_nothing, current_panel, keep, style_of
+from nprpy._graphics.device import all_or_nothing, current_panel, keep, panel_state, style_of
 from nprpy._graphics.marks import line_properties, text_properties
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import (
@@ -33,7 +33,7 @@ _HEAT = (
 
 
 def surface(x: Data, y: Data, z: Data, *, edges: bool = False) -> tuple[Floats, Floats, Floats]:
-    """Increasing `x` and `y`, and a matrix whose rows follow `x`. They may be the cells' `edges`."""
+    """Increasing `x` and `y`, perhaps the cells' `edges`, and a matrix whose rows follow `x`."""
     if z is None and component(x, "z") is not None:
         x, y, z = (component(x, name) for name in "xyz")
     elif z is None:
@@ -208,7 +208,11 @@ def contour(
     )
     keep(lines, unclipped=style["xpd"])
     if labelled:
-        font = text_properties(ax, style | {"cex": np.array([size])})["fontproperties"]
+        font = text_properties(ax, style | {"cex": np.array([size / panel_state(ax).scale])})[
+            "fontproperties"
+        ]
         texts = {heights[i]: names[i % len(names)] or "" for i in order}
-        for text in lines.clabel(fmt=texts, fontsize=font.get_size_in_points(), inline_spacing=2):
+        escaped = {level: text.replace("$", r"\$") for level, text in texts.items()}
+        for text in lines.clabel(fmt=escaped, fontsize=font.get_size_in_points(), inline_spacing=2):
+            text.set_text(text.get_text().replace(r"\$", "$"))
             text.set(parse_math=False, usetex=False, zorder=2)

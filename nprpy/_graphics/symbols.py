@@ -18,6 +18,7 @@ SYMBOL_RADIUS = 0.225
 #: The code of a missing symbol, which draws nothing.
 NO_SYMBOL = -1
 
+_KNOWN_SYMBOLS = "use 0 to 25, or one character or its ASCII code"
 _LINE_TYPES = {
     "blank": "blank",
     "solid": "",
@@ -31,9 +32,12 @@ _LINE_TYPES = {
 
 def symbol_codes(value: Data, name: str = "pch") -> Ints:
     """Symbols as numbers: 0 to 25, a character's code point, or `NO_SYMBOL`."""
+    if isinstance(value, str) and len(value) > 1:
+        raise ValueError(f"{name!r} has the unknown symbol {value!r}: {_KNOWN_SYMBOLS}")
     column = to_column(value, name)
     if isinstance(column, pd.Categorical):
         raise TypeError(f"{name!r} must not be a factor; write as_integer({name})")
+    largest = 0x10FFFF if column.dtype == object else 126
     if column.dtype == object:
         # Numbers in a mixed list would have become text, and lost all but their first digit.
         cells = np.array(value, dtype=object) if isinstance(value, list | tuple) else column
@@ -41,10 +45,10 @@ def symbol_codes(value: Data, name: str = "pch") -> Ints:
         points = [(ord(c[0]) if c else np.nan) if isinstance(c, str) else c for c in distinct]
         column = np.array([*points, np.nan])[codes]
     numbers = column.astype(np.float64).ravel()
-    unknown = (numbers < 0) | ((numbers >= 26) & (numbers < 32)) | (numbers > 0x10FFFF)
+    unknown = (numbers < 0) | ((numbers >= 26) & (numbers < 32)) | (numbers > largest)
     if unknown.any():
         raise ValueError(
-            f"{name!r} has the unknown symbol {numbers[unknown][0]:g}: use 0 to 25 or a character"
+            f"{name!r} has the unknown symbol {numbers[unknown][0]:g}: {_KNOWN_SYMBOLS}"
         )
     return np.where(np.isnan(numbers), NO_SYMBOL, numbers).astype(np.int64)
 
