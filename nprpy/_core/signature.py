@@ -49,7 +49,7 @@ def r_call(
     call = RCall(name, lacks, aliases or {}, refuses or {})
 
     def decorate(function: F) -> F:
-        code = function.__code__
+        code = inspect.unwrap(function).__code__
         count = code.co_argcount + code.co_kwonlyargcount
         known = frozenset(code.co_varnames[code.co_posonlyargcount : count])
 
@@ -69,7 +69,7 @@ def _resolve_keywords(
     function: Callable[..., Any], call: RCall, known: frozenset[str], given: dict[str, Any]
 ) -> dict[str, Any]:
     label = function.__name__.strip("_") + "()"
-    takes_any = function.__code__.co_flags & inspect.CO_VARKEYWORDS
+    takes_any = inspect.unwrap(function).__code__.co_flags & inspect.CO_VARKEYWORDS
     resolved = {}
     for written, value in given.items():
         name = call.aliases.get(written, written)
