@@ -1,7 +1,8 @@
 source("calls.r")
 c(
   crossed("%s(text = %s)", "read.table", c(
-    r"('1 2\n3 4')", r"('u v\nr 1 2\ns 3 4')", r"('# c\n\n1 a # d\n2 "b # c"')", r"("it's 'a b'\nx 'y'")",
+    r"('1 2\n3 4')", r"('u v\nr a NA\ns b 2\nt c 3')", r"('u v\nr a Inf\ns b 2\nt c 3')",
+    r"('u v\nr 1 2\ns 3 4')", r"('# c\n\n1 a # d\n2 "b # c"')", r"("it's 'a b'\nx 'y'")",
     r"('"a"b c\n"d" e f')", r"('"a\\"b" "c\\\\d" "g""h"')", r"('T TRUE true NA\nF NA false NA')", r"('007 +5 1.0 1e3 .5 0x1A 3000000000 -inf NaN 1. 1E-2')",
     r"('1d2 1e 1L - . 1e+ +-1 1.2.3 1_0 e5 N/A null')", r"('"1" "NA" "a"\n"2" 3 "NA"')", r"('1 2 3\n4', fill = TRUE)", r"('a b\nc', fill = TRUE)",
     r"('1 2\n\n3 4', blank.lines.skip = FALSE)", r"('x\ny\n1 2\n3 4\n5 6', skip = 2, nrows = 2)", r"('1 -99\n-99.0 ?', na.strings = c('-99', '?'))",

@@ -15,9 +15,9 @@ from nprpy._core.selection import order_statistics
 
 OF_ONE_VECTOR = """
     IQR approx as_character as_data_frame as_factor as_integer as_matrix as_numeric c cbind
-    complete_cases data_frame diag duplicated expand_grid factor fivenum is_na jitter mad matrix mean
-    median order paste pretty prop_table addmargins quantile rank rbind rep rev sample scale sd seq
-    signif sort summary table unique var which which_min dnorm pnorm qnorm rnorm qexp
+    complete_cases data_frame diag duplicated expand_grid factor fivenum is_na jitter mad matrix
+    mean median order paste pretty prop_table addmargins quantile rank rbind rep rev sample scale
+    sd seq signif sort summary table unique var which which_min dnorm pnorm qnorm rnorm qexp
 """
 OF_TWO_VECTORS = """
     approx cbind cor cov cut data_frame factor order outer paste quantile rep table weighted_mean

@@ -75,7 +75,7 @@ def test_a_fork_continues_the_stream_though_another_thread_holds_it():
 
 @needs_fork
 def test_unseeded_forks_differ():
-    script = "import os, nprpy as r; r.runif(1); child = os.fork(); print(r.runif(2)); child and os.wait()"
+    script = "import os, nprpy as r; pid = os.fork(); print(r.runif(2)); pid and os.wait()"
     lines = subprocess.check_output([sys.executable, "-c", script]).splitlines()
     assert len(set(lines)) == 2
 

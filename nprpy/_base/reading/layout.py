@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from nprpy._base.reading.columns import parse_cells
 from nprpy._base.reading.fields import Dialect, Fields, split
+from nprpy._core.coerce import reads_as_number
 from nprpy._core.types import Bools
 
 _SAMPLE_RECORDS = 60
 _SAMPLE_BYTES = 2**14
-_SEPARATORS = "\t;,"
 
 
 class Layout(NamedTuple):
@@ -25,25 +26,28 @@ class Layout(NamedTuple):
 
 
 def detect_layout(
-    content: bytes, dialect: Dialect, skip: int, *, rivals: bool, titles: bool, dec: str | None
+    content: bytes, dialect: Dialect, skip: int | None, rivals: str, na_strings: Sequence[str]
 ) -> tuple[Layout, bool]:
-    """The layout, and whether the separator is one beside which decimal commas are in use.
+    """The layout, and whether tabs, semicolons or commas separate the fields.
 
-    With `rivals` the separator of `dialect` gives way to one that fits the file better.
+    The separator of `dialect` gives way to one of the `rivals` that fits the file better. Titles
+    are looked for only without `skip`.
     """
-    head = _head(content, skip)
-    reserved = dialect.sep + dialect.quote + dialect.comment + (dec or "")
-    present = [
-        sep for sep in _SEPARATORS if rivals and sep not in reserved and sep.encode() in head
-    ]
-    own = _layout(head, dialect, skip, titles)
-    others = [
-        _layout(head, dialect._replace(sep=sep, spaced_comments=True), skip, titles)
-        for sep in present
-    ]
-    others = [other for other in others if _is_plain(other)]
-    best = max([own, *others], key=_merit) if others else own
-    return best, rivals and bool(best.dialect.sep or any(o.dialect.sep == "\t" for o in others))
+    head = _head(content, skip or 0)
+
+    def split_by(rules: Dialect) -> Layout:
+        sample = split(
+            head, rules._replace(strip=True, keep_blank=False), skip or 0, _SAMPLE_RECORDS
+        )
+        titles = _title_count(sample, na_strings) if skip is None and len(sample.lines) > 2 else 0
+        return Layout(rules, titles, sample.between(titles))
+
+    reserved = dialect.sep + dialect.quote + dialect.comment
+    present = [sep for sep in rivals if sep not in reserved and sep.encode() in head]
+    others = [split_by(dialect._replace(sep=sep, spaced_comments=True)) for sep in present]
+    others = [other for other in others if _is_plain(other) or _has_stray_title(other)]
+    best = max([split_by(dialect), *others], key=_merit) if others else split_by(dialect)
+    return best, bool(best.dialect.sep) or any(other.dialect.sep == "\t" for other in others)
 
 
 def _head(content: bytes, skip: int) -> bytes:
@@ -59,36 +63,35 @@ def _head(content: bytes, skip: int) -> bytes:
     return content[: content.find(b"\n", max(end - 1, least)) + 1 or None]
 
 
-def _layout(head: bytes, dialect: Dialect, skip: int, titles: bool) -> Layout:
-    sample = split(head, dialect._replace(strip=True, keep_blank=False), skip, _SAMPLE_RECORDS)
-    count = _title_count(sample) if titles and len(sample.lines) > 2 else 0
-    return Layout(dialect, count, sample.between(count))
-
-
 def _numeric_cells(records: Fields) -> Bools:
     """Which cells are plain decimals, with a row per column."""
     values, _ = parse_cells(records, int(records.counts().max(initial=0)))
     return ~np.isnan(values)
 
 
-def _title_count(sample: Fields) -> int:
+def _title_count(sample: Fields, na_strings: Sequence[str]) -> int:
     """A title has fewer filled fields than the header below it, which heads some numbers."""
     filled = sample.filled()
     header = int(filled.argmax())
     if header == 0:
         return 0
-    numeric = _numeric_cells(sample)
-    width = sample.counts()[header]
-    if numeric[:, header].any():  # a header whose first cell is empty stands over row names
+
+    def is_all_text(record: int) -> bool:
+        cells = filter(None, sample.record(record))
+        return not any(c in na_strings or reads_as_number(c.replace(",", ".")) for c in cells)
+
+    if not is_all_text(header):  # a header whose first cell is empty stands over row names
+        width = sample.counts()[header]
         header -= 1
         is_corner = sample.counts()[header] == width and sample.record(header)[0] == ""
         is_widest = filled[header] == width - 1 > filled[:header].max(initial=0)
-        if not (is_corner and is_widest) or numeric[:, header].any():
+        if not (is_corner and is_widest and is_all_text(header)):
             return 0
-    for column, is_number in enumerate(numeric[:, header + 1 :]):
+    body = sample.between(header + 1)
+    for column, is_number in enumerate(_numeric_cells(body)):
         if is_number.any():
-            codes, cells = sample.between(header + 1).distinct(column)
-            present = np.array([cell not in ("", "NA") for cell in cells])[codes]
+            codes, cells = body.distinct(column)
+            present = np.array([cell not in ("", *na_strings) for cell in cells])[codes]
             if 2 * is_number.sum() > present.sum():
                 return header
     return 0
@@ -97,9 +100,7 @@ def _title_count(sample: Fields) -> int:
 def _is_plain(layout: Layout) -> bool:
     """Whether the separator is in the table's first line and in nearly all the others."""
     split_up = layout.sample.counts() > 1
-    return bool(len(split_up) and split_up[0] and split_up.mean() >= 0.8) or _has_stray_title(
-        layout
-    )
+    return bool(len(split_up) and split_up[0] and split_up.mean() >= 0.8)
 
 
 def _has_stray_title(layout: Layout) -> bool:

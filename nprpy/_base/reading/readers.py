@@ -20,6 +20,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data
 
 _LINES_THAT_COUNT = 5
+_SEPARATORS = "\t;,"
 _LACKS = ("numerals", "tryLogical", "allowEscapes", "skipNul")
 _ALIASES = {"head": "header"}
 
@@ -131,25 +132,21 @@ def read_table(
     )
     mark = _characters(dec, "dec", 1, 1)
     limit = checks.integer(nrows, "nrows", truncate=True)
-    skipped = 0 if skip is None else checks.integer(skip, "skip", at_least=0, truncate=True)
+    skip = None if skip is None else checks.integer(skip, "skip", at_least=0, truncate=True)
     content = read_content(file, text, fileEncoding or ("" if encoding == "unknown" else encoding))
 
-    layout, mark_is_open = detect_layout(
-        content,
-        dialect,
-        skipped,
-        rivals=isinstance(sep, _Usual),
-        titles=skip is None,
-        dec=None if isinstance(dec, _Usual) else dec,
-    )
-    skipped = int(layout.sample.lines[0]) - 1 if layout.titles else skipped
+    missing = labels_of(na_strings, "na_strings")
+    finds_sep, finds_mark = isinstance(sep, _Usual), isinstance(dec, _Usual)
+    rivals = _SEPARATORS.replace("" if finds_mark else mark, "") if finds_sep else ""
+    layout, is_delimited = detect_layout(content, dialect, skip, rivals, missing)
+    skipped = int(layout.sample.lines[0]) - 1 if layout.titles else skip or 0
     records = split(content, layout.dialect, skipped, limit + 1 if limit > 0 else None)
     del content
     names, body, width = _split_header(records, header, col_names, limit)
     _check_widths(body, width, dialect.keep_blank if fill is None else fill, flush)
 
-    cells = Cells(body, width, labels_of(na_strings, "na_strings"))
-    if isinstance(dec, _Usual) and mark_is_open and (dec == "." or layout.dialect.sep != sep):
+    cells = Cells(body, width, missing)
+    if finds_sep and finds_mark and is_delimited and (dec == "." or layout.dialect.sep != sep):
         mark = cells.decimal_mark(layout.dialect.sep)
     if checks.flag(check_names, "check_names"):
         names = valid_names(names)
