@@ -167,14 +167,15 @@ def backfit(
     Examples
     --------
     >>> from nprpy import backfit, data, smooth_spline
-    >>> fit = backfit("Ozone ~ Wind + Temp", data("airquality"), lambda x, y: smooth_spline(x, y, df=4))
+    >>> air = data("airquality")
+    >>> fit = backfit("Ozone ~ Wind + Temp", air, lambda x, y: smooth_spline(x, y, df=4))
     >>> round(fit.alpha, 2), fit.components.shape
     (42.13, (116, 2))
     """
     sample = read_sample(x, y, data, subset, na_action)
     most = checks.integer(maxit, "maxit", at_least=1)
     n, d = sample.x.shape
-    smoothers = list(smoother) if isinstance(smoother, list | tuple) else [smoother] * d
+    smoothers: list[Any] = list(smoother) if isinstance(smoother, list | tuple) else [smoother] * d
     if not all(map(callable, smoothers)):
         raise TypeError("'smoother' must be a function of x and y, or a list of them")
     if len(smoothers) != d:

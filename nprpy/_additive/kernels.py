@@ -10,11 +10,11 @@ from nprpy._core.types import Floats, Ints
 
 @kernel(_nrt=False)
 def group_rounded(
-    ordered: Floats, order: Ints, origin: float, groups: Ints, rounded: Floats, firsts: Floats
+    ordered: Floats, order: Ints, origin: float, groups: Ints, rounded: Floats
 ) -> int:
     """Group the sorted values that agree to six significant digits from `origin`, and count them.
 
-    `rounded` gets each group's rounded distance from `origin`, and `firsts` its least value.
+    `rounded` gets each group's rounded distance from `origin`.
     """
     count, low, high, power, places = 0, 1.0, 0.0, 1.0, 0
     for i in range(len(ordered)):
@@ -32,7 +32,7 @@ def group_rounded(
                 np.rint(value * power) / power if places >= 0 else np.rint(value / power) * power
             )
         if count == 0 or value != rounded[count - 1]:
-            rounded[count], firsts[count] = value, ordered[i]
+            rounded[count] = value
             count += 1
         groups[order[i]] = count - 1
     return count

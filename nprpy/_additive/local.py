@@ -1,5 +1,7 @@
 """Local-regression terms."""
 
+from typing import cast
+
 import numpy as np
 
 from nprpy._additive.kernels import remove_projection
@@ -8,8 +10,9 @@ from nprpy._core.checks import all_finite
 from nprpy._core.messages import warn
 from nprpy._core.types import Floats
 from nprpy._linear.least_squares import least_squares
-from nprpy._smooth.loess.model import LoessCoordinates, Surface, fit_surface
+from nprpy._smooth.loess.model import LoessCoordinates, fit_surface
 from nprpy._smooth.loess.settings import LoessParameters
+from nprpy._smooth.loess.surface import InterpolatedLoess
 
 
 class GamLoess(GamSmooth):
@@ -17,7 +20,7 @@ class GamLoess(GamSmooth):
 
     coordinates: LoessCoordinates
     #: The refit from which R predicts.
-    surface: Surface
+    surface: InterpolatedLoess
     #: Its parametric part: the intercept, then the slope of each of the term's columns.
     centre: Floats
     polynomial: Floats
@@ -26,7 +29,7 @@ class GamLoess(GamSmooth):
 
     def at(self, columns: Floats) -> Floats:
         """The nonlinear part at new rows of the term's columns."""
-        points = self.coordinates.points(columns[:, : self.dimension])
+        points, _ = self.coordinates.points(columns[:, : self.dimension])
         box = self.surface.fits.centres
         if (outside := ((points < box.min(axis=0)) | (points > box.max(axis=0))).any(axis=1)).any():
             warn(
@@ -45,9 +48,12 @@ class LoessSmoothing(Smoothing):
     """A `lo` term while it is fitted. Its groups are the observations of its surface."""
 
     def __init__(self, label: str, x: Floats, span: float, degree: int, d: int) -> None:
-        # R merges tied rows only where the term is a single column.
-        merged = group_values(x) if x.ndim == 1 else None
-        columns = np.ascontiguousarray(x.T) if merged is None else merged.firsts[None]
+        columns, merged = np.ascontiguousarray(x.T), None
+        if x.ndim == 1:  # R merges the tied rows of a single column only, and keeps the last
+            merged = group_values(x)
+            last = np.zeros(len(merged.rounded), np.int64)
+            np.maximum.at(last, merged.of_row, np.arange(len(x)))
+            columns = x[last][None]
         m, none = columns.shape[1], np.zeros(d, dtype=bool)
         pars = LoessParameters(
             span=span,
@@ -63,33 +69,35 @@ class LoessSmoothing(Smoothing):
             statistics="none",
         )
         try:
-            self.coordinates, self.surface = fit_surface(
+            self.coordinates, surface = fit_surface(
                 columns[:d], np.zeros(m), None, np.ones(d), pars
             )
         except ValueError as error:
             raise ValueError(f"in {label}, {error}") from None
+        self.surface = cast(InterpolatedLoess, surface)
         groups = np.empty(m, np.int64)
         groups[self.coordinates.order] = np.arange(m)
         super().__init__(label, groups if merged is None else merged.of_row, m)
         self.centre = columns.mean(axis=1)
         self.design = np.ones((len(columns) + 1, m))
         np.subtract(columns[:, self.coordinates.order], self.centre[:, None], out=self.design[1:])
-        self.points = self.surface.observations()
 
     def _prepare(self) -> None:
         self.scaled = self.weights / self.weights.max()
-        self.projection = least_squares(self.design.T, self.values, self.scaled)
+        self.projection = least_squares(self.design.T, self.design[0], self.scaled)
         self.basis = np.ascontiguousarray(self.projection.whiten(self.design.T).T)
         self.effects = np.empty(len(self.basis))
-
-    def nonlinear(self, means: Floats, *, searching: bool) -> Floats:
-        self.surface = self.surface.refit(means, self.scaled)
+        if (self.scaled != self.surface.weights).any():
+            self.surface = self.surface.refit(self.surface.y, self.scaled)
         if not all_finite(self.surface.fits.coefficients):
             raise ValueError(
                 f"in {self.label}, 'span' is too small: all the observations in a neighbourhood "
                 "have 'weights' of 0"
             )
-        smooth = self.surface.values(self.points)
+        self.smoother = self.surface.smoother()
+
+    def nonlinear(self, means: Floats, *, searching: bool) -> Floats:
+        smooth = self.smoother(means)
         remove_projection(self.basis, self.scaled, smooth, self.effects)
         return smooth
 
@@ -109,7 +117,7 @@ class LoessSmoothing(Smoothing):
             weights=weights,
             df=float(leverages.sum()),
             coordinates=self.coordinates,
-            surface=self.surface,
+            surface=self.surface.refit(means, self.scaled),
             centre=self.centre,
             polynomial=polynomial,
             unit_leverages=np.divide(leverages, weights, np.zeros(len(weights)), where=weights > 0),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._additive.terms import lo
+from nprpy._base.levels import from_codes
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.numbers import label
@@ -159,9 +160,7 @@ def _abscissa(fit: "Gam", term: int) -> tuple[str | tuple[str, ...], Column] | N
         return fit._abscissae[predictor]
     recipe, columns = fit.terms.predictors[predictor], fit._term_columns(fit._x, term)
     if recipe.kind == "logical":
-        return recipe.name, pd.Categorical.from_codes(
-            columns[:, -1].astype(int), pd.Index([False, True])
-        )
+        return recipe.name, from_codes(columns[:, -1].astype(np.int64), [False, True])
     smooth = next((smooth for smooth in fit._smooths if smooth.term == term), None)
     if smooth is None:
         return (recipe.name, columns[:, 0]) if recipe.width == 1 else None

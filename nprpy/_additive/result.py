@@ -203,7 +203,7 @@ class Gam(Glm):
         return summary.nonparametric_table(self, None)
 
     @r_call("gam::plot.Gam", lacks=("ask",))
-    def _plot(
+    def _plot(  # type: ignore[override]  # it draws terms, not diagnostics
         self,
         residuals: Data = None,
         rugplot: bool = True,

@@ -21,8 +21,6 @@ class Groups(NamedTuple):
     #: The rounded values, increasing, as distances from `origin`.
     rounded: Floats
     origin: float
-    #: The least unrounded value of each.
-    firsts: Floats
 
 
 def group_values(x: Floats) -> Groups:
@@ -32,8 +30,8 @@ def group_values(x: Floats) -> Groups:
     step = 10.0 ** (int(f"{max(-low, high):.15e}".partition("e")[2]) - 5)
     origin = low if step > _FAR_FROM_ZERO * (high - low) else 0.0
     of_row, rounded = np.empty(len(x), np.int64), np.empty(len(x))
-    count = group_rounded(ordered, order, origin, of_row, rounded, ordered)
-    return Groups(of_row, rounded[:count], origin, ordered[:count])
+    count = group_rounded(ordered, order, origin, of_row, rounded)
+    return Groups(of_row, rounded[:count], origin)
 
 
 class GamSmooth(Record):

@@ -108,12 +108,13 @@ def nonparametric_table(fit: "Gam", dispersion: float | None) -> Anova:
     places = [fit.terms.intercept + smooth.term for smooth in fit._smooths]
     df[places], rise[places] = fit.nl_df.values, fit.nl_chisq.values
     scale = dispersion or fit._dispersion()
+    # R takes these p-values as one minus the distribution function, so the tiniest are 0.
     if fit.family.dispersion == 1:
         (p,) = anova.significance("Chisq", df, rise, scale, np.inf).values()
-        tests = {"Npar Chisq": rise / scale, "P(Chi)": p}
+        tests = {"Npar Chisq": rise / scale, "P(Chi)": 1 - (1 - p)}
     else:
         ratio, p = anova.significance("F", df, rise, scale, fit.df_residual).values()
-        tests = {"Npar F": ratio, "Pr(F)": p}
+        tests = {"Npar F": ratio, "Pr(F)": 1 - (1 - p)}
     heading = "Anova for Nonparametric Effects"
     return Anova(heading=heading, row_names=rows, _columns={"Npar Df": df.round(1) + 0.0} | tests)
 

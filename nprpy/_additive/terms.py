@@ -108,7 +108,10 @@ def lo(*variables: Data, span: float = 0.5, degree: int = 1) -> Floats:
     columns = [column for block in blocks.values() for column in block.T]
     if not 1 <= (d := len(columns)) <= _MOST_LO_VARIABLES:
         raise ValueError(f"lo() takes 1 to 4 variables, but was given {d}")
-    checks.same_length(**blocks)
+    if len({len(block) for block in blocks.values()}) > 1:
+        raise ValueError(
+            "the variables of lo() have unequal lengths; write span= and degree= in full"
+        )
     if settings["degree"] == 2:
         columns += [columns[a] * columns[b] for a, b in _products(d)]
     replay = {"degree": settings["degree"]}

@@ -68,7 +68,9 @@ def attributes_of(value: object) -> dict[str, Any]:
 
 def grid_shaped(values: Floats, newdata: object) -> Floats:
     """A value per row of `newdata`, with an axis per variable if that is from `expand_grid`."""
-    shape = attributes_of(newdata).get("out.attrs", {}).get("dim", ())
+    # Asking a frame for an attribute that it lacks is slow, since it might be a column.
+    attributes = getattr(newdata, "__dict__", {}).get("_attributes", {})
+    shape = attributes.get("out.attrs", {}).get("dim", ())
     fills_grid = len(shape) > 1 and values.shape == (math.prod(shape),)
     return values.reshape(shape, order="F") if fills_grid else values
 

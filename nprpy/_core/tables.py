@@ -108,7 +108,7 @@ class Anova(Result):
                 columns.append(p_value_cells(values, 4, na=""))
             elif name in ("F value", "F", "Cp", "Chisq"):
                 columns.append(format_numbers(values.round(4), 5, na=""))
-            elif name in ("Npar F", "Npar Chisq", "F-value"):
+            elif name.endswith(("Df", "Npar F", "Npar Chisq", "F-value")):
                 columns.append(format_numbers(values, 5, na=""))
             else:
                 columns.append(format_numbers(zapsmall(values, 5), 5, na=""))

@@ -1,7 +1,7 @@
 """Generalised linear models."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def glm_residuals(family: Family, response: Response, eta: Floats, type: str) ->
 class Glm(LinearFit):
     """A generalised linear model, with the fields of R's ``glm``."""
 
-    _r_names = (
+    _r_names: ClassVar[tuple[str, ...]] = (
         *("coefficients", "residuals", "fitted.values", "rank", "family", "linear.predictors"),
         *("deviance", "aic", "null.deviance", "iter", "weights", "prior.weights", "df.residual"),
         *("df.null", "y", "converged", "boundary", "call", "formula", "terms", "offset"),

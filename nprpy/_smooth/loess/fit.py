@@ -101,7 +101,7 @@ def loess(
     >>> from nprpy import data, loess, predict
     >>> fit = loess("dist ~ speed", data("cars"))
     >>> predict(fit, {"speed": [10, 20]}).round(2)
-    array([21.87, 56.45])
+    array([21.87, 56.46])
     """
     if checks.option(method, "method", ("loess", "model.frame")) != "loess":
         raise NotImplementedError('loess(): R\'s method "model.frame" is not implemented')
@@ -140,13 +140,18 @@ def loess(
         **direct,
     )
     given = {"data": data, "weights": weights, "subset": subset}
-    shown = {"formula": Code(frame.terms.formula), "data": None if data is None else Code("data")}
+    shown: dict[str, object] = {
+        "formula": Code(frame.terms.formula),
+        "data": None if data is None else Code("data"),
+    }
     shown |= {"weights": in_data(weights, "weights"), "subset": in_data(subset, "subset")}
+    shown |= {name.replace("_", "."): value for name, value in settings.items()}
+    shown["control"] = None if control is None else options._code()
     return Loess(
         fitted=coordinates.unsorted(final.fitted()),
         divisor=divisor,
         pars=pars,
-        call=call_text("loess", shown | {k.replace("_", "."): v for k, v in settings.items()}),
+        call=call_text("loess", shown),
         terms=frame.terms,
         xnames=design.names,
         x=design.x,

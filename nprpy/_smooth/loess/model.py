@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.checks import all_finite
+from nprpy._core.checks import all_finite, for_kernel
 from nprpy._core.messages import warn
 from nprpy._core.result import Record
 from nprpy._core.sorting import sort_with_order, take
@@ -14,8 +14,12 @@ from nprpy._smooth.loess.local import LoessDesign, LoessFits
 from nprpy._smooth.loess.settings import LoessParameters, coefficient_count
 from nprpy._smooth.loess.surface import DirectLoess, InterpolatedLoess
 from nprpy._smooth.loess.tree import grow_tree
+from nprpy._smooth.loess.tree_kernels import scale_points
 
 Surface = DirectLoess | InterpolatedLoess
+
+# Beyond this, squared distances overflow.
+_FARTHEST = 1e150
 
 
 class LoessCoordinates(Record):
@@ -25,21 +29,16 @@ class LoessCoordinates(Record):
     axes: Ints
     #: By axis: the divisor, times a power of two that brings the range near 1.
     scales: Floats
-    #: By axis, in scaled units: the least and greatest observation.
+    #: By axis, in scaled units: the least and greatest point at which the surface has a value.
     limits: Floats
     #: The user's row for each sorted observation.
     order: Ints
 
-    def points(self, x: Floats) -> Floats:
-        """Rows of predictors as scaled points."""
-        with np.errstate(over="ignore"):
-            return np.divide(x if len(self.axes) == 1 else x[:, self.axes], self.scales, order="C")
-
-    def reachable(self, surface: Surface, points: Floats) -> Bools | None:
-        """Which points the surface has a value at; None if all."""
-        low, high = (-1e150, 1e150) if isinstance(surface, DirectLoess) else self.limits
-        inside = (points >= low) & (points <= high)
-        return None if inside.all() else np.asarray(inside.all(axis=1))
+    def points(self, x: Floats) -> tuple[Floats, Bools | None]:
+        """Rows of predictors as scaled points, and which lie within the limits; None if all."""
+        points, inside = np.empty(x.shape), np.empty(len(x), dtype=bool)
+        count = scale_points(for_kernel(x.T), self.axes, self.scales, self.limits, points, inside)
+        return points, None if count == len(x) else inside
 
     def sorted(self, values: Floats) -> Floats:
         """A value per row, in the surface's order."""
@@ -71,16 +70,17 @@ def fit_surface(
     d, n = x.shape
     axes = pars.parametric.argsort(kind="stable")
     metric = d - int(np.count_nonzero(pars.parametric))
-    columns = np.empty((d, n))
-    columns[0], order = sort_with_order(x[axes[0]])
-    for j in range(1, d):
-        take(x[axes[j]], order, columns[j])
-    limits = np.array([columns.min(axis=1), columns.max(axis=1)])
-    scales = divisor[axes]
-    spread = ((limits[1] / 2 - limits[0] / 2) / scales).tolist()
-    scales *= [binary_unit(max(spread[:metric]) if j < metric else spread[j]) for j in range(d)]
+    first, order = sort_with_order(x[axes[0]])
+    columns = np.array([first, *(take(x[j], order) for j in axes[1:])]) if d > 1 else first[None]
+    ends = [(first.item(0), first.item(-1)), *((row.min(), row.max()) for row in columns[1:])]
+    divisors = divisor[axes].tolist()
+    spread = [(high / 2 - low / 2) / by for (low, high), by in zip(ends, divisors, strict=True)]
+    spread[:metric] = [max(spread[:metric])] * metric
+    scales = np.array([by * binary_unit(size) for size, by in zip(spread, divisors, strict=True)])
     columns /= scales[:, None]
-    coordinates = LoessCoordinates(axes=axes, scales=scales, limits=limits / scales, order=order)
+    limits = np.divide(np.array(ends).T, scales, order="C")
+    reach = np.array([[-_FARTHEST] * d, [_FARTHEST] * d]) if pars.surface == "direct" else limits
+    coordinates = LoessCoordinates(axes=axes, scales=scales, limits=reach, order=order)
 
     design = _design(columns, metric, pars, pars.drop_square[axes].tolist())
     y = coordinates.sorted(y)
@@ -88,7 +88,7 @@ def fit_surface(
     if pars.surface == "direct":
         fits = _local_fits(design, y, weights, np.ascontiguousarray(columns.T), slopes=False)
         return coordinates, DirectLoess(design=design, y=y, weights=weights, fits=fits)
-    tree = grow_tree(columns, metric, int(min(n * (pars.span * pars.cell), n)))
+    tree = grow_tree(columns, limits, metric, int(min(n * (pars.span * pars.cell), n)))
     fits = _local_fits(design, y, weights, tree.positions, slopes=True)
     return coordinates, InterpolatedLoess(design=design, y=y, weights=weights, fits=fits, tree=tree)
 

@@ -200,9 +200,7 @@ class Loess(Result):
             coordinates.sorted(self._weights) if self._weights is not None else self._plain.weights
         )
         noise = np.divide(1.0, weights, np.zeros(self.n), where=weights > 0)
-        variances = where_reachable(
-            coordinates, surface, lambda at: surface.variances(at, noise), x
-        )
+        variances = where_reachable(coordinates, lambda at: surface.variances(at, noise), x)
         return LoessPrediction(
             fit=fit,
             se_fit=grid_shaped(self.s * np.sqrt(variances), newdata),
@@ -211,7 +209,7 @@ class Loess(Result):
         )
 
     def _values(self, x: Floats) -> Floats:
-        return where_reachable(self._coordinates, self._final, self._final.values, x)
+        return where_reachable(self._coordinates, self._final.values, x)
 
     def _points(self, newdata: Data) -> Floats:
         if is_frame(newdata) or isinstance(newdata, Mapping):

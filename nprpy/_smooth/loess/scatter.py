@@ -25,7 +25,7 @@ def loess_smooth(
     degree: int = 1,
     family: str = "symmetric",
     evaluation: int = 50,
-    **control: str | float,
+    **control: Any,
 ) -> SmoothCurve:
     """A loess curve on an even grid, as R's ``loess.smooth``.
 
@@ -54,7 +54,7 @@ def loess_smooth(
     count = checks.integer(evaluation, "evaluation", at_least=1)
     require_memory(4.0 * count, f"a curve of {count:,} points", "use a smaller 'evaluation'")
     columns = {k: checks.numeric_vector(v, k, allow="nan") for k, v in (("x", x), ("y", y))}
-    fit = loess("y ~ x", columns, span=span, degree=degree, family=family, control=control)
+    fit = loess("y ~ x", columns, span=span, degree=degree, family=family, **control)
     grid = np.linspace(fit.x.min(), fit.x.max(), count)
     return SmoothCurve(x=grid, y=fit._values(grid[:, None]))
 

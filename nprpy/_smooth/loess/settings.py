@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.calls import Code, call_text
 from nprpy._core.coerce import to_column
 from nprpy._core.result import Result
 from nprpy._core.signature import python_name, r_call
@@ -22,6 +23,13 @@ class LoessControl(Result):
     trace_hat: str
     cell: float
     iterations: int
+
+    def _code(self) -> Code:
+        """The call that makes these options."""
+        changed = {
+            name: self[name] for name in self._r_names if self[name] != DEFAULT_CONTROL[name]
+        }
+        return Code(call_text("loess.control", changed))
 
 
 class LoessParameters(Result):

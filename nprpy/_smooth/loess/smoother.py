@@ -10,14 +10,13 @@ from nprpy._smooth.loess.model import LoessCoordinates, Surface
 
 
 def where_reachable(
-    coordinates: LoessCoordinates, surface: Surface, function: Callable[[Floats], Floats], x: Floats
+    coordinates: LoessCoordinates, function: Callable[[Floats], Floats], x: Floats
 ) -> Floats:
     """`function` of the scaled rows of `x`, and NaN where the surface has no value."""
-    points = coordinates.points(x)
-    inside = coordinates.reachable(surface, points)
+    points, inside = coordinates.points(x)
     if inside is None:
         return function(points)
-    values = function(points[inside])
+    values = function(points.compress(inside, axis=0))
     result = np.full((len(points), *values.shape[1:]), np.nan)
     result[inside] = values
     return result
@@ -61,4 +60,4 @@ class LoessSmoother(Smoother):
         return self.coordinates.unsorted(refit.fitted())
 
     def _at(self, function: Callable[[Floats], Floats], points: Floats) -> Floats:
-        return where_reachable(self.coordinates, self.surface, function, points)
+        return where_reachable(self.coordinates, function, points)

@@ -3,7 +3,7 @@
 Both work on the observations in the design's sorted order, and on points in its scaled units.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
@@ -22,6 +22,8 @@ from nprpy._smooth.loess.tree_kernels import quadratic_forms
 _PIECE = 2**17
 # The most values and slopes whose covariance matrix is formed at once.
 _MOST_COVARIED = 1024
+# The largest V that is worth keeping, rather than refitting.
+_MOST_KEPT = 2**19
 _INSTEAD_OF_EXACT = 'use degree 1 or 2 with statistics="approximate"'
 
 
@@ -114,6 +116,14 @@ class InterpolatedLoess(LoessSurface):
     def values(self, points: Floats) -> Floats:
         return self.tree.interpolate(self.fits.coefficients, points)
 
+    def smoother(self) -> Callable[[Floats], Floats]:
+        """The function from any response to its fitted values, for repeated use."""
+        points, shape = self.observations(), self.fits.coefficients.shape
+        if self.fits.coefficients.size * len(self.y) > _MOST_KEPT:
+            return lambda y: self.refit(y, self.weights).values(points)
+        rows = self.design.rows(self.fits, self.weights, 0, len(self.y)).reshape(-1, len(self.y))
+        return lambda y: self.tree.interpolate((rows @ y).reshape(shape), points)
+
     def leverages(self) -> Floats:
         design, fits, points = self.design, self.fits, self.observations()
         fixed = (design.metric, design.products, fits.centres, fits.radii, fits.solvers)
@@ -130,7 +140,7 @@ class InterpolatedLoess(LoessSurface):
         used, shares = self._vertices_used(points), self._share_matrix(points)
         rows = np.zeros((len(points), len(self.y)))
         for observations, active, block in self._vertex_rows(used):
-            rows[:, observations] = shares[:, self._flat(used)[active]] @ block
+            rows[:, observations] = np.asarray(shares[:, self._flat(used)[active]] @ block)
         return rows
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
@@ -162,7 +172,7 @@ class InterpolatedLoess(LoessSurface):
         every, shares = np.arange(len(self.fits.radii)), self._share_matrix(self.observations())
         once = np.zeros((size, size))
         for observations, active, block in self._vertex_rows(every):
-            once[active] += block @ shares[observations]
+            once[active] += np.asarray(block @ shares[observations])
         twice = self._covariance(every, np.ones(n)) @ (shares.T @ shares)
         squares = 2 * once * once.T + (twice - 4 * once) * twice.T
         return float(n - 4 * once.trace() + 4 * twice.trace() + squares.sum())
@@ -170,7 +180,7 @@ class InterpolatedLoess(LoessSurface):
     def _flat(self, vertices: Ints) -> Ints:
         """The positions of these vertices' values and slopes among all, flattened."""
         outputs = self.fits.coefficients.shape[1]
-        return (vertices.reshape(-1, 1) * outputs + np.arange(outputs)).ravel()
+        return np.ravel(vertices.reshape(-1, 1) * outputs + np.arange(outputs))
 
     def _vertices_used(self, points: Floats) -> Ints:
         used = np.zeros(len(self.fits.radii), dtype=bool)

@@ -12,7 +12,7 @@ from nprpy._smooth.loess import tree_kernels as kernels
 
 _MARGIN = 0.005
 # The shares of so many points at a time stay in cache.
-_SHARES_AT_ONCE = 2**16
+_SHARES_AT_ONCE = 2**15
 
 
 class LoessTree(Record):
@@ -24,16 +24,18 @@ class LoessTree(Record):
     corners: Ints
     #: The vertices, sorted by their first coordinate.
     positions: Floats
+    #: In the plane, the next vertex along each axis.
+    following: Ints
 
     def shares(self, points: Floats) -> tuple[Ints, Floats]:
         """The vertices that each point draws on, and the shares of their values and slopes."""
         m, d = points.shape
         vertices = np.empty((m, self._slots()), np.int64)
         shares = np.empty((*vertices.shape, d + 1))
-        arguments = (self.links, self.cuts, self.corners, self.positions, points, vertices, shares)
-        kernels.tensor_shares(*arguments)
+        cells = (self.links, self.cuts, self.corners)
+        kernels.tensor_shares(*cells, self.positions, points, vertices, shares)
         if d == 2:
-            kernels.blend_edges(*arguments)
+            kernels.blend_edges(self.following, self.positions, points, vertices, shares)
         return vertices, shares
 
     def map_shares(
@@ -77,26 +79,35 @@ class LoessTree(Record):
         return 12 if self.positions.shape[1] == 2 else int(self.corners.shape[1])
 
 
-def grow_tree(x: Floats, metric: int, leaf_size: int) -> LoessTree:
-    """The tree for `x`, which is d × n and sorted by its first row; `metric` rows may be cut."""
+def grow_tree(x: Floats, limits: Floats, metric: int, leaf_size: int) -> LoessTree:
+    """The tree for `x`, which is d × n and sorted by its first row; `metric` rows may be cut.
+
+    `limits` has the least and the greatest of each row.
+    """
     d, n = x.shape
-    root = np.empty((2, d))
-    for j, (low, high) in enumerate(
-        zip(x.min(axis=1).tolist(), x.max(axis=1).tolist(), strict=True)
-    ):
-        margin = _MARGIN * max(high - low, 1e-10 * max(-low, high) + 1e-30)
-        root[:, j] = low - margin, high + margin
     work = np.empty((2, n + 1 if metric > 1 else 0), np.int64)
     room, count = 6 * n // (leaf_size + 1) + 16, -1
     while count < 0:
-        orders = np.stack([np.arange(n), *map(argsort, x[1:metric])])
+        orders = np.arange(n)[None]
+        if metric > 1:
+            orders = np.array([orders[0], *map(argsort, x[1:metric])])
         links, cuts, boxes = np.empty((room, 4), np.int64), np.empty(room), np.empty((room, 2, d))
-        boxes[0] = root
+        for j, (low, high) in enumerate(limits.T.tolist()):
+            margin = _MARGIN * max(high - low, 1e-10 * max(-low, high) + 1e-30)
+            boxes[0, 0, j], boxes[0, 1, j] = low - margin, high + margin
         count = kernels.grow(x, orders, leaf_size, links, cuts, boxes, work)
         room *= 4
     corners, positions = _number_corners(boxes[:count])
+    following = np.zeros((2, len(positions) if d == 2 else 0), np.int64)
+    for along in range(2 if d == 2 else 0):
+        order = np.lexsort((positions[:, along], positions[:, 1 - along]))
+        following[along, order[:-1]] = order[1:]
     return LoessTree(
-        links=links[:count].copy(), cuts=cuts[:count].copy(), corners=corners, positions=positions
+        links=links[:count],
+        cuts=cuts[:count],
+        corners=corners,
+        positions=positions,
+        following=following,
     )
 
 
@@ -104,8 +115,9 @@ def _number_corners(boxes: Floats) -> tuple[Ints, Floats]:
     """Each box's corners as rows of a table of the distinct ones, and that table."""
     count, _, d = boxes.shape
     if d == 1:
-        ends = np.sort(np.append(boxes[1::2, 1, 0], boxes[0]))
-        return ends.searchsorted(boxes[:, :, 0]), ends[:, None]
+        ends = np.concatenate([boxes[0], boxes[1::2, 1]])
+        ends.sort(axis=0)
+        return ends[:, 0].searchsorted(boxes[:, :, 0]), ends
     axes = np.arange(d)
     every = boxes[:, (np.arange(2**d)[:, None] >> axes) & 1, axes].reshape(-1, d)
     order = np.lexsort(every.T[::-1])

@@ -5,7 +5,7 @@ follows it) and the range of its observations. Bit j of a corner's number is its
 """
 
 from nprpy._core.kernel import kernel
-from nprpy._core.types import Floats, Ints
+from nprpy._core.types import Bools, Floats, Ints
 
 AXIS, CHILD, START, STOP = range(4)
 
@@ -137,52 +137,40 @@ def tensor_shares(
 
 @kernel(fastmath={"contract"}, _nrt=False)
 def blend_edges(
-    links: Ints,
-    cuts: Floats,
-    corners: Ints,
-    positions: Floats,
-    points: Floats,
-    vertices: Ints,
-    shares: Floats,
+    following: Ints, positions: Floats, points: Floats, vertices: Ints, shares: Floats
 ) -> None:
     """In the plane, turn `tensor_shares` into a surface that is continuous between leaves.
 
     It is the sum of the cubics between each pair of opposite edges, less the tensor product. The
-    ends of the four edges take the eight slots after the corners.
+    ends of the four edges take the eight slots after the corners. `following` has the next vertex
+    along each axis.
     """
     for i in range(len(points)):
         for corner in range(4):
             for a in range(3):
                 shares[i, corner, a] = -shares[i, corner, a]
+        lowest, highest = positions[vertices[i, 0]], positions[vertices[i, 3]]
         for edge in range(4):
             across, side = edge >> 1, edge & 1
             along, z = 1 - across, points[i, 1 - across]
-            first = vertices[i, side << across]
-            last = vertices[i, (side << across) + (1 << along)]
-            level, cell = positions[first, across], 0
-            while links[cell, AXIS] >= 0:
-                if links[cell, AXIS] == along:
-                    cell = links[cell, CHILD] + (z > cuts[cell])
-                else:
-                    cell = links[cell, CHILD] + (
-                        level >= cuts[cell] if side else level > cuts[cell]
-                    )
-            # A finer neighbour narrows the edge to its own vertices.
-            facing = (1 - side) << across
-            other_first, other_last = corners[cell, facing], corners[cell, facing + (1 << along)]
-            if positions[other_first, along] > positions[first, along]:
-                first = other_first
-            if positions[other_last, along] < positions[last, along]:
-                last = other_last
-            lowest, highest = positions[vertices[i, 0], across], positions[vertices[i, 3], across]
-            crosswise = _hermite(points[i, across], lowest, highest)
+            # The vertices of finer neighbours narrow the edge.
+            first, corner = (
+                vertices[i, side << across],
+                vertices[i, (side << across) + (1 << along)],
+            )
+            last = following[along, first]
+            while last != corner and positions[last, along] < z:
+                first, last = last, following[along, last]
+            crosswise = _hermite(points[i, across], lowest[across], highest[across])
             lengthwise = _hermite(z, positions[first, along], positions[last, along])
-            for end in range(2):
-                slot = 4 + 2 * edge + end
-                vertices[i, slot] = last if end else first
-                shares[i, slot, 0] = crosswise[side] * lengthwise[end]
-                shares[i, slot, 1 + along] = crosswise[side] * lengthwise[2 + end]
-                shares[i, slot, 1 + across] = crosswise[2 + side] * lengthwise[end]
+            value, slope = (crosswise[1], crosswise[3]) if side else (crosswise[0], crosswise[2])
+            slot = 4 + 2 * edge
+            vertices[i, slot], vertices[i, slot + 1] = first, last
+            for a, factor in ((0, value), (1 + across, slope)):
+                shares[i, slot, a] = factor * lengthwise[0]
+                shares[i, slot + 1, a] = factor * lengthwise[1]
+            shares[i, slot, 1 + along] = value * lengthwise[2]
+            shares[i, slot + 1, 1 + along] = value * lengthwise[3]
 
 
 @kernel(fastmath={"contract"}, _nrt=False)
@@ -213,3 +201,19 @@ def quadratic_forms(vertices: Ints, shares: Floats, covariance: Floats, out: Flo
                         part += shares[i, other, b] * covariance[row, column + b]
                     total += shares[i, slot, a] * (part if other == slot else 2 * part)
         out[i] = max(total, 0.0)
+
+
+@kernel(_nrt=False)
+def scale_points(
+    x: Floats, axes: Ints, scales: Floats, limits: Floats, points: Floats, inside: Bools
+) -> int:
+    """Make scaled points of the d × m `x`, and mark and count those within the `limits`."""
+    count = 0
+    for i in range(len(points)):
+        within = True
+        for j in range(len(axes)):
+            points[i, j] = z = x[axes[j], i] / scales[j]
+            within &= (z >= limits[0, j]) & (z <= limits[1, j])
+        inside[i] = within
+        count += within
+    return count

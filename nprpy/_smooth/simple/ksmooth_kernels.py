@@ -66,7 +66,13 @@ def _weigh(x: Floats, y: Floats, centre: float, scale: float, work: Floats) -> N
 
 @kernel(fastmath=REORDER, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 def _add_moments(
-    x: Floats, y: Floats, centre: float, scale: float, terms: int, work: Floats, moments: Floats
+    x: Floats,
+    y: Floats,
+    centre: float,
+    scale: float,
+    terms: np.int64,
+    work: Floats,
+    moments: Floats,
 ) -> None:
     """Add Σ w·sᵏ and Σ w·y·sᵏ for the first `terms` powers."""
     offsets, weights, products = work[0], work[1], work[2]
@@ -120,7 +126,7 @@ def normal_means(
         # Every window of the group holds the observations from low to high.
         low, high = bounds[last - 1, 0], bounds[first, 1]
         centre = points[first] + (points[last - 1] - points[first]) / 2
-        if last - first < _WORTH_EXPANDING or high - low < 4 * TERMS:
+        if last - first < _WORTH_EXPANDING or bounds[last - 1, 1] - bounds[first, 0] < 4 * TERMS:
             for p in range(first, last):
                 start, stop = bounds[p, 0], bounds[p, 1]
                 moments[0, 0] = moments[1, 0] = 0.0

@@ -14,7 +14,7 @@ from nprpy._smooth.simple.runmed_kernels import growing_medians, narrow_medians,
 
 _NA_ACTIONS = ("+Big_alternate", "-Big_alternate", "na.omit", "fail")
 _BIG = 8e300
-_WIDEST_NARROW = 61
+_WIDEST_NARROW = 45
 _MOST_LANES = 64
 
 
@@ -73,7 +73,7 @@ def runmed(
         width = n - 1 + n % 2
         warn(f"'k' is bigger than 'n'! Changing 'k' to {width}")
     if width == 1 or n == 0:
-        return with_attributes(x.copy(), {"k": width})
+        return with_attributes(np.array(x, dtype=np.float64), {"k": width})
 
     filled = x
     if gaps and action == "na.omit":
