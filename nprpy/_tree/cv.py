@@ -12,7 +12,7 @@ from nprpy._core.limits import require_time
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Ints
 from nprpy._random.sampling import sample_positions
-from nprpy._tree.grow import Grower, Rule
+from nprpy._tree.grow import ROWS_PER_FOREST, Grower, Rule
 from nprpy._tree.model import Tree, require_tree
 from nprpy._tree.prune import (
     costs_by_round,
@@ -22,8 +22,6 @@ from nprpy._tree.prune import (
     pruning_rounds,
 )
 from nprpy._tree.sequence import TreeSequence
-
-_ROWS_PER_BATCH = 1_000_000
 
 
 @r_call("tree::cv.tree")
@@ -67,7 +65,7 @@ def cv_tree(
     >>> set_seed(1)
     >>> path = cv_tree(tree("Species ~ .", data("iris")), method="misclass")
     >>> path.size, path.dev
-    (array([6, 4, 3, 2, 1]), array([  7.,   7.,   8.,  88., 111.]))
+    (array([6, 4, 3, 2, 1]), array([  5.,   6.,   9., 104., 119.]))
     """
     sample = require_tree(object, "object")._sample
     if FUN is not prune_tree and FUN is not prune_misclass:
@@ -85,7 +83,7 @@ def cv_tree(
     grower, dev = Grower(sample), np.zeros(len(path.k))
     answered = np.ones(len(folds))
     answered[sample.unanswered] = 0.0
-    batch = max(_ROWS_PER_BATCH // len(folds), 2)
+    batch = max(ROWS_PER_FOREST // len(folds), 2)
     for first in range(0, count, batch):
         stop = min(first + batch, count)
         resamples = [(folds != fold).nonzero()[0] for fold in range(first, stop)]

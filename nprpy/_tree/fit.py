@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from nprpy._base.missing import NaAction, na_omit
+from nprpy._base.missing import NaAction, na_omit, na_rule
 from nprpy._core import checks
-from nprpy._core.numbers import label
+from nprpy._core.calls import Code, call_text, in_data
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
 from nprpy._formula import model_frame
@@ -94,7 +94,9 @@ def tree(
       2) speed < 17.5 31  8307 29.32
         4) speed < 12.5 15  1176 18.20 *
         5) speed > 12.5 16  3535 39.75 *
-      3) speed > 17.5 19  9016 65.26 *
+      3) speed > 17.5 19  9016 65.26
+        6) speed < 23.5 14  2847 55.71 *
+        7) speed > 23.5 5  1318 92.00 *
     """
     if checks.option(method, "method", ("recursive.partition", "model.frame")) == "model.frame":
         raise NotImplementedError(
@@ -117,15 +119,18 @@ def tree(
     settings = {"mincut": mincut, "minsize": minsize, "mindev": mindev}
     nodes, where = Grower(sample).grow(growth_rule(sample, control, settings, gini), last=True)
 
-    objects = {"data": data, "weights": weights, "subset": subset, "control": control}
-    written = [f"formula = {frame.terms.formula}"]
-    for name, value in objects.items():
-        written += [f"{name} = {value if isinstance(value, str) else name}"] * (value is not None)
-    written += ['split = "gini"'] * gini
-    written += [f"{name} = {label(value)}" for name, value in settings.items() if value is not None]
+    written = {
+        "formula": Code(frame.terms.formula),
+        "data": None if data is None else Code("data"),
+        "weights": in_data(weights, "weights"),
+        "subset": in_data(subset, "subset"),
+        "na.action": None if na_action is na_omit else Code(f"na.{na_rule(na_action)}"),
+        "control": None if control is None else Code("control"),
+        "split": "gini" if gini else None,
+    }
     return Tree(
         where=where,
-        call=f"tree({', '.join(written)})",
+        call=call_text("tree", written | settings),
         _nodes=nodes,
         _sample=sample,
         _listed=tuple("weights" if name == "wts" else name for name in listed),

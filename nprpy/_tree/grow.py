@@ -23,6 +23,9 @@ MOST_SUBSET_LEVELS = 32
 #: With more levels than this, that search is shared among threads and can be interrupted.
 _QUICK_SUBSET_LEVELS = 17
 
+#: About how many rows, over all its trees, one call of `Grower.grow_forest` should be given.
+ROWS_PER_FOREST = 1_000_000
+
 # A step is one row of one list, and takes a few nanoseconds.
 _STEPS_PER_TASK = 400_000
 _NODES_PER_TASK = 1024
@@ -192,7 +195,7 @@ def _location_and_scale(sample: TreeSample) -> tuple[float, float]:
     low, high = float(y.min()), float(y.max())
     if math.isinf(float(sample.w.sum()) * (high - low) * (high - low)):
         raise ValueError(
-            f"{sample.coding.response!r} is too large for its sum of squares to be finite; rescale it"
+            f"{sample.coding.response!r} is so large that its sum of squares overflows; rescale it"
         )
     centre = low + (high - low) / 2
     if abs(centre) <= _DWARFS * (high - low):

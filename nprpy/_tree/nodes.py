@@ -55,7 +55,7 @@ class TreeNodes(Record):
         return self.variable, self.threshold, self.right, self.first_side, self.sides
 
     def descend(self, columns: Floats, rows: Ints | None = None, roots: Ints | None = None) -> Ints:
-        """The node at which each observation, or each of `rows`, ends. Each may have its own root."""
+        """The node at which each observation, or each of `rows`, ends, starting from its root."""
         picked = np.arange(columns.shape[1]) if rows is None else rows
         where = np.zeros(len(picked), np.int64) if roots is None else roots.copy()
         map_blocks(

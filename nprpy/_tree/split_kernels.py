@@ -4,7 +4,7 @@ A node's rows are listed once per predictor, in that predictor's order. An entry
 row in its low 32 bits and the rank of its value above them, so ties show without a look-up.
 
 The *totals* of some rows are their weight, followed by Σwy or by the weight of each class. Scores
-are compared as computed, so each formula keeps the order of operations that makes ties fall as in R.
+are compared as computed, so each formula keeps the order of operations that breaks ties as in R.
 """
 
 import math
@@ -20,7 +20,7 @@ MISSING_RANK = 2**31 - 1
 
 SQUARES, DEVIANCE, GINI = range(3)
 
-#: Up to this many levels, each cut's totals are added afresh in level order, which rounds as R does.
+#: Up to this many levels, each cut's totals are added afresh in level order, to round as R does.
 _FEW_LEVELS = 32
 #: The share of a score that rounding cannot reach.
 _SLACK = 1e-10

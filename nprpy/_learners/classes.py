@@ -1,0 +1,70 @@
+"""Classes as codes, and how a fit's scores become a prediction."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.levels import to_factor
+from nprpy._core import checks
+from nprpy._core.named import NamedArray
+from nprpy._core.numbers import format_number, label
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._formula.features import TrainingData, training_data
+
+
+def labelled_data(x: Data, y: Data, data: Data) -> tuple[TrainingData, pd.Categorical]:
+    """The predictors of ``(x, y)`` or ``(formula, data)``, and their classes, at least two."""
+    action = "na_omit" if isinstance(x, str) else "na_fail"
+    training = training_data(x, y, data, "y", subset=None, na_action=action, contrasts=True)
+    if training.response is None:
+        raise ValueError("the classes are missing: give 'y', or a response in the formula")
+    return training, require_two_classes(training.classes(), training.response.name)
+
+
+def require_two_classes(classes: pd.Categorical, name: str) -> pd.Categorical:
+    """The classes themselves, unless they are all alike."""
+    if classes.codes.min() == classes.codes.max():
+        raise ValueError(f"{name!r} has only one class, {label(classes[0])!r}")
+    return classes
+
+
+def class_names(classes: pd.Categorical) -> list[str]:
+    """The levels as R spells them."""
+    return [label(level) for level in classes.categories.tolist()]
+
+
+def like(classes: pd.Categorical, codes: Ints) -> pd.Categorical:
+    """A factor with the levels of `classes`. A code of -1 is missing."""
+    return pd.Categorical.from_codes(codes, dtype=classes.dtype, validate=False)
+
+
+def codes_among(classes: pd.Categorical, values: Data) -> Ints:
+    """The code of each value among the levels of `classes`; -1 if it is missing, -2 if unknown."""
+    factor = to_factor(values, "the prediction")
+
+    def key(level: Any) -> str:
+        return label(int(level) if isinstance(level, bool) else level)  # formulas hold 0 and 1
+
+    known = {key(level): code for code, level in enumerate(classes.categories.tolist())}
+    recoded = [known.get(key(level), -2) for level in factor.categories.tolist()]
+    return np.array([*recoded, -1])[factor.codes]
+
+
+def best_codes(scores: Floats) -> Ints:
+    """The first column with the highest score in each row, or -1 where there is no score."""
+    return np.where(np.isnan(scores[:, 0]), -1, scores.argmax(axis=1))
+
+
+def as_prediction(
+    classes: pd.Categorical, shares: Floats, type: str
+) -> pd.Categorical | NamedArray:
+    """What `predict` returns, from a column of probabilities per class."""
+    if checks.option(type, "type", ("class", "prob")) == "prob":
+        return NamedArray(shares, None, class_names(classes))
+    return like(classes, best_codes(shares))
+
+
+def error_text(wrong: float, n: int) -> str:
+    """An error rate with its count."""
+    return f"{format_number(wrong / n, 4)} = {wrong:.0f} / {n}"

@@ -1,0 +1,1 @@
+"""Neural networks with one hidden layer, as R's package nnet."""

@@ -1,0 +1,87 @@
+"""BFGS with a backtracking line search, one trial point at a time.
+
+The caller evaluates the criterion between steps, so it can use threads and be interrupted.
+"""
+
+import math
+
+from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.types import Floats
+
+#: The entries of `state`: the criterion at the best point, the step being tried, the slope along
+#: the direction, and whether the inverse Hessian has just been reset.
+VALUE, STEP, SLOPE, FRESH = range(4)
+#: The rows of `vectors`.
+POINT, GRADIENT, DIRECTION, CHANGE, PRODUCT = range(5)
+TRYING, MOVED, STUCK = range(3)
+
+_SUFFICIENT_SHARE = 1e-4
+
+
+@kernel(fastmath=REORDER, _nrt=False)
+def _dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@kernel(_nrt=False)
+def restart(state: Floats, vectors: Floats, inverse: Floats, trial: Floats) -> None:
+    """Forget the curvature, and put a step of steepest descent in `trial`."""
+    gradient = vectors[GRADIENT]
+    length = math.sqrt(_dot(gradient, gradient))
+    state[STEP], state[SLOPE], state[FRESH] = min(1.0, 1 / length), -length * length, 1
+    for i in range(len(trial)):
+        for j in range(len(trial)):
+            inverse[i, j] = i == j
+        vectors[DIRECTION, i] = -gradient[i]
+        trial[i] = vectors[POINT, i] - state[STEP] * gradient[i]
+
+
+@kernel(fastmath=REORDER, _nrt=False)
+def advance(
+    value: float, gradient: Floats, decay: Floats, free: Floats,
+    state: Floats, vectors: Floats, inverse: Floats, trial: Floats,
+) -> int:  # fmt: skip
+    """Judge `trial` by its `value` and `gradient` without decay, and replace it by the next."""
+    point, direction = vectors[POINT], vectors[DIRECTION]
+    change, product = vectors[CHANGE], vectors[PRODUCT]
+    step, slope, outcome = state[STEP], state[SLOPE], TRYING
+    for i in range(len(trial)):
+        value += decay[i] * trial[i] * trial[i]
+    if value <= state[VALUE] + _SUFFICIENT_SHARE * step * slope:
+        for i in range(len(trial)):
+            slope_here = free[i] * (gradient[i] + 2 * decay[i] * trial[i])
+            change[i] = slope_here - vectors[GRADIENT, i]
+            point[i], vectors[GRADIENT, i] = trial[i], slope_here
+            direction[i] *= step
+        curvature = _dot(direction, change)
+        for i in range(len(trial)):
+            product[i] = _dot(inverse[i], change)
+        stretch = 1 + _dot(change, product) / curvature
+        for i in range(len(trial)):
+            row = inverse[i]
+            if curvature > 0:  # otherwise the update would not be positive definite
+                along, across = (
+                    (stretch * direction[i] - product[i]) / curvature,
+                    direction[i] / curvature,
+                )
+                for j in range(len(row)):
+                    row[j] += along * direction[j] - across * product[j]
+            change[i] = -_dot(row, vectors[GRADIENT])
+        for i in range(len(trial)):
+            direction[i] = change[i]
+        state[VALUE], state[SLOPE], state[FRESH] = value, _dot(direction, vectors[GRADIENT]), 0
+        step, outcome = 1.0, MOVED
+    else:
+        # The minimum of the parabola through what is known, kept well inside the last step.
+        share = -slope * step / (2 * (value - state[VALUE] - slope * step))
+        step *= min(share, 0.5) if share > 0.1 else 0.1
+    state[STEP] = step
+    distance = size = 0.0
+    for i in range(len(trial)):
+        trial[i] = point[i] + step * direction[i]
+        distance, size = distance + abs(step * direction[i]), size + abs(point[i])
+    moves = distance > 1e-16 * size and distance < math.inf and state[SLOPE] < 0
+    return outcome if moves or outcome == MOVED else STUCK

@@ -1,0 +1,164 @@
+"""A network's outputs, criterion and gradient.
+
+Units are numbered as in R: the bias, the inputs, the hidden units, the outputs. The weights into
+unit u are those from ``starts[u]`` up to ``starts[u + 1]``, and come from the units in `sources`.
+Rows are taken a block at a time, with a row of activations per unit, so that all loops vectorise.
+"""
+
+import math
+
+from nprpy._core.fastmath import exp
+from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.types import Floats, Ints
+
+LINEAR, LOGISTIC, ENTROPY, SOFTMAX, CENSORED = range(5)
+
+#: Beyond this R's logistic function is exactly 0 or 1.
+_SATURATED = 15.0
+_TINY = 1e-300
+
+
+@kernel(fastmath=REORDER, _nrt=False)
+def forward(
+    x: Floats,
+    first: int,
+    count: int,
+    wts: Floats,
+    starts: Ints,
+    sources: Ints,
+    hidden: int,
+    units: Floats,
+) -> None:
+    """Fill `units` for `count` columns of `x` from `first`. Outputs are left as weighted sums."""
+    inputs = len(x)
+    for u in range(len(units)):
+        values = units[u]
+        if 0 < u <= inputs:
+            given = x[u - 1, first:]
+            for i in range(count):
+                values[i] = given[i]
+            continue
+        bias = wts[starts[u]] if u else 1.0
+        for i in range(count):
+            values[i] = bias
+        for link in range(starts[u] + 1, starts[u + 1]):
+            weight, source = wts[link], units[sources[link]]
+            for i in range(count):
+                values[i] += weight * source[i]
+        if inputs < u <= inputs + hidden:
+            _squash(values, count, values)
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def _squash(sums: Floats, count: int, out: Floats) -> None:
+    for i in range(count):
+        total = sums[i]
+        value = 1 / (1 + exp(-total))
+        out[i] = 0.0 if total < -_SATURATED else 1.0 if total > _SATURATED else value
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def activate(sums: Floats, count: int, kind: int, out: Floats, spare: Floats) -> None:
+    """The outputs from their weighted sums, a row each."""
+    if kind >= SOFTMAX:
+        for i in range(count):
+            spare[i] = sums[0, i]
+        for k in range(1, len(sums)):
+            for i in range(count):
+                spare[i] = max(spare[i], sums[k, i])
+    for k in range(len(sums)):
+        own, values = sums[k], out[k]
+        if kind == LINEAR:
+            for i in range(count):
+                values[i] = own[i]
+        elif kind < SOFTMAX:
+            _squash(own, count, values)
+        else:
+            for i in range(count):
+                values[i] = exp(own[i] - spare[i])
+    if kind >= SOFTMAX:
+        for i in range(count):
+            total = 0.0
+            for k in range(len(sums)):
+                total += out[k, i]
+            for k in range(len(sums)):
+                out[k, i] /= total
+
+
+@kernel(fastmath=REORDER, _nrt=False)
+def score_outputs(
+    sums: Floats, y: Floats, w: Floats, first: int, count: int, kind: int, outputs: Floats
+) -> float:
+    """The criterion of a block. `outputs` are replaced by its slopes in their weighted `sums`."""
+    total = 0.0
+    if kind < ENTROPY:
+        for k in range(len(y)):
+            values, targets, weights = outputs[k], y[k, first:], w[first:]
+            for i in range(count):
+                error = values[i] - targets[i]
+                total += weights[i] * error * error
+                slope = values[i] * (1 - values[i]) if kind == LOGISTIC else 1.0
+                values[i] = 2 * weights[i] * error * slope
+        return total
+    for i in range(count):
+        weight, size, allowed = w[first + i], 0.0, 0.0
+        for k in range(len(y)):
+            size += y[k, first + i]
+            allowed += outputs[k, i] * (y[k, first + i] != 0)
+        if kind == CENSORED:
+            total -= weight * math.log(max(allowed, _TINY))
+        for k in range(len(y)):
+            target, value, z = y[k, first + i], outputs[k, i], sums[k, i]
+            if kind == ENTROPY:
+                # From the sum itself, so that a saturated mistake still has a slope to follow.
+                total += weight * (max(z, 0.0) - target * z - math.log(max(value, 1 - value)))
+                outputs[k, i] = weight * (value - target)
+            elif kind == SOFTMAX:
+                total -= weight * target * math.log(max(value, _TINY)) if target != 0 else 0.0
+                outputs[k, i] = weight * (size * value - target)
+            else:
+                outputs[k, i] = weight * value * (1 - (target != 0) / max(allowed, _TINY))
+    return total
+
+
+@kernel(fastmath=REORDER, _nrt=False)
+def backward(
+    count: int, wts: Floats, starts: Ints, sources: Ints, first_hidden: int, first_output: int,
+    units: Floats, slopes: Floats, gradient: Floats,
+) -> None:  # fmt: skip
+    """Add a block's part to `gradient`, from the `slopes` of the criterion in the outputs' sums."""
+    for u in range(len(units) - 1, first_hidden - 1, -1):
+        own, values = slopes[u], units[u]
+        if u < first_output:
+            for i in range(count):
+                own[i] = 0.0
+            for output in range(first_output, len(units)):
+                weight, later = wts[starts[output] + 1 + u - first_hidden], slopes[output]
+                for i in range(count):
+                    own[i] += weight * later[i] * values[i] * (1 - values[i])
+        for link in range(starts[u], starts[u + 1]):
+            source, total = units[sources[link]], 0.0
+            for i in range(count):
+                total += own[i] * source[i]
+            gradient[link] += total
+
+
+@kernel(_nrt=False)
+def evaluate(
+    x: Floats, y: Floats, w: Floats, start: int, stop: int, wts: Floats, starts: Ints,
+    sources: Ints, kind: int, work: Floats, gradient: Floats,
+) -> float:  # fmt: skip
+    """The criterion of some rows, without decay. Fills in its `gradient`."""
+    units, slopes = work[0], work[1]
+    first_hidden, first_output = 1 + len(x), len(units) - len(y)
+    sums, outputs = units[first_output:], slopes[first_output:]
+    for link in range(len(gradient)):
+        gradient[link] = 0.0
+    total = 0.0
+    for first in range(start, stop, work.shape[2]):
+        count = min(stop - first, work.shape[2])
+        forward(x, first, count, wts, starts, sources, first_output - first_hidden, units)
+        activate(sums, count, kind, outputs, slopes[0])
+        total += score_outputs(sums, y, w, first, count, kind, outputs)
+        backward(count, wts, starts, sources, first_hidden, first_output, units, slopes, gradient)
+    return total

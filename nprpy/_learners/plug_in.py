@@ -1,0 +1,275 @@
+"""Classifiers that put an estimate into Bayes' rule."""
+
+import inspect
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.levels import from_codes
+from nprpy._classify.group_kernels import normalise_logs
+from nprpy._core import checks
+from nprpy._core.coerce import column_names
+from nprpy._core.messages import warn
+from nprpy._core.named import NamedArray
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._density.exact.kernel_density import KernelDensity, kernel_density
+from nprpy._formula.features import Features
+from nprpy._graphics import Par
+from nprpy._learners import pictures
+from nprpy._learners.classes import as_prediction, class_names, error_text, labelled_data
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_ROUNDING = 1e-6
+
+
+def regression_values(fit: Any, newdata: Data) -> Floats:
+    """Any regression fit's estimate on the scale of its response, by default at its data."""
+    if newdata is None and hasattr(fit, "_fitted"):
+        values = fit._fitted()
+    else:
+        scale = inspect.signature(fit._predict).parameters.get("type")
+        options = {"type": "response"} if scale and scale.default == "link" else {}
+        values = fit._predict(newdata, **options)
+    return checks.numeric_vector(getattr(values, "y", values), "the prediction", allow="any")
+
+
+def _response(fit: Any, values: Floats) -> Floats:
+    """The response, from whichever of R's kinds of residual is y less the fit."""
+    if "type" in inspect.signature(fit._residuals).parameters:
+        for kind in ("response", "raw"):
+            try:
+                return values + np.ravel(fit._residuals(type=kind))
+            except ValueError:
+                continue
+    return values + np.ravel(fit._residuals())
+
+
+class RegressionClassifier(Result):
+    """The rule that a regression estimate above ½ means the second class."""
+
+    fit: Any
+    #: The classes of the training rows.
+    y: pd.Categorical
+    _values: Floats
+
+    def _shares(self, newdata: Data) -> Floats:
+        values = self._values if newdata is None else regression_values(self.fit, newdata)
+        second = values.clip(0, 1)
+        return np.column_stack([1 - second, second])
+
+    @r_call()
+    def _predict(self, newdata: Data = None, type: str = "class") -> pd.Categorical | NamedArray:
+        """Classify rows.
+
+        Parameters
+        ----------
+        newdata : optional
+            What the fit's own `predict` takes; by default the training rows.
+        type : {"class", "prob"}
+            The classes, or a column per class with the estimate cut off at 0 and 1.
+        """
+        return as_prediction(self.y, self._shares(newdata), type)
+
+    @r_call()
+    def _plot(self, data: Data = None, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Draw the fitted values by true class, or the rule over one or two predictors.
+
+        Parameters
+        ----------
+        data : DataFrame or matrix, optional
+            The training rows of one or two predictors, and no other columns.
+        ax : matplotlib axes, optional
+        **pars
+            Graphical parameters. `col` and `pch` go by class.
+        """
+        if data is None:
+            return pictures.draw_separation(self._values, "fitted value", 0.5, self.y, ax, pars)
+        x, names = checks.numeric_matrix(data, "data", allow="nan"), column_names(data)
+        if len(x) != len(self.y) or x.shape[1] not in (1, 2):
+            raise ValueError(
+                f"'data' must have {len(self.y)} rows and 1 or 2 columns, but has shape {x.shape}"
+            )
+
+        def shares_at(points: Floats) -> Floats:
+            return self._shares(points if names is None else pd.DataFrame(points, columns=names))
+
+        draw = pictures.draw_regions if x.shape[1] == 2 else pictures.draw_probabilities
+        return draw(shares_at, x, names, self.y, ax, pars)
+
+    def _report(self) -> str:
+        known = self.y.codes >= 0
+        wrong = np.count_nonzero((self._values > 0.5)[known] != self.y.codes[known])
+        first, second = class_names(self.y)
+        return (
+            f"Regression classifier: {second} where the estimate exceeds 0.5, otherwise {first}\n"
+            f"Training error rate: {error_text(wrong, known.sum())}"
+        )
+
+
+@r_call()
+def regression_classifier(fit: Any) -> RegressionClassifier:
+    """The classifier r̂(x) > ½, from any regression fit to a response of 0 and 1.
+
+    Parameters
+    ----------
+    fit : result
+        From `lm`, `glm`, `locfit`, `loess`, `smooth_spline`, `local_polynomial`, `tree` and so on.
+
+    Returns
+    -------
+    RegressionClassifier
+        With the `fit` and the training classes `y`. They are 0 and 1, unless the response was
+        logical or a factor.
+
+    References
+    ----------
+    Wasserman, L. (2004). *All of Statistics*, chapter 22. Springer.
+
+    Examples
+    --------
+    >>> from nprpy import data, glm, regression_classifier
+    >>> regression_classifier(glm("type ~ glu + bmi", "binomial", data("Pima.tr")))
+    Regression classifier: Yes where the estimate exceeds 0.5, otherwise No
+    Training error rate: 0.235 = 47 / 200
+    """
+    if not (hasattr(fit, "_predict") and hasattr(fit, "_residuals")):
+        raise TypeError(f"'fit' must be a regression fit, not a {type(fit).__name__}")
+    values = regression_values(fit, None)
+    y = _response(fit, values)
+    if (other := np.minimum(np.abs(y), np.abs(y - 1)) > _ROUNDING).any():
+        raise ValueError(f"the response of 'fit' must be 0 or 1, but holds {y[other][0]:g}")
+    recipe = getattr(getattr(fit, "terms", None), "response", None)
+    levels = [False, True] if recipe and recipe.kind == "logical" else recipe and recipe.levels
+    if levels and len(levels) != 2:
+        raise ValueError(f"the response of 'fit' must have two classes, but has {len(levels)}")
+    codes = np.where(np.isnan(y), -1, y > 0.5)
+    return RegressionClassifier(fit=fit, y=from_codes(codes, levels or [0, 1]), _values=values)
+
+
+class DensityClassifier(Result):
+    """Bayes' rule on a kernel density estimate per class."""
+
+    #: The share of each class in the training rows, and its bandwidth.
+    prior: NamedArray
+    h: NamedArray
+    kernel: str
+    #: An estimate per class; None for a level without rows.
+    densities: list[KernelDensity | None]
+    x: Floats
+    y: pd.Categorical
+    _features: Features
+
+    def _shares(self, x: Floats) -> Floats:
+        logs = np.full((len(x), len(self.densities)), -np.inf)
+        for k, density in enumerate(self.densities):
+            if density is not None:
+                logs[:, k] = density._predict(x, log=True) + np.log(self.prior[k])
+        shares = np.empty_like(logs)
+        normalise_logs(logs, np.zeros(logs.shape[1]), shares.reshape(-1))
+        return shares
+
+    @r_call()
+    def _predict(self, newdata: Data = None, type: str = "class") -> pd.Categorical | NamedArray:
+        """Classify rows. One at which every class has density 0 gets no class, with a warning.
+
+        Parameters
+        ----------
+        newdata : DataFrame or matrix, optional
+            By default the training rows.
+        type : {"class", "prob"}
+            The classes, or a column of posterior probabilities per class.
+        """
+        is_row = self._features.width > 1
+        x = self.x if newdata is None else self._features.at(newdata, vector_is_row=is_row)[0]
+        shares = self._shares(x)
+        if empty := np.count_nonzero(np.isnan(x[np.isnan(shares[:, 0])]).sum(axis=1) == 0):
+            warn(f"{empty} rows lie beyond the kernel of every observation, so they have no class")
+        return as_prediction(self.y, shares, type)
+
+    @r_call()
+    def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Draw the posteriors along one predictor, or the regions of two.
+
+        With more predictors, draw each training row's probability of its own class.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+        **pars
+            Graphical parameters. `col` and `pch` go by class.
+        """
+        if (width := self.x.shape[1]) > 2:
+            own = self._shares(self.x)[np.arange(len(self.x)), self.y.codes]
+            ylab = "probability of the true class"
+            return pictures.draw_separation(own, ylab, 0.5, self.y, ax, pars)
+        picture = pictures.draw_regions if width == 2 else pictures.draw_probabilities
+        return picture(self._shares, self.x, self._features.names, self.y, ax, pars)
+
+    def _report(self) -> str:
+        n, d = self.x.shape
+        table = NamedArray([self.prior.values, self.h.values], ["prior", "h"], class_names(self.y))
+        return (
+            f"Density classifier, {self.kernel} kernel\n"
+            f"Observations: {n}, of {d} predictor{'s' * (d > 1)}\n\n{table.T._report(4)}"
+        )
+
+
+@r_call()
+def density_classifier(
+    x: Data, y: Data = None, h: Data = None, kernel: str = "gaussian", *, data: Data = None
+) -> DensityClassifier:
+    """The class k with the largest π̂ₖ f̂ₖ(x), where f̂ₖ is a kernel density estimate.
+
+    Parameters
+    ----------
+    x : array_like or str
+        The predictors, a row per observation, or a formula. Distances are taken as they are, so
+        scale predictors that have different units.
+    y : array_like
+        The classes.
+    h : float or array_like, optional
+        The bandwidth. Given several or none, each class has its own, chosen as `kernel_density`
+        chooses.
+    kernel : {"gaussian", "boxcar", "epanechnikov", "tricube"}
+    data : DataFrame, optional
+        The variables of a formula.
+
+    Returns
+    -------
+    DensityClassifier
+        With each class's `prior` and `h`, and its estimate in `densities`.
+
+    Notes
+    -----
+    The rule is computed in logs, so with the Gaussian kernel it holds however far a point lies
+    from the data.
+
+    References
+    ----------
+    Hastie, Tibshirani and Friedman (2009). *The Elements of Statistical Learning*, section 6.6.
+
+    Examples
+    --------
+    >>> from nprpy import density_classifier, predict
+    >>> fit = density_classifier([0, 1, 2, 5, 6], ["a", "a", "a", "b", "b"], h=1)
+    >>> list(predict(fit, [3, 4, 1000]))
+    ['a', 'b', 'b']
+    """
+    training, classes = labelled_data(x, y, data)
+    names = class_names(classes)
+    groups = [training.x[classes.codes == code] for code in range(len(names))]
+    densities = [kernel_density(rows, h, kernel) if len(rows) else None for rows in groups]
+    return DensityClassifier(
+        prior=NamedArray([len(rows) / len(classes) for rows in groups], names),
+        h=NamedArray([np.nan if density is None else density.h for density in densities], names),
+        kernel=next(density.kernel for density in densities if density is not None),
+        densities=densities,
+        x=training.x,
+        y=classes,
+        _features=training.features,
+    )
