@@ -173,8 +173,9 @@ def _support(density: Callable[[Floats], Data]) -> tuple[float, float]:
     """Where a density has its mass, looked for on a grid that covers many scales."""
     x = 1e-3 * np.sinh(np.linspace(-21, 21, 2**13 + 1))
     with np.errstate(all="ignore"):
-        values = np.nan_to_num(checks.numeric_vector(density(x.copy()), "f", allow="any"))
-    if len(values) != len(x) or not abs(np.trapezoid(values, x) - 1) < 0.02:
+        values = checks.numeric_vector(density(x.copy()), "f", allow="any", copy=True)
+    values[~np.isfinite(values)] = 0.0
+    if len(values) != len(x) or not 0.98 < float(np.trapezoid(values, x)) < 1.02:
         raise ValueError("'f' does not seem to integrate to 1; give its support as 'interval'")
     inside = x[values > _NEGLIGIBLE_DENSITY * values.max()]
     return float(inside[0]), float(inside[-1])

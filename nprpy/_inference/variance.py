@@ -147,4 +147,4 @@ def variance_function(fit: object, h: Data = None, correct: bool = True) -> Vari
 def _exponential(q: ExactFit, points: Floats | None) -> Floats:
     """e^q, with no wild extrapolation into a gap or to an isolated observation."""
     values = q.fitted_values if points is None else q._values(points)
-    return np.exp(values.clip(q.y.min(), q.y.max()))
+    return np.asarray(np.exp(values.clip(q.y.min(), q.y.max())))

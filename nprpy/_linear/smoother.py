@@ -61,7 +61,7 @@ class LmSmoother(Smoother):
         super().__init__(
             np.array(x, order="C"), fit.y.copy(), fit.fitted_values.copy(), fit.weights
         )
-        whitened = fit._solution.whiten(fit._x)
+        self.whitened = whitened = fit._solution.whiten(fit._x)
         #: ℓ(x) is this times the whitened row of the design at x.
         self.basis = whitened if fit.weights is None else whitened * fit.weights[:, None]
 
@@ -77,6 +77,8 @@ class LmSmoother(Smoother):
 
     def _whitened(self, points: Floats) -> Floats:
         fit = self.fit
+        if points is self.x:
+            return self.whitened
         if fit._sole is not None:
             x = design_matrix(fit.terms.new_frame({fit._sole.name: points[:, 0]})).x
         else:
@@ -90,7 +92,7 @@ class LmSmoother(Smoother):
         return self._whitened(points) @ self.fit._solution.effects
 
     def smooth(self, values: Floats) -> Floats:
-        return self._whitened(self.x) @ (values @ self.basis)
+        return self.whitened @ (values @ self.basis)
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
         whitened = self._whitened(points)

@@ -4,6 +4,7 @@ import functools
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import optimize, stats
 
@@ -16,7 +17,8 @@ X = _rng.permutation(np.append(np.linspace(0, 1, N - 4) ** 1.3, [0.5, 0.5, 0, 0.
 Z, W = _rng.random(N), _rng.uniform(0.5, 2, N)
 Y = np.sin(5 * X) + _rng.normal(0, 0.2 + 0.3 * X)
 SOME_ZERO = np.where(np.arange(N) % 13 == 5, 0, W)
-NEW = {"x": np.array([0.7, 0.05, 0.33]), "z": np.array([0.4, 0.5, 0.6])}
+NEW = pd.DataFrame({"x": [0.7, 0.05, 0.33], "z": [0.4, 0.5, 0.6]})
+DESIGN = pd.DataFrame({"x": X, "z": Z})
 
 
 def by_formula(function, formula, **options):
@@ -35,6 +37,9 @@ WEIGHTED = {
     "loess": by_formula(r.loess, "y ~ x", span=0.6),
     "loess direct": by_formula(r.loess, "y ~ x", degree=1, surface="direct"),
     "loess 2d": by_formula(r.loess, "y ~ x + z", degree=1),
+    "locfit": by_formula(r.locfit, "y ~ lp(x, nn=0.5)"),
+    "locfit linear": by_formula(r.locfit, "y ~ lp(x, h=0.3, deg=1)", kern="gauss"),
+    "locfit 2d": by_formula(r.locfit, "y ~ lp(x, z, deg=1)"),
     "lm": by_formula(r.lm, "y ~ poly(x, 3)"),
     "lm 2d": by_formula(r.lm, "y ~ x * z"),
 }
@@ -48,15 +53,12 @@ def predictions(fit, new):
 
 @functools.cache
 def worked_out(name, weights):
-    """The fit, its weights, L, and its rows at NEW and on a fine grid."""
+    """The fit, its weights, L, and its rows at NEW."""
     w = WEIGHTS[weights]
     make = functools.partial((UNWEIGHTED | WEIGHTED)[name], w={} if w is None else {"weights": w})
     units = [make(unit) for unit in np.eye(N)]
-    grid = {"x": np.linspace(0, 1, 2000), "z": np.full(2000, 0.5)}
-    rows = [
-        np.array([predictions(fit, at) for fit in units]).T for at in ({"x": X, "z": Z}, NEW, grid)
-    ]
-    return make(Y), np.ones(N) if w is None else w, *rows
+    L, rows = (np.array([predictions(fit, at) for fit in units]).T for at in (DESIGN, NEW))
+    return make(Y), np.ones(N) if w is None else w, L, rows
 
 
 def new_for(name):
@@ -69,7 +71,7 @@ def inverse(w):
 
 @pytest.mark.parametrize(("name", "weights"), CASES)
 def test_matrix_and_scores(name, weights):
-    fit, w, L, rows, _ = worked_out(name, weights)
+    fit, w, L, rows = worked_out(name, weights)
     n, e, nu, nutilde = np.count_nonzero(w), Y - L @ Y, L.trace(), w @ L**2 @ inverse(w)
     assert_matches(r.smoother_matrix(fit), L)
     assert_matches(r.smoother_matrix(fit, new_for(name)), rows)
@@ -83,7 +85,7 @@ def test_matrix_and_scores(name, weights):
 
 @pytest.mark.parametrize(("name", "weights"), CASES)
 def test_variance_function_and_risk(name, weights):
-    fit, w, L, rows, _ = worked_out(name, weights)
+    fit, w, L, rows = worked_out(name, weights)
     x, new = fit._smoother().x, fit._smoother().points(new_for(name))
     squares = ((Y - L @ Y) ** 2 / ((np.eye(N) - L) ** 2 @ inverse(w)))[w > 0]
     q = r.local_polynomial(x[w > 0], np.log(squares + squares.mean() / len(squares)), 0.5)
@@ -104,7 +106,7 @@ def test_variance_function_and_risk(name, weights):
 @pytest.mark.parametrize(("name", "weights"), CASES)
 @pytest.mark.parametrize("known", [False, True])
 def test_simultaneous_band(name, weights, known):
-    fit, w, L, rows, path = worked_out(name, weights)
+    fit, w, L, rows = worked_out(name, weights)
     variance = 0.1 + X if known else None
     noise = inverse(w) * (variance if known else r.residual_variance(fit))
     band = r.confidence_band(fit, new_for(name), variance=variance)
@@ -113,7 +115,8 @@ def test_simultaneous_band(name, weights, known):
         assert band.method == "sidak"
         crit = stats.t.isf((1 - 0.95 ** (1 / 3)) / 2, m)
     else:
-        path = path * np.sqrt(noise)
+        grid = np.linspace(0, 1, 6000)
+        path = r.smoother_matrix(fit, grid if name == "spline" else {"x": grid}) * np.sqrt(noise)
         path /= np.linalg.norm(path, axis=1, keepdims=True)
         length = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
 

@@ -17,6 +17,8 @@ _SEARCH_TOLERANCE = 2e-3
 
 def candidates(h: Data, name: str = "h") -> Floats:
     """One or more bandwidths."""
+    if isinstance(h, int | float) and _SMALLEST <= h <= _LARGEST:
+        return np.array([float(h)])
     values = checks.numeric_vector(h, name, copy=True)
     if not len(values):
         raise ValueError(f"{name!r} is empty; leave it out to have it chosen")
@@ -68,8 +70,7 @@ def typical_spacing(x: Floats) -> float:
 
 def extent(x: Floats) -> float:
     """The diagonal of the box around the rows of `x`."""
-    with np.errstate(over="ignore"):
-        diagonal = math.hypot(*(float(column.max() - column.min()) for column in x.T))
+    diagonal = math.hypot(*(float(column.max()) - float(column.min()) for column in x.T))
     if diagonal > _LARGEST:
         raise ValueError(f"the range of 'x' must be below {_LARGEST:g}; rescale it")
     return diagonal

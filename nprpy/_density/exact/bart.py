@@ -69,4 +69,4 @@ def rbart(n: int) -> Floats:
     count = checks.integer(n, "n", at_least=0, truncate=True)
     require_memory(4.0 * count, f"{count:,} draws", "use a smaller 'n'")
     component = sample_positions(len(SHARES), count, True, SHARES)
-    return MEANS[component] + SDS[component] * rnorm(count)
+    return np.asarray(MEANS[component] + SDS[component] * rnorm(count))

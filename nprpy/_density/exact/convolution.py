@@ -71,7 +71,6 @@ def radial(kernel: str, d: int) -> Floats:
         values = weight(code, r) * weight(code, other) * r ** (d - 1) * np.sin(angle) ** (d - 2)
         return float(2 * sphere * (2 - distance) * (masses * nodes) @ (values * widest) @ masses)
 
-    def at(t: Floats) -> Floats:
-        return np.array([overlap(distance) for distance in 2 - (t + 1) ** 2 / 2])
-
-    return np.asarray(np.polynomial.chebyshev.chebinterpolate(at, _SERIES_DEGREE))
+    t = np.polynomial.chebyshev.chebpts1(_SERIES_DEGREE + 1)
+    values = [overlap(distance) for distance in 2 - (t + 1) ** 2 / 2]
+    return np.asarray(np.polynomial.chebyshev.chebfit(t, values, _SERIES_DEGREE))

@@ -1,65 +1,94 @@
 """Means over bins."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._core.types import Floats, Ints
-from nprpy._smooth.exact.groups import Groups
+from nprpy._core.types import Floats
+from nprpy._smooth.exact.groups import Groups, group
 
 # Keeps a value that lies on an edge, but for rounding, in the bin that starts there.
 _EDGE = 1e-10
 _MOST_BINS = 2.0**52
 
 
+class Bins(NamedTuple):
+    """Equal bins, numbered from the one that starts at `origin`. `bins_over` makes them."""
+
+    origin: float
+    h: float
+    #: The first and the last that hold data.
+    first: int
+    last: int
+
+    def numbers(self, x: Floats) -> Floats:
+        """The number of the bin of each value within the range of the data."""
+        numbers = x - self.origin
+        numbers /= self.h
+        numbers += _EDGE
+        return np.minimum(np.floor(numbers, out=numbers), self.last, out=numbers)
+
+    def groups(self, x: Floats) -> Groups:
+        """The observations grouped by bin, without sorting. A group's x is its bin's number."""
+        numbers = self.numbers(x)
+        if self.last - self.first > len(x):
+            return group(numbers[:, None])
+        numbers -= self.first
+        member = numbers.astype(np.int64)
+        counts = np.bincount(member)
+        filled = counts.nonzero()[0]
+        if len(filled) < len(counts):
+            member = (np.cumsum(counts > 0) - 1)[member]
+        row = (filled[None, :] + self.first).astype(np.float64)
+        return Groups(row.T, row, row, counts[filled].astype(np.float64), member, None, row[:, 0])
+
+
+def bins_over(low: float, high: float, h: float, origin: float) -> Bins:
+    """The bins for data from `low` to `high`."""
+    lowest, highest = (low - origin) / h, (high - origin) / h
+    if not max(-lowest, highest) < _MOST_BINS:
+        raise ValueError(
+            f"'h' is {h:g}, which is too small to number the bins between 'origin' and 'x'"
+        )
+    first = math.floor(lowest + _EDGE)
+    return Bins(origin, h, first, max(math.ceil(highest - _EDGE) - 1, first))
+
+
 class BinMeans:
-    """The regressogram of one design and width, with the methods of `LocalFits`."""
+    """The regressogram of a vector `x`, with the methods of `LocalFits`."""
 
     continuous = False
 
-    def __init__(self, groups: Groups, h: float, origin: float) -> None:
-        self.groups, self.h, self.origin = groups, h, origin
-        x = groups.raw[0]
-        self.lowest, self.highest = (float(x[0]) - origin) / h, (float(x[-1]) - origin) / h
-        if not max(-self.lowest, self.highest) < _MOST_BINS:
-            raise ValueError(
-                f"'h' is {h:g}, which is too small to number the bins between 'origin' and 'x'"
-            )
-        numbers = self.labels(groups.x)[:, 0]
-        self.starts = np.flatnonzero(np.concatenate([[True], numbers[1:] != numbers[:-1]]))
-        #: The numbers of the bins that hold data.
-        self.numbers = numbers[self.starts]
-        self.counts = self._totals(groups.counts)
+    def __init__(self, x: Floats, h: float, origin: float) -> None:
+        self.bins = bins_over(float(x.min()), float(x.max()), h, origin)
+        self.groups = self.bins.groups(x)
 
     def labels(self, points: Floats) -> Floats:
-        """The number of each point's bin, as a column."""
+        """The number of each point's bin; infinite beyond the last."""
+        bins = self.bins
         with np.errstate(over="ignore"):
-            position = (points - self.origin) / self.h
-        numbers = np.floor(position + _EDGE)
-        last = max(math.ceil(self.highest - _EDGE) - 1, math.floor(self.lowest + _EDGE))
-        return np.minimum(numbers, last, out=numbers, where=position <= last + 1 + _EDGE)
+            beyond = (points - bins.origin) / bins.h > bins.last + 1 + _EDGE
+            return np.where(beyond, np.inf, bins.numbers(points))
 
     def fit(self, points: Floats, responses: Floats, derivative: tuple[int, ...] = ()) -> Floats:
         """Three rows: the fit, the leverage that an observation there has, and ‖ℓ(x)‖²."""
-        table = np.array([self._totals(responses), *np.ones((2, len(self.counts)))]) / self.counts
-        if points is self.groups.x:
-            return np.repeat(table[:, :-1], np.diff(self.starts, append=len(points)), axis=1)
-        return np.asarray(table[:, self._find(points)])
+        shares = 1 / self.groups.counts
+        return self._at(points, np.array([responses / self.groups.counts, shares, shares]))
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
         """Σ noise·ℓ(x)²."""
-        return (self._totals(noise) / self.counts**2)[self._find(points)]
+        return self._at(points, noise / self.groups.counts**2)
 
     def rows(self, points: Floats) -> Floats:
         """The weight of an observation of each group, a row per point."""
-        bins = self._find(points)[:, None]
-        return np.asarray((bins == self._find(self.groups.x)) / self.counts[bins])
+        shares = self._at(points, 1 / self.groups.counts)[:, None]
+        return np.asarray((self.labels(points) == self.groups.raw) * shares)
 
-    def _totals(self, values: Floats) -> Floats:
-        """The sum over each bin that holds data, and then a NaN for all the others."""
-        return np.append(np.add.reduceat(values, self.starts), np.nan)
-
-    def _find(self, points: Floats) -> Ints:
-        numbers = self.labels(points)[:, 0]
-        position = np.minimum(self.numbers.searchsorted(numbers), len(self.numbers) - 1)
-        return np.where(self.numbers[position] == numbers, position, len(self.numbers))
+    def _at(self, points: Floats, values: Floats) -> Floats:
+        """The values, given by group along the last axis, at each point; NaN in an empty bin."""
+        if points is self.groups.x:
+            return values
+        numbers, filled = self.labels(points)[:, 0], self.groups.raw[0]
+        position = np.minimum(filled.searchsorted(numbers), len(filled) - 1)
+        return np.where(filled[position] == numbers, values[..., position], np.nan)

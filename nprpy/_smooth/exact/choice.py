@@ -1,14 +1,12 @@
 """The choice of a bandwidth by cross-validation."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from nprpy._core.sums.bandwidth import Search, extent, geometric_grid, typical_spacing
 from nprpy._core.types import Floats
-from nprpy._smooth.exact.bins import BinMeans
+from nprpy._graphics.estimates import Scores
+from nprpy._smooth.exact.engine import Engine
 from nprpy._smooth.exact.groups import Groups
-from nprpy._smooth.exact.local import LocalFits
 
 # An observation with more leverage is predicted by the overall mean. Otherwise one isolated x
 # would rule out every good bandwidth.
@@ -19,35 +17,56 @@ _GRID_RATIO, _MOST_CANDIDATES = 1.35, 28
 _FULLY_SEARCHED = 10_000
 
 
-def scorer(
-    groups: Groups, y: Floats, criterion: str, fits: Callable[[float], LocalFits | BinMeans]
-) -> Callable[[float], float]:
-    """The CV or GCV score as a function of h, for a response whose mean is zero."""
-    n, counts, totals = len(y), groups.counts, groups.totals(y)
-    means = totals / counts
-    within = groups.totals((y - groups.spread(means)) ** 2)
-    about_mean = within + counts * means**2
+def choose_bandwidth(engine: Engine, y: Floats, given: Floats | None, criterion: str) -> Scores:
+    """The scores of the `given` bandwidths, or of a search, and the best of them."""
+    centred = y - y.mean()
+    unit = float(np.abs(centred).max()) or 1.0  # so that squares neither overflow nor underflow
+    search = Search(_Scorer(engine, centred / unit, criterion))
+    if given is None:
+        best = _automatic_bandwidth(search, engine.groups, engine.stretch)
+        tried, values = search.curve()
+    else:
+        tried, values = given, search.over(given)
+        order = np.argsort(given)
+        best = float(given[order[_widest_best(values[order])]])
+    return Scores(h=tried, values=values * unit * unit, best=best, criterion=criterion)
 
-    def score(h: float) -> float:
-        squares, leverages, _ = fits(h).fit(groups.x, totals)
-        squares -= means
+
+class _Scorer:
+    """The CV or GCV score as a function of h, for a response whose mean is zero."""
+
+    def __init__(self, engine: Engine, y: Floats, criterion: str) -> None:
+        self.engine, self.y, self.criterion = engine, y, criterion
+        self.groups: Groups | None = None
+
+    def _summarise(self, groups: Groups) -> None:
+        self.groups, self.totals = groups, groups.totals(self.y)
+        self.means = self.totals / groups.counts
+        self.within = groups.totals((self.y - groups.spread(self.means)) ** 2)
+
+    def __call__(self, h: float) -> float:
+        fits, n = self.engine.fits(h), len(self.y)
+        if fits.groups is not self.groups:  # only bins change with h
+            self._summarise(fits.groups)
+        counts = fits.groups.counts
+        squares, leverages, _ = fits.fit(fits.groups.x, self.totals)
+        squares -= self.means
         squares *= squares
         squares *= counts
-        squares += within
+        squares += self.within
         isolated = np.flatnonzero(~(leverages <= _HIGHEST_LEVERAGE))
         squares[isolated] = leverages[isolated] = 0.0
-        if criterion == "cv":
+        if self.criterion == "cv":
             leverages -= 1
             leverages *= leverages
             squares /= leverages
         elif others := n - counts[isolated].sum():
             squares /= (1 - (leverages * counts).sum() / others) ** 2
-        return float(squares.sum() + about_mean[isolated].sum()) / n
+        about_mean = self.within[isolated] + self.totals[isolated] * self.means[isolated]
+        return float(squares.sum() + about_mean.sum()) / n
 
-    return score
 
-
-def automatic_bandwidth(search: Search, groups: Groups, stretch: float) -> float:
+def _automatic_bandwidth(search: Search, groups: Groups, stretch: float) -> float:
     """The best bandwidth from about the spacing of the data up to their range.
 
     `stretch` is the bandwidth that is comparable to a Gaussian one of 1.
@@ -60,11 +79,11 @@ def automatic_bandwidth(search: Search, groups: Groups, stretch: float) -> float
     grid = geometric_grid(low, stretch * extent(groups.x), _GRID_RATIO, _MOST_CANDIDATES)
     if d > 1:
         narrowest /= 16  # points that lie along a curve are closer than their spread suggests
-    while (best := widest_best(search.over(grid))) == 0 and grid[0] / _GRID_RATIO > narrowest:
+    while (best := _widest_best(search.over(grid))) == 0 and grid[0] / _GRID_RATIO > narrowest:
         grid = np.concatenate([[grid[0] / _GRID_RATIO], grid])
     return search.refine(grid, best)
 
 
-def widest_best(scores: Floats) -> int:
+def _widest_best(scores: Floats) -> int:
     """The position of the lowest score; among scores equal but for rounding, the last."""
     return int(np.flatnonzero(scores <= scores.min() + 1e-20 * scores.max())[-1])

@@ -1,7 +1,6 @@
 """The result of `regressogram`, `local_average`, `kernel_regression` and `local_polynomial`."""
 
 import functools
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,12 +12,11 @@ from nprpy._core.numbers import format_number
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.sums.points import new_points
-from nprpy._core.sums.shapes import SHAPES
 from nprpy._core.types import Data, Floats
 from nprpy._formula import Rows, Terms, numeric_predictors
 from nprpy._graphics.estimates import Par, Scores, add_curve, axis_names, plot_estimate
 from nprpy._smooth.exact.bins import BinMeans
-from nprpy._smooth.exact.groups import Groups, group
+from nprpy._smooth.exact.engine import Engine
 from nprpy._smooth.exact.local import LocalFits
 from nprpy._smooth.exact.smoother import ExactSmoother, evaluate
 
@@ -31,18 +29,6 @@ _TITLES = {
     "kernel_regression": "Nadaraya-Watson kernel regression",
     "local_polynomial": "Local polynomial regression",
 }
-
-
-def engine(
-    method: str, groups: Groups, h: float | None, kernel: str, deg: int, origin: float | None
-) -> LocalFits | BinMeans:
-    """What computes a method's fits. `h` is None if the groups are measured by a matrix."""
-    h = h or 1.0
-    if origin is not None:
-        return BinMeans(groups, h, origin)
-    if method == "local_average":
-        h = math.nextafter(h / 2, math.inf)  # the boxcar is open at its ends, and this is closed
-    return LocalFits(groups, h, SHAPES[kernel], deg)
 
 
 class ExactFit(Result):
@@ -63,7 +49,7 @@ class ExactFit(Result):
     #: The bandwidths that were tried, if there was a choice.
     scores: Scores | None
     fitted_values: Floats
-    #: The leverages, by distinct x.
+    #: The leverages, by distinct x or by bin.
     _leverages: Floats
     _x_names: tuple[str, ...] | None
     _y_name: str
@@ -81,8 +67,8 @@ class ExactFit(Result):
 
     @functools.cached_property
     def _fits(self) -> LocalFits | BinMeans:
-        groups = group(self._design, self.H if self.h is None else None)
-        return engine(self.method, groups, self.h, self.kernel, self.deg, self.origin)
+        engine = Engine(self.method, self._design, self.kernel, self.deg, self.H, self.origin)
+        return engine.fits(self.h)
 
     def _points(self, newdata: Data) -> Floats:
         d = self._design.shape[1]
@@ -126,7 +112,7 @@ class ExactFit(Result):
         """
         axes = self._derivative_axes(deriv)
         if newdata is not None:
-            return evaluate(self._fits, self.y, self._points(newdata), axes)[0].copy()
+            return np.array(evaluate(self._fits, self.y, self._points(newdata), axes)[0])
         if not axes:
             return self._fitted()
         return self._padded(self._fits.groups.spread(evaluate(self._fits, self.y, None, axes)[0]))
@@ -146,7 +132,7 @@ class ExactFit(Result):
 
     def _values(self, points: Floats) -> Floats:
         """The fit for drawing, where a break in the curve says what a warning would."""
-        return evaluate(self._fits, self.y, points, quiet=True)[0]
+        return np.array(evaluate(self._fits, self.y, points, quiet=True)[0])
 
     @r_call()
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:

@@ -1,25 +1,19 @@
 """From a user's arguments to an `ExactFit`."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
-
-import numpy as np
 
 from nprpy._base.missing import NaAction
 from nprpy._core import checks
 from nprpy._core.coerce import is_frame
-from nprpy._core.sums.bandwidth import Search, bandwidth_matrix, candidates, extent
+from nprpy._core.sums.bandwidth import bandwidth_matrix, candidates, extent
 from nprpy._core.sums.points import variable_names
 from nprpy._core.sums.shapes import Shape
 from nprpy._core.types import Data, Floats
 from nprpy._formula import Rows, Terms, is_formula, model_frame, numeric_predictors
-from nprpy._graphics.estimates import Scores
-from nprpy._smooth.exact.bins import BinMeans
-from nprpy._smooth.exact.choice import automatic_bandwidth, scorer, widest_best
-from nprpy._smooth.exact.fit import ExactFit, engine
-from nprpy._smooth.exact.groups import Groups, group
-from nprpy._smooth.exact.local import LocalFits
+from nprpy._smooth.exact.choice import choose_bandwidth
+from nprpy._smooth.exact.engine import Engine
+from nprpy._smooth.exact.fit import ExactFit
 from nprpy._smooth.exact.smoother import evaluate
 
 
@@ -83,25 +77,21 @@ def fit_exactly(
     if matrix is not None and d == 1:
         h = math.sqrt(matrix[0, 0])
     given = None if h is None else candidates(h)
-    extent(x)
-    groups = group(x, matrix if d > 1 else None)
-    if len(groups.x) < (needed := math.comb(d + deg, d)):
+    engine = Engine(method, x, shape.name, deg, matrix, origin)
+    if origin is None:
+        extent(x)
+    if deg and len(engine.groups.x) < (needed := math.comb(d + deg, d)):
         raise ValueError(
             f"'deg' is {deg}, which needs {needed} distinct values of 'x', "
-            f"but there are {len(groups.x)}"
+            f"but there are {len(engine.groups.x)}"
         )
-
-    def fits_at(bandwidth: float | None) -> LocalFits | BinMeans:
-        return engine(method, groups, bandwidth, shape.name, deg, origin)
-
     bandwidth, scores = None, None
     if given is not None and len(given) == 1:
         bandwidth = float(given[0])
     elif matrix is None:
-        # Bins and local averages take the full width of the boxcar.
-        stretch = shape.stretch * (2 if method in ("regressogram", "local_average") else 1)
-        bandwidth, scores = _choose(groups, y, given, criterion, stretch, fits_at)
-    fits = fits_at(bandwidth)
+        scores = choose_bandwidth(engine, y, given, criterion)
+        bandwidth = scores.best
+    fits = engine.fits(bandwidth)
     values, leverages = evaluate(fits, y, None)
     fit = ExactFit(
         method=method,
@@ -113,7 +103,7 @@ def fit_exactly(
         kernel=shape.name,
         origin=origin,
         scores=scores,
-        fitted_values=groups.spread(values),
+        fitted_values=fits.groups.spread(values),
         _leverages=leverages.copy(),
         _x_names=sample.x_names,
         _y_name=sample.y_name,
@@ -122,24 +112,3 @@ def fit_exactly(
     )
     vars(fit).update(_design=x, _fits=fits)  # already at hand; a loaded fit works them out again
     return fit
-
-
-def _choose(
-    groups: Groups,
-    y: Floats,
-    given: Floats | None,
-    criterion: str,
-    stretch: float,
-    fits_at: Callable[[float], LocalFits | BinMeans],
-) -> tuple[float, Scores]:
-    centred = y - y.mean()
-    unit = float(np.abs(centred).max()) or 1.0  # so that squares neither overflow nor underflow
-    search = Search(scorer(groups, centred / unit, criterion, fits_at))
-    if given is None:
-        best = automatic_bandwidth(search, groups, stretch)
-        tried, values = search.curve()
-    else:
-        tried, values = given, search.over(given)
-        order = np.argsort(given)
-        best = float(given[order[widest_best(values[order])]])
-    return best, Scores(h=tried, values=values * unit * unit, best=best, criterion=criterion)

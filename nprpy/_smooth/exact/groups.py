@@ -45,7 +45,7 @@ class Groups(NamedTuple):
         first = np.concatenate([[True], cell[1:] != cell[:-1]])
         first[:: n // _FEWEST_COARSE_BINS] = True
         merged = np.cumsum(first) - 1
-        counts = np.bincount(merged, self.counts)
+        counts = np.add.reduceat(self.counts, np.flatnonzero(first))
         means = x[first] + np.bincount(merged, (x - x[first][merged]) * self.counts) / counts
         row = means[None, :]
         return self._replace(

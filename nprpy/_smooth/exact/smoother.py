@@ -21,7 +21,7 @@ def evaluate(
     quiet: bool = False,
 ) -> Floats:
     """The fit and the leverage at the points, or else at each group, with any warnings."""
-    level = float(y.mean())  # a large common level would swamp the sums
+    level = float(y.sum()) / len(y)  # a large common level would swamp the sums
     totals = fits.groups.totals(y - level)
     if points is None:
         out = fits.fit(fits.groups.x, totals, derivative)
@@ -66,9 +66,9 @@ class ExactSmoother(Smoother):
         return self._points(newdata)
 
     def rows(self, points: Floats) -> Floats:
-        complete = np.isfinite(points).all(axis=1)
-        rows = self.fits.rows(np.where(complete[:, None], points, self.x[0]))
-        rows[~complete] = np.nan
+        complete = np.isfinite(points).all(axis=1, keepdims=True)
+        rows = self.fits.rows(np.where(complete, points, self.x[0]))
+        rows[np.flatnonzero(~complete)] = np.nan
         return rows.take(self.groups.member, axis=1)
 
     def predict(self, points: Floats) -> Floats:
