@@ -26,7 +26,7 @@ c(
     as.numeric(c("1e3", " 2 ", "x", "0x1A", "NA", "1_0")), as.numeric(factor(c(30, NA, 10))), as.numeric(matrix(seq(4), 2)), as.numeric(TRUE),
     as.integer(c(-1.7, 2.7, NA)), as.integer("12"), as.character(c(1e5, 123456, 0.1, 1e-4, 1e15, NA)), as.character(c(TRUE, FALSE)),
     as.vector(factor(c("b", "a"))), as.matrix(seq(3)), as.matrix(data.frame(a = c(TRUE, FALSE), b = c(2, 3))),
-    paste("a", seq(2), NULL, c(TRUE, FALSE)), paste(c(0.1, NA), factor("u"), sep = "-", collapse = "|"), paste0("x", 1e5), paste(NULL, collapse = ""),
+    paste("a", seq(2), NULL, c(TRUE, FALSE)), paste(c(0.1, NA), factor("u"), sep = "-", collapse = "|"), paste0("x", 1e5), paste("n", c(rpois(120, 2), NA)), paste0(factor(rep("u", 101)), 1), paste(NULL, collapse = ""),
     ifelse(c(TRUE, NA, FALSE), "y", "n"), ifelse(c(1, 0, 1, 0), seq(2), c(7, 8, 9)), ifelse(matrix(c(TRUE, FALSE), 2, 2), seq(4), 0), ifelse(TRUE, 1, "a"),
     position(which(c(TRUE, NA, FALSE, TRUE))), position(which(matrix(c(FALSE, TRUE, TRUE), 2, 3))),
     position(which(matrix(c(FALSE, TRUE, TRUE), 2, 3), arr.ind = TRUE)), position(which.min(c(NA, Inf, 2, 2))), position(which.max(c(NA, -Inf))),

@@ -23,6 +23,8 @@ from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data
 
+_FEW_TO_PASTE = 100
+
 
 def _unwrapped(x: Data, values: Array) -> Any:
     """One value for one value."""
@@ -198,13 +200,19 @@ def paste(*values: Data, sep: str = " ", collapse: str | None = None) -> Any:
     for name, joint in (("sep", sep), ("collapse", collapse or "")):
         if not isinstance(joint, str):
             raise TypeError(f"{name!r} must be text, but is {joint!r}")
-    parts = [spelt(flat(value, "..."), "NA") for value in values]
+    given = [flat(value, "...") for value in values]
+    long = [i for i, column in enumerate(given) if len(column) > 1]
+    codes = None
+    if len(long) == 1 and len(given[long[0]]) > _FEW_TO_PASTE:  # join each distinct value once
+        codes, given[long[0]] = pd.factorize(given[long[0]], use_na_sentinel=False)
+    parts = [spelt(column, "NA") for column in given]
     count = max(map(len, parts), default=0)
     columns = [recycled(part, count).tolist() if len(part) else [""] * count for part in parts]
-    joined = list(map(sep.join, zip(*columns, strict=True)))
+    joined = np.array(list(map(sep.join, zip(*columns, strict=True))), dtype=object)
+    joined = joined if codes is None else joined[codes]
     if collapse is not None:
         return collapse.join(joined)
-    return joined[0] if count == 1 else np.array(joined, dtype=object)
+    return joined[0] if len(joined) == 1 else joined
 
 
 @r_call("base::paste0", lacks=("recycle0",))

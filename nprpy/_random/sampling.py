@@ -11,6 +11,7 @@ from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.units import binary_unit
 from nprpy._random import sampling_kernels as kernels
 from nprpy._random.generators import blocks, uniforms
 from nprpy._random.state import stream
@@ -115,7 +116,7 @@ def _probabilities(prob: Data, n: int, least_positive: int) -> Floats:
     p = checks.prior_weights(prob, n, "prob")
     if (positive := np.count_nonzero(p)) < least_positive:
         raise ValueError(f"'prob' has {positive} positive values, but 'size' is {least_positive}")
-    p = np.ldexp(p, -np.frexp(p.max(initial=0))[1])  # exact, and the sum cannot overflow
+    p /= binary_unit(p.max(initial=0))  # exact, and the sum cannot overflow
     p /= p.cumsum()[-1:]  # summed in order, so that a share of exactly 1 rounds as in R
     return p
 
