@@ -51,8 +51,9 @@ def sampled_kernel(step: float, h: float, reach: float, most: int, power: int | 
     if not lags:
         warn("the grid is too coarse for so small a bandwidth: consider increasing 'gridsize'")
     u = np.arange(lags + 1) * step / h
-    half = np.exp(-0.5 * u * u) if power is None else np.maximum(1 - u * u, 0) ** power
-    return half / ((2 * half.sum() - half[0]) * step)
+    half: Floats = np.exp(-0.5 * u * u) if power is None else np.maximum(1 - u * u, 0) ** power
+    half /= (2 * half.sum() - half[0]) * step
+    return half
 
 
 @r_call("KernSmooth::bkde")

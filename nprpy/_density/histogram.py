@@ -24,7 +24,6 @@ from nprpy._graphics import (
     new_panel,
     rect,
     text,
-    with_defaults,
 )
 from nprpy._graphics.coordinates import name_of
 from nprpy._graphics.device import style_of
@@ -90,7 +89,8 @@ class Histogram(Result):
         else:
             names = {"main": f"Histogram of {self.xname}", "xlab": self.xname}
             names["ylab"] = "Frequency" if counted else "Density"
-            own = with_defaults(pars, frame_plot=False, **names)
+            # As in R, a title that is given as None is left out.
+            own: dict[str, Par] = {"frame_plot": False, **names, **pars}
             ax, pars = new_panel(self.breaks, np.r_[0, heights], ax=ax, **own), mark_pars(pars)
         rect(self.breaks[:-1], 0, self.breaks[1:], heights, col=col, border=border, ax=ax, **pars)
         if labels is not False and labels is not None:

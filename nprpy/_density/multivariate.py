@@ -147,9 +147,9 @@ class Kde(Result):
             return None
         if display == "persp":
             own = with_defaults(pars, theta=-30, phi=40, d=4, zlab="Density function")
-            return persp(
-                axes[0], axes[1], self.estimate, ax=ax, **own, **{"add": add} if add else {}
-            )
+            if add:
+                raise TypeError("'add' has no effect on display='persp'")
+            return persp(axes[0], axes[1], self.estimate, ax=ax, **own)
         if display == "image":
             return image(axes[0], axes[1], self.estimate, add=add, ax=ax, **pars)
         percents = checks.numeric_vector(cont, "cont")
@@ -282,7 +282,7 @@ def _grid_axes(x: Floats, radii: Floats, gridsize: Data, xmin: Data, xmax: Data)
         values = checks.numeric_vector(default if value is None else value, name)
         if len(values) not in (1, d):
             raise ValueError(f"{name!r} must have one value for each of the {d} columns of 'x'")
-        return (values.tolist() * d)[:d]
+        return [float(value) for value in np.resize(values, d)]
 
     sizes = [grid_size(size) for size in per_axis(gridsize, "gridsize", _GRID_SIZES.get(d, 21))]
     cells = math.prod(sizes, start=1.0)

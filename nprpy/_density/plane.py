@@ -175,4 +175,5 @@ def bkde2D(
 
 def _smoothing_matrix(step: float, sd: float, size: int) -> Floats:
     half, places = sampled_kernel(step, sd, 3.4, size - 1, None), np.arange(size)
-    return np.append(half, 0.0).take(np.abs(places - places[:, None]), mode="clip")
+    matrix: Floats = np.append(half, 0.0).take(np.abs(places - places[:, None]), mode="clip")
+    return matrix

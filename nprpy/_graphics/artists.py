@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
+import matplotlib.dates
 import numpy as np
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num, num2date
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
@@ -14,6 +14,8 @@ from matplotlib.ticker import Formatter, Locator
 
 from nprpy._core.numbers import format_numbers
 from nprpy._core.types import Floats
+
+_dates: Any = matplotlib.dates  # it has no annotations
 
 
 def text_width(text: str, font: FontProperties) -> float:
@@ -106,21 +108,21 @@ class DateTicks(Locator):
     """Round dates, on an axis that counts `per_day` units a day from 1970."""
 
     def __init__(self, per_day: float) -> None:
-        self.per_day, self.dates = per_day, AutoDateLocator(minticks=3, maxticks=8)
+        self.per_day, self.dates = per_day, _dates.AutoDateLocator(minticks=3, maxticks=8)
 
     def __call__(self) -> Any:
         axis: Any = self.axis
         return self.tick_values(*axis.get_view_interval())
 
     def tick_values(self, vmin: float, vmax: float) -> Any:
-        ends = (num2date(_epoch() + end / self.per_day) for end in sorted((vmin, vmax)))
+        ends = (_dates.num2date(_epoch() + end / self.per_day) for end in sorted((vmin, vmax)))
         return (np.asarray(self.dates.tick_values(*ends)) - _epoch()) * self.per_day
 
     def labels(self, values: Sequence[float]) -> list[str]:
         """The dates, as short as they can be."""
         days = _epoch() + np.asarray(values) / self.per_day
-        return list(ConciseDateFormatter(self.dates).format_ticks(days))
+        return list(_dates.ConciseDateFormatter(self.dates).format_ticks(days))
 
 
 def _epoch() -> float:
-    return float(date2num(np.datetime64("1970-01-01")))
+    return float(_dates.date2num(np.datetime64("1970-01-01")))

@@ -89,7 +89,7 @@ def draw_axis(
 
     locator = _locator(ax, side, style) if at is None else FixedLocator(at.tolist())
     low, high = sorted(side_limits(ax, side))
-    ticks: Floats = locator.tick_values(low, high)
+    ticks = np.asarray(locator.tick_values(low, high), dtype=np.float64)
     text = text_properties(ax, style, "_axis")
     parallel = is_parallel(side, style["las"])
     given = None if isinstance(labels, bool) else dict(zip(ticks.tolist(), labels, strict=True))

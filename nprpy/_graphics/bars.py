@@ -111,7 +111,7 @@ def barplot(
     widths = np.resize(checks.numeric_vector(width, "width"), values.size if grouped else groups)
     ends = np.cumsum(np.resize(gaps, len(widths)) * widths.mean() + widths)
     middles = ends - widths / 2
-    result = middles.reshape(groups, rows).T if grouped else middles
+    result: Floats = middles.reshape(groups, rows).T if grouped else middles
     if not checks.flag(plot, "plot"):
         return result
 
@@ -126,9 +126,12 @@ def barplot(
     if checks.flag(add, "add"):
         ax, marks = current_panel(ax), pars
     else:
-        spans = [(left, right), (-0.01 * tops, tops)][:: -1 if across else 1]
+        across_span, up_span = [(left, right), (-0.01 * tops, tops)][:: -1 if across else 1]
         own = with_defaults(pars, frame_plot=False, **{value_axis + "axs": "i"})
-        ax, marks = new_panel(*spans, ax=ax, **own | {name_axis + "axt": "n"}), mark_pars(pars)
+        ax, marks = (
+            new_panel(across_span, up_span, ax=ax, **own | {name_axis + "axt": "n"}),
+            mark_pars(pars),
+        )
     corners = (bottoms, left, tops, right) if across else (left, bottoms, right, tops)
     rect(*corners, col=colours, border=border, ax=ax, **with_defaults(marks, xpd=True))
 

@@ -93,6 +93,6 @@ def formula_variables(
         count = model_frame(formula, data, na_action=na_pass, allow_inf=True).n
         pars = dict(pars)
         for name in ("col", "bg", "pch", "cex", "lty", "lwd"):
-            if np.shape(pars.get(name)) == (count,):
+            if np.shape(pars.get(name, ())) == (count,):
                 pars[name] = to_column(pars[name], name)[frame.rows.kept]
     return frame.response, frame.predictors, pars

@@ -9,10 +9,11 @@ import re
 import threading
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 import numpy as np
 
+from nprpy._core.types import Floats
 from nprpy._graphics.colours import to_rgba
 from nprpy._graphics.parameters import LAYOUT, Par, Style, resolve
 
@@ -32,6 +33,13 @@ LINE_SPACING = 1.2
 #: Outside notebooks, older pages of the screen are closed, so a loop of plots does not pile up.
 OPEN_PAGES = 10
 _NOTEBOOKS = re.compile("inline|ipympl|widget|nbagg|notebook", re.IGNORECASE)
+
+
+class Invisible:
+    """A value that R returns invisibly. A notebook's cell that ends in it shows only the plot."""
+
+    def _ipython_display_(self) -> None:
+        pass
 
 
 class Device:
@@ -118,12 +126,19 @@ def panel_state(ax: "Axes") -> PanelState:
     return _panels[ax]
 
 
+def size_in_points(artist: "Artist") -> Floats:
+    """The width and height of a page, a panel or a legend."""
+    figure: Any = artist.figure
+    size: Floats = np.array(artist.get_window_extent().size) * 72 / figure.dpi
+    return size
+
+
 def current_panel(ax: "Axes | None" = None) -> "Axes":
     """The axes to add to: `ax`, or else those of the last plot."""
     if ax is not None:
         if not isinstance(ax, pyplot().Axes):
             raise TypeError(f"'ax' must be matplotlib axes, not a {type(ax).__name__}")
-        return ax
+        return cast("Axes", ax)
     if (panel := existing_panel()) is None:
         raise ValueError(
             "there is no plot yet for lines(), points(), text() and the like to add to: call "
@@ -142,7 +157,8 @@ def existing_panel() -> "Axes | None":
 
 
 def _current_figure() -> "Figure | None":
-    return pyplot().gcf() if pyplot().get_fignums() else None
+    figure: Figure | None = pyplot().gcf() if pyplot().get_fignums() else None
+    return figure
 
 
 def next_panel(ax: "Axes | None" = None, margins: tuple[float, ...] | None = None) -> "Axes":

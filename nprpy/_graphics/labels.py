@@ -46,12 +46,13 @@ def text_default(
     sides = [] if pos is None else numbers_of(pos, "pos").tolist()
     beside = [_BESIDE[checks.integer(side, "pos", at_least=1, at_most=4)] for side in sides]
     step = checks.number(offset, "offset") * panel_state(ax).line_height
+    across, upward = np.append(style["adj"], 0.5)[:2]
     shown = drawable(ax, x, y)
     for i in range(max(len(x), len(texts))):
         label, point = texts[i % len(texts)], i % len(x)
         if label is None or not shown[point]:
             continue
-        anchor, transform = (*style["adj"].tolist(), 0.5)[:2], ax.transData
+        anchor, transform = (across, upward), ax.transData
         if beside:
             anchor, (right, up) = beside[i % len(beside)]
             transform = shifted(ax, transform, step * right, step * up)

@@ -10,7 +10,15 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.colours import to_rgba
 from nprpy._graphics.coordinates import xy_coordinates
-from nprpy._graphics.device import all_or_nothing, current_panel, keep, panel_state, style_of
+from nprpy._graphics.device import (
+    Invisible,
+    all_or_nothing,
+    current_panel,
+    keep,
+    panel_state,
+    size_in_points,
+    style_of,
+)
 from nprpy._graphics.marks import LINE_WIDTH, line_properties, shifted, text_properties
 from nprpy._graphics.parameters import MARKS, Style, check_parameter, plain_texts
 from nprpy._graphics.symbols import SYMBOL_RADIUS, symbol_paints, symbol_path
@@ -49,14 +57,11 @@ class LegendLabels(Result):
     y: Floats
 
 
-class LegendLayout(Result):
+class LegendLayout(Invisible, Result):
     """Where a legend was drawn."""
 
     rect: LegendBox
     text: LegendLabels
-
-    def _ipython_display_(self) -> None:
-        """Show nothing: a legend often ends a notebook's cell, and R returns this invisibly."""
 
 
 @r_call(
@@ -263,9 +268,9 @@ def _position(
     ax.apply_aspect()
     # matplotlib anchors a legend by its ends and middles; the rest is a shift.
     across, up = np.clip(np.rint(2 * corner), 0, 2).astype(int)
-    name = f"{('lower', 'center', 'upper')[up]} {('left', 'center', 'right')[across]}"
+    name: Any = f"{('lower', 'center', 'upper')[up]} {('left', 'center', 'right')[across]}"
     drawn.set_loc(name.replace("center center", "center"))
-    size = drawn.get_window_extent().size * 72 / ax.figure.dpi
+    size = size_in_points(drawn)
     shift = (np.array([across, up]) / 2 - corner) * size
     drawn.set_bbox_to_anchor(tuple(place), shifted(ax, transform, *shift))
 
@@ -279,9 +284,10 @@ def _position(
 
 
 def _measuring_renderer(ax: "Axes") -> Any:
-    from matplotlib.backends.backend_agg import RendererAgg
+    from matplotlib.backends import backend_agg
 
-    return RendererAgg(1, 1, ax.figure.dpi)
+    renderer: Any = backend_agg.RendererAgg
+    return renderer(1, 1, ax.figure.dpi)
 
 
 def _attach(ax: "Axes", drawn: "Legend") -> None:

@@ -40,7 +40,7 @@ def _outer_frame(ax: "Axes") -> "Transform":
     """The unit square of the page inside its outer margins."""
     from matplotlib.transforms import Bbox, BboxTransformTo
 
-    page = ax.figure.bbox.size * 72 / ax.figure.dpi
+    page = np.array(ax.figure.bbox.size) * 72 / ax.figure.dpi
     margins = style_of({})["oma"] * panel_state(ax).line_height
     inside = Bbox([margins[[1, 0]] / page, 1 - margins[[3, 2]] / page])
     return BboxTransformTo(inside) + ax.figure.transFigure
@@ -166,7 +166,8 @@ def mtext(
     texts = plain_texts(text, "text")
     numbers = {"side": side, "line": line, "at": at, "adj": adj}
     vectors = [numbers_of(np.nan if v is None else v, name) for name, v in numbers.items()]
-    for i in range(max(map(len, [texts, *vectors])) if texts and all(map(len, vectors)) else 0):
+    lengths = [len(texts), *map(len, vectors)]
+    for i in range(max(lengths) if all(lengths) else 0):
         where, out, along, share = (float(vector[i % len(vector)]) for vector in vectors)
         edge, out = side_number(where), checks.number(out, "line")
         parallel = is_parallel(edge, style["las"])

@@ -75,7 +75,7 @@ def line_properties(style: Style, position: int = 0) -> dict[str, Any]:
     }
 
 
-def draw_line(ax: "Axes", x: Floats, y: Floats, style: Style, steps: str = "default") -> None:
+def draw_line(ax: "Axes", x: Floats, y: Floats, style: Style, steps: Any = "default") -> None:
     """One line, with a gap at each point that cannot be drawn."""
     from matplotlib.lines import Line2D
 

@@ -22,11 +22,18 @@ Style: TypeAlias = dict[str, Any]
 _Check: TypeAlias = Callable[[Data, str], Any]
 
 
+def function_label(function: object, argument: str = "x") -> str:
+    """What stands for a function where R would show its expression."""
+    return f"{getattr(function, '__name__', 'f').replace('<lambda>', 'f')}({argument})"
+
+
 def plain_texts(value: Data, name: str) -> list[str | None]:
     """Labels as R's ``as.character`` spells them; None for a missing one."""
     if callable(value):
-        raise TypeError(f"{name!r} must be text: labels are never expressions")
-    if not isinstance(value, list | tuple):
+        value = [value]
+    if isinstance(value, list | tuple):
+        value = [function_label(cell) if callable(cell) else cell for cell in value]
+    else:
         value = np.asarray(to_column(value, name)).ravel(order="F").tolist()
     return [None if cell is None or cell != cell else label(cell) for cell in value]
 

@@ -7,6 +7,7 @@ import numpy as np
 from nprpy._base.ticks import pretty
 from nprpy._core import checks
 from nprpy._core.numbers import format_numbers
+from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.colours import to_rgba
@@ -16,7 +17,6 @@ from nprpy._graphics.labels import text_default
 from nprpy._graphics.marks import draw_polygons
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import MARKS, Par, check_parameter, mark_pars
-from nprpy._graphics.series import CurvePoints
 from nprpy._graphics.shapes import arrows, segments
 from nprpy._graphics.surfaces import height_range, surface
 
@@ -24,6 +24,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _CORNERS = np.array(list(np.ndindex(2, 2, 2)))
+
+
+class ProjectedPoints(Result):
+    """Points in the coordinates of a perspective plot."""
+
+    x: Floats
+    y: Floats
 
 
 @r_call("graphics::persp")
@@ -148,7 +155,7 @@ def persp(
 
 
 @r_call("grDevices::trans3d", lacks=("continuous", "verbose"))
-def trans3d(x: Data, y: Data, z: Data, pmat: Data) -> CurvePoints:
+def trans3d(x: Data, y: Data, z: Data, pmat: Data) -> ProjectedPoints:
     """Where points in space fall on a perspective plot, as R's ``trans3d``.
 
     Parameters
@@ -160,7 +167,7 @@ def trans3d(x: Data, y: Data, z: Data, pmat: Data) -> CurvePoints:
 
     Returns
     -------
-    CurvePoints
+    ProjectedPoints
         `x` and `y`, for `points` or `lines`.
 
     Examples
@@ -175,7 +182,7 @@ def trans3d(x: Data, y: Data, z: Data, pmat: Data) -> CurvePoints:
             f"'pmat' must be the 4 by 4 matrix from persp(), not of shape {view.shape}"
         )
     across, up = _project(np.column_stack(recycled(x=x, y=y, z=z)), view).T
-    return CurvePoints(x=across, y=up)
+    return ProjectedPoints(x=across, y=up)
 
 
 def _rotation(theta: float, phi: float) -> Floats:
@@ -196,7 +203,7 @@ def _viewing_matrix(centre: Floats, linear: Floats, distance: float, weakness: f
 
 
 def _project(points: Floats, view: Floats) -> Floats:
-    projected = points @ view[:3] + view[3]
+    projected: Floats = points @ view[:3] + view[3]
     return projected[..., :2] / projected[..., 3:]
 
 
@@ -233,8 +240,9 @@ def _draw_scale(
     edge = edges[np.argmin(middles[:, 1] if j < 2 else middles[:, 0])]
     outward = 0.06 * (edge.mean(axis=0) - ends.mean(axis=1))
 
-    def beside(shares: Data, steps: float) -> Floats:
-        return _project(edge[0] + np.outer(shares, edge[1] - edge[0]) + steps * outward, view).T
+    def beside(shares: Data, steps: float) -> tuple[Floats, Floats]:
+        flat = _project(edge[0] + np.outer(shares, edge[1] - edge[0]) + steps * outward, view)
+        return flat[:, 0], flat[:, 1]
 
     def font(part: str) -> dict[str, Par]:
         return {name: pars.get(f"{name}_{part}") for name in ("cex", "col", "font")}

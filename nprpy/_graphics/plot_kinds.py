@@ -94,7 +94,7 @@ def _plot_formula(
     for predictor in predictors:
         labelled = with_defaults(pars, xlab=predictor.name, ylab=response.name)
         if _is_factor(response.values) and not _is_factor(predictor.values):
-            spine_plot(predictor.values, response.values, **labelled)
+            spine_plot(predictor.values, to_factor(response.values, "y"), **labelled)
         else:
             plot_data(predictor.values, response.values, **labelled)
 
@@ -119,6 +119,7 @@ def _plot_table(counts: NamedArray, **pars: Par) -> None:
     at = np.array(names, dtype=np.float64) if numeric else np.arange(1.0, len(names) + 1)
     heading, top = (counts.headings or ("",))[0], counts.values.max(initial=0)
     own = with_defaults(pars, type="h", lwd=2, ylim=(0, top), xlab=heading, ylab="x")
-    ax = plot_default(at, counts.values, **own | {"xaxt": "n"})
+    own["xaxt"] = "n"
+    ax = plot_default(at, counts.values, **own)
     if pars.get("axes", True) and pars.get("xaxt") != "n":
         axis(1, at, names, ax=ax, **axis_pars(pars))

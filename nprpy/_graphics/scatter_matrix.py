@@ -8,15 +8,17 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, frame_columns, is_frame
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data
 from nprpy._formula import to_variable
 from nprpy._graphics.axes import axis
 from nprpy._graphics.coordinates import formula_variables, numbers_of
 from nprpy._graphics.device import (
+    LINE_SPACING,
     PanelState,
     all_or_nothing,
     next_panel,
     panel_state,
+    size_in_points,
     style_of,
     subpanel,
 )
@@ -131,8 +133,8 @@ def _grid(
     whole.set_axis_off()
     draw_titles(whole, style, line=3 if titled else None)
     pointsize, scale = panel_state(whole).pointsize, 0.83 if count == 2 else 0.66
-    points: Floats = whole.bbox.size * 72 / whole.figure.dpi
-    space = np.minimum(gap * 1.2 * pointsize * scale / points, 0.5 / count)
+    points = size_in_points(whole)
+    space = np.minimum(gap * LINE_SPACING * pointsize * scale / points, 0.5 / count)
     size = (1 + space) / count - space
 
     def cell(row: int, column: int) -> "Axes":

@@ -10,10 +10,16 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.coordinates import name_of, units_per_day, xy_coordinates
-from nprpy._graphics.device import all_or_nothing, current_panel, existing_panel, style_of
+from nprpy._graphics.device import (
+    Invisible,
+    all_or_nothing,
+    current_panel,
+    existing_panel,
+    style_of,
+)
 from nprpy._graphics.marks import draw_series, pick, plot_type
 from nprpy._graphics.panel import new_panel
-from nprpy._graphics.parameters import MARKS, Par, mark_pars, with_defaults
+from nprpy._graphics.parameters import MARKS, Par, function_label, mark_pars, with_defaults
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,7 +27,7 @@ if TYPE_CHECKING:
 _COLUMN_SYMBOLS = list("1234567890abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
 
 
-class CurvePoints(Result):
+class CurvePoints(Invisible, Result):
     """The points through which a function was drawn."""
 
     x: Floats
@@ -190,8 +196,8 @@ def curve(
     if add:
         draw_series(current_panel(ax), x, y, plot_type(type), style_of(pars, MARKS))
     else:
-        name = getattr(expr, "__name__", "f").replace("<lambda>", "f")
-        plot_default(x, y, type, ax=ax, **with_defaults(pars, xlab=xname, ylab=f"{name}({xname})"))
+        pars = with_defaults(pars, xlab=xname, ylab=function_label(expr, xname))
+        plot_default(x, y, type, ax=ax, **pars)
     return CurvePoints(x=x, y=y)
 
 

@@ -8,12 +8,22 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Floats
-from nprpy._graphics.device import current_device, existing_panel, panel_state
+from nprpy._graphics.device import (
+    Invisible,
+    current_device,
+    existing_panel,
+    panel_state,
+    size_in_points,
+)
 from nprpy._graphics.parameters import AXES, LAYOUT, MARKS, Par, resolve
 
 _SETTABLE = MARKS | AXES | LAYOUT
 _MEASURED = ("usr", "pin", "cxy", "xlog", "ylog")
 _MOST_PANELS = 2500
+
+
+class _Previous(Invisible, dict[str, Par]):
+    """The values that a call of `par` replaced."""
 
 
 @r_call("graphics::par")
@@ -59,7 +69,9 @@ def par(*args: str | Mapping[str, Par], no_readonly: bool = False, **pars: Par) 
     resolve({}, dict.fromkeys(set(queried) - set(_MEASURED)) | changes, _SETTABLE)
     before = {name: _value(name) for name in (*queried, *changes)}
     _apply({name: value for name, value in changes.items() if value is not None})
-    return before[queried[0]] if len(queried) == 1 and not changes else before
+    if changes:
+        return _Previous(before)
+    return before[queried[0]] if len(queried) == 1 else before
 
 
 def _apply(changes: dict[str, Par]) -> None:
@@ -92,6 +104,6 @@ def _value(name: str) -> Any:
         return (ax.get_xscale() if name == "xlog" else ax.get_yscale()) == "log"
     ax.apply_aspect()
     usr: Floats = ax.transScale.transform(ax.viewLim.get_points()).T.ravel()
-    inches = ax.bbox.size / ax.figure.dpi
+    inches = size_in_points(ax) / 72
     character = np.array([0.75, 1]) * panel_state(ax).line_height / 72
     return {"usr": usr, "pin": inches, "cxy": character / inches * (usr[1::2] - usr[::2])}[name]

@@ -288,7 +288,7 @@ def rug(
         warn("some values will be clipped")
     values = np.where(inside, values, np.nan)
     if abs(size) < 0.5:
-        size *= ax.bbox.size.min() / ax.bbox.size[side % 2]
+        size *= min(ax.bbox.size) / ax.bbox.size[side % 2]
     foot = np.full_like(values, side > 2)
     head = foot + (-size if side > 2 else size)
     style["xpd"] = True

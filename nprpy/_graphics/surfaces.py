@@ -75,7 +75,10 @@ def _cell_edges(grid: Floats, count: int) -> Floats:
     if len(grid) > count:
         return grid
     halves = np.diff(grid) / 2 if count > 1 else np.array([0.4 * abs(grid[0]) or 1.0])
-    return np.r_[grid[0] - halves[0], grid[:-1] + halves[: count - 1], grid[-1] + halves[-1]]
+    edges: Floats = np.r_[
+        grid[0] - halves[0], grid[:-1] + halves[: count - 1], grid[-1] + halves[-1]
+    ]
+    return edges
 
 
 @r_call("graphics::image", lacks=("oldstyle",))

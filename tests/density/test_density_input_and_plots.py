@@ -148,6 +148,8 @@ def test_histogram_plot(options, field, label):
     assert plt.gca().get_ylabel() == label
     r.lines(fit)
     assert len(plt.gca().collections) == 2
+    r.plot(fit, main=None)
+    assert not plt.gca().get_title()
 
 
 def test_ecdf_plot():

@@ -174,7 +174,7 @@ def test_a_notebook_shows_each_page_once(monkeypatch):
         "from nprpy import *; pdf(None); plot([1]); dev_off()": 0,
         "plot([1, 2]); lines([2, 1]); legend('top', 'a')": 1,
         "for _ in range(12): plot([1])": 12,
-        "old = par(mfrow=(1, 2))": 0,
+        "par(mfrow=(1, 2))": 0,
         "plot([1]); plot([2])": 1,
         "import matplotlib.pyplot as plt; _ = plt.plot([1])": 1,
     }

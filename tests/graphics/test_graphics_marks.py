@@ -279,3 +279,9 @@ def test_a_plot_does_not_follow_later_changes_to_its_data():
     r.plot(X, y, type="l")
     y[:] = 0
     assert_array_equal(plt.gca().lines[0].get_ydata(), Y)
+
+
+def test_a_function_in_a_legend_stands_by_its_name():
+    r.plot(None, xlim=(0, 1), ylim=(0, 1))
+    r.legend(1, 0, legend=[np.sin, lambda x: x, 0.5], col=[2, 3, 4], lwd=3, xjust=1, yjust=0)
+    assert shown(plt.gca().get_legend().get_texts) == ["sin(x)", "f(x)", "0.5"]
