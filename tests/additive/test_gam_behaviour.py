@@ -42,7 +42,7 @@ D = sample()
 def test_a_spline_term_minimises_the_penalised_squares(seed):
     rng = np.random.default_rng(seed)
     x, y, w = np.arange(20.0), rng.standard_normal(20), rng.uniform(0.5, 2, 20)
-    fit = gam("y ~ s(x, 5)", weights=w, bf_epsilon=1e-12)
+    fit = gam("y ~ s(x, 5)", data={"x": x, "y": y}, weights=w, bf_epsilon=1e-12)
     second = np.diff(np.eye(20), 2, axis=0)
     overlap = (4 * np.eye(18) + np.eye(18, k=1) + np.eye(18, k=-1)) / 6
     penalty = second.T @ np.linalg.solve(overlap, second)
@@ -59,7 +59,7 @@ def test_a_spline_term_minimises_the_penalised_squares(seed):
 def test_a_loess_term_is_loess_less_its_line(n):
     rng = np.random.default_rng(n)
     x, y = rng.permutation(n) / 10, rng.standard_normal(n)
-    curve = loess("y ~ x", span=0.5, degree=1).fitted
+    curve = loess("y ~ x", {"x": x, "y": y}, span=0.5, degree=1).fitted
     expected = curve - np.polyval(np.polyfit(x, curve, 1), x)
     assert_allclose(gam("y ~ lo(x)").smooth[:, 0], expected, atol=1e-10)
 

@@ -83,7 +83,7 @@ def test_loess_statistics_are_those_of_its_matrix(surface, d, n, span, cell):
 
 def test_the_plane_is_continuous_between_leaves():
     x, y, _ = sample(3, 300, 2)
-    fit = loess("y ~ x", span=0.2)
+    fit = loess("y ~ x", {"x": x, "y": y}, span=0.2)
     line = np.column_stack([np.linspace(0.1, 0.9, 40001), np.linspace(0.8, 0.15, 40001)])
     assert np.abs(np.diff(predict(fit, line), 2)).max() < 1e-6  # a step along the line is 1e-4
 
