@@ -7,13 +7,13 @@ the others hold U. A *design* has four adjacent entries in each row: `values`, f
 Nothing here takes a root or an absolute value, so a complex step differentiates through it.
 """
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.types import Array, Floats, Ints
 
 _FUSED = {"contract"}
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **LEAN)
 def add_gram(first: Ints, values: Floats, weights: Array, band: Array) -> None:
     """Add BᵀWB to `band`. It is fastest when rows that start in the same column are adjacent."""
     row = 0
@@ -40,7 +40,7 @@ def add_gram(first: Ints, values: Floats, weights: Array, band: Array) -> None:
         band[j + 3, 0] += g33
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **LEAN)
 def factorise_sum(band: Array, other: Floats, multiple: float, factor: Array) -> bool:
     """Factorise `band` + `multiple`·`other`, and say whether it is positive definite."""
     # What the finished rows take away from the next three.
@@ -60,7 +60,7 @@ def factorise_sum(band: Array, other: Floats, multiple: float, factor: Array) ->
     return True
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **LEAN)
 def factorise_rows(first: Ints, values: Floats, weights: Array, factor: Array) -> bool:
     """Factorise BᵀWB without forming it, and say whether it is positive definite.
 
@@ -88,7 +88,7 @@ def factorise_rows(first: Ints, values: Floats, weights: Array, factor: Array) -
     return True
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **LEAN)
 def solve(factor: Floats, right: Floats, solution: Floats) -> None:
     """Solve A·`solution` = `right`. The two may be the same array."""
     s0 = s1 = s2 = 0.0
@@ -103,7 +103,7 @@ def solve(factor: Floats, right: Floats, solution: Floats) -> None:
         x1, x2, x3 = x0, x1, x2
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **LEAN)
 def invert_band(factor: Array, inverse: Array) -> None:
     """The band of A⁻¹, by Takahashi's recurrence."""
     s11 = s12 = s13 = s22 = s23 = s33 = 0.0
@@ -117,7 +117,7 @@ def invert_band(factor: Array, inverse: Array) -> None:
         s11, s12, s13, s22, s23, s33 = s00, s01, s02, s11, s12, s22
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **LEAN)
 def invert_band_stably(factor: Array, inverse: Array) -> None:
     """`invert_band` for an inverse whose neighbouring entries are nearly equal.
 
@@ -140,7 +140,7 @@ def invert_band_stably(factor: Array, inverse: Array) -> None:
         v1, v2, v3 = s00, v1 * given_one * scale, given_two * share
 
 
-@kernel(fastmath={"contract", "reassoc"})
+@kernel(fastmath={"contract", "reassoc"}, **LEAN)
 def trace_of_product(band: Floats, other: Floats) -> float:
     """tr(AB), which needs the band of A only as far as B has one."""
     total = 0.0

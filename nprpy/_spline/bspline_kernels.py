@@ -1,6 +1,6 @@
 """B-splines at given points, by the recurrence of de Boor and Cox."""
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.types import Floats, Ints
 
 
@@ -15,7 +15,7 @@ def _interval(knots: Floats, low: int, high: int, x: float) -> int:
     return low
 
 
-@kernel(fastmath={"contract"})
+@kernel(fastmath={"contract"}, **LEAN)
 def nonzero_bsplines(
     knots: Floats, low: int, high: int, deriv: int, x: Floats, first: Ints, values: Floats
 ) -> None:
@@ -58,7 +58,7 @@ def nonzero_bsplines(
             values[i, level] = carried
 
 
-@kernel(fastmath={"contract"})
+@kernel(fastmath={"contract"}, **LEAN)
 def combine_rows(first: Ints, values: Floats, matrix: Floats, out: Floats) -> None:
     """`out` = B·`matrix`, where B is given by its non-zero entries."""
     for i in range(len(first)):
@@ -70,7 +70,7 @@ def combine_rows(first: Ints, values: Floats, matrix: Floats, out: Floats) -> No
                 out[i, column] += value * matrix[row, column]
 
 
-@kernel
+@kernel(**LEAN)
 def spread_rows(first: Ints, values: Floats, skipped: int, out: Floats) -> None:
     """Write B, less its first `skipped` columns, into the zeros of `out`."""
     for i in range(len(first)):
@@ -78,7 +78,7 @@ def spread_rows(first: Ints, values: Floats, skipped: int, out: Floats) -> None:
             out[i, first[i] + k - skipped] = values[i, k]
 
 
-@kernel
+@kernel(**LEAN)
 def truncated_powers(x: Floats, knots: Floats, out: Floats) -> None:
     """Fill `out` with the powers of x, and then those of x − knot where that is not negative."""
     degree = out.shape[1] - len(knots) - 1
@@ -93,3 +93,20 @@ def truncated_powers(x: Floats, knots: Floats, out: Floats) -> None:
             for _ in range(degree):
                 power *= gap
             out[i, degree + 1 + k] = power
+
+
+@kernel(fastmath={"contract"}, **LEAN)
+def evaluate_pieces(starts: Floats, cubics: Floats, cells: Ints, x: Floats, out: Floats) -> None:
+    """A piecewise cubic, in powers of the distance from the start of each piece.
+
+    The first piece lies to the left of its start. `cells` holds the piece at each point of an even
+    grid over [0, 1], which leaves little to search.
+    """
+    last = len(cells) - 1
+    for i in range(len(x)):
+        at = x[i]
+        cell = int(min(at, 1.0) * last) if at > 0 else 0
+        j = _interval(starts, cells[cell], cells[min(cell + 1, last)], at)
+        j = j * (at >= 0) + (at > 1)
+        t = at - starts[j]
+        out[i] = cubics[j, 0] + t * (cubics[j, 1] + t * (cubics[j, 2] + t * cubics[j, 3]))

@@ -1,15 +1,17 @@
 """B-spline design matrices, stored by their non-zero entries."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
-from nprpy._spline.bspline_kernels import nonzero_bsplines, spread_rows
+from nprpy._spline.bspline_kernels import evaluate_pieces, nonzero_bsplines, spread_rows
 from nprpy._spline.kernels import design_forms, design_times
 
-_CACHED_ROWS = 2**14
+_WORTH_TABULATING = 5000
+_CELLS = 2**11
 
 
 class Design(NamedTuple):
@@ -78,15 +80,23 @@ class BSplines(NamedTuple):
         return design
 
     def natural_spline(self, coef: Floats, x: Floats, deriv: int = 0) -> Floats:
-        """The cubic spline with these coefficients, continued along its tangents."""
+        """The cubic spline on [0, 1] with these coefficients, continued along its tangents."""
+        if len(x) < _WORTH_TABULATING + 4 * len(coef):
+            return self.natural_at(x, deriv).times(coef)
+        inner = self.knots[(self.knots > 0) & (self.knots < 1)]
+        starts = np.concatenate([[0.0, 0.0], inner, [1.0]])
+        cubics = np.zeros((len(starts), 4))
+        for order in range(deriv, 4):
+            taylor = self.at(starts, order).times(coef) / math.factorial(order - deriv)
+            rows = slice(None) if order < 2 else slice(1, -1)  # the outer pieces are lines
+            cubics[rows, order - deriv] = taylor[rows]
+        cells = starts[:-1].searchsorted(np.arange(_CELLS + 1) / _CELLS, "right") - 1
         out = np.empty(len(x))
-
-        def fill(start: int, stop: int) -> None:
-            for begin in range(start, stop, _CACHED_ROWS):
-                rows = slice(begin, min(begin + _CACHED_ROWS, stop))
-                design_times(*self.natural_at(x[rows], deriv), coef, out[rows])
-
-        map_blocks(fill, len(x), cost_each=20)
+        map_blocks(
+            lambda a, b: evaluate_pieces(starts, cubics, cells, x[a:b], out[a:b]),
+            len(x),
+            cost_each=5,
+        )
         return out
 
 

@@ -52,8 +52,10 @@ def choose_knots(
     else:
         wanted = nknots(len(points)) if callable(nknots) else nknots
         count = checks.integer(wanted, "nknots", at_least=2, at_most=len(points))
+    if count == len(points):
+        return points
     # Rounded as R rounds it: exact arithmetic would pick other points for some sizes.
-    ranks = (1 + np.arange(count) * ((len(points) - 1) / (count - 1))).astype(np.int64)
+    ranks = (np.arange(float(count)) * ((len(points) - 1) / (count - 1)) + 1.0).astype(np.int64)
     ranks[-1] = len(points)
     return points[ranks - 1]
 

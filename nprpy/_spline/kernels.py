@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.banded import factorise_sum, invert_band, solve, trace_of_product
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.types import Floats, Ints
 
 _FUSED = {"contract"}
 
 
-@kernel
+@kernel(**LEAN)
 def pool_sorted(
     x: Floats,
     y: Floats,
@@ -43,7 +44,7 @@ def pool_sorted(
     return group + 1, within
 
 
-@kernel
+@kernel(**LEAN)
 def roughness_rows(knots: Floats, third: float, values: Floats, weights: Floats) -> None:
     """Write the penalty as a weighted sum of squares, with one square per distinct knot.
 
@@ -87,21 +88,21 @@ def _row_form(values: Floats, i: int, band: Floats, j: int) -> float:
     return form
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **LEAN)
 def design_times(first: Ints, values: Floats, coef: Floats, out: Floats) -> None:
     """`out` = B·`coef`."""
     for i in range(len(first)):
         out[i] = _row_times(values, i, coef, first[i])
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **LEAN)
 def design_forms(first: Ints, values: Floats, band: Floats, out: Floats) -> None:
     """`out` = the diagonal of B·A·Bᵀ."""
     for i in range(len(first)):
         out[i] = _row_form(values, i, band, first[i])
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **LEAN)
 def add_projection(first: Ints, values: Floats, weights: Floats, y: Floats, out: Floats) -> None:
     """Add BᵀW·`y` to `out`."""
     row = 0
@@ -119,7 +120,7 @@ def add_projection(first: Ints, values: Floats, weights: Floats, y: Floats, out:
         out[j + 3] += s3
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **LEAN)
 def residual_squares(
     first: Ints, values: Floats, weights: Floats, y: Floats, coef: Floats
 ) -> float:
@@ -131,7 +132,7 @@ def residual_squares(
     return total
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **LEAN)
 def deleted_squares(
     first: Ints, values: Floats, weights: Floats, y: Floats, coef: Floats, inverse: Floats
 ) -> float:
@@ -144,7 +145,7 @@ def deleted_squares(
     return total
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **LEAN)
 def change_in_squares(gram: Floats, pull: Floats, origin: Floats, coef: Floats) -> float:
     """RSS(`coef`) − RSS(`origin`), where `pull` is BᵀW times the residuals at `origin`."""
     total = d1 = d2 = d3 = 0.0
@@ -154,3 +155,29 @@ def change_in_squares(gram: Floats, pull: Floats, origin: Floats, coef: Floats) 
         total += d0 * (gram[i, 0] * d0 + 2 * (beside - pull[i]))
         d1, d2, d3 = d0, d1, d2
     return total
+
+
+@kernel(**LEAN)
+def df_and_squares(
+    first: Ints,
+    values: Floats,
+    weights: Floats,
+    y: Floats,
+    gram: Floats,
+    penalty: Floats,
+    projection: Floats,
+    bands: Floats,
+    coef: Floats,
+    lambda_: float,
+    with_squares: bool,
+) -> tuple[float, float]:
+    """One step of a search in one call. df is NaN if the normal equations cannot be factorised."""
+    factor, inverse = bands[0], bands[1]
+    if not factorise_sum(gram, penalty, lambda_, factor):
+        return np.nan, np.nan
+    invert_band(factor, inverse)
+    df = trace_of_product(inverse, gram)
+    if not with_squares:
+        return df, np.nan
+    solve(factor, projection, coef)
+    return df, residual_squares(first, values, weights, y, coef)

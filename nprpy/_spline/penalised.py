@@ -83,7 +83,8 @@ class WeightedSpline:
         total = data.sum()
         #: The λ at which the data and the penalty weigh about the same.
         self.ratio = float((data[inner].sum() or total) / penalty[inner].sum())
-        self._stiff_lambda = float(_STIFF * total / penalty.sum())
+        #: The λ above which the normal equations are not used.
+        self.stiff_lambda = float(_STIFF * total / penalty.sum())
 
     def lambda_at(self, spar: float) -> float:
         """λ on R's scale-free axis."""
@@ -100,7 +101,7 @@ class WeightedSpline:
         """The equations at one λ, factorised. Raises `ValueError` if they are singular."""
         space = self.space
         factor = np.empty_like(self.gram)
-        stiff = lambda_ > self._stiff_lambda
+        stiff = lambda_ > self.stiff_lambda
         if stiff or not banded.factorise_sum(self.gram, space.penalty, lambda_, factor):
             rows, order = space.stacked
             multiple = min(lambda_, self.lambda_at(_LARGEST_SPAR))

@@ -1,24 +1,23 @@
-"""The call of a smoothing spline, and a basis matrix, as R prints them."""
+"""The arguments of a smoothing spline, and a basis matrix, as R prints them."""
 
 from typing import Any
 
 from nprpy._core.attributes import attributes_of
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import label
 from nprpy._core.result import Result, value_text
 
 
-def call_text(data: dict[str, object], settings: dict[str, object]) -> str:
-    """The call, with each Series' name and the settings that were given."""
-    parts = []
+def given_arguments(data: dict[str, object], settings: dict[str, object]) -> dict[str, str | float]:
+    """What the call shows for each argument that was given: its value, or else a name."""
+    shown: dict[str, str | float] = {}
     for name, value in data.items():
         if value is not None:
             own = getattr(value, "name", None)
-            parts.append(f"{name} = {own if isinstance(own, str) else name}")
+            shown[name] = own if isinstance(own, str) else name
     for name, value in settings.items():
         if value is not None and value is not False:
-            parts.append(f"{name} = {label(value) if isinstance(value, int | float) else name}")
-    return f"smooth.spline({', '.join(parts)})"
+            shown[name] = value if isinstance(value, int | float) else name
+    return shown
 
 
 def basis_text(basis: NamedArray, classes: tuple[str, ...]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_number
+from nprpy._core.numbers import format_number, label
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
@@ -85,7 +85,9 @@ class SmoothSplineFit(Result):
         if deriv > 3:
             return SplinePrediction(x=x, y=0 * x + 0.0)
         basis, coef = self._spline
-        y = basis.natural_spline(coef, (x - self.min) / self.range, deriv)
+        scaled = x - self.min
+        scaled /= self.range
+        y = basis.natural_spline(coef, scaled, deriv)
         for _ in range(deriv):  # a power of the range could overflow
             y /= self.range
         if deriv == 3:  # it is piecewise constant, so a NaN does not carry through
@@ -106,7 +108,6 @@ class SmoothSpline(Result):
     w: Floats
     yin: Floats
     tol: float
-    data: SmoothSplineData | None
     no_weights: bool
     n: int
     lev: Floats
@@ -119,15 +120,38 @@ class SmoothSpline(Result):
     ratio: float
     lambda_: float
     auxM: SmoothSplineMatrices | None
-    fit: SmoothSplineFit
-    call: str
+    _all_knots: Floats
+    _coefficients: Floats
+    _arguments: dict[str, str | float]
     _criterion: int
     _searched: bool
     _iterations: int
     #: What the caller's weights were multiplied by.
     _weight_factor: float
-    #: Each observation's position in `x`.
-    _groups: Ints | None
+    #: Each observation's x, y, weight and position in `x`.
+    _data: tuple[Floats, Floats, Floats | None, Ints] | None
+
+    @lazy_field
+    def data(self) -> SmoothSplineData | None:
+        """The observations, unless they were not kept."""
+        if self._data is None:
+            return None
+        x, y, weights, _ = self._data
+        return SmoothSplineData(x=x, y=y, w=1.0 if weights is None else weights)
+
+    @lazy_field
+    def fit(self) -> SmoothSplineFit:
+        """The curve."""
+        low, high, coef = self.x.item(0), self.x.item(-1), self._coefficients
+        return SmoothSplineFit(
+            knot=self._all_knots, nk=len(coef), min=low, range=high - low, coef=coef
+        )
+
+    @lazy_field
+    def call(self) -> str:
+        """The call, in R's spelling."""
+        shown = (f"{name} = {label(value)}" for name, value in self._arguments.items())
+        return f"smooth.spline({', '.join(shown)})"
 
     @lazy_field
     def iparms(self) -> NamedArray:
@@ -152,9 +176,9 @@ class SmoothSpline(Result):
         return "\n".join(lines)
 
     def _observations(self) -> tuple[SmoothSplineData, Ints]:
-        if self.data is None or self._groups is None:
+        if self.data is None or self._data is None:
             raise ValueError("this needs the data: fit the spline with keep_data=True")
-        return self.data, self._groups
+        return self.data, self._data[3]
 
     @r_call("stats::predict.smooth.spline", refuses=_NEWDATA)
     def _predict(self, x: Data = None, deriv: int = 0) -> SplinePrediction:

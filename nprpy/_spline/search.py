@@ -11,16 +11,24 @@ from nprpy._core.brent import Minimum, minimise
 from nprpy._core.messages import suggestion
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats
-from nprpy._spline.kernels import change_in_squares, deleted_squares, residual_squares
-from nprpy._spline.penalised import SplineSystem, WeightedSpline
+from nprpy._spline.kernels import (
+    change_in_squares,
+    deleted_squares,
+    df_and_squares,
+    residual_squares,
+)
+from nprpy._spline.penalised import WeightedSpline
 
-Criterion = Callable[[SplineSystem], float]
+#: A score for each λ.
+Criterion = Callable[[float], float]
 
 # With evenly spread x and the default knots, R's search ends below this df when a line fits best.
 _NEARLY_LINEAR_DF = 2.25
 _LINEAR_DF = 2.001
 _NEAR_THE_END = 0.01
 _UPWARD_STEP = 0.2
+# With more points, a pass over them costs more than the Python around a step.
+_FEW_POINTS = 3000
 
 
 class Control(NamedTuple):
@@ -37,10 +45,13 @@ class Control(NamedTuple):
         return 1.5 if self.high is None else self.high
 
 
+DEFAULT_CONTROL = Control()
+
+
 def read_control(given: Mapping[str, float] | None) -> Control:
     """Check the entries of ``control_spar``."""
     if given is None:
-        return Control()
+        return DEFAULT_CONTROL
     if not isinstance(given, Mapping):
         raise TypeError(f"'control_spar' must be a dict, not a {type(given).__name__}")
     for key in given:
@@ -49,7 +60,7 @@ def read_control(given: Mapping[str, float] | None) -> Control:
             raise ValueError(f"'control_spar' has no entry {key!r}.{hint}")
     if given.get("trace"):
         raise NotImplementedError("smooth_spline(): control_spar's 'trace' is not implemented")
-    entries = Control()._asdict() | dict(given)
+    entries = DEFAULT_CONTROL._asdict() | dict(given)
     control = Control(
         checks.number(entries["low"], "control_spar[low]"),
         checks.number(given["high"], "control_spar[high]") if "high" in given else None,
@@ -71,15 +82,29 @@ class Response:
         self.projection = spline.project(y)
         self._rows = (*spline.space.design, spline.weights, y)
         self._anchor: tuple[float, Floats, Floats] | None = None
+        size = spline.space.size
+        self._few = len(y) < max(_FEW_POINTS, 8 * size)
+        equations = spline.gram, spline.space.penalty, self.projection
+        self._step = (*self._rows, *equations, np.empty((2, size, 4)), np.empty(size))
 
-    def squares(self, system: SplineSystem) -> float:
+    def measure(self, lambda_: float, with_squares: bool = True) -> tuple[float, float]:
+        """The trace of the smoother and, if asked, the weighted residual sum of squares."""
+        if lambda_ <= self.spline.stiff_lambda and (self._few or not with_squares):
+            measures = df_and_squares(*self._step, lambda_, with_squares)
+            if not math.isnan(measures[0]):
+                return measures
+        system = self.spline.system(lambda_)
+        return system.df(), self.squares(
+            system.solve(self.projection)
+        ) if with_squares else math.nan
+
+    def squares(self, coef: Floats) -> float:
         """The weighted residual sum of squares.
 
         With many points to a knot it is expanded about an earlier fit, which takes no pass over
         the points, unless too many digits would cancel.
         """
-        coef = system.solve(self.projection)
-        if len(self.y) < 8 * len(coef):
+        if self._few:
             return residual_squares(*self._rows, coef)
         if self._anchor is not None:
             before, pull, origin = self._anchor
@@ -92,9 +117,13 @@ class Response:
         self._anchor = total, self.spline.project(residuals), coef
         return total
 
-    def leave_one_out(self, system: SplineSystem) -> float:
+    def leave_one_out(self, lambda_: float) -> float:
         """The mean weighted square of the errors when each group is left out in turn."""
+        system = self.spline.system(lambda_)
         coef, inverse = system.solve(self.projection), system.inverse()
+
+        if self._few:
+            return deleted_squares(*self._rows, coef, inverse) / len(self.y)
 
         def block(start: int, stop: int) -> float:
             first, values, weights, y = (array[start:stop] for array in self._rows)
@@ -110,10 +139,13 @@ class Gcv(NamedTuple):
     df_offset: float
     penalty: float
 
+    @property
+    def inflated(self) -> bool:
+        return self.penalty > 1 or self.df_offset > 0
+
     def past_pole(self, df: float) -> bool:
         """Whether the inflated df have used up all the observations."""
-        inflated = self.penalty > 1 or self.df_offset > 0
-        return inflated and self.df_offset + self.penalty * df >= self.count
+        return self.inflated and self.df_offset + self.penalty * df >= self.count
 
     def formula(self, mean_square: float, df: float) -> float:
         """The score as R has it, which falls again past the pole."""
@@ -125,45 +157,41 @@ class Gcv(NamedTuple):
 
 
 class Search:
-    """Minimises criteria over spar, and keeps the system of the last point tried."""
+    """Minimises criteria over spar, and counts their evaluations."""
 
-    last: SplineSystem
-
-    def __init__(self, spline: WeightedSpline, control: Control) -> None:
-        self.spline = spline
+    def __init__(self, response: Response, control: Control) -> None:
+        self.response = response
         self.control = control
         self.evaluations = 0
 
+    def df_at(self, spar: float) -> float:
+        return self.response.measure(self.response.spline.lambda_at(spar), False)[0]
+
     def minimum(self, criterion: Criterion, target_df: float | None) -> Minimum:
         """R's search, carried on upwards if its default range is too short."""
-        high = self.control.upper
-        found = self._between(criterion, self.control.low, high)
+        lambda_at, high = self.response.spline.lambda_at, self.control.upper
+
+        def score(spar: float) -> float:
+            return criterion(lambda_at(spar))
+
+        found = self._between(score, self.control.low, high)
         stopped_short = self.control.high is None and found.x > high - _NEAR_THE_END
         smooth_enough = target_df if target_df and target_df > 2 else _NEARLY_LINEAR_DF
-        if not stopped_short or self.last.df() <= smooth_enough:
+        if not stopped_short or self.df_at(found.last) <= smooth_enough:
             return found
         before, best = found.x, high + _NEAR_THE_END
-        value = criterion(self._system(best))
-        if not value < found.value:
-            self.last = self._system(found.last)
+        if not (value := score(best)) < found.value:
             return found
         # Brent's search needs a bracket: far up, every criterion is flat.
-        while (following := self._value(criterion, best + _UPWARD_STEP)) < value:
+        while (following := score(best + _UPWARD_STEP)) < value:
             before, best, value = best, best + _UPWARD_STEP, following
-            if self.last.df() < _LINEAR_DF:
+            self.evaluations += 1
+            if self.df_at(best) < _LINEAR_DF:
                 return Minimum(best, value, best, self.evaluations)
-        return self._between(criterion, before, best + _UPWARD_STEP)
+        return self._between(score, before, best + _UPWARD_STEP)
 
-    def _between(self, criterion: Criterion, low: float, high: float) -> Minimum:
+    def _between(self, score: Callable[[float], float], low: float, high: float) -> Minimum:
         _, _, tol, eps, maxit = self.control
-        return minimise(
-            lambda spar: self._value(criterion, spar), low, high, tol=tol, eps=eps, most_steps=maxit
-        )
-
-    def _value(self, criterion: Criterion, spar: float) -> float:
-        self.evaluations += 1
-        self.last = self._system(spar)
-        return criterion(self.last)
-
-    def _system(self, spar: float) -> SplineSystem:
-        return self.spline.system(self.spline.lambda_at(spar))
+        found = minimise(score, low, high, tol=tol, eps=eps, most_steps=maxit)
+        self.evaluations += found.evaluations
+        return found

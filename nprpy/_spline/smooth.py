@@ -13,14 +13,20 @@ from nprpy._core.types import Data, Floats
 from nprpy._spline.inputs import choose_knots, observations, scaled_weights
 from nprpy._spline.penalised import SplineSpace, SplineSystem, WeightedSpline
 from nprpy._spline.pooling import Pooled, pool
-from nprpy._spline.report import call_text
+from nprpy._spline.report import given_arguments
 from nprpy._spline.result import (
     SmoothSpline,
-    SmoothSplineData,
-    SmoothSplineFit,
     SmoothSplineMatrices,
 )
-from nprpy._spline.search import Control, Criterion, Gcv, Response, Search, read_control
+from nprpy._spline.search import (
+    DEFAULT_CONTROL,
+    Control,
+    Criterion,
+    Gcv,
+    Response,
+    Search,
+    read_control,
+)
 
 _FEW_POINTS = "'x' needs at least four distinct values, but has {}"
 _ROUNDING_PIVOT = 1e-13
@@ -109,7 +115,7 @@ def smooth_spline(
     array([21.95, 60.67])
     """
     settings = {"df": df, "spar": spar, "lambda": lambda_, "cv": cv, "all.knots": all_knots}
-    call = call_text({"x": x, "y": y, "w": w}, settings | {"nknots": nknots, "tol": tol})
+    arguments = given_arguments({"x": x, "y": y, "w": w}, settings | {"nknots": nknots, "tol": tol})
     keep_data = checks.flag(keep_data, "keep_data")
     x, y = observations(x, y, copy=keep_data)
     n = len(x)
@@ -127,9 +133,8 @@ def smooth_spline(
 
     pooled = pool(x, y, weights, None if tol is None else checks.number(tol, "tol", above=0))
     _check_design(pooled, n, leave_out)
-    low, span = float(pooled.x[0]), float(pooled.x[-1] - pooled.x[0])
-    points = pooled.x - low
-    points /= span
+    points = pooled.x - pooled.x.item(0)
+    points /= points.item(-1)
     space = SplineSpace(points, choose_knots(points, all_knots, nknots))
     spline = WeightedSpline(space, pooled.w)
     # The penalty ignores a constant, but its rounding errors do not.
@@ -142,9 +147,10 @@ def smooth_spline(
         choice = _given(response, goal, control, spar, lambda_)
 
     system = choice.system
-    coef = system.solve(response.projection) + level
+    coef = system.solve(response.projection)
+    squares = response.squares(coef)
+    coef = coef + level
     fitted = space.design.times(coef)
-    squares = response.squares(system)
     if leave_out is None:
         leverages, trace, score = np.array([math.nan]), math.nan, math.nan
     else:
@@ -160,9 +166,6 @@ def smooth_spline(
         w=pooled.w,
         yin=pooled.y,
         tol=pooled.tol,
-        data=SmoothSplineData(x=x, y=y, w=1.0 if weights is None else weights)
-        if keep_data
-        else None,
         no_weights=weights is None,
         n=n,
         lev=leverages,
@@ -177,13 +180,14 @@ def smooth_spline(
         auxM=SmoothSplineMatrices.of(system, pooled.y)
         if checks.flag(keep_stuff, "keep_stuff")
         else None,
-        fit=SmoothSplineFit(knot=space.basis.knots, nk=space.size, min=low, range=span, coef=coef),
-        call=call,
+        _all_knots=space.basis.knots,
+        _coefficients=coef,
+        _arguments=arguments,
         _criterion=goal.code,
         _searched=spar is None and lambda_ is None,
         _iterations=choice.iterations,
         _weight_factor=weight_factor,
-        _groups=pooled.groups if keep_data else None,
+        _data=(x, y, weights, pooled.groups) if keep_data else None,
     )
 
 
@@ -205,14 +209,17 @@ class _Goal(NamedTuple):
 
     def criterion(self, response: Response, gcv: Callable[[float, float], float]) -> Criterion:
         target, within, count = self.df, self.within, self.gcv.count
+
+        def generalised(lambda_: float) -> float:
+            df, squares = response.measure(lambda_)
+            return gcv((within + squares) / count, df)
+
         if self.leave_out is None:
-            return lambda system: 0.0
+            return lambda lambda_: 0.0
         if target is not None:
             # The 3 decides which values tie in floating point, and so R's path.
-            return lambda system: 3 + (target - system.df()) ** 2
-        if self.leave_out:
-            return response.leave_one_out
-        return lambda system: gcv((within + response.squares(system)) / count, system.df())
+            return lambda lambda_: 3 + (target - response.measure(lambda_, False)[0]) ** 2
+        return response.leave_one_out if self.leave_out else generalised
 
 
 class _Choice(NamedTuple):
@@ -227,17 +234,18 @@ class _Choice(NamedTuple):
 def _search(response: Response, goal: _Goal, control: Control) -> _Choice:
     if goal.leave_out is None:
         raise ValueError("with cv=nan nothing can choose the smoothness: give 'spar' or 'lambda_'")
-    search = Search(response.spline, control)
+    search = Search(response, control)
     # R's path may cross the pole of GCV and still end well, so it gets the first try.
     found = search.minimum(goal.criterion(response, goal.gcv.formula), goal.df)
-    if goal.code == 1 and goal.gcv.past_pole(search.last.df()):
+    if goal.code == 1 and goal.gcv.inflated and goal.gcv.past_pole(search.df_at(found.last)):
         if goal.gcv.past_pole(2):
             raise ValueError("'df_offset' and 'penalty' leave GCV no degrees of freedom")
         found = search.minimum(goal.criterion(response, goal.gcv.score), None)
     underflows = found.value < 1e-305 and 0 < np.abs(response.y).max() < 1e-152
     if underflows or not math.isfinite(found.value):
         raise ValueError("the cross-validation score is out of range; rescale 'y', or give 'spar'")
-    return _Choice(search.last, found.x, found.value, search.evaluations)
+    system = response.spline.system(response.spline.lambda_at(found.last))
+    return _Choice(system, found.x, found.value, search.evaluations)
 
 
 def _given(
@@ -252,13 +260,13 @@ def _given(
     else:
         raise ValueError("give 'spar' or 'lambda_', not both")
     system = spline.system(lambda_)
-    tiny = lambda_ < spline.lambda_at(Control().low)
+    tiny = lambda_ < spline.lambda_at(DEFAULT_CONTROL.low)
     if tiny and (spline.gram[:, 0] * system.factor[:, 0]).max() * _ROUNDING_PIVOT > 1:
         raise ValueError(
             f"the spline is not determined at lambda = {lambda_:g}: 'lambda_' or 'spar' is too "
             "small for so many knots"
         )
-    return _Choice(system, spar, goal.criterion(response, goal.gcv.score)(system), control.maxit)
+    return _Choice(system, spar, goal.criterion(response, goal.gcv.score)(lambda_), control.maxit)
 
 
 def _check_design(pooled: Pooled, n: int, leave_out: bool | None) -> None:

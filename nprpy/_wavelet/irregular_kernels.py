@@ -6,13 +6,13 @@ variance is ‖Gᵀψ‖². Time is n log n and memory is linear, however wide t
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._wavelet.kernels import folded
 from nprpy._wavelet.layout import COUNT, DETAIL, FIRST, PERIODIC, SMOOTH
 
 
-@kernel
+@kernel(**LEAN)
 def locate_grid(times: Floats, grid: Floats, left: Ints, weights: Floats) -> None:
     """For each grid point, the last of the sorted `times` below it and that point's weight."""
     i = 0
@@ -26,7 +26,7 @@ def locate_grid(times: Floats, grid: Floats, left: Ints, weights: Floats) -> Non
             weights[k] = (times[i + 1] - grid[k]) / (times[i + 1] - times[i])
 
 
-@kernel(fastmath={"contract"})
+@kernel(fastmath={"contract"}, **CALLEE)
 def _grid_weights(
     layout: Ints, taps: Floats, rule: int, level: int, position: int, work: Floats
 ) -> tuple[int, int, bool]:
@@ -62,7 +62,7 @@ def _grid_weights(
     return low, high, cut
 
 
-@kernel(fastmath={"contract"})
+@kernel(fastmath={"contract"}, **CALLEE)
 def _variance(psi: Floats, start: int, left: Ints, weights: Floats) -> float:
     """‖Gᵀψ‖², where ψ begins at the grid point `start` and may wrap around the end."""
     unwrapped = min(len(psi), len(left) - start)
@@ -80,7 +80,7 @@ def _variance(psi: Floats, start: int, left: Ints, weights: Floats) -> float:
     return total + own * own + following * following
 
 
-@kernel
+@kernel(**LEAN)
 def level_variances(
     layout: Ints,
     taps: Floats,

@@ -6,7 +6,7 @@ and odd entries, with the boundary rule applied, so that the filters run over pl
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._wavelet.layout import COUNT, DETAIL, FIRST, OFFSET, PERIODIC, SMOOTH, SYMMETRIC
 
@@ -41,7 +41,7 @@ def stored(values: Floats, layout: Ints, part: int, level: int) -> Floats:
     return values[offset : offset + layout[part, level, COUNT]]
 
 
-@kernel
+@kernel(**CALLEE)
 def _read(source: Floats, start: int, step: int, rule: int, out: Floats) -> None:
     """`out`[k] = `source`[`start` + `step`·k], for a step of 1 or 2."""
     if start >= 0 and start + step * len(out) <= len(source):
@@ -58,7 +58,7 @@ def _read(source: Floats, start: int, step: int, rule: int, out: Floats) -> None
         out[k] = source[position] if position >= 0 else 0.0
 
 
-@kernel(fastmath=_FUSED)
+@kernel(fastmath=_FUSED, **CALLEE)
 def _correlate(a: Floats, b: Floats, taps: Floats, out: Floats) -> None:
     """`out`[k] = Σⱼ `taps`[2j]·`a`[k + j] + `taps`[2j + 1]·`b`[k + j]."""
     pairs = len(taps) // 2
@@ -74,13 +74,13 @@ def _correlate(a: Floats, b: Floats, taps: Floats, out: Floats) -> None:
 
 
 # Not fused: the Haar detail of two equal values must be exactly zero.
-@kernel
+@kernel(**CALLEE)
 def _add_pair(a: Floats, a_weight: float, b: Floats, b_weight: float, out: Floats) -> None:
     for k in range(len(out)):
         out[k] += a_weight * a[k] + b_weight * b[k]
 
 
-@kernel
+@kernel(**LEAN)
 def analyse(
     smooths: Floats,
     details: Floats,
@@ -114,7 +114,7 @@ def analyse(
             _correlate(even, odd, taps[1], detail[begin:end])
 
 
-@kernel
+@kernel(**LEAN)
 def synthesise(
     smooths: Floats,
     details: Floats,
@@ -154,7 +154,7 @@ def synthesise(
                 _interleave(even, odd, target[2 * begin - skipped : 2 * (begin + count) - skipped])
 
 
-@kernel
+@kernel(**CALLEE)
 def _interleave(even: Floats, odd: Floats, out: Floats) -> None:
     for k in range(len(out) // 2):
         out[2 * k], out[2 * k + 1] = even[k], odd[k]
@@ -162,7 +162,7 @@ def _interleave(even: Floats, odd: Floats, out: Floats) -> None:
         out[-1] = even[len(out) // 2]
 
 
-@kernel
+@kernel(**LEAN)
 def add_dilated(
     source: Floats, taps: Floats, lead: int, stride: int, out: Floats, start: int, stop: int
 ) -> None:

@@ -2,7 +2,7 @@
 
 import math
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import LEAN, REORDER, kernel
 from nprpy._core.types import Floats
 
 
@@ -12,21 +12,21 @@ def _shrunk(value: float, cut: float, soft: bool) -> float:
     return kept if abs(value) > cut else 0.0
 
 
-@kernel
+@kernel(**LEAN)
 def shrink(values: Floats, cut: float, soft: bool, out: Floats) -> None:
     """Zero the values within ±`cut`, and if `soft` move the others towards zero by it."""
     for i in range(len(values)):
         out[i] = _shrunk(values[i], cut, soft)
 
 
-@kernel
+@kernel(**LEAN)
 def shrink_each(values: Floats, cuts: Floats, soft: bool, out: Floats) -> None:
     """`shrink` with a threshold for each value."""
     for i in range(len(values)):
         out[i] = _shrunk(values[i], cuts[i], soft)
 
 
-@kernel(fastmath=REORDER)
+@kernel(fastmath=REORDER, **LEAN)
 def shrunk_error(values: Floats, cut: float, soft: bool, targets: Floats, unit: float) -> float:
     """The squared distance from the shrunk values to the targets, in multiples of `unit`."""
     total, scale = 0.0, 1 / unit
@@ -36,7 +36,7 @@ def shrunk_error(values: Floats, cut: float, soft: bool, targets: Floats, unit: 
     return total
 
 
-@kernel
+@kernel(**LEAN)
 def least_risk(sizes: Floats, sigma: float) -> tuple[float, float]:
     """The threshold among the ascending `sizes` with the least SURE, and that risk over σ²."""
     count = len(sizes)

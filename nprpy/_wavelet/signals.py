@@ -8,14 +8,11 @@ from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._graphics import par, plot
 from nprpy._random import rnorm
-
-_PLACES = (0.1, 0.13, 0.15, 0.23, 0.25, 0.4, 0.44, 0.65, 0.76, 0.78, 0.81)
-_JUMPS = (4, -5, 3, -4, 5, -4.2, 2.1, 4.3, -3.1, 2.1, -4.2)
-_HEIGHTS = (4, 5, 3, 4, 5, 4.2, 2.1, 4.3, 3.1, 5.1, 4.2)
-_WIDTHS = (0.005, 0.005, 0.006, 0.01, 0.01, 0.03, 0.01, 0.01, 0.005, 0.008, 0.005)
+from nprpy._wavelet.signal_kernels import donoho_johnstone
 
 
 class WaveletCurve(Result):
@@ -71,51 +68,25 @@ def DJ_EX(
     7.0
     """
     n = checks.integer(n, "n", at_least=2)
-    require_memory(8.0 * n, f"four signals of {n:,} points", "use a smaller 'n'")
+    require_memory(12.0 * n, f"four signals of {n:,} points", "use a smaller 'n'")
     signal, rsnr = checks.number(signal, "signal", at_least=0), checks.number(rsnr, "rsnr", above=0)
     noisy, plotfn = checks.flag(noisy, "noisy"), checks.flag(plotfn, "plotfn")
-    x = np.arange(1.0, n + 1) / n
-    signals = {
-        "blocks": _steps(x, _PLACES, _JUMPS),
-        "bumps": _bumps(x),
-        "heavi": 4 * np.sin(4 * np.pi * x) + _steps(x, (0.3, 0.72), (-2, 2)),
-        "doppler": _chirp(x, 1.9),
-    }
-    for values in signals.values():
-        spread = values.std(ddof=1)
-        values *= signal / spread if spread else np.nan
-        if noisy:
-            values += rnorm(n, sd=signal / rsnr)
+    signals = np.empty((4, n))
+    map_blocks(lambda start, stop: donoho_johnstone(signals, start, stop), n, cost_each=50)
+    spreads = signals.std(axis=1, ddof=1).tolist()
+    signals *= [[signal / spread if spread else np.nan] for spread in spreads]
+    if noisy:
+        signals += rnorm(4 * n, sd=signal / rsnr).reshape(4, n)
     if plotfn:
-        _plot_signals(x, signals)
-    return DonohoJohnstone(**signals)
+        _plot_signals(signals)
+    return DonohoJohnstone(**dict(zip(DonohoJohnstone._fields, signals, strict=True)))
 
 
-def _steps(x: Floats, places: tuple[float, ...], jumps: tuple[float, ...]) -> Floats:
-    """A step function of sorted x, which is halfway up exactly at a jump."""
-    edges = np.column_stack([x.searchsorted(places), x.searchsorted(places, "right")]).ravel()
-    heights = np.concatenate([[0], np.repeat(jumps, 2).cumsum() / 2])
-    return heights.repeat(np.diff(edges, prepend=0, append=len(x)))
-
-
-def _bumps(x: Floats) -> Floats:
-    total = np.zeros(len(x))
-    for place, height, width in zip(_PLACES, _HEIGHTS, _WIDTHS, strict=True):
-        near = slice(*x.searchsorted((place - width, place + width)))
-        total[near] += height * (1 - np.abs(x[near] - place) / width) ** 4
-    return total
-
-
-def _chirp(t: Floats, speed: float) -> Floats:
-    values: Floats = np.sqrt(t * (1 - t)) * np.sin(speed * np.pi / (t + 0.05))
-    return values
-
-
-def _plot_signals(x: Floats, signals: dict[str, Floats]) -> None:
+def _plot_signals(signals: Floats) -> None:
     before = par(mfrow=(2, 2))
     titles = ("Blocks", "Bumps", "HeaviSine", "Doppler")
-    for title, values in zip(titles, signals.values(), strict=True):
-        plot(x, values, type="l", ylab=title)
+    for title, values in zip(titles, signals, strict=True):
+        plot(np.arange(1, len(values) + 1) / len(values), values, type="l", ylab=title)
     par(before)
 
 
@@ -142,7 +113,8 @@ def doppler(t: Data) -> Floats:
     if ((points < 0) | (points > 1)).any():
         warn("NaNs produced: 't' has values outside [0, 1]")
     with np.errstate(all="ignore"):
-        return _chirp(points, 2.1)
+        values: Floats = np.sqrt(points * (1 - points)) * np.sin(2.1 * np.pi / (points + 0.05))
+    return values
 
 
 @r_call("wavethresh::example.1")
