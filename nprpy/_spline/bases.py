@@ -1,6 +1,7 @@
 """Regression spline bases: `bs`, `ns` and the truncated powers."""
 
 import numpy as np
+import scipy
 
 from nprpy._core import checks
 from nprpy._core.attributes import Term, with_attributes
@@ -8,7 +9,6 @@ from nprpy._core.limits import require_memory, require_time
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
-from nprpy._core.sorting import sort
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._spline.bspline_kernels import combine_rows, spread_rows, truncated_powers
@@ -155,18 +155,19 @@ def ns(
     """
     x = checks.numeric_vector(x, "x", allow="nan")
     intercept = checks.flag(intercept, "intercept")
-    if Boundary_knots is None and len(present := x[~np.isnan(x)]) == 1:
-        Boundary_knots = present * [7 / 8, 9 / 8]
+    if Boundary_knots is None and np.count_nonzero(x == x) == 1:
+        Boundary_knots = x[x == x] * [7 / 8, 9 / 8]
     left, right = _boundary(x, Boundary_knots)
     inner = _inner_knots(x, df, knots, 1 + intercept, left, right)
-    if (inner == right).any() or (knots is None and (inner == left).any()):
+    if right in inner.tolist() or (knots is None and left in inner.tolist()):
         raise ValueError("the inner 'knots' fall on a boundary knot; are the 'x' heavily tied?")
     basis = bsplines(np.sort(inner), left, right)
     values = _matrix(len(x), basis.size - 2 - (not intercept))
     natural = _natural_combinations(basis, intercept)
+    evaluate = basis.at if Boundary_knots is None else basis.natural_at
 
     def fill(start: int, stop: int) -> None:
-        combine_rows(*basis.natural_at(x[start:stop]), natural, values[start:stop])
+        combine_rows(*evaluate(x[start:stop]), natural, values[start:stop])
 
     map_blocks(fill, len(x), cost_each=20 + 2 * values.shape[1])
     return _remembering("ns", values, x, basis, inner, intercept)
@@ -240,11 +241,19 @@ def _inner_knots(
     if count <= 0:
         return np.empty(0)
     require_memory((len(x) + 20.0) * count, f"a basis with df = {df}", _FEWER_COLUMNS)
-    inside = sort(x[(x >= left) & (x <= right)])
+    ordered = np.sort(x)  # any NaN come last
+    inside = ordered[ordered.searchsorted(left) : ordered.searchsorted(right, "right")]
     if not len(inside):
         raise ValueError("no 'x' lies within 'Boundary_knots', so 'df' cannot place the knots")
     step = 1 / (count + 1)
     inner = np.array([sorted_quantile(inside, i * step) for i in range(1, count + 1)])
+    if inner[0] == left or inner[-1] == right:
+        _shove_inwards(inner, left, right)
+    return inner
+
+
+def _shove_inwards(inner: Floats, left: float, right: float) -> None:
+    """Move knots on a boundary an eighth of the way to the nearest other knot."""
     moved = False
     for side, end, nearest in (("left", left, np.min), ("right", right, np.max)):
         if (on_end := inner == end).all():
@@ -254,7 +263,6 @@ def _inner_knots(
             moved = True
     if moved:
         warn("shoving 'interior' knots matching boundary knots to inside")
-    return inner
 
 
 def _natural_combinations(basis: BSplines, intercept: bool) -> Floats:
@@ -263,9 +271,14 @@ def _natural_combinations(basis: BSplines, intercept: bool) -> Floats:
     require_memory(2.0 * size * size, f"a natural spline with {size} knots", _FEWER_COLUMNS)
     # On the unit scale the second derivatives cannot overflow.
     unit = BSplines((basis.knots - basis.left) / (basis.right - basis.left), 3, 0.0, 1.0)
-    curvature = unit.at(np.array([0.0, 1.0]), 2).dense(size)
+    curvature = unit.at(np.array([0.0, 1.0]), 2).dense(size)[:, skipped:]
+    # LAPACK itself, because numpy.linalg.qr would take half the time of a small call.
+    reflectors, scales, _, _ = scipy.linalg.lapack.dgeqrf(curvature.T)
+    wanted = np.eye(size - skipped, size - skipped - 2, -2)
     combinations = np.zeros((size, size - skipped - 2))
-    combinations[skipped:] = np.linalg.qr(curvature.T[skipped:], mode="complete").Q[:, 2:]
+    combinations[skipped:] = scipy.linalg.lapack.dormqr("L", "N", reflectors, scales, wanted, size)[
+        0
+    ]
     return combinations
 
 
@@ -277,7 +290,7 @@ def _matrix(rows: int, columns: int) -> Floats:
 def _remembering(
     kind: str, values: Floats, x: Floats, basis: BSplines, inner: Floats, intercept: bool
 ) -> SplineBasis:
-    if (missing := np.isnan(x)).any():
+    if np.count_nonzero(missing := np.isnan(x)):
         values[missing] = np.nan
     ends = np.array([basis.left, basis.right])
     attributes = {

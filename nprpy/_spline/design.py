@@ -69,7 +69,7 @@ class BSplines(NamedTuple):
         """`at`, but continued along the tangents."""
         design = self.at(x, deriv)
         for end, outside in ((self.left, x < self.left), (self.right, x > self.right)):
-            if not outside.any():
+            if not np.count_nonzero(outside):
                 continue
             point = np.array([end])
             if deriv == 0:

@@ -43,6 +43,12 @@ def default_knot_count(points: int) -> int:
     return int(200 + (points - 3200) ** 0.2)
 
 
+def _diagonal_sums(band: Floats) -> tuple[float, float]:
+    """The trace, and R's part of it, which omits both ends and is empty below four knots."""
+    inner = float(np.add.reduce(band[2:-3, 0]))
+    return inner + sum(band[:2, 0].tolist()) + sum(band[max(len(band) - 3, 2) :, 0].tolist()), inner
+
+
 class SplineSpace:
     """The cubic splines with given distinct `knots`, seen at sorted `points` in [0, 1]."""
 
@@ -77,14 +83,12 @@ class WeightedSpline:
         self.weights = weights
         self.gram = np.zeros((space.size, 4), weights.dtype)
         banded.add_gram(*space.design, weights, self.gram)
-        # R leaves out the ends, which with fewer than four knots is everything.
-        inner = slice(2, -3) if space.size > 5 else slice(None)
-        data, penalty = self.gram[:, 0].real, space.penalty[:, 0]
-        total = data.sum()
+        total, inner = _diagonal_sums(self.gram.real)
+        whole_penalty, inner_penalty = _diagonal_sums(space.penalty)
         #: The λ at which the data and the penalty weigh about the same.
-        self.ratio = float((data[inner].sum() or total) / penalty[inner].sum())
+        self.ratio = (inner or total) / (inner_penalty or whole_penalty)
         #: The λ above which the normal equations are not used.
-        self.stiff_lambda = float(_STIFF * total / penalty.sum())
+        self.stiff_lambda = _STIFF * total / whole_penalty
 
     def lambda_at(self, spar: float) -> float:
         """λ on R's scale-free axis."""

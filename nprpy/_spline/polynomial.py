@@ -92,7 +92,7 @@ def poly(
     >>> attr(poly([1, 2, 3, 4, 5], 2), "coefs").norm2.round(6)
     array([ 1.,  5., 10., 14.])
     """
-    if len(more) == 1 and np.size(more[0]) == 1 and (np.ndim(more[0]) == 0 or np.size(x) > 1):
+    if len(more) == 1 and (np.isscalar(more[0]) or np.size(more[0]) == 1 < np.size(x)):
         degree, more = more[0], ()
     degree = checks.integer(degree, "degree", at_least=1)
     raw = checks.flag(raw, "raw")
@@ -144,19 +144,19 @@ def _orthonormalise(x: Floats, degree: int) -> tuple[Floats, PolyCoefs]:
     """Lanczos's process, which gives a row per degree, and the recurrence that it finds."""
     if len(set(x[: 4 * degree].tolist())) <= degree and len(np.unique(x)) <= degree:
         raise ValueError("'degree' must be less than the number of distinct points in 'x'")
-    mean = x.sum() / len(x)
+    mean = float(x.sum()) / len(x)
     centred = x - mean
     table = np.empty((degree + 1, len(x)))
     table[0] = len(x) ** -0.5
     alpha, norm2 = [], [1.0, float(len(x))]
     for k in range(degree):
         earlier, following = table[: k + 1], np.multiply(centred, table[k], out=table[k + 1])
-        overlap = earlier @ following
-        following -= overlap @ earlier
+        overlap = earlier.dot(following)
+        following -= overlap.dot(earlier)
         # Rounding leaves a little of the earlier polynomials, which outliers would blow up.
-        following -= (earlier @ following) @ earlier
-        square = float(following @ following)
-        alpha.append(mean + overlap[k])
+        following -= earlier.dot(following).dot(earlier)
+        square = float(following.dot(following))
+        alpha.append(mean + overlap.item(k))
         norm2.append(norm2[-1] * square)
         if not sys.float_info.min < norm2[-1] < math.inf:
             raise ValueError(f"the powers of 'x' up to {degree} are out of range; rescale it")

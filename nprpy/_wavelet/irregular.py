@@ -5,10 +5,10 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
-from nprpy._core.result import Result
+from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.sorting import sort_with_order, take
-from nprpy._core.threads import map_tasks
+from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._wavelet.irregular_kernels import level_variances, locate_grid
 from nprpy._wavelet.layout import BOUNDARIES, DETAIL
@@ -19,10 +19,22 @@ from nprpy._wavelet.transform import wd
 class Griddata(Result):
     """The result of `makegrid`."""
 
+    _r_names = ("gridt", "gridy", "G", "Gindex")
+
     gridt: Floats
     gridy: Floats
-    G: Floats
-    Gindex: Ints
+    _weights: Floats
+    _left: Ints
+
+    @lazy_field
+    def G(self) -> Floats:
+        """The weight of each grid point's left neighbour."""
+        return self._weights
+
+    @lazy_field
+    def Gindex(self) -> Ints:
+        """That neighbour's rank among the data, from 0."""
+        return self._left
 
 
 @r_call("wavethresh::makegrid")
@@ -69,7 +81,7 @@ def makegrid(t: Data, y: Data, gridn: int | None = None) -> Griddata:
     locate_grid(times, grid, left, weights)
     values = take(y, order)
     gridy = weights * take(values, left) + (1 - weights) * take(values[1:], left)
-    return Griddata(gridt=grid, gridy=gridy, G=weights, Gindex=left)
+    return Griddata(gridt=grid, gridy=gridy, _weights=weights, _left=left)
 
 
 @r_call("wavethresh::irregwd", lacks=("verbose",))
@@ -108,14 +120,14 @@ def irregwd(
         raise ValueError(f"the 'gridn' of 'gd' must be a power of two, but is {len(gd.gridy)}")
     plain = wd(gd.gridy, filter_number, family, bc=bc)
     taps, rule = plain.filter._taps, BOUNDARIES.index(plain.bc)
-    left, weights, n = gd.Gindex.copy(), gd.G.copy(), len(gd.gridy)
-    variances = np.empty(len(plain._details))
+    n, variances = len(gd.gridy), np.empty(len(plain._details))
 
-    def fill(level: int) -> None:
-        work, out = np.empty((4, n + taps.shape[1])), variances[plain._span(DETAIL, level, True)]
-        level_variances(plain._layout, taps, rule, level, left, weights, work, out)
+    def fill(start: int, stop: int) -> None:
+        work = np.empty((2 if plain._is_periodic else 3, n + taps.shape[1]))
+        fixed = plain._layout, taps, rule, gd._left, gd._weights
+        level_variances(*fixed, work, variances, start, stop - 1)
 
-    map_tasks(fill, range(plain.nlevels), cost=2.0 * n * plain.nlevels * taps.shape[1])
+    map_blocks(fill, plain.nlevels, cost_each=2.0 * n * taps.shape[1])
     return Irregwd(**plain._state(), c=variances)
 
 

@@ -8,8 +8,13 @@ import numpy as np
 
 from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._wavelet.kernels import folded
+from nprpy._wavelet.kernels import folded, stored
 from nprpy._wavelet.layout import COUNT, DETAIL, FIRST, PERIODIC, SMOOTH
+
+_TILE = 512
+#: For a move of 0, 1 or more observations between grid points: whether the two open sums stay, the
+#: second becomes the first, the first is finished, and the second is finished too.
+_STEPS = np.array([[1.0, 0, 0, 0], [0, 1, 1, 0], [0, 0, 1, 1]])
 
 
 @kernel(**LEAN)
@@ -28,20 +33,17 @@ def locate_grid(times: Floats, grid: Floats, left: Ints, weights: Floats) -> Non
 
 @kernel(fastmath={"contract"}, **CALLEE)
 def _grid_weights(
-    layout: Ints, taps: Floats, rule: int, level: int, position: int, work: Floats
+    layout: Ints, taps: Floats, rule: int, level: int, position: int, psi: Floats, spare: Floats
 ) -> tuple[int, int, bool]:
-    """Leave ψ of one stored detail in `work`[0]. Returns its support, and whether an end cut it."""
+    """Leave ψ of one stored detail in `psi`. Returns its support, and whether an end cut it."""
     top, length = layout.shape[1] - 1, taps.shape[1]
     low, high, cut = position, position + 1, False
-    work[(top - level) % 2, position] = 1.0
+    source, target = (spare, psi) if (top - level) % 2 else (psi, spare)
+    source[position] = 1.0
     for j in range(level, top):
-        source, target = work[(top - j) % 2], work[(top - j - 1) % 2]
-        weights, count = taps[1 if j == level else 0], layout[SMOOTH, j + 1, COUNT]
-        origin = (
-            2 * layout[DETAIL, j, FIRST] + 2 - length
-            if j == level
-            else 2 * layout[SMOOTH, j, FIRST]
-        )
+        row = 1 if j == level else 0
+        weights, count = taps[row], layout[SMOOTH, j + 1, COUNT]
+        origin = 2 * layout[DETAIL if row else SMOOTH, j, FIRST] + row * (2 - length)
         origin -= layout[SMOOTH, j + 1, FIRST]
         begin, end = origin + 2 * low, origin + 2 * high + length - 2
         if begin < 0 or end > count:
@@ -49,55 +51,74 @@ def _grid_weights(
             mirrored = max(min(begin, 2 * count - end), 0), min(max(end, -begin), count)
             begin, end = (0, count) if rule == PERIODIC else mirrored
         for i in range(begin, end):
-            target[i] = 0.0
-        for k in range(low, high):
-            at, value = origin + 2 * k, source[k]
-            if at >= 0 and at + length <= count:
-                for m in range(length):
-                    target[np.uintp(at + m)] += weights[m] * value
-            else:
-                for m in range(length):
-                    target[folded(at + m, count, rule)] += weights[m] * value
-        low, high = begin, end
+            target[np.uintp(i)] = 0.0
+        # The entries from `inner` to `outer` reach no end, and are spread a pair of taps at a time.
+        inner = min(max(low, (1 - origin) // 2), high)
+        outer = max(min(high, (count - length - origin) // 2 + 1), inner)
+        for tile in range(inner, outer, _TILE):
+            values = source[tile : min(tile + _TILE, outer)]
+            for m in range(0, length, 2):
+                even, odd, pairs = weights[m], weights[m + 1], target[origin + 2 * tile + m :]
+                for k in range(len(values)):
+                    value = values[k]
+                    pairs[2 * k] += even * value
+                    pairs[2 * k + 1] += odd * value
+        for near_end in range(low, high - (outer - inner)):
+            k = near_end + (near_end >= inner) * (outer - inner)
+            for m in range(length):
+                target[folded(origin + 2 * k + m, count, rule)] += weights[m] * source[k]
+        low, high, source, target = begin, end, target, source
     return low, high, cut
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath={"contract"}, inline="always")
 def _variance(psi: Floats, start: int, left: Ints, weights: Floats) -> float:
     """‖Gᵀψ‖², where ψ begins at the grid point `start` and may wrap around the end."""
-    unwrapped = min(len(psi), len(left) - start)
-    total = own = following = 0.0
+    i = min(len(psi), len(left) - start) % len(psi)
+    closed = passed = own = following = 0.0
     previous = -2
-    for piece, begin in ((psi[unwrapped:], 0), (psi[:unwrapped], start)):
-        lefts, shares = left[begin:], weights[begin:]
-        for i in range(len(piece)):
-            # Arithmetic in place of branches, which random gaps would mispredict.
-            step, previous = lefts[i] - previous, lefts[i]
-            same, adjacent = 1.0 * (step == 0), 1.0 * (step == 1)
-            total += (1 - same) * own * own + (1 - same - adjacent) * following * following
-            own = same * own + (adjacent * following + shares[i] * piece[i])
-            following = same * following + (1 - shares[i]) * piece[i]
-    return total + own * own + following * following
+    for _ in range(len(psi)):
+        at = np.uintp((start + i) & (len(left) - 1))
+        step = np.uintp(min(left[at] - previous, 2))
+        previous, value = left[at], psi[np.uintp(i)]
+        i = i + 1 if i + 1 < len(psi) else 0
+        # A table in place of branches, which random gaps would mispredict.
+        same, adjacent, ends, skips = (
+            _STEPS[step, 0],
+            _STEPS[step, 1],
+            _STEPS[step, 2],
+            _STEPS[step, 3],
+        )
+        closed += ends * own * own
+        passed += skips * following * following
+        share = weights[at] * value
+        own = same * own + (adjacent * following + share)
+        following = same * following + (value - share)
+    return closed + passed + own * own + following * following
 
 
-@kernel(**LEAN)
+@kernel(fastmath={"contract"}, **LEAN)
 def level_variances(
     layout: Ints,
     taps: Floats,
     rule: int,
-    level: int,
     left: Ints,
     weights: Floats,
     work: Floats,
     out: Floats,
+    coarsest: int,
+    finest: int,
 ) -> None:
-    """The variance of each stored detail of a level. Most are shifts of the middle one."""
-    n, middle = len(left), len(out) // 2
-    stride = n >> level
-    low, high, cut = _grid_weights(layout, taps, rule, level, middle, work[:2])
-    for k in range(len(out)):
-        start, psi = low + (k - middle) * stride, work[0, low:high]
-        if rule != PERIODIC and (cut or start < 0 or start + len(psi) > n):
-            start, stop, _ = _grid_weights(layout, taps, rule, level, k, work[2:])
-            psi = work[2, start:stop]
-        out[k] = _variance(psi, start & (n - 1), left, weights)
+    """The variance of each stored detail of some levels. Most are shifts of the middle one."""
+    n = len(left)
+    shared, spare, own = work[0], work[1], work[-1]
+    for level in range(coarsest, finest + 1):
+        variances, stride = stored(out, layout, DETAIL, level), n >> level
+        middle = len(variances) // 2
+        low, high, cut = _grid_weights(layout, taps, rule, level, middle, shared, spare)
+        for k in range(len(variances)):
+            start, psi = low + (k - middle) * stride, shared[low:high]
+            if rule != PERIODIC and (cut or start < 0 or start + len(psi) > n):
+                start, stop, _ = _grid_weights(layout, taps, rule, level, k, own, spare)
+                psi = own[start:stop]
+            variances[k] = _variance(psi, start & (n - 1), left, weights)

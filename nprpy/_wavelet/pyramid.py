@@ -19,7 +19,7 @@ _EVERYTHING = 2**62
 def decompose(data: Floats, layout: Ints, wavelet: WaveletFilter, bc: str) -> tuple[Floats, Floats]:
     """The vectors C and D of the decimated transform."""
     smooths, details = np.empty(total(layout, SMOOTH)), np.empty(total(layout, DETAIL))
-    smooths[: len(data)] = data
+    map_blocks(lambda a, b: np.copyto(smooths[a:b], data[a:b]), len(data), cost_each=1)
     fixed = (smooths, details, layout, wavelet._taps, BOUNDARIES.index(bc))
     level = layout.shape[1] - 2
     while level >= 0 and layout.item(SMOOTH, level, COUNT) >= _LONG_LEVEL:

@@ -18,7 +18,7 @@ from nprpy._wavelet.layout import DETAIL
 from nprpy._wavelet.objects import Wd
 from nprpy._wavelet.policies import universal
 from nprpy._wavelet.shrink_kernels import least_risk
-from nprpy._wavelet.transform import dyadic_series, wd, wr
+from nprpy._wavelet.transform import transform_series, wr
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -144,7 +144,7 @@ def wavelet_regression(
     >>> round(wavelet_regression(DJ_EX(noisy=True).doppler).sigma, 1)
     1.0
     """
-    transform = wd(dyadic_series(y, "y"), filter_number, family)
+    transform = transform_series(y, "y", filter_number, family, "wavelet", "periodic")
     policy = checks.option(policy, "policy", ("universal", "sure"))
     type = checks.option(type, "type", ("soft", "hard"))
     chosen = Chosen(transform, range(transform.nlevels), False, False)

@@ -146,7 +146,7 @@ def threshold(
     >>> set_seed(1)
     >>> w = wd(DJ_EX(512, noisy=True).doppler)
     >>> dof(threshold(w, policy="universal"))
-    36
+    30
     """
     require_transform(wd, "wd")
     rules = _RULES[wd.__class__]

@@ -4,11 +4,12 @@ import time
 from typing import Literal, overload
 
 from nprpy._core import checks
+from nprpy._core.coerce import to_floats
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._wavelet.filters import find_filter
-from nprpy._wavelet.layout import COUNT, DETAIL, SMOOTH, standard_layout
+from nprpy._wavelet.layout import COUNT, DETAIL, OFFSET, SMOOTH, standard_layout
 from nprpy._wavelet.objects import Transform, Wd, Wst, require_transform
 from nprpy._wavelet.pyramid import average_shifts, decompose, decompose_stationary, reconstruct
 
@@ -55,7 +56,22 @@ def wd(
     >>> accessD(w, level=1).round(6)
     array([-7., -2.])
     """
-    values = dyadic_series(data, "data")
+    return transform_series(data, "data", filter_number, family, type, bc)
+
+
+def transform_series(
+    data: Data, name: str, filter_number: int, family: str, type: str, bc: str
+) -> Wd:
+    """`wd`, for data that the user knows by `name`."""
+    # The transform makes its own copy, and any value that is not finite reaches level 0.
+    values = to_floats(data, name)
+    if values.ndim != 1:
+        values = checks.numeric_vector(values, name)
+    if len(values) < 2 or len(values).bit_count() != 1:
+        raise ValueError(
+            f"the length of {name!r} must be a power of two from 2 up, but is {len(values)}; "
+            "makegrid() interpolates data onto such a grid"
+        )
     wavelet = find_filter(filter_number, family)
     type = checks.option(type, "type", ("wavelet", "station"))
     if bc == "interval":
@@ -71,6 +87,9 @@ def wd(
         smooths, details = decompose_stationary(values, wavelet)
     else:
         raise ValueError('\'bc\' must be "periodic" for type="station"')
+    if not checks.all_finite(smooths[layout.item(SMOOTH, 0, OFFSET) :]):
+        checks.require_finite(values, name)
+        raise ValueError(f"the transform of {name!r} overflows; rescale it")
     return Wd(
         nlevels=levels,
         filter=wavelet,
@@ -81,17 +100,6 @@ def wd(
         _details=details,
         _layout=layout,
     )
-
-
-def dyadic_series(data: Data, name: str) -> Floats:
-    """Finite values whose number is a power of two."""
-    values = checks.numeric_vector(data, name)
-    if len(values) < 2 or len(values).bit_count() != 1:
-        raise ValueError(
-            f"the length of {name!r} must be a power of two from 2 up, but is {len(values)}; "
-            "makegrid() interpolates data onto such a grid"
-        )
-    return values
 
 
 @overload
