@@ -16,7 +16,9 @@ from nprpy._formula.features import TrainingData, training_data
 def labelled_data(x: Data, y: Data, data: Data) -> tuple[TrainingData, pd.Categorical]:
     """The predictors of ``(x, y)`` or ``(formula, data)``, and their classes, at least two."""
     action = "na_omit" if isinstance(x, str) else "na_fail"
-    training = training_data(x, y, data, "y", subset=None, na_action=action, contrasts=True)
+    training = training_data(
+        x, y, data, "y", subset=None, na_action=action, contrasts=True, options={}
+    )
     if training.response is None:
         raise ValueError("the classes are missing: give 'y', or a response in the formula")
     return training, require_two_classes(training.classes(), training.response.name)

@@ -97,7 +97,8 @@ class Grower:
                     f"the limit is {MOST_SUBSET_LEVELS} levels, so merge some, or make the factor "
                     "ordered"
                 )
-            wide += [j] * (count > _QUICK_SUBSET_LEVELS)
+            if count > _QUICK_SUBSET_LEVELS:
+                wide.append(j)
         return wide
 
     def grow(

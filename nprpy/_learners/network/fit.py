@@ -226,7 +226,11 @@ def _examples(
         design, skipped = design_matrix(frame), int(frame.terms.intercept)
         inputs = checks.require_finite(design.x[:, skipped:], "x")
         features = Features(
-            names=design.names[skipped:], width=inputs.shape[1], terms=frame.terms, contrasts=True
+            names=design.names[skipped:],
+            width=inputs.shape[1],
+            terms=frame.terms,
+            contrasts=True,
+            arguments=None,
         )
         response, w, rows = frame.outcome(), frame.weights, frame.rows
     else:
@@ -237,7 +241,7 @@ def _examples(
         inputs, response = checks.numeric_matrix(x, "x"), to_variable(y, "y")
         n = checks.same_length(x=inputs, y=response.values)
         features = Features(
-            names=column_names(x), width=inputs.shape[1], terms=None, contrasts=True
+            names=column_names(x), width=inputs.shape[1], terms=None, contrasts=True, arguments=None
         )
         w = None if weights is None else checks.prior_weights(weights, n)
         rows = Rows(n=n, kept=None, omitted=None, pads=False)
