@@ -35,7 +35,8 @@ def simultaneous_value(
     """The method, "tube" or "sidak", and its c. `points` are those with a finite estimate."""
     length = curve_length(smoother, noise)
     if length is not None:
-        return "tube", tube_critical_value((length, 1.0), 1, level, df)
+        crit = tube_critical_value((length, 1.0), 1, level, df)
+        return "tube", math.inf if math.isnan(crit) else crit  # next to no degrees of freedom
     count = max(smoother.distinct_rows(points), 1)
     return "sidak", pointwise_value(-math.expm1(math.log(level) / count), df)
 
@@ -59,8 +60,9 @@ def curve_length(smoother: Smoother, noise: Floats) -> float | None:
         step = np.arange(len(arc)) - firsts[arc]
         points = np.minimum(starts[arc] + (stops - starts)[arc] * (step / parts[arc]), stops[arc])
         within = step[1:] > 0
-        cosines = smoother.correlations(points[:, None], noise)
-        pieces = np.where(within, np.arccos(cosines.clip(-1, 1)), 0.0)
+        # A band is two-sided, so a row and its negative are the same point.
+        cosines = np.abs(smoother.correlations(points[:, None], noise))
+        pieces = np.where(within, np.arccos(np.minimum(cosines, 1)), 0.0)
         if np.isnan(pieces).any():
             return None
         sums = np.add.reduceat(pieces, firsts)

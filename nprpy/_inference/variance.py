@@ -127,6 +127,8 @@ def variance_function(fit: object, h: Data = None, correct: bool = True) -> Vari
     """
     smoother = smoother_of(fit, "variance_function")
     correct = checks.flag(correct, "correct")
+    if not smoother.x.shape[1]:
+        raise ValueError("'fit' has no predictor for the variance to depend on")
     residuals = residuals_of(smoother)
     shares = residuals.shares()
     kept = (shares > INTERPOLATES) & (correct | (residuals.squares > 0))

@@ -80,6 +80,10 @@ def test_a_gap_breaks_the_curve():
 def test_a_constant_fit_needs_no_correction():
     band = r.confidence_band(r.kernel_regression(X, Y, 1e9))
     assert band.crit == pytest.approx(stats.t.isf(0.025, 79), rel=1e-5)
+    for formula in ("Y ~ 1", "Y ~ I(X - 0.31) - 1"):
+        assert r.confidence_band(r.lm(formula)).crit == pytest.approx(band.crit, rel=1e-5)
+    with pytest.raises(ValueError, match="no predictor"):
+        r.variance_function(r.lm("Y ~ 1"))
 
 
 @pytest.mark.parametrize("kernel", ["gaussian", "tricube"])

@@ -26,6 +26,15 @@ def first_at_least(x: Floats, start: int, origin: float, gap: float) -> int:
 
 
 @kernel(_nrt=False)
+def span(x: Floats, origin: float, radius: float) -> tuple[int, int]:
+    """Where the values with ``-radius <= x - origin < radius`` start and stop in sorted `x`."""
+    start = 0
+    for gap in (-radius, radius):
+        previous, start = start, first_at_least(x, start, origin, gap)
+    return previous, start
+
+
+@kernel(_nrt=False)
 def next_cell(targets: Floats, start: int, radius: float) -> tuple[int, float]:
     """The end and the centre of a cell of targets within `radius` of that centre.
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from nprpy._core.fastmath import exp
 from nprpy._core.kernel import REORDER, kernel
-from nprpy._core.sums.cells import first_at_least
+from nprpy._core.sums.cells import span
 from nprpy._core.types import Floats, Ints
 from nprpy._core.weights import GAUSSIAN, apply_weight
 
@@ -35,11 +35,10 @@ def neighbours(
     nearest, limit = 0.0, 1.0
     if code == GAUSSIAN:
         if len(columns) == 1:
-            middle = first_at_least(x, np.int64(0), point[0], 0.0)
+            middle, _ = span(x, point[0], 0.0)
             start, stop = max(middle - needed, 0), min(middle + needed, n)
         else:
-            start = first_at_least(x, np.int64(0), point[0], -math.sqrt(_CLOSE) * h)
-            stop = first_at_least(x, start, point[0], math.sqrt(_CLOSE) * h)
+            start, stop = span(x, point[0], math.sqrt(_CLOSE) * h)
         _distances(columns, start, stop, point, scale, weights)
         close = 0
         for i in range(stop - start):
@@ -47,14 +46,12 @@ def neighbours(
         limit = _CLOSE
         if close < needed:
             if len(columns) > 1:
-                start, stop = np.int64(0), n
+                start, stop = 0, n
                 _distances(columns, start, stop, point, scale, weights)
             nearest, limit = _smallest(weights, stop - start, needed)
             nearest, limit = nearest / unit, min(limit / unit, nearest / unit + _UNDERFLOW)
         limit = limit * (1 + 1e-15) + 2 * math.log(n) + 54 + 4 * min(needed, 11)
-    radius = math.sqrt(limit) * h * (1 + 1e-15)
-    start = first_at_least(x, np.int64(0), point[0], -radius)
-    stop = first_at_least(x, start, point[0], radius)
+    start, stop = span(x, point[0], math.sqrt(limit) * h * (1 + 1e-15))
     _distances(columns, start, stop, point, scale, weights)
     count, edge = 0, limit * unit
     for i in range(stop - start):
@@ -114,7 +111,7 @@ def log_sums(
     """
     weights, t, current, previous = work[0], work[1], work[2], work[3]
     for j in range(len(points)):
-        count, log_factor = neighbours(columns, points[j], h, code, np.int64(1), index, weights)
+        count, log_factor = neighbours(columns, points[j], h, code, 1, index, weights)
         total = weighted = 0.0
         for i in range(count):
             total += weights[i]

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from nprpy._core.kernel import REORDER, kernel
-from nprpy._core.sums.cells import first_at_least
+from nprpy._core.sums.cells import span
 from nprpy._core.sums.radial import neighbours
 from nprpy._core.types import Floats, Ints
 from nprpy._core.weights import GAUSSIAN
@@ -38,7 +38,7 @@ def _basis(
     """
     line, p = len(raw) == 1, len(terms)
     x, t = raw[0], point[0]
-    right = first_at_least(x, np.int64(0), t, 0.0) if line else 0
+    right = span(x, t, 0.0)[0]
     left = right - 1
     for i in range(count):
         basis[0, i] = 1.0
