@@ -1,14 +1,17 @@
 """Fast sorting of doubles, on several threads when there are many. No value may be NaN."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.threads import map_blocks, map_tasks, thread_count
 from nprpy._core.types import Array, Floats, Ints
 
 _WORTH_SPLITTING = 60_000
 _WORTH_PACKING = 400
 _LONGEST_INSERTION = 32
+_MOST_BUCKETS, _ROWS_PER_PART = 4096, 2**16
 _MAGNITUDE = 2**63 - 1
 
 
@@ -61,6 +64,31 @@ def take(values: Floats, order: Ints, out: Floats | None = None) -> Floats:
     return result
 
 
+def sort_roughly(columns: Sequence[Floats], width: float, out: Floats) -> bool:
+    """Copy the columns into the rows of `out`, so that the first is nowhere out of order by more
+    than `width`. Does nothing and returns False if that would be no faster than sorting."""
+    key, n = columns[0], len(columns[0])
+    lowest = float(key.min())
+    needed = (float(key.max()) - lowest) / width * (1 + 1e-9)
+    if not needed < _MOST_BUCKETS:
+        return False
+    grid, parts = (lowest, (1 + 1e-9) / width), range(0, n, _ROWS_PER_PART)
+    counts = np.zeros((len(parts), int(needed) + 2), np.int64)
+
+    def count(start: int) -> None:
+        _count_buckets(key[start : start + _ROWS_PER_PART], *grid, counts[parts.index(start)])
+
+    def scatter(start: int) -> None:
+        part = slice(start, start + _ROWS_PER_PART)
+        for column, row in zip(columns, out, strict=True):
+            _scatter(key[part], *grid, firsts[parts.index(start)].copy(), column[part], row)
+
+    map_tasks(count, parts, cost=n)
+    firsts = counts.T.cumsum().reshape(-1, len(parts)).T - counts
+    map_tasks(scatter, parts, cost=2 * n * len(columns))
+    return True
+
+
 def _sort_in_place(values: Array) -> None:
     parts = [values]
     while len(parts) < thread_count() and len(parts[0]) >= _WORTH_SPLITTING:
@@ -74,7 +102,7 @@ def _halve(values: Array) -> tuple[Array, Array]:
     return values[:middle], values[middle:]
 
 
-@kernel
+@kernel(**LEAN)
 def is_sorted(values: Floats) -> bool:
     """Whether no value is below the one before it."""
     for i in range(1, len(values)):  # noqa: SIM110
@@ -89,7 +117,7 @@ def _key(bits: int) -> int:
     return -(bits & _MAGNITUDE) if bits < 0 else bits
 
 
-@kernel
+@kernel(**LEAN)
 def _key_range(bits: Ints) -> tuple[int, int]:
     lowest = highest = _key(bits[0])
     for i in range(len(bits)):
@@ -99,13 +127,13 @@ def _key_range(bits: Ints) -> tuple[int, int]:
     return lowest, highest
 
 
-@kernel
+@kernel(**LEAN)
 def _pack(bits: Ints, first: int, lowest: int, shift: int, position_bits: int, keys: Ints) -> None:
     for i in range(len(bits)):
         keys[i] = ((_key(bits[i]) >> shift) - (lowest >> shift)) << position_bits | (first + i)
 
 
-@kernel
+@kernel(**LEAN)
 def _unpack(keys: Ints, position_bits: int, values: Floats, result: Floats) -> None:
     mask = (1 << position_bits) - 1
     for i in range(len(keys)):
@@ -113,13 +141,29 @@ def _unpack(keys: Ints, position_bits: int, values: Floats, result: Floats) -> N
         result[i] = values[keys[i]]
 
 
-@kernel
+@kernel(**LEAN)
 def _gather(values: Floats, order: Ints, result: Floats) -> None:
     for i in range(len(order)):
         result[i] = values[order[i]]
 
 
-@kernel
+@kernel(**LEAN)
+def _count_buckets(key: Floats, lowest: float, density: float, counts: Ints) -> None:
+    for i in range(len(key)):
+        counts[np.uint64(int((key[i] - lowest) * density))] += 1
+
+
+@kernel(**LEAN)
+def _scatter(
+    key: Floats, lowest: float, density: float, cursors: Ints, values: Floats, out: Floats
+) -> None:
+    for i in range(len(key)):
+        bucket = np.uint64(int((key[i] - lowest) * density))
+        out[np.uint64(cursors[bucket])] = values[i]
+        cursors[bucket] += 1
+
+
+@kernel(**LEAN)
 def _insertion_sort(values: Floats, order: Ints, most_moves: int) -> bool:
     """Sort nearly sorted values, and `order` with them. Gives up after `most_moves`."""
     for i in range(1, len(values)):

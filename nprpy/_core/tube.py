@@ -15,23 +15,17 @@ def tube_probability(c: float, const: Iterable[float], d: int, rdf: float = 0.0)
     for a curve of length κ₀ that is ``(κ₀, 1)``. `rdf` is the degrees of freedom of the variance
     estimate, and 0 or infinite if the variance is known.
     """
-    total = 0.0
-    for m, constant in zip(range(d + 1, 0, -1), const, strict=False):
-        if constant:
-            sphere = 2 * math.pi ** (m / 2) / math.gamma(m / 2)
-            total += 2 * constant * _radius_tail(c, m, rdf) / sphere
-    return total
+    return _probability(c, _terms(const, d), rdf)
 
 
 def tube_critical_value(
     const: Iterable[float], d: int = 1, cov: float = 0.95, rdf: float = 0.0
 ) -> float:
     """The c at which `tube_probability` is ``1 - cov``; NaN if there is none."""
-    constants = [float(value) for value in const]
+    terms = _terms(const, d)
 
     def excess(c: float) -> float:
-        probability = tube_probability(c, constants, d, rdf)
-        return math.log(max(probability, 1e-300) / (1 - cov))
+        return math.log(max(_probability(c, terms, rdf), 1e-300) / (1 - cov))
 
     low, high = 2.0, 4.0
     at_low, at_high = excess(low), excess(high)
@@ -45,13 +39,26 @@ def tube_critical_value(
         return math.nan
     # The log of the probability is nearly linear in c², so secants need only a few steps.
     last, at_last, c, at_c = low, at_low, high, at_high
-    while at_c != at_last and abs(c - last) > 1e-14 * c:
+    while at_c != at_last and abs(c - last) > 1e-10 * c:
         square = c * c - at_c * (c * c - last * last) / (at_c - at_last)
         last, at_last = c, at_c
         c = math.sqrt(square) if low * low <= square <= high * high else (low + high) / 2
         at_c = excess(c)
         low, high = (c, high) if at_c > 0 else (low, c)
     return c
+
+
+def _terms(const: Iterable[float], d: int) -> list[tuple[int, float]]:
+    """Each dimension m, with twice its constant over the area of the unit sphere in it."""
+    pairs = zip(range(d + 1, 0, -1), const, strict=False)
+    return [(m, float(k) * math.gamma(m / 2) / math.pi ** (m / 2)) for m, k in pairs if k]
+
+
+def _probability(c: float, terms: list[tuple[int, float]], rdf: float) -> float:
+    total = 0.0
+    for m, factor in terms:
+        total += factor * _radius_tail(c, m, rdf)
+    return total
 
 
 def _radius_tail(c: float, m: int, rdf: float) -> float:

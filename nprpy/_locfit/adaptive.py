@@ -33,7 +33,7 @@ class _Search:
     def at(self, which: Ints, h: Floats) -> _Trial:
         windows = self.estimator.windows
         sites = windows.sites(self.points[which], h)
-        coefs, sums, inverses, status = self.estimator.fit_at(sites)
+        coefs, sums, inverses, status, _ = self.estimator.fit_at(sites)
         df = (inverses * sums.spread).sum(axis=(1, 2))
         mass = windows.squared_mass(sites)
         variance = np.einsum("sj,sjk,sk->s", inverses[:, 0], sums.spread, inverses[:, 0])

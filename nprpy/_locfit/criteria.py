@@ -74,7 +74,7 @@ def _sweep(
     """`score_table`, with the vertices of all the trees fitted in one batch."""
     windows = estimator.windows
     box = bounding_box(windows.extent, model.xlim, model.ev)
-    points, _, cells, leaves, starts = forest_for(estimator, model, box, alphas[:, 0], alphas[:, 1])
+    points, _, cells, leaves, starts = forest_for(estimator, model, box, *alphas.T[:2].tolist())
     sites = vertex_sites(estimator, sample, model, points[:, :1], points[:, 1])
     table, polynomial = fit_vertices(estimator, model, sites, starts[:-1, 0])
     assert polynomial is not None

@@ -123,5 +123,5 @@ class LocfitEstimate(Record):
 
 def estimate(sample: LocfitSample, model: LocfitModel) -> LocfitEstimate:
     """Fit a model to a sample."""
-    surface = fit_surface(estimator_for(sample, model), sample, model)
+    surface = fit_surface(estimator_for(sample, model, rough=True), sample, model)
     return LocfitEstimate(sample=sample, model=model, surface=surface)

@@ -21,6 +21,8 @@ class LocalFits(NamedTuple):
     inverses: Floats
     #: How each fit ended: `FITTED`, `EMPTY` and so on.
     status: Ints
+    #: Whether every J is known to be regular.
+    regular: bool = False
 
 
 class Estimator(ABC):
@@ -42,8 +44,13 @@ def invert(matrices: Floats, null: float = 1.0) -> Floats:
     Where one is singular, its null eigenvalues get the reciprocal `null`. That is 1 in R, and the
     fit in a window with too few points depends on it.
     """
+    return invert_and_judge(matrices, null)[0]
+
+
+def invert_and_judge(matrices: Floats, null: float = 1.0) -> tuple[Floats, bool]:
+    """`invert`, and whether all the matrices are plainly regular."""
     inverses = np.empty(matrices.shape)
-    if invert_regular(matrices, inverses):
+    if doubtful := invert_regular(matrices, inverses):
         p = matrices.shape[1]
         invert_marked(matrices, inverses, np.empty((2 * p + 1, p)), null)
-    return inverses
+    return inverses, not doubtful

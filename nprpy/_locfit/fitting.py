@@ -42,13 +42,14 @@ _TROUBLE = {
 }
 
 
-def estimator_for(sample: LocfitSample, model: LocfitModel) -> Estimator:
-    """What fits the model's family."""
+def estimator_for(sample: LocfitSample, model: LocfitModel, rough: bool = False) -> Estimator:
+    """What fits the model's family. With `rough` it serves the model's own bandwidth only."""
     if model.family in (DENSITY, RATE):
         raise NotImplementedError("density and rate estimation are not implemented")
     if model.renorm:
         raise ValueError("'renorm' applies to density estimates only")
-    return (LeastSquares if is_least_squares(sample, model) else LocalLikelihood)(sample, model)
+    regression = LeastSquares if is_least_squares(sample, model) else LocalLikelihood
+    return regression(sample, model, rough)
 
 
 def fit_surface(estimator: Estimator, sample: LocfitSample, model: LocfitModel) -> LocfitSurface:
@@ -75,14 +76,14 @@ def vertex_sites(
     """The sites of the vertices, after that of the global fit if the estimator has one."""
     windows, first = estimator.windows, int(estimator.has_global_fit)
     sites = np.empty((first + len(points), windows.d + 2))
-    own = sites[first:]
-    own[:, :BANDWIDTH], own[:, BANDWIDTH], own[:, LEFT_OUT] = points, bandwidths, NO_ROW
+    sites.fill(NO_ROW)
+    sites[first:, :BANDWIDTH], sites[first:, BANDWIDTH] = points, bandwidths
     if model.ev.type == "crossval":
-        own[windows.order, LEFT_OUT] = np.arange(windows.n)
+        sites[first + windows.order, LEFT_OUT] = np.arange(windows.n)
     if first:
         sides = zip(*windows.extent.tolist(), model.scale.tolist(), strict=True)
         width = max((high - low) / scale for low, high, scale in sides)
-        sites[0] = [*centre_of(sample).tolist(), width or 1.0, EVERYWHERE]
+        sites[0] = [*centre_of(sample), width or 1.0, EVERYWHERE]
     return sites
 
 
@@ -96,7 +97,6 @@ def fit_vertices(
     windows, basis, d = estimator.windows, estimator.windows.basis, estimator.windows.d
     targets, step = basis.targets(model.deriv), _BATCH_NUMBERS // basis.size**2 + 1
     table, status = np.zeros((len(sites), 3 * d + 8)), np.empty(len(sites), np.int64)
-    table[:, -1] = model.deg
     for start in range(0, len(sites), step):
         batch, rows = sites[start : start + step], table[start : start + step]
         fits = estimator.fit_at(batch)
@@ -164,9 +164,12 @@ def _global_fit(
 
     For a singular design, R takes off one generalised inverse and adds back another.
     """
-    frame = np.array([site[:BANDWIDTH], site[BANDWIDTH] * model.scale])
+    *centre, width, _ = site.tolist()
+    frame = np.array([centre, [width * scale for scale in model.scale.tolist()]])
     coefs = curve = fits.coefs[0].copy()
-    taken, added = fits.inverses[0], invert(fits.sums.information[:1], null=0.0)[0]
+    taken = added = fits.inverses[0].copy()
+    if not fits.regular:
+        added = invert(fits.sums.information[:1], null=0.0)[0]
     if model.deriv:
         slopes = windows.basis.derivative(model.deriv) / frame[1, list(model.deriv)].prod()
         coefs, taken, added = coefs @ slopes, slopes.T @ taken @ slopes, slopes.T @ added @ slopes

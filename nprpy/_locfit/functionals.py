@@ -36,7 +36,7 @@ class Functionals:
         require_memory(
             6.0 * len(sites) * basis.size**2, "the weights of the fit", "use fewer vertices"
         )
-        _, sums, inverses, self.status = estimator.fit_at(sites)
+        _, sums, inverses, self.status, _ = estimator.fit_at(sites)
         # A coefficient is Σ wWy·(a polynomial): a row of the inverse, with the constant that starts
         # the solution at the local mean.
         self.solutions = inverses.copy()

@@ -55,18 +55,18 @@ class LocfitMesh(Record):
         return size + interpolation.BLEND_SLOTS
 
     def stencils(self, points: Floats, cubic: bool) -> Stencils:
-        """The slots and weights that give the value at each of d × m points."""
+        """The slots and weights that give the value at each of d × m points, a column each."""
         d, m = points.shape
         if self.kind == "none":
-            return np.empty((m, 0), np.int64), np.empty((m, 0))
+            return np.empty((0, m), np.int64), np.empty((0, m))
         if self.kind == "xbar":
-            slots = np.tile([0, *2 ** np.arange(d)], (m, 1))
-            return slots, np.column_stack([np.ones(m), points.T - self.vertices])
+            slots = np.append(0, 2 ** np.arange(d))[:, None].repeat(m, axis=1)
+            return slots, np.vstack([np.ones(m), points - self.vertices.T])
         cells, leaves = self._locate(points)
         blends = self.kind == "kdtree" and d == 2
         size = self.stencil_size(cubic) - (0 if blends else interpolation.BLEND_SLOTS)
-        found = leaves, points, cubic, np.empty((m, size), np.int64), np.empty((m, size))
-        interpolation.tensor_stencils(self.vertices, cells, *found)
+        found = leaves, points, cubic, np.empty((size, m), np.int64), np.empty((size, m))
+        interpolation.tensor_stencils(self.vertices, cells, *found, np.empty((4, m)))
         if blends:
             interpolation.blend_stencils(self.vertices, cells, self._splits, *found)
         return found[3:]
@@ -82,7 +82,7 @@ class LocfitMesh(Record):
         """Cells by their corners, and the one that holds each point."""
         d, m = points.shape
         if self.cells is not None:
-            leaves = np.empty(m, np.int64)
+            leaves = np.zeros(m, np.int64)
             interpolation.descend(self.cells, self._splits, points, leaves)
             return self.cells, leaves
         if self.counts is None:
@@ -114,7 +114,7 @@ class LocfitMesh(Record):
         value = [0.5, 0.5, 0, 0] + length * ([0, 0, 0.125, -0.125] if cubic else [0, 0, 0, 0])
         slope = [-1.5, 1.5, 0, 0] / length + [0, 0, -0.25, -0.25]
         weights = np.where((jet & bit)[:, :, None], slope, value).reshape(-1, 4)
-        return ((own << d) + jet).ravel(), np.stack(ends, axis=2).reshape(-1, 4), weights
+        return ((own << d) + jet).ravel(), np.array(ends).reshape(4, -1), weights.T.copy()
 
 
 def grid_points(margins: Sequence[Floats]) -> Floats:

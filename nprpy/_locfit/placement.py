@@ -20,11 +20,11 @@ _NEAR_LIMIT = 0.2
 
 def bounding_box(extent: Floats, xlim: Floats | None, ev: LocfitStructure) -> Floats:
     """The 2 × d box of the fit."""
-    box = extent.copy()
+    box = extent
     if xlim is not None:
         slack = _NEAR_LIMIT * (box[1] - box[0])
         near = np.array([xlim[0] > box[0] - slack, xlim[1] < box[1] + slack])
-        box[near] = xlim[near]
+        box = np.where(near, xlim, box)
         if (box[0] > box[1]).any():
             raise ValueError("'xlim' holds none of the data")
     if ev is not DEFAULT_TREE and (ev.ll.any() or ev.ur.any()):
@@ -36,12 +36,11 @@ def bounding_box(extent: Floats, xlim: Floats | None, ev: LocfitStructure) -> Fl
     return box
 
 
-def centre_of(sample: LocfitSample) -> Floats:
+def centre_of(sample: LocfitSample) -> list[float]:
     """The weighted mean of the predictors."""
-    if sample.weights is None:
-        return np.add.reduce(sample.x, axis=1) / sample.x.shape[1]  # type: ignore[no-any-return]
-    mean: Floats = (sample.x * (sample.weights / sample.weights.sum())).sum(axis=1)
-    return mean
+    x, w = sample.x, sample.weights
+    totals = np.add.reduce(x if w is None else x * (w / w.mean()), 1)
+    return [total / x.shape[1] for total in totals.tolist()]
 
 
 def bandwidths_at(
@@ -49,31 +48,32 @@ def bandwidths_at(
 ) -> Floats:
     """The bandwidth at each of m × d points."""
     windows = estimator.windows
+    if model.acri == "none" and isinstance(nn, float) and not nn:
+        return np.full(len(points), h)
     counts = windows.neighbour_count(np.full(len(points), nn))
     if model.acri != "none":
         return adaptive_bandwidths(estimator, model, points, counts, h)
-    if not counts.any():
-        return np.full(len(points), h)
     return np.maximum(windows.neighbour_distances(points, counts), h)
 
 
 def forest_for(
-    estimator: Estimator, model: LocfitModel, box: Floats, nn: Floats, h: Floats
+    estimator: Estimator, model: LocfitModel, box: Floats, nn: list[float], h: list[float]
 ) -> Forest:
     """An adaptive tree for each pair of `nn` and `h`."""
 
     def rule(points: Floats, owners: Ints) -> Floats:
-        return bandwidths_at(estimator, model, points, nn[owners], h[owners])
+        return bandwidths_at(estimator, model, points, np.take(nn, owners), np.take(h, owners))
 
-    fixed = np.where(nn if model.acri == "none" else 1, math.nan, h)
+    adaptive = model.acri != "none"
+    fixed = np.array([math.nan if adaptive or share else h[k] for k, share in enumerate(nn)])
     return grow_forest(box, model.scale, model.ev.cut, fixed, rule)
 
 
 def grid_margins(box: Floats, counts: tuple[int, ...]) -> list[Floats]:
     """Evenly spaced points on each axis of a box, rounded as R's are."""
     margins = []
-    for low, high, count in zip(*box, counts, strict=True):
-        steps = np.arange(count)
+    for low, high, count in zip(*box.tolist(), counts, strict=True):
+        steps = np.arange(float(count))
         margins.append((steps[::-1] * low + steps * high) / (count - 1))
     return margins
 
@@ -109,7 +109,7 @@ def place_vertices(
         case "data" | "crossval":
             vertices = sample.x.T.copy()
         case "xbar":
-            vertices = centre_of(sample)[None]
+            vertices = np.array([centre_of(sample)])
         case "none":
             vertices = np.empty((0, d))
         case _:
@@ -123,9 +123,7 @@ def place_vertices(
 def _adaptive_tree(
     estimator: Estimator, model: LocfitModel, box: Floats
 ) -> tuple[LocfitMesh, Floats]:
-    points, links, cells, *_ = forest_for(
-        estimator, model, box, np.array([model.nn]), np.array([model.h])
-    )
+    points, links, cells, *_ = forest_for(estimator, model, box, [model.nn], [model.h])
     vertices, bandwidths = points[:, :-1].copy(), points[:, -1]
     if box.shape[1] == 1:
         return LocfitMesh(kind="tree", box=box, vertices=vertices), bandwidths

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nprpy._core.types import Floats, Ints
-from nprpy._locfit.estimator import Estimator, LocalFits, invert
+from nprpy._locfit.estimator import Estimator, LocalFits, invert_and_judge
 from nprpy._locfit.families import (
     LINK_FUNCTIONS,
     check_response,
@@ -49,7 +49,7 @@ class Regression(Estimator):
 class LeastSquares(Regression):
     """The Gaussian family with the identity link, solved in one pass over each window."""
 
-    def __init__(self, sample: LocfitSample, model: LocfitModel) -> None:
+    def __init__(self, sample: LocfitSample, model: LocfitModel, rough: bool = False) -> None:
         y = response_of(sample)
         y = y if sample.base is None else y - sample.base
         # A response far from 0 is moved there, so that sums keep its digits.
@@ -58,28 +58,28 @@ class LeastSquares(Regression):
             self.level = min(max(0.0, float(y.min())), float(y.max()))
         columns = [y - self.level if self.level else y]
         columns += [] if sample.weights is None else [sample.weights]
-        self.windows = Windows(sample.x, columns, model)
+        self.windows = Windows(sample.x, columns, model, rough)
 
     def fit_at(self, sites: Floats) -> LocalFits:
         sums = self.windows.sums(sites)
-        inverses = invert(sums.information)
+        inverses, regular = invert_and_judge(sums.information)
         coefs, status = np.empty(sums.gradient.shape), np.empty(len(sites), np.int64)
         if least_squares(sums, inverses, coefs, status):
             close = np.isnan(sums.like)
             sums.like[close] = self.windows.sums(sites[close], coefs[close]).like
         if self.level:
             coefs[:, 0] += self.level
-        return LocalFits(coefs, sums, inverses, status)
+        return LocalFits(coefs, sums, inverses, status, regular)
 
 
 class LocalLikelihood(Regression):
     """Any family and link, by Newton's method."""
 
-    def __init__(self, sample: LocfitSample, model: LocfitModel) -> None:
+    def __init__(self, sample: LocfitSample, model: LocfitModel, rough: bool = False) -> None:
         check_response(sample, model)
         self.model = model
         self.likelihood = likelihood_of(sample, model)
-        self.windows = Windows(sample.x, likelihood_columns(sample, model), model)
+        self.windows = Windows(sample.x, likelihood_columns(sample, model), model, rough)
 
     def fit_at(self, sites: Floats) -> LocalFits:
         windows, family, link = self.windows, self.model.family, self.model.link

@@ -40,12 +40,10 @@ def formula_sample(
     subset: Data = None,
 ) -> LocfitSample:
     """The complete rows of a formula's variables."""
-    given = {"weights": weights, "cens": cens, "base": base}
-    constant = {name: value for name, value in given.items() if isinstance(value, int | float)}
-    given |= dict.fromkeys(constant)
-    frame = model_frame(
-        formula, data, subset=subset, weights=given.pop("weights"), extras=given, private=False
-    )
+    per_row = ("weights", weights), ("cens", cens), ("base", base)
+    extras = {k: v for k, v in per_row if v is not None and not isinstance(v, int | float)}
+    prior = extras.pop("weights", None)
+    frame = model_frame(formula, data, subset=subset, weights=prior, extras=extras, private=False)
     if not frame.predictors:
         raise ValueError(f"the formula {frame.terms.formula!r} has no predictor")
     settings = [v.term.settings for v in frame.predictors if v.term and v.term.kind == "lp"]
@@ -55,10 +53,15 @@ def formula_sample(
             "inside one lp(), or all outside with alpha= and deg="
         )
     design, response = numeric_predictors(frame), frame.response
+    y = None if response is None else response.numbers()
+    if y is not None and y.ndim > 1:
+        raise ValueError(f"the response must be a vector, but has {y.shape[1]} columns")
     return _sample(
         design.x.T,
-        None if response is None else checks.numeric_vector(response.numbers(), response.name),
-        **{"weights": frame.weights, **frame.extras, **constant},
+        y,
+        weights if prior is None else frame.weights,
+        frame.extras.get("cens", cens),
+        frame.extras.get("base", base),
         vnames=design.names,
         yname="" if response is None else response.name,
         logical=response is not None and response.kind == "logical",

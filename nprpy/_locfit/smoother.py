@@ -155,7 +155,7 @@ class LocfitSmoother(Smoother):
             own = columns.take(positions, axis=1)
             if vertices is None:
                 return self._group(own, *self.mesh.stencils(own, cubic))
-            return self._group(own, vertices[positions, None] << d, np.ones((len(positions), 1)))
+            return self._group(own, vertices[None, positions] << d, np.ones((1, len(positions))))
 
         map_tasks(lambda positions: fill(positions, group_at), tasks, cost=cost)
 
@@ -171,11 +171,11 @@ class LocfitSmoother(Smoother):
 
     def _group(self, points: Floats, slots: Ints, stencils: Floats) -> _Group:
         """Stencils on slots as weights on the quantities that real vertices store."""
-        count = self.functionals.polynomials.shape[1]
-        changes = np.flatnonzero((slots[1:] != slots[:-1]).any(axis=1)) + 1
-        used = np.unique(slots[np.append(0, changes)])
-        flat = used.searchsorted(slots) + len(used) * np.arange(len(slots))[:, None]
-        on_used = np.bincount(flat.ravel(), stencils.ravel(), len(slots) * len(used))
+        m, count = points.shape[1], self.functionals.polynomials.shape[1]
+        changes = np.flatnonzero((slots[:, 1:] != slots[:, :-1]).any(axis=0)) + 1
+        used = np.unique(slots[:, np.append(0, changes)])
+        flat = used.searchsorted(slots) + len(used) * np.arange(m)
+        on_used = np.bincount(flat.ravel(), stencils.ravel(), m * len(used))
         stored = [self._stored(slot) for slot in used.tolist()]
         vertices = sorted({vertex for parts in stored for vertex, _ in parts})
         column = {vertex: k * count for k, vertex in enumerate(vertices)}
@@ -183,7 +183,7 @@ class LocfitSmoother(Smoother):
         for row, parts in zip(expansion, stored, strict=True):
             for (vertex, quantity), weight in parts.items():
                 row[column[vertex] + quantity] = weight
-        local = on_used.reshape(len(slots), len(used)) @ expansion
+        local = on_used.reshape(m, len(used)) @ expansion
         # A vertex stores its fit less the global one.
         at_vertices = self.polynomial.monomials(self.mesh.vertices[vertices].T)
         taken = (self._slope_matrices[:count] @ at_vertices).transpose(2, 0, 1)
@@ -203,7 +203,7 @@ class LocfitSmoother(Smoother):
         if self.mesh.pseudo is None:
             return known
         shape = self.x.shape[1], self.functionals.polynomials.shape[1]
-        stencils = (part.tolist() for part in self.mesh.pseudo_stencils(self.fit.surface.cubic))
+        stencils = (part.T.tolist() for part in self.mesh.pseudo_stencils(self.fit.surface.cubic))
         for target, slots, stencil in zip(*stencils, strict=True):
             total: dict[tuple[int, int], float] = defaultdict(float)
             for slot, weight in zip(slots, stencil, strict=True):

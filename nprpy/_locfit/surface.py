@@ -7,7 +7,8 @@ from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats
 from nprpy._locfit.basis import Basis, basis_for
-from nprpy._locfit.kernels.interpolation import along_line, apply_stencils
+from nprpy._locfit.kernels.interpolation import apply_stencils
+from nprpy._locfit.kernels.line import PIECE_WIDTH, along_line, line_pieces
 from nprpy._locfit.mesh import INTERPOLATING, LocfitMesh
 
 #: The table has three quantities, each followed by its slopes, and then five without slopes.
@@ -99,22 +100,23 @@ class LocfitSurface(Record):
         return self.cubic and what in _WITH_SLOPES
 
     def _along_line(self, points: Floats, whats: tuple[str, ...], results: list[Floats]) -> None:
-        chain, polynomial = self.mesh.chain(), self.polynomial
+        (breaks, order), polynomial = self.mesh.chain(), self.polynomial
         frame = self.mesh.box if polynomial is None else polynomial.frame
+        curves = []
+        for what in whats:
+            pieces = np.empty((len(breaks) + 1, PIECE_WIDTH))
+            line_pieces(breaks, order, self.table, column_of(what, 1), self._is_cubic(what), pieces)
+            curves.append((pieces, polynomial.coefs if what == "coef" and polynomial else _NOTHING))
 
         def interpolate(start: int, stop: int) -> None:
-            others, parts = [], []
-            for what, result in zip(whats, results, strict=True):
-                added = polynomial.coefs if what == "coef" and polynomial else _NOTHING
-                source = self.table, column_of(what, 1), self._is_cubic(what), frame, added
-                along_line(*chain, *source, points[0, start:stop], result[start:stop])
-                if what != "coef":
-                    others.append(what)
-                    parts.append(result[start:stop])
-            if others:
-                self._add_global(points[:, start:stop], tuple(others), parts)
+            guide = np.zeros(min(64 * len(breaks), (stop - start) // 8 + 1), np.int64)
+            x, parts = points[0, start:stop], [result[start:stop] for result in results]
+            for (pieces, added), part in zip(curves, parts, strict=True):
+                along_line(breaks, pieces, guide, frame, added, x, part)
+            if whats != ("coef",):
+                self._finish_errors(x[None], whats, parts)
 
-        map_blocks(interpolate, points.shape[1], cost_each=5.0 * len(whats))
+        map_blocks(interpolate, points.shape[1], cost_each=4.0 * len(whats))
 
     def _at_vertices(self, whats: tuple[str, ...]) -> list[Floats]:
         d = self.mesh.box.shape[1]
@@ -141,15 +143,20 @@ class LocfitSurface(Record):
 
     def _add_global(self, points: Floats, whats: tuple[str, ...], results: list[Floats]) -> None:
         """Turn interpolated differences into the quantities themselves, in place."""
-        polynomial, error = self.polynomial, None
-        monomials = _NOTHING if polynomial is None else polynomial.monomials(points)
+        polynomial = self.polynomial
         for what, result in zip(whats, results, strict=True):
             if what == "coef" and polynomial is not None:
-                result += np.einsum("k,km->m", polynomial.coefs, monomials)
+                result += np.einsum("k,km->m", polynomial.coefs, polynomial.monomials(points))
+        self._finish_errors(points, whats, results)
+
+    def _finish_errors(self, points: Floats, whats: tuple[str, ...], results: list[Floats]) -> None:
+        """`_add_global` for the quantities that are, or are squares of, standard errors."""
+        polynomial, error = self.polynomial, None
+        for what, result in zip(whats, results, strict=True):
             if what in ("nlx", "infl"):
                 np.maximum(result, 0, out=result)
             if what in ("nlx", "infl", "vari") and polynomial is not None:
-                error = polynomial.error(monomials) if error is None else error
+                error = polynomial.error(polynomial.monomials(points)) if error is None else error
                 result += error
             if what in ("infl", "vari"):
                 result *= result

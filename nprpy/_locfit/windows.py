@@ -18,14 +18,10 @@ from nprpy._locfit.kernels.layout import (
     CHUNK_WIDTH,
     GAUSSIAN,
     LEFT_OUT,
-    LOWER,
     NO_ROW,
     OFFSETS,
     ONES,
     PRIOR,
-    SCALE,
-    SIDE,
-    UPPER,
     Rows,
     Sums,
 )
@@ -37,7 +33,8 @@ from nprpy._locfit.model import LocfitModel
 _REACH = {weights.GAUSSIAN: 15.1, weights.EXPONENTIAL: 237.0, weights.PARAMETRIC: 1e300}
 _FEW_ROWS = 20_000
 _DISTANCES_AT_ONCE = 2**16
-_NO_LIMITS = np.array([[1.0], [-np.inf], [np.inf], [0.0]])
+_NO_LIMITS = np.array([[-np.inf], [np.inf]])
+_ENDS = np.array([[0], [1]])
 
 
 class Likelihood(NamedTuple):
@@ -54,28 +51,37 @@ _LEAST_SQUARES = Likelihood()
 class Windows:
     """A sample sorted on its first predictor, with a weight function and a basis.
 
-    `columns` are the per-row values that `Rows.table` holds after the predictors.
+    `columns` are the per-row values that `Rows.table` holds after the predictors. With `rough`, a
+    large sample is only sorted as well as the model's own bandwidth needs, and has no `order`.
     """
 
-    def __init__(self, x: Floats, columns: Sequence[Floats], model: LocfitModel) -> None:
+    #: For each column of the table, its position in the sample.
+    order: Ints
+
+    def __init__(
+        self, x: Floats, columns: Sequence[Floats], model: LocfitModel, rough: bool = False
+    ) -> None:
         self.d, self.n = d, n = x.shape
         self.scale = model.scale
         self.basis = basis_for(d, model.deg, model.product)
         self.table = table = np.empty((d + len(columns), n))
-        #: For each column of the table, its position in the sample.
-        self.order = _arrange([*x, *columns], table)
+        sources = [*map(x.__getitem__, range(d)), *columns]
+        slack = _allowed_slack(model) if rough and n > _FEW_ROWS else 0.0
+        if not (slack and sorting.sort_roughly(sources, slack, table)):
+            slack, self.order = 0.0, _arrange(sources, table)
         #: The range of the data, 2 × d.
-        self.extent = table[:d, :: max(n - 1, 1)].T.repeat(2 if n == 1 else 1, axis=0)
-        for j in range(1, d):
-            self.extent[:, j] = table[j].min(), table[j].max()
-        axes = _NO_LIMITS.repeat(d, axis=1)
-        axes[SCALE] = model.scale
+        self.extent = (
+            np.array([table[:d].min(axis=1), table[:d].max(axis=1)])
+            if slack or d > 1
+            else table.take(_ENDS * (n - 1))
+        )
         self.masked = model.xlim is not None or any(model.sides)
+        axes = model.scale[None]
         if self.masked:
-            axes[SIDE] = model.sides
-            axes[[LOWER, UPPER]] = axes[[LOWER, UPPER]] if model.xlim is None else model.xlim
+            limits = _NO_LIMITS.repeat(d, axis=1) if model.xlim is None else model.xlim
+            axes = np.vstack([axes, limits, model.sides])
         reach = _REACH.get(model.kern, 1.0)
-        self.rows = Rows(table, axes, model.kern, reach, model.product or d == 1, 0.0)
+        self.rows = Rows(table, axes, model.kern, reach, model.product or d == 1, slack)
 
     def neighbour_count(self, nn: Floats) -> Floats:
         """How many observations each share of the data is."""
@@ -126,7 +132,8 @@ class Windows:
         """Room for one thread's pass over windows."""
         monomials = max(self.basis.size, len(self.basis.plan.runs))
         chunk = np.empty((OFFSETS + self.d + monomials + extra_rows, CHUNK_WIDTH))
-        chunk[ONES], chunk[PRIOR], chunk[BASE] = 1.0, 1.0, 0.0
+        chunk[ONES] = chunk[PRIOR] = 1.0
+        chunk[BASE] = 0.0
         return chunk
 
     def new_picks(self) -> Ints | None:
@@ -171,12 +178,18 @@ class Windows:
         return bare.sums(sites).spread[:, 0, 0]
 
 
+def _allowed_slack(model: LocfitModel) -> float:
+    """How far out of order the rows may be. Neighbours and left-out rows need it to be 0."""
+    fixed = not model.nn and model.acri == "none" and model.ev.type != "crossval"
+    return model.h * float(model.scale[0]) / 16 if fixed else 0.0
+
+
 def _arrange(columns: Sequence[Floats], table: Floats) -> Ints:
     """Fill the table with the columns, in the order that sorts the first."""
     if table.shape[1] <= _FEW_ROWS:
         order = columns[0].argsort()
-        for column, row in zip(columns, table, strict=True):
-            column.take(order, out=row, mode="clip")
+        for k, column in enumerate(columns):
+            column.take(order, out=table[k], mode="clip")
         return order
     table[0], order = sorting.sort_with_order(columns[0])
     for column, row in zip(columns[1:], table[1:], strict=True):

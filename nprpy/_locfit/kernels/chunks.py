@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import CALLEE, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._core.weights import PARAMETRIC, RECTANGULAR, apply_weight
 from nprpy._locfit.kernels.layout import (
@@ -13,7 +13,6 @@ from nprpy._locfit.kernels.layout import (
     CUBE,
     EVERYWHERE,
     FIRST,
-    INNER,
     KERNEL,
     LEFT_OUT,
     LOWER,
@@ -34,7 +33,7 @@ from nprpy._locfit.kernels.layout import (
 _MARGIN = 1 + 1e-14
 
 
-@kernel(**INNER)
+@kernel(**CALLEE)
 def count_up_to(values: Floats, limit: float, inclusive: bool) -> int:
     """How many of the sorted values lie below `limit`."""
     low, size = 0, len(values)
@@ -46,7 +45,7 @@ def count_up_to(values: Floats, limit: float, inclusive: bool) -> int:
     return low
 
 
-@kernel(**INNER)
+@kernel(**CALLEE)
 def window_range(rows: Rows, site: Floats) -> tuple[int, int]:
     """The stretch of the table that holds the window."""
     x = rows.table[0]
@@ -57,20 +56,25 @@ def window_range(rows: Rows, site: Floats) -> tuple[int, int]:
     return start, count_up_to(x, site[0] + radius, np.bool_(True))
 
 
-@kernel(**INNER)
+@kernel(**CALLEE)
 def measure(
     table: Floats, start: int, count: int, site: Floats, axes: Floats, product: bool, out: Floats
 ) -> None:
     """The squared scaled distances of `count` rows from the site; with `product`, maximum norms."""
+    for i in range(count):
+        out[i] = 0.0
     for j in range(axes.shape[1]):
         x, centre, scale = table[j, start:], site[j], axes[SCALE, j]
+        if scale == 1 and not product:
+            for i in range(count):
+                out[i] += (x[i] - centre) * (x[i] - centre)
+            continue
         for i in range(count):
-            z = x[i] - centre if scale == 1 else (x[i] - centre) / scale
-            so_far = out[i] if j else 0.0
-            out[i] = (abs(z) if abs(z) > so_far else so_far) if product else so_far + z * z
+            z = abs(x[i] - centre) / scale
+            out[i] = (z if z > out[i] else out[i]) if product else out[i] + z * z
 
 
-@kernel(**INNER)
+@kernel(**CALLEE)
 def copy_rows(rows: Rows, site: Floats, start: int, stop: int, chunk: Floats) -> tuple[int, int]:
     """Load the next chunk of a window that is all of its stretch. Returns where it ended, and the
     number of observations."""
@@ -86,7 +90,7 @@ def copy_rows(rows: Rows, site: Floats, start: int, stop: int, chunk: Floats) ->
     return resume, end - start
 
 
-@kernel(**INNER)
+@kernel(**CALLEE)
 def pick_rows(
     rows: Rows, site: Floats, start: int, stop: int, chunk: Floats, picked: Ints
 ) -> tuple[int, int]:
@@ -98,7 +102,7 @@ def pick_rows(
     while start < stop and count < CHUNK:
         size = CHUNK if start + CHUNK < stop else stop - start
         measure(table, start, size, site, axes, rows.product, distances)
-        for j in range(0 if left_out == EVERYWHERE else d):
+        for j in range(d if len(axes) > SIDE and left_out != EVERYWHERE else 0):
             lower, upper = axes[LOWER, j], axes[UPPER, j]
             lower = site[j] if axes[SIDE, j] > 0 and site[j] > lower else lower
             upper = site[j] if axes[SIDE, j] < 0 and site[j] < upper else upper
@@ -119,7 +123,7 @@ def pick_rows(
     return start, count
 
 
-@kernel(**INNER)
+@kernel(**CALLEE)
 def weigh(rows: Rows, site: Floats, chunk: Floats, count: int) -> None:
     """Turn a chunk's predictors into offsets in bandwidths, and find the kernel weights.
 
@@ -131,6 +135,8 @@ def weigh(rows: Rows, site: Floats, chunk: Floats, count: int) -> None:
     if h == 0:
         kind, h = RECTANGULAR, 1.0
     weights, spare = chunk[KERNEL], chunk[SPARE]
+    for i in range(0 if rows.product else count):
+        weights[i] = 0.0
     for j in range(d):
         u, centre, scale = chunk[OFFSETS + j], site[j], rows.axes[SCALE, j]
         if scale != 1:
@@ -148,7 +154,7 @@ def weigh(rows: Rows, site: Floats, chunk: Floats, count: int) -> None:
         else:
             for i in range(count):
                 z = u[i] - centre
-                weights[i] = (weights[i] if j else 0.0) + z * z
+                weights[i] += z * z
                 u[i] = z / h
     if not rows.product:
         for i in range(count):
@@ -156,7 +162,7 @@ def weigh(rows: Rows, site: Floats, chunk: Floats, count: int) -> None:
         apply_weight(kind, weights, count)
 
 
-@kernel(fastmath=REORDER, **INNER)
+@kernel(fastmath=REORDER, **CALLEE)
 def add_polynomial(steps: Ints, coefs: Floats, d: int, chunk: Floats, count: int, row: int) -> None:
     """Set `THETA` to a row of the chunk plus a polynomial in the offsets."""
     theta, first, constant = chunk[THETA], chunk[row], coefs[0]
@@ -171,7 +177,7 @@ def add_polynomial(steps: Ints, coefs: Floats, d: int, chunk: Floats, count: int
             theta[i] += coef * value
 
 
-@kernel(fastmath=REORDER, **INNER)
+@kernel(fastmath=REORDER, **CALLEE)
 def add_moments(runs: Ints, d: int, chunk: Floats, count: int, moments: Floats) -> None:
     """Add a chunk's moments under its three weightings to the three rows of `moments`."""
     u, cube = chunk[OFFSETS], chunk[CUBE]

@@ -7,7 +7,7 @@ w is the number of trials, the exposure or the shape, so that the response has m
 import math
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, kernel
 from nprpy._core.types import Floats
 from nprpy._locfit.kernels.layout import (
     ARCSIN,
@@ -15,7 +15,6 @@ from nprpy._locfit.kernels.layout import (
     CURVE,
     GAMMA,
     GAUSSIAN,
-    INNER,
     INVERSE,
     LIKE,
     LOG,
@@ -34,7 +33,7 @@ _LARGEST_LOG = 600.0
 _ODD_RECIPROCALS = tuple(2 / (2 * k + 1) for k in range(16))
 
 
-@kernel(fastmath={"contract"}, forceinline=True, **INNER)
+@kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
 def _log_ratio(z: float) -> float:
     """log((1 + z)/(1 - z)) for z up to 1/3, in arithmetic that vectorises."""
     c, z2 = _ODD_RECIPROCALS, z * z
@@ -45,7 +44,7 @@ def _log_ratio(z: float) -> float:
     return z * (even + odd * z2)
 
 
-@kernel(fastmath={"contract"}, **INNER)
+@kernel(fastmath={"contract"}, **CALLEE)
 def canonical_terms(family: int, chunk: Floats, count: int) -> None:
     """The terms under each family's default link."""
     theta, y, w, saturated = chunk[THETA], chunk[RESPONSE], chunk[PRIOR], chunk[SATURATED]
@@ -79,7 +78,7 @@ def canonical_terms(family: int, chunk: Floats, count: int) -> None:
         slope[i], curve[i] = excess + (rarer if high else -rarer), rarer * likelier
 
 
-@kernel(**INNER)
+@kernel(**CALLEE)
 def other_terms(family: int, link: int, chunk: Floats, count: int) -> None:
     """The terms under the other links. Here v is not always the observed information."""
     for i in range(count):
@@ -115,7 +114,7 @@ def other_terms(family: int, link: int, chunk: Floats, count: int) -> None:
         chunk[LIKE, i], chunk[SLOPE, i], chunk[CURVE, i] = like, slope, curve
 
 
-@kernel(**INNER)
+@kernel(**CALLEE)
 def _positive_mean_terms(
     family: int, link: int, theta: float, mean: float, y: float, w: float
 ) -> tuple[float, float, float]:

@@ -7,17 +7,15 @@ is differentiated along axis j. A stencil gives the value at a point as weights 
 
 import numpy as np
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._locfit.kernels.chunks import count_up_to
-from nprpy._locfit.kernels.layout import ENTRY, INNER
 from nprpy._locfit.kernels.tree import AXIS, LOWER_HALF
 
 #: The slots that blending adds to a stencil: three at each end of each of four edges.
 BLEND_SLOTS = 24
 
 
-@kernel(fastmath={"contract"}, forceinline=True, **INNER)
+@kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
 def hermite(offset: float, length: float, cubic: bool) -> tuple[float, float, float, float]:
     """The weights of the values and then the slopes at an edge's two ends. Beyond the ends the
     curve goes on straight."""
@@ -32,53 +30,22 @@ def hermite(offset: float, length: float, cubic: bool) -> tuple[float, float, fl
     return 1 - high, high, bend * (1 - t), -bend * t
 
 
-@kernel(fastmath={"contract"}, **ENTRY)
-def along_line(
-    breaks: Floats,
-    order: Ints,
-    table: Floats,
-    column: int,
-    cubic: bool,
-    frame: Floats,
-    polynomial: Floats,
-    points: Floats,
-    out: Floats,
-) -> None:
-    """Interpolate a column of the table in one dimension, and add a polynomial.
-
-    The vertices `order` stand at the sorted `breaks`. `frame` is the polynomial's centre and unit.
-    """
-    last = len(breaks) - 2
-    density, centre, per_unit = (last + 1) / (breaks[-1] - breaks[0]), frame[0, 0], 1 / frame[1, 0]
-    slopes = np.uint64(column + cubic)
-    for i in range(len(points)):
-        x = points[i]
-        # Evenly spaced vertices need no search.
-        guess = (x - breaks[0]) * density
-        k = np.uint64((guess if guess < last else last) if guess > 0 else 0)
-        if not breaks[k] <= x < breaks[k + np.uint64(1)]:
-            k = np.uint64(count_up_to(breaks[1:-1], x, np.bool_(True)))
-        after = k + np.uint64(1)
-        a, b, c, e = hermite(x - breaks[k], breaks[after] - breaks[k], cubic)
-        low, high = table[np.uint64(order[k])], table[np.uint64(order[after])]
-        value = a * low[column] + b * high[column] + c * low[slopes] + e * high[slopes]
-        u, total = (x - centre) * per_unit, 0.0
-        for power in range(len(polynomial)):
-            total = total * u + polynomial[np.uint64(len(polynomial) - 1 - power)]
-        out[i] = value + total
-
-
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def descend(cells: Ints, splits: Floats, points: Floats, leaves: Ints) -> None:
-    """The leaf of a tree that holds each point. Points are columns."""
-    for i in range(len(leaves)):
-        c = 0
-        while cells[c, LOWER_HALF] >= 0:
-            c = cells[c, LOWER_HALF] + (points[cells[c, AXIS], i] >= splits[c])
-        leaves[i] = c
+    """Move each point from the cell in `leaves` down to its leaf. Points are columns."""
+    # A level at a time, so that the processor follows many paths at once.
+    moved = True
+    while moved:
+        moved = False
+        for i in range(len(leaves)):
+            c = np.uint64(leaves[i])
+            half, axis = cells[c, LOWER_HALF], cells[c, AXIS]
+            below = half + (points[np.uint64(axis if axis > 0 else 0), i] >= splits[c])
+            leaves[i] = below if half >= 0 else leaves[i]
+            moved |= half >= 0
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def tensor_stencils(
     vertices: Floats,
     cells: Ints,
@@ -87,27 +54,40 @@ def tensor_stencils(
     cubic: bool,
     slots: Ints,
     weights: Floats,
+    parts: Floats,
 ) -> None:
-    """The product of the axes' interpolants, over 4ᵈ slots, or 2ᵈ if they are linear."""
-    d = len(points)
-    for i in range(len(leaves)):
-        corners, slot, weight = cells[leaves[i]], slots[i], weights[i]
-        slot[0], weight[0], size = 0, 1.0, 1
+    """The product of the axes' interpolants, over 4ᵈ slots, or 2ᵈ if they are linear.
+
+    Each stencil is a column. Its row number has a digit per axis, whose low bit picks the end of
+    the edge and whose high bit, if it has one, the slope. `parts` is room for four rows.
+    """
+    d, m, width = len(points), len(leaves), 2 if cubic else 1
+    for i in range(m):
+        weights[0, i] = 1.0
+    for j in range(d):
+        for i in range(m):
+            c = np.uint64(leaves[i])
+            low, high = (
+                vertices[np.uint64(cells[c, 0]), j],
+                vertices[np.uint64(cells[c, 1 << j]), j],
+            )
+            found = hermite(points[j, i] - low, high - low, cubic)
+            parts[0, i], parts[1, i], parts[2, i], parts[3, i] = found
+        size = 1 << width * j
+        for row in range((size << width) - 1, -1, -1):
+            source, factor, target = weights[row % size], parts[row // size], weights[row]
+            for i in range(m):
+                target[i] = source[i] * factor[i]
+    for row in range(1 << width * d):
+        corner = jet = 0
         for j in range(d):
-            low = vertices[corners[0], j]
-            parts = hermite(points[j, i] - low, vertices[corners[1 << j], j] - low, cubic)
-            for part in range(3 if cubic else 1, -1, -1):
-                # For now a slot is a corner of the cell, and a position in its jet.
-                bits = (part & 1) << (d + j) | (part >> 1) << j
-                for k in range(size):
-                    at, to = np.uint64(k), np.uint64(part * size + k)
-                    slot[to], weight[to] = slot[at] | bits, weight[at] * parts[part]
-            size *= 4 if cubic else 2
-        for k in range(size):
-            slot[k] = corners[np.uint64(slot[k] >> d)] << d | slot[k] & ((1 << d) - 1)
+            corner |= (row >> width * j & 1) << j
+            jet |= (row >> width * j + 1 & width - 1) << j
+        for i in range(m):
+            slots[row, i] = cells[np.uint64(leaves[i]), corner] << d | jet
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def blend_stencils(
     vertices: Floats,
     cells: Ints,
@@ -123,11 +103,11 @@ def blend_stencils(
     The result is the sum of two interpolants, each between a pair of opposite edges, less the
     tensor product. An edge is cut down to the part that the neighbouring leaf shares.
     """
-    size = slots.shape[1] - BLEND_SLOTS
+    size = len(slots) - BLEND_SLOTS
     for i in range(len(leaves)):
         own = cells[leaves[i]]
         for k in range(size):
-            weights[i, k] = -weights[i, k]
+            weights[k, i] = -weights[k, i]
         for edge in range(4):
             across, side, along = edge >> 1, edge & 1, 1 - (edge >> 1)
             start, end = own[side << across], own[side << across | 1 << along]
@@ -142,12 +122,12 @@ def blend_stencils(
             inner = hermite(points[along, i] - first, vertices[end, along] - first, cubic)
             for tip in range(2):
                 k, slot = size + 6 * edge + 3 * tip, 4 * (end if tip else start)
-                slots[i, k], weights[i, k] = slot, outer[side] * inner[tip]
-                slots[i, k + 1], weights[i, k + 1] = slot + 1 + along, outer[side] * inner[2 + tip]
-                slots[i, k + 2], weights[i, k + 2] = slot + 1 + across, outer[2 + side] * inner[tip]
+                slots[k, i], weights[k, i] = slot, outer[side] * inner[tip]
+                slots[k + 1, i], weights[k + 1, i] = slot + 1 + along, outer[side] * inner[2 + tip]
+                slots[k + 2, i], weights[k + 2, i] = slot + 1 + across, outer[2 + side] * inner[tip]
 
 
-@kernel(**INNER)
+@kernel(**CALLEE)
 def _neighbour(
     cells: Ints, splits: Floats, points: Floats, i: int, axis: int, side: int, line: float
 ) -> int:
@@ -162,11 +142,11 @@ def _neighbour(
     return other
 
 
-@kernel(fastmath=REORDER, **ENTRY)
+@kernel(fastmath=REORDER, **LEAN)
 def apply_stencils(slots: Ints, weights: Floats, jets: Floats, targets: Ints, out: Floats) -> None:
     """Set ``out[targets]`` to the stencils' values, one by one, so that `out` may be `jets`."""
-    for i in range(len(slots)):
+    for i in range(len(targets)):
         total = 0.0
-        for k in range(slots.shape[1]):
-            total += weights[i, k] * jets[np.uint64(slots[i, k])]
+        for k in range(len(slots)):
+            total += weights[k, i] * jets[np.uint64(slots[k, i])]
         out[targets[i]] = total

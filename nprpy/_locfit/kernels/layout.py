@@ -1,13 +1,8 @@
 """How the kernels' arrays are laid out, and the codes they share with the Python around them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from nprpy._core.types import Floats, Ints
-
-#: Options for kernels that allocate nothing, so need no reference counts; they compile faster too.
-ENTRY: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
-#: The same for kernels that only other kernels call.
-INNER: dict[str, Any] = {**ENTRY, "no_cpython_wrapper": True}
 
 #: Families and links, by the numbers of ``fit.mi``.
 DENSITY, RATE, GAUSSIAN, BINOMIAL, POISSON, GAMMA, GEOMETRIC = 1, 2, 4, 5, 6, 7, 8
@@ -30,7 +25,8 @@ FIRST, SECOND, THIRD = 13, 14, 15
 #: The first of the d offsets from the site, in bandwidths. Monomials in them follow.
 OFFSETS = 16
 
-#: The rows of `Rows.axes`. A side of -1 or 1 keeps the data on that side of the site only.
+#: The rows of `Rows.axes`, which may have the first alone. A side of -1 or 1 keeps only the data on
+#: that side of the site.
 SCALE, LOWER, UPPER, SIDE = 0, 1, 2, 3
 
 #: How a local fit ended. From `EMPTY` on it has no variance.

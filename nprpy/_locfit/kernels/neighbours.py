@@ -1,12 +1,12 @@
 """Distances to nearest neighbours."""
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.chunks import measure
-from nprpy._locfit.kernels.layout import CHUNK, ENTRY
+from nprpy._locfit.kernels.layout import CHUNK
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def neighbours_on_line(x: Floats, points: Floats, ranks: Ints, out: Floats) -> None:
     """The distance from each point to its neighbour of the given rank, among sorted values."""
     for s in range(len(points)):
@@ -23,7 +23,7 @@ def neighbours_on_line(x: Floats, points: Floats, ranks: Ints, out: Floats) -> N
         out[s] = left if left > right else right
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def all_distances(table: Floats, points: Floats, axes: Floats, product: bool, out: Floats) -> None:
     """Each point's `measure` of every row."""
     n = table.shape[1]

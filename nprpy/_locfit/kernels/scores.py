@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.chunks import count_up_to
-from nprpy._locfit.kernels.layout import ENTRY
+from nprpy._locfit.kernels.line import cell_cubic
 
 
-@kernel(fastmath=REORDER, **ENTRY)
+@kernel(fastmath=REORDER, **LEAN)
 def sweep_scores(
     x: Floats,
     excess: Floats,
@@ -36,9 +36,9 @@ def sweep_scores(
             count = len(x) - start
             if leaf + 1 < starts[fit + 1]:
                 count = count_up_to(x[start:], sites[right, 0], np.bool_(False))
-            f0, f1, f2, f3 = _cubic(table[left], table[right], 0, length, cubic)
-            v0, v1, v2, v3 = _cubic(table[left], table[right], 2, length, cubic)
-            i0, i1, i2, i3 = _cubic(table[left], table[right], 4, length, cubic)
+            f0, f1, f2, f3 = cell_cubic(table[left], table[right], 0, length, cubic)
+            v0, v1, v2, v3 = cell_cubic(table[left], table[right], 2, length, cubic)
+            i0, i1, i2, i3 = cell_cubic(table[left], table[right], 4, length, cubic)
             per_unit = 1 / length if length > 0 else 0.0
             at, above, floor, w = x[start:], excess[start:], error[start:], prior[start:]
             for i in range(count):
@@ -54,15 +54,3 @@ def sweep_scores(
                 cv += square * (1 + leverage) ** 2
             start += count
         out[fit, 0], out[fit, 1], out[fit, 2], out[fit, 3] = -0.5 * squares, df1, df2, cv
-
-
-@kernel(forceinline=True, no_cpython_wrapper=True, **ENTRY)
-def _cubic(
-    low: Floats, high: Floats, column: int, length: float, cubic: bool
-) -> tuple[float, float, float, float]:
-    """The interpolant's coefficients, as a polynomial from 0 to 1 across the cell."""
-    rise = high[column] - low[column]
-    if not cubic:
-        return low[column], rise, 0.0, 0.0
-    first, last = length * low[column + 1], length * high[column + 1]
-    return low[column], first, 3 * rise - 2 * first - last, first + last - 2 * rise

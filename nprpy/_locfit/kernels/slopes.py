@@ -2,7 +2,7 @@
 
 import math
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._core.weights import weight_slopes
 from nprpy._locfit.kernels.chunks import (
@@ -15,9 +15,7 @@ from nprpy._locfit.kernels.chunks import (
 )
 from nprpy._locfit.kernels.layout import (
     BASE,
-    ENTRY,
     FIRST,
-    INNER,
     OFFSETS,
     ONES,
     Plan,
@@ -26,7 +24,7 @@ from nprpy._locfit.kernels.layout import (
 from nprpy._locfit.kernels.sums import row_terms
 
 
-@kernel(**INNER)
+@kernel(**CALLEE)
 def weight_derivatives(rows: Rows, orders: Ints, chunk: Floats, count: int) -> None:
     """Fill the chunk's last rows with the derivatives of W along each row of `orders`.
 
@@ -56,7 +54,7 @@ def weight_derivatives(rows: Rows, orders: Ints, chunk: Floats, count: int) -> N
             out[i] = result
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def slope_moments(
     rows: Rows,
     plan: Plan,

@@ -3,7 +3,7 @@
 An argument that is None switches a step off, and numba then does not compile that step.
 """
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.censoring import censor
 from nprpy._locfit.kernels.chunks import (
@@ -18,10 +18,8 @@ from nprpy._locfit.kernels.families import canonical_terms, other_terms
 from nprpy._locfit.kernels.layout import (
     BASE,
     CURVE,
-    ENTRY,
     FIRST,
     GAUSSIAN,
-    INNER,
     KERNEL,
     LEFT_OUT,
     LIKE,
@@ -36,7 +34,7 @@ from nprpy._locfit.kernels.layout import (
 )
 
 
-@kernel(fastmath=REORDER, **INNER)
+@kernel(fastmath=REORDER, **CALLEE)
 def _weigh_squares(chunk: Floats, count: int) -> tuple[float, float]:
     """The weightings of least squares about 0. Returns Σ W ℓ and Σ W."""
     squares = mass = 0.0
@@ -49,7 +47,7 @@ def _weigh_squares(chunk: Floats, count: int) -> tuple[float, float]:
     return -0.5 * squares, mass
 
 
-@kernel(fastmath=REORDER, **INNER)
+@kernel(fastmath=REORDER, **CALLEE)
 def _weigh_terms(chunk: Floats, count: int) -> tuple[float, float]:
     """The weightings of a likelihood. Returns Σ W ℓ and Σ W."""
     like = mass = 0.0
@@ -63,7 +61,7 @@ def _weigh_terms(chunk: Floats, count: int) -> tuple[float, float]:
     return like, mass
 
 
-@kernel(**INNER)
+@kernel(**CALLEE)
 def _start_terms(family: int, chunk: Floats, count: int) -> None:
     """Terms whose sums are those of the responses, the prior weights and the weighted base."""
     for i in range(count):
@@ -72,7 +70,7 @@ def _start_terms(family: int, chunk: Floats, count: int) -> None:
         chunk[CURVE, i], chunk[LIKE, i] = prior, prior * chunk[BASE, i]
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def row_terms(
     chunk: Floats, count: int, family: int, other_link: int | None, censored: bool | None
 ) -> None:
@@ -85,7 +83,7 @@ def row_terms(
         censor(family, chunk, count)
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def window_sums(
     rows: Rows,
     plan: Plan,

@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._locfit.kernels.layout import ENTRY, INNER
 
 #: The columns of `Growth.links`. A vertex's midpoints are chained from it by `YOUNGEST`, `SIBLING`.
 LOW_END, HIGH_END, PSEUDO, OWNER, YOUNGEST, SIBLING, RANK = range(7)
@@ -34,7 +33,7 @@ class Growth(NamedTuple):
     stack: Ints
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def grow(growth: Growth, box: Floats, scale: Floats, cut: float, bandwidths: Floats) -> int:
     """Split all cells whose corners have their bandwidths, and number the vertices depth first.
 
@@ -97,7 +96,7 @@ def grow(growth: Growth, box: Floats, scale: Floats, cut: float, bandwidths: Flo
     return outcome
 
 
-@kernel(**INNER)
+@kernel(**CALLEE)
 def _halve(growth: Growth, c: int, scale: float, cut: float, bandwidth: float) -> None:
     points, links, cells, _, counts, _ = growth
     d, axis, half = points.shape[1] - 1, cells[c, AXIS], counts[CELLS]

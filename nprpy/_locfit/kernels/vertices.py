@@ -2,10 +2,10 @@
 
 import math
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.symmetric import eigen_inverse, sweep_inverse
 from nprpy._core.types import Floats, Ints
-from nprpy._locfit.kernels.layout import BANDWIDTH, EMPTY, ENTRY, FITTED, Sums
+from nprpy._locfit.kernels.layout import BANDWIDTH, EMPTY, FITTED, Sums
 
 #: An eigenvalue below this share of the largest counts as 0.
 SINGULAR = 1e-8
@@ -13,7 +13,7 @@ SINGULAR = 1e-8
 _CANCELLED = 1e-6
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def invert_regular(matrices: Floats, inverses: Floats) -> int:
     """Invert each matrix. Those that may be singular are marked by a NaN, and counted."""
     failures = 0
@@ -24,7 +24,7 @@ def invert_regular(matrices: Floats, inverses: Floats) -> int:
     return failures
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def invert_marked(matrices: Floats, inverses: Floats, work: Floats, null: float) -> None:
     """Invert the matrices that `invert_regular` left."""
     for s in range(len(matrices)):
@@ -32,7 +32,7 @@ def invert_marked(matrices: Floats, inverses: Floats, work: Floats, null: float)
             eigen_inverse(matrices[s], inverses[s], work, SINGULAR, null)
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def least_squares(sums: Sums, inverses: Floats, coefs: Floats, status: Ints) -> int:
     """Solve from the sums at 0, and move `sums.like` to the solution.
 
@@ -61,7 +61,7 @@ def least_squares(sums: Sums, inverses: Floats, coefs: Floats, status: Ints) -> 
     return inexact
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def describe(
     sums: Sums,
     inverses: Floats,
@@ -72,7 +72,7 @@ def describe(
     powers: Ints,
     table: Floats,
 ) -> None:
-    """Fill in each vertex's row of the table, which starts as zeros, up to its bandwidth.
+    """Fill in each vertex's row of the table, which starts as zeros.
 
     `targets` holds the coefficient that is estimated, then those that give its slopes if any.
     """
@@ -105,9 +105,10 @@ def describe(
                 trace += inverse[j, k] * spread[j, k]
         row[3 * d + 3], row[3 * d + 4] = sums.like[s], trace
         row[3 * d + 5], row[3 * d + 6] = sums.mass[s] - trace, sites[s, BANDWIDTH]
+        row[3 * d + 7] = powers[p - 1, d - 1]
 
 
-@kernel(**ENTRY)
+@kernel(**LEAN)
 def subtract_global(
     table: Floats,
     sites: Floats,
