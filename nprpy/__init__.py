@@ -247,6 +247,7 @@ from nprpy._locfit import (
 from nprpy._measurement import (
     bias_corrected_regression,
     deconvolution_regression,
+    locfitsimex,
     moment_regression,
     simex,
 )
@@ -518,6 +519,7 @@ __all__ = [
     "locfit",
     "locfit_raw",
     "locfit_robust",
+    "locfitsimex",
     "locpoly",
     "loess",
     "loess_control",

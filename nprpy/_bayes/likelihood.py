@@ -6,7 +6,7 @@ a closed form.
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -90,12 +90,13 @@ def stationary_parameters(
     pilot = np.argsort(x[:, 0])[_pilot_rows(len(y))]
     table = np.array([misfits(pilot, length, ratios) for length in lengths])
     i, j = np.unravel_index(table.argmin(), table.shape)
+    options: Any = {"initial_tr_radius": 0.5, "final_tr_radius": 0.1 / len(y) ** 0.6}
     found = scipy.optimize.minimize(
         lambda at: misfits(slice(None), at[0], at[1:])[0],
         [lengths[i], ratios[j]],
         method="COBYQA",
         bounds=[(lengths[0] - 2 * (len(lengths) > 1), lengths[-1]), (ratios[0], ratios[-1])],
-        options={"initial_tr_radius": 0.5, "final_tr_radius": 0.1 / len(y) ** 0.6},
+        options=options,
     )
     length, ratio = lengthscale or span * math.exp(found.x[0]), math.exp(found.x[1])
     scale, sigma = own.settle(ratio, evidence(Correlation(length, nu), x, values)(ratio)[1], len(y))

@@ -43,9 +43,7 @@ class Posterior(Smoother):
             nsim * (m + 100.0) * min(m + 10, _USUAL_RANK), f"{nsim:,} posterior draws", way_out
         )
         column, scales = self.covariance(points), np.divide(1, se, np.zeros(m), where=se > 0)
-        root = pivoted_root(
-            lambda j: column(j) * scales * scales[j], 1.0 * (se > 0), _UNEXPLAINED, m
-        )
+        root = pivoted_root(lambda j: column(j) * scales * scales[j], np.sign(se), _UNEXPLAINED, m)
         step = _BLOCK_CELLS // m + 1
         for start in range(0, nsim, step):
             count = min(step, nsim - start)

@@ -66,9 +66,8 @@ class GpRegression(CurveFit):
         nsim = checks.integer(nsim, "nsim", at_least=1)
         points, mean, se = self._marginals(newdata)
         require_memory(3 * nsim * len(points), f"{nsim:,} draws", "lower 'nsim'")
-        return (
-            mean + se * np.concatenate(list(self._posterior.standard_draws(points, se, nsim)))
-        ).T
+        draws = np.concatenate(list(self._posterior.standard_draws(points, se, nsim)))
+        return np.asarray(mean + se * draws).T
 
     def _report(self) -> str:
         values = {name: getattr(self, name) for name in ("scale", "lengthscale", "nu", "sigma")}

@@ -42,7 +42,7 @@ class Chain:
 
     def variances(self) -> Floats:
         from_line = ((self.line_covariance @ self.leftovers) * self.leftovers).sum(axis=0)
-        return np.maximum(self.state[3] + from_line, 0.0)
+        return np.asarray(np.maximum(self.state[3] + from_line, 0.0))
 
     def evidence(self, y: Floats) -> tuple[float, float]:
         """The log determinant and the quadratic form of the restricted likelihood."""
@@ -73,7 +73,11 @@ class SplinePosterior(Posterior):
         order = np.argsort(t, kind="stable")
         places = np.empty(len(t), dtype=np.intp)
         places[order] = np.arange(len(t))
-        return Chain(t[order], stretch * self.precision * (order < n)), places[:n], places[n:]
+        return (
+            Chain(t[order], np.where(order < n, stretch * self.precision, 0.0)),
+            places[:n],
+            places[n:],
+        )
 
     def _mean(self, values: Floats, points: Floats) -> tuple[Floats, Floats]:
         chain, data, new = self._chain(points)

@@ -42,7 +42,7 @@ class Correlation(NamedTuple):
             return np.exp(-np.minimum(distances**2 / 2, _FARTHEST))
         r = np.minimum(math.sqrt(2 * self.nu) * distances, _FARTHEST)
         if self.nu in (0.5, 1.5, 2.5):
-            return np.exp(-r) * (1 + (self.nu > 1) * r + (self.nu > 2) / 3 * r * r)
+            return np.asarray(np.exp(-r) * (1 + (self.nu > 1) * r + (self.nu > 2) / 3 * r * r))
         with np.errstate(all="ignore"):
             values = 2 * (r / 2) ** self.nu * scipy.special.kv(self.nu, r) / math.gamma(self.nu)
         return np.where(np.isfinite(values) & (values > 0), values, 1.0)
@@ -124,7 +124,7 @@ class StationaryPosterior(Posterior):
         )
 
     def predict(self, points: Floats) -> Floats:
-        return self.y.mean() + self._blockwise(lambda near: near @ self.dual, points)
+        return self._blockwise(lambda near: near @ self.dual, points) + float(self.y.mean())
 
     def rows(self, points: Floats) -> Floats:
         weights = self._solve(self.correlation.between(points, self.x).T).T

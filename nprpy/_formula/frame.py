@@ -222,7 +222,8 @@ def _replay(recipe: Recipe, scope: Scope, unknown_is_missing: bool) -> Variable:
 def _from_caller(borrowed: dict[str, Any], n: int) -> tuple[dict[str, Any], tuple[str, ...]]:
     """The parameters among the caller's values, such as a power or some knots, and the names that
     reached into the caller's frames."""
-    constants, members = {}, []
+    constants: dict[str, Any] = {}
+    members = []
     for name, value in borrowed.items():
         if isinstance(value, _SEQUENCES):
             if len(value) < n:

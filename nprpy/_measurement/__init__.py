@@ -2,7 +2,14 @@
 
 from nprpy._measurement.corrected import bias_corrected_regression
 from nprpy._measurement.deconvolution import deconvolution_regression
+from nprpy._measurement.local import locfitsimex
 from nprpy._measurement.moments import moment_regression
 from nprpy._measurement.simex import simex
 
-__all__ = ["bias_corrected_regression", "deconvolution_regression", "moment_regression", "simex"]
+__all__ = [
+    "bias_corrected_regression",
+    "deconvolution_regression",
+    "locfitsimex",
+    "moment_regression",
+    "simex",
+]

@@ -1,0 +1,132 @@
+"""What every estimator shares: scikit-learn's validation, labels and seeding."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from nprpy._base.levels import from_codes
+from nprpy._core.checks import row_positions
+from nprpy._core.types import Array, Data, Floats
+
+
+class Adapter(BaseEstimator):
+    """Subclasses are dataclasses of their parameters, and supply `_fit`."""
+
+    def _options(self, *left_out: str) -> dict[str, Any]:
+        """The parameters that pass straight to nprpy's function."""
+        own = {"columns", "random_state", *left_out}
+        return {name: value for name, value in self.get_params().items() if name not in own}
+
+    def _pick_columns(self, X: Floats) -> Floats:
+        columns = getattr(self, "columns", None)
+        if columns is None:
+            return X
+        names = list(getattr(self, "feature_names_in_", ()))
+        wanted = np.atleast_1d(columns).tolist()
+        if unknown := [name for name in wanted if isinstance(name, str) and name not in names]:
+            raise ValueError(f"'columns' names {unknown[0]!r}, which X does not have")
+        positions = [names.index(name) if isinstance(name, str) else name for name in wanted]
+        if max(positions, default=0) >= X.shape[1]:
+            raise ValueError(f"'columns' has {max(positions)}, but X has {X.shape[1]} feature(s)")
+        return X[:, row_positions(positions, X.shape[1], "columns")]
+
+    def _training(self, X: Data, y: Data, **options: Any) -> tuple[Floats, Array]:
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2, **options)
+        return self._pick_columns(X), y
+
+    def _new(self, X: Data) -> Floats:
+        check_is_fitted(self)
+        return self._pick_columns(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def _draw_seed(self) -> int:
+        """A seed for a stream of the estimator's own. An integer gives R's ``set.seed`` of it."""
+        state = self.random_state
+        is_seed = isinstance(state, int | np.integer)
+        return int(state if is_seed else check_random_state(state).randint(2**31 - 1))
+
+
+class Regressor(RegressorMixin, Adapter):
+    def _fit(self, X: Floats, y: Floats) -> Any:
+        raise NotImplementedError
+
+    def _predict(self, X: Floats) -> Data:
+        return self.model_._predict(X)
+
+    def fit(self, X: Data, y: Data) -> Self:
+        """Fit to the rows of `X`."""
+        X, y = self._training(X, y, y_numeric=True)
+        self.model_ = self._fit(X, np.asarray(y, dtype=np.float64))
+        return self
+
+    def predict(self, X: Data) -> Floats:
+        """The fitted function at the rows of `X`."""
+        return np.array(self._predict(self._new(X)), dtype=np.float64)
+
+
+class Classifier(ClassifierMixin, Adapter):
+    """The model sees the positions of the labels in ``classes_`` as its levels."""
+
+    def _fit(self, X: Floats, y: pd.Categorical) -> Any:
+        raise NotImplementedError
+
+    def _codes(self, X: Floats) -> Array:
+        raise NotImplementedError
+
+    def fit(self, X: Data, y: Data) -> Self:
+        """Fit to the rows of `X`."""
+        X, y = self._training(X, y)
+        check_classification_targets(y)
+        classes, codes = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError("'y' has only one class")
+        if len(classes) > 2 and not self.__sklearn_tags__().classifier_tags.multi_class:
+            raise ValueError(
+                f"Only binary classification is supported; 'y' has {len(classes)} classes"
+            )
+        self.model_ = self._fit(X, from_codes(codes, range(len(classes))))
+        self.classes_ = classes
+        return self
+
+    def predict(self, X: Data) -> Array:
+        """The class of each row of `X`."""
+        codes = self._codes(self._new(X))
+        return np.asarray(self.classes_[codes])
+
+
+class ProbabilityClassifier(Classifier):
+    """It predicts the likeliest class. A tie goes to the first, where R would draw lots."""
+
+    def _probabilities(self, X: Floats) -> Data:
+        raise NotImplementedError
+
+    def _codes(self, X: Floats) -> Array:
+        return np.asarray(np.argmax(np.asarray(self._probabilities(X)), axis=1))
+
+    def predict_proba(self, X: Data) -> Floats:
+        """The probability of each of ``classes_``, for each row of `X`."""
+        return np.array(self._probabilities(self._new(X)), dtype=np.float64)
+
+
+class BinaryClassifier(ProbabilityClassifier):
+    def _second(self, X: Floats) -> Data:
+        """The probability of the second class."""
+        raise NotImplementedError
+
+    def _probabilities(self, X: Floats) -> Floats:
+        second = np.asarray(self._second(X))
+        return np.column_stack([1 - second, second])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def as_columns(X: Floats, y: Data = None) -> dict[str, Any]:
+    """The data of a formula, with columns x0, x1, … and y."""
+    return {f"x{j}": column for j, column in enumerate(X.T)} | ({} if y is None else {"y": y})

@@ -1,0 +1,109 @@
+"""Regressors. Parameters are those of the function that each names.
+
+``columns`` picks the predictors by position or name, for methods that take only a few.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import nprpy as r
+from nprpy._core.types import Data, Floats
+from nprpy.estimators.adapters import Regressor, as_columns
+from nprpy.estimators.parameters import (
+    GamParameters,
+    LocfitParameters,
+    SvmParameters,
+    TreeParameters,
+)
+
+
+@dataclass(eq=False, repr=False)
+class LocfitRegressor(LocfitParameters, Regressor):
+    """Local regression or likelihood by `locfit`. Columns are scaled unless `scale` is False."""
+
+    family: str = "qgaussian"
+
+    def _fit(self, X: Floats, y: Floats) -> Any:
+        return self._locfit(X, y, self.family)
+
+
+@dataclass(eq=False, repr=False)
+class LocalPolynomialRegressor(Regressor):
+    """Exact local regression by `local_polynomial`. Without `h`, cross-validation chooses it."""
+
+    h: Data = None
+    deg: int = 1
+    kernel: str = "gaussian"
+    criterion: str = "cv"
+    columns: Data = None
+
+    def _fit(self, X: Floats, y: Floats) -> Any:
+        return r.local_polynomial(X, y, **self._options())
+
+
+@dataclass(eq=False, repr=False)
+class SmoothSplineRegressor(Regressor):
+    """A cubic smoothing spline in one column, by `smooth_spline`."""
+
+    df: float | None = None
+    spar: float | None = None
+    cv: bool = False
+    all_knots: bool = False
+    nknots: int | None = None
+    columns: Data = None
+
+    def _fit(self, X: Floats, y: Floats) -> Any:
+        if X.shape[1] > 1:
+            raise ValueError(f"a spline takes one column, but X has {X.shape[1]}; set 'columns'")
+        return r.smooth_spline(X[:, 0], y, **self._options())
+
+    def _predict(self, X: Floats) -> Data:
+        return r.predict(self.model_, X[:, 0]).y
+
+
+@dataclass(eq=False, repr=False)
+class LoessRegressor(Regressor):
+    """`loess` in up to four columns. The default `surface` predicts beyond the training data."""
+
+    span: float = 0.75
+    degree: int = 2
+    family: str = "gaussian"
+    normalize: bool = True
+    surface: str = "direct"
+    columns: Data = None
+
+    def _fit(self, X: Floats, y: Floats) -> Any:
+        return r.loess("y ~ .", as_columns(X, y), **self._options())
+
+    def _predict(self, X: Floats) -> Data:
+        return r.predict(self.model_, as_columns(X))
+
+
+@dataclass(eq=False, repr=False)
+class GamRegressor(GamParameters, Regressor):
+    """`gam` with ``s(x, df)`` in each column; one with under four distinct values is linear."""
+
+    family: str = "gaussian"
+
+    def _fit(self, X: Floats, y: Floats) -> Any:
+        return self._gam(X, y, self.family)
+
+    def _predict(self, X: Floats) -> Data:
+        return r.predict(self.model_, as_columns(X), type="response")
+
+
+class TreeRegressor(TreeParameters, Regressor):
+    """A regression `tree`, pruned to `best` leaves if that is given."""
+
+    def _predict(self, X: Floats) -> Data:
+        return r.predict(self.model_, as_columns(X))
+
+
+@dataclass(eq=False, repr=False)
+class SvmRegressor(SvmParameters, Regressor):
+    """ε-regression by `svm`."""
+
+    epsilon: float = 0.1
+
+    def _fit(self, X: Floats, y: Floats) -> Any:
+        return r.svm(X, y, type="eps-regression", fitted=False, **self._options())

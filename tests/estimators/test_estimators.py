@@ -1,0 +1,83 @@
+import joblib
+import numpy as np
+import pytest
+from dask.distributed import Client, LocalCluster
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import nprpy as r
+from nprpy import estimators as e
+from nprpy.testing import assert_matches
+
+ESTIMATORS = [getattr(e, name)() for name in e.__all__] + [e.SvmClassifier(probability=True)]
+
+
+@pytest.mark.filterwarnings("ignore")
+@parametrize_with_checks(ESTIMATORS)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_estimators_give_the_functions_answers():
+    d = r.data("ethanol")
+    X, y = d[["C", "E"]], d.NOx
+    pairs = [
+        (e.LocfitRegressor(nn=0.5), r.locfit("NOx ~ lp(C, E, nn=0.5, scale=TRUE)", d)),
+        (e.SmoothSplineRegressor(df=6, columns="E"), r.smooth_spline(d.E, y, df=6)),
+        (e.LocalPolynomialRegressor(0.05, columns=1), r.local_polynomial(d.E, y, 0.05)),
+        (e.LoessRegressor(), r.loess("NOx ~ C + E", d, surface="direct")),
+        (e.TreeRegressor(best=3), r.prune_tree(r.tree("NOx ~ C + E", d), best=3)),
+        (e.SvmRegressor(cost=3), r.svm(X, y, cost=3)),
+    ]
+    for estimator, fit in pairs:
+        expected = r.predict(fit) if isinstance(estimator, e.TreeRegressor) else r.fitted(fit)
+        assert_matches(estimator.fit(X, y).predict(X), expected)
+
+
+def test_probabilities_follow_the_order_of_the_classes():
+    iris = r.data("iris")[::-1]
+    X, y = iris.iloc[:, :4], np.asarray(iris.Species)
+    for estimator in (e.SvmClassifier(probability=True), e.LdaClassifier(), e.TreeClassifier()):
+        likeliest = estimator.fit(X, y).classes_[estimator.predict_proba(X).argmax(axis=1)]
+        assert (likeliest == y).mean() > 0.95
+
+
+def test_random_state_is_rs_seed_and_leaves_the_stream_alone():
+    X, y = np.zeros((40, 1)), np.arange(40) % 2
+    r.set_seed(3)
+    expected = np.asarray(r.knn(X, X, y))
+    r.set_seed(1)
+    assert (e.KnnClassifier(random_state=3).fit(X, y).predict(X) == expected).all()
+    for estimator in (e.KnnClassifier(), e.SvmClassifier(probability=True), e.TreeClassifier()):
+        estimator.fit(X + np.arange(40)[:, None] // 20, y).predict(X)
+    assert r.runif(1) == pytest.approx(0.26550866)
+
+
+def search():
+    iris = r.data("iris")
+    pipeline = make_pipeline(StandardScaler(), e.KnnClassifier(random_state=1))
+    folds = KFold(3, shuffle=True, random_state=0)
+    grid = GridSearchCV(pipeline, {"knnclassifier__k": [2, 4, 30]}, cv=folds)
+    return grid.fit(iris.iloc[:, :4], iris.Species).cv_results_["mean_test_score"]
+
+
+def bootstrap():
+    crash = r.data("mcycle")
+    r.set_seed(1)
+    samples = [crash.iloc[r.sample(range(len(crash)), replace=True)] for _ in range(6)]
+    jobs = (joblib.delayed(r.smooth_spline)(d.times, d.accel, df=10) for d in samples)
+    return [r.predict(fit, [15, 30]).y for fit in joblib.Parallel()(jobs)]
+
+
+@pytest.mark.slow
+def test_a_dask_cluster_gives_the_serial_answers():
+    serial = search(), bootstrap()
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
+    with cluster, Client(cluster) as client, joblib.parallel_config("dask", n_jobs=-1):
+        assert_matches(search(), serial[0], tol=0)
+        assert_matches(bootstrap(), serial[1], tol=0)
+        assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
