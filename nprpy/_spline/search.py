@@ -126,16 +126,16 @@ class Response:
             return deleted_squares(*self._rows, coef, inverse) / len(self.y)
 
         def block(start: int, stop: int) -> float:
-            first, values, weights, y = (array[start:stop] for array in self._rows)
-            return deleted_squares(first, values, weights, y, coef, inverse)
+            (first, values, weights, y), rows = self._rows, slice(start, stop)
+            return deleted_squares(first[rows], values[rows], weights[rows], y[rows], coef, inverse)
 
         return sum(map_blocks(block, len(self.y), cost_each=4)) / len(self.y)
 
 
 class Gcv(NamedTuple):
-    """Generalised cross-validation for `count` observations."""
+    """Generalised cross-validation for so many observations."""
 
-    count: int
+    observations: int
     df_offset: float
     penalty: float
 
@@ -145,11 +145,11 @@ class Gcv(NamedTuple):
 
     def past_pole(self, df: float) -> bool:
         """Whether the inflated df have used up all the observations."""
-        return self.inflated and self.df_offset + self.penalty * df >= self.count
+        return self.inflated and self.df_offset + self.penalty * df >= self.observations
 
     def formula(self, mean_square: float, df: float) -> float:
         """The score as R has it, which falls again past the pole."""
-        spare = 1 - (self.df_offset + self.penalty * df) / self.count
+        spare = 1 - (self.df_offset + self.penalty * df) / self.observations
         return mean_square / (spare * spare) if spare else math.inf
 
     def score(self, mean_square: float, df: float) -> float:

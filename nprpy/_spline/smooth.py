@@ -159,7 +159,7 @@ def smooth_spline(
         leverages *= pooled.w
         trace = system.df()
         if not leave_out:
-            score = gcv._replace(count=n).score((pooled.within + squares) / counted, trace)
+            score = gcv._replace(observations=n).score((pooled.within + squares) / counted, trace)
     return SmoothSpline(
         x=pooled.x,
         y=fitted,
@@ -208,7 +208,7 @@ class _Goal(NamedTuple):
         return 0 if self.leave_out is None else 3 if self.df else 2 if self.leave_out else 1
 
     def criterion(self, response: Response, gcv: Callable[[float, float], float]) -> Criterion:
-        target, within, count = self.df, self.within, self.gcv.count
+        target, within, count = self.df, self.within, self.gcv.observations
 
         def generalised(lambda_: float) -> float:
             df, squares = response.measure(lambda_)

@@ -60,7 +60,7 @@ class SplineSmoother(Smoother):
         return spline.space.design.times(self._system.solve(spline.project(means)))[self._groups]
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
-        pooled = np.bincount(self._groups, noise * self._each_weight**2)
+        pooled = np.asarray(np.bincount(self._groups, noise * self._each_weight**2), np.float64)
         return self._design(points).forms(self._system.covariance(pooled))
 
     def leverages(self) -> Floats:

@@ -30,7 +30,7 @@ class Prior(NamedTuple):
 class _Survivors(NamedTuple):
     """The coefficients of one level that pass the universal threshold."""
 
-    count: int
+    number: int
     squares: float
     #: The level's share of C1.
     decay: float
@@ -47,7 +47,7 @@ def posterior_medians(
     for level, details in levels.items():
         large = details[np.abs(details) > cut] / sigma
         survivors.append(_Survivors(len(large), float(large @ large), 2 ** (-prior.alpha * level)))
-    survivors = [level for level in survivors if level.count]
+    survivors = [level for level in survivors if level.number]
 
     if prior.C1 is not None:
         spread = math.sqrt(prior.C1) / sigma
@@ -55,7 +55,7 @@ def posterior_medians(
         spread = _likeliest_spread(survivors, bar, sigma, prior.C1_start) if survivors else 0.0
     chance = prior.C2
     if chance is None:
-        signals = sum(s.count / _passing(1 + spread**2 * s.decay, bar) for s in survivors)
+        signals = sum(s.number / _passing(1 + spread**2 * s.decay, bar) for s in survivors)
         chance = signals / sum(2 ** ((1 - prior.beta) * level) for level in range(nlevels))
     for level, details in levels.items():
         variance = spread**2 * 2 ** (-prior.alpha * level)
@@ -72,13 +72,13 @@ def _likeliest_spread(survivors: list[_Survivors], bar: float, sigma: float, sta
 
     def deviance(spread: float) -> float:
         total = 0.0
-        for count, squares, decay in survivors:
+        for number, squares, decay in survivors:
             variance = 1 + spread * spread * decay
-            total += count * math.log(4 * variance / _passing(variance, bar) ** 2)
+            total += number * math.log(4 * variance / _passing(variance, bar) ** 2)
             total += squares / variance
         return total
 
-    largest = 4 * max(math.sqrt(s.squares / s.count / s.decay) for s in survivors)
+    largest = 4 * max(math.sqrt(s.squares / s.number / s.decay) for s in survivors)
     spread, ceiling = minimise(deviance, 0, largest).x, 50 * math.sqrt(start)
     if _RESOLVED < spread * sigma < ceiling:
         return minimise(lambda root: deviance(root / sigma), 0, ceiling).x / sigma

@@ -84,6 +84,7 @@ def _draw_rows(
             x = (np.arange(len(groups)) + 0.5) * len(weighted[0]) / len(groups) + 0.5
             bottom, top = groups.min(axis=1, initial=0), groups.max(axis=1, initial=0)
             segments(x, height + bottom, x, height + top, ax=ax, **mark_pars(pars))
+            ax.collections[-1].set_snap(False)  # or a spike shorter than a pixel would vanish
     return divisors
 
 

@@ -100,7 +100,8 @@ def cross_validated(transform: Wd, coarsest: int, soft: bool, tol: float, most_s
         return half._details[: half._span(DETAIL, coarsest).stop]
 
     def between(series: Floats) -> Floats:
-        return (series + np.concatenate([series[:1], series[:-1]])) / 2
+        before: Floats = np.concatenate([series[:1], series[:-1]])
+        return (series + before) / 2
 
     y = wr(transform)
     whole = details(y)

@@ -162,14 +162,15 @@ def threshold(
     if policy == "mannum":
         return wd._with(DETAIL, _keep_largest(wd._details, value))
     by_level, soft = checks.flag(by_level, "by_level"), type == "soft"
+    return_threshold = checks.flag(return_threshold, "return_threshold")
     boundary = checks.flag(boundary, "boundary") and policy != "BayesThresh"
     chosen = Chosen(wd, levels, boundary, checks.flag(al_check, "al_check"))
 
     if policy == "BayesThresh":
         return _bayes(chosen, dev, _prior(alpha, beta, C1, C2, C1_start))
     if isinstance(wd, Irregwd):
-        cuts, result = _irregular(wd, chosen, policy, by_level, value, dev, soft)
-        return np.resize(cuts, len(chosen.levels)) if return_threshold else result
+        cuts, plain = _irregular(wd, chosen, policy, by_level, value, dev, soft)
+        return np.resize(cuts, len(chosen.levels)) if return_threshold else plain
     if policy == "manual":
         cuts = _manual(chosen, value)
     elif policy == "probability":
@@ -188,7 +189,7 @@ def threshold(
         count = 2**wd.nlevels if isinstance(wd, Wst) else None
         cuts = [noise_level(group, dev) * multiple(count or len(group)) for group in groups]
 
-    if checks.flag(return_threshold, "return_threshold"):
+    if return_threshold:
         return np.resize(cuts, len(chosen.levels))
     result = wd._with(DETAIL, chosen.shrunk(cuts, soft))
     if isinstance(result, Wst) and checks.flag(add_history, "add_history"):
@@ -304,7 +305,7 @@ def _irregular(
     for i, span in enumerate(chosen.spans):
         unit = cuts[i % len(cuts)] * sigmas[i % len(sigmas)]
         shrink_each(wd._details[span], unit * np.sqrt(wd.c[span]), soft, out[span])
-    return cuts, Wd(**{name: getattr(wd, name) for name in Wd._fields} | {"_details": out})
+    return cuts, Wd(**{name: getattr(wd, name) for name in Wd._fields})._with(DETAIL, out)
 
 
 def _with_history(wst: Wst, chosen: Chosen, cuts: list[float], policy: str, type: str) -> Wst:

@@ -1,3 +1,4 @@
+import itertools
 import math
 import pickle
 
@@ -24,7 +25,7 @@ def dense_smoother(fit, x, w, new):
     """The rows ℓ(new) from the normal equations, with dense matrices."""
     knots, curve = fit.fit.knot, BSpline(fit.fit.knot, np.eye(fit.fit.nk), 3)
     penalty = 0
-    for left, right in zip(knots[3:-4], knots[4:-3], strict=True):
+    for left, right in itertools.pairwise(knots[3:-3]):
         a, b = curve(left, 2), curve(right, 2) - curve(left, 2)
         mixed = (np.outer(a, b) + np.outer(b, a)) / 2
         penalty += (right - left) * (np.outer(a, a) + mixed + 0.333 * np.outer(b, b))
