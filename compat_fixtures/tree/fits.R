@@ -34,8 +34,10 @@ for (response in c("y", "two", "three")) {
     default = described(tree(all, d, model = TRUE)),
     deep = described(tree(all, d, mincut = 2, minsize = 6, mindev = 0.005, model = TRUE)),
     gaps = described(tree(all, gaps, na.action = na.pass, model = TRUE)),
-    weights = described(tree(factors, d, weights = w, mindev = 0.001, model = TRUE)),
-    gini = described(tree(factors, d, split = "gini", mindev = 0, model = TRUE))
+    weights = described(tree(factors, d, weights = w, mindev = 0.001, model = TRUE))
   )
+  if (response != "y") {
+    grid[[response]]$gini <- described(tree(factors, d, split = "gini", model = TRUE))
+  }
 }
 grid

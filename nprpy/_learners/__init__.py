@@ -4,7 +4,8 @@ from nprpy._learners.boosting import adaboost
 from nprpy._learners.bootstrap import bagging
 from nprpy._learners.errors import cv_error, holdout_error
 from nprpy._learners.hyperplane import perceptron
-from nprpy._learners.network.fit import class_ind, nnet
+from nprpy._learners.network.examples import class_ind
+from nprpy._learners.network.fit import nnet
 from nprpy._learners.plug_in import density_classifier, regression_classifier
 
 __all__ = [

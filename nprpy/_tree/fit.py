@@ -1,5 +1,6 @@
 """`tree`: classification and regression trees from a formula."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ from nprpy._core.calls import Code, call_text, in_data
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
 from nprpy._formula import model_frame
+from nprpy._formula.update import Arguments
 from nprpy._tree.control import TreeControl, tree_control
 from nprpy._tree.grow import Grower, Rule
 from nprpy._tree.model import Tree
@@ -128,7 +130,10 @@ def tree(
         "control": None if control is None else Code("control"),
         "split": "gini" if gini else None,
     }
+    selection = {"data": data, "weights": weights, "subset": subset, "split": split}
+    selection |= {"na_action": f"na_{na_rule(na_action)}", "control": copy.copy(control)}
     return Tree(
+        _arguments=Arguments(selection | settings | stored),
         where=where,
         call=call_text("tree", written | settings),
         _nodes=nodes,

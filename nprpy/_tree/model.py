@@ -11,6 +11,7 @@ from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Terms
+from nprpy._formula.update import Arguments
 from nprpy._graphics import Par
 from nprpy._tree.drawing import TreeLayout, draw_tree, label_tree
 from nprpy._tree.labels import cut_labels
@@ -33,6 +34,8 @@ class Tree(Result):
     _sample: TreeSample
     #: Which of ``model``, ``x``, ``y`` and ``weights`` `names` lists. All are always available.
     _listed: tuple[str, ...]
+    #: The call's other arguments; None for a tree that was made from another.
+    _arguments: Arguments | None
 
     def _names(self) -> tuple[str, ...]:
         return ("frame", "where", "terms", "call", *self._listed)
@@ -161,6 +164,7 @@ class Tree(Result):
             call='predict.tree(object = object, newdata = newdata, type = "tree")',
             _nodes=nodes._replace(size=size, deviance=deviance),
             _sample=new,
+            _arguments=None,
         )
 
     @r_call("tree::residuals.tree")
@@ -200,6 +204,15 @@ class Tree(Result):
         if checks.flag(detail, "detail"):
             return nodes.deviance.copy()
         return float(nodes.deviance[nodes.is_leaf].sum())
+
+    @r_call("stats::update")
+    def _update(self, formula: str | None = None, **changes: Any) -> "Tree":
+        """Regrow with a `formula` in which ``.`` is what stood there, or with other arguments."""
+        from nprpy._tree.fit import tree  # which imports this module
+
+        if self._arguments is None:
+            raise TypeError("update() needs a tree as it was grown, not pruned or rescored")
+        return self._arguments.refit(tree, self.terms, formula, changes)
 
     @r_call("tree::summary.tree")
     def _summary(self) -> TreeSummary:

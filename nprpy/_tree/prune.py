@@ -207,4 +207,4 @@ def _snipped(tree: Tree, positions: list[int]) -> Tree:
     listed = [f"{numbers[node]}L" for node in dict.fromkeys(place[positions].tolist())]
     written = listed[0] if len(listed) == 1 else f"c({', '.join(listed)})"
     call = f"snip.tree(tree = tree, nodes = {written})"
-    return tree._replace(where=place[tree.where], call=call, _nodes=nodes)
+    return tree._replace(where=place[tree.where], call=call, _nodes=nodes, _arguments=None)

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,6 +100,12 @@ def test_hidden_units_learn_a_curve_and_report_progress(capsys):
 def test_there_is_no_cap_on_the_number_of_weights():
     fit = r.nnet("Species ~ .", IRIS, size=150, maxit=3, trace=False)
     assert len(fit.wts) == 1203
+
+
+def test_update_refits_and_a_pickle_predicts():
+    fit = r.update(r.nnet("Species ~ .", IRIS, size=1, decay=0.1, trace=False), size=2)
+    assert (fit.n.tolist(), fit.decay) == ([4, 2, 3], 0.1)
+    assert_matches(r.predict(pickle.loads(pickle.dumps(fit)), IRIS), np.asarray(r.fitted(fit)))
 
 
 def test_classes_keep_their_levels_and_gaps():

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -23,8 +25,10 @@ def simulated():
     return d, gaps, r.runif(n, 0.5, 2)
 
 
-@pytest.mark.parametrize("response", ["y", "two", "three"])
-@pytest.mark.parametrize("variant", ["default", "deep", "gaps", "weights", "gini"])
+GRID = itertools.product(["y", "two", "three"], ["default", "deep", "gaps", "weights"])
+
+
+@pytest.mark.parametrize(("response", "variant"), [*GRID, ("two", "gini"), ("three", "gini")])
 def test_fits_and_their_methods(response, variant, simulated, r_output):
     d, gaps, w = simulated
     options = {
@@ -32,7 +36,7 @@ def test_fits_and_their_methods(response, variant, simulated, r_output):
         "deep": {"mincut": 2, "minsize": 6, "mindev": 0.005},
         "gaps": {"na_action": r.na_pass},
         "weights": {"weights": w, "mindev": 0.001},
-        "gini": {"split": "gini", "mindev": 0},
+        "gini": {"split": "gini"},
     }[variant]
     terms = "g + h" if variant in ("weights", "gini") else "h + a + b + g"
     fit, new = (

@@ -103,6 +103,17 @@ def test_a_pruned_tree_keeps_its_data():
     assert_matches(fit.model.to_numpy(), CARS[["dist", "speed"]].to_numpy())
 
 
+def test_gini_leaves_a_regression_to_its_squares():
+    assert str(r.tree("dist ~ speed", CARS, split="gini")) == str(r.tree("dist ~ speed", CARS))
+
+
+def test_update_regrows():
+    fit = r.update(r.tree("Species ~ .", IRIS, mincut=20), ". ~ . - Petal.Length", mindev=0.2)
+    assert str(fit) == str(r.tree("Species ~ . - Petal.Length", IRIS, mincut=20, mindev=0.2))
+    with pytest.raises(TypeError, match="not pruned"):
+        r.update(r.prune_tree(fit, best=1))
+
+
 def test_a_missing_response_has_no_residual():
     d = r.data("airquality")
     fit = r.tree("Ozone ~ Wind", d, na_action=r.na_pass)

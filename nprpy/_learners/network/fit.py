@@ -1,37 +1,23 @@
 """`nnet`: a neural network from a formula, or from inputs and targets."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import from_codes, to_factor
-from nprpy._base.missing import NaAction, na_omit
+from nprpy._base.levels import from_codes
+from nprpy._base.missing import NaAction, na_omit, na_rule
 from nprpy._core import checks
 from nprpy._core.calls import Code, call_text, in_data
-from nprpy._core.coerce import column_names
 from nprpy._core.limits import require_memory, require_time
-from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats, Ints
-from nprpy._formula import Rows, Variable, design_matrix, is_formula, model_frame, to_variable
-from nprpy._formula.features import Features
-from nprpy._learners.classes import class_names, require_two_classes
+from nprpy._core.types import Data, Floats
+from nprpy._formula.update import Arguments
 from nprpy._learners.network import kernels
 from nprpy._learners.network.criterion import Criterion, weight_count, wire
+from nprpy._learners.network.examples import coded_targets, read_examples
 from nprpy._learners.network.model import Nnet
 from nprpy._learners.network.training import Stopping, train
 from nprpy._random.generators import runif
-
-
-class _Examples(NamedTuple):
-    #: A column per case.
-    x: Floats
-    response: Variable
-    w: Floats
-    features: Features
-    rows: Rows
 
 
 @r_call("nnet::nnet", lacks=("contrasts",), aliases={"formula": "x"})
@@ -138,8 +124,8 @@ def nnet(
     )
     checks.number(MaxNWts, "MaxNWts", allow_inf=True)
     Hess = checks.flag(Hess, "Hess")
-    examples = _examples(x, y, data, weights, subset, na_action)
-    targets, names, present = _targets(examples.response)
+    examples = read_examples(x, y, data, weights, subset, na_action)
+    targets, names, present = coded_targets(examples.response)
     flags = {"linout": linout, "entropy": entropy, "softmax": softmax, "censored": censored}
     kind = _output_kind(flags, targets, len(present))
 
@@ -173,6 +159,11 @@ def nnet(
     )
     written |= {"weights": in_data(weights, "weights"), "size": hidden, "skip": skip or None}
     written |= {name: True for name, flag in flags.items() if flag}
+    again = {"data": y if data is None else data, "weights": weights, "subset": subset, **flags}
+    again |= {"na_action": f"na_{na_rule(na_action)}", "size": hidden, "skip": skip, "rang": rang}
+    again |= {"Hess": Hess, **stopping._asdict()}
+    vectors = {"Wts": Wts, "mask": mask, "decay": decay}
+    given = {name: np.array(value) for name, value in vectors.items() if value is not None}
     return Nnet(
         decay=float(penalties[0]) if np.size(decay) == 1 else penalties,
         value=value,
@@ -183,92 +174,11 @@ def nnet(
         call=call_text("nnet", written | {"decay": decay if penalties.any() else None}),
         Hessian=criterion.hessian(wts) + 2 * np.diag(penalties) if Hess else None,
         _wiring=wiring,
-        _features=examples.features,
+        _features=examples.features._replace(arguments=terms and Arguments(again | given)),
         _rows=examples.rows,
         _classes=classes if isinstance(classes, pd.Categorical) else None,
         _present=present,
     )
-
-
-@r_call("nnet::class.ind")
-def class_ind(cl: Data) -> NamedArray:
-    """A column of 0 and 1 for each class, as R's ``class.ind``.
-
-    Parameters
-    ----------
-    cl : array_like
-        The classes.
-
-    Examples
-    --------
-    >>> from nprpy import class_ind
-    >>> class_ind(["b", "a"])
-         a b
-    [1,] 0 1
-    [2,] 1 0
-    """
-    classes = to_factor(cl, "cl")
-    count = len(classes.categories)
-    require_memory(float(len(classes)) * count, f"{count:,} indicator columns", "use fewer classes")
-    return NamedArray(
-        1.0 * (classes.codes[:, None] == np.arange(count)), None, class_names(classes)
-    )
-
-
-def _examples(
-    x: Data, y: Data, data: Data, weights: Data, subset: Data, na_action: NaAction
-) -> _Examples:
-    if is_formula(x):
-        if y is not None and data is not None:
-            raise TypeError("'y' cannot be given with a formula, which names the response")
-        source = y if data is None else data
-        frame = model_frame(x, source, subset=subset, weights=weights, na_action=na_action)
-        design, skipped = design_matrix(frame), int(frame.terms.intercept)
-        inputs = checks.require_finite(design.x[:, skipped:], "x")
-        features = Features(
-            names=design.names[skipped:],
-            width=inputs.shape[1],
-            terms=frame.terms,
-            contrasts=True,
-            arguments=None,
-        )
-        response, w, rows = frame.outcome(), frame.weights, frame.rows
-    else:
-        if data is not None or subset is not None or na_action is not na_omit:
-            raise TypeError("'data', 'subset' and 'na_action' need a formula, but 'x' is not one")
-        if y is None:
-            raise TypeError("'y', the targets, is missing")
-        inputs, response = checks.numeric_matrix(x, "x"), to_variable(y, "y")
-        n = checks.same_length(x=inputs, y=response.values)
-        features = Features(
-            names=column_names(x), width=inputs.shape[1], terms=None, contrasts=True, arguments=None
-        )
-        w = None if weights is None else checks.prior_weights(weights, n)
-        rows = Rows(n=n, kept=None, omitted=None, pads=False)
-    if not inputs.size:
-        raise ValueError(f"'x' must have rows and columns, but has shape {inputs.shape}")
-    w = np.ones(rows.n) if w is None else w
-    return _Examples(checks.for_kernel(inputs.T), response, w, features, rows)
-
-
-def _targets(response: Variable) -> tuple[Floats, list[str] | None, Ints]:
-    """A row of targets per output, the outputs' names, and the codes of the classes that occur."""
-    name, values = response.name, response.values
-    if isinstance(values, np.ndarray):
-        targets = checks.for_kernel(checks.numeric_matrix(values, name).T)
-        if not len(targets):
-            raise ValueError(f"{name!r} has no columns")
-        return targets, list(response.columns or ()) or None, np.empty(0, np.int64)
-    if values.codes.min() < 0:
-        raise ValueError(f"{name!r} has missing values, the first at [{values.codes.argmin()}]")
-    names = class_names(require_two_classes(values, name))
-    counts = np.bincount(values.codes, minlength=len(names))
-    if empty := [names[k] for k in np.flatnonzero(counts == 0)]:
-        warn(f"the groups {', '.join(map(repr, empty))} of {name!r} are empty")
-    present = np.flatnonzero(counts)
-    if len(present) == 2:
-        return 1.0 * (values.codes == present[1:, None]), None, present
-    return 1.0 * (values.codes == present[:, None]), [names[k] for k in present], present
 
 
 def _output_kind(flags: dict[str, bool], targets: Floats, class_count: int) -> int:

@@ -162,6 +162,13 @@ class Nnet(Result):
             self.wts.copy(), [f"{names[start]}->{names[end]}" for start, end in links]
         )
 
+    @r_call("stats::update")
+    def _update(self, formula: str | None = None, **changes: Any) -> "Nnet":
+        """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
+        from nprpy._learners.network.fit import nnet  # which imports this module
+
+        return self._features.refit(nnet, formula, changes)
+
     @r_call("nnet::summary.nnet")
     def _summary(self) -> "NnetSummary":
         """The network, printed with its weights."""
