@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def group_rounded(
     ordered: Floats, order: Ints, origin: float, groups: Ints, rounded: Floats
 ) -> int:
@@ -38,7 +38,7 @@ def group_rounded(
     return count
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath={"contract"}, **LEAN)
 def group_sums(groups: Ints, weights: Floats, values: Floats, sums: Floats) -> None:
     """The weighted sum of the values in each group."""
     for g in range(len(sums)):
@@ -47,7 +47,7 @@ def group_sums(groups: Ints, weights: Floats, values: Floats, sums: Floats) -> N
         sums[np.uint64(groups[i])] += weights[i] * values[i]
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def partial_means(
     groups: Ints, weights: Floats, residuals: Floats, totals: Floats, own: Floats, means: Floats
 ) -> float:
@@ -60,7 +60,7 @@ def partial_means(
     return total
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def remove_projection(basis: Floats, weights: Floats, values: Floats, effects: Floats) -> None:
     """Take from the values their fit to the rows of `basis`, orthonormal under the weights."""
     for j in range(len(basis)):
@@ -72,7 +72,7 @@ def remove_projection(basis: Floats, weights: Floats, values: Floats, effects: F
         effects[j] = effect
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def replace_term(
     groups: Ints,
     totals: Floats,
@@ -99,7 +99,7 @@ def replace_term(
     return change
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def weighted_squares(weights: Floats, values: Floats, scale: float) -> float:
     """The weighted sum of squares of the values times `scale`."""
     total = 0.0
@@ -108,7 +108,7 @@ def weighted_squares(weights: Floats, values: Floats, scale: float) -> float:
     return total
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def orthonormal_line(t: Floats, weights: Floats, basis: Floats) -> None:
     """A constant and a line in `t` that are orthonormal under the weights."""
     total = centre = spread = 0.0

@@ -1,10 +1,10 @@
 """Nearest neighbours of a point among sorted numbers, for use inside kernels."""
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, kernel
 from nprpy._core.types import Floats
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def neighbour_distance(x: Floats, z: float, q: int) -> float:
     """The distance from `z` to its `q`-th nearest value in the sorted `x`."""
     low, high = 0, len(x) - q
@@ -17,7 +17,7 @@ def neighbour_distance(x: Floats, z: float, q: int) -> float:
     return float(max(z - x[low], x[low + q - 1] - z))
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def window(x: Floats, z: float, reach: float) -> tuple[int, int]:
     """The slice of the sorted `x` that lies within `reach` of `z`, both ends included."""
     start, high = 0, len(x)

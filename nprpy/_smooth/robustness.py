@@ -1,13 +1,13 @@
 """Cleveland's robustness weights, which `lowess` and `loess` share."""
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.selection import kth_smallest
 from nprpy._core.types import Floats
 
 _ROUNDING = 3e-14
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def median_size(values: Floats, work: Floats) -> float:
     """The median of the absolute values. `work` is as long, and is overwritten."""
     n = len(values)
@@ -22,7 +22,7 @@ def median_size(values: Floats, work: Floats) -> float:
     return (lower + upper) / 2
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def outlier_cutoff(residuals: Floats, y: Floats, work: Floats) -> float:
     """Six times the median residual; 0 if that is rounding error, which singles out no outlier."""
     cutoff, smaller = 6 * median_size(residuals, work), 0
@@ -31,7 +31,7 @@ def outlier_cutoff(residuals: Floats, y: Floats, work: Floats) -> float:
     return cutoff if 2 * smaller > len(y) else 0.0
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def biweights(residuals: Floats, cutoff: float, weights: Floats) -> None:
     """Tukey's biweight of residual / `cutoff`, rounded to 1 and 0 near its ends."""
     for i in range(len(residuals)):

@@ -76,6 +76,13 @@ def test_scale_and_row_order_do_not_matter(seed, unit, y_unit):
     assert_allclose(fitted(gam("y ~ s(a) + s(b, 2)", data=moved)) / y_unit, expected, atol=2e-4)
 
 
+@pytest.mark.parametrize("names", [("a", "b", "w"), ("a", "count")])
+def test_a_loess_term_of_several_variables_is_loess(names):
+    curve = loess(f"y ~ {' + '.join(names)}", D, span=0.5, degree=1, normalize=False).fitted
+    expected = residuals(glm(f"curve ~ {' + '.join(names)}", data=D.assign(curve=curve)))
+    assert_allclose(gam(f"y ~ lo({', '.join(names)})", data=D).smooth[:, 0], expected, atol=1e-10)
+
+
 def test_terms_add_up_to_the_predictor():
     fit = gam("count ~ s(a) + lo(b) + g", "poisson", D)
     for new in (None, D[:9]):

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.selection import kth_smallest
 from nprpy._core.symmetric import sweep_inverse
 from nprpy._core.types import Floats, Ints
@@ -23,14 +23,14 @@ REACH = 1 - 1e-14
 _WELL_CONDITIONED = 1e-7
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def line_radii(x: Floats, q: int, centres: Floats, radii: Floats) -> None:
     """The distance from each centre to its `q`-th nearest neighbour along the first axis."""
     for p in range(len(centres)):
         radii[p] = neighbour_distance(x[0], centres[p, 0], q)
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def space_radii(x: Floats, q: int, centres: Floats, radii: Floats, squares: Floats) -> None:
     """The distance from each centre to its `q`-th nearest neighbour. `squares` is room for n."""
     n = x.shape[1]
@@ -44,7 +44,7 @@ def space_radii(x: Floats, q: int, centres: Floats, radii: Floats, squares: Floa
         radii[p] = math.sqrt(kth_smallest(squares, n, q))
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def line_moments(
     x: Floats, y: Floats, weights: Floats, centres: Floats, radii: Floats, moments: Floats
 ) -> None:
@@ -69,7 +69,7 @@ def line_moments(
                 moments[p, a, b] = powers[a + b]
 
 
-@kernel(fastmath={"contract"}, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@kernel(fastmath={"contract"}, **CALLEE)
 def _design(
     x: Floats,
     metric: int,
@@ -104,7 +104,7 @@ def _design(
         w[i] = weight if distance <= REACH else 0.0
 
 
-@kernel(fastmath=REORDER, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@kernel(fastmath=REORDER, **CALLEE)
 def _dot(a: Floats, b: Floats, count: int) -> float:
     total = 0.0
     for i in range(count):
@@ -112,7 +112,7 @@ def _dot(a: Floats, b: Floats, count: int) -> float:
     return total
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def space_moments(
     x: Floats,
     metric: int,
@@ -140,7 +140,7 @@ def space_moments(
                     moments[p, b, a] = moments[p, a, b]
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def solve_moments(
     moments: Floats, radii: Floats, work: Floats, solvers: Floats, coefficients: Floats
 ) -> int:
@@ -164,7 +164,7 @@ def solve_moments(
     return failures
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def triangular_factors(
     x: Floats,
     metric: int,
@@ -203,7 +203,7 @@ def triangular_factors(
                         design[b, i] -= step * design[a, i]
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath={"contract"}, **LEAN)
 def local_rows(
     x: Floats,
     metric: int,
@@ -232,7 +232,7 @@ def local_rows(
                         row[i] += factor * basis[i] * w[i]
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath={"contract"}, **LEAN)
 def own_weights(
     points: Floats,
     metric: int,

@@ -85,7 +85,7 @@ def grow_tree(x: Floats, limits: Floats, metric: int, leaf_size: int) -> LoessTr
     `limits` has the least and the greatest of each row.
     """
     d, n = x.shape
-    work = np.empty((2, n + 1 if metric > 1 else 0), np.int64)
+    work = np.empty((2, n + 1), np.int64) if metric > 1 else None
     room, count = 6 * n // (leaf_size + 1) + 16, -1
     while count < 0:
         orders = np.arange(n)[None]

@@ -4,13 +4,13 @@ A cell's row of `links` holds the axis of its cut (-1 in a leaf), its lower chil
 follows it) and the range of its observations. Bit j of a corner's number is its side on axis j.
 """
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Bools, Floats, Ints
 
 AXIS, CHILD, START, STOP = range(4)
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@kernel(**CALLEE)
 def _cut_rank(column: Floats, order: Ints) -> int:
     """The rank nearest the middle that keeps ties together, unless an end is reached first."""
     count = len(order)
@@ -24,7 +24,7 @@ def _cut_rank(column: Floats, order: Ints) -> int:
     return middle
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@kernel(**CALLEE)
 def _partition(orders: Ints, axis: int, start: int, split: int, stop: int, work: Ints) -> None:
     """Divide the other axes' orders as that of `axis` is divided at `split`. They stay sorted."""
     is_upper, uppers = work[0], work[1]
@@ -41,13 +41,20 @@ def _partition(orders: Ints, axis: int, start: int, split: int, stop: int, work:
                 orders[other, split + i] = uppers[i]
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def grow(
-    x: Floats, orders: Ints, leaf_size: int, links: Ints, cuts: Floats, boxes: Floats, work: Ints
+    x: Floats,
+    orders: Ints,
+    leaf_size: int,
+    links: Ints,
+    cuts: Floats,
+    boxes: Floats,
+    work: Ints | None,
 ) -> int:
     """Cut the first cell breadth first, and count the cells; -1 if there is no room for them.
 
     `orders` sorts each axis that may be cut. `boxes` has each cell's lower and upper corner.
+    `work` is 2 × (n + 1); or None for one such axis, which then compiles without the partition.
     """
     cell, count = -1, 1
     links[0, START], links[0, STOP] = 0, x.shape[1]
@@ -68,7 +75,7 @@ def grow(
             continue
         if count + 2 > len(cuts):
             return -1
-        if len(orders) > 1:
+        if work is not None:
             _partition(orders, axis, start, split, stop, work)
         links[cell, AXIS], links[cell, CHILD], cuts[cell] = axis, count, cut
         for side in range(2):
@@ -80,7 +87,7 @@ def grow(
     return count
 
 
-@kernel(fastmath={"contract"}, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
 def _hermite(z: float, low: float, high: float) -> tuple[float, float, float, float]:
     """The shares in a cubic at `z` of its values at the two ends, and of its slopes there."""
     u = (z - low) / (high - low)
@@ -88,7 +95,7 @@ def _hermite(z: float, low: float, high: float) -> tuple[float, float, float, fl
     return 1 - upper, upper, (z - low) * (1 - u) * (1 - u), (z - high) * u * u
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath={"contract"}, **LEAN)
 def line_values(knots: Floats, coefficients: Floats, points: Floats, out: Floats) -> None:
     """The cubic Hermite curve through values and slopes at sorted knots."""
     for i in range(len(points)):
@@ -102,7 +109,7 @@ def line_values(knots: Floats, coefficients: Floats, points: Floats, out: Floats
         out[i] = values + low_slope * coefficients[left, 1] + high_slope * coefficients[left + 1, 1]
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath={"contract"}, **LEAN)
 def tensor_shares(
     links: Ints,
     cuts: Floats,
@@ -135,7 +142,7 @@ def tensor_shares(
                     shares[i, corner, a] *= low
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath={"contract"}, **LEAN)
 def blend_edges(
     following: Ints, positions: Floats, points: Floats, vertices: Ints, shares: Floats
 ) -> None:
@@ -173,7 +180,7 @@ def blend_edges(
             shares[i, slot + 1, 1 + along] = value * lengthwise[3]
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath={"contract"}, **LEAN)
 def combine(vertices: Ints, shares: Floats, coefficients: Floats, out: Floats) -> None:
     """Each point's sum of shares times the vertices' values and slopes."""
     for i in range(len(vertices)):
@@ -186,7 +193,7 @@ def combine(vertices: Ints, shares: Floats, coefficients: Floats, out: Floats) -
         out[i] = total
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath={"contract"}, **LEAN)
 def quadratic_forms(vertices: Ints, shares: Floats, covariance: Floats, out: Floats) -> None:
     """The variance of `combine`, given the covariance of the flattened values and slopes."""
     slots, outputs = shares.shape[1], shares.shape[2]
@@ -203,7 +210,7 @@ def quadratic_forms(vertices: Ints, shares: Floats, covariance: Floats, out: Flo
         out[i] = max(total, 0.0)
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def scale_points(
     x: Floats, axes: Ints, scales: Floats, limits: Floats, points: Floats, inside: Bools
 ) -> int:

@@ -6,7 +6,7 @@ No sum is ever a difference of sums, so a huge or missing y touches only the win
 import numpy as np
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 
 #: The Gaussian weights end at so many standard deviations.
@@ -19,7 +19,7 @@ CHUNK = 256
 _WORTH_EXPANDING = 20
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def find_windows(x: Floats, points: Floats, reach: float, start: int, bounds: Ints) -> None:
     """The slice of `x` within `reach` of each point. None begins before `start`."""
     n, stop = len(x), start
@@ -32,7 +32,7 @@ def find_windows(x: Floats, points: Floats, reach: float, start: int, bounds: In
         bounds[p, 0], bounds[p, 1] = start, stop
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def box_means(y: Floats, bounds: Ints, out: Floats) -> None:
     """The mean in each window, as a sum down from a pivot that it holds plus one up from there."""
     first = 0
@@ -55,7 +55,7 @@ def box_means(y: Floats, bounds: Ints, out: Floats) -> None:
         first = last
 
 
-@kernel(fastmath={"contract"}, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@kernel(fastmath={"contract"}, **CALLEE)
 def _weigh(x: Floats, y: Floats, centre: float, scale: float, work: Floats) -> None:
     """The offsets of a chunk in standard deviations, their weights, and those times `y`."""
     for i in range(len(x)):
@@ -64,7 +64,7 @@ def _weigh(x: Floats, y: Floats, centre: float, scale: float, work: Floats) -> N
         work[0, i], work[1, i], work[2, i] = s, weight, weight * y[i]
 
 
-@kernel(fastmath=REORDER, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@kernel(fastmath=REORDER, **CALLEE)
 def _add_moments(
     x: Floats,
     y: Floats,
@@ -89,7 +89,7 @@ def _add_moments(
             moments[1, k] += product
 
 
-@kernel(fastmath={"contract"}, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@kernel(fastmath={"contract"}, **CALLEE)
 def _add_one(s: float, y: float, moments: Floats) -> None:
     weight = exp(-0.5 * s * s)
     for k in range(TERMS):
@@ -98,7 +98,7 @@ def _add_one(s: float, y: float, moments: Floats) -> None:
         weight *= s
 
 
-@kernel(fastmath={"contract"}, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@kernel(fastmath={"contract"}, **CALLEE)
 def _series(t: float, moments: Floats) -> tuple[float, float]:
     """Σ moment·tᵏ/k! for the weights and for the products."""
     weight = product = 0.0

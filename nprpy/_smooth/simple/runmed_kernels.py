@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.types import Floats, Ints
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def narrow_medians(x: Floats, k: int, windows: Floats, out: Floats) -> None:
     """Keep each window sorted, without a branch, in time k per value.
 
@@ -40,7 +40,7 @@ def narrow_medians(x: Floats, k: int, windows: Floats, out: Floats) -> None:
                     out[lane * length + step - k + 1] = windows[k // 2, lane]
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def wide_medians(blocks: Floats, orders: Ints, links: Ints, ranked: Floats, out: Floats) -> None:
     """Suomela's (2014) median filter, in constant time per value once the blocks are sorted.
 
@@ -85,7 +85,7 @@ def wide_medians(blocks: Floats, orders: Ints, links: Ints, ranked: Floats, out:
         old = new
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def growing_medians(x: Floats, order: Ints, links: Ints, out: Floats) -> None:
     """`out[i]` is the lower median of the first 2i + 1 values, NaN apart.
 

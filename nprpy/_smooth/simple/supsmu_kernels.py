@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.types import Floats
 
 #: The three candidate spans. R holds them in single precision.
 SMALL, MIDDLE, LARGE = (float(np.float32(span)) for span in (0.05, 0.2, 0.5))
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath={"contract"}, **LEAN)
 def running_lines(
     x: Floats,
     y: Floats,
@@ -67,7 +67,7 @@ def running_lines(
     return weighted
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def average_ties(x: Floats, w: Floats, values: Floats) -> None:
     """Replace the values at tied x by their weighted mean."""
     start = 0
@@ -81,7 +81,7 @@ def average_ties(x: Floats, w: Floats, values: Floats) -> None:
         start = stop
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def best_spans(small: Floats, middle: Floats, large: Floats, bass: float) -> None:
     """From each span's smoothed residuals, write the best span over those of the first."""
     for i in range(len(small)):
@@ -95,7 +95,7 @@ def best_spans(small: Floats, middle: Floats, large: Floats, bass: float) -> Non
         small[i] = span
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def blend(small: Floats, middle: Floats, large: Floats, spans: Floats) -> None:
     """Interpolate between the three smooths at `spans`, and write the result over them."""
     for i in range(len(spans)):
