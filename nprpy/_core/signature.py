@@ -53,9 +53,13 @@ def r_call(
         count = code.co_argcount + code.co_kwonlyargcount
         known = frozenset(code.co_varnames[code.co_posonlyargcount : count])
 
+        takes_any = code.co_flags & inspect.CO_VARKEYWORDS
+        special = frozenset([*call.lacks, *call.aliases, *call.refuses])
+        are_plain = special.isdisjoint if takes_any else known.issuperset
+
         @functools.wraps(function)
         def checked(*args: Any, **kwargs: Any) -> Any:
-            if kwargs and not known.issuperset(kwargs):
+            if kwargs and not are_plain(kwargs):
                 kwargs = _resolve_keywords(function, call, known, kwargs)
             return function(*args, **kwargs)
 

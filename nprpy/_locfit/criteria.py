@@ -75,15 +75,15 @@ def _sweep(
     windows = estimator.windows
     box = bounding_box(windows.extent, model.xlim, model.ev)
     points, _, cells, leaves, starts = forest_for(estimator, model, box, *alphas.T[:2].tolist())
-    sites = vertex_sites(estimator, sample, model, points[:, :1], points[:, 1])
-    table, polynomial = fit_vertices(estimator, model, sites, starts[:-1, 0])
+    sites = vertex_sites(estimator, sample, model, points)
+    table, polynomial = fit_vertices(estimator, model, sites, starts[:-2:2])
     assert polynomial is not None
     x, y, *weights = windows.table
     monomials = polynomial.monomials(x[None])
     excess = y - (np.einsum("k,km->m", polynomial.coefs, monomials) - estimator.level)
     rows = x, excess, polynomial.error(monomials), weights[0] if weights else np.ones(len(x))
     fits = cells.take(leaves, axis=0), sites[1:], table, model.deg > 0
-    firsts, scores = starts[:, 1].copy(), np.empty((len(alphas), 4))
+    firsts, scores = starts[1::2].copy(), np.empty((len(alphas), 4))
     map_blocks(
         lambda a, b: sweep_scores(*rows, *fits, firsts[a : b + 1], scores[a:b]),
         len(alphas),

@@ -48,6 +48,13 @@ class LocfitEstimate(Record):
             )
         return self.surface.at(None if kind in _AT_DATA else self.sample.x, *whats)
 
+    def linear_predictor(self) -> Floats:
+        """The fit at the observations on the link scale, with the base."""
+        (theta,) = self.at_data("coef")
+        if self.sample.base is not None:
+            theta += self.sample.base
+        return theta
+
     def scores(self) -> Scores:
         """R's ``lk``, ``df1``, ``df2`` and ``rv``, from the interpolated fit."""
         sample, model, surface = self.sample, self.model, self.surface
@@ -86,10 +93,8 @@ class LocfitEstimate(Record):
         the link scale."""
         sample, model = self.sample, self.model
         cv = cv and self.surface.mesh.kind != "crossval"
-        whats = ("coef", "infl", "nlx")[: 3 if studentize else 2 if cv else 1]
-        theta, *spread = self.at_data(*whats)
-        if sample.base is not None:
-            theta += sample.base
+        theta, wanted = self.linear_predictor(), 2 if studentize else int(cv)
+        spread = self.at_data(*("infl", "nlx")[:wanted]) if wanted else []
         if cv:
             theta -= spread[0] * contributions(sample, model, theta).slope
         values = self._residuals_at(theta, kind)

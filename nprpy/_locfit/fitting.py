@@ -7,30 +7,28 @@ from nprpy._core.types import Floats, Ints
 from nprpy._locfit.estimator import Estimator, LocalFits, invert
 from nprpy._locfit.families import is_least_squares
 from nprpy._locfit.kernels.layout import (
-    BANDWIDTH,
     DENSITY,
     EMPTY,
-    EVERYWHERE,
     INFEASIBLE,
     INFINITE,
     LEFT_OUT,
-    NO_ROW,
     NOT_CONVERGED,
     OUT_OF_BOUNDS,
     PERFECT,
     RATE,
     STALLED,
 )
-from nprpy._locfit.kernels.vertices import describe, subtract_global
+from nprpy._locfit.kernels.vertices import describe, lay_sites, subtract_global
 from nprpy._locfit.mesh import INTERPOLATING
 from nprpy._locfit.model import LocfitModel
-from nprpy._locfit.placement import centre_of, place_vertices
+from nprpy._locfit.placement import place_vertices
 from nprpy._locfit.regression import LeastSquares, LocalLikelihood, Regression
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.slopes import slope_corrections
 from nprpy._locfit.surface import LocfitPolynomial, LocfitSurface, column_of
 from nprpy._locfit.windows import Windows
 
+_UNWEIGHTED = np.zeros(0)
 _BATCH_NUMBERS = 2**19
 _TROUBLE = {
     EMPTY: "there are no points with non-zero weight {}; the bandwidth is too small",
@@ -54,36 +52,29 @@ def estimator_for(sample: LocfitSample, model: LocfitModel, rough: bool = False)
 
 def fit_surface(estimator: Estimator, sample: LocfitSample, model: LocfitModel) -> LocfitSurface:
     """Fit at the vertices of the model's evaluation structure."""
-    mesh, bandwidths = place_vertices(estimator, sample, model)
-    real = slice(None) if mesh.pseudo is None else mesh.real()
-    sites = vertex_sites(estimator, sample, model, mesh.vertices[real], bandwidths[real])
+    mesh, points = place_vertices(estimator, sample, model)
+    sites = vertex_sites(
+        estimator, sample, model, points if mesh.pseudo is None else points[mesh.real()]
+    )
     table, polynomial = fit_vertices(estimator, model, sites)
     if mesh.pseudo is not None:
-        fitted, table = table, np.zeros((len(bandwidths), table.shape[1]))
-        table[:, column_of("band", len(sample.x))], table[real] = bandwidths, fitted
+        fitted, table = table, np.zeros((len(points), table.shape[1]))
+        table[:, column_of("band", len(sample.x))], table[mesh.real()] = points[:, -1], fitted
     return LocfitSurface(
         mesh=mesh, table=table, polynomial=polynomial, cubic=model.deg > 0 or model.dc
     )
 
 
 def vertex_sites(
-    estimator: Estimator,
-    sample: LocfitSample,
-    model: LocfitModel,
-    points: Floats,
-    bandwidths: Floats,
+    estimator: Estimator, sample: LocfitSample, model: LocfitModel, points: Floats
 ) -> Floats:
-    """The sites of the vertices, after that of the global fit if the estimator has one."""
+    """The sites of points that end in their bandwidths, after the global fit's if there is one."""
     windows, first = estimator.windows, int(estimator.has_global_fit)
     sites = np.empty((first + len(points), windows.d + 2))
-    sites.fill(NO_ROW)
-    sites[first:, :BANDWIDTH], sites[first:, BANDWIDTH] = points, bandwidths
+    weights = _UNWEIGHTED if sample.weights is None else sample.weights
+    lay_sites(sample.x, weights, windows.extent, model.scale, points, sites)
     if model.ev.type == "crossval":
         sites[first + windows.order, LEFT_OUT] = np.arange(windows.n)
-    if first:
-        sides = zip(*windows.extent.tolist(), model.scale.tolist(), strict=True)
-        width = max((high - low) / scale for low, high, scale in sides)
-        sites[0] = [*centre_of(sample), width or 1.0, EVERYWHERE]
     return sites
 
 
@@ -97,6 +88,7 @@ def fit_vertices(
     windows, basis, d = estimator.windows, estimator.windows.basis, estimator.windows.d
     targets, step = basis.targets(model.deriv), _BATCH_NUMBERS // basis.size**2 + 1
     table, status = np.zeros((len(sites), 3 * d + 8)), np.empty(len(sites), np.int64)
+    trouble = 0
     for start in range(0, len(sites), step):
         batch, rows = sites[start : start + step], table[start : start + step]
         fits = estimator.fit_at(batch)
@@ -107,7 +99,8 @@ def fit_vertices(
             coefs = coefs + slope_corrections(estimator, batch, fits)
         describe(fits.sums, fits.inverses, coefs, batch, model.scale, targets, basis.powers, rows)
         status[start : start + step] = fits.status
-    if np.count_nonzero(status):
+        trouble += len(fits.status.nonzero()[0])
+    if trouble:
         _mend(table, status, d, starts)
         _report(status, model, estimator.has_global_fit)
     if not estimator.has_global_fit:

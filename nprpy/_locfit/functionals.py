@@ -31,8 +31,8 @@ class Functionals:
         estimator = LeastSquares(sample, model)
         self.windows = windows = estimator.windows
         d, basis, real = windows.d, windows.basis, surface.mesh.real()
-        bandwidths = surface.table[real, column_of("band", d)]
-        sites = vertex_sites(estimator, sample, model, surface.mesh.vertices[real], bandwidths)
+        points = np.column_stack([surface.mesh.vertices, surface.table[:, column_of("band", d)]])
+        sites = vertex_sites(estimator, sample, model, points[real])
         require_memory(
             6.0 * len(sites) * basis.size**2, "the weights of the fit", "use fewer vertices"
         )
@@ -67,7 +67,7 @@ class Functionals:
         out = np.zeros((len(which), count or self.polynomials.shape[1], stop - start))
         for polynomials, orders in [(self.polynomials, None), *self._moving]:
             wanted = self.sites, which, polynomials, start, out
-            room = windows.new_chunk(1), windows.new_picks()
+            room = windows.workspace(1)[::2]
             functional_weights(windows.rows, windows.basis.plan.steps, *wanted, *room, orders)
         return out
 

@@ -43,17 +43,22 @@ def tube_constants(estimator: Estimator, model: LocfitModel) -> Floats:
     counts = tuple(count + count % 2 + 1 for count in grid_counts(model.ev, d))
     nodes = grid_points(grid_margins(box, counts)).T.copy()
     sites = windows.sites(nodes, bandwidths_at(estimator, model, nodes, model.nn, model.h))
+    gram = np.empty((len(sites), len(_orders(d)), len(_orders(d))))
     with np.errstate(all="ignore"):
-        starts = range(0, len(sites), _NODES_AT_ONCE)
-        parts = [
-            _inner_products(estimator, model, sites[s : s + _NODES_AT_ONCE], box) for s in starts
-        ]
-        gram = np.concatenate(parts)
-        if not (gram[:, 0, 0] > 0).all():
+        for start in range(0, len(sites), _NODES_AT_ONCE):
+            part = slice(start, start + _NODES_AT_ONCE)
+            gram[part] = _inner_products(estimator, model, sites[part])
+        if not min(gram[:, 0, 0].tolist()) > 0:
             raise ValueError(
                 "some windows hold no points, so there is no band; widen the bandwidth"
             )
-        gram /= gram[:, :1, :1]
+        # Each axis is to run from 0 to 1 across the box, and l to have length 1.
+        stretch = (box[1] - box[0]) / windows.units(sites)
+        if d == 1:
+            variance = gram[:, 1, 1] / gram[:, 0, 0] - (gram[:, 0, 1] / gram[:, 0, 0]) ** 2
+            return np.array([_simpson(np.sqrt(variance) * stretch[:, 0]), 1.0])
+        lengths = np.array([stretch[:, list(order)].prod(axis=1) for order in _orders(d)]).T
+        gram *= lengths[:, :, None] * lengths[:, None] / gram[:, :1, :1]
         return _integrate(gram.reshape(*counts[::-1], *gram.shape[1:]), d)
 
 
@@ -77,10 +82,8 @@ def _weightings(d: int) -> tuple[Ints, Ints, Ints]:
     return np.array(padded), np.array([(k, -1) for k in range(count)] + pairs), np.array(places)
 
 
-def _inner_products(
-    estimator: Regression, model: LocfitModel, sites: Floats, box: Floats
-) -> Floats:
-    """At each site, the inner products of l and its derivatives, on axes that run over the box.
+def _inner_products(estimator: Regression, model: LocfitModel, sites: Floats) -> Floats:
+    """At each site, the inner products of l and its derivatives, per bandwidth.
 
     With W the weights and X the basis, l = √v·W·Xc, where c solves (Σ W v X Xᵀ)c = X(site). Both
     equations are differentiated by Leibniz's rule.
@@ -94,8 +97,6 @@ def _inner_products(
     m, count, p = len(sites), len(orders), windows.basis.size
     # Entry [a, b] holds the polynomial that multiplies derivative b of W in derivative a of l.
     mixture = np.zeros((m, count, count, p))
-    stretch = (box[1] - box[0]) / windows.units(sites)
-    lengths = np.ones((m, count, 1))
     for a, order in enumerate(orders):
         target = windows.basis.derivative_at_origin(model.deriv + order)[:, None]
         for on_weight, on_rest in _splits(order):
@@ -103,10 +104,8 @@ def _inner_products(
             mixture[:, a, b] += solved
             target = target - moments[:, b] @ solved[:, :, None]
         mixture[:, a, 0] = (inverses @ target)[:, :, 0]
-        for axis in order:
-            lengths[:, a, 0] *= stretch[:, axis]
-    left = mixture.reshape(m, count, -1) * lengths
-    middle = moments[:, places].swapaxes(2, 3).reshape(m, count * p, -1)
+    left = mixture.reshape(m, count, -1)
+    middle = moments.take(places, axis=1).swapaxes(2, 3).reshape(m, count * p, -1)
     gram: Floats = left @ middle @ left.swapaxes(1, 2)
     return gram
 
@@ -126,7 +125,8 @@ def _without(gram: Floats, *vectors: int) -> Floats:
 
 def _simpson(values: Floats) -> float:
     """The integral over the unit cube of values on its grid; what is undefined counts as 0."""
-    values = np.where(np.isfinite(values), values, 0.0)
+    values = np.array(values)
+    values[~np.isfinite(values)] = 0.0
     while values.ndim:
         values = values @ _simpson_weights(values.shape[-1])
     return float(values)
@@ -140,8 +140,6 @@ def _simpson_weights(count: int) -> Floats:
 def _integrate(gram: Floats, d: int) -> Floats:
     """The constants, from the normalised inner products on the grid, whose last axis is first."""
     axes, gram = tuple(range(d)), _without(gram, 0)
-    if d == 1:
-        return np.array([_simpson(np.sqrt(gram[:, 1, 1])), 1.0])
 
     def face(held: dict[int, int]) -> tuple[Floats, list[int], Floats]:
         """Where the `held` axes are at an end: the products across it, its axes and its density."""

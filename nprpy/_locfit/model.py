@@ -1,6 +1,6 @@
 """The smoothing arguments of a local fit, checked against its sample."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, TypedDict
 
 import numpy as np
@@ -90,8 +90,34 @@ _DEFAULTS = {
 }
 
 
+_REMEMBERED = 256
+_models: dict[Hashable, LocfitModel] = {}
+
+
 def read_model(sample: LocfitSample, options: Mapping[str, Any]) -> LocfitModel:
-    """Check the smoothing arguments. One that is None counts as not given."""
+    """Check the smoothing arguments. One that is None counts as not given.
+
+    Checking costs as much as a small fit, so a model is remembered if its arguments are hashable.
+    """
+    settings = sample.settings and (*sample.settings.values(),)
+    key: Hashable = (*options.items(), settings, sample.vnames, sample.y is None, sample.logical)
+    try:
+        model = _models.get(key)
+    except TypeError:
+        key = model = None
+    if model is not None:
+        return model
+    model = _new_model(sample, options)
+    # A scale may come from the data, and a structure may be large.
+    scaled = "scale" in options or (sample.settings and sample.settings["scale"] != (1.0,))
+    if key and not scaled and "ev" not in options:
+        if len(_models) >= _REMEMBERED:
+            _models.clear()
+        _models[key] = model
+    return model
+
+
+def _new_model(sample: LocfitSample, options: Mapping[str, Any]) -> LocfitModel:
     if not _KNOWN.issuperset(options):
         _reject(next(name for name in options if name not in _KNOWN))
     given = {name: value for name, value in options.items() if value is not None}

@@ -27,20 +27,13 @@ def bounding_box(extent: Floats, xlim: Floats | None, ev: LocfitStructure) -> Fl
         box = np.where(near, xlim, box)
         if (box[0] > box[1]).any():
             raise ValueError("'xlim' holds none of the data")
-    if ev is not DEFAULT_TREE and (ev.ll.any() or ev.ur.any()):
+    if ev is not DEFAULT_TREE and any(ev.ll.tolist() + ev.ur.tolist()):
         d = box.shape[1]
         corners = np.array([per_axis(ev.ll, d, "ll"), per_axis(ev.ur, d, "ur")])
         if (corners[0] > corners[1]).any():
             raise ValueError(f"'ll' must not lie above 'ur', but they are {ev.ll} and {ev.ur}")
         box = np.where(corners[0] != corners[1], corners, box)
     return box
-
-
-def centre_of(sample: LocfitSample) -> list[float]:
-    """The weighted mean of the predictors."""
-    x, w = sample.x, sample.weights
-    totals = np.add.reduce(x if w is None else x * (w / w.mean()), 1)
-    return [total / x.shape[1] for total in totals.tolist()]
 
 
 def bandwidths_at(
@@ -88,7 +81,7 @@ def grid_counts(ev: LocfitStructure, d: int) -> tuple[int, ...]:
 def place_vertices(
     estimator: Estimator, sample: LocfitSample, model: LocfitModel
 ) -> tuple[LocfitMesh, Floats]:
-    """The mesh of a fit, and the bandwidth at each vertex."""
+    """The mesh of a fit, and for each vertex a row of its coordinates and its bandwidth."""
     ev, d = model.ev, len(sample.x)
     box = bounding_box(estimator.windows.extent, model.xlim, ev)
     cells, counts = None, None
@@ -109,7 +102,7 @@ def place_vertices(
         case "data" | "crossval":
             vertices = sample.x.T.copy()
         case "xbar":
-            vertices = np.array([centre_of(sample)])
+            vertices = np.average(sample.x, axis=1, weights=sample.weights)[None]
         case "none":
             vertices = np.empty((0, d))
         case _:
@@ -117,17 +110,18 @@ def place_vertices(
     mesh = LocfitMesh(
         kind=ev.type, box=box, vertices=vertices, cells=cells if d > 1 else None, counts=counts
     )
-    return mesh, bandwidths_at(estimator, model, vertices, model.nn, model.h)
+    bandwidths = bandwidths_at(estimator, model, vertices, model.nn, model.h)
+    return mesh, np.column_stack([vertices, bandwidths])
 
 
 def _adaptive_tree(
     estimator: Estimator, model: LocfitModel, box: Floats
 ) -> tuple[LocfitMesh, Floats]:
     points, links, cells, *_ = forest_for(estimator, model, box, [model.nn], [model.h])
-    vertices, bandwidths = points[:, :-1].copy(), points[:, -1]
+    vertices = points[:, :-1].copy()
     if box.shape[1] == 1:
-        return LocfitMesh(kind="tree", box=box, vertices=vertices), bandwidths
+        return LocfitMesh(kind="tree", box=box, vertices=vertices), points
     own = links[:, tree.PSEUDO].nonzero()[0]
     pseudo = np.column_stack([own, links[own, : tree.PSEUDO]]) if own.size else None
     mesh = LocfitMesh(kind="tree", box=box, vertices=vertices, cells=cells.copy(), pseudo=pseudo)
-    return mesh, bandwidths
+    return mesh, points

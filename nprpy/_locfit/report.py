@@ -44,6 +44,8 @@ _STRUCTURES = {
     "none": (10, "NA"),
 }
 _QUASI = 64
+#: Vectors up to this length are kept as tuples, so that `read_model` can remember them.
+_SHORT = 3
 _PLAIN = (str, int, float, LocfitStructure)
 
 
@@ -75,9 +77,10 @@ def record_call(function: str, data: Mapping[str, Any], options: Mapping[str, An
 def _private(value: Any) -> Any:
     if isinstance(value, _PLAIN):
         return value
-    if isinstance(value, Mapping):
+    if type(value) is not np.ndarray and isinstance(value, Mapping):
         return {key: np.array(entry) for key, entry in value.items()}
-    return np.array(value)
+    array = np.array(value)
+    return (*array.tolist(),) if array.ndim == 1 and len(array) <= _SHORT else array
 
 
 def _structure_text(ev: LocfitStructure) -> str:

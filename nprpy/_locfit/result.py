@@ -205,8 +205,10 @@ class Locfit(Result):
         tr : callable, optional
             A function to apply to the fit on the link scale, in place of the inverse link.
         """
-        what, kind = prediction.read_quantity(what), choose(type, "type", _RESIDUALS)
         own, how = self._estimate, transformation(self._estimate, what, tr)
+        if (what, cv, studentize, type) == ("coef", False, False, "fit"):
+            return transform(how, own.linear_predictor())
+        what, kind = prediction.read_quantity(what), choose(type, "type", _RESIDUALS)
         if what != "coef":
             return transform(how, own.at_data(what)[0])
         if self._iterations and self.terms is not None:

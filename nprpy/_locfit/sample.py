@@ -52,17 +52,23 @@ def formula_sample(
             "R would ignore the settings of lp() beside another term; write all the predictors "
             "inside one lp(), or all outside with alpha= and deg="
         )
-    design, response = numeric_predictors(frame), frame.response
+    first, response = frame.predictors[0], frame.response
+    names: tuple[str, ...]
+    if len(frame.predictors) == 1 and first.term is None and first.values.ndim == 1:
+        x, names = first.numbers()[None].copy(), (first.name,)
+    else:
+        design = numeric_predictors(frame)
+        x, names = design.x.T, design.names
     y = None if response is None else response.numbers()
     if y is not None and y.ndim > 1:
         raise ValueError(f"the response must be a vector, but has {y.shape[1]} columns")
     return _sample(
-        design.x.T,
+        x,
         y,
         weights if prior is None else frame.weights,
         frame.extras.get("cens", cens),
         frame.extras.get("base", base),
-        vnames=design.names,
+        vnames=names,
         yname="" if response is None else response.name,
         logical=response is not None and response.kind == "logical",
         terms=frame.terms,
@@ -113,19 +119,18 @@ def _sample(
     d, n = x.shape
     if d > MOST_PREDICTORS:
         raise ValueError(f"locfit takes at most {MOST_PREDICTORS} predictors, but there are {d}")
-    if (weights := _per_row(weights, n, "weights", 1)) is not None:
+    if weights is not None and (weights := _per_row(weights, n, "weights", 1)) is not None:
         weights = checks.prior_weights(weights, n)
-    if (cens := _per_row(cens, n, "cens", 0)) is not None and (cens * (cens - 1)).any():
+    cens = None if cens is None else _per_row(cens, n, "cens", 0)
+    if cens is not None and (cens * (cens - 1)).any():
         raise ValueError("'cens' must hold only 0 and 1, or False and True")
-    base = _per_row(base, n, "base", 0)
+    base = None if base is None else _per_row(base, n, "base", 0)
     y = None if y is None else y.copy()
     return LocfitSample(x=x, y=y, weights=weights, base=base, cens=cens, **description)
 
 
 def _per_row(value: Data, n: int, name: str, neutral: float) -> Floats | None:
     """A private vector of `n` values; None if they are all `neutral`."""
-    if value is None:
-        return None
     values = checks.numeric_vector(value, name)
     if len(values) not in (1, n):
         raise ValueError(f"{name!r} has length {len(values)}, but there are {n} observations")

@@ -25,7 +25,7 @@ def moving_moments(
 
     def add_up(start: int, stop: int) -> None:
         wanted = sites[start:stop], orders, padded, factor_row, moments[start:stop]
-        room = windows.new_chunk(len(orders)), windows.new_picks()
+        room = windows.workspace(len(orders))[::2]
         own = None if coefs is None else coefs[start:stop]
         slope_moments(windows.rows, plan, *wanted, *room, own, *estimator.likelihood)
 

@@ -64,12 +64,11 @@ class LocfitSurface(Record):
         """Each quantity at d × m points, or else at the vertices. The fit is on the link scale."""
         if points is None:
             return self._at_vertices(whats)
+        if self.mesh.is_line:
+            return [self._along_line(points, what) for what in whats]
         self.require_interpolation()
         d, m = points.shape
         results = [np.empty(m) for _ in whats]
-        if self.mesh.is_line:
-            self._along_line(points, whats, results)
-            return results
         size = self.mesh.stencil_size(self.cubic)
         require_memory(4.0 * size, f"interpolating in {d} dimensions", "use ev=dat()")
         require_time(3.0 * size * m, f"interpolating {m:,} points", "use fewer predictors")
@@ -99,24 +98,23 @@ class LocfitSurface(Record):
     def _is_cubic(self, what: str) -> bool:
         return self.cubic and what in _WITH_SLOPES
 
-    def _along_line(self, points: Floats, whats: tuple[str, ...], results: list[Floats]) -> None:
+    def _along_line(self, points: Floats, what: str) -> Floats:
         (breaks, order), polynomial = self.mesh.chain(), self.polynomial
         frame = self.mesh.box if polynomial is None else polynomial.frame
-        curves = []
-        for what in whats:
-            pieces = np.empty((len(breaks) + 1, PIECE_WIDTH))
-            line_pieces(breaks, order, self.table, column_of(what, 1), self._is_cubic(what), pieces)
-            curves.append((pieces, polynomial.coefs if what == "coef" and polynomial else _NOTHING))
+        pieces = np.empty((len(breaks) + 1, PIECE_WIDTH))
+        line_pieces(breaks, order, self.table, column_of(what, 1), self._is_cubic(what), pieces)
+        added = polynomial.coefs if what == "coef" and polynomial is not None else _NOTHING
+        x, result = points[0], np.empty(points.shape[1])
 
         def interpolate(start: int, stop: int) -> None:
             guide = np.zeros(min(64 * len(breaks), (stop - start) // 8 + 1), np.int64)
-            x, parts = points[0, start:stop], [result[start:stop] for result in results]
-            for (pieces, added), part in zip(curves, parts, strict=True):
-                along_line(breaks, pieces, guide, frame, added, x, part)
-            if whats != ("coef",):
-                self._finish_errors(x[None], whats, parts)
+            along_line(breaks, pieces, guide, frame, added, x[start:stop], result[start:stop])
+            for first in range(start, stop if what != "coef" else 0, _CACHED_NUMBERS // 4):
+                part = slice(first, min(first + _CACHED_NUMBERS // 4, stop))
+                self._add_global(points[:, part], (what,), [result[part]])
 
-        map_blocks(interpolate, points.shape[1], cost_each=4.0 * len(whats))
+        map_blocks(interpolate, len(x), cost_each=4 if what == "coef" else 10)
+        return result
 
     def _at_vertices(self, whats: tuple[str, ...]) -> list[Floats]:
         d = self.mesh.box.shape[1]
@@ -143,20 +141,15 @@ class LocfitSurface(Record):
 
     def _add_global(self, points: Floats, whats: tuple[str, ...], results: list[Floats]) -> None:
         """Turn interpolated differences into the quantities themselves, in place."""
-        polynomial = self.polynomial
+        polynomial, error = self.polynomial, None
+        monomials = _NOTHING if polynomial is None else polynomial.monomials(points)
         for what, result in zip(whats, results, strict=True):
             if what == "coef" and polynomial is not None:
-                result += np.einsum("k,km->m", polynomial.coefs, polynomial.monomials(points))
-        self._finish_errors(points, whats, results)
-
-    def _finish_errors(self, points: Floats, whats: tuple[str, ...], results: list[Floats]) -> None:
-        """`_add_global` for the quantities that are, or are squares of, standard errors."""
-        polynomial, error = self.polynomial, None
-        for what, result in zip(whats, results, strict=True):
+                result += np.einsum("k,km->m", polynomial.coefs, monomials)
             if what in ("nlx", "infl"):
                 np.maximum(result, 0, out=result)
             if what in ("nlx", "infl", "vari") and polynomial is not None:
-                error = polynomial.error(polynomial.monomials(points)) if error is None else error
+                error = polynomial.error(monomials) if error is None else error
                 result += error
             if what in ("infl", "vari"):
                 result *= result

@@ -11,6 +11,7 @@ from nprpy._core.limits import require_memory
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels import tree
 from nprpy._locfit.kernels.tree import AXIS, LEAF, LOWER_HALF, Growth, grow
+from nprpy._locfit.scratch import reused
 
 #: The bandwidths at m × d points, each of which belongs to the tree of the given number.
 BandwidthRule = Callable[[Floats, Ints], Floats]
@@ -27,7 +28,7 @@ class Forest(NamedTuple):
     cells: Ints
     #: The cells that are not split, tree by tree and lower halves first.
     leaves: Ints
-    #: Each tree's first vertex and first leaf, and then the numbers of both.
+    #: Each tree's first vertex and first leaf in turn, and then the numbers of both.
     starts: Ints
 
 
@@ -44,17 +45,13 @@ def require_vertices(count: float, d: int, way_out: str) -> None:
 def grow_forest(
     box: Floats, scale: Floats, cut: float, fixed: Floats, rule: BandwidthRule
 ) -> Forest:
-    """Grow a tree for each entry of `fixed`: its one bandwidth, or NaN if `rule` gives them."""
+    """Grow a tree for each entry of `fixed`: its one bandwidth, or NaN if `rule` gives them.
+
+    The arrays may be overwritten by the thread's next call.
+    """
     d, trees = len(scale), len(fixed)
-    room = trees * (64 + (8 << d))
-    growth = Growth(
-        np.empty((room, d + 1)),
-        np.zeros((room, tree.RANK + 1), np.int64),
-        np.empty((2 * room, 2**d + 2), np.int64),
-        np.empty(2 * room, np.int64),
-        np.zeros(tree.STARTS + 2 * trees + 2, np.int64),
-        np.empty(tree.DEEPEST * d + 4, np.int64),
-    )
+    growth = reused(_seedbed, d, trees) if d <= 3 and trees == 1 else _seedbed(d, trees)
+    growth.counts[tree.VERTICES] = 0
     in_order = True
     while (outcome := grow(growth, box, scale, cut, fixed)) != tree.GROWN:
         if outcome == tree.FULL:
@@ -78,8 +75,19 @@ def grow_forest(
         order = rank.argsort()
         points, links, cells[:, :AXIS] = points[order], links[order], rank[cells[:, :AXIS]]
         links[:, : tree.PSEUDO] = rank[links[:, : tree.PSEUDO]]
-    starts = growth.counts[tree.STARTS :].reshape(-1, 2)
-    return Forest(points, links, cells, growth.leaves[:leaf_count], starts)
+    return Forest(points, links, cells, growth.leaves[:leaf_count], growth.counts[tree.STARTS :])
+
+
+def _seedbed(d: int, trees: int) -> Growth:
+    room = trees * (64 + (8 << d))
+    return Growth(
+        np.empty((room, d + 1)),
+        np.empty((room, tree.RANK + 1), np.int64),
+        np.empty((2 * room, 2**d + 2), np.int64),
+        np.empty(2 * room, np.int64),
+        np.empty(tree.STARTS + 2 * trees + 2, np.int64),
+        np.empty(tree.DEEPEST * d + 4, np.int64),
+    )
 
 
 def _with_more_room(
@@ -94,7 +102,7 @@ def _with_more_room(
     room = max(room, int(1.5 * len(growth.points)))
     grown = []
     for array, rows in zip(growth[:4], (room, room, 2 * room, 2 * room), strict=True):
-        grown.append(np.zeros((rows, *array.shape[1:]), array.dtype))
+        grown.append(np.empty((rows, *array.shape[1:]), array.dtype))
         grown[-1][: len(array)] = array
     return Growth(*grown, growth.counts, growth.stack)  # type: ignore[call-arg]
 

@@ -21,20 +21,22 @@ from nprpy._locfit.kernels.layout import (
     NO_ROW,
     OFFSETS,
     ONES,
-    PRIOR,
+    RESPONSE,
     Rows,
     Sums,
 )
 from nprpy._locfit.kernels.neighbours import all_distances, neighbours_on_line
 from nprpy._locfit.kernels.sums import window_sums
 from nprpy._locfit.model import LocfitModel
+from nprpy._locfit.scratch import reused
 
 # Beyond these many bandwidths a weight is too small for a double.
 _REACH = {weights.GAUSSIAN: 15.1, weights.EXPONENTIAL: 237.0, weights.PARAMETRIC: 1e300}
+_WORTH_ESTIMATING = 2e5
+_TALLEST_KEPT = 200
 _FEW_ROWS = 20_000
 _DISTANCES_AT_ONCE = 2**16
 _NO_LIMITS = np.array([[-np.inf], [np.inf]])
-_ENDS = np.array([[0], [1]])
 
 
 class Likelihood(NamedTuple):
@@ -65,7 +67,7 @@ class Windows:
         self.scale = model.scale
         self.basis = basis_for(d, model.deg, model.product)
         self.table = table = np.empty((d + len(columns), n))
-        sources = [*map(x.__getitem__, range(d)), *columns]
+        sources = [x[0], *columns] if d == 1 else [*x, *columns]
         slack = _allowed_slack(model) if rough and n > _FEW_ROWS else 0.0
         if not (slack and sorting.sort_roughly(sources, slack, table)):
             slack, self.order = 0.0, _arrange(sources, table)
@@ -73,7 +75,7 @@ class Windows:
         self.extent = (
             np.array([table[:d].min(axis=1), table[:d].max(axis=1)])
             if slack or d > 1
-            else table.take(_ENDS * (n - 1))
+            else np.array([[table.item(0)], [table.item(n - 1)]])
         )
         self.masked = model.xlim is not None or any(model.sides)
         axes = model.scale[None]
@@ -128,27 +130,23 @@ class Windows:
         h = sites[:, BANDWIDTH, None]
         return np.where(h > 0, h, 1.0) * self.scale
 
-    def new_chunk(self, extra_rows: int = 0) -> Floats:
-        """Room for one thread's pass over windows."""
-        monomials = max(self.basis.size, len(self.basis.plan.runs))
-        chunk = np.empty((OFFSETS + self.d + monomials + extra_rows, CHUNK_WIDTH))
-        chunk[ONES] = chunk[PRIOR] = 1.0
-        chunk[BASE] = 0.0
-        return chunk
-
-    def new_picks(self) -> Ints | None:
-        """Room for the rows of a chunk, unless windows are whole stretches of the table."""
-        return np.empty(CHUNK_WIDTH, np.int64) if self.d > 1 or self.masked else None
+    def workspace(self, extra_rows: int = 0) -> tuple[Floats, Floats, Ints | None]:
+        """This thread's room for a pass: a chunk, its moments and, unless windows are whole
+        stretches of the table, the rows that it holds."""
+        runs = len(self.basis.plan.runs)
+        height = OFFSETS + self.d + max(self.basis.size, runs) + extra_rows
+        shape = height, runs, self.d > 1 or self.masked, len(self.rows.table) - self.d
+        return reused(_workspace, *shape) if height < _TALLEST_KEPT else _workspace(*shape)
 
     def pass_cost(self, sites: Floats, per_row: float) -> float:
         """Rough nanoseconds for a pass over one window. Refuses a pass that cannot finish."""
         m, rows = len(sites), float(self.n)
-        if m * rows > 1e5:
+        per_row += 0.6 * len(self.basis.plan.runs)
+        if m * rows * per_row > _WORTH_ESTIMATING:
             radius = float(sites[:, BANDWIDTH].sum()) / m * self.rows.reach * float(self.scale[0])
             rows *= min(2 * radius / (float(self.extent[1, 0] - self.extent[0, 0]) or math.inf), 1)
-        cost = 300 + rows * (per_row + 0.6 * len(self.basis.plan.runs))
-        require_time(m * cost, *self._too_much(m))
-        return cost
+            require_time(m * rows * per_row, *self._too_much(m))
+        return 300 + rows * per_row
 
     def _too_much(self, m: int) -> tuple[str, str]:
         return f"fitting {self.n:,} rows at {m:,} vertices", "use an 'ev' with fewer vertices"
@@ -163,7 +161,7 @@ class Windows:
         )
 
         def add_up(first: int, last: int) -> None:
-            room = self.new_chunk(), np.empty((3, 3 * len(plan.runs))), self.new_picks()
+            room = self.workspace()
             window_sums(self.rows, plan, sites, first, last, sums, *room, coefs, *likelihood)
 
         per_row = (1 if coefs is None else 4) + (20 if any(likelihood[1:]) else 0)
@@ -178,6 +176,17 @@ class Windows:
         return bare.sums(sites).spread[:, 0, 0]
 
 
+def _workspace(
+    height: int, runs: int, picks: bool, columns: int
+) -> tuple[Floats, Floats, Ints | None]:
+    """The rows that a table of so many further `columns` does not fill get their neutral values."""
+    memory = np.zeros(height * CHUNK_WIDTH + 8)
+    start = -memory.ctypes.data % 64 // 8  # vector loads are slow across cache lines
+    chunk = memory[start : start + height * CHUNK_WIDTH].reshape(height, -1)
+    chunk[ONES], chunk[RESPONSE + columns : BASE] = 1.0, 1.0
+    return chunk, np.empty((3, 3 * runs)), np.empty(CHUNK_WIDTH, np.int64) if picks else None
+
+
 def _allowed_slack(model: LocfitModel) -> float:
     """How far out of order the rows may be. Neighbours and left-out rows need it to be 0."""
     fixed = not model.nn and model.acri == "none" and model.ev.type != "crossval"
@@ -187,6 +196,9 @@ def _allowed_slack(model: LocfitModel) -> float:
 def _arrange(columns: Sequence[Floats], table: Floats) -> Ints:
     """Fill the table with the columns, in the order that sorts the first."""
     if table.shape[1] <= _FEW_ROWS:
+        if sorting.is_sorted(columns[0]):
+            table[:] = columns
+            return np.arange(table.shape[1])
         order = columns[0].argsort()
         for k, column in enumerate(columns):
             column.take(order, out=table[k], mode="clip")

@@ -16,6 +16,7 @@ from nprpy._locfit.kernels.chunks import (
 from nprpy._locfit.kernels.layout import (
     BASE,
     FIRST,
+    KERNEL,
     OFFSETS,
     ONES,
     Plan,
@@ -34,7 +35,9 @@ def weight_derivatives(rows: Rows, orders: Ints, chunk: Floats, count: int) -> N
     for k in range(len(orders)):
         a, b, out = orders[k, 0], orders[k, 1], chunk[len(chunk) - len(orders) + k]
         for i in range(count):
-            if rows.product:
+            if a < 0:
+                result = chunk[KERNEL, i]
+            elif rows.product:
                 result = 1.0
                 for j in range(d):
                     u, times = chunk[OFFSETS + j, i], (j == a) + (j == b)
@@ -44,12 +47,12 @@ def weight_derivatives(rows: Rows, orders: Ints, chunk: Floats, count: int) -> N
                 square = 0.0
                 for j in range(d):
                     square += chunk[OFFSETS + j, i] ** 2
-                result, ratio, second = weight_slopes(rows.kind, math.sqrt(square))
+                _, ratio, second = weight_slopes(rows.kind, math.sqrt(square))
                 if b >= 0:
                     cross = chunk[OFFSETS + a, i] * chunk[OFFSETS + b, i]
                     result = (second - ratio) * cross / square if square > 0 else 0.0
                     result += ratio if a == b else 0.0
-                elif a >= 0:
+                else:
                     result = -ratio * chunk[OFFSETS + a, i]
             out[i] = result
 

@@ -49,6 +49,7 @@ def grow(growth: Growth, box: Floats, scale: Floats, cut: float, bandwidths: Flo
             for j in range(d):
                 points[v, j] = box[corner >> j & 1, j]
             points[v, d], links[v, OWNER] = bandwidths[tree], tree
+            links[v, LOW_END] = links[v, HIGH_END] = links[v, PSEUDO] = links[v, YOUNGEST] = 0
             cells[tree, corner], cells[tree, LOWER_HALF] = v, UNDECIDED
         counts[VERTICES], counts[CELLS] = trees * corners, trees
     for v in range(counts[VERTICES]):
@@ -115,6 +116,7 @@ def _halve(growth: Growth, c: int, scale: float, cut: float, bandwidth: float) -
             counts[VERTICES] += 1
             links[v, LOW_END], links[v, HIGH_END], links[v, OWNER] = low, high, links[low, OWNER]
             links[v, SIBLING], links[low, YOUNGEST], links[v, RANK] = links[low, YOUNGEST], v, -1
+            links[v, PSEUDO] = links[v, YOUNGEST] = 0
             for j in range(d + 1):
                 points[v, j] = (points[low, j] + points[high, j]) / 2
             # An edge that is short beside its own bandwidths needs no fit at its middle.
