@@ -68,10 +68,12 @@ class Terms(Record):
         response: bool = False,
         unknown_is_missing: bool = False,
         allow_inf: bool = False,
+        private: bool = True,
     ) -> "ModelFrame":
         """The predictors at `newdata`, and on request the response, coded as in the fit.
 
-        A level that the fit has not seen raises, unless `unknown_is_missing`.
+        A level that the fit has not seen raises, unless `unknown_is_missing`. Arrays are copies,
+        unless `private` is false.
         """
         scope = NewDataScope(newdata, self.constants, self.members, self.functions)
         recipes = [*self.predictors, *self.offsets]
@@ -79,7 +81,7 @@ class Terms(Record):
         variables = [_replay(recipe, scope, unknown_is_missing) for recipe in recipes]
         n = common_length(variables, newdata)
         rows = usable_rows(variables, n, None, na_action, 0 if allow_inf else len(variables))
-        variables = [take_rows(variable, rows.kept, True) for variable in variables]
+        variables = [take_rows(variable, rows.kept, private) for variable in variables]
         count, end = len(self.predictors), len(self.predictors) + len(self.offsets)
         outcome = variables[end] if variables[end:] else None
         offset = _total(variables[count:end])
