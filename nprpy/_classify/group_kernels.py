@@ -6,6 +6,9 @@ from nprpy._core.fastmath import exp
 from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
 
+# What is left of a covariance, in its direction, without a row that alone spans that direction.
+_LEAST_REMAINDER = 1e-10
+
 
 @kernel(_nrt=False)
 def add_group_sums(x: Floats, groups: Ints, origin: Floats, sums: Floats) -> None:
@@ -54,6 +57,49 @@ def squared_lengths(x: Floats, out: Floats, column: int) -> None:
         for c in range(x.shape[1]):
             total += x[i, c] * x[i, c]
         out[i, column] = total
+
+
+@kernel(fastmath=REORDER, _nrt=False)
+def squared_distances(x: Floats, targets: Floats, out: Floats) -> None:
+    """The squared distance of each row from each target."""
+    for i in range(len(x)):
+        for g in range(len(targets)):
+            total = 0.0
+            for c in range(x.shape[1]):
+                total += (x[i, c] - targets[g, c]) * (x[i, c] - targets[g, c])
+            out[i, g] = total
+
+
+@kernel(_nrt=False)
+def leave_out_of_pooled(
+    distances: Floats, groups: Ints, separations: Floats, counts: Ints, divisor: int
+) -> None:
+    """Turn whitened squared distances into log densities under the fit without each row.
+
+    Its pooled covariance differs by rank one. `separations` are the means' squared distances.
+    """
+    for i in range(len(distances)):
+        own = groups[i]
+        own_distance, growth = distances[i, own], counts[own] / (counts[own] - 1)
+        remainder = max(1 - growth / divisor * own_distance, _LEAST_REMAINDER)
+        for g in range(len(counts)):
+            product = (distances[i, g] + own_distance - separations[own, g]) / 2
+            to_other = distances[i, g] + growth / divisor * product * product / remainder
+            to_own = growth * growth * own_distance / remainder
+            distances[i, g] = (to_own if g == own else to_other) * (1 - divisor) / (2 * divisor)
+
+
+@kernel(_nrt=False)
+def leave_out_of_own(
+    distances: Floats, groups: Ints, counts: Ints, divisors: Ints, width: int
+) -> None:
+    """Leave each row out of its group: its new squared distance, plus the change in log |Σ|."""
+    for i in range(len(distances)):
+        own = groups[i]
+        growth, divisor = counts[own] / (counts[own] - 1), divisors[own]
+        remainder = max(1 - growth / divisor * distances[i, own], _LEAST_REMAINDER)
+        distances[i, own] *= growth * growth * (divisor - 1) / (divisor * remainder)
+        distances[i, own] += math.log(remainder) + width * math.log(divisor / (divisor - 1))
 
 
 @kernel(_nrt=False)

@@ -94,7 +94,7 @@ class Groups(NamedTuple):
 def _triangular_factor(x: Floats) -> Floats:
     factors = scipy.linalg.lapack.dgeqrf(x, lwork=32 * x.shape[1])[0]
     root = factors[: x.shape[1]]
-    return np.multiply(root, _upper_mask(*root.shape))
+    return np.where(_upper_mask(*root.shape), root, 0.0)
 
 
 def _stacked_factor(top: Floats, bottom: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Linear discriminant analysis."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -9,6 +10,7 @@ import scipy
 
 from nprpy._base.abbreviation import abbreviate
 from nprpy._base.missing import NaAction
+from nprpy._classify.group_kernels import leave_out_of_pooled, squared_distances
 from nprpy._classify.groups import (
     Classification,
     Discriminant,
@@ -288,14 +290,14 @@ def lda(
     return _leave_one_out(fit, groups, whitening, divisor) if leave_out else fit
 
 
-def _score_names(count: int) -> list[str]:
-    return [f"LD{number}" for number in range(1, count + 1)]
+@functools.cache
+def _score_names(count: int) -> tuple[str, ...]:
+    return tuple(f"LD{number}" for number in range(1, count + 1))
 
 
 def _squared_distances(rows: Floats, targets: Floats) -> Floats:
-    distances = serial_product(rows, -2 * targets.T)
-    distances += np.einsum("ij,ij->i", rows, rows)[:, None]
-    distances += np.vecdot(targets, targets)
+    distances = np.empty((len(rows), len(targets)))
+    squared_distances(rows, targets, distances)
     return distances
 
 
@@ -332,27 +334,19 @@ def _whitening(groups: Groups, divisor: int, tol: float) -> Floats:
 
 def _leave_one_out(fit: Lda, groups: Groups, whitening: Floats, divisor: int) -> Classification:
     """Each row's posterior without it, by the rank-one downdate of the covariance."""
-    if (sizes := groups.counts).min() < 2:
+    if 1 in (sizes := groups.counts).tolist():
         lone = groups.names[sizes.argmin()]
         raise ValueError(f"CV=True needs two rows in each group, but {lone!r} has only one")
     centre = groups.means[0]
     targets = (groups.means - centre) @ whitening
     separations = _squared_distances(targets, targets)
-    growth = sizes / (sizes - 1)
 
     def log_densities(rows: slice) -> Floats:
         distances = _squared_distances(
             serial_product(centred_on(groups.x[rows], centre), whitening), targets
         )
-        own = groups.codes[rows]
-        cell = np.arange(len(own)), own
-        own_distance, weight = distances[cell], growth[own] / divisor
-        # Only a row that alone spans some direction leaves nothing of the covariance there.
-        remainder = np.maximum(1 - weight * own_distance, 1e-10)
-        products = (distances + own_distance[:, None] - separations[own]) / 2
-        distances += products**2 * (weight / remainder)[:, None]
-        distances[cell] = growth[own] ** 2 * own_distance / remainder
-        return distances * (-(divisor - 1) / divisor / 2)
+        leave_out_of_pooled(distances, groups.codes[rows], separations, sizes, divisor)
+        return distances
 
     cost = whitening.size * 0.1 + 20 * len(sizes)
     return Classification(**fit._classify(fit.N, log_densities, log_prior(fit.prior.values), cost))

@@ -11,9 +11,12 @@ from nprpy._core.attributes import with_attributes
 from nprpy._core.coerce import column_names
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.features import matching_columns
 from nprpy._random import stream
+
+_WORK_BETWEEN_PAUSES = 1e8
 
 
 @r_call("class::knn")
@@ -133,8 +136,12 @@ def knn1(train: Data, test: Data, cl: Data) -> pd.Categorical:
     winners = np.empty(len(search.test), np.int64)
     with stream() as state:
         for batch in search.batches():
-            rest = search.columns, search.test[batch.first :], winners[batch.first :]
-            vote_of_nearest(state, codes, votes, *batch.lists, *rest)
+            # A row with ties may need a scan of all the training rows.
+            step = int(_WORK_BETWEEN_PAUSES / search.scan_cost) + 1
+            for start in range(0, len(batch.kth), step):
+                first = batch.first + start
+                rest = search.columns, search.test[first:], winners[first:]
+                vote_of_nearest(state, codes, votes, *batch.part(start, start + step), *rest)
     return pd.Categorical.from_codes(winners, dtype=classes.dtype, validate=False)
 
 
@@ -175,24 +182,32 @@ def _classify(
         warn(f"k = {k} exceeds the number of usable training rows, and is lowered to {usable}")
         k = usable
     search = Search(train, test, k, 1 + TIE)
-
-    def settle_ties(batch: Neighbours) -> None:
-        first, ends, rows, distances, kth = batch
-        if len(rows) == k * len(kth):
-            return
-        counts = ends[1 : len(kth) + 1] - ends[: len(kth)]
-        if not use_all:
-            order = np.lexsort((rows, distances, np.repeat(np.arange(len(kth)), counts)))
-            rows[:], distances[:] = rows[order], distances[order]
-        if counts.max() >= 2 * k:
-            own = first if test is None else -1
-            drop_crowded_out(search.columns, search.test[first:], own, k, *batch.lists)
-
     codes, votes = _ballot(classes)
     winners, shares = np.empty(len(search.test), np.int64), np.empty(len(search.test))
     with stream() as state:
-        for batch in search.batches(settle_ties):
+        for batch in search.batches():
+            if len(batch.rows) > k * len(batch.kth):
+                _settle_ties(search, batch, use_all)
             results = winners[batch.first :], shares[batch.first :]
-            vote(state, codes, votes, *batch.lists, k, quorum, use_all, *results)
+            vote(state, codes, votes, *batch.part(0, len(batch.kth)), k, quorum, use_all, *results)
     result = pd.Categorical.from_codes(winners, dtype=classes.dtype, validate=False)
     return with_attributes(result, {"prob": shares}) if prob else result
+
+
+def _settle_ties(search: Search, batch: Neighbours, use_all: bool) -> None:
+    """Sort the neighbours if only k are to vote, and strike out the near ties that R loses."""
+    first, ends, rows, distances, _ = batch
+    counts = ends[1:] - ends[:-1]
+    if not use_all:
+        order = np.lexsort((rows, distances, np.repeat(np.arange(len(counts)), counts)))
+        rows[:], distances[:] = rows[order], distances[order]
+    if crowded := int(np.count_nonzero(counts >= 2 * search.k)):
+        columns = search.columns
+
+        def replay(start: int, stop: int) -> None:
+            own = first + start if search.leaves_out else -1
+            drop_crowded_out(
+                columns, search.test[first + start :], own, search.k, *batch.part(start, stop)
+            )
+
+        map_blocks(replay, len(counts), cost_each=search.scan_cost * crowded / len(counts))

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from nprpy._base.missing import NaAction
-from nprpy._classify.group_kernels import squared_lengths
+from nprpy._classify.group_kernels import leave_out_of_own, squared_lengths
 from nprpy._classify.groups import (
     Classification,
     Discriminant,
@@ -25,7 +25,6 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 
 _RANK_TOLERANCE = 1e-7
-_SMALLEST_REMAINDER = 1e-10
 
 
 class Qda(Discriminant):
@@ -56,7 +55,9 @@ class Qda(Discriminant):
         method = checks.option(method, "method", ("plug-in", "predictive", "debiased", "looCV"))
         if method == "looCV" and newdata is not None:
             raise ValueError("method='looCV' is for the training rows, so it takes no 'newdata'")
-        x, counts, means = self._rows(newdata), self.counts.values, self.means.values.copy()
+        x, counts, means = self._rows(newdata), self.counts.values.copy(), self.means.values.copy()
+        if method == "looCV" and min(counts.tolist()) < 3:
+            raise ValueError("leaving a row out needs at least three rows in every group")
         count, p = means.shape
         scalings = np.ascontiguousarray(self.scaling.values.transpose(2, 0, 1))
         offsets = log_prior(self._prior(prior)) - self.ldet / 2
@@ -72,11 +73,12 @@ class Qda(Discriminant):
                 spherical = serial_product(centred_on(part, means[g]), scalings[g])
                 squared_lengths(spherical, distances, g)
             if method == "predictive":
-                return np.multiply(np.log1p(distances / (counts + 1)), -counts / 2)
+                return np.asarray(np.log1p(distances / (counts + 1)) * (-counts / 2))
             if method == "debiased":
                 distances *= 1 - (p - 1) / (counts - 1)
             elif method == "looCV":
-                self._leave_out(distances, self._grouping.codes[rows])
+                own = self._grouping.codes[rows].astype(np.int64)
+                leave_out_of_own(distances, own, counts, self._divisors, p)
             return distances * -0.5
 
         cost = count * p * (1 + 0.06 * p)
@@ -93,20 +95,6 @@ class Qda(Discriminant):
             raise ValueError(f"method='debiased' needs more than {count} rows in every group")
         halves = (counts[:, None] - np.arange(1, count + 1)) / 2
         return np.asarray(p * np.log((counts - 1) / 2) - scipy.special.digamma(halves).sum(axis=1))
-
-    def _leave_out(self, distances: Floats, own: Ints) -> None:
-        """Change each row's distance from its own group to twice its loss without that row."""
-        counts, divisors, p = self.counts.values, self._divisors, self.means.shape[1]
-        if counts.min() < 3:
-            raise ValueError("leaving a row out needs at least three rows in every group")
-        growth, cell = counts / (counts - 1), (np.arange(len(own)), own)
-        distance = distances[cell]
-        remainder = np.maximum(1 - (growth / divisors)[own] * distance, _SMALLEST_REMAINDER)
-        distances[cell] = (
-            distance * (growth**2 * (divisors - 1) / divisors)[own] / remainder
-            + np.log(remainder)
-            + (p * np.log(divisors / (divisors - 1)))[own]
-        )
 
 
 @overload
@@ -196,7 +184,7 @@ def qda(
     roots = np.array([groups.triangle((groups.codes == g).nonzero()[0]) for g in range(len(sizes))])
     roots /= np.sqrt(divisors)[:, None, None]
     pivots = np.abs(roots.diagonal(0, 1, 2))
-    lengths = np.sqrt(np.vecdot(roots, roots, axis=1))
+    lengths = np.sqrt(np.vecdot(roots.mT, roots.mT))
     if np.count_nonzero(dependent := pivots <= _RANK_TOLERANCE * lengths):
         group, column = np.argwhere(dependent)[0].tolist()
         raise ValueError(

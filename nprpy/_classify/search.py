@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Floats, Ints
 
 _MOST_LISTED = 2**17
+_ROOM_FOR_TIES = 2**19
 _ESTIMATES_AT_ONCE = 2**18
 _FEWEST_ROWS_PER_PRODUCT = 32
 
@@ -37,9 +38,9 @@ class Neighbours(NamedTuple):
     distances: Floats
     kth: Floats
 
-    @property
-    def lists(self) -> tuple[Ints, Ints, Floats, Floats]:
-        return self.ends, self.rows, self.distances, self.kth
+    def part(self, start: int, stop: int) -> tuple[Ints, Ints, Floats, Floats]:
+        """The lists of some of its test rows, as kernels take them."""
+        return self.ends[start : stop + 1], self.rows, self.distances, self.kth[start:stop]
 
 
 class Search:
@@ -51,6 +52,7 @@ class Search:
     def __init__(self, train: Floats, test: Floats | None, k: int, reach: float) -> None:
         self.leaves_out = test is None
         self.k, self.reach = k, reach
+        self._usual_count = 2 * k + 30
         self.train, self.test = train, train if test is None else test
         largest = max(_largest(train), 0 if test is None else _largest(test)) or 1.0
         if not 1e-100 < largest < 1e100:
@@ -79,39 +81,40 @@ class Search:
         """The training matrix, column by column."""
         return np.array(self.train.T, order="C")
 
-    def batches(self, amend: Callable[[Neighbours], None] | None = None) -> Iterator[Neighbours]:
-        """The neighbours of all test rows in order, a bounded number of them at a time.
+    @property
+    def scan_cost(self) -> float:
+        """Rough nanoseconds to go through all the training rows for one test row."""
+        return float(len(self.train) * (0.5 + 0.2 * self.train.shape[1]))
 
-        `amend` is called on each batch first, on any thread.
-        """
-
-        def search(offset: int, start: int, stop: int) -> list[tuple[Neighbours, int]]:
-            at_once = stop - start
-            if self._tree is None:
-                at_once = max(_ESTIMATES_AT_ONCE // len(self.train), _FEWEST_ROWS_PER_PRODUCT)
-            found = []
-            for first in range(offset + start, offset + stop, at_once):
-                last = min(first + at_once, offset + stop)
-                found.append((batch := self._search(first, last), last))
-                if amend is not None:
-                    amend(batch)
-            return found
-
+    def batches(self) -> Iterator[Neighbours]:
+        """The neighbours of all test rows in order, a bounded number of them at a time."""
         m, round_size = len(self.test), _MOST_LISTED // self.k + 1
         for offset in range(0, m, round_size):
-            count = min(round_size, m - offset)
-            blocks = map_blocks(functools.partial(search, offset), count, cost_each=self.cost_each)
-            # Heavy ties fill a batch early. The rest is searched as the caller uses it up.
-            pending = [item for block in blocks for item in block][::-1]
-            while pending:
-                batch, stop = pending.pop()
-                yield batch
-                if (done := batch.first + len(batch.kth)) < stop:
-                    pending += search(0, done, stop)[::-1]
+            search = functools.partial(self._search_block, offset)
+            for found, stop in map_blocks(
+                search, min(round_size, m - offset), cost_each=self.cost_each
+            ):
+                yield from found
+                batch = found[-1]
+                while (done := batch.first + len(batch.kth)) < stop:
+                    yield (batch := self._search(done, stop, spare=_ROOM_FOR_TIES))
 
-    def _search(self, start: int, stop: int) -> Neighbours:
-        test, n = self.test[start:stop], len(self.train)
-        room = len(test) * min(2 * self.k + 30, n) + n + 8
+    def _search_block(self, offset: int, start: int, stop: int) -> tuple[list[Neighbours], int]:
+        """Batches up to the block's end, which it gives too. Heavy ties make it stop short."""
+        found, done, stop = [], offset + start, offset + stop
+        while True:
+            found.append(batch := self._search(done, stop, spare=0))
+            done += len(batch.kth)
+            if done == stop or len(batch.rows) > len(batch.kth) * self._usual_count:
+                return found, stop
+
+    def _search(self, start: int, stop: int, spare: int) -> Neighbours:
+        """The neighbours of as many of these test rows as it suits to search at once."""
+        n = len(self.train)
+        if self._tree is None:
+            stop = min(stop, start + max(_ESTIMATES_AT_ONCE // n, _FEWEST_ROWS_PER_PRODUCT))
+        test = self.test[start:stop]
+        room = len(test) * self._usual_count + n + 8 + spare
         ends, kth = np.zeros(len(test) + 1, np.int64), np.empty(len(test))
         rows, distances = np.empty(room, np.int64), np.empty(room)
         own = start if self.leaves_out else -1
@@ -124,7 +127,9 @@ class Search:
             estimates = serial_product(rough, self._rough_train.T)
             done = search_estimates(estimates, rough, self.train, *job)
         used = ends[done]
-        return Neighbours(start, ends, rows[:used].copy(), distances[:used].copy(), kth[:done])
+        return Neighbours(
+            start, ends[: done + 1], rows[:used].copy(), distances[:used].copy(), kth[:done]
+        )
 
     def _rough(self, x: Floats, *, are_training: bool) -> Array:
         rough = np.empty((len(x), x.shape[1] + 2), np.float32)

@@ -201,7 +201,7 @@ def search_estimates(
     n, p = train.shape
     # An estimate of the distance d is off by less than error * (4 * length + d).
     error = (p + 8) * _SINGLE_PRECISION
-    groups = min((2 * k + 63) // 32 * 32, n)
+    groups = min((max(3 * k, min(n // 16, 256)) + 31) // 32 * 32, n)
     least = np.empty(groups, np.float32)
     for i in range(len(test)):
         start = end = ends[i]
@@ -220,8 +220,13 @@ def search_estimates(
                 least[g] = part[g] if part[g] < least[g] else least[g]
         for g in range(groups):
             scratch[g] = least[g]
+        merged = groups
+        while merged >= 8 * k:
+            merged //= 2
+            for g in range(merged):
+                scratch[g] = min(scratch[g], scratch[np.uint64(g + merged)])
         slack = 4 * error * rough[i, p] + 1e-30
-        farthest = (kth_smallest(scratch, groups, k) + slack) / max(1 - error, 0.0) * reach
+        farthest = (kth_smallest(scratch, merged, k) + slack) / max(1 - error, 0.0) * reach
         bound = farthest * (1 + error) + slack
 
         open_groups = 0

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,14 +11,14 @@ import pandas as pd
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks, limits
 from nprpy._core.calls import Code, call_text
-from nprpy._core.messages import suggestion, warn
+from nprpy._core.messages import suggestion
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
 from nprpy._core.signature import r_call
-from nprpy._core.types import Bools, Data, Floats, Ints
+from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.features import TrainingData, training_data
 from nprpy._svm.folds import cross_validate, pair_sigmoids, residual_scale
-from nprpy._svm.gram import Gram, cache_room
+from nprpy._svm.gram import Gram, cache_room, distant_centre
 from nprpy._svm.kernels import kernel_form
 from nprpy._svm.machines import (
     C_CLASSIFICATION,
@@ -30,7 +29,9 @@ from nprpy._svm.machines import (
     Settings,
     train,
 )
-from nprpy._svm.model import CENTRE, SCALE, Svm, standardised
+from nprpy._svm.model import Svm
+from nprpy._svm.scaling import CENTRE, SCALE, column_scales, moments, standardised
+from nprpy._svm.value_kernels import LINEAR
 
 DEFAULT_CACHE = 1000
 _MOST_CLASSES = 1000
@@ -163,14 +164,14 @@ def svm(
         raise ValueError("'probability' is not available for one-classification")
     if classes is not None and kind == NU_CLASSIFICATION:
         _require_feasible(settings.nu, classes)
-    limits.require_time(
-        float(n) * n * (1 + folds), f"an SVM on {n:,} rows", "use a 'subset', or fewer folds"
-    )
-    limits.require_memory(2.0 * n * folds, f"{folds:,} folds of {n:,} rows", "lower 'cross'")
+    _require_room(n, classes, folds, fitted)
 
-    scaled, x_scale = _column_scales(training, scale)
+    scaled, x_scale = column_scales(training, scale)
     target, y_scale = _target(training, classes, kind, standardise=x_scale is not None)
-    gram = Gram(standardised(training.x, scaled, x_scale), form, room)
+    points = standardised(training.x, scaled, x_scale)
+    # Where the coefficients sum to 0, a linear machine is the same about any origin.
+    movable = form[0] == LINEAR and kind != ONE_CLASS and not scaled.all()
+    gram = Gram(points, form, room, distant_centre(points) if movable else None)
     held_out: dict[str, Any] = {}
     if probability and classes is not None:
         held_out["probA"], held_out["probB"] = pair_sigmoids(
@@ -309,50 +310,12 @@ def _require_feasible(nu: float, classes: pd.Categorical) -> None:
         )
 
 
-def _moments(x: Floats) -> tuple[Floats, Floats]:
-    """The columns' means and standard deviations, which are 0 just for constant columns.
-
-    The solver's path hangs on their last bits, so they are summed in extended precision as in R.
-    """
-    columns = np.array(x.T, order="C")
-    lowest, highest = np.minimum.reduce(columns, 1), np.maximum.reduce(columns, 1)
-    centres = (np.add.reduce(columns, 1, np.longdouble) / len(x)).astype(np.float64)
-    fractions, exponents = np.frexp(highest - lowest)
-    columns -= centres[:, None]
-    units = np.ldexp(1.0, np.minimum(exponents, 1023))  # keep the squares in range
-    columns /= units[:, None]
-    columns *= columns
-    sums = np.add.reduce(columns, 1, np.longdouble).astype(np.float64) * (fractions > 0)
-    return centres, np.sqrt(sums / max(len(x) - 1, 1)) * units
-
-
-def _column_scales(
-    training: TrainingData, scale: Data
-) -> tuple[Bools, dict[str, NamedArray] | None]:
-    x, names, terms = training.x, training.features.names, training.features.terms
-    count = x.shape[1] if terms is None else len(terms.terms)
-    given = [scale] if isinstance(scale, bool) else np.ravel(scale).tolist()
-    flags = [checks.flag(flag, "scale") for flag in given]
-    if not 0 < len(flags) <= count:
-        raise ValueError(f"'scale' has {len(flags)} values, for {count} columns or terms")
-    flags = list(itertools.islice(itertools.cycle(flags), count))
-    for position, term in enumerate(() if terms is None else terms.terms):
-        if terms is not None and len(term) == 1 and terms.predictors[term[0]].kind != "numeric":
-            flags[position] = False
-    flags = [flags[position] for position in training.assign]
-    scaled = np.array(flags)
-    if not any(flags):
-        return scaled, None
-    centres, scales = _moments(x if all(flags) else x[:, scaled])
-    kept = None if names is None else list(itertools.compress(names, flags))
-    if np.count_nonzero(constant := scales == 0):
-        listed = [*itertools.compress(kept or np.flatnonzero(scaled).tolist(), constant)]
-        warn(
-            f"no column is scaled, because these are constant: {', '.join(map(repr, listed[:20]))}"
-        )
-        return np.zeros_like(scaled), None
-    centres.flags.writeable = scales.flags.writeable = False
-    return scaled, {CENTRE: NamedArray(centres, kept), SCALE: NamedArray(scales, kept)}
+def _require_room(n: int, classes: pd.Categorical | None, folds: int, fitted: bool) -> None:
+    what = f"an SVM on {n:,} rows"
+    limits.require_time(float(n) * n * (1 + folds), what, "use a 'subset', or fewer folds")
+    count = 2 if classes is None else int(np.count_nonzero(np.bincount(classes.codes)))
+    per_row = 2.0 * folds + count * (count / 2 if fitted else 2)
+    limits.require_memory(n * per_row, what, "use fewer classes or folds, or fitted=False")
 
 
 def _target(
@@ -366,7 +329,7 @@ def _target(
     y = training.response.numbers()
     if not standardise:
         return y, None
-    centre, scale = (moment.item() for moment in _moments(y[:, None]))
+    centre, scale = (moment.item() for moment in moments(y[:, None]))
     if scale == 0:
         raise ValueError(
             f"{training.response.name!r} is constant, so it cannot be scaled; use scale=False"

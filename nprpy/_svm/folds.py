@@ -11,7 +11,7 @@ from nprpy._core.types import Floats, Ints
 from nprpy._random import runif
 from nprpy._svm.class_kernels import couple, fit_sigmoid, shuffle
 from nprpy._svm.gram import Gram
-from nprpy._svm.machines import ONE_CLASS, Settings, class_members, separate, single_machine, train
+from nprpy._svm.machines import ONE_CLASS, Settings, class_members, plain_machines, separate, train
 
 _PROBABILITY_FOLDS = 5
 _LEAST_PROBABILITY = 1e-7
@@ -59,23 +59,28 @@ def pair_sigmoids(gram: Gram, codes: Ints, settings: Settings) -> Floats:
 
     def calibrate(pair_gram: Gram, pair_rows: Ints, machine: int) -> tuple[float, float]:
         first, second = pairs[machine]
-        classes, decisions = (codes.item(first[0]), codes.item(second[0])), np.empty(len(pair_rows))
+        classes, splits = (codes.item(first[0]), codes.item(second[0])), folds[machine]
+        signs = [kept < len(first) for kept, _ in splits]
         grouped = [
-            kept[np.argsort(kept >= len(first), kind="stable")] for kept, _ in folds[machine]
+            np.concatenate([kept[plus], kept[~plus]])
+            for (kept, _), plus in zip(splits, signs, strict=True)
         ]
+        weights, rho = np.zeros((len(splits), len(pair_rows))), np.empty(len(splits))
 
-        def decide_fold(own: Gram, rows: Ints, fold: int) -> None:
-            held, positives = (
-                folds[machine][fold][1],
-                int(np.count_nonzero(grouped[fold] < len(first))),
-            )
-            if positives in (0, len(rows)):
-                decisions[held] = 1 if positives else -1
-                return
-            rule = single_machine(own, rows, *separate(own, rows, positives, classes, settings))
-            decisions[held] = rule.decide(pair_gram.x[pair_rows[held]])[:, 0]
+        def solve(own: Gram, rows: Ints, fold: int) -> None:
+            positives = int(np.count_nonzero(signs[fold]))
+            if 0 < positives < len(rows):
+                weights[fold][grouped[fold]], rho[fold] = separate(
+                    own, rows, positives, classes, settings
+                )
+            else:
+                rho[fold] = -1 if positives else 1
 
-        pair_gram.map(decide_fold, [pair_rows[kept] for kept in grouped])
+        pair_gram.map(solve, [pair_rows[kept] for kept in grouped])
+        by_fold = plain_machines(pair_gram, pair_rows, weights, rho).decide(pair_gram.x[pair_rows])
+        decisions = np.empty(len(pair_rows))
+        for fold, (_, held) in enumerate(splits):
+            decisions[held] = by_fold[:, fold][held]
         return fit_sigmoid(decisions, len(first))
 
     return np.array(gram.map(calibrate, [np.concatenate(pair) for pair in pairs])).T

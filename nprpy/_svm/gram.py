@@ -22,6 +22,7 @@ _LARGEST_BATCH = 128
 _CHEAP_FOR_ONE_PROBLEM = 3e6
 _CHEAP_FOR_MANY = 1e8
 _MISSES_WORTH_ALL_ROWS = 1 / 25
+_DISTANT = 1e6
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 
 
@@ -34,11 +35,15 @@ _task = _Task()
 
 
 class Gram:
-    """Rows of the kernel matrix in single precision, computed on demand in at most `room` bytes."""
+    """Rows of the kernel matrix in single precision, computed on demand in at most `room` bytes.
 
-    def __init__(self, x: Floats, form: Form, room: float) -> None:
-        self.x, self.form, self.room = x, form, room
-        self._tiled = tiled(x, form, FAR_IN_SINGLE)
+    With an `origin`, they are those of the rows less that.
+    """
+
+    def __init__(self, x: Floats, form: Form, room: float, origin: Floats | None) -> None:
+        self.x, self.form, self.room, self.origin = x, form, room, origin
+        self._points = x if origin is None else x - origin
+        self._tiled = tiled(self._points, form, FAR_IN_SINGLE)
         self._lengths = self._tiled.lengths
         if form[0] == RADIAL:
             self.diagonal = np.ones(len(x))
@@ -71,7 +76,7 @@ class Gram:
         """Compute all the rows, if they fit and take at most `budget` nanoseconds."""
         n = len(self.x)
         if len(self.values) == n > self._filled and n * n * self._tiled.cost_each <= budget:
-            self._tiled.store_own(self.x, self.values)
+            self._tiled.store_own(self._points, self.values)
             self.slot_of[:], self._filled = np.arange(n), n
 
     def note_miss(self) -> int:
@@ -104,7 +109,7 @@ class Gram:
             self.slot_of[self._row_in[stale]] = -1
             self._evicted_unread += self._unread(stale)
             slots = np.concatenate([slots, stale])
-        self._tiled.store(self.x[rows], self._lengths[rows], slots, self.values)
+        self._tiled.store(self._points[rows], self._lengths[rows], slots, self.values)
         self.slot_of[rows], self._row_in[slots] = slots, rows
         self.last_read[slots] = self._filled_at[slots] = self.last_read[-1]
         self._computed += len(rows)
@@ -126,11 +131,20 @@ class Gram:
             return map_solves(lambda i: solve(self, subsets[i], i), range(len(sizes)), shared)
 
         def solve_alone(i: int) -> R:
-            own = Gram(self.x[subsets[i]], self.form, self.room / min(thread_count(), len(sizes)))
+            room = self.room / min(thread_count(), len(sizes))
+            own = Gram(self.x[subsets[i]], self.form, room, self.origin)
             return solve(own, np.arange(sizes[i]), i)
 
         self.empty()
         return map_solves(solve_alone, range(len(sizes)), cost)
+
+
+def distant_centre(x: Floats) -> Floats | None:
+    """The mean row, if it is so far out that single-precision dot products would hide the spread."""
+    centre = x.mean(axis=0)
+    with np.errstate(over="ignore"):
+        is_distant = centre @ centre > _DISTANT * x.var(axis=0).sum()
+    return centre if is_distant else None
 
 
 def cache_room(megabytes: float) -> float:

@@ -43,13 +43,13 @@ class Settings(NamedTuple):
 
 
 class Machines(Record):
-    """Decision functions Σ coef·K - rho: one for each pair of classes, or else a single one."""
+    """Decision functions Σ coef·K - rho, for each pair of classes or else each row of weights."""
 
     form: Form
     #: The support vectors class by class, and their positions among the training rows.
     vectors: Floats
     index: Ints
-    #: Class g has the vectors ``ends[g]:ends[g + 1]``. A single machine has one class.
+    #: Class g has the vectors ``ends[g]:ends[g + 1]``. Without classes, all are in one.
     ends: Ints
     #: A column for each vector, with its coefficient against each other class.
     weights: Floats
@@ -59,7 +59,7 @@ class Machines(Record):
 
     def _machine_numbers(self) -> Ints:
         count = len(self.ends) - 1
-        return _pair_numbers(count) if count > 1 else np.zeros((1, 1), np.int64)
+        return _pair_numbers(count) if count > 1 else np.arange(len(self.weights))[None]
 
     def hyperplanes(self) -> Floats:
         """Σ coef·vector, with a column for each machine."""
@@ -134,21 +134,22 @@ def train(gram: Gram, rows: Ints, y: Floats | Ints, settings: Settings) -> Machi
     coefficients, offsets = programme.solve(settings.tolerance, settings.shrinking)
     if len(coefficients) > n:
         coefficients = coefficients[:n] + coefficients[n:]
-    return single_machine(gram, rows, coefficients, -sum(offsets) / len(offsets))
+    return plain_machines(gram, rows, coefficients[None], np.array([-sum(offsets) / len(offsets)]))
 
 
-def single_machine(gram: Gram, rows: Ints, coefficients: Floats, rho: float) -> Machines:
-    """The decision function with a coefficient for each of `rows`."""
-    index = coefficients.nonzero()[0]
-    return Machines(
+def plain_machines(gram: Gram, rows: Ints, weights: Floats, rho: Floats) -> Machines:
+    """A decision function for each row of `weights`, which has a coefficient for each of `rows`."""
+    index = np.logical_or.reduce(weights).nonzero()[0]
+    machines = Machines(
         form=gram.form,
         vectors=gram.x[rows[index]],
         index=index,
         ends=np.array([0, len(index)]),
-        weights=coefficients[index][None],
-        rho=np.array([rho]),
+        weights=weights.take(index, axis=1),
+        rho=rho,
         classes=np.zeros(0, np.int64),
     )
+    return _moved(machines, gram.origin)
 
 
 def separate(
@@ -193,7 +194,7 @@ def _train_pairs(gram: Gram, rows: Ints, codes: Ints, settings: Settings) -> Mac
         solve, [np.concatenate([grouped[stretches[a]], grouped[stretches[b]]]) for a, b in pairs]
     )
     support = np.logical_or.reduce(weights).nonzero()[0]
-    return Machines(
+    machines = Machines(
         form=gram.form,
         vectors=gram.x[grouped[support]],
         index=order[support],
@@ -201,4 +202,14 @@ def _train_pairs(gram: Gram, rows: Ints, codes: Ints, settings: Settings) -> Mac
         weights=weights.take(support, axis=1),
         rho=rho,
         classes=np.array(classes),
+    )
+    return _moved(machines, gram.origin)
+
+
+def _moved(machines: Machines, origin: Floats | None) -> Machines:
+    """Linear machines that were solved about an `origin`, for the rows as they are."""
+    return (
+        machines
+        if origin is None
+        else machines._replace(rho=machines.rho + origin @ machines.hyperplanes())
     )

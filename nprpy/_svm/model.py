@@ -21,13 +21,12 @@ from nprpy._graphics import Par
 from nprpy._svm import plot, report
 from nprpy._svm.folds import class_probabilities
 from nprpy._svm.machines import ONE_CLASS, Machines
+from nprpy._svm.scaling import CENTRE, SCALE, standardised
 from nprpy._svm.value_kernels import LINEAR
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-
-CENTRE, SCALE = "scaled:center", "scaled:scale"
 
 _ALWAYS = (
     "call type kernel cost degree gamma coef0 nu epsilon sparse scaled x.scale y.scale nclasses "
@@ -285,17 +284,3 @@ class SvmSummary(Svm):
 
     def _report(self) -> str:
         return report.summary_text(self)
-
-
-def standardised(x: Floats, scaled: Bools, x_scale: dict[str, Any] | None) -> Floats:
-    """The rows with the `scaled` columns centred and divided by their scales."""
-    if x_scale is None:
-        return x
-    centres, scales = x_scale[CENTRE].values, x_scale[SCALE].values
-    if len(centres) < len(scaled):
-        result = x.copy()
-        result[:, scaled] = (x[:, scaled] - centres) / scales
-        return result
-    result = np.subtract(x, centres)
-    result /= scales
-    return result

@@ -25,6 +25,8 @@ from nprpy._svm.solver_kernels import (
 
 _MOST_STEPS = 10**7
 _STEPS_BETWEEN_SHRINKS = 1000
+# A small problem that has shrunk so often goes on at the longest period, to spend less in Python.
+_MANY_SHRINKS = 10_000
 _WORK_BETWEEN_PAUSES = 10**8
 _NO_RESPONSE = np.zeros(0)
 
@@ -66,7 +68,7 @@ class Programme:
         count, sides, in_order = self.numbers.shape[1], len(self.extremes), self._in_order
         scratch = self.extremes, np.empty(count, np.int64), np.empty((sides + 1, count), np.float32)
         period = min(count, _STEPS_BETWEEN_SHRINKS)
-        steps_left = max(_MOST_STEPS, 100 * count)
+        steps_left, shrinks = max(_MOST_STEPS, 100 * count), 0
         active, until_shrink, near_end = count, period if shrinking else steps_left, False
         while steps_left:
             if until_shrink == 0:
@@ -74,6 +76,8 @@ class Programme:
                 if gap <= 10 * tolerance and not near_end:
                     active, near_end = self._restore(active), True
                 active = shrink(self.numbers, self.places, active, self.extremes)
+                if (shrinks := shrinks + 1) == _MANY_SHRINKS:
+                    period = _STEPS_BETWEEN_SHRINKS
                 until_shrink, in_order = period, in_order and active == count
             steps = min(until_shrink, steps_left, _WORK_BETWEEN_PAUSES // count + 1)
             outcome, taken = iterate(*self._arrays, *scratch, active, in_order, tolerance, steps)

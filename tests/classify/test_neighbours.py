@@ -59,7 +59,7 @@ def test_search_lists_what_all_distances_would(shape, k, rounding, outlier, seed
     expected = distances <= np.sort(distances)[:, [k - 1]] * 1.0001
     found = np.zeros_like(expected)
     for first, ends, rows, _, kth in Search(train, test, k, 1.0001).batches():
-        found[first + np.repeat(np.arange(len(kth)), np.diff(ends[: len(kth) + 1])), rows] = True
+        found[first + np.repeat(np.arange(len(kth)), np.diff(ends)), rows] = True
     np.testing.assert_array_equal(found, expected)
 
 

@@ -105,6 +105,15 @@ def test_an_unscaled_radial_kernel_is_right_far_from_the_origin():
     assert_matches(svm(x + 1e9, y, False).decision_values, svm(x, y, False).decision_values)
 
 
+@pytest.mark.parametrize("type", ["C", "eps"])
+def test_an_unscaled_linear_kernel_is_right_far_from_the_origin(type):
+    x = (points(80, 2) * 64).round() / 64
+    y = (x[:, 0] + points(80, 1, 1)[:, 0] / 2).round().clip(-1, 1)
+    far, near = (svm(z, y, False, type, "linear", tolerance=1e-8) for z in (x + 1e9, x))
+    # The intercept is near 1e9, so its last bit is 1e-7.
+    assert_matches(far.decision_values, near.decision_values, 1e-5)
+
+
 def test_memory_stays_within_the_cache():
     x = points(4000, 2)
     svm(x[:1500], x[:1500, 0] > 0)
