@@ -3,6 +3,7 @@
 import argparse
 import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,13 @@ from nprpy._core.numbers import format_number
 from nprpy._core.types import Floats
 from nprpy._formula import model_frame, numeric_predictors
 
-DEVICES = {".png": r.png, ".pdf": r.pdf, ".svg": r.svg, ".ps": r.postscript, ".eps": r.postscript}
+DEVICES: dict[str, Callable[[Path], None]] = {
+    ".png": lambda file: r.png(file, 1200, 800, res=144),
+    ".pdf": r.pdf,
+    ".svg": r.svg,
+    ".ps": r.postscript,
+    ".eps": r.postscript,
+}
 # The tutorial's candidates, as multiples of the range of x.
 BANDWIDTHS = 2 * 1.2 ** np.arange(-29.0, 1)
 # A window widens to hold this many observations, so that none is empty across a gap.

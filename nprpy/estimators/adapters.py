@@ -1,6 +1,7 @@
 """What every estimator shares: scikit-learn's validation, labels and seeding."""
 
-from typing import Any, Self
+import math
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from nprpy._core.types import Array, Data, Floats
 
 class Adapter(BaseEstimator):
     """Subclasses are dataclasses of their parameters, and supply `_fit`."""
+
+    _most_columns: ClassVar[float] = math.inf
 
     def _options(self, *left_out: str) -> dict[str, Any]:
         """The parameters that pass straight to nprpy's function."""
@@ -37,7 +40,13 @@ class Adapter(BaseEstimator):
 
     def _training(self, X: Data, y: Data, **options: Any) -> tuple[Floats, Array]:
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2, **options)
-        return self._pick_columns(X), y
+        X = self._pick_columns(X)
+        if X.shape[1] > self._most_columns:
+            raise ValueError(
+                f"X has {X.shape[1]} columns, and {type(self).__name__} takes at most "
+                f"{self._most_columns}; pick them with 'columns'"
+            )
+        return X, y
 
     def _new(self, X: Data) -> Floats:
         check_is_fitted(self)
@@ -56,6 +65,12 @@ class Regressor(RegressorMixin, Adapter):
 
     def _predict(self, X: Floats) -> Data:
         return self.model_._predict(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # On a few of the columns it may not see the signal.
+        tags.regressor_tags.poor_score = getattr(self, "columns", None) is not None
+        return tags
 
     def fit(self, X: Data, y: Data) -> Self:
         """Fit to the rows of `X`."""
@@ -124,6 +139,7 @@ class BinaryClassifier(ProbabilityClassifier):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
+        tags.classifier_tags.poor_score = self.columns is not None
         return tags
 
 

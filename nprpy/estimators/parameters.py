@@ -14,6 +14,8 @@ _FEWEST_FOR_A_SPLINE = 4
 
 @dataclass(eq=False, repr=False)
 class LocfitParameters(Adapter):
+    _most_columns = 5  # the tree of vertices grows exponentially with more
+
     nn: float = 0.7
     h: float = 0.0
     deg: int = 2

@@ -19,7 +19,7 @@ from nprpy.estimators.parameters import (
 
 @dataclass(eq=False, repr=False)
 class LocfitRegressor(LocfitParameters, Regressor):
-    """Local regression or likelihood by `locfit`. Columns are scaled unless `scale` is False."""
+    """Local regression or likelihood by `locfit` in up to five columns, scaled by default."""
 
     family: str = "qgaussian"
 
@@ -45,6 +45,8 @@ class LocalPolynomialRegressor(Regressor):
 class SmoothSplineRegressor(Regressor):
     """A cubic smoothing spline in one column, by `smooth_spline`."""
 
+    _most_columns = 1
+
     df: float | None = None
     spar: float | None = None
     cv: bool = False
@@ -53,8 +55,6 @@ class SmoothSplineRegressor(Regressor):
     columns: Data = None
 
     def _fit(self, X: Floats, y: Floats) -> Any:
-        if X.shape[1] > 1:
-            raise ValueError(f"a spline takes one column, but X has {X.shape[1]}; set 'columns'")
         return r.smooth_spline(X[:, 0], y, **self._options())
 
     def _predict(self, X: Floats) -> Data:
@@ -64,6 +64,8 @@ class SmoothSplineRegressor(Regressor):
 @dataclass(eq=False, repr=False)
 class LoessRegressor(Regressor):
     """`loess` in up to four columns. The default `surface` predicts beyond the training data."""
+
+    _most_columns = 4
 
     span: float = 0.75
     degree: int = 2

@@ -11,7 +11,10 @@ import nprpy as r
 from nprpy import estimators as e
 from nprpy.testing import assert_matches
 
-ESTIMATORS = [getattr(e, name)() for name in e.__all__] + [e.SvmClassifier(probability=True)]
+# The checks have up to ten columns, which is more than these take.
+NARROW = ("LocfitClassifier", "LocfitRegressor", "LoessRegressor", "SmoothSplineRegressor")
+ESTIMATORS = [getattr(e, name)(**{"columns": 0} if name in NARROW else {}) for name in e.__all__]
+ESTIMATORS.append(e.SvmClassifier(probability=True))
 
 
 @pytest.mark.filterwarnings("ignore")

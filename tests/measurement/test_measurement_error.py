@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nprpy as r
+from benchmarks.simulations.measurement_error import rms_biases
 from nprpy.testing import assert_matches
 
 AT = np.array([0.15, 0.5, 0.73])
@@ -111,3 +112,21 @@ def test_far_from_the_data_the_deconvolution_is_nan():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call(*noisy(5, 100))
+
+
+def test_locfitsimex_is_simex_of_locfit():
+    x, y = noisy(6, 100)
+    grid = r.seq(x.min(), x.max(), length=100)
+    r.set_seed(1)
+    table = r.locfitsimex(x, y, 0.0025, 2, 0.3, deg=2)
+    r.set_seed(1)
+    out = r.simex(lambda x: r.predict(r.locfit("y ~ x", alpha=(0, 0.3), deg=2), grid), x, 0.0025, 2)
+    assert_matches(table, np.vstack([out.path, out.estimate]))
+
+
+@pytest.mark.slow
+def test_every_correction_lowers_the_bias():
+    biases = rms_biases(30)
+    naive = biases.pop("uncorrected")
+    assert naive == pytest.approx(0.18, abs=0.02)
+    assert max(biases.values()) < naive

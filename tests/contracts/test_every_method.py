@@ -1,0 +1,145 @@
+"""What every method must do, whatever it is given."""
+
+import copy
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import nprpy as r
+from nprpy._core.result import Result
+from nprpy._random.state import private_stream
+from tests.contracts.cases import CASES, N, answer, fit, inputs, numbers, raised_on_purpose, sample
+
+pytestmark = [pytest.mark.parametrize("name", CASES), pytest.mark.filterwarnings("ignore")]
+
+
+def labelled(values, dtype=None):
+    """A Series or frame whose index is shuffled, and has repeats."""
+    index = np.random.default_rng(int(values.sum()) % 99).integers(9, size=len(values))
+    return (pd.Series if values.ndim == 1 else pd.DataFrame)(values, index).astype(dtype or float)
+
+
+def read_only(values):
+    values = values.copy()
+    values.setflags(write=False)
+    return values
+
+
+CONTAINERS = {
+    "list": np.ndarray.tolist,
+    "int16": lambda values: values.astype(np.int16),
+    "float32": lambda values: values.astype(np.float32),
+    "read-only": read_only,
+    "strided": lambda values: np.asfortranarray(np.repeat(values, 2, axis=0))[::2],
+    "masked": np.ma.array,
+    "pandas": labelled,
+    "nullable": lambda values: labelled(values, "Int64"),
+    "arrow": lambda values: labelled(values, "double[pyarrow]"),
+    "polars": lambda values: pl.Series(values) if values.ndim == 1 else pl.DataFrame(values),
+}
+
+
+def with_first(values, first):
+    return np.concatenate([np.full_like(values[:1], first), values[1:]])
+
+
+HARD = {
+    "a gap": lambda values: with_first(values, np.nan),
+    "all missing": lambda values: values * np.nan,
+    "an outlier": lambda values: with_first(values, 1e12),
+    "constant": np.ones_like,
+    "two values": lambda values: values % 2,
+    "far": lambda values: values + 1e9,
+    "tiny": lambda values: values * 1e-150,
+    "huge": lambda values: values * 1e150,
+    "text": lambda values: values.astype(str),
+    "None": lambda values: None,
+}
+
+
+def assert_same(actual, expected, note=""):
+    np.testing.assert_allclose(actual, expected, rtol=1e-9, atol=1e-9, err_msg=note)
+
+
+def answers_or_refuses(name, data):
+    """Only the errors that name a cause may come out, and a result must still be usable."""
+    try:
+        result = fit(name, data)
+        answer(name, result)
+    except (ValueError, TypeError, NotImplementedError) as error:
+        if not raised_on_purpose(error):
+            raise
+    else:
+        assert str(result)
+
+
+def test_pickles_prints_and_keeps_nothing_of_the_callers(name):
+    data = sample()
+    result = fit(name, data | {"secret": "do not store me"})
+    stored = pickle.dumps(result)
+    assert b"store me" not in stored
+    for clone in (pickle.loads(stored), copy.deepcopy(result)):
+        assert_same(answer(name, clone), answer(name, result))
+        assert str(clone) == str(result)
+    if isinstance(result, Result):
+        assert repr(result) == str(result)
+        assert b"pandas" not in stored
+        assert [result[field] for field in r.names(result)]
+
+
+def test_plots(name):
+    result = fit(name, sample())
+    r.plot(result.points if name == "cmdscale" else result)
+    figure = plt.gcf()
+    figure.canvas.draw()
+    assert any(ax.lines or ax.collections or ax.patches or ax.images for ax in figure.axes)
+
+
+def test_leaves_its_inputs_alone_and_does_not_follow_them(name):
+    data = sample()
+    result = fit(name, data)
+    assert_same(numbers(data), numbers(sample()))
+    assert all(values.flags.writeable for values in data.values())
+    for values in data.values():
+        values[:] = values[::-1] * 3
+    assert_same(answer(name, result), answer(name, fit(name, sample())))
+
+
+def test_every_container_gives_the_same_answer(name):
+    expected = answer(name, fit(name, sample()))
+    for kind, convert in CONTAINERS.items():
+        data = {key: convert(values) for key, values in sample().items()}
+        assert_same(answer(name, fit(name, data)), expected, kind)
+
+
+def test_threads_give_the_same_answer(name):
+    def alone(_):
+        with private_stream(1):
+            return numbers(CASES[name][0](**inputs(name, sample())))
+
+    with ThreadPoolExecutor(3) as pool:
+        for found in pool.map(alone, range(3)):
+            assert_same(found, numbers(fit(name, sample())))
+
+
+def test_unequal_lengths_and_no_rows_are_refused(name):
+    data = inputs(name, sample())
+    for key in data if len(data) > 1 else ():
+        with pytest.raises(ValueError, match=r"length|rows|observations"):
+            fit(name, data | {key: data[key][: N // 2]})
+    with pytest.raises(ValueError, match="."):
+        fit(name, sample(0))
+
+
+def test_hard_data_give_an_answer_or_a_clear_error(name):
+    for n in range(6):
+        answers_or_refuses(name, sample(n))
+    data = inputs(name, sample())
+    for key, values in data.items():
+        for spoil in (*HARD.values(), lambda values: with_first(values, np.inf)):
+            answers_or_refuses(name, data | {key: spoil(values)})
