@@ -110,7 +110,7 @@ def plot_band(
 ) -> None:
     """A shaded band behind the data. `curves` has rows of x, the fit and the two limits."""
     x, fit, lower, upper = curves
-    finite = np.isfinite(curves).all(axis=0)
+    finite = np.isfinite(x + lower + upper)
     seen = np.zeros((2, 0)) if data is None else np.array(data)
     if finite.any():
         seen = seen[:, (seen[0] >= x[finite][0]) & (seen[0] <= x[finite][-1])]
@@ -155,7 +155,7 @@ def _curve(estimate: Estimate, x: Floats, xlim: Par) -> tuple[Floats, Floats]:
 
 
 def _data(x: Floats, y: Floats, ax: "Axes", pars: dict[str, Par]) -> None:
-    style = {name: pars[name] for name in ("pch", "cex", "bg") if name in pars}
+    style: dict[str, Par] = {name: pars[name] for name in ("pch", "cex", "bg") if name in pars}
     points(x, y, ax=ax, col=_DATA_COLOUR, **with_defaults(style, pch=16, cex=0.5))
 
 

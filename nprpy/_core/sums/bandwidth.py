@@ -51,7 +51,7 @@ def whiten(points: Floats, H: Floats | None, origin: Floats) -> Floats:
     if H is None:
         return points
     inverse = np.linalg.inv(np.linalg.cholesky(H))
-    return np.einsum("ij,kj->ik", points - origin, inverse, order="C")
+    return np.asarray(np.einsum("ij,kj->ik", points - origin, inverse, order="C"))
 
 
 def typical_spacing(x: Floats) -> float:

@@ -4,14 +4,14 @@ Both cut the sorted targets into cells, and take powers of z = (x − centre)/h 
 so that no precision is lost to a distant origin.
 """
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.types import Floats
 
 #: How many points are worked on at once: few enough to stay in the fastest cache.
 CHUNK = 512
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def first_at_least(x: Floats, start: int, origin: float, gap: float) -> int:
     """The first position from `start` on at which sorted `x` has ``x - origin >= gap``."""
     step = 1
@@ -25,16 +25,14 @@ def first_at_least(x: Floats, start: int, origin: float, gap: float) -> int:
     return start
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def span(x: Floats, origin: float, radius: float) -> tuple[int, int]:
     """Where the values with ``-radius <= x - origin < radius`` start and stop in sorted `x`."""
-    start = 0
-    for gap in (-radius, radius):
-        previous, start = start, first_at_least(x, start, origin, gap)
-    return previous, start
+    start = first_at_least(x, min(len(x), 0), origin, -radius)  # a literal 0 would compile it again
+    return start, first_at_least(x, start, origin, radius)
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def next_cell(targets: Floats, start: int, radius: float) -> tuple[int, float]:
     """The end and the centre of a cell of targets within `radius` of that centre.
 
@@ -48,7 +46,7 @@ def next_cell(targets: Floats, start: int, radius: float) -> tuple[int, float]:
         stop = start + (stop - start) * 3 // 4
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **CALLEE)
 def add_power_sums(z: Floats, w: Floats, count: int, sums: Floats, powers: int) -> None:
     """Add Σ w·zʲ over `count` points to ``sums[j]``, for j below `powers`. Overwrites `w`.
 
@@ -71,7 +69,32 @@ def add_power_sums(z: Floats, w: Floats, count: int, sums: Floats, powers: int) 
         sums[j + 3] += s3
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(inline="always", **CALLEE)
+def add_moments(
+    x: Floats,
+    values: Floats,
+    start: int,
+    stop: int,
+    centre: float,
+    unit: float,
+    powers: int,
+    moments: Floats,
+    column: int,
+    z: Floats,
+    w: Floats,
+) -> None:
+    """Add each row of values' power sums over a range of `x` to its row of `moments`, from
+    `column` on. `z` and `w` are scratch of length `CHUNK`."""
+    for first in range(start, stop, CHUNK):
+        count, near, scale = min(CHUNK, stop - first), x[first:], 1 / unit
+        for c in range(len(values)):
+            held = values[c, first:]
+            for i in range(count):
+                z[i], w[i] = (near[i] - centre) * scale, held[i]
+            add_power_sums(z, w, count, moments[c, column:], powers)
+
+
+@kernel(fastmath={"contract"}, **LEAN)
 def recentre(sums: Floats, gross: Floats, shifts: Floats) -> None:
     """Turn sums with powers of z into sums with powers of u = z − shift."""
     columns, powers, m = sums.shape

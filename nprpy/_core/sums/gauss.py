@@ -10,9 +10,9 @@ import math
 import numpy as np
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import kernel
-from nprpy._core.sums.cells import CHUNK, add_power_sums, first_at_least, next_cell
-from nprpy._core.types import Floats
+from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.sums.cells import CHUNK, add_moments, add_power_sums, first_at_least, next_cell
+from nprpy._core.types import Floats, Ints
 
 # In bandwidths: the radius of a cell, and the distance between centres beyond which it is ignored.
 _RADIUS = 0.5
@@ -24,56 +24,39 @@ _INVERSE_FACTORIALS = np.array([1 / math.factorial(j) for j in range(_MOST_TERMS
 _PRECISION = 1e-14
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(**LEAN)
 def condense(
-    x: Floats, values: Floats, h: float, rule: Floats, sources: Floats, work: Floats
-) -> int:
-    """Write the sources that stand for the data, and return their number.
+    x: Floats, values: Floats, h: float, size: int, sources: Floats, crowded: Ints, work: Floats
+) -> tuple[int, int]:
+    """Write the sources that stand for the data; return their number and that of crowded cells.
 
-    The rows of `sources` are an anchor, the offset from it, and the values. `rule` holds the
-    matrices from power moments to Chebyshev moments and from those to weights; its second row of
-    the latter is proportional to the nodes. `work` has three rows of length `CHUNK`.
+    The rows of `sources`, which starts as zeros, are an anchor, an offset from it, and the values.
+    A crowded cell takes `size` columns, from the one noted in `crowded`. It leaves its half-width
+    as their offsets, and its power moments on [−1, 1] as their values.
     """
-    size = rule.shape[1]
-    z, w, moments = work[0], work[1], work[2]
-    start = count = 0
+    z, w = work[0], work[1]
+    start = count = cells = 0
     while start < len(x):
-        stop = first_at_least(x, start + 1, x[start], 2 * _RADIUS * h)
-        stop = min(stop, start + _FULLEST_CELL)
+        stop = min(first_at_least(x, start + 1, x[start], 2 * _RADIUS * h), start + _FULLEST_CELL)
         if stop - start <= 2 * size:
             for i in range(start, stop):
-                sources[0, count], sources[1, count] = x[i], 0.0
+                sources[0, count] = x[i]
                 for c in range(len(values)):
                     sources[2 + c, count] = values[c, i]
                 count += 1
-            start = stop
-            continue
-        anchor = x[start] + (x[stop - 1] - x[start]) / 2
-        half = max(anchor - x[start], x[stop - 1] - anchor, 1e-300)
-        for p in range(size):
-            sources[0, count + p], sources[1, count + p] = anchor, half * rule[1, 1, p] * size / 2
-        for c in range(len(values)):
-            for j in range(size):
-                moments[j] = 0.0
-            for first in range(start, stop, CHUNK):
-                length, scale = min(CHUNK, stop - first), 1 / half
-                near, held = x[first:], values[c, first:]
-                for i in range(length):
-                    z[i], w[i] = (near[i] - anchor) * scale, held[i]
-                add_power_sums(z, w, length, moments, size)
-            for step in range(2):
-                for p in range(size):
-                    w[p] = 0.0
-                for j in range(size):
-                    for p in range(size):
-                        w[p] += moments[j] * rule[step, j, p]
-                for p in range(size):
-                    moments[p] = sources[2 + c, count + p] = w[p]
-        start, count = stop, count + size
-    return count
+        else:
+            anchor = x[start] + (x[stop - 1] - x[start]) / 2
+            half = max(anchor - x[start], x[stop - 1] - anchor, 1e-300)
+            add_moments(x, values, start, stop, anchor, half, size, sources[2:], count, z, w)
+            crowded[cells], cells = count, cells + 1
+            for _ in range(size):
+                sources[0, count], sources[1, count] = anchor, half
+                count += 1
+        start = stop
+    return count, cells
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath={"contract"}, **LEAN)
 def gauss_sums(
     sources: Floats,
     mass: float,
@@ -86,11 +69,12 @@ def gauss_sums(
 ) -> None:
     """Fill `sums` and `gross` about the cells' centres, and `shifts` with each target's own z.
 
+    `sums` starts as zeros, and is left without the factor e^(−s²/2).
     `mass` is the sum of the first row of values. `work` has four rows more than there are values.
     """
     columns, powers, m = sums.shape
     anchors, moments = sources[0], work[3:]
-    start = low = high = 0
+    start = low = high = len(shifts) - m  # 0, but a literal would compile each callee twice
     while start < m:
         stop, centre = next_cell(targets, start, _RADIUS * h)
         for i in range(start, stop):
@@ -118,11 +102,9 @@ def gauss_sums(
                 row[i] = moments[columns, 2 * k] + ignored
             ignored *= gap * gap
         start = stop
-    for first in range(0, m, CHUNK):
-        _damp(sums, shifts, first, min(CHUNK, m - first), work[0])
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _terms_needed(radius: float) -> int:
     """The terms of e^(zs) after which a source errs by less than `_PRECISION`·e^(−z²/4)."""
     terms, square = 0, 1.0
@@ -132,7 +114,7 @@ def _terms_needed(radius: float) -> int:
     return (terms + 3) // 4 * 4
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath={"contract"}, **CALLEE)
 def _add_sources(
     sources: Floats,
     first: int,
@@ -150,37 +132,20 @@ def _add_sources(
     for i in range((count + 15) // 16 * 16):
         root[i] = exp(-0.25 * z[i] * z[i])
     columns = len(sources) - 2
-    for c in range(columns):
-        held = sources[2 + c, first:]
+    for c in range(columns + 1):
+        # The last round is for the gross sizes.
+        held = sources[2 + c % columns, first:]
         for i in range(count):
-            w[i] = held[i] * root[i] * root[i]
-        add_power_sums(z, w, count, work[3 + c], terms + powers - 1)
-    held = sources[2, first:]
-    for i in range(count):
-        w[i] = abs(held[i]) * root[i]
-    add_power_sums(z, w, count, work[3 + columns], powers)
+            w[i] = held[i] * root[i] * root[i] if c < columns else abs(held[i]) * root[i]
+        add_power_sums(z, w, count, work[3 + c], terms + powers - 1 if c < columns else powers)
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath={"contract"}, **CALLEE)
 def _series(moments: Floats, terms: int, s: Floats, out: Floats) -> None:
-    """Σⱼ moments[j]·sʲ/j!, by Horner's rule in steps of four terms."""
-    for i in range(len(s)):
-        out[i] = 0.0
+    """Σⱼ moments[j]·sʲ/j! into zeros, by Horner's rule in steps of four terms."""
     for j in range(terms - 4, -1, -4):
         c0, c1 = moments[j] * _INVERSE_FACTORIALS[j], moments[j + 1] * _INVERSE_FACTORIALS[j + 1]
         c2 = moments[j + 2] * _INVERSE_FACTORIALS[j + 2]
         c3 = moments[j + 3] * _INVERSE_FACTORIALS[j + 3]
         for i in range(len(s)):
             out[i] = (((out[i] * s[i] + c3) * s[i] + c2) * s[i] + c1) * s[i] + c0
-
-
-@kernel(fastmath={"contract"}, _nrt=False)
-def _damp(sums: Floats, shifts: Floats, first: int, count: int, factors: Floats) -> None:
-    s = shifts[first:]
-    for i in range(count):
-        factors[i] = exp(-0.5 * s[i] * s[i])
-    for c in range(sums.shape[0]):
-        for k in range(sums.shape[1]):
-            row = sums[c, k, first:]
-            for i in range(count):
-                row[i] *= factors[i]

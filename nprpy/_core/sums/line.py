@@ -31,10 +31,7 @@ class LineSums:
     ) -> None:
         self.x, self.values, self.h, self.profile, self.powers = x, values, h, profile, powers
         if profile is None:
-            sources = np.empty((2 + len(values), len(x)))
-            rule = _proxy_rule((powers + 16) // 4 * 4)
-            count = condense(x, values, h, rule, sources, np.empty((3, CHUNK)))
-            self.sources = np.ascontiguousarray(sources[:, :count])
+            self.sources = _sources(x, values, h, (powers + 16) // 4 * 4)
             self.mass = float(self.sources[2].sum())
 
     def at(self, targets: Floats) -> tuple[Floats, Floats]:
@@ -44,10 +41,11 @@ class LineSums:
         for power 2k, which is in error by about 1e-15 of it.
         """
         columns, m = len(self.values), len(targets)
-        sums, gross = np.empty((columns, self.powers, m)), np.empty(((self.powers + 1) // 2, m))
+        sums, gross = np.zeros((columns, self.powers, m)), np.empty(((self.powers + 1) // 2, m))
         shifts, work = np.empty(m), np.zeros((4 + 2 * columns, CHUNK))
         if self.profile is None:
             gauss_sums(self.sources, self.mass, self.h, targets, sums, gross, shifts, work)
+            sums *= np.exp(-0.5 * shifts * shifts)
         else:
             running_sums(
                 self.x, self.values, self.profile, self.h, targets, sums, gross, shifts, work
@@ -73,6 +71,20 @@ class LineSums:
 
         blocks = map_blocks(block, len(targets), cost_each=cost)
         return [result for results in blocks for result in results]
+
+
+def _sources(x: Floats, values: Floats, h: float, size: int) -> Floats:
+    """The data for `gauss_sums`, with `size` proxies in the place of each crowded cell."""
+    sources, crowded = np.zeros((2 + len(values), len(x))), np.empty(len(x) // size, dtype=np.int64)
+    count, cells = condense(x, values, h, size, sources, crowded, np.empty((2, CHUNK)))
+    if not cells:
+        return sources
+    sources, places = sources[:, :count].copy(), crowded[:cells, None] + np.arange(size)
+    to_chebyshev, to_weights = _proxy_rule(size)
+    sources[1, places] *= to_weights[1] * (size / 2)  # which are the nodes
+    # In two steps, rounding errors stay in high Chebyshev terms, which a smooth kernel ignores.
+    sources[2:, places] = sources[2:, places] @ to_chebyshev @ to_weights
+    return sources
 
 
 @functools.cache

@@ -8,10 +8,10 @@ import math
 import numpy as np
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.sums.cells import span
 from nprpy._core.types import Floats, Ints
-from nprpy._core.weights import GAUSSIAN, apply_weight
+from nprpy._core.weights import EPANECHNIKOV, GAUSSIAN, TRICUBE, tricube
 
 # Squared distances in bandwidths: that of a close neighbour, and the excess over the nearest one
 # at which a Gaussian weight underflows.
@@ -19,7 +19,7 @@ _CLOSE = 4.0
 _UNDERFLOW = 1410.0
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(**CALLEE)
 def neighbours(
     columns: Floats, point: Floats, h: float, code: int, needed: int, index: Ints, weights: Floats
 ) -> tuple[int, float]:
@@ -46,7 +46,7 @@ def neighbours(
         limit = _CLOSE
         if close < needed:
             if len(columns) > 1:
-                start, stop = 0, n
+                start, stop = span(x, point[0], math.inf)
                 _distances(columns, start, stop, point, scale, weights)
             nearest, limit = _smallest(weights, stop - start, needed)
             nearest, limit = nearest / unit, min(limit / unit, nearest / unit + _UNDERFLOW)
@@ -63,13 +63,14 @@ def neighbours(
         for i in range(count):
             weights[i] = exp(-0.5 * max(weights[i] * inverse - nearest, 0.0))
     else:
+        bend = 1.0 if code == EPANECHNIKOV else 0.0
         for i in range(count):
-            weights[i] = math.sqrt(min(weights[i] * inverse, 1.0))
-        apply_weight(code, weights, count)
+            square = min(weights[i] * inverse, 1.0)
+            weights[i] = tricube(math.sqrt(square)) if code == TRICUBE else 1 - bend * square
     return count, -nearest / 2
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _distances(
     columns: Floats, start: int, stop: int, point: Floats, scale: float, out: Floats
 ) -> None:
@@ -80,7 +81,7 @@ def _distances(
             out[i] = step * step + (out[i] if axis else 0.0)
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _smallest(values: Floats, count: int, rank: int) -> tuple[float, float]:
     """The least of the first `count` values, and the `rank`-th least distinct one."""
     least = last = -1.0
@@ -93,7 +94,7 @@ def _smallest(values: Floats, count: int, rank: int) -> tuple[float, float]:
     return least, last
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def log_sums(
     columns: Floats,
     points: Floats,

@@ -5,15 +5,15 @@ The moments are taken afresh for each cell of targets, so that rounding errors d
 
 import numpy as np
 
-from nprpy._core.kernel import REORDER, kernel
-from nprpy._core.sums.cells import CHUNK, add_power_sums, first_at_least, next_cell
+from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.sums.cells import add_moments, first_at_least, next_cell
 from nprpy._core.types import Floats
 
 # In bandwidths. Wider cells restart less often, and cancel more digits.
 _RADIUS = 0.2
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def running_sums(
     x: Floats,
     values: Floats,
@@ -35,8 +35,8 @@ def running_sums(
     inside, cancellation = np.nextafter(-h, 0.0), 0.0
     for coefficient in profile:
         cancellation += abs(coefficient / profile[0])
-    stop = low = middle = high = 0
-    centre = 0.0
+    stop = low = middle = high = zero = len(shifts) - m  # a literal would compile callees twice
+    centre, z, w = 0.0, work[0], work[1]
     for i in range(m):
         new_low = first_at_least(x, low, targets[i], inside)
         new_middle = first_at_least(x, middle, targets[i], 0.0)
@@ -46,8 +46,8 @@ def running_sums(
             for row in range(3, len(work)):
                 for j in range(order + 3):
                     work[row, j] = 0.0
-            _add_range(x, values, new_low, new_middle, centre, h, order, left, work)
-            _add_range(x, values, new_middle, new_high, centre, h, order, right, work)
+            add_moments(x, values, new_low, new_middle, centre, h, order, left, zero, z, w)
+            add_moments(x, values, new_middle, new_high, centre, h, order, right, zero, z, w)
         else:
             _move(x, values, high, new_high, centre, h, order, right, 1.0, right, 0.0)
             _move(x, values, middle, new_middle, centre, h, order, left, 1.0, right, -1.0)
@@ -60,31 +60,7 @@ def running_sums(
             gross[k, i] = largest[k] * cancellation
 
 
-@kernel(_nrt=False)
-def _add_range(
-    x: Floats,
-    values: Floats,
-    start: int,
-    stop: int,
-    centre: float,
-    h: float,
-    order: int,
-    moments: Floats,
-    work: Floats,
-) -> None:
-    z, w, scale = work[0], work[1], 1 / h
-    for first in range(start, stop, CHUNK):
-        count, near = min(CHUNK, stop - first), x[first:]
-        for i in range(count):
-            z[i] = (near[i] - centre) * scale
-        for c in range(len(values)):
-            held = values[c, first:]
-            for i in range(count):
-                w[i] = held[i]
-            add_power_sums(z, w, count, moments[c], order)
-
-
-@kernel(fastmath={"contract"}, forceinline=True, _nrt=False)
+@kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
 def _move(
     x: Floats,
     values: Floats,
@@ -110,7 +86,7 @@ def _move(
                 term *= z
 
 
-@kernel(fastmath=REORDER, forceinline=True, _nrt=False)
+@kernel(fastmath=REORDER, forceinline=True, **CALLEE)
 def _weigh(
     profile: Floats, shift: float, left: Floats, right: Floats, sums: Floats, i: int, work: Floats
 ) -> None:
@@ -121,9 +97,9 @@ def _weigh(
     for done in range(size - 1):
         below, above = work[0, size - 1], work[1, size - 1]
         for step in range(size - 1 - done):
-            j = np.uint64(size - 2 - step)
-            below, above = work[0, j] - shift * below, work[1, j] - shift * above
-            work[0, j], work[1, j] = below, above
+            at = np.uint64(size - 2 - step)
+            below, above = work[0, at] - shift * below, work[1, at] - shift * above
+            work[0, at], work[1, at] = below, above
     for c in range(sums.shape[0]):
         for k in range(sums.shape[1]):
             total = 0.0

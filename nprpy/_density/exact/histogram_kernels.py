@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.sums.cells import first_at_least
 from nprpy._core.types import Floats, Ints
 
@@ -10,7 +10,7 @@ from nprpy._core.types import Floats, Ints
 _FUZZ = 1e-7
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def squared_counts(shares: Floats, below: Ints, nbins: Ints, out: Floats) -> None:
     """Σ count² over equal bins of [0, 1] that are closed on the right, for each of `nbins`.
 

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.sums.cells import span
 from nprpy._core.sums.radial import neighbours
 from nprpy._core.types import Floats, Ints
@@ -19,7 +19,7 @@ from nprpy._core.weights import GAUSSIAN
 _RANK_TOLERANCE = 1e-8
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _basis(
     raw: Floats,
     point: Floats,
@@ -62,7 +62,15 @@ def _basis(
             term[i] = earlier[i] * ((along[np.uint64(index[i])] - node) * scale)
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **CALLEE)
+def _inner(weights: Floats, left: Floats, right: Floats, count: int) -> float:
+    total = 0.0
+    for i in range(count):
+        total += weights[i] * left[i] * right[i]
+    return total
+
+
+@kernel(fastmath={"contract"}, **CALLEE)
 def _solve(
     basis: Floats, weights: Floats, count: int, wanted: Floats, lenient: bool, row: Floats
 ) -> float:
@@ -72,39 +80,30 @@ def _solve(
     term is dropped if the functional does not depend on it.
     """
     p = len(basis) - 1
-    lengths, influence, mass = basis[p], 0.0, 0.0
-    for i in range(count):
-        row[i] = 0.0
+    lengths, influence = basis[p], 0.0
     for k in range(p):
-        term, square = basis[k], 0.0
-        for i in range(count):
-            square += weights[i] * term[i] * term[i]
-        lengths[k] = square
+        lengths[k] = _inner(weights, basis[k], basis[k], count)
     for k in range(p):
-        term, square = basis[k], 0.0
-        for i in range(count):
-            square += weights[i] * term[i] * term[i]
-        mass = mass if k else square
+        term = basis[k]
+        square = _inner(weights, term, term, count)
         if not square > _RANK_TOLERANCE**2 * lengths[k] + 1e-300:
-            if lenient and wanted[k] ** 2 * mass <= _RANK_TOLERANCE**2 * lengths[k] and k:
+            if lenient and wanted[k] ** 2 * lengths[0] <= _RANK_TOLERANCE**2 * lengths[k] and k:
                 continue
             return math.nan
         share = wanted[k] / square
         influence += wanted[k] * share
         for i in range(count):
-            row[i] += share * term[i]
+            row[i] = share * term[i] + (row[i] if k else 0.0)
         for later in range(k + 1, p):
-            other, product = basis[later], 0.0
-            for i in range(count):
-                product += weights[i] * term[i] * other[i]
-            product /= square
+            other = basis[later]
+            product = _inner(weights, term, other, count) / square
             wanted[later] -= product * wanted[k]
             for i in range(count):
                 other[i] -= product * term[i]
     return influence
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath={"contract"}, **LEAN)
 def direct_fits(
     raw: Floats,
     columns: Floats,
