@@ -11,22 +11,22 @@ _LEAST_REMAINDER = 1e-10
 
 
 @kernel(_nrt=False)
-def add_group_sums(x: Floats, groups: Ints, origin: Floats, sums: Floats) -> None:
-    """Add each row less `origin` to its group's row of `sums`, and its size to the last row."""
+def add_group_sums(x: Floats, groups: Ints, origins: Floats, sums: Floats) -> None:
+    """Add each row less its group's origin to that row of `sums`, and its size to the last row."""
     spread = sums[-1]
     for i in range(len(x)):
-        total = sums[groups[i]]
+        total, origin = sums[groups[i]], origins[groups[i]]
         for c in range(len(origin)):
             total[c] += x[i, c] - origin[c]
             spread[c] += abs(x[i, c] - origin[c])
 
 
 @kernel(_nrt=False)
-def finish_means(origin: Floats, counts: Ints, sums: Floats) -> None:
+def finish_means(origins: Floats, counts: Ints, sums: Floats) -> None:
     """Turn those sums into the groups' means, and the last row into powers of two that undo it."""
-    for c in range(len(origin)):
+    for c in range(sums.shape[1]):
         for g in range(len(counts)):
-            sums[g, c] = origin[c] + sums[g, c] / counts[g]
+            sums[g, c] = origins[g, c] + sums[g, c] / counts[g]
         sums[-1, c] = math.ldexp(1.0, min(-math.frexp(sums[-1, c])[1], 1000))
 
 

@@ -140,13 +140,18 @@ def read_groups(
     what = f"discriminant analysis of {n:,} rows, {p:,} columns and {len(names):,} groups"
     limits.require_time(float(n) * p * min(n, p), what, "use fewer columns")
 
+    # Summed about one of its own rows, a group's mean is exact where a column is constant in it.
+    members = np.empty(len(counts), np.int64)
+    members[codes] = np.arange(n)
+    origins = matrix.take(members, axis=0)
+
     def group_sums(start: int, stop: int) -> Floats:
         sums = np.zeros((len(counts) + 1, p))
-        add_group_sums(matrix[start:stop], codes[start:stop], matrix[0], sums)
+        add_group_sums(matrix[start:stop], codes[start:stop], origins, sums)
         return sums
 
     sums = functools.reduce(np.add, map_blocks(group_sums, n, cost_each=0.5 * p + 2))
-    finish_means(matrix[0], counts, sums)
+    finish_means(origins, counts, sums)
     means, factors = sums[:-1], sums[-1]
     return Groups(matrix, training.features, factor, present, names, codes, counts, means, factors)
 

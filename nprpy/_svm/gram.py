@@ -140,7 +140,7 @@ class Gram:
 
 
 def distant_centre(x: Floats) -> Floats | None:
-    """The mean row, if it is so far out that single-precision dot products would hide the spread."""
+    """The mean row, if it is so far out that single-precision products would hide the spread."""
     centre = x.mean(axis=0)
     with np.errstate(over="ignore"):
         is_distant = centre @ centre > _DISTANT * x.var(axis=0).sum()

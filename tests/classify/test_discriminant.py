@@ -175,6 +175,16 @@ def test_qda_names_a_small_or_deficient_group(iris):
         qda("Species ~ Petal.Width + I(2 * Petal.Width)", iris)
 
 
+@pytest.mark.parametrize("n", [60, 9000])
+def test_a_decimal_that_is_constant_in_one_group_is_noticed(n):
+    x, y = clouds(n, 2, 3)
+    for group in (1, 2, 3):
+        with pytest.raises(ValueError, match=f"'{group}' is rank-deficient.*column 1 "):
+            qda(np.column_stack([x[:, 0], np.where(y == group, 0.1, x[:, 1])]), y)
+    with pytest.raises(ValueError, match="column 1 is constant"):
+        lda(np.column_stack([x[:, 0], y * 1e20 / 7]), y)
+
+
 @either
 def test_bad_input_to_discriminants_is_named(analysis, iris):
     x, y = iris.iloc[:, :4], iris.Species
