@@ -8,9 +8,10 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.messages import warn
+from nprpy._core.pairs import xy_pair
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._spline.inputs import choose_knots, observations, scaled_weights
+from nprpy._spline.inputs import choose_knots, scaled_weights
 from nprpy._spline.penalised import SplineSpace, SplineSystem, WeightedSpline
 from nprpy._spline.pooling import Pooled, pool
 from nprpy._spline.report import given_arguments
@@ -117,7 +118,7 @@ def smooth_spline(
     settings = {"df": df, "spar": spar, "lambda": lambda_, "cv": cv, "all.knots": all_knots}
     arguments = given_arguments({"x": x, "y": y, "w": w}, settings | {"nknots": nknots, "tol": tol})
     keep_data = checks.flag(keep_data, "keep_data")
-    x, y = observations(x, y, copy=keep_data)
+    x, y = xy_pair(x, y, copy=keep_data)
     n = len(x)
     if n < 4:
         raise ValueError(_FEW_POINTS.format(len(np.unique(x))))

@@ -8,7 +8,6 @@ import numpy as np
 from nprpy._base.missing import NaAction, na_omit, na_rule
 from nprpy._core import checks
 from nprpy._core.calls import Code, call_text, in_data
-from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.types import Bools, Data, Floats
 from nprpy._formula import Design, model_frame, numeric_predictors
@@ -17,9 +16,7 @@ from nprpy._smooth.loess.model import fit_surface, trimmed_sd
 from nprpy._smooth.loess.result import Loess
 from nprpy._smooth.loess.settings import (
     LoessControl,
-    LoessParameters,
-    chosen_predictors,
-    coefficient_count,
+    loess_parameters,
     merged_control,
 )
 from nprpy._smooth.loess.statistics import robust_surface
@@ -121,7 +118,7 @@ def loess(
     design = numeric_predictors(frame)
     if not 1 <= len(design.names) <= _MOST_PREDICTORS:
         raise ValueError(f"'formula' must have 1 to 4 predictors, but has {len(design.names)}")
-    pars = _parameters(
+    pars = loess_parameters(
         design.names, span, enp_target, degree, parametric, drop_square, normalize, family, options
     )
     divisor = _divisors(design, pars.normalize)
@@ -173,49 +170,6 @@ def _given(**arguments: Any) -> dict[str, Any]:
 def _names(names: tuple[str, ...], mask: Bools) -> str | list[str] | None:
     chosen = [name for name, is_chosen in zip(names, mask.tolist(), strict=True) if is_chosen]
     return chosen[0] if len(chosen) == 1 else chosen or None
-
-
-def _parameters(
-    names: tuple[str, ...],
-    span: float | None,
-    enp_target: float | None,
-    degree: int,
-    parametric: Data,
-    drop_square: Data,
-    normalize: bool,
-    family: str,
-    control: LoessControl,
-) -> LoessParameters:
-    degree = checks.integer(degree, "degree", at_least=0, at_most=2)
-    parametric = chosen_predictors(parametric, "parametric", names)
-    drop_square = chosen_predictors(drop_square, "drop_square", names)
-    if np.count_nonzero(parametric) == len(names):
-        raise ValueError("'parametric' must leave at least one predictor local")
-    if np.count_nonzero(drop_square) and (degree < 2 or len(names) == 1):
-        raise ValueError("'drop_square' needs degree 2 and more than one predictor")
-    if enp_target is not None and span is not None:
-        warn("both 'span' and 'enp_target' are given: 'span' will be used")
-    elif enp_target is not None:
-        target = checks.number(enp_target, "enp_target", above=0)
-        span = 1.2 * coefficient_count(degree, drop_square) / target
-    family = checks.option(family, "family", ("gaussian", "symmetric"))
-    # The approximate formulas were never fitted to local constants.
-    is_unfitted = degree == 0 and control.statistics == "approximate"
-    statistics = "exact" if is_unfitted else control.statistics
-    is_exact = statistics == "exact" or control.surface == "direct"
-    return LoessParameters(
-        span=0.75 if span is None else checks.number(span, "span", above=0),
-        degree=degree,
-        normalize=checks.flag(normalize, "normalize"),
-        parametric=parametric,
-        drop_square=drop_square,
-        surface=control.surface,
-        cell=control.cell,
-        family=family,
-        trace_hat="exact" if is_exact else control.trace_hat,
-        iterations=control.iterations if family == "symmetric" else 1,
-        statistics=statistics,
-    )
 
 
 def _divisors(design: Design, normalize: bool) -> Floats:

@@ -10,7 +10,9 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data
 from nprpy._graphics import Par, all_or_nothing, lines, plot_default
 from nprpy._graphics.coordinates import xy_coordinates
-from nprpy._smooth.loess.fit import loess
+from nprpy._smooth.loess.model import fit_surface
+from nprpy._smooth.loess.settings import loess_parameters, merged_control
+from nprpy._smooth.loess.statistics import robust_surface
 from nprpy._smooth.simple.curve import SmoothCurve
 
 if TYPE_CHECKING:
@@ -53,10 +55,19 @@ def loess_smooth(
     """
     count = checks.integer(evaluation, "evaluation", at_least=1)
     require_memory(4.0 * count, f"a curve of {count:,} points", "use a smaller 'evaluation'")
-    columns = {k: checks.numeric_vector(v, k, allow="nan") for k, v in (("x", x), ("y", y))}
-    fit = loess("y ~ x", columns, span=span, degree=degree, family=family, **control)
-    grid = np.linspace(fit.x.min(), fit.x.max(), count)
-    return SmoothCurve(x=grid, y=fit._values(grid[:, None]))
+    x, y = checks.numeric_vector(x, "x", allow="nan"), checks.numeric_vector(y, "y", allow="nan")
+    checks.same_length(x=x, y=y)
+    complete = (x == x) & (y == y)
+    x, y = x[complete], y[complete]
+    if not len(x):
+        raise ValueError("'x' and 'y' have no complete observations")
+    options = merged_control(None, control)
+    pars = loess_parameters(("x",), span, None, degree, False, False, False, family, options)
+    coordinates, plain = fit_surface(x[None], y, None, np.ones(1), pars)
+    surface, _ = robust_surface(plain, pars.iterations)
+    low, high = x[coordinates.order[0]], x[coordinates.order[-1]]
+    grid = np.linspace(low, high, count)
+    return SmoothCurve(x=grid, y=surface.values(coordinates.points(grid[:, None])[0]))
 
 
 @r_call("stats::scatter.smooth")

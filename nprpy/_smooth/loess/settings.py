@@ -8,6 +8,7 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.calls import Code, call_text
 from nprpy._core.coerce import to_column
+from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Bools, Data
@@ -134,3 +135,47 @@ def coefficient_count(degree: int, drop_square: Bools) -> int:
     """The number of terms in the local polynomial."""
     d = len(drop_square)
     return (1, d + 1, (d + 1) * (d + 2) // 2 - int(np.count_nonzero(drop_square)))[degree]
+
+
+def loess_parameters(
+    names: tuple[str, ...],
+    span: float | None,
+    enp_target: float | None,
+    degree: int,
+    parametric: Data,
+    drop_square: Data,
+    normalize: bool,
+    family: str,
+    control: LoessControl,
+) -> LoessParameters:
+    """The checked arguments of `loess`, for the predictors with these `names`."""
+    degree = checks.integer(degree, "degree", at_least=0, at_most=2)
+    parametric = chosen_predictors(parametric, "parametric", names)
+    drop_square = chosen_predictors(drop_square, "drop_square", names)
+    if np.count_nonzero(parametric) == len(names):
+        raise ValueError("'parametric' must leave at least one predictor local")
+    if np.count_nonzero(drop_square) and (degree < 2 or len(names) == 1):
+        raise ValueError("'drop_square' needs degree 2 and more than one predictor")
+    if enp_target is not None and span is not None:
+        warn("both 'span' and 'enp_target' are given: 'span' will be used")
+    elif enp_target is not None:
+        target = checks.number(enp_target, "enp_target", above=0)
+        span = 1.2 * coefficient_count(degree, drop_square) / target
+    family = checks.option(family, "family", ("gaussian", "symmetric"))
+    # The approximate formulas were never fitted to local constants.
+    is_unfitted = degree == 0 and control.statistics == "approximate"
+    statistics = "exact" if is_unfitted else control.statistics
+    is_exact = statistics == "exact" or control.surface == "direct"
+    return LoessParameters(
+        span=0.75 if span is None else checks.number(span, "span", above=0),
+        degree=degree,
+        normalize=checks.flag(normalize, "normalize"),
+        parametric=parametric,
+        drop_square=drop_square,
+        surface=control.surface,
+        cell=control.cell,
+        family=family,
+        trace_hat="exact" if is_exact else control.trace_hat,
+        iterations=control.iterations if family == "symmetric" else 1,
+        statistics=statistics,
+    )

@@ -66,9 +66,10 @@ class LoessTree(Record):
                 cost_each=6,
             )
         else:
+            outputs = (0,) * coefficients.shape[1]
             self.map_shares(
                 lambda at, vertices, shares: kernels.combine(
-                    vertices, shares, coefficients, out[at]
+                    vertices, shares, coefficients, outputs, out[at]
                 ),
                 points,
                 cost_each=1,

@@ -4,6 +4,8 @@ A cell's row of `links` holds the axis of its cut (-1 in a leaf), its lower chil
 follows it) and the range of its observations. Bit j of a corner's number is its side on axis j.
 """
 
+import numpy as np
+
 from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Bools, Floats, Ints
 
@@ -148,47 +150,52 @@ def blend_edges(
 ) -> None:
     """In the plane, turn `tensor_shares` into a surface that is continuous between leaves.
 
-    It is the sum of the cubics between each pair of opposite edges, less the tensor product. The
-    ends of the four edges take the eight slots after the corners. `following` has the next vertex
-    along each axis.
+    It is the sum of the cubics between each pair of opposite edges, less the tensor product. That
+    is the tensor product itself, but for the edges that a finer neighbour's vertices narrow. Their
+    new ends take the eight slots after the corners. `following` has each axis's next vertex.
     """
     for i in range(len(points)):
-        for corner in range(4):
-            for a in range(3):
-                shares[i, corner, a] = -shares[i, corner, a]
-        lowest, highest = positions[vertices[i, 0]], positions[vertices[i, 3]]
+        for slot in range(4, 12):
+            shares[i, slot, 0] = shares[i, slot, 1] = shares[i, slot, 2] = 0.0
         for edge in range(4):
-            across, side = edge >> 1, edge & 1
-            along, z = 1 - across, points[i, 1 - across]
-            # The vertices of finer neighbours narrow the edge.
-            first, corner = (
-                vertices[i, side << across],
-                vertices[i, (side << across) + (1 << along)],
-            )
+            across, side, slot = edge >> 1, edge & 1, 4 + 2 * edge
+            along, low = 1 - across, side << across
+            high = low + (1 << along)
+            first, corner = vertices[i, low], vertices[i, high]
             last = following[along, first]
+            vertices[i, slot], vertices[i, slot + 1] = first, last
+            if last == corner:
+                continue
+            z = points[i, along]
+            whole = _hermite(z, positions[first, along], positions[corner, along])
             while last != corner and positions[last, along] < z:
                 first, last = last, following[along, last]
-            crosswise = _hermite(points[i, across], lowest[across], highest[across])
-            lengthwise = _hermite(z, positions[first, along], positions[last, along])
-            value, slope = (crosswise[1], crosswise[3]) if side else (crosswise[0], crosswise[2])
-            slot = 4 + 2 * edge
             vertices[i, slot], vertices[i, slot + 1] = first, last
-            for a, factor in ((0, value), (1 + across, slope)):
-                shares[i, slot, a] = factor * lengthwise[0]
-                shares[i, slot + 1, a] = factor * lengthwise[1]
-            shares[i, slot, 1 + along] = value * lengthwise[2]
-            shares[i, slot + 1, 1 + along] = value * lengthwise[3]
+            part = _hermite(z, positions[first, along], positions[last, along])
+            bottom, top = positions[vertices[i, 0], across], positions[vertices[i, 3], across]
+            crosswise = _hermite(points[i, across], bottom, top)
+            value, slope = (crosswise[1], crosswise[3]) if side else (crosswise[0], crosswise[2])
+            for a, factor, end in ((0, value, 0), (1 + across, slope, 0), (1 + along, value, 2)):
+                shares[i, slot, a] = factor * part[end]
+                shares[i, slot + 1, a] = factor * part[end + 1]
+                shares[i, low, a] -= factor * whole[end]
+                shares[i, high, a] -= factor * whole[end + 1]
 
 
 @kernel(fastmath={"contract"}, **LEAN)
-def combine(vertices: Ints, shares: Floats, coefficients: Floats, out: Floats) -> None:
-    """Each point's sum of shares times the vertices' values and slopes."""
+def combine(
+    vertices: Ints, shares: Floats, coefficients: Floats, outputs: tuple[int, ...], out: Floats
+) -> None:
+    """Each point's sum of shares times the vertices' values and slopes.
+
+    `outputs` has an entry for each of those. Its length is compiled in, which unrolls the sum.
+    """
     for i in range(len(vertices)):
         total = 0.0
         for slot in range(vertices.shape[1]):
-            part = 0.0
-            for a in range(shares.shape[2]):
-                part += shares[i, slot, a] * coefficients[vertices[i, slot], a]
+            part, v = 0.0, np.uint64(vertices[i, slot])
+            for a in range(len(outputs)):
+                part += shares[i, slot, a] * coefficients[v, a]
             total += part
         out[i] = total
 

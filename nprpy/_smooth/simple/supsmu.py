@@ -103,6 +103,10 @@ class _RunningLines:
         self.period = 1 / binary_unit(float(x[-1] - x[0]))
         self.x, self.w, self.periodic = x * self.period, w, periodic
         self.has_ties = bool((x[1:] == x[:-1]).any())
+        self.longest_gap = 0
+        if np.count_nonzero(w) < n:
+            weighted = np.flatnonzero(np.tile(w, 1 + periodic))
+            self.longest_gap = int(np.diff(weighted, prepend=-1, append=n).max()) - 1
         low, high = max(n // 4 - 1, 0), max(3 * (n // 4) - 1, 0)
         if x[low] == x[high]:  # both ranks move outwards until one leaves the tie
             first, last = x.searchsorted(x[low]), x.searchsorted(x[low], "right")
@@ -115,21 +119,22 @@ class _RunningLines:
         x, w, n = self.x, self.w, len(y)
         half = max(int(0.5 * span * n + 0.5), 2)
         size = min(2 * half + 1, n)
-        own = slice(half, half + n) if self.periodic else slice(n)
-        if self.periodic:
-            laps, rows = np.divmod(np.arange(-half, n + half), n)
-            x, y, w = x[rows] + self.period * laps, y[rows], w[rows]
-        values, residuals = np.empty(len(x)), np.empty(len(x) if errors else 0)
-        tails = np.empty((size, 5))
-        if not kernels.running_lines(
-            x, y, w, size, half, self.least_spread, tails, values, residuals
-        ):
+        if self.longest_gap >= size:
             raise ValueError(
                 f"'wt' is 0 for {size} observations in a row, a whole window; drop them"
             )
+        if self.periodic:
+            laps, rows = np.divmod(np.arange(-half, n + half), n)
+            x, y, w = x[rows] + self.period * laps, y[rows], w[rows]
+        values, residuals, sums = np.empty(len(x)), np.empty(len(x)), np.empty((5, size))
+        kernels.running_lines(x, y, w, size, half, self.least_spread, sums, values, residuals)
+        if errors:
+            kernels.left_out_errors(y, w, values, residuals)
+        if self.periodic:
+            values, residuals = values[half:-half], residuals[half:-half]
         if self.has_ties:
-            kernels.average_ties(self.x, self.w, values[own])
-        return values[own], residuals[own]
+            kernels.average_ties(self.x, self.w, values)
+        return values, residuals
 
 
 def _cross_validated(lines: _RunningLines, y: Floats, bass: float) -> Floats:

@@ -4,14 +4,51 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats
 
 #: The three candidate spans. R holds them in single precision.
 SMALL, MIDDLE, LARGE = (float(np.float32(span)) for span in (0.05, 0.2, 0.5))
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(**CALLEE)
+def _window_sums(x: Floats, y: Floats, w: Floats, size: int, count: int, sums: Floats) -> None:
+    """The sums of w, wu, wu², wy and wuy in the first `count` windows, with u = x − x[size − 1].
+
+    Each is a tail of the first `size` observations plus a head of the next. So nothing is
+    subtracted, and a far-off x spoils no window but its own.
+    """
+    origin = x[size - 1]
+    s0 = s1 = s2 = t0 = t1 = 0.0
+    for step in range(size):
+        j = np.uint64(size - 1 - step)
+        u, wy = x[j] - origin, w[j] * y[j]
+        s0, s1, s2, t0, t1 = s0 + w[j], s1 + w[j] * u, s2 + w[j] * u * u, t0 + wy, t1 + wy * u
+        sums[0, j], sums[1, j], sums[2, j], sums[3, j], sums[4, j] = s0, s1, s2, t0, t1
+    s0 = s1 = s2 = t0 = t1 = 0.0
+    for step in range(count - 1):
+        i, j = np.uint64(size + step), np.uint64(step + 1)
+        u, wy = x[i] - origin, w[i] * y[i]
+        s0, s1, s2, t0, t1 = s0 + w[i], s1 + w[i] * u, s2 + w[i] * u * u, t0 + wy, t1 + wy * u
+        sums[0, j] += s0
+        sums[1, j] += s1
+        sums[2, j] += s2
+        sums[3, j] += t0
+        sums[4, j] += t1
+
+
+@kernel(forceinline=True, **CALLEE)
+def _line_at(sums: Floats, j: int, u: float, least_spread: float) -> tuple[float, float]:
+    """The value at `u` of window j's line, and the leverage there of a weight of 1."""
+    share = 1 / sums[0, j]
+    centre = sums[1, j] * share
+    spread = sums[2, j] - centre * sums[1, j]
+    pull = (u - centre) / spread if spread > least_spread else 0.0
+    value = sums[3, j] * share + pull * (sums[4, j] - centre * sums[3, j])
+    return value, share + pull * (u - centre)
+
+
+@kernel(**LEAN)
 def running_lines(
     x: Floats,
     y: Floats,
@@ -19,52 +56,36 @@ def running_lines(
     size: int,
     lead: int,
     least_spread: float,
-    tails: Floats,
+    sums: Floats,
     values: Floats,
-    errors: Floats,
-) -> bool:
+    leverages: Floats,
+) -> None:
     """The weighted line through each `size` consecutive observations, at the one `lead` into it.
 
-    The first and last windows also serve the observations beyond. `errors` gets the leave-one-out
-    residuals, unless it is empty. The result is whether every window has weight.
-
-    A window is the tail of one block of `size` plus the head of the next, both summed about the
-    boundary. So nothing is subtracted, and a far-off x spoils no window but its own.
+    The first and last windows also serve the observations beyond. `leverages` are for a weight of
+    1. `sums` is 5 × `size`.
     """
-    n, wants_errors, weighted = len(x), len(errors) > 0, True
+    n = len(x)
     for block in range(0, n - size + 1, size):
-        origin = x[block + size - 1]
-        s0 = s1 = s2 = t0 = t1 = 0.0
-        for j in range(size - 1, -1, -1):
-            i = np.uint64(block + j)
-            u, wy = x[i] - origin, w[i] * y[i]
-            s0, s1, s2, t0, t1 = s0 + w[i], s1 + w[i] * u, s2 + w[i] * u * u, t0 + wy, t1 + wy * u
-            tails[j, 0], tails[j, 1], tails[j, 2], tails[j, 3], tails[j, 4] = s0, s1, s2, t0, t1
-        s0 = s1 = s2 = t0 = t1 = 0.0
-        for j in range(min(size, n - size + 1 - block)):
-            start = block + j
-            if j:
-                i = np.uint64(start + size - 1)
-                u, wy = x[i] - origin, w[i] * y[i]
-                s0, s1, s2 = s0 + w[i], s1 + w[i] * u, s2 + w[i] * u * u
-                t0, t1 = t0 + wy, t1 + wy * u
-            weighted &= s0 + tails[j, 0] > 0
-            share = 1 / (s0 + tails[j, 0])
-            centre, total = (s1 + tails[j, 1]) * share, t0 + tails[j, 3]
-            spread = s2 + tails[j, 2] - centre * (s1 + tails[j, 1])
-            precision = 1 / spread if spread > least_spread else 0.0
-            slope = (t1 + tails[j, 4] - centre * total) * precision
-            i = np.uint64(start + lead if start else 0)
-            stop = np.uint64(start + lead + 1 if start < n - size else n)
-            while i < stop:
-                u = x[i] - origin - centre
-                values[i] = total * share + slope * u
-                if wants_errors:
-                    left = 1 - w[i] * (share + u * u * precision)
-                    earlier = errors[i - np.uint64(1)] if i else 0.0
-                    errors[i] = abs(y[i] - values[i]) / left if left > 0 else earlier
-                i += np.uint64(1)
-    return weighted
+        origin, count = x[block + size - 1], min(size, n - size + 1 - block)
+        _window_sums(x[block:], y[block:], w[block:], size, count, sums)
+        at, own, unit = x[block + lead :], values[block + lead :], leverages[block + lead :]
+        for j in range(min(count, len(at))):
+            own[j], unit[j] = _line_at(sums, j, at[j] - origin, least_spread)
+        for i in range(min(lead, n) if block == 0 else 0):
+            values[i], leverages[i] = _line_at(sums, block, x[i] - origin, least_spread)
+        for j in range(count, len(at) if block + count + size > n else 0):
+            own[j], unit[j] = _line_at(sums, count - 1, at[j] - origin, least_spread)
+
+
+@kernel(**LEAN)
+def left_out_errors(y: Floats, w: Floats, values: Floats, leverages: Floats) -> None:
+    """Turn the leverages into the absolute leave-one-out residuals."""
+    error = 0.0
+    for i in range(len(y)):
+        left = 1 - w[i] * leverages[i]
+        error = abs(y[i] - values[i]) / left if left > 0 else error
+        leverages[i] = error
 
 
 @kernel(**LEAN)
