@@ -44,6 +44,8 @@ def like(classes: pd.Categorical, codes: Ints) -> pd.Categorical:
 def codes_among(classes: pd.Categorical, values: Data) -> Ints:
     """The code of each value among the levels of `classes`; -1 if it is missing, -2 if unknown."""
     factor = to_factor(values, "the prediction")
+    if factor.dtype is classes.dtype:
+        return factor.codes.astype(np.int64)
 
     def key(level: Any) -> str:
         return label(int(level) if isinstance(level, bool) else level)  # formulas hold 0 and 1

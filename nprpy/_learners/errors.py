@@ -139,20 +139,20 @@ def holdout_error(
 
 def _held_out_errors(learner: Learner, cases: Cases, folds: Ints, train: Ints | None) -> ErrorRate:
     classes = require_two_classes(cases.classes(), "y")
-    predicted, rates = np.full(len(folds), -1), []
+    predicted = np.full(len(folds), -1)
     for fold in progress(range(1, int(folds.max()) + 1), "folds"):
         held = np.flatnonzero(folds == fold)
         training = cases.rows(np.flatnonzero(folds != fold) if train is None else train)
         predicted[held] = learner.classify(training, cases.rows(held), classes)
-        rates.append(np.count_nonzero(predicted[held] != classes.codes[held]) / len(held))
-    tested = np.count_nonzero(folds)
-    error = np.count_nonzero((predicted != classes.codes) & (folds > 0)) / tested
+    sizes = np.bincount(folds)[1:]
+    wrong = np.bincount(folds, predicted != classes.codes)[1:]
+    rates, tested, error = wrong / sizes, sizes.sum(), wrong.sum() / sizes.sum()
     variance = np.var(rates, ddof=1) / len(rates) if train is None else error * (1 - error) / tested
     return ErrorRate(
         error=float(error),
         se=math.sqrt(variance),
         folds=folds,
-        fold_errors=np.array(rates),
+        fold_errors=rates,
         predicted=like(classes, predicted),
         learner=learner.name,
     )

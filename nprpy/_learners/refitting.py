@@ -11,6 +11,7 @@ from nprpy._base.frames import as_data_frame
 from nprpy._base.levels import to_factor
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, is_frame, to_column
+from nprpy._core.result import Result
 from nprpy._core.types import Bools, Column, Data, Floats, Ints
 from nprpy._formula import ModelFrame, is_formula, model_frame
 from nprpy._learners.classes import codes_among
@@ -33,7 +34,7 @@ class Cases(NamedTuple):
     complete: Bools | None = None
 
     def rows(self, positions: Ints) -> "Cases":
-        return Cases(self.formula, self.table.take(positions, axis=0), self.y[positions])
+        return Cases(self.formula, self.table.take(positions, axis=0), self.y.take(positions))
 
     def positions_of(self, subset: Data, name: str) -> Ints:
         """The cases that a mask or positions pick among the given rows."""
@@ -137,11 +138,11 @@ def _prediction(fit: Any, newdata: Data) -> Data:
         return fit._predict(newdata, "class")
     if isinstance(fit, Nnet) and fit.lev is not None:
         return fit._predict(newdata, "class")
-    method = getattr(fit, "_predict" if hasattr(fit, "_report") else "predict", fit)
+    method = getattr(fit, "_predict" if isinstance(fit, Result) else "predict", fit)
     if not callable(method):
         raise TypeError(f"'learner' must return a fit that predicts, not a {type(fit).__name__}")
     result = method(newdata)
-    return getattr(result, "class_", getattr(result, "y", result))
+    return result["class" if "class" in result else "y"] if isinstance(result, Result) else result
 
 
 def _one_per_row(values: Column, n: int) -> Column:

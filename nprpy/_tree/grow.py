@@ -33,6 +33,8 @@ _STEP_COST = 4.0
 #: A tree on more values than this takes too long to be one thread's uninterruptible task.
 _LARGE_SAMPLE = 1_000_000
 _SMALL_SAMPLE = 3_000
+#: Up to this many rows, NumPy's plain sort is the faster.
+_FEW_ROWS = 500
 #: A mean this many times the spread would cost the sums of squares too many digits.
 _DWARFS = 1e3
 
@@ -74,6 +76,9 @@ class Grower:
 
     def _sort(self, j: int) -> None:
         values, entries = self.sample.columns[j], self.lists[j]
+        if len(values) <= _FEW_ROWS:
+            order = values.argsort(kind="stable")
+            return kernels.rank_entries(values[order], order, entries)
         gaps = np.isnan(values)
         if not gaps.any():
             return kernels.rank_entries(*sort_with_order(values), entries)

@@ -65,11 +65,11 @@ class LevelWork(NamedTuple):
 
 @outer
 def rank_entries(values: Floats, rows: Ints, entries: Ints) -> None:
-    """List `rows` with the ranks of their sorted `values`."""
+    """List `rows` with the ranks of their sorted `values`, of which any NaN come last."""
     rank = 0
     for i in range(len(rows)):
         rank += i > 0 and values[i] != values[i - 1]
-        entries[i] = rank << 32 | rows[i]
+        entries[i] = (rank if values[i] == values[i] else MISSING_RANK) << 32 | rows[i]
 
 
 @outer

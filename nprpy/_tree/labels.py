@@ -34,14 +34,17 @@ def conditions(nodes: TreeNodes, coding: TreeCoding, pretty: int | None) -> list
     if pretty is not None and (length := checks.integer(pretty, "pretty", at_least=0)):
         levels = [abbreviate(names, length) for names in levels]
     texts = ["root"] * nodes.count
-    for node, (left, right) in enumerate(zip(*cut_labels(nodes, coding), strict=True)):
-        if (j := nodes.variable[node]) < 0:
+    splits = zip(
+        nodes.variable.tolist(), nodes.right.tolist(), *cut_labels(nodes, coding), strict=True
+    )
+    for node, (j, other, left, right) in enumerate(splits):
+        if j < 0:
             continue
         if not levels[j]:
             left, right = f" < {left[1:]}", f" > {right[1:]}"
         elif pretty is not None:
             left, right = _level_labels(nodes, node, levels[j], ": ", ",")
-        texts[node + 1], texts[nodes.right[node]] = coding.names[j] + left, coding.names[j] + right
+        texts[node + 1], texts[other] = coding.names[j] + left, coding.names[j] + right
     return texts
 
 

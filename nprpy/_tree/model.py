@@ -44,18 +44,20 @@ class Tree(Result):
     def frame(self) -> pd.DataFrame:
         nodes, coding = self._nodes, self._sample.coding
         left, right = cut_labels(nodes, coding)
+        fits = nodes.fits.T.copy()
         columns: dict[str, Any] = {
             "var": coding.split_variables(nodes.variable),
-            "n": nodes.size,
-            "dev": nodes.deviance,
-            "yval": nodes.fits[:, 0] if nodes.classes is None else coding.factor(nodes.classes),
+            "n": nodes.size.copy(),
+            "dev": nodes.deviance.copy(),
+            "yval": fits[0] if nodes.classes is None else coding.factor(nodes.classes),
             "splits.cutleft": left,
             "splits.cutright": right,
         }
         for k, name in enumerate(coding.class_names):
-            columns[f"yprob.{name}"] = nodes.fits[:, k]
+            columns[f"yprob.{name}"] = fits[k]
         kind = np.int64 if nodes.depth.max() <= _DEEPEST_INT64 else object
-        return pd.DataFrame(columns, index=pd.Index(np.array(nodes.numbers(), kind), dtype=kind))
+        index = pd.Index(np.array(nodes.numbers(), kind), dtype=kind, copy=False)
+        return pd.DataFrame(columns, index=index, copy=False)
 
     @property
     def terms(self) -> Terms:
@@ -139,13 +141,13 @@ class Tree(Result):
             columns = self._sample.columns if newdata is None else coding.new_columns(newdata)
             fits, where = nodes.average_leaves(columns), np.arange(columns.shape[1])
         elif newdata is not None:
-            where = nodes.descend(coding.new_columns(newdata))
+            where = coding.locate(newdata, nodes)
         if kind == "where":
             return where.copy()
         if kind == "class":
             return coding.factor(likeliest_classes(fits, where))
         if nodes.classes is None:
-            return fits[:, 0][where]
+            return fits[:, 0].take(where)
         return NamedArray(fits.take(where, axis=0), None, coding.class_names)
 
     def _rescored(self, newdata: Data, nwts: Data, eps: float) -> "Tree":

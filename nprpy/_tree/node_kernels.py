@@ -60,21 +60,27 @@ def descend(
     first_side: Ints,
     sides: Array,
     where: Ints,
+    moving: Ints,
 ) -> None:
-    """Move each of `rows` from its node in `where` to the deepest that it reaches."""
-    # Rows step down side by side, so that one's loads need not wait for another's.
-    for start in range(0, len(rows), 32):
-        batch, nodes = rows[start : start + 32], where[start : start + 32]
-        moved = len(columns) > 0
-        while moved:
-            moved = False
-            for i in range(len(nodes)):
-                node = nodes[i] & ROW
-                j = variable[node]
-                x = columns[max(j, 0), batch[i] & ROW]
-                side = _side(x, threshold[node], first_side[node], sides) * (j >= 0)
-                nodes[i] = node + (side == LEFT) + (side == RIGHT) * (right[node] - node)
-                moved |= side != NEITHER
+    """Move each of `rows` from its node in `where` to the deepest that it reaches.
+
+    As many as `moving` can list step down side by side, so no load waits for the one before it.
+    """
+    for start in range(0, len(rows) if len(columns) else 0, len(moving)):
+        count = min(len(moving), len(rows) - start)
+        for i in range(count):
+            moving[i] = start + i
+        while count:
+            still = 0
+            for i in range(count):
+                position = moving[i] & ROW
+                node = where[position] & ROW
+                x = columns[max(variable[node], 0), rows[position] & ROW]
+                side = _side(x, threshold[node], first_side[node], sides) * (variable[node] >= 0)
+                node += (side & LEFT) + (side >> 1) * (right[node] - node)
+                where[position], moving[still & ROW] = node, position
+                still += (side != NEITHER) & (variable[node & ROW] >= 0)
+            count = still
 
 
 @outer

@@ -8,6 +8,8 @@ from nprpy._core.types import Array, Bools, Floats, Ints
 from nprpy._random.state import stream
 from nprpy._tree import node_kernels as kernels
 
+_SIDE_BY_SIDE = 256
+
 
 class TreeNodes(Record):
     """A value per node, depth first. The left child of an inner node comes right after it.
@@ -58,12 +60,18 @@ class TreeNodes(Record):
         """The node at which each observation, or each of `rows`, ends, starting from its root."""
         picked = np.arange(columns.shape[1]) if rows is None else rows
         where = np.zeros(len(picked), np.int64) if roots is None else roots.copy()
-        map_blocks(
-            lambda a, b: kernels.descend(columns, picked[a:b], *self._routes(), where[a:b]),
-            len(picked),
-            cost_each=2.0 * self.count.bit_length() + 5,
-        )
+
+        def move(a: int, b: int) -> None:
+            moving = np.empty(_SIDE_BY_SIDE, np.int64)
+            kernels.descend(columns, picked[a:b], *self._routes(), where[a:b], moving)
+
+        map_blocks(move, len(picked), cost_each=self.row_cost)
         return where
+
+    @property
+    def row_cost(self) -> float:
+        """Roughly the nanoseconds that a row takes to descend."""
+        return 2.0 * self.count.bit_length() + 5
 
     def average_leaves(self, columns: Floats) -> Floats:
         """The fit of each observation, sharing it between the branches wherever it would stop."""

@@ -27,7 +27,15 @@ def rounded(values: Data, digits: int) -> Floats:
 
 def rounded_text(values: Data, digits: int, na: str = "NA") -> list[str]:
     """Numbers rounded to significant digits, in one format."""
-    return format_numbers(rounded(values, digits), max(digits, 7), na=na)
+    return _formatted(rounded(values, digits), max(digits, 7), na)
+
+
+def _formatted(values: Floats, digits: int, na: str = "NA") -> list[str]:
+    """`format_numbers`, done once for each distinct value: a tree repeats many."""
+    numbers = values.ravel().tolist()
+    distinct = list(set(numbers))
+    texts = dict(zip(distinct, format_numbers(distinct, digits, na=na), strict=True))
+    return [texts[number] for number in numbers]
 
 
 def _aligned(cells: list[str]) -> list[str]:
@@ -44,18 +52,19 @@ def tree_text(
         values = _aligned(rounded_text(nodes.fits, digits))
     else:
         heading += ", (yprob)"
-        names, shares = coding.class_names, _aligned(format_numbers(nodes.fits, digits))
+        names, shares = coding.class_names, _aligned(_formatted(nodes.fits, digits))
         values = [
             f"{names[k]} ( {' '.join(shares[node * len(names) : (node + 1) * len(names)])} )"
             for node, k in enumerate(nodes.classes.tolist())
         ]
     sizes = nodes.size.round(2).tolist()
-    size_texts = {size: format_number(size, 15) for size in set(sizes)}
+    # Whole numbers below 100,000 are the only ones that R is sure to write in full.
+    size_texts = [f"{n:.0f}" if n < 1e5 and n.is_integer() else format_number(n, 15) for n in sizes]
     lines = zip(
         [" " * (spaces * depth) for depth in nodes.depth.tolist()],
         _aligned([str(number) for number in nodes.numbers()]),
         conditions(nodes, coding, pretty),
-        [size_texts[size] for size in sizes],
+        size_texts,
         _aligned(rounded_text(nodes.deviance, digits)),
         values,
         ["*" if leaf else " " for leaf in nodes.is_leaf.tolist()],

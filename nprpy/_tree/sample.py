@@ -1,5 +1,7 @@
 """The data of a tree, coded for its kernels."""
 
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +11,13 @@ from nprpy._base.levels import from_codes
 from nprpy._core.checks import prior_weights, require_finite
 from nprpy._core.numbers import label
 from nprpy._core.result import Record
+from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import ModelFrame, Terms
 from nprpy._tree.grow_kernels import NUMERIC, ORDERED, UNORDERED
+from nprpy._tree.nodes import TreeNodes
+
+_VALUES_IN_CACHE = 100_000
 
 
 class TreeCoding(Record):
@@ -40,15 +46,32 @@ class TreeCoding(Record):
     def factor(self, codes: Ints) -> pd.Categorical:
         """Class codes as a factor like the response."""
         ordered = self.terms.response is not None and self.terms.response.ordered
-        return from_codes(codes, self.classes, ordered=ordered)
+        return _factor(codes, ordered, self.classes or ())
 
     def split_variables(self, positions: Ints) -> pd.Categorical:
         """Positions of predictors, with -1 for a leaf, as a factor of their names."""
-        return from_codes(positions + 1, ["<leaf>", *self.names])
+        return _factor(positions + 1, False, ["<leaf>", *self.names])
 
     def new_columns(self, newdata: Data) -> Floats:
         """The predictors of new data, a row each. A level that the fit has not seen is missing."""
         return _columns(self._new_frame(newdata))
+
+    def locate(self, newdata: Data, nodes: TreeNodes) -> Ints:
+        """The node at which each new row ends. Rows are coded a few at a time, in the cache."""
+        frame = self._new_frame(newdata)
+        rows = _predictor_rows(frame)
+        where, step = np.empty(frame.n, np.int64), max(_VALUES_IN_CACHE // max(len(rows), 1), 2048)
+
+        def fill(start: int, stop: int) -> None:
+            for first in range(start, stop, step):
+                part = slice(first, min(first + step, stop))
+                columns = np.array([row[part] for row in rows]).reshape(
+                    len(rows), part.stop - first
+                )
+                where[part] = nodes.descend(columns)
+
+        map_blocks(fill, frame.n, cost_each=nodes.row_cost + len(rows))
+        return where
 
     def new_sample(self, newdata: Data, nwts: Data, *, response_needed: bool) -> "TreeSample":
         """New rows with their response and weights."""
@@ -70,7 +93,7 @@ class TreeCoding(Record):
 
     def _new_frame(self, newdata: Data, response: bool = False) -> ModelFrame:
         return self.terms.new_frame(
-            newdata, response=response, unknown_is_missing=True, allow_inf=True
+            newdata, response=response, unknown_is_missing=True, allow_inf=True, private=False
         )
 
 
@@ -148,20 +171,31 @@ def _coding(frame: ModelFrame) -> TreeCoding:
 def _as_numbers(values: Floats | pd.Categorical) -> Floats:
     if isinstance(values, np.ndarray):
         return values
-    return np.where(values.codes < 0, np.nan, values.codes)
+    return np.where(values.codes < 0, np.float64(np.nan), values.codes)
 
 
 def _as_codes(values: Floats) -> Ints:
     return np.nan_to_num(values, nan=-1).astype(np.int64)
 
 
+def _factor(codes: Ints, ordered: bool, levels: Sequence[Any]) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, dtype=_factor_type(ordered, *levels), validate=False)
+
+
+@functools.lru_cache(maxsize=32, typed=True)
+def _factor_type(ordered: bool, *levels: Any) -> pd.CategoricalDtype:
+    """Cached, because pandas takes longer to check levels than a small tree takes to grow."""
+    return pd.CategoricalDtype(pd.Index(levels), ordered)
+
+
+def _predictor_rows(frame: ModelFrame) -> list[Floats]:
+    coded = [_as_numbers(variable.values) for variable in frame.predictors]
+    return [row for values in coded for row in (values.T if values.ndim == 2 else [values])]
+
+
 def _columns(frame: ModelFrame) -> Floats:
-    columns = np.empty((sum(recipe.width for recipe in frame.terms.predictors), frame.n))
-    filled = 0
-    for variable, recipe in zip(frame.predictors, frame.terms.predictors, strict=True):
-        columns[filled : filled + recipe.width] = _as_numbers(variable.values).T
-        filled += recipe.width
-    return columns
+    rows = _predictor_rows(frame)
+    return np.array(rows, np.float64).reshape(len(rows), frame.n)
 
 
 def _response(frame: ModelFrame) -> Floats:

@@ -1,6 +1,7 @@
 """BFGS with a backtracking line search, one trial point at a time.
 
-The caller evaluates the criterion between steps, so it can use threads and be interrupted.
+The caller evaluates the criterion between steps, so it can use threads and be interrupted. The
+inverse Hessian is stored as its lower triangle, row after row.
 """
 
 import math
@@ -26,15 +27,27 @@ def _dot(a: Floats, b: Floats) -> float:
     return total
 
 
+@kernel(fastmath=REORDER, _nrt=False)
+def _multiply(triangle: Floats, vector: Floats, out: Floats) -> None:
+    """The product of a symmetric matrix and a vector."""
+    for i in range(len(vector)):
+        row, value, total = triangle[i * (i + 1) // 2 :], vector[i], 0.0
+        for j in range(i):
+            total += row[j] * vector[j]
+            out[j] += row[j] * value
+        out[i] = total + row[i] * value
+
+
 @kernel(_nrt=False)
 def restart(state: Floats, vectors: Floats, inverse: Floats, trial: Floats) -> None:
     """Forget the curvature, and put a step of steepest descent in `trial`."""
     gradient = vectors[GRADIENT]
     length = math.sqrt(_dot(gradient, gradient))
     state[STEP], state[SLOPE], state[FRESH] = min(1.0, 1 / length), -length * length, 1
+    for i in range(len(inverse)):
+        inverse[i] = 0.0
     for i in range(len(trial)):
-        for j in range(len(trial)):
-            inverse[i, j] = i == j
+        inverse[i * (i + 3) // 2] = 1.0
         vectors[DIRECTION, i] = -gradient[i]
         trial[i] = vectors[POINT, i] - state[STEP] * gradient[i]
 
@@ -57,21 +70,17 @@ def advance(
             point[i], vectors[GRADIENT, i] = trial[i], slope_here
             direction[i] *= step
         curvature = _dot(direction, change)
-        for i in range(len(trial)):
-            product[i] = _dot(inverse[i], change)
-        stretch = 1 + _dot(change, product) / curvature
-        for i in range(len(trial)):
-            row = inverse[i]
-            if curvature > 0:  # otherwise the update would not be positive definite
-                along, across = (
-                    (stretch * direction[i] - product[i]) / curvature,
-                    direction[i] / curvature,
-                )
-                for j in range(len(row)):
+        if curvature > 0:  # otherwise the update would not be positive definite
+            _multiply(inverse, change, product)
+            stretch = 1 + _dot(change, product) / curvature
+            for i in range(len(trial)):
+                row, across = inverse[i * (i + 1) // 2 :], direction[i] / curvature
+                along = stretch * across - product[i] / curvature
+                for j in range(i + 1):
                     row[j] += along * direction[j] - across * product[j]
-            change[i] = -_dot(row, vectors[GRADIENT])
+        _multiply(inverse, vectors[GRADIENT], direction)
         for i in range(len(trial)):
-            direction[i] = change[i]
+            direction[i] = -direction[i]
         state[VALUE], state[SLOPE], state[FRESH] = value, _dot(direction, vectors[GRADIENT]), 0
         step, outcome = 1.0, MOVED
     else:

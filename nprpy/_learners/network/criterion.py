@@ -1,5 +1,7 @@
 """A network's wiring, and its fitting criterion on some data."""
 
+import functools
+
 import numpy as np
 
 from nprpy._core.result import Record
@@ -9,9 +11,11 @@ from nprpy._learners.network import kernels
 from nprpy._learners.network.kernels import CENSORED, ENTROPY, LINEAR, LOGISTIC, SOFTMAX
 
 _BLOCK = 256
+#: Below this many nanoseconds, handing out blocks would cost more than it saves.
+_QUICK = 1e6
 _HESSIAN_CELLS = 2**20
 #: Nanoseconds per row for a weight, and for a unit.
-_WEIGHT_COST, _UNIT_COST = 0.4, 5.0
+_WEIGHT_COST, _UNIT_COST = 0.3, 3.0
 
 
 class Wiring(Record):
@@ -92,8 +96,9 @@ class Criterion:
 
     def __init__(self, wiring: Wiring, x: Floats, y: Floats, w: Floats) -> None:
         self.wiring, self.x, self.y, self.w = wiring, x, y, w
-        self.rooms: dict[int, tuple[Floats, Floats]] = {}
-        self.cost = wiring.row_cost
+        self.cost, self.kind = wiring.row_cost, wiring.kind
+        if self.kind == SOFTMAX and np.count_nonzero(y, axis=0).max() > 1:
+            self.kind = kernels.SHARES
         #: R measures entropy from that of the targets.
         self.least = 0.0
         if wiring.kind == ENTROPY and (mixed := (y > 0) & (y < 1)).any():
@@ -101,22 +106,30 @@ class Criterion:
             self.least = -float(weights @ (t * np.log(t) + (1 - t) * np.log1p(-t)))
 
     def __call__(self, wts: Floats) -> tuple[float, Floats]:
-        """The value and the gradient, which the next call may overwrite."""
-        wiring = self.wiring
+        """The value and the gradient."""
+        if self.cost * len(self.w) < _QUICK:
+            value, gradient = self._part(wts, 0, len(self.w))
+            return value - self.least, gradient
+        parts = map_blocks(functools.partial(self._part, wts), len(self.w), cost_each=self.cost)
+        return sum(value for value, _ in parts) - self.least, np.sum([g for _, g in parts], axis=0)
 
-        def part(start: int, stop: int) -> tuple[float, Floats]:
-            if start not in self.rooms:
-                self.rooms[start] = np.empty((2, wiring.units, _BLOCK)), np.empty(len(wts))
-            work, gradient = self.rooms[start]
-            links = wts, wiring.starts, wiring.sources, wiring.kind
-            value = kernels.evaluate(self.x, self.y, self.w, start, stop, *links, work, gradient)
-            return value, gradient
-
-        (value, gradient), *others = map_blocks(part, len(self.w), cost_each=self.cost)
-        for more, slopes in others:
-            value += more
-            gradient += slopes
-        return value - self.least, gradient
+    def _part(self, wts: Floats, start: int, stop: int) -> tuple[float, Floats]:
+        net = self.wiring
+        work, gradient = np.empty((2, net.units, _BLOCK)), np.empty(len(wts))
+        value = kernels.evaluate(
+            self.x,
+            self.y,
+            self.w,
+            start,
+            stop,
+            wts,
+            net.starts,
+            net.sources,
+            self.kind,
+            work,
+            gradient,
+        )
+        return value, gradient
 
     def hessian(self, wts: Floats) -> Floats:
         """The exact second derivatives."""

@@ -17,7 +17,7 @@ from nprpy._learners.network.criterion import Criterion, weight_count, wire
 from nprpy._learners.network.examples import coded_targets, read_examples
 from nprpy._learners.network.model import Nnet
 from nprpy._learners.network.training import Stopping, train
-from nprpy._random.generators import runif
+from nprpy._random.generators import uniforms
 
 
 @r_call("nnet::nnet", lacks=("contrasts",), aliases={"formula": "x"})
@@ -131,7 +131,7 @@ def nnet(
 
     count = weight_count(len(examples.x), hidden, len(targets), skip)
     what, way_out = f"a network of {count:,} weights", "use fewer hidden units or inputs"
-    require_memory(count * (1.0 + 3 * Hess) * count, what, way_out)
+    require_memory(count * (0.5 + 3 * Hess) * count, what, way_out)
     require_time(count * (4.0 + count * Hess) * len(examples.w), what, way_out)
     wiring = wire(len(examples.x), hidden, len(targets), skip, kind)
     penalties = _per_weight(decay, "decay", count, recycled=True)
@@ -140,7 +140,8 @@ def nnet(
     if Wts is not None:
         start = _per_weight(Wts, "Wts", count)
     else:
-        start = runif(count, -rang, rang) if checks.number(rang, "rang") > 0 else np.zeros(count)
+        rang = checks.number(rang, "rang")
+        start = -rang + 2 * rang * uniforms(count) if rang > 0 else np.zeros(count)
     if stopping.trace:
         print(f"# weights:  {count}" + ("" if mask is None else f" ({free.sum():.0f} variable)"))
 

@@ -11,7 +11,8 @@ from nprpy._core.fastmath import exp
 from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
 
-LINEAR, LOGISTIC, ENTROPY, SOFTMAX, CENSORED = range(5)
+#: SHARES is SOFTMAX for targets that give a case more than one class.
+LINEAR, LOGISTIC, ENTROPY, SOFTMAX, CENSORED, SHARES = range(6)
 
 #: Beyond this R's logistic function is exactly 0 or 1.
 _SATURATED = 15.0
@@ -46,15 +47,16 @@ def forward(
             for i in range(count):
                 values[i] += weight * source[i]
         if inputs < u <= inputs + hidden:
-            _squash(values, count, values)
+            _squash(values, count)
 
 
 @kernel(fastmath={"contract"}, _nrt=False)
-def _squash(sums: Floats, count: int, out: Floats) -> None:
+def _squash(values: Floats, count: int) -> None:
+    """The logistic function. It works in place, since two arrays that overlap do not vectorise."""
     for i in range(count):
-        total = sums[i]
+        total = values[i]
         value = 1 / (1 + exp(-total))
-        out[i] = 0.0 if total < -_SATURATED else 1.0 if total > _SATURATED else value
+        values[i] = 0.0 if total < -_SATURATED else 1.0 if total > _SATURATED else value
 
 
 @kernel(fastmath={"contract"}, _nrt=False)
@@ -68,56 +70,71 @@ def activate(sums: Floats, count: int, kind: int, out: Floats, spare: Floats) ->
                 spare[i] = max(spare[i], sums[k, i])
     for k in range(len(sums)):
         own, values = sums[k], out[k]
-        if kind == LINEAR:
+        if kind < SOFTMAX:
             for i in range(count):
                 values[i] = own[i]
-        elif kind < SOFTMAX:
-            _squash(own, count, values)
+            _squash(values, count if kind != LINEAR else 0)
         else:
             for i in range(count):
                 values[i] = exp(own[i] - spare[i])
     if kind >= SOFTMAX:
         for i in range(count):
-            total = 0.0
-            for k in range(len(sums)):
-                total += out[k, i]
-            for k in range(len(sums)):
-                out[k, i] /= total
+            spare[i] = out[0, i]
+        for k in range(1, len(sums)):
+            for i in range(count):
+                spare[i] += out[k, i]
+        for k in range(len(sums)):
+            for i in range(count):
+                out[k, i] /= spare[i]
 
 
 @kernel(fastmath=REORDER, _nrt=False)
 def score_outputs(
-    sums: Floats, y: Floats, w: Floats, first: int, count: int, kind: int, outputs: Floats
+    sums: Floats,
+    y: Floats,
+    w: Floats,
+    first: int,
+    count: int,
+    kind: int,
+    outputs: Floats,
+    spare: Floats,
 ) -> float:
     """The criterion of a block. `outputs` are replaced by its slopes in their weighted `sums`."""
-    total = 0.0
-    if kind < ENTROPY:
+    total, weights, sizes, likely = 0.0, w[first:], spare[0], spare[1]
+    if kind >= SOFTMAX:
+        for i in range(count):
+            sizes[i] = likely[i] = 0.0
         for k in range(len(y)):
-            values, targets, weights = outputs[k], y[k, first:], w[first:]
+            values, targets = outputs[k], y[k, first:]
+            for i in range(count):
+                sizes[i] += targets[i]
+                likely[i] += values[i] if targets[i] != 0 else 0.0
+        # A case with a single class is a censored one, and that takes just one logarithm.
+        for i in range(count if kind != SHARES else 0):
+            likely[i] = max(likely[i], _TINY)
+            total -= weights[i] * (1.0 if kind == CENSORED else sizes[i]) * math.log(likely[i])
+    for k in range(len(y)):
+        values, targets = outputs[k], y[k, first:]
+        if kind < ENTROPY:
             for i in range(count):
                 error = values[i] - targets[i]
                 total += weights[i] * error * error
                 slope = values[i] * (1 - values[i]) if kind == LOGISTIC else 1.0
                 values[i] = 2 * weights[i] * error * slope
-        return total
-    for i in range(count):
-        weight, size, allowed = w[first + i], 0.0, 0.0
-        for k in range(len(y)):
-            size += y[k, first + i]
-            allowed += outputs[k, i] * (y[k, first + i] != 0)
-        if kind == CENSORED:
-            total -= weight * math.log(max(allowed, _TINY))
-        for k in range(len(y)):
-            target, value, z = y[k, first + i], outputs[k, i], sums[k, i]
-            if kind == ENTROPY:
+        elif kind == ENTROPY:
+            for i in range(count):
                 # From the sum itself, so that a saturated mistake still has a slope to follow.
-                total += weight * (max(z, 0.0) - target * z - math.log(max(value, 1 - value)))
-                outputs[k, i] = weight * (value - target)
-            elif kind == SOFTMAX:
-                total -= weight * target * math.log(max(value, _TINY)) if target != 0 else 0.0
-                outputs[k, i] = weight * (size * value - target)
-            else:
-                outputs[k, i] = weight * value * (1 - (target != 0) / max(allowed, _TINY))
+                z, nearer = sums[k, i], max(values[i], 1 - values[i])
+                total += weights[i] * (max(z, 0.0) - targets[i] * z - math.log(nearer))
+                values[i] = weights[i] * (values[i] - targets[i])
+        elif kind == CENSORED:
+            for i in range(count):
+                values[i] *= weights[i] * (1 - (targets[i] != 0) / likely[i])
+        else:
+            for i in range(count if kind == SHARES else 0):
+                total -= weights[i] * targets[i] * math.log(max(values[i], _TINY))
+            for i in range(count):
+                values[i] = weights[i] * (sizes[i] * values[i] - targets[i])
     return total
 
 
@@ -159,6 +176,6 @@ def evaluate(
         count = min(stop - first, work.shape[2])
         forward(x, first, count, wts, starts, sources, first_output - first_hidden, units)
         activate(sums, count, kind, outputs, slopes[0])
-        total += score_outputs(sums, y, w, first, count, kind, outputs)
+        total += score_outputs(sums, y, w, first, count, kind, outputs, slopes)
         backward(count, wts, starts, sources, first_hidden, first_output, units, slopes, gradient)
     return total

@@ -41,7 +41,8 @@ def train(
 
     state, vectors = np.array([value, 0, 0, 0]), np.zeros((5, len(start)))
     vectors[bfgs.POINT], vectors[bfgs.GRADIENT] = start, free * (gradient + 2 * decay * start)
-    memory = state, vectors, np.empty((len(start), len(start))), (trial := np.empty(len(start)))
+    trial, inverse = np.empty(len(start)), np.empty(len(start) * (len(start) + 1) // 2)
+    memory = state, vectors, inverse, trial
     bfgs.restart(*memory)
     iteration, converged = 1, False
     while iteration < stopping.maxit and not converged:
