@@ -1,5 +1,6 @@
 """The criteria for the smoothing parameter, and the search that minimises them."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -21,12 +22,17 @@ from nprpy._spline.penalised import WeightedSpline
 
 #: A score for each λ.
 Criterion = Callable[[float], float]
+#: The same for each spar.
+_Score = Callable[[float], float]
 
 # With evenly spread x and the default knots, R's search ends below this df when a line fits best.
 _NEARLY_LINEAR_DF = 2.25
 _LINEAR_DF = 2.001
 _NEAR_THE_END = 0.01
 _UPWARD_STEP = 0.2
+_MANY_KNOTS = 2000
+# Six golden steps towards the end come this close to it.
+_FIRST_STEPS, _REACH_OF_FIRST_STEPS = 6, 0.11
 # With more points, a pass over them costs more than the Python around a step.
 _FEW_POINTS = 3000
 
@@ -157,41 +163,55 @@ class Gcv(NamedTuple):
 
 
 class Search:
-    """Minimises criteria over spar, and counts their evaluations."""
+    """Minimises criteria over spar."""
 
     def __init__(self, response: Response, control: Control) -> None:
         self.response = response
         self.control = control
-        self.evaluations = 0
 
     def df_at(self, spar: float) -> float:
         return self.response.measure(self.response.spline.lambda_at(spar), False)[0]
 
     def minimum(self, criterion: Criterion, target_df: float | None) -> Minimum:
         """R's search, carried on upwards if its default range is too short."""
-        lambda_at, high = self.response.spline.lambda_at, self.control.upper
+        spline, control = self.response.spline, self.control
+        smooth_enough = target_df if target_df and target_df > 2 else _NEARLY_LINEAR_DF
 
         def score(spar: float) -> float:
-            return criterion(lambda_at(spar))
+            return criterion(spline.lambda_at(spar))
 
-        found = self._between(score, self.control.low, high)
-        stopped_short = self.control.high is None and found.x > high - _NEAR_THE_END
-        smooth_enough = target_df if target_df and target_df > 2 else _NEARLY_LINEAR_DF
-        if not stopped_short or self.df_at(found.last) <= smooth_enough:
-            return found
-        before, best = found.x, high + _NEAR_THE_END
-        if not (value := score(best)) < found.value:
-            return found
-        # Brent's search needs a bracket: far up, every criterion is flat.
-        while (following := score(best + _UPWARD_STEP)) < value:
-            before, best, value = best, best + _UPWARD_STEP, following
-            self.evaluations += 1
-            if self.df_at(best) < _LINEAR_DF:
-                return Minimum(best, value, best, self.evaluations)
-        return self._between(score, before, best + _UPWARD_STEP)
-
-    def _between(self, score: Callable[[float], float], low: float, high: float) -> Minimum:
-        _, _, tol, eps, maxit = self.control
-        found = minimise(score, low, high, tol=tol, eps=eps, most_steps=maxit)
-        self.evaluations += found.evaluations
+        if spline.space.size > _MANY_KNOTS:
+            # R's search takes twenty more steps to creep up to its end, and here they are costly.
+            score = functools.cache(score)
+            found = self._brent(score, control.low, control.upper, _FIRST_STEPS)
+            if self._falls_past_end(score, found, _REACH_OF_FIRST_STEPS, smooth_enough):
+                return self._upwards(score, found)
+        found = self._brent(score, control.low, control.upper)
+        if self._falls_past_end(score, found, _NEAR_THE_END, smooth_enough):
+            return self._upwards(score, found)
         return found
+
+    def _falls_past_end(self, score: _Score, found: Minimum, near: float, df: float) -> bool:
+        """Whether a search came `near` the default end, where the score still falls above `df`."""
+        high = self.control.upper
+        return (
+            self.control.high is None
+            and found.x > high - near
+            and self.df_at(high) > df
+            and score(high + _NEAR_THE_END) < min(found.value, score(high - _NEAR_THE_END))
+        )
+
+    def _upwards(self, score: _Score, found: Minimum) -> Minimum:
+        """The first minimum past the end. It needs a bracket: far up, every criterion is flat."""
+        before, best, steps = found.x, self.control.upper + _NEAR_THE_END, found.evaluations
+        value = score(best)
+        while (following := score(best + _UPWARD_STEP)) < value:
+            before, best, value, steps = best, best + _UPWARD_STEP, following, steps + 1
+            if self.df_at(best) < _LINEAR_DF:
+                return Minimum(best, value, best, steps)
+        found = self._brent(score, before, best + _UPWARD_STEP)
+        return found._replace(evaluations=steps + found.evaluations)
+
+    def _brent(self, score: _Score, low: float, high: float, steps: float = math.inf) -> Minimum:
+        _, _, tol, eps, maxit = self.control
+        return minimise(score, low, high, tol=tol, eps=eps, most_steps=min(steps, maxit))

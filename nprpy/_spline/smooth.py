@@ -246,7 +246,7 @@ def _search(response: Response, goal: _Goal, control: Control) -> _Choice:
     if underflows or not math.isfinite(found.value):
         raise ValueError("the cross-validation score is out of range; rescale 'y', or give 'spar'")
     system = response.spline.system(response.spline.lambda_at(found.last))
-    return _Choice(system, found.x, found.value, search.evaluations)
+    return _Choice(system, found.x, found.value, found.evaluations)
 
 
 def _given(

@@ -9,6 +9,7 @@ from nprpy._core import checks
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats
 from nprpy._spline.design import Design
+from nprpy._spline.kernels import change_in_squares
 from nprpy._spline.penalised import SplineSpace, SplineSystem, WeightedSpline
 
 if TYPE_CHECKING:
@@ -60,8 +61,25 @@ class SplineSmoother(Smoother):
         return spline.space.design.times(self._system.solve(spline.project(means)))[self._groups]
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
-        pooled = np.asarray(np.bincount(self._groups, noise * self._each_weight**2), np.float64)
-        return self._design(points).forms(self._system.covariance(pooled))
+        return self._design(points).forms(self._system.covariance(self._pooled(noise)))
+
+    def correlations(self, points: Floats, noise: Floats) -> Floats:
+        """From A⁻¹b(x) in place of ℓ(x), so each point costs time in the knots alone."""
+        space = self._system.spline.space
+        metric, zero = WeightedSpline(space, self._pooled(noise)).gram, np.zeros(space.size)
+        previous, chords = zero, np.empty(len(points))
+        for i, (first, values) in enumerate(zip(*self._design(points), strict=True)):
+            basis = zero.copy()
+            basis[first : first + 4] = values
+            unit = self._system.solve(basis)
+            variance = change_in_squares(metric, zero, zero, unit)
+            unit *= variance**-0.5 if variance > 0 else np.nan
+            chords[i], previous = change_in_squares(metric, zero, previous, unit), unit
+        return 1 - chords[1:] / 2
+
+    def _pooled(self, noise: Floats) -> Floats:
+        """The variance of each group's weighted sum of y."""
+        return np.asarray(np.bincount(self._groups, noise * self._each_weight**2), np.float64)
 
     def leverages(self) -> Floats:
         return self._system.unit_leverages()[self._groups] * self._each_weight

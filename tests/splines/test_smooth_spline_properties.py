@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.interpolate import BSpline
 
 from nprpy import fitted, hatvalues, lines, plot, predict, residuals, smooth_spline
+from nprpy._core.smoother import Smoother
 from nprpy._spline import search
 from nprpy.testing import assert_matches
 
@@ -48,6 +49,8 @@ def test_fit_is_the_dense_solution(seed, spar, all_knots):
     smoother = fit._smoother()
     assert_matches(smoother.rows(new[:, None]), rows)
     assert_matches(smoother.variances(new[:, None], 1 + x), rows**2 @ (1 + x))
+    correlations = Smoother.correlations(smoother, new[:, None], 1 + x)
+    assert_matches(smoother.correlations(new[:, None], 1 + x), correlations)
     assert_matches(smoother.squared_norms(), w * (matrix[:, w > 0] ** 2 @ (1 / w[w > 0])))
 
 
@@ -95,15 +98,16 @@ def test_long_predictions_are_the_short_ones(deriv, knots):
     assert_matches(predict(fit, new, deriv).y, np.concatenate(short))
 
 
-def test_search_goes_past_the_default_range():
-    x, y = sample(20_000, grid=True)
+@pytest.mark.parametrize("n", [1900, 20_000])
+def test_search_goes_past_the_default_range(n):
+    x, y = sample(n, grid=n > 2000)
     fit = smooth_spline(x, y, all_knots=True)
     assert fit.spar > 1.5
-    assert 9 < fit.df < 16
+    assert 6 < fit.df < 16
     for factor in (0.8, 1.25):
         assert smooth_spline(x, y, all_knots=True, lambda_=factor * fit.lambda_).crit > fit.crit
     assert smooth_spline(x, y, all_knots=True, df=8).df == pytest.approx(8, abs=0.01)
-    assert smooth_spline(x, y, all_knots=True, control_spar={"high": 1.5}).df > 80
+    assert smooth_spline(x, y, all_knots=True, control_spar={"high": 1.5}).df > 2 * fit.df
     assert smooth_spline(x, y, all_knots=True, df=2).df < 2.01
 
 
