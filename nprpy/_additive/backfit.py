@@ -16,7 +16,7 @@ from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.sums.points import new_points
 from nprpy._core.types import Data, Floats
-from nprpy._core.units import binary_unit
+from nprpy._core.units import norm
 from nprpy._formula import Rows, Terms, numeric_predictors
 from nprpy._formula.syntax import variable_names
 from nprpy._graphics import Par
@@ -183,8 +183,7 @@ def backfit(
 
     alpha = float(sample.y.mean())
     residuals = sample.y - alpha
-    unit = binary_unit(float(np.abs(residuals).max()))
-    tolerance = _TOLERANCE * unit * np.sqrt(np.square(residuals / unit).sum() / max(n - 1, 1))
+    tolerance = _TOLERANCE * norm(residuals) / max(n - 1, 1) ** 0.5
     columns, components, centres = sample.x.T.copy(), np.zeros((d, n)), np.zeros(d)
     fits: list[Any] = [None] * d
     for sweep in progress(range(1, most + 1), "backfit"):  # noqa: B007

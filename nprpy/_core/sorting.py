@@ -91,7 +91,7 @@ def sort_roughly(columns: Sequence[Floats], width: float, out: Floats) -> bool:
 
 def _sort_in_place(values: Array) -> None:
     parts = [values]
-    while len(parts) < thread_count() and len(parts[0]) >= _WORTH_SPLITTING:
+    while len(parts[0]) >= _WORTH_SPLITTING and len(parts) < thread_count():
         parts = [half for pair in map_tasks(_halve, parts, cost=2 * len(values)) for half in pair]
     map_tasks(np.ndarray.sort, parts, cost=8 * len(values))
 

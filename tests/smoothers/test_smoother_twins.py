@@ -123,7 +123,7 @@ def test_supsmu_of_fixed_span_is_a_running_line(seed, span):
     assert_allclose(supsmu(x, y, w, span).y, expected, atol=1e-10)
 
 
-@pytest.mark.parametrize("k", [3, 7, 45, 47, 301])
+@pytest.mark.parametrize("k", [3, 7, 25, 27, 301])
 @given(seeds, st.sampled_from([301, 777, 30_000]), st.sampled_from([0, 1, 9]))
 def test_runmed_is_the_median_of_each_window(k, seed, n, digits):
     rng = np.random.default_rng(seed)

@@ -72,7 +72,10 @@ def fit_surface(
     metric = d - int(np.count_nonzero(pars.parametric))
     first, order = sort_with_order(x[axes[0]])
     columns = np.array([first, *(take(x[j], order) for j in axes[1:])]) if d > 1 else first[None]
-    ends = [(first.item(0), first.item(-1)), *((row.min(), row.max()) for row in columns[1:])]
+    ends = [
+        (first.item(0), first.item(-1)),
+    ]
+    ends += [(columns[j].min(), columns[j].max()) for j in range(1, d)]
     divisors = divisor[axes].tolist()
     spread = [(high / 2 - low / 2) / by for (low, high), by in zip(ends, divisors, strict=True)]
     spread[:metric] = [max(spread[:metric])] * metric
@@ -111,7 +114,7 @@ def _local_fits(
     design: LoessDesign, y: Floats, weights: Floats, centres: Floats, *, slopes: bool
 ) -> LoessFits:
     radii = design.radii(centres)
-    if not radii.min() > 1e-300:
+    if np.count_nonzero(radii < 1e-300):
         raise ValueError(
             f"'span' is too small: a point's {design.q} nearest neighbours are all tied with it"
         )

@@ -14,7 +14,7 @@ from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._core.units import binary_unit
+from nprpy._core.units import norm
 from nprpy._formula import Rows, Terms, numeric_predictors
 from nprpy._formula.update import Arguments
 from nprpy._graphics.estimates import Par, add_curve, plot_estimate
@@ -145,8 +145,7 @@ class Loess(Result):
             residuals = statistics.pseudo_residuals(self._plain, fitted, self._robust)
             weights = None if self._weights is None else self._coordinates.sorted(self._weights)
         weighted = residuals if weights is None else residuals * np.sqrt(weights)
-        unit = binary_unit(float(np.abs(weighted).max()))
-        return unit * math.sqrt(np.square(weighted / unit).sum() / self.one_delta)
+        return math.sqrt(1 / self.one_delta) * norm(weighted)
 
     @lazy_field
     def kd(self) -> LoessCuts | None:

@@ -120,7 +120,7 @@ def merged_control(
 def chosen_predictors(choice: Data, name: str, predictors: tuple[str, ...]) -> Bools:
     """The mask of the predictors that `choice` picks by name, by position or as a mask."""
     if isinstance(choice, bool | np.bool_):
-        return np.full(len(predictors), choice)
+        return np.array([choice] * len(predictors))
     column = np.atleast_1d(to_column(choice, name))
     if column.dtype == object:
         column = np.array([predictors.index(checks.option(v, name, predictors)) for v in column])

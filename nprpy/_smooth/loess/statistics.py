@@ -44,13 +44,14 @@ def approximate_deltas(n: int, k: int, d: int, trace: float) -> tuple[float, flo
     z = min(max((math.sqrt(k / trace) - floor) / (1 - floor), 0), 1) if trace > 0 and k < n else 1
     correction = np.empty(1)
     line_values(_KNOTS, _CURVE, np.array([z], dtype=np.float64), correction)
-    linear, quadratic = (
-        [trace * math.exp(a * z**b * (1 - z) ** c * math.exp(correction[0])) for a, b, c in row]
-        for row in (_DELTA_CONSTANTS[1, d], _DELTA_CONSTANTS[2, d])
-    )
+    bend, one, two = math.exp(correction.item()), float(n), float(n)
     # A fit with dropped squares lies between the two degrees.
-    share = (k - d - 1) / (d * (d + 1) / 2)
-    one, two = (n - low - share * (high - low) for low, high in zip(linear, quadratic, strict=True))
+    quadratic = (k - d - 1) / (d * (d + 1) / 2)
+    for degree, share in ((1, 1 - quadratic), (2, quadratic)):
+        if share:
+            (a, b, c), (e, f, g) = _DELTA_CONSTANTS[degree, d]
+            one -= share * trace * math.exp(a * z**b * (1 - z) ** c * bend)
+            two -= share * trace * math.exp(e * z**f * (1 - z) ** g * bend)
     return one, two
 
 

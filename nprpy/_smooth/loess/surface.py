@@ -41,7 +41,7 @@ class LoessSurface(Record):
         old = self.fits
         slopes = old.coefficients.shape[1] > 1
         fits = self.design.fit(y, weights, old.centres, old.radii, slopes=slopes)
-        return self._replace(y=y, weights=weights, fits=fits)
+        return type(self)(**vars(self) | {"y": y, "weights": weights, "fits": fits})
 
     def observations(self) -> Floats:
         """The predictors as points."""

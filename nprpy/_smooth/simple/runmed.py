@@ -14,7 +14,7 @@ from nprpy._smooth.simple.runmed_kernels import growing_medians, narrow_medians,
 
 _NA_ACTIONS = ("+Big_alternate", "-Big_alternate", "na.omit", "fail")
 _BIG = 8e300
-_WIDEST_NARROW = 45
+_WIDEST_NARROW = 25
 _MOST_LANES = 64
 
 
@@ -134,7 +134,7 @@ def _medians(x: Floats, k: int, rule: str) -> Floats:
     map_blocks(
         lambda a, b: run(x[a * k : (b + 1) * k - 1], k, inner[a * k : b * k]),
         (len(inner) + k - 1) // k,
-        cost_each=k * min(3 + 0.2 * k, 20),
+        cost_each=k * min(3 + 0.5 * k, 20),
     )
     is_constant = rule == "constant"
     smooth[:half] = inner[0] if is_constant else x[:half]

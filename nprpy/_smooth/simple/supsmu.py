@@ -88,7 +88,7 @@ def _sorted_rows(x: Data, y: Data, wt: Data) -> tuple[Floats, Floats, Floats]:
     if not (n := len(columns["x"])):
         raise ValueError("'x' and 'y' have no finite observations")
     x, order = sort_with_order(columns["x"])
-    if (x[1:] == x[:-1]).any():
+    if np.count_nonzero(x[1:] == x[:-1]):
         by_y = argsort(columns["y"])
         order = by_y[argsort(take(columns["x"], by_y))]
     w = np.ones(n) if wt is None else take(checks.prior_weights(columns["wt"], n, "wt"), order)
@@ -102,7 +102,7 @@ class _RunningLines:
         n = len(x)
         self.period = 1 / binary_unit(float(x[-1] - x[0]))
         self.x, self.w, self.periodic = x * self.period, w, periodic
-        self.has_ties = bool((x[1:] == x[:-1]).any())
+        self.has_ties = np.count_nonzero(x[1:] == x[:-1]) > 0
         self.longest_gap = 0
         if np.count_nonzero(w) < n:
             weighted = np.flatnonzero(np.tile(w, 1 + periodic))
