@@ -131,7 +131,7 @@ def test_an_interpolating_fit_has_no_variance_estimate():
 
 @pytest.mark.parametrize("function", ON_A_FIT)
 def test_only_linear_smoothers_are_taken(function):
-    with pytest.raises(TypeError, match="needs a linear smoother.*ndarray"):
+    with pytest.raises(TypeError, match=r"needs a linear smoother.*ndarray"):
         function(X)
     with pytest.raises(TypeError, match="not linear"):
         function(r.loess("Y ~ X", family="symmetric"))
@@ -159,7 +159,7 @@ def test_bad_input(fit, call, message):
 
 def test_a_huge_matrix_is_refused():
     x = np.linspace(0, 1, 10**6)
-    with pytest.raises(ValueError, match="1,000,000 × 1,000,000.*fewer points"):
+    with pytest.raises(ValueError, match=r"1,000,000 × 1,000,000.*fewer points"):
         r.smoother_matrix(r.regressogram(x, x, 0.1))
 
 

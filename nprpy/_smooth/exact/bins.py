@@ -72,9 +72,9 @@ class BinMeans:
             return np.where(beyond, np.inf, bins.numbers(points))
 
     def fit(self, points: Floats, responses: Floats, derivative: tuple[int, ...] = ()) -> Floats:
-        """Three rows: the fit, the leverage that an observation there has, and ‖ℓ(x)‖²."""
-        shares = 1 / self.groups.counts
-        return self._at(points, np.array([responses / self.groups.counts, shares, shares]))
+        """Two rows: the fit, and the leverage that an observation there has."""
+        counts = self.groups.counts
+        return self._at(points, np.array([responses / counts, 1 / counts]))
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
         """Σ noise·ℓ(x)²."""

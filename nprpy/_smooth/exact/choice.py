@@ -49,7 +49,7 @@ class _Scorer:
         if fits.groups is not self.groups:  # only bins change with h
             self._summarise(fits.groups)
         counts = fits.groups.counts
-        squares, leverages, _ = fits.fit(fits.groups.x, self.totals)
+        squares, leverages = fits.fit(fits.groups.x, self.totals)
         squares -= self.means
         squares *= squares
         squares *= counts

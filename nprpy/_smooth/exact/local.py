@@ -34,17 +34,21 @@ class LocalFits(NamedTuple):
         return self.shape.name != "boxcar"
 
     def fit(self, points: Floats, responses: Floats, derivative: tuple[int, ...] = ()) -> Floats:
-        """Three rows: the fit, the leverage that an observation there has, and a bound on ‖ℓ(x)‖²
-        that is exact when it exceeds `LARGEST_NORM` squared."""
-        out, trusted = np.empty((3, len(points))), np.zeros(len(points), dtype=bool)
+        """Two rows: the fit, and the leverage that an observation there has.
+
+        The leverage is also a bound on ‖ℓ(x)‖². Above `LARGEST_NORM` squared, which happens only
+        away from the data, the second row is ‖ℓ(x)‖² itself.
+        """
+        out, trusted = np.empty((2, len(points))), np.zeros(len(points), dtype=bool)
         if points.shape[1] == 1 and len(points):
             sums, order = self._sums(self.groups.counts, responses), len(derivative)
+            responses = sums.values[1]  # the same numbers, held only once
 
             def use(part: slice) -> None:
                 (moments, weighted), gross = sums.at(points[part, 0])
                 solution, trusted[part] = _solve_normal_equations(moments, gross, order)
                 out[0, part] = _dot(solution, weighted)
-                out[1, part] = out[2, part] = solution[0]  # ‖ℓ‖² is at most the leverage
+                out[1, part] = solution[0]
                 for factor in range(1, order + 1):
                     out[0, part] *= factor / self.h
                 if not order:
@@ -56,7 +60,9 @@ class LocalFits(NamedTuple):
             direct = fit_directly(
                 *self, points[rest], responses, self.groups.counts, derivative=derivative
             )
-            out[:, rest] = direct[:, [FIT, INFLUENCE, VARIANCE]].T
+            large = direct[:, INFLUENCE] > LARGEST_NORM**2
+            out[0, rest] = direct[:, FIT]
+            out[1, rest] = np.where(large, direct[:, VARIANCE], direct[:, INFLUENCE])
         return out
 
     def variances(self, points: Floats, noise: Floats) -> Floats:

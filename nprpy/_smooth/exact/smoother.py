@@ -22,15 +22,15 @@ def evaluate(
 ) -> Floats:
     """The fit and the leverage at the points, or else at each group, with any warnings."""
     level = float(y.sum()) / len(y)  # a large common level would swamp the sums
-    totals = fits.groups.totals(y - level)
-    if points is None:
-        out = fits.fit(fits.groups.x, totals, derivative)
-    else:
-        out = in_order(lambda ordered: fits.fit(ordered, totals, derivative), points)
+
+    def at(ordered: Floats) -> Floats:
+        return fits.fit(ordered, fits.groups.totals(y - level), derivative)
+
+    out = at(fits.groups.x) if points is None else in_order(at, points)
     if not derivative:
         out[0] += level
     if quiet:
-        return out[:2]
+        return out
     if (failed := np.isnan(out[0])).any():
         missing = 0 if points is None else np.isnan(points).any(axis=1).sum()
         if count := failed.sum() - missing:
@@ -38,12 +38,12 @@ def evaluate(
                 f"the fit is NaN at {count} of {len(failed)} points, where the local design has "
                 "too few distinct observations for its rank; a larger 'h' would reach more"
             )
-    if not derivative and (count := np.count_nonzero(out[2] > LARGEST_NORM**2)):
+    if not derivative and (count := np.count_nonzero(out[1] > LARGEST_NORM**2)):
         warn(
             f"the fit is unstable at {count} of {len(failed)} points, where ‖ℓ(x)‖ exceeds "
             f"{LARGEST_NORM:g}: it extrapolates across a gap or beyond the data"
         )
-    return out[:2]
+    return out
 
 
 class ExactSmoother(Smoother):
