@@ -138,6 +138,16 @@ def test_only_linear_smoothers_are_taken(function):
 
 
 @pytest.mark.parametrize(
+    "options",
+    [{"family": "binomial"}, {"family": "poisson"}, {"family": "gaussian", "link": "log"}],
+)
+def test_a_local_likelihood_is_not_a_linear_smoother(options):
+    fit = r.locfit("y ~ x", data={"x": X, "y": np.arange(80) % 2}, **options)
+    with pytest.raises(TypeError, match="not linear"):
+        r.confidence_band(fit)
+
+
+@pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda fit: r.confidence_band(fit, level=95), "'level' must be below 1"),
