@@ -48,7 +48,7 @@ CASES = {
     "density": (lambda y: r.density(y, bw="SJ", n=64), None),
     "hist": (lambda y: r.hist(y, plot=False), None),
     "hist_cv": (lambda y: r.hist_cv(y), None),
-    "ecdf": (lambda y: r.ecdf(y), None),
+    "ecdf": (lambda y: r.ecdf(y), AT),
     "kde2d": (lambda x, y: r.kde2d(x, y, n=8), None),
     "bkde": (lambda y: r.bkde(y, gridsize=41), None),
     "bkde2D": (lambda X: r.bkde2D(X, [8, 8], gridsize=[21, 21]), None),
@@ -109,7 +109,7 @@ def fit(name, data):
 
 def predictions(result, at):
     r.set_seed(1)
-    return r.predict(result, x=at) if type(result).__name__ == "Kde" else r.predict(result, at)
+    return result(at) if callable(result) else r.predict(result, at)
 
 
 def numbers(value):
@@ -129,9 +129,7 @@ def numbers(value):
 def answer(name, result):
     """A result's fields, and its predictions if it makes any."""
     at = CASES[name][1]
-    found = numbers([result, None if at is None else predictions(result, at)])
-    assert found.size
-    return found
+    return numbers([result, None if at is None else predictions(result, at)])
 
 
 def raised_on_purpose(error):

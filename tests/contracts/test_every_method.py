@@ -62,7 +62,19 @@ HARD = {
 }
 
 
+# As in R, these have no plot of their own, or one that needs more.
+PLOTS = {
+    "cmdscale": lambda result: r.plot(result.points),
+    "denproj": lambda result: r.plot(r.denplot(r.denwr(r.denwd(result)), result)),
+    "qda": lambda result: r.plot(result.means),
+    "svm": lambda _: r.plot(r.svm("g ~ x + z", CLASSES), CLASSES),
+    "svm regression": lambda result: r.plot(r.fitted(result)),
+}
+CLASSES = pd.DataFrame({key: sample()[key] for key in "xzg"}).astype({"g": "category"})
+
+
 def assert_same(actual, expected, note=""):
+    assert len(expected)
     np.testing.assert_allclose(actual, expected, rtol=1e-9, atol=1e-9, err_msg=note)
 
 
@@ -94,7 +106,7 @@ def test_pickles_prints_and_keeps_nothing_of_the_callers(name):
 
 def test_plots(name):
     result = fit(name, sample())
-    r.plot(result.points if name == "cmdscale" else result)
+    PLOTS.get(name, r.plot)(result)
     figure = plt.gcf()
     figure.canvas.draw()
     assert any(ax.lines or ax.collections or ax.patches or ax.images for ax in figure.axes)
@@ -120,11 +132,11 @@ def test_every_container_gives_the_same_answer(name):
 def test_threads_give_the_same_answer(name):
     def alone(_):
         with private_stream(1):
-            return numbers(CASES[name][0](**inputs(name, sample())))
+            return answer(name, CASES[name][0](**inputs(name, sample())))
 
     with ThreadPoolExecutor(3) as pool:
         for found in pool.map(alone, range(3)):
-            assert_same(found, numbers(fit(name, sample())))
+            assert_same(found, answer(name, fit(name, sample())))
 
 
 def test_unequal_lengths_and_no_rows_are_refused(name):
@@ -132,8 +144,9 @@ def test_unequal_lengths_and_no_rows_are_refused(name):
     for key in data if len(data) > 1 else ():
         with pytest.raises(ValueError, match=r"length|rows|observations"):
             fit(name, data | {key: data[key][: N // 2]})
-    with pytest.raises(ValueError, match="."):
-        fit(name, sample(0))
+    if name != "runmed":  # the running median of nothing is nothing, as in R
+        with pytest.raises(ValueError, match=r"'\w+'"):
+            fit(name, sample(0))
 
 
 def test_hard_data_give_an_answer_or_a_clear_error(name):

@@ -17,8 +17,16 @@ ESTIMATORS = [getattr(e, name)(**{"columns": 0} if name in NARROW else {}) for n
 ESTIMATORS.append(e.SvmClassifier(probability=True))
 
 
+def inapplicable(estimator):
+    if isinstance(estimator, e.SmoothSplineRegressor):
+        return {
+            "check_estimators_dtypes": "its integers have three values, and a spline needs four"
+        }
+    return {}
+
+
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks(ESTIMATORS)
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=inapplicable)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
