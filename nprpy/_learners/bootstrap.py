@@ -129,7 +129,7 @@ def bagging(
         )
         name, left_out = method.name, _fit_members(method, cases, count, members)
 
-    ballot, errors = Ballot(frame.n, classes), []
+    ballot, errors = Ballot(frame.n, classes), list[float]()
     truth = np.asarray(y, np.float64) if classes is None else classes.codes
     losses = np.full(frame.n, np.nan)
     for rows, predictions in progress(left_out, "members"):
@@ -143,7 +143,7 @@ def bagging(
     return Bagging(
         formula=frame.terms.formula,
         learner=name,
-        y=truth if classes is None else classes,
+        y=np.asarray(truth, np.float64) if classes is None else classes,
         nbagg=count,
         oob_error=float(errors[-1]),
         oob_errors=np.array(errors),

@@ -1,6 +1,6 @@
 """Classes as codes, and how a fit's scores become a prediction."""
 
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 import pandas as pd
@@ -52,7 +52,7 @@ def codes_among(classes: pd.Categorical, values: Data) -> Ints:
 
     known = {key(level): code for code, level in enumerate(classes.categories.tolist())}
     recoded = [known.get(key(level), -2) for level in factor.categories.tolist()]
-    return np.array([*recoded, -1])[factor.codes]
+    return np.array([*recoded, -1], np.int64).take(factor.codes)
 
 
 def best_codes(scores: Floats) -> Ints:
@@ -69,6 +69,7 @@ def as_prediction(
     return like(classes, best_codes(shares))
 
 
-def error_text(wrong: float, n: int) -> str:
+def error_text(wrong: SupportsFloat, n: SupportsFloat) -> str:
     """An error rate with its count."""
-    return f"{format_number(wrong / n, 4)} = {wrong:.0f} / {n}"
+    wrong, n = float(wrong), float(n)
+    return f"{format_number(wrong / n, 4)} = {wrong:.0f} / {n:.0f}"

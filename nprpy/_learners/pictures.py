@@ -54,7 +54,14 @@ def _draw_legend(ax: "Axes", classes: pd.Categorical, pars: dict[str, Par]) -> N
     """Name the classes in a row above the panel, where it hides no point."""
     col, pch = _class_styles(classes, pars)
     middle, top = ax.transLimits.inverted().transform((0.5, 1.0))
-    style = {"col": col, "pch": pch, "horiz": True, "bty": "n", "xjust": 0.5, "yjust": 0.15}
+    style: dict[str, Par] = {
+        "col": col,
+        "pch": pch,
+        "horiz": True,
+        "bty": "n",
+        "xjust": 0.5,
+        "yjust": 0.15,
+    }
     needed = legend(middle, top, class_names(classes), plot=False, ax=ax, **style).rect.w
     cex = min(0.9, float(np.ptp(ax.get_xlim())) / needed)
     legend(middle, top, class_names(classes), cex=cex, xpd=True, ax=ax, **style)
@@ -71,7 +78,9 @@ def draw_regions(
     """Two predictors' plane tinted by the predicted class, with the boundaries and the data."""
     xlab, ylab = names or ("x1", "x2")
     ax = new_panel(x[:, 0], x[:, 1], ax=ax, **with_defaults(pars, xlab=xlab, ylab=ylab))
-    across, up = (np.linspace(*sorted(ends), _GRID) for ends in (ax.get_xlim(), ax.get_ylim()))
+    across, up = (
+        np.linspace(min(ends), max(ends), _GRID) for ends in (ax.get_xlim(), ax.get_ylim())
+    )
     scores = scores_at(np.column_stack([np.repeat(across, _GRID), np.tile(up, _GRID)]))
     winners: Ints = best_codes(scores).reshape(_GRID, _GRID)
     tints = adjustcolor(_class_styles(classes, pars)[0], _TINT)

@@ -112,4 +112,4 @@ def _fold_numbers(rand: Data, K: int, n: int) -> Ints:
     folds = pd.factorize(labels)[0]
     if folds.min() < 0:
         raise ValueError(f"'rand' has missing values, the first at [{folds.argmin()}]")
-    return folds.astype(np.int64, copy=False)
+    return np.asarray(folds, np.int64)

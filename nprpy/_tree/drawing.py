@@ -46,7 +46,7 @@ def _layout(nodes: TreeNodes, uniform: bool) -> TreeLayout:
     for node in reversed(inner):
         x[node] = (x[node + 1] + x[nodes.right[node]]) / 2
     if uniform:
-        return TreeLayout(x=x, y=0.0 - nodes.depth)
+        return TreeLayout(x=x, y=(-nodes.depth).astype(np.float64))
     y = nodes.deviance.copy()
     for node in inner:
         children = [node + 1, nodes.right[node]]
@@ -121,9 +121,8 @@ def label_tree(
 
     upright = pars.get("srt") == 90
     across = 0.5 if pars.get("adj") is None else checks.numeric_vector(pars["adj"], "adj")[0]
-    backdrop = {"facecolor": ax.figure.get_facecolor(), "linewidth": 0, "boxstyle": "square,pad=0"}
-    if ax.get_facecolor()[3]:
-        backdrop["facecolor"] = ax.get_facecolor()
+    page = ax if ax.patch.get_facecolor()[-1] else ax.figure
+    backdrop = {"facecolor": page.get_facecolor(), "linewidth": 0, "boxstyle": "square,pad=0"}
     drawn: list[Text] = []
     directions: list[int] = []
     for direction, shown, texts in groups:

@@ -187,10 +187,22 @@ class Grower:
             for j in self.wide_factors:
                 work.known_subsets[j], budget = _search_subsets(job, table, j, node, work), 1
         scratch = np.empty((3, width))
-        is_pair = width == 3 and job.criterion == split_kernels.DEVIANCE and bool(np.size(table))
-        scans = (table, None) if is_pair or table is None else (None, scratch[2])
+        is_unweighted = table is not None and len(table) > 0
+        is_pair = is_unweighted and width == 3 and job.criterion == split_kernels.DEVIANCE
+        pair_table, totals = (table, None) if is_pair or table is None else (None, scratch[2])
         written, left = kernels.grow_nodes(
-            job, stack, records, budget, scratch, running, table, *scans, work, keys, partial
+            job,
+            stack,
+            records,
+            budget,
+            scratch,
+            running,
+            table,
+            pair_table,
+            totals,
+            work,
+            keys,
+            partial,
         )
         return records[:written].copy(), stack[:left].tolist()
 

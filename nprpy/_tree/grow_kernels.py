@@ -229,7 +229,7 @@ def grow_nodes(
                         sums, levels, ordered, totals, squares, mincut, criterion, table,
                         scratch[2], keys, work.order, work.goes_left,
                     )  # fmt: skip
-                if partial is not None and not ordered and levels > 1:
+                if partial is not None and table is not None and not ordered and levels > 1:
                     known = work.known_subsets[j]
                     first, last = (known, known + 1) if known >= 0 else (0, (1 << levels - 1) - 1)
                     score, number = best_subset(

@@ -188,8 +188,10 @@ class Tree(Result):
             values = 1.0 * (sample.y != nodes.classes[self.where])
         else:
             with np.errstate(divide="ignore"):
-                table = (1 - nodes.fits) / nodes.fits if kind == "pearson" else nodes.log_losses(0)
-            values = np.take(table, self.where * nodes.fits.shape[1] + sample.y.astype(np.int64))
+                table = (
+                    (1 - nodes.fits) / nodes.fits if kind == "pearson" else -2 * np.log(nodes.fits)
+                )
+            values = table[self.where, sample.y.astype(np.int64)] + 0.0
         values[sample.unanswered] = np.nan
         return values
 

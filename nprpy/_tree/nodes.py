@@ -53,7 +53,7 @@ class TreeNodes(Record):
             numbers.append(2 * numbers[parent] + (node != parent + 1))
         return numbers
 
-    def _routes(self) -> tuple[Array, ...]:
+    def _routes(self) -> tuple[Ints, Floats, Ints, Ints, Array]:
         return self.variable, self.threshold, self.right, self.first_side, self.sides
 
     def descend(self, columns: Floats, rows: Ints | None = None, roots: Ints | None = None) -> Ints:
@@ -121,7 +121,8 @@ class TreeNodes(Record):
 
     def error_losses(self) -> Floats:
         """By node and class, 1 where the node predicts another class."""
-        return np.not_equal.outer(np.asarray(self.classes), np.arange(self.fits.shape[1])) * 1.0
+        wrong = np.asarray(self.classes)[:, None] != np.arange(self.fits.shape[1])
+        return np.where(wrong, 1.0, 0.0)
 
     def without_branches(self, collapsed: list[int]) -> tuple["TreeNodes", Ints]:
         """The tree in which some nodes have become leaves, and each old node's place in it."""
@@ -155,7 +156,7 @@ class TreeNodes(Record):
 
 def likeliest_classes(probabilities: Floats, rows: Ints) -> Ints:
     """The most probable class in each of `rows`. Ties are drawn from R's stream, row by row."""
-    classes = probabilities.argmax(axis=1)[rows]
+    classes: Ints = probabilities.argmax(axis=1)[rows]
     tied = probabilities == probabilities.max(axis=1, keepdims=True)
     undecided = np.flatnonzero((tied.sum(axis=1) > 1)[rows])
     if len(undecided):

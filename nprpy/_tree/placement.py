@@ -1,7 +1,7 @@
 """Keeping a tree's labels apart and on the page, which R leaves to chance."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -85,7 +85,8 @@ def _draw_leader(ax: "Axes", text: "Text", move: Floats) -> None:
     node = np.array(text.get_position())
     gap = (text.get_transform().transform(node) - ax.transData.transform(node)) / ax.figure.dpi
     x, y = np.column_stack([(0, 0), gap + move / 72])
-    inches = ax.figure.dpi_scale_trans + ScaledTranslation(node[0], node[1], ax.transData)
+    data: Any = ax.transData  # any transform will do, though matplotlib's types ask for an affine
+    inches = ax.figure.dpi_scale_trans + ScaledTranslation(node[0], node[1], data)
     line = Line2D(x, y, color="0.55", linewidth=0.5, transform=inches)
     keep(ax.add_artist(line), unclipped=True).set_zorder(text.get_zorder() - 0.5)
 

@@ -84,9 +84,10 @@ def prune_tree(
     costs = nodes.training_costs(tree.where, sample.y, sample.w, class_costs, method)
     rounds, complexities = pruning_rounds(nodes, costs)
     size = 1 + nodes.count - np.bincount(rounds).cumsum()
+    steps: Ints
     if k is not None:
         k = np.maximum(checks.numeric_vector(k, "k", allow="inf"), _LOWEST_K)
-        steps = np.searchsorted(complexities, k, side="right") - 1
+        steps = np.asarray(complexities.searchsorted(k, side="right")) - 1
         if len(k) == 1:
             return _after_round(tree, rounds, int(steps[0]))
     elif best is not None:

@@ -17,6 +17,7 @@ POINT, GRADIENT, DIRECTION, CHANGE, PRODUCT = range(5)
 TRYING, MOVED, STUCK = range(3)
 
 _SUFFICIENT_SHARE = 1e-4
+_HOPE = 4.0
 
 
 @kernel(fastmath=REORDER, _nrt=False)
@@ -81,8 +82,10 @@ def advance(
         _multiply(inverse, vectors[GRADIENT], direction)
         for i in range(len(trial)):
             direction[i] = -direction[i]
-        state[VALUE], state[SLOPE], state[FRESH] = value, _dot(direction, vectors[GRADIENT]), 0
-        step, outcome = 1.0, MOVED
+        slope = _dot(direction, vectors[GRADIENT])
+        # Until the curvature is learnt a full step is far too long, so expect a fall like the last.
+        step, outcome = min(1.0, _HOPE * (value - state[VALUE]) / slope), MOVED
+        state[VALUE], state[SLOPE], state[FRESH] = value, slope, 0
     else:
         # The minimum of the parabola through what is known, kept well inside the last step.
         share = -slope * step / (2 * (value - state[VALUE] - slope * step))

@@ -177,7 +177,7 @@ def nnet(
         _wiring=wiring,
         _features=examples.features._replace(arguments=terms and Arguments(again | given)),
         _rows=examples.rows,
-        _classes=classes if isinstance(classes, pd.Categorical) else None,
+        _levels=classes if isinstance(classes, pd.Categorical) else None,
         _present=present,
     )
 

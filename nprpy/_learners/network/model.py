@@ -45,7 +45,7 @@ class Nnet(Result):
     _features: Features
     _rows: Rows
     #: An empty factor like the response, and the codes of the classes that have outputs.
-    _classes: pd.Categorical | None
+    _levels: pd.Categorical | None
     _present: Ints
 
     def _names(self) -> tuple[str, ...]:
@@ -87,7 +87,7 @@ class Nnet(Result):
 
     @property
     def lev(self) -> Array | None:
-        return None if self._classes is None else np.array(self._classes.categories)[self._present]
+        return None if self._levels is None else np.array(self._levels.categories)[self._present]
 
     @property
     def terms(self) -> Terms | None:
@@ -135,13 +135,13 @@ class Nnet(Result):
             outputs = NamedArray(values, *self.fitted_values.dimnames)
         if kind == "raw":
             return outputs
-        if self._classes is None:
+        if self._levels is None:
             raise ValueError('type="class" needs a fit to a factor, or by entropy or softmax')
         codes = np.where(outputs.values[:, 0] > 0.5, self._present[1], self._present[0])
         if self._wiring.outputs > 1:
             with stream() as state:
                 most_probable(state, outputs.values, self._present, codes)
-        return like(self._classes, np.where(np.isnan(outputs.values[:, 0]), -1, codes))
+        return like(self._levels, np.where(np.isnan(outputs.values[:, 0]), -1, codes))
 
     @r_call()
     def _fitted(self) -> NamedArray:
