@@ -1,6 +1,9 @@
 """Local regression and likelihood, as R's locfit package."""
 
 from nprpy._locfit.bands import crit, kappa0, scb
+from nprpy._locfit.density.bandwidths import kdeb, lscv_exact, sjpi
+from nprpy._locfit.density.curve import density_lf
+from nprpy._locfit.density.validation import lscv, lscvplot
 from nprpy._locfit.fit import locfit, locfit_raw, locfit_robust, smooth_lf
 from nprpy._locfit.inspection import (
     hatmatrix,
@@ -23,10 +26,12 @@ __all__ = [
     "cpplot",
     "crit",
     "dat",
+    "density_lf",
     "gcv",
     "gcvplot",
     "hatmatrix",
     "kappa0",
+    "kdeb",
     "lcv",
     "lcvplot",
     "left",
@@ -38,6 +43,9 @@ __all__ = [
     "locfit_raw",
     "locfit_robust",
     "lp",
+    "lscv",
+    "lscv_exact",
+    "lscvplot",
     "none",
     "predict_locfit",
     "preplot",
@@ -45,6 +53,7 @@ __all__ = [
     "right",
     "rv",
     "scb",
+    "sjpi",
     "smooth_lf",
     "xbar",
 ]

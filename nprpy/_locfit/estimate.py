@@ -8,6 +8,7 @@ from nprpy._core.messages import warn
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats
+from nprpy._locfit.density.estimator import influence_divisor, on_log_scale
 from nprpy._locfit.families import contributions, mean_of, response_of
 from nprpy._locfit.fitting import estimator_for, fit_surface
 from nprpy._locfit.kernels.layout import GAUSSIAN
@@ -67,6 +68,7 @@ class LocfitEstimate(Record):
         # R's scores interpolate a local constant linearly, even with `dc`.
         own = self if model.deg else self._replace(surface=surface._replace(cubic=False))
         theta, influence, norm = own.at_data("coef", "infl", "nlx")
+        influence, norm = on_log_scale(sample, model, theta, influence, norm)
 
         def add_up(start: int, stop: int) -> list[float]:
             rows = slice(start, stop)
@@ -96,7 +98,8 @@ class LocfitEstimate(Record):
         theta, wanted = self.linear_predictor(), 2 if studentize else int(cv)
         spread = self.at_data(*("infl", "nlx")[:wanted]) if wanted else []
         if cv:
-            theta -= spread[0] * contributions(sample, model, theta).slope
+            slope = contributions(sample, model, theta).slope
+            theta -= spread[0] * slope / influence_divisor(sample, model)
         values = self._residuals_at(theta, kind)
         if not studentize:
             return values

@@ -37,7 +37,8 @@ def locfit(
     ----------
     formula : str
         Such as ``"y ~ x + z"`` or ``"y ~ lp(x, nn=0.3, deg=1)"``. The predictors are its distinct
-        variables, and must be numeric. Rows with a missing value are dropped.
+        variables, and must be numeric. Rows with a missing value are dropped. ``"~ x"`` estimates
+        a density.
     data : DataFrame or dict, optional
     weights, cens, base : array_like or str, optional
         As for `locfit_raw`. A string is evaluated in `data`.
@@ -97,7 +98,8 @@ def locfit_raw(
     ----------
     x : array_like
         A vector, a matrix with a column per predictor, or the result of `lp`.
-    y : array_like
+    y : array_like, optional
+        Without it, the density of `x` is estimated.
     weights : array_like, optional
         Prior weights for the Gaussian family. For the others they are the number of trials, the
         exposure or the shape, and `y` is a total with mean ``weights * fitted(fit)``.
@@ -125,12 +127,17 @@ def locfit_raw(
     family : str
         "gaussian", "binomial", "poisson", "gamma" or "geometric". A leading "q" estimates the
         dispersion. The default is "binomial" for a logical response, and otherwise "qgaussian".
+        Without a response, "density" (the default) or "rate".
     link : str, default "default"
         Or "canonical", "identity", "log", "logit", "inverse", "sqrt" or "arcsin".
     xlim : array_like or dict
         All lower limits and then all upper, or pairs by name. Rows outside get no weight.
+    renorm : bool, default False
+        Rescale a density of one variable so that it integrates to 1.
     ev : structure or array_like, default rbox()
         From `rbox`, `lfgrid`, `dat`, `xbar` or `none`; or points, one column each.
+    mint : int, default 20
+        The intervals on each axis, where a density is integrated by Simpson's rule.
     maxit : int, default 20
         The most Newton steps at a vertex.
     sty : str or list

@@ -4,6 +4,8 @@ import numpy as np
 
 from nprpy._core.messages import warn
 from nprpy._core.types import Floats, Ints
+from nprpy._locfit.density.estimator import LocalDensity
+from nprpy._locfit.density.integral import renormalise
 from nprpy._locfit.estimator import Estimator, LocalFits, invert
 from nprpy._locfit.families import is_least_squares
 from nprpy._locfit.kernels.layout import (
@@ -43,7 +45,7 @@ _TROUBLE = {
 def estimator_for(sample: LocfitSample, model: LocfitModel, rough: bool = False) -> Estimator:
     """What fits the model's family. With `rough` it serves the model's own bandwidth only."""
     if model.family in (DENSITY, RATE):
-        raise NotImplementedError("density and rate estimation are not implemented")
+        return LocalDensity(sample, model, rough)
     if model.renorm:
         raise ValueError("'renorm' applies to density estimates only")
     regression = LeastSquares if is_least_squares(sample, model) else LocalLikelihood
@@ -60,6 +62,8 @@ def fit_surface(estimator: Estimator, sample: LocfitSample, model: LocfitModel) 
     if mesh.pseudo is not None:
         fitted, table = table, np.zeros((len(points), table.shape[1]))
         table[:, column_of("band", len(sample.x))], table[mesh.real()] = points[:, -1], fitted
+    if model.renorm:
+        renormalise(mesh, table, model)
     return LocfitSurface(
         mesh=mesh, table=table, polynomial=polynomial, cubic=model.deg > 0 or model.dc
     )

@@ -13,6 +13,7 @@ import numpy as np
 from nprpy._core import weights
 from nprpy._core.messages import warn
 from nprpy._core.types import Floats, Ints
+from nprpy._locfit.density.rules import simpson_weights
 from nprpy._locfit.estimator import Estimator, invert
 from nprpy._locfit.kernels.layout import CURVE, PRIOR
 from nprpy._locfit.mesh import grid_points
@@ -128,13 +129,8 @@ def _simpson(values: Floats) -> float:
     values = np.array(values)
     values[~np.isfinite(values)] = 0.0
     while values.ndim:
-        values = values @ _simpson_weights(values.shape[-1])
+        values = values @ simpson_weights(values.shape[-1])
     return float(values)
-
-
-@functools.cache
-def _simpson_weights(count: int) -> Floats:
-    return np.array([1, *[4, 2] * (count // 2 - 1), 4, 1]) / (3 * (count - 1))
 
 
 def _integrate(gram: Floats, d: int) -> Floats:

@@ -1,0 +1,1 @@
+"""Local likelihood estimates of densities and rates, and bandwidths for kernel estimates."""

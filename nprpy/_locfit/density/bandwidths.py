@@ -1,0 +1,198 @@
+"""Bandwidths for the Gaussian kernel estimate of a density."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from nprpy._core import checks, weights
+from nprpy._core.attributes import term_of
+from nprpy._core.brent import find_root
+from nprpy._core.limits import require_time
+from nprpy._core.named import NamedArray
+from nprpy._core.selection import interquartile_range
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._core.weights import GAUSSIAN_FACTOR
+from nprpy._locfit.density.pairs import ROOT_2, Pairs
+from nprpy._locfit.options import KERNELS, choose
+
+#: At a bandwidth, a value by which to compare it, and a function that is 0 at a solution.
+Method = Callable[[float], tuple[float, float]]
+
+_METHODS = ("AIC", "LCV", "LSCV", "BCV", "SJPI", "GKK")
+_TAKE_FIRST_ROOT = ("BCV", "SJPI", "GKK")
+_GRID_POINTS = 11
+_TOLERANCE = 1e-10
+
+
+@r_call("locfit::lscv.exact")
+def lscv_exact(x: Data, h: float = 0) -> Floats:
+    """Exact least-squares cross-validation of a Gaussian kernel estimate, as R's ``lscv.exact``.
+
+    Parameters
+    ----------
+    x : array_like
+        The sample, or ``lp(x, h=)``.
+    h : float
+        The bandwidth, which is 2.5 standard deviations of the kernel.
+
+    Returns
+    -------
+    ndarray
+        The criterion and the degrees of freedom.
+
+    Examples
+    --------
+    >>> from nprpy import data, lscv_exact
+    >>> lscv_exact(data("faithful").eruptions, 0.5).round(3)
+    array([-0.418,  6.53 ])
+    """
+    if (term := term_of(x)) is not None and term.kind == "lp":
+        if checks.number(h, "h"):
+            raise TypeError("R would ignore 'h' beside lp(); write h= inside lp()")
+        h = term.settings["alpha"][1]
+    pairs = Pairs(x)
+    sd = pairs.bandwidth(h, "h") / GAUSSIAN_FACTOR
+    df = pairs.influences(sd).sum()
+    return np.array([pairs.lscv(sd)[0] / pairs.unit, df])
+
+
+@r_call("locfit::kdeb")
+def kdeb(
+    x: Data,
+    h0: float | None = None,
+    h1: float | None = None,
+    meth: str | Sequence[str] = _METHODS,
+    kern: str = "gauss",
+    gf: float = GAUSSIAN_FACTOR,
+) -> NamedArray:
+    """Six bandwidth selectors for a Gaussian kernel estimate, as R's ``kdeb``.
+
+    Parameters
+    ----------
+    x : array_like
+    h0, h1 : float, optional
+        The range of the search, for the *standard deviation* of the kernel. By default it runs
+        from 0.01 to 1 times that of `x`. Where it holds no solution, an end is returned.
+    meth : str or list
+        Any of Akaike's criterion "AIC"; likelihood, least-squares and biased cross-validation
+        "LCV", "LSCV" and "BCV"; and the plug-in rules of Sheather and Jones "SJPI", and of Gasser,
+        Kneip and Köhler "GKK".
+    kern, gf
+        Only the defaults are accepted.
+
+    Returns
+    -------
+    NamedArray
+        Each method's bandwidth as `locfit` takes it: 2.5 standard deviations.
+
+    References
+    ----------
+    Loader, C. (1999). *Local Regression and Likelihood*, chapter 10. Springer.
+
+    Examples
+    --------
+    >>> from nprpy import data, kdeb
+    >>> kdeb(data("faithful").eruptions).round(3)
+      AIC   LCV  LSCV   BCV  SJPI   GKK
+    0.206 0.257 0.257 0.394 0.381 0.446
+    """
+    if choose(kern, "kern", KERNELS) != weights.GAUSSIAN:
+        raise NotImplementedError("kdeb(): 'kern' is implemented for the Gaussian kernel only")
+    if checks.number(gf, "gf") != GAUSSIAN_FACTOR:
+        raise TypeError("kdeb(): R would ignore 'gf'; multiply the result by gf / 2.5")
+    names = [checks.option(name, "meth", _METHODS) for name in np.ravel(meth).tolist()]
+    pairs = Pairs(x)
+    if pairs.x[0] == pairs.x[-1]:
+        raise ValueError("'x' is constant, so it has no bandwidth")
+    sd = float(pairs.x.std(ddof=1))
+    low = 0.01 * sd if h0 is None else pairs.bandwidth(h0, "h0")
+    high = sd if h1 is None else pairs.bandwidth(h1, "h1")
+    if low >= high:
+        ends = f"{low * pairs.unit:g} and {high * pairs.unit:g}"
+        raise ValueError(f"'h0' must be below 'h1', but they are {ends}")
+    methods = [functools.cache(_method(pairs, name)) for name in names]
+    grid = [low * (high / low) ** (k / (_GRID_POINTS - 1)) for k in range(_GRID_POINTS)]
+    for point in grid:  # point by point, because the methods share their sums
+        for method in methods:
+            method(point)
+    chosen = [
+        _solve(method, grid, name in _TAKE_FIRST_ROOT)
+        for name, method in zip(names, methods, strict=True)
+    ]
+    return NamedArray(GAUSSIAN_FACTOR * pairs.unit * np.array(chosen), names)
+
+
+def _method(pairs: Pairs, name: str) -> Method:
+    criteria = {"AIC": pairs.aic, "LCV": pairs.lcv, "LSCV": pairs.lscv, "BCV": pairs.bcv}
+    if name in criteria:
+        return criteria[name]
+    factor, power = ROOT_2 * pairs.n**0.1, 1.0
+    if name == "SJPI":
+        if not (k := pairs.n // 4):
+            raise ValueError(f"'x' must have at least 4 values for SJPI, but has {pairs.n}")
+        ratio = pairs.roughness_ratio(float(pairs.x[-k] - pairs.x[k - 1]))
+        factor, power = (6 * ROOT_2 * ratio) ** (1 / 7), 5 / 7
+
+    def equation(sd: float) -> tuple[float, float]:
+        pilot = factor * sd**power
+        return pairs.roughness(pilot), math.log(pairs.plug_in(pilot) / sd)
+
+    return equation
+
+
+def _solve(method: Method, grid: list[float], take_first: bool) -> float:
+    """The first or the best root between points of the grid, or else one of its ends."""
+    roots = []
+    for low, high in zip(grid, grid[1:], strict=False):
+        at_low, at_high = method(low)[1], method(high)[1]
+        if (at_low < 0) != (at_high < 0):
+            ends = low, high, at_low, at_high
+            roots.append(find_root(lambda sd: method(sd)[1], *ends, _TOLERANCE * low).x)
+            if take_first:
+                break
+    if roots:
+        return min(roots, key=lambda root: method(root)[0])
+    return grid[0] if method(grid[-2])[0] < method(grid[-1])[0] else grid[-1]
+
+
+@r_call("locfit::sjpi")
+def sjpi(x: Data, a: Data) -> NamedArray:
+    """The two curves whose crossing is Sheather and Jones' bandwidth, as R's ``sjpi``.
+
+    Parameters
+    ----------
+    x : array_like
+    a : array_like
+        Pilot bandwidths. All bandwidths here are standard deviations of the Gaussian kernel.
+
+    Returns
+    -------
+    NamedArray
+        A row for each pilot. The columns are the plug-in bandwidth ``h``, the pilot ``a``, the
+        pilot that Sheather and Jones assume for that ``h``, and ``s``, the estimate of ∫f″².
+
+    References
+    ----------
+    Sheather, S. J. and Jones, M. C. (1991). A reliable data-based bandwidth selection method for
+    kernel density estimation. *Journal of the Royal Statistical Society B* 53, 683-690.
+
+    Examples
+    --------
+    >>> from nprpy import data, sjpi
+    >>> sjpi(data("faithful").eruptions, [0.2, 0.3]).round(3)
+             h   a            s
+    [1,] 0.142 0.2 0.218 18.199
+    [2,] 0.175 0.3 0.253  6.402
+    """
+    pairs, given = Pairs(x), checks.numeric_vector(a, "a")
+    require_time(100.0 * pairs.n * len(given), f"{len(given):,} pilot bandwidths", "use fewer")
+    pilots = [ROOT_2 * pairs.bandwidth(pilot, "a") for pilot in given.tolist()]
+    ratio, unit = pairs.roughness_ratio(interquartile_range(pairs.x)), pairs.unit
+    h, s = np.array([list(map(method, pilots)) for method in (pairs.plug_in, pairs.roughness)])
+    assumed = 1.357 * ratio ** (1 / 7) * h ** (5 / 7) / ROOT_2
+    with np.errstate(over="ignore"):
+        table = np.column_stack([h * unit, given, assumed * unit, s * np.float64(unit) ** -5])
+    return NamedArray(table, None, ("h", "a", "", "s"))

@@ -1,0 +1,139 @@
+"""The compiled steps of a local density fit."""
+
+import math
+
+from nprpy._core.fastmath import exp
+from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.symmetric import sweep_inverse
+from nprpy._core.types import Floats, Ints
+from nprpy._core.weights import apply_weight
+from nprpy._locfit.kernels.layout import FITTED, NOT_CONVERGED, STALLED
+
+#: The rows of the table of nodes: the weight function, that times the rule's weight, the share of
+#: the tilted weight function, and then the monomials.
+_WEIGHT, _MASS, _SHARE, MONOMIALS = 0, 1, 2, 3
+
+#: A step may lower the likelihood by this many tolerances.
+_ALLOWED_FALL = 1e3
+_SHORTEST_STEP = 1e-12
+_SINGULAR = 1e-16
+# Nodes on the edge of the window stay inside it, however they are rounded.
+_INSIDE = 1 - 1e-15
+
+
+@kernel(**CALLEE)
+def _lay_nodes(breaks: Floats, rule: Floats, kind: int, steps: Ints, nodes: Floats) -> int:
+    """Map a rule on the unit cube to each panel, and keep the nodes that have weight."""
+    d, p, count = breaks.shape[1], len(steps), 0
+    for panel in range(len(breaks) - 1):
+        for i in range(rule.shape[1]):
+            mass, square = rule[d, i], 0.0
+            for j in range(d):
+                width = breaks[panel + 1, j] - breaks[panel, j]
+                u = breaks[panel, j] + width * rule[j, i]
+                mass, square = mass * width, square + u * u
+                if p > 1:
+                    nodes[MONOMIALS + 1 + j, count] = u
+            nodes[_WEIGHT, count], nodes[_MASS, count] = math.sqrt(square) * _INSIDE, mass
+            count += (mass > 0) & (nodes[_WEIGHT, count] <= 1)
+    apply_weight(kind, nodes[_WEIGHT], count)
+    for i in range(count):
+        nodes[_MASS, i] *= nodes[_WEIGHT, i]
+        nodes[MONOMIALS, i] = 1.0
+    for k in range(d + 1, p):
+        parent, axis = MONOMIALS + steps[k, 0], MONOMIALS + 1 + steps[k, 1]
+        for i in range(count):
+            nodes[MONOMIALS + k, i] = nodes[parent, i] * nodes[axis, i]
+    return count
+
+
+@kernel(fastmath=REORDER, **CALLEE)
+def _normalise(coefs: Floats, means: Floats, nodes: Floats, count: int) -> float:
+    """Set the constant so that the shares add up to 1. Returns the mean log-likelihood."""
+    shares, masses = nodes[_SHARE], nodes[_MASS]
+    like, top, total = 0.0, -math.inf, 0.0
+    for i in range(count):
+        shares[i] = 0.0
+    for k in range(1, len(coefs)):
+        coef, monomial = coefs[k], nodes[MONOMIALS + k]
+        like += coef * means[k]
+        for i in range(count):
+            shares[i] += coef * monomial[i]
+    for i in range(count):
+        top = shares[i] if shares[i] > top else top
+    for i in range(count):
+        shares[i] = masses[i] * exp(shares[i] - top)
+        total += shares[i]
+    factor = 1 / total
+    for i in range(count):
+        shares[i] *= factor
+    coefs[0] = -top - math.log(total)
+    return like + coefs[0]
+
+
+@kernel(fastmath=REORDER, **CALLEE)
+def _moments(nodes: Floats, count: int, out: Floats) -> None:
+    shares = nodes[_SHARE]
+    for a in range(len(out)):
+        for b in range(a + 1):
+            first, second, total = nodes[MONOMIALS + a], nodes[MONOMIALS + b], 0.0
+            for i in range(count):
+                total += shares[i] * first[i] * second[i]
+            out[a, b] = out[b, a] = total
+
+
+@kernel(**LEAN)
+def match_moments(
+    breaks: Floats,
+    rule: Floats,
+    kind: int,
+    steps: Ints,
+    means: Floats,
+    tolerances: Floats,
+    maxit: int,
+    coefs: Floats,
+    moments: Floats,
+    spread: Floats,
+    status: Ints,
+    nodes: Floats,
+    work: Floats,
+) -> None:
+    """Fill in a `Tilt` by Newton's method, from `coefs` of 0. `work` is (p + 2) × p.
+
+    Each site is integrated by `rule` between consecutive rows of its `breaks`.
+    """
+    p, count = len(steps), 0
+    inverse, start, step = work[:p], work[p], work[p + 1]
+    for s in range(len(coefs)):
+        moved = s == 0
+        for panel in range(breaks.shape[1] if s else 0):
+            for j in range(breaks.shape[2]):
+                moved |= breaks[s, panel, j] != breaks[s - 1, panel, j]
+        if moved:
+            count = _lay_nodes(breaks[s], rule, kind, steps, nodes)
+        like = _normalise(coefs[s], means[s], nodes, count)
+        _moments(nodes, count, moments[s])
+        status[s] = NOT_CONVERGED if maxit else FITTED
+        for _ in range(maxit):
+            if not sweep_inverse(moments[s], inverse, _SINGULAR):
+                status[s] = STALLED
+                break
+            for j in range(p):
+                start[j], step[j] = coefs[s, j], 0.0
+                for k in range(1, p):
+                    step[j] += inverse[j, k] * (means[s, k] - moments[s, 0, k])
+            before, share = like, 1.0
+            while True:
+                for j in range(p):
+                    coefs[s, j] = start[j] + share * step[j]
+                like = _normalise(coefs[s], means[s], nodes, count)
+                if like > before - _ALLOWED_FALL * tolerances[s] or share == 0:
+                    break
+                share = share / 10 if share > _SHORTEST_STEP else 0.0
+            _moments(nodes, count, moments[s])
+            if abs(like - before) < tolerances[s]:
+                status[s] = FITTED if share else STALLED
+                break
+        for i in range(count):
+            nodes[_SHARE, i] *= nodes[_WEIGHT, i]
+        _moments(nodes, count, spread[s])
