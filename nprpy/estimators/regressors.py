@@ -43,7 +43,7 @@ class LocalPolynomialRegressor(Regressor):
 
 @dataclass(eq=False, repr=False)
 class SmoothSplineRegressor(Regressor):
-    """A cubic smoothing spline in one column, which needs four distinct values, by `smooth_spline`."""
+    """`smooth_spline` in one column, which needs four distinct values."""
 
     _most_columns = 1
 
