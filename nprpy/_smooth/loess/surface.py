@@ -4,7 +4,7 @@ Both work on the observations in the design's sorted order, and on points in its
 """
 
 from collections.abc import Callable, Iterator
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy
@@ -41,7 +41,8 @@ class LoessSurface(Record):
         old = self.fits
         slopes = old.coefficients.shape[1] > 1
         fits = self.design.fit(y, weights, old.centres, old.radii, slopes=slopes)
-        return type(self)(**vars(self) | {"y": y, "weights": weights, "fits": fits})
+        fields: dict[str, Any] = vars(self) | {"y": y, "weights": weights, "fits": fits}
+        return type(self)(**fields)
 
     def observations(self) -> Floats:
         """The predictors as points."""
