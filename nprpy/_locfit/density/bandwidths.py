@@ -1,6 +1,7 @@
 """Bandwidths for the Gaussian kernel estimate of a density."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Sequence
 
@@ -146,7 +147,7 @@ def _method(pairs: Pairs, name: str) -> Method:
 def _solve(method: Method, grid: list[float], take_first: bool) -> float:
     """The first or the best root between points of the grid, or else one of its ends."""
     roots = []
-    for low, high in zip(grid, grid[1:], strict=False):
+    for low, high in itertools.pairwise(grid):
         at_low, at_high = method(low)[1], method(high)[1]
         if (at_low < 0) != (at_high < 0):
             ends = low, high, at_low, at_high

@@ -30,8 +30,8 @@ _LOG_ZERO = -1000.0
 #: The change in likelihood that ends iteration, for weights that average 1; and the least change
 #: in the mean log-likelihood that rounding lets one see.
 _TOLERANCE, _ROUNDING = 1e-6, 1e-12
-#: The kernels whose variance R takes from a sum over the data, rather than from an integral.
-_SUMMED = (weights.TRIANGULAR, weights.TRIWEIGHT)
+#: R takes the variance from an integral, but from the data for these kernels and quasi families.
+_SUMMED = (weights.TRIANGULAR, weights.TRIWEIGHT, weights.QUQU, weights.SIX_CUBE)
 _CUBE = np.array([[-1.0], [1.0]])
 
 
@@ -134,11 +134,15 @@ class LocalDensity(Estimator):
         goals = Goals(totals / mass[:, None], boxes, tolerances)
         found = tilt(model, self.windows.basis, goals, model.maxit if model.deg else 0)
         coefs, scale = found.coefs, mass[:, None, None]
+        if found.status.any():  # a fit that has run away would swamp the cells beside it
+            lost = (found.status > 0) & ~(coefs[:, 0] > _LOG_ZERO)
+            coefs[lost], coefs[lost, 0] = 0.0, _LOG_ZERO
         coefs[:, 0] += np.log(mass) - np.log(units).sum(axis=1)
         like = (coefs * totals).sum(axis=1) - mass
         coefs[:, 0] -= math.log(self.total)
-        spread = sums.spread if model.kern in _SUMMED else found.spread * scale
-        sums = Sums(found.moments * scale, spread, sums.gradient, like, mass)
+        sums = sums._replace(information=found.moments * scale, like=like)
+        if not (model.kern in _SUMMED or model.quasi):
+            sums = sums._replace(spread=found.spread * scale, mass=mass)
         return LocalFits(coefs, sums, invert(sums.information), found.status)
 
     def _fit_identity(self, sums: Sums, boxes: Floats, units: Floats) -> LocalFits:

@@ -22,7 +22,7 @@ def check_integrable(model: LocfitModel, name: str) -> None:
         raise NotImplementedError(f"{name} is implemented for one variable only")
 
 
-def integral(mesh: LocfitMesh, table: Floats, model: LocfitModel, power: int) -> float:
+def integral(mesh: LocfitMesh, table: Floats, model: LocfitModel, squared: bool = False) -> float:
     """∫f or ∫f², for an f that is two quadratics on the link scale between each pair of vertices.
 
     A tail continues in a straight line, unless it would rise or cross ``xlim``.
@@ -36,21 +36,22 @@ def integral(mesh: LocfitMesh, table: Floats, model: LocfitModel, power: int) ->
     # In units of the range, the squares of densities and their slopes stay within bounds.
     length, in_logs = float(x[-1] - x[0]), model.link == LOG
     halves = (x[1:] - x[:-1]) / (2 * length)
-    if in_logs:
-        values, slopes = power * (values + math.log(length)), power * length * slopes
-    else:
-        values, slopes = values * length, slopes * length * length
-        values, slopes = values**power, power * values ** (power - 1) * slopes
+    unit = 1.0 if in_logs else length
+    values, slopes = values * unit + in_logs * math.log(length), slopes * unit * length
     lefts, rights = slopes[:-1], slopes[1:]
     if not model.deg:
         lefts = rights = (values[1:] - values[:-1]) / (2 * halves)
+    if squared and in_logs:
+        values, lefts, rights = 2 * values, 2 * lefts, 2 * rights
+    elif squared:
+        values, lefts, rights = values**2, 2 * values[:-1] * lefts, 2 * values[1:] * rights
     between = _log_quadratic if in_logs else _quadratic
     with np.errstate(over="ignore"):
         total = between(halves, values[:-1], values[1:], halves * lefts, halves * rights)
         low, high = (-math.inf, math.inf) if model.xlim is None else model.xlim[:, 0]
         ends = (values[0], lefts[0], x[0] - low), (values[-1], -rights[-1], high - x[-1])
         total += sum(_tail(value, fall, room / length, in_logs) for value, fall, room in ends)
-    return total / length ** (power - 1)
+    return total / length if squared else total
 
 
 def _quadratic(halves: Floats, f0: Floats, f1: Floats, d0: Floats, d1: Floats) -> float:
@@ -81,7 +82,7 @@ def _tail(value: float, fall: float, room: float, in_logs: bool) -> float:
 def renormalise(mesh: LocfitMesh, table: Floats, model: LocfitModel) -> None:
     """Change the vertices' table so that the density integrates to 1."""
     check_integrable(model, "'renorm'")
-    total = integral(mesh, table, model, 1)
+    total = integral(mesh, table, model)
     if not 0 < total < math.inf:
         raise ValueError(
             f"'renorm' cannot rescale an estimate whose integral is {total:g}; widen the bandwidth"

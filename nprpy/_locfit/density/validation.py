@@ -120,4 +120,6 @@ def _score(fit: LocfitEstimate) -> tuple[float, float]:
     density = mean_of(model.link, theta)
     own = density * shares if model.link == LOG else w * influence / total
     left_out = float(((density - own) * (w / (total - w))).sum())
-    return integral(surface.mesh, surface.table, model, 2) - 2 * left_out, float(shares.sum())
+    return integral(surface.mesh, surface.table, model, squared=True) - 2 * left_out, float(
+        shares.sum()
+    )
