@@ -1,8 +1,9 @@
 """Time every workload in R, in nprpy and in the fastest Python peer; list the worst ratio first.
 
 Needs Rscript (or $RSCRIPT) with jsonlite and the packages that the workloads load. Each time is the
-median of warm calls. Memory is the peak that one call adds: R's heap by gc(), and Python's by
-tracemalloc, which sees NumPy's and numba's arrays.
+median of warm calls. Memory is the peak that one call adds: the larger of what the language counts
+(gc() in R, tracemalloc in Python) and, on Linux, the rise in peak resident size. The first misses
+what C code allocates for itself, and the second misses pages that the process already held.
 """
 
 import argparse
@@ -27,6 +28,7 @@ import numpy as np
 from nprpy.testing import assert_matches
 
 HERE = Path(__file__).resolve().parent
+CLEAR_REFS = Path("/proc/self/clear_refs")
 BUDGET_SECONDS = 0.2
 MOST_CALLS = 100
 ANSWER_SIZE = 200
@@ -92,11 +94,23 @@ def median_seconds(code, scope):
     return statistics.median(times)
 
 
+def resident_peak(reset=False):
+    """The peak resident megabytes since the last reset, or 0 where the system does not keep them."""
+    if not CLEAR_REFS.exists():
+        return 0.0
+    if reset:
+        CLEAR_REFS.write_text("5")
+    return int(re.search(r"VmHWM:\s*(\d+)", CLEAR_REFS.with_name("status").read_text())[1]) / 1024
+
+
 def peak_megabytes(code, scope):
-    tracemalloc.start()
+    before = resident_peak(reset=True)
+    eval(code, scope)
+    resident = resident_peak() - before
+    tracemalloc.start()  # in a call of its own, because its records take memory too
     try:
         eval(code, scope)
-        return tracemalloc.get_traced_memory()[1] / 2**20
+        return max(tracemalloc.get_traced_memory()[1] / 2**20, resident)
     finally:
         tracemalloc.stop()
 
@@ -109,7 +123,8 @@ def time_python(workload, r_result, with_peer):
     answer = np.asarray(eval(code, scope), dtype=float).ravel()[:ANSWER_SIZE]
     assert_matches(answer, np.array(r_result["answer"], dtype=float), workload.get("tol", 1e-6))
     timing.ours = median_seconds(code, scope)
-    timing.megabytes = peak_megabytes(code, scope)
+    if timing.is_large:
+        timing.megabytes = peak_megabytes(code, scope)
     if with_peer and "peer" in workload:
         exec(workload.get("peer_setup", ""), scope)
         peer = compile(workload["peer"], workload["name"], "eval")

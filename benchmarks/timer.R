@@ -6,6 +6,13 @@ local({
   pdf(NULL)
   run <- function(code) suppressWarnings(suppressMessages(eval(code, globalenv())))
 
+  # The peak resident megabytes since the last reset, or 0 where the system does not keep them.
+  resident_peak <- function(reset = FALSE) {
+    if (!file.exists("/proc/self/clear_refs")) return(0)
+    if (reset) cat("5", file = "/proc/self/clear_refs")
+    as.numeric(gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1024
+  }
+
   for (workload in job$workloads) {
     setwd(workload$folder)
     rm(list = ls(globalenv()), envir = globalenv())
@@ -20,12 +27,14 @@ local({
       }
       set.seed(2)
       before <- sum(gc(reset = TRUE)[, 2])
+      resident <- resident_peak(reset = TRUE)
       first <- system.time(answer <- run(call), gcFirst = FALSE)[["elapsed"]]
+      resident <- resident_peak() - resident
       memory <- gc()
       count <- max(2, min(job$most_calls, job$budget %/% max(first, 1e-3)))
       list(
         seconds = median(suppressWarnings(suppressMessages(replicate(count, once())))),
-        megabytes = sum(memory[, ncol(memory)]) - before,
+        megabytes = max(sum(memory[, ncol(memory)]) - before, resident),
         answer = I(sub("^NA$", "nan", sprintf("%.17g", head(as.numeric(answer), job$answer_size))))
       )
     }, error = function(e) list(error = conditionMessage(e)))
