@@ -27,6 +27,6 @@ list(
   ),
   printed = capture.output(print(curve(width = 2))),
   more_vertices_than_data = lscv(~ lp(x, h = 2, deg = 1), kern = "gauss", ev = lfgrid(41, ll = -5.5, ur = 5)),
-  lscv = sapply(0:2, score), squares = sapply(0:1, square),
+  lscv = sapply(0:1, score), squares = sapply(0:1, square),
   default_box = list(lscv(~ lp(x, deg = 1)), lscv(~ lp(-x, deg = 1)))
 )

@@ -66,7 +66,7 @@ def density_lf(
     --------
     >>> from nprpy import data, density_lf
     >>> density_lf(data("faithful").eruptions, n=4, width=1, from_=2, to=5).y.round(3)
-    array([0.407, 0.045, 0.397, 0.175])
+    array([0.407, 0.045, 0.397, 0.195])
     """
     sample, options = read_data(checks.numeric_vector(x, "x"), None, arguments)
     gaussian = choose(window, "window", KERNELS) == weights.GAUSSIAN

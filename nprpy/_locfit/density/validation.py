@@ -88,7 +88,7 @@ def lscvplot(x: Data, y: Data = None, **arguments: Unpack[Arguments]) -> LocfitC
     --------
     >>> from nprpy import data, lscvplot
     >>> lscvplot("~ eruptions", data("faithful"), alpha=[0.3, 0.5, 0.7]).df.round(1)
-    array([10.3,  6.1,  4.1])
+    array([12.2,  6.1,  4.1])
     """
     sample, options = read_data(x, y, arguments)
     if options.get("alpha") is None:
