@@ -16,7 +16,6 @@ from nprpy._core.named import NamedArray
 from nprpy._core.result import lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._inference.samples import curve_fields
 from nprpy._smooth.exact.curve_fit import CurveFit
 from nprpy._smooth.exact.fitting import read_sample
 
@@ -163,7 +162,7 @@ def gp_regression(
         lengthscale=lengthscale,
         sigma=sigma,
         nu=smoothness,
-        **curve_fields(sample),
+        **sample.curve_fields(),
     )
     fit._smoother()  # a singular covariance should raise now, not at the first prediction
     return fit

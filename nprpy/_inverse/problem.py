@@ -10,9 +10,9 @@ from nprpy._core.signature import r_call
 from nprpy._core.sums.bandwidth import Search
 from nprpy._core.types import Data, Floats
 from nprpy._formula.scope import Functions
-from nprpy._inference.samples import curve_fields, one_predictor
 from nprpy._inverse.blurring import Kernel, blur, gaussian_blur
 from nprpy._inverse.fit import GivenBasis, InverseProblem, PenaltyScores, basis_values
+from nprpy._smooth.exact.fitting import one_predictor
 
 # As multiples of the largest eigenvalue of ZᵀZ.
 _PENALTIES = np.logspace(-14, 2, 65)
@@ -102,7 +102,7 @@ def inverse_problem(
         _right=right,
         _basis=basis,
         _functions=functions,
-        **curve_fields(sample),
+        **sample.curve_fields(),
     )
 
 

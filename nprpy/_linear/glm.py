@@ -19,7 +19,7 @@ from nprpy._graphics import Par
 from nprpy._linear import anova, report
 from nprpy._linear.families import Family, Response, to_family
 from nprpy._linear.kernels import EPSILON
-from nprpy._linear.model import LinearFit, call_text, linear_frame, require_full_rank
+from nprpy._linear.model import LinearFit, linear_frame, model_call, require_full_rank
 from nprpy._linear.plot import diagnostics
 from nprpy._linear.scoring import GlmControl, Scored, glm_control, null_deviance, score
 from nprpy._linear.summary import GlmSummary, glm_summary
@@ -269,7 +269,7 @@ def glm(
         control=rule,
         assign=design.assign,
         offset=frame.offset,
-        call=call_text("glm", frame.terms.formula, given, family_text(law)),
+        call=model_call("glm", frame.terms.formula, given, family_text(law)),
         terms=frame.terms,
         _trials=response.trials,
         _x=design.x,

@@ -18,7 +18,7 @@ from nprpy._formula.update import Arguments
 from nprpy._graphics import Par
 from nprpy._linear import anova, report
 from nprpy._linear.least_squares import least_squares
-from nprpy._linear.model import LinearFit, call_text, linear_frame, require_full_rank
+from nprpy._linear.model import LinearFit, linear_frame, model_call, require_full_rank
 from nprpy._linear.plot import diagnostics
 from nprpy._linear.smoother import LmSmoother, SoleVariable, sole_variable
 from nprpy._linear.summary import LmSummary, lm_summary
@@ -246,7 +246,7 @@ def lm(
         df_residual=int(observations) - solution.rank,
         assign=design.assign,
         offset=frame.offset,
-        call=call_text("lm", frame.terms.formula, given),
+        call=model_call("lm", frame.terms.formula, given),
         terms=frame.terms,
         y=response,
         _x=design.x,

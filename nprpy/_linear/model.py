@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nprpy._base.missing import NaAction, na_rule
+from nprpy._core import calls
 from nprpy._core.attributes import with_attributes
+from nprpy._core.calls import Code
 from nprpy._core.checks import flag, option, row_positions
 from nprpy._core.coerce import to_floats
 from nprpy._core.messages import warn
@@ -17,9 +19,6 @@ from nprpy._formula.frame import in_data
 from nprpy._formula.scope import Scope
 from nprpy._formula.update import Arguments
 from nprpy._linear.least_squares import LeastSquares
-
-#: The arguments that hold the user's data, in the order in which a call is printed.
-_DATA_ARGUMENTS = ("data", "subset", "weights", "offset")
 
 
 def linear_frame(
@@ -43,12 +42,13 @@ def linear_frame(
     return frame._replace(offset=extra.copy() if frame.offset is None else frame.offset + extra)
 
 
-def call_text(function: str, formula: str, given: dict[str, Any], family: str | None = None) -> str:
-    parts = [f"formula = {formula}", *([f"family = {family}"] if family else [])]
-    for name in _DATA_ARGUMENTS:
-        if (value := given[name]) is not None:
-            parts.append(f"{name} = {value if isinstance(value, str) else name}")
-    return f"{function}({', '.join(parts)})"
+def model_call(
+    function: str, formula: str, given: dict[str, Any], family: str | None = None
+) -> str:
+    shown = {"formula": Code(formula), "family": family and Code(family)}
+    shown["data"] = None if given["data"] is None else Code("data")
+    per_row = {name: calls.in_data(given[name], name) for name in ("subset", "weights", "offset")}
+    return calls.call_text(function, shown | per_row)
 
 
 def require_full_rank(solution: LeastSquares, names: tuple[str, ...], singular_ok: bool) -> None:

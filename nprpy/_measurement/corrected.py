@@ -9,12 +9,12 @@ from nprpy._core.numbers import format_number
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
-from nprpy._inference.samples import curve_fields, one_predictor
 from nprpy._measurement.curvature import REACH, total_curvatures
 from nprpy._measurement.lattice import NODES_PER_BANDWIDTH, STENCIL, to_lattice
 from nprpy._measurement.moments import error_variance
 from nprpy._smooth.exact.curve_fit import CurveFit
 from nprpy._smooth.exact.fit import ExactFit
+from nprpy._smooth.exact.fitting import one_predictor
 from nprpy._smooth.exact.regression import local_polynomial
 
 # Fewer observations than this to a node gain too little from the lattice to give up any digits.
@@ -116,5 +116,5 @@ def bias_corrected_regression(
     h = checks.number(h, "h", above=0)
     naive = local_polynomial(sample.x, sample.y, h, deg)
     return BiasCorrectedRegression(
-        h=h, deg=naive.deg, measerrvar=variance, naive=naive, **curve_fields(sample)
+        h=h, deg=naive.deg, measerrvar=variance, naive=naive, **sample.curve_fields()
     )

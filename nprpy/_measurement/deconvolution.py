@@ -10,10 +10,10 @@ from nprpy._core.messages import warn
 from nprpy._core.numbers import format_number
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._inference.samples import curve_fields, one_predictor
 from nprpy._measurement.lattice import NODES_PER_BANDWIDTH, WIDEST, interpolate, to_lattice
 from nprpy._measurement.moments import error_variance
 from nprpy._smooth.exact.curve_fit import CurveFit
+from nprpy._smooth.exact.fitting import one_predictor
 
 _MARGIN = 64 * NODES_PER_BANDWIDTH
 # Below this share of its peak, a sum is the rounding error of the Fourier transform.
@@ -135,5 +135,5 @@ def deconvolution_regression(
     spectra = np.fft.rfft(lattice, size)[[0, 1, 0]] * np.fft.rfft([circular, circular, circular**2])
     sums = np.fft.irfft(spectra, size)[:, :count].copy()
     return DeconvolutionRegression(
-        h=h, measerrvar=variance, error=law, _sums=sums, **curve_fields(sample)
+        h=h, measerrvar=variance, error=law, _sums=sums, **sample.curve_fields()
     )

@@ -7,8 +7,8 @@ from nprpy._core.named import NamedArray
 from nprpy._core.numbers import format_number
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._inference.samples import curve_fields, one_predictor
 from nprpy._smooth.exact.curve_fit import CurveFit
+from nprpy._smooth.exact.fitting import one_predictor
 
 
 def error_variance(measerrvar: float | None, xerr: Floats) -> float:
@@ -86,5 +86,5 @@ def moment_regression(
         coefficients=NamedArray([sample.y.mean() - slope * x.mean(), slope], names),
         measerrvar=variance,
         reliability=float(1 - variance / total),
-        **curve_fields(sample),
+        **sample.curve_fields(),
     )

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class CurveFit(Result):
-    """A regression fit. A subclass supplies `_estimate`, and gets the generics."""
+    """A regression fit. A subclass supplies `_estimate` or `_values`, and gets the generics."""
 
     #: A vector, or a matrix if there are several predictors.
     x: Floats

@@ -1,27 +1,20 @@
 """The result of `regressogram`, `local_average`, `kernel_regression` and `local_polynomial`."""
 
 import functools
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.coerce import column_names
 from nprpy._core.layout import matrix_text
 from nprpy._core.numbers import format_number
-from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.sums.points import new_points
 from nprpy._core.types import Data, Floats
-from nprpy._formula import Rows, Terms, numeric_predictors
-from nprpy._graphics.estimates import Par, Scores, add_curve, axis_names, plot_estimate
+from nprpy._graphics.estimates import Scores
 from nprpy._smooth.exact.bins import BinMeans
+from nprpy._smooth.exact.curve_fit import CurveFit
 from nprpy._smooth.exact.engine import Engine
 from nprpy._smooth.exact.local import LocalFits
 from nprpy._smooth.exact.smoother import ExactSmoother, evaluate
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _TITLES = {
     "regressogram": "Regressogram",
@@ -31,14 +24,11 @@ _TITLES = {
 }
 
 
-class ExactFit(Result):
+class ExactFit(CurveFit):
     """A linear smoother that is computed exactly wherever it is evaluated."""
 
     #: The name of the function that made the fit.
     method: str
-    #: A vector, or a matrix if there are several predictors.
-    x: Floats
-    y: Floats
     #: The bandwidth; None if it is a matrix.
     h: float | None
     H: Floats | None
@@ -51,51 +41,16 @@ class ExactFit(Result):
     fitted_values: Floats
     #: The leverages, by distinct x or by bin.
     _leverages: Floats
-    _x_names: tuple[str, ...] | None
-    _y_name: str
-    _terms: Terms | None
-    _rows: Rows | None
-
-    @lazy_field
-    def residuals(self) -> Floats:
-        """y less the fitted values."""
-        return self.y - self.fitted_values
-
-    @functools.cached_property
-    def _design(self) -> Floats:
-        return checks.for_kernel(self.x.reshape(len(self.y), -1))
 
     @functools.cached_property
     def _fits(self) -> LocalFits | BinMeans:
         engine = Engine(self.method, self._design, self.kernel, self.deg, self.H, self.origin)
         return engine.fits(self.h)
 
-    def _points(self, newdata: Data) -> Floats:
-        d = self._design.shape[1]
-        if self._terms is not None and column_names(newdata) is not None:
-            newdata = numeric_predictors(self._terms.new_frame(newdata)).x
-        return new_points(newdata, d, self._x_names)
-
-    def _axis_labels(self) -> tuple[str, ...]:
-        return *axis_names(self._x_names, self._design.shape[1]), self._y_name
-
-    def _padded(self, values: Floats) -> Floats:
-        return values if self._rows is None else np.asarray(self._rows.pad(values))
-
     def _smoother(self) -> ExactSmoother:
         return ExactSmoother(
-            self._design, self.y, self.fitted_values, self._leverages, self._fits, self._points
+            self._design, self.y, self.fitted_values, self._leverages, self._fits, self._new_points
         )
-
-    @r_call()
-    def _fitted(self) -> Floats:
-        """The fit at each observation."""
-        return self._padded(self.fitted_values.copy())
-
-    @r_call()
-    def _residuals(self) -> Floats:
-        """y less the fitted values."""
-        return self._padded(self.y - self.fitted_values)
 
     @r_call()
     def _predict(self, newdata: Data = None, deriv: Data = 0) -> Floats:
@@ -112,7 +67,7 @@ class ExactFit(Result):
         """
         axes = self._derivative_axes(deriv)
         if newdata is not None:
-            return np.array(evaluate(self._fits, self.y, self._points(newdata), axes)[0])
+            return np.array(evaluate(self._fits, self.y, self._new_points(newdata), axes)[0])
         if not axes:
             return self._fitted()
         return self._padded(self._fits.groups.spread(evaluate(self._fits, self.y, None, axes)[0]))
@@ -134,37 +89,18 @@ class ExactFit(Result):
         """The fit for drawing, where a break in the curve says what a warning would."""
         return np.array(evaluate(self._fits, self.y, points, quiet=True)[0])
 
-    @r_call()
-    def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
-        """Draw the data and the fitted curve, or contours of a fit to two predictors.
-
-        Parameters
-        ----------
-        ax : matplotlib axes, optional
-        **pars
-            Arguments of `plot`. ``col``, ``lty`` and ``lwd`` apply to the curve.
-        """
-        plot_estimate(self._values, self._design, self.y, self._axis_labels(), ax, pars)
-
-    @r_call()
-    def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
-        """Add the fitted curve to a plot. The arguments are those of `lines`."""
-        add_curve(self._values, self._design, ax, pars)
-
     def _report(self) -> str:
         title = _TITLES[self.method]
         if self.method == "local_polynomial":
             title += f" of degree {self.deg}"
         if self.method in ("kernel_regression", "local_polynomial"):
             title += f", {self.kernel} kernel"
-        lines = [title]
-        if self._terms is not None:
-            lines.append(f"Formula: {self._terms.formula}")
-        lines.append(f"Observations: {len(self.y)}")
+        lines = []
         if self.h is None:
             lines.append(f"Bandwidth matrix:\n{matrix_text(self.H, digits=4)}")
         else:
             chosen = "" if self.scores is None else f" (by {self.scores.criterion.upper()})"
             lines.append(f"Bandwidth: h = {format_number(self.h, 4)}{chosen}")
         nu = float(np.nansum(self._leverages * self._fits.groups.counts))
-        return "\n".join([*lines, f"Effective degrees of freedom: {format_number(nu, 4)}"])
+        lines.append(f"Effective degrees of freedom: {format_number(nu, 4)}")
+        return self._heading(title) + "\n".join(lines)

@@ -1,9 +1,9 @@
 """From a user's arguments to an `ExactFit`."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from nprpy._base.missing import NaAction
+from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
 from nprpy._core.coerce import is_frame
 from nprpy._core.sums.bandwidth import bandwidth_matrix, candidates, extent
@@ -26,6 +26,17 @@ class Sample(NamedTuple):
     y_name: str = "y"
     terms: Terms | None = None
     rows: Rows | None = None
+
+    def curve_fields(self) -> dict[str, Any]:
+        """The fields that every `CurveFit` has."""
+        return {
+            "x": self.x[:, 0] if self.x.shape[1] == 1 else self.x,
+            "y": self.y,
+            "_x_names": self.x_names,
+            "_y_name": self.y_name,
+            "_terms": self.terms,
+            "_rows": self.rows,
+        }
 
 
 def read_sample(x: Data, y: Data, data: Data, subset: Data, na_action: NaAction) -> Sample:
@@ -54,6 +65,14 @@ def read_sample(x: Data, y: Data, data: Data, subset: Data, na_action: NaAction)
     if not columns.size:
         raise ValueError("'x' has no observations")
     return Sample(columns, values, variable_names(x), (variable_names(y) or ("y",))[0])
+
+
+def one_predictor(x: Data, y: Data, data: Data, caller: str) -> Sample:
+    """The observations of ``(x, y)`` or a formula, which must have a single predictor."""
+    sample = read_sample(x, y, data, None, na_omit)
+    if (d := sample.x.shape[1]) > 1:
+        raise ValueError(f"{caller}() takes one predictor, but there are {d}")
+    return sample
 
 
 def fit_exactly(
@@ -95,8 +114,6 @@ def fit_exactly(
     values, leverages = evaluate(fits, y, None)
     fit = ExactFit(
         method=method,
-        x=x[:, 0] if d == 1 else x,
-        y=y,
         h=bandwidth,
         H=matrix,
         deg=deg,
@@ -105,10 +122,7 @@ def fit_exactly(
         scores=scores,
         fitted_values=fits.groups.spread(values),
         _leverages=leverages.copy(),
-        _x_names=sample.x_names,
-        _y_name=sample.y_name,
-        _terms=sample.terms,
-        _rows=sample.rows,
+        **sample.curve_fields(),
     )
     vars(fit).update(_design=x, _fits=fits)  # already at hand; a loaded fit works them out again
     return fit

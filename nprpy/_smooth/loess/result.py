@@ -185,7 +185,7 @@ class Loess(Result):
         wants_errors = checks.flag(se, "se")
         if newdata is None and not wants_errors:
             return self._fitted()
-        x, coordinates = self.x if newdata is None else self._points(newdata), self._coordinates
+        x, coordinates = self.x if newdata is None else self._new_points(newdata), self._coordinates
         if (rule := na_rule(na_action)) == "fail":
             checks.require_finite(x, "newdata", "inf")
         elif rule == "omit":
@@ -210,7 +210,7 @@ class Loess(Result):
     def _values(self, x: Floats) -> Floats:
         return where_reachable(self._coordinates, self._final.values, x)
 
-    def _points(self, newdata: Data) -> Floats:
+    def _new_points(self, newdata: Data) -> Floats:
         if is_frame(newdata) or isinstance(newdata, Mapping):
             return numeric_predictors(self.terms.new_frame(newdata, allow_inf=True)).x
         x, d = checks.numeric_matrix(newdata, "newdata", allow="any"), len(self.xnames)
@@ -222,7 +222,9 @@ class Loess(Result):
     def _smoother(self) -> LoessSmoother:
         if self._robust is not None:
             raise TypeError('a loess fit with family="symmetric" is not linear in the response')
-        return LoessSmoother(self.x, self._coordinates, self._plain, self._weights, self._points)
+        return LoessSmoother(
+            self.x, self._coordinates, self._plain, self._weights, self._new_points
+        )
 
     @r_call()
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
