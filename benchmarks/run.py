@@ -95,7 +95,7 @@ def median_seconds(code, scope):
 
 
 def resident_peak(reset=False):
-    """The peak resident megabytes since the last reset, or 0 where the system does not keep them."""
+    """The peak resident megabytes since the last reset, or 0 where the system keeps none."""
     if not CLEAR_REFS.exists():
         return 0.0
     if reset:

@@ -1,22 +1,25 @@
 """The picture of a linear discriminant analysis: its training rows' scores."""
 
-import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nprpy._base.ticks import pretty
+from nprpy._binning.bandwidths import bw_SJ
+from nprpy._binning.grids import bin_linearly, convolve
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics import Par, lines, mark_pars, new_panel, pairs, rect, text, with_defaults
 from nprpy._graphics.device import PanelState, next_panel, panel_state, subpanel
+from nprpy._random import dnorm
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_HISTOGRAMS = 30
+_CURVE_POINTS = 512
 
 
 def plot_scores(
@@ -58,26 +61,30 @@ def plot_histograms(
     breaks = pretty(score, checks.integer(nbins, "nbins", at_least=1, at_most=10**4))
     samples = [score[groups == g] for g in range(len(names))]
     bars = [np.histogram(sample, breaks, density=True)[0] for sample in samples]
-    # As formulas do for their terms, this finds another family's function by its public name.
-    density = sys.modules["nprpy"].density
-    curves = [] if kind == "histogram" else [density(sample, bw="SJ") for sample in samples]
-    top = np.max(
-        [curve.y.max() for curve in curves] + [bar.max() for bar in bars if kind != "density"]
-    )
+    curves = [] if kind == "histogram" else [_density_curve(sample) for sample in samples]
+    top = np.max([y.max() for _, y in curves] + [bar.max() for bar in bars if kind != "density"])
 
     if kind == "density":
         ax = new_panel(
             breaks, [0, top], ax=ax, **with_defaults(pars, xlab="LD1", ylab="", frame_plot=False)
         )
         for curve in curves:
-            lines(curve.x, curve.y, ax=ax, **mark_pars(pars))
+            lines(*curve, ax=ax, **mark_pars(pars))
         return
     for g, cell in enumerate(_stacked_cells(ax, len(names))):
         labels = with_defaults(pars, xlab=f"group {names[g]}", ylab="", frame_plot=False)
         new_panel(breaks, [0, top], ax=cell, **labels)
         rect(breaks[:-1], 0, breaks[1:], bars[g], col=pars.get("col", 5), ax=cell)
         if curves:
-            lines(curves[g].x, curves[g].y, ax=cell)
+            lines(*curves[g], ax=cell)
+
+
+def _density_curve(sample: Floats) -> tuple[Floats, Floats]:
+    """The Gaussian estimate at Sheather and Jones's bandwidth, to three of those past the data."""
+    h = bw_SJ(sample)
+    x = np.linspace(sample.min() - 3 * h, sample.max() + 3 * h, _CURVE_POINTS)
+    counts = bin_linearly(sample, None, x[0], x[-1], len(x), "share")
+    return x, convolve(counts / len(sample), dnorm(x - x[0], sd=h))
 
 
 def _stacked_cells(ax: "Axes | None", count: int) -> list["Axes"]:

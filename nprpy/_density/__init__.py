@@ -1,6 +1,6 @@
 """Histograms, kernel densities and their bandwidths."""
 
-from nprpy._density.bandwidths import bandwidth_nrd, bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
+from nprpy._binning.bandwidths import bandwidth_nrd, bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
 from nprpy._density.binned import bkde, dpih, dpik
 from nprpy._density.distribution import ecdf
 from nprpy._density.estimate import density

@@ -4,13 +4,7 @@ import math
 
 import numpy as np
 
-from nprpy._core import checks
-from nprpy._core.messages import warn
-from nprpy._core.result import Result
-from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
-from nprpy._core.types import Data, Floats
-from nprpy._density.binning import (
+from nprpy._binning.grids import (
     beyond_grid,
     bin_linearly,
     convolve,
@@ -22,7 +16,13 @@ from nprpy._density.binning import (
     interval,
     lag_products,
 )
-from nprpy._density.sample import Sample, finite_sample, varying_sample
+from nprpy._binning.sample import Sample, finite_sample, varying_sample
+from nprpy._core import checks
+from nprpy._core.messages import warn
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Data, Floats
 
 #: The factor that puts each kernel's bandwidth on a common scale. After the normal, kernel number
 #: p is proportional to (1 − u²)ᵖ.

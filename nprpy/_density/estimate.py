@@ -7,14 +7,9 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 import numpy as np
 
 from nprpy._base.summaries import summary
-from nprpy._core import checks
-from nprpy._core.calls import Code, call_text
-from nprpy._core.messages import warn
-from nprpy._core.result import Result
-from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
-from nprpy._density.bandwidths import bw_bcv, bw_SJ, bw_ucv, scott, silverman
-from nprpy._density.binning import (
+from nprpy._binning.bandwidths import bw_bcv, bw_SJ, bw_ucv, scott, silverman
+from nprpy._binning.grid_kernels import read_between
+from nprpy._binning.grids import (
     GAUSSIAN_REACH,
     bin_linearly,
     convolve,
@@ -22,8 +17,13 @@ from nprpy._density.binning import (
     grid_size,
     grid_step,
 )
-from nprpy._density.grid_kernels import read_between
-from nprpy._density.sample import Sample, scan
+from nprpy._binning.sample import Sample, scan
+from nprpy._core import checks
+from nprpy._core.calls import Code, call_text
+from nprpy._core.messages import warn
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
 from nprpy._graphics import Par, abline, plot_default, with_defaults
 from nprpy._graphics.coordinates import name_of
 

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._base.ticks import round_ticks
+from nprpy._binning.grids import accumulate
+from nprpy._binning.sample import Sample, scan
+from nprpy._binning.scan_kernels import add_to_classes, index_edges
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.numbers import signif
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._density.binning import accumulate
-from nprpy._density.sample import Sample, scan
-from nprpy._density.scan_kernels import add_to_classes, index_edges
 from nprpy._graphics import (
     Par,
     all_or_nothing,

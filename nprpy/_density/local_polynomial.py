@@ -4,12 +4,8 @@ import math
 
 import numpy as np
 
-from nprpy._core import checks
-from nprpy._core.messages import warn
-from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats, Ints
-from nprpy._density.binned import BinnedCurve
-from nprpy._density.binning import (
+from nprpy._binning.grid_kernels import solve_moments
+from nprpy._binning.grids import (
     beyond_grid,
     bin_linearly,
     even_grid,
@@ -18,8 +14,12 @@ from nprpy._density.binning import (
     interval,
     sliding_sums,
 )
-from nprpy._density.grid_kernels import solve_moments
-from nprpy._density.sample import finite_sample
+from nprpy._binning.sample import finite_sample
+from nprpy._core import checks
+from nprpy._core.messages import warn
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._density.binned import BinnedCurve
 
 #: Where the normal weights are cut off, in bandwidths.
 _REACH = 4

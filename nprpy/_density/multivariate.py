@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nprpy._binning.grid_kernels import add_normal_boxes, interpolate, normal_sums
+from nprpy._binning.grids import GAUSSIAN_REACH, accumulate, even_grid, grid_size, grid_step
 from nprpy._core import checks, limits
 from nprpy._core.coerce import column_names
 from nprpy._core.named import NamedArray
@@ -15,8 +17,6 @@ from nprpy._core.sums.bandwidth import bandwidth_matrix, whiten
 from nprpy._core.sums.points import new_points
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats
-from nprpy._density.binning import GAUSSIAN_REACH, accumulate, even_grid, grid_size, grid_step
-from nprpy._density.grid_kernels import add_normal_boxes, interpolate, normal_sums
 from nprpy._graphics import Par, contour, image, lines, persp, plot_default, with_defaults
 from nprpy._graphics.coordinates import name_of
 

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nprpy._binning.bandwidths import scott
+from nprpy._binning.grid_kernels import gaussian_rows
+from nprpy._binning.grids import accumulate, even_grid, grid_size, grid_step, interval
+from nprpy._binning.sample import finite_sample
+from nprpy._binning.scan_kernels import add_to_plane
 from nprpy._core import checks, limits
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._density.bandwidths import scott
 from nprpy._density.binned import sampled_kernel
-from nprpy._density.binning import accumulate, even_grid, grid_size, grid_step, interval
-from nprpy._density.grid_kernels import gaussian_rows
-from nprpy._density.sample import finite_sample
-from nprpy._density.scan_kernels import add_to_plane
 from nprpy._graphics import Par, contour
 
 if TYPE_CHECKING:

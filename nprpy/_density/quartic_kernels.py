@@ -1,9 +1,9 @@
 """The quartic fits that `dpill` starts from."""
 
+from nprpy._binning.scan_kernels import shifted
 from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.symmetric import sweep_inverse
 from nprpy._core.types import Floats
-from nprpy._density.scan_kernels import shifted
 
 
 @kernel(fastmath=REORDER, _nrt=False)

@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nprpy._binning.grids import grid_size, grid_step, interval, sliding_sums
+from nprpy._binning.sample import finite_sample
 from nprpy._core import checks, limits
 from nprpy._core.signature import r_call
 from nprpy._core.sorting import sort_with_order, take
 from nprpy._core.threads import map_tasks
 from nprpy._core.types import Data, Floats
 from nprpy._core.units import binary_unit
-from nprpy._density.binning import grid_size, grid_step, interval, sliding_sums
 from nprpy._density.local_polynomial import (
     bin_regression,
     fit_binned,
     weighted_powers,
 )
 from nprpy._density.quartic_kernels import fit_quartic
-from nprpy._density.sample import finite_sample
 
 _ROOT_PI = math.sqrt(math.pi)
 _VARIANCE_CONSTANT = 4 * (0.5 + 2 * math.sqrt(2) - 4 * math.sqrt(3) / 3) / math.sqrt(math.tau)

@@ -2,7 +2,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from nprpy import data, lda, plot, predict
+from nprpy import data, density, lda, plot, predict
 from nprpy.testing import assert_matches
 
 
@@ -37,3 +37,13 @@ def test_densities_share_a_panel(fit):
     curves = [line.get_xydata() for line in plt.gca().lines if len(line.get_xdata()) > 100]
     modes = [curve[curve[:, 1].argmax(), 0] for curve in curves]
     np.testing.assert_allclose(modes, [7.6, -1.8, -5.8], atol=0.7)  # the groups' mean scores
+
+
+def test_each_curve_is_the_density_of_its_group(fit):
+    plot(fit, dimen=1, type="density")
+    curves = [line.get_xydata() for line in plt.gca().lines if len(line.get_xdata()) > 100]
+    scores = predict(fit).x[:, 0].reshape(3, 50)
+    for curve, group in zip(curves, scores, strict=True):
+        expected = density(group, bw="SJ")
+        # The two are binned on different grids.
+        np.testing.assert_allclose(curve, np.column_stack([expected.x, expected.y]), atol=1e-3)

@@ -7,11 +7,11 @@ from typing import Literal
 
 import numpy as np
 
+from nprpy._binning.grid_kernels import even_gaussian_sum, fill_evenly, window_sums
+from nprpy._binning.scan_kernels import add_to_cells, cells_to_grid
 from nprpy._core import checks, limits
 from nprpy._core.threads import map_blocks, map_tasks
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._density.grid_kernels import even_gaussian_sum, fill_evenly, window_sums
-from nprpy._density.scan_kernels import add_to_cells, cells_to_grid
 
 #: Standard deviations beyond which a normal density is lost in the rounding of its peak.
 GAUSSIAN_REACH = 8.6

@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import numpy as np
 
+from nprpy._binning.grids import accumulate, grid_size, hermite_sum, lag_products
+from nprpy._binning.sample import Sample, finite_sample, varying_sample
+from nprpy._binning.scan_kernels import add_to_bins
 from nprpy._core import checks
 from nprpy._core.brent import find_root, minimise
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._core.units import binary_unit
-from nprpy._density.binning import accumulate, grid_size, hermite_sum, lag_products
-from nprpy._density.sample import Sample, finite_sample, varying_sample
-from nprpy._density.scan_kernels import add_to_bins
 
 #: Up to this sample size bins are R's, whose bin around 0 is twice as wide as the rest. In larger
 #: samples that bin would pass for a heap of ties, and drag the bandwidth down.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nprpy._binning.scan_kernels import collect_between, extremes, mean_and_squares
 from nprpy._core import checks
 from nprpy._core.selection import order_statistics
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._core.units import binary_unit
-from nprpy._density.scan_kernels import collect_between, extremes, mean_and_squares
 
 _WORTH_BRACKETING = 30_000
 _WIDEST = 1e300
