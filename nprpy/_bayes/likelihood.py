@@ -90,13 +90,13 @@ def stationary_parameters(
     pilot = np.argsort(x[:, 0])[_pilot_rows(len(y))]
     table = np.array([misfits(pilot, length, ratios) for length in lengths])
     i, j = np.unravel_index(table.argmin(), table.shape)
-    options: Any = {"initial_tr_radius": 0.5, "final_tr_radius": 0.1 / len(y) ** 0.6}
-    found = scipy.optimize.minimize(
+    minimize: Any = scipy.optimize.minimize  # its stubs reject these arguments
+    found = minimize(
         lambda at: misfits(slice(None), at[0], at[1:])[0],
         [lengths[i], ratios[j]],
         method="COBYQA",
         bounds=[(lengths[0] - 2 * (len(lengths) > 1), lengths[-1]), (ratios[0], ratios[-1])],
-        options=options,
+        options={"initial_tr_radius": 0.5, "final_tr_radius": 0.1 / len(y) ** 0.6},
     )
     length, ratio = lengthscale or span * math.exp(found.x[0]), math.exp(found.x[1])
     scale, sigma = own.settle(ratio, evidence(Correlation(length, nu), x, values)(ratio)[1], len(y))

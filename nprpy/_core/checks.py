@@ -45,7 +45,7 @@ def for_kernel(array: Array, *, copy: bool = False) -> Array:
 
 def all_finite(array: Floats) -> bool:
     """Whether no value is NaN or infinite."""
-    return np.count_nonzero(np.isfinite(array)) == array.size  # twice as fast as all() when short
+    return bool(np.count_nonzero(np.isfinite(array)) == array.size)  # faster than all() when short
 
 
 def require_finite(array: Floats, name: str, allow: Allow = "none") -> Floats:
