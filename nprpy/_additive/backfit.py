@@ -15,6 +15,7 @@ from nprpy._core.numbers import format_number
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.sums.points import new_points
+from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats
 from nprpy._core.units import norm
 from nprpy._formula import Rows, Terms, numeric_predictors
@@ -49,6 +50,7 @@ class Backfit(Result):
     _x_names: tuple[str, ...] | None
     _terms: Terms | None
     _rows: Rows | None
+    _time_unit: int
 
     @lazy_field
     def fitted_values(self) -> Floats:
@@ -75,6 +77,7 @@ class Backfit(Result):
             return self._padded(self.fitted_values if is_total else self.components)
         if self._terms is not None and column_names(newdata) is not None:
             newdata = numeric_predictors(self._terms.new_frame(newdata)).x
+        require_same_times(self._time_unit, newdata, "newdata")
         points = new_points(newdata, len(self.fits), self._x_names)
         parts = np.full(points.shape, np.nan)
         for j, column in enumerate(points.T):
@@ -210,6 +213,7 @@ def backfit(
         converged=bool(moved <= tolerance),
         _centres=centres,
         _x_names=sample.x_names,
+        _time_unit=sample.time_unit,
         _terms=sample.terms,
         _rows=sample.rows,
     )

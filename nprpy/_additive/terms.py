@@ -53,7 +53,9 @@ def s(
     column = to_column(x, "x")
     if levels is not None:
         given = Variable("x", column, "factor")
-        column = with_levels(given, list(levels), True, unknown_is_missing=False).values
+        column = with_levels(
+            given, checks.entries(levels, "levels"), True, unknown_is_missing=False
+        ).values
     replay = {}
     if isinstance(column, pd.Categorical) and column.ordered:
         replay = {"levels": column.categories.tolist()}

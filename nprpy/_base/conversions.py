@@ -197,7 +197,7 @@ def paste(*values: Data, sep: str = " ", collapse: str | None = None) -> Any:
     >>> paste("x", [1.0, 2.0], sep="", collapse=" + ")
     'x1 + x2'
     """
-    for name, joint in (("sep", sep), ("collapse", collapse or "")):
+    for name, joint in (("sep", sep), ("collapse", "" if collapse is None else collapse)):
         if not isinstance(joint, str):
             raise TypeError(f"{name!r} must be text, but is {joint!r}")
     given = [flat(value, "...") for value in values]

@@ -15,6 +15,7 @@ from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
+from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
 
 
@@ -36,6 +37,12 @@ def _points(x: Data, y: Data) -> tuple[Floats, Floats]:
     checks.same_length(x=xs, y=ys)
     gaps = np.isnan(xs) | np.isnan(ys)
     return (xs[~gaps], ys[~gaps]) if gaps.any() else (xs, ys)
+
+
+def _fill_value(given: Data, name: str) -> float:
+    if not len(values := flat_floats(given, name)):
+        raise ValueError(f"{name!r} must be a number, but is empty")
+    return float(values[0])
 
 
 def _without_ties(x: Floats, y: Floats, ties: Any) -> tuple[Floats, Floats]:
@@ -101,12 +108,13 @@ def approx(
     """
     is_linear = checks.option(method, "method", ("linear", "constant")) == "linear"
     share = checks.number(f, "f", at_least=0, at_most=1)
+    require_same_times(units_per_day(x), xout, "xout")
     xs, ys = _without_ties(*_points(x, y), ties)
     if len(xs) < 1 + is_linear:
         raise ValueError(f"'x' needs {1 + is_linear} distinct complete points, but has {len(xs)}")
     rules = [checks.integer(r, "rule", at_least=1, at_most=2) for r in np.resize(rule, 2)]
     left, right = (
-        float(flat_floats(given, name)[0]) if given is not None else end if r == 2 else math.nan
+        _fill_value(given, name) if given is not None else end if r == 2 else math.nan
         for name, given, end, r in zip(
             ("yleft", "yright"), (yleft, yright), ys[[0, -1]], rules, strict=True
         )

@@ -101,7 +101,9 @@ def matrix(
     if dimnames is None:
         return cells
     headings = list(dimnames) if isinstance(dimnames, Mapping) else None
-    axes = list(dimnames.values() if isinstance(dimnames, Mapping) else dimnames)
+    axes = checks.entries(
+        dimnames.values() if isinstance(dimnames, Mapping) else dimnames, "dimnames"
+    )
     if len(axes) > 2:
         raise ValueError("'dimnames' must hold two entries: the row names and the column names")
     labels = [None if axis is None else labels_of(axis, "dimnames") for axis in axes]
@@ -292,6 +294,8 @@ def outer(X: Data, Y: Data, FUN: str | Callable[..., Any] = "*", **arguments: An
     array([[2., 4.],
            [3., 9.]])
     """
+    if X is None or Y is None:
+        raise TypeError("'X' and 'Y' must be vectors or matrices, not None")
     left, right = (widened(flat(value, name)) for name, value in (("X", X), ("Y", Y)))
     left, right = (factor_codes(v) if isinstance(v, pd.Categorical) else v for v in (left, right))
     _require_room(len(left), len(right))
@@ -301,6 +305,8 @@ def outer(X: Data, Y: Data, FUN: str | Callable[..., Any] = "*", **arguments: An
             raise ValueError("'FUN' must work on vectors, and return one value per pair")
     else:
         operation = _OPERATORS[checks.option(FUN, "FUN", tuple(_OPERATORS))]
+        if FUN in "*+-/^" and object in (left.dtype, right.dtype):
+            left, right = flat_floats(left, "X"), flat_floats(right, "Y")
         cells = operation(left[:, None], right, **arguments)
     shape = (np.shape(X) or (1,)) + (np.shape(Y) or (1,))
     cells = np.ascontiguousarray(cells.reshape(shape, order="F"))

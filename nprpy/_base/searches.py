@@ -60,8 +60,7 @@ def _ends(interval: Data, lower: float | None, upper: float | None) -> tuple[flo
 
 
 def _scalar(f: Callable[..., Any], arguments: dict[str, Any]) -> Callable[[float], float]:
-    if not callable(f):
-        raise TypeError(f"'f' must be a function, not a {type(f).__name__}")
+    checks.require_function(f, "f")
 
     def value_at(x: float) -> float:
         value = f(x, **arguments)

@@ -164,6 +164,8 @@ def addmargins(A: Data, margin: Data = None, FUN: Callable[[Array], Any] | None 
       a   b Sum
       1   2   3
     """
+    if FUN is not None:
+        checks.require_function(FUN, "FUN")
     cells = to_floats(A, "A")
     cells = np.asarray(A) if np.asarray(A).dtype.kind == "i" else cells
     source = shaped_like(A, np.atleast_1d(cells))
@@ -200,12 +202,15 @@ def tapply(
     a b
     1 4
     """
+    checks.require_function(FUN, "FUN")
+    if (filler := to_floats(default, "default")).size != 1:
+        raise ValueError(f"'default' must be one number, but has {filler.size}")
     is_list = isinstance(INDEX, list | tuple) and len(INDEX) and np.ndim(INDEX[0])
     headings, factors = _cross_classify(tuple(INDEX) if is_list else (INDEX,), {})
     values = flat(X, "X")
     checks.same_length(X=values, INDEX=factors[0])
     cells, shape = _cell_numbers(factors)
-    result = np.full(shape, default, np.float64)
+    result = np.full(shape, filler.item())
     sizes = np.bincount(cells, minlength=result.size)
     grouped = values[cells.astype(np.min_scalar_type(result.size)).argsort(kind="stable")]
     complete = (slice(1, None),) * len(shape)

@@ -141,8 +141,7 @@ def coverage(
     True
     """
     for name, function in (("band", band), ("f", f)):
-        if not callable(function):
-            raise TypeError(f"{name!r} must be a function, not a {type(function).__name__}")
+        checks.require_function(function, name)
     design = checks.numeric_matrix(x, "x")
     if not (n := len(design)):
         raise ValueError("'x' has no observations")

@@ -45,6 +45,8 @@ class Amplitudes(NamedTuple):
     def misfit(self, ratio: float, log_determinant: float, quadratic: float, df: int) -> float:
         """−2 × the log-likelihood, but for a constant."""
         scale, _ = self.settle(ratio, quadratic, df)
+        if not 1e-150 < scale < 1e150:
+            raise ValueError("'scale' or 'sigma' is out of all proportion to 'y'")
         return log_determinant + 2 * df * math.log(scale) + quadratic / scale**2
 
     def over(self, scale_unit: float, sigma_unit: float) -> "Amplitudes":

@@ -12,6 +12,7 @@ from nprpy._core.coerce import column_names
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
+from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.features import matching_columns
 from nprpy._random import stream
@@ -156,6 +157,7 @@ def _training_rows(train: Data, cl: Data) -> tuple[Floats, pd.Categorical]:
 
 
 def _test_rows(test: Data, train: Data, x: Floats) -> Floats:
+    require_same_times(units_per_day(train), test, "test")
     rows = matching_columns(test, "test", column_names(train), x.shape[1], vector_is_row=True)
     return checks.require_finite(rows, "test")
 

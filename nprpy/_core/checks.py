@@ -5,8 +5,8 @@ caller's own memory, so pass ``copy=True`` for one that a result keeps or a kern
 """
 
 import math
-from collections.abc import Sequence, Sized
-from typing import Literal
+from collections.abc import Iterable, Sequence, Sized
+from typing import Any, Literal
 
 import numpy as np
 
@@ -133,6 +133,21 @@ def flag(value: object, name: str) -> bool:
     if isinstance(value, int | float | np.bool_ | np.number) and value in (0, 1):
         return bool(value)
     raise TypeError(f"{name!r} must be True or False, but is {value!r}")
+
+
+def require_function(value: object, name: str) -> None:
+    """Raise `TypeError` unless `value` can be called."""
+    if not callable(value):
+        raise TypeError(f"{name!r} must be a function, not a {type(value).__name__}")
+
+
+def entries(value: object, name: str) -> list[Any]:
+    """The entries of a list, a tuple, an array or the like. One string is one entry."""
+    if isinstance(value, str):
+        return [value]
+    if not isinstance(value, Iterable) or getattr(value, "ndim", 1) == 0:
+        raise TypeError(f"{name!r} must be a list, but is {value!r}")
+    return list(value)
 
 
 def option(value: object, name: str, choices: Sequence[str], *, any_case: bool = False) -> str:

@@ -72,6 +72,8 @@ def data(name: str | None = None, *, package: str | None = None) -> Any:
     >>> data("mcycle").shape
     (133, 2)
     """
+    if not isinstance(package, str | None):
+        raise TypeError(f"'package' must be the name of one package, but is {package!r}")
     known = [key for key, homes in _catalogue().items() if package is None or package in homes]
     if name is None:
         return known

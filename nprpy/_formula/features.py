@@ -12,6 +12,7 @@ from nprpy._core.checks import for_kernel, numeric_matrix, row_positions, same_l
 from nprpy._core.coerce import column_names, to_floats
 from nprpy._core.messages import warn
 from nprpy._core.result import Record
+from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._formula.design import Design, design_matrix
 from nprpy._formula.frame import ModelFrame, Terms, model_frame
@@ -35,6 +36,8 @@ class Features(Record):
     contrasts: bool
     #: The rest of the call with a formula, for `update`.
     arguments: Arguments | None
+    #: `units_per_day` of the matrix that the fit was given.
+    time_unit: int
 
     def refit(self, fit: Callable[..., T], formula: str | None, changes: dict[str, Any]) -> T:
         """Call `fit` again, with a change to the formula or to other arguments."""
@@ -49,6 +52,7 @@ class Features(Record):
         if self.terms is not None:
             frame = self.terms.new_frame(newdata, na_action=na_action)
             return for_kernel(_design(frame, self.contrasts).x), frame.rows
+        require_same_times(self.time_unit, newdata, "newdata")
         x = matching_columns(
             newdata, "newdata", self.names, self.width, vector_is_row=vector_is_row
         )
@@ -136,7 +140,12 @@ def training_data(
             f"{response.name!r} must be a vector, but has shape {response.values.shape}"
         )
     features = Features(
-        names=names, width=matrix.shape[1], terms=terms, contrasts=contrasts, arguments=arguments
+        names=names,
+        width=matrix.shape[1],
+        terms=terms,
+        contrasts=contrasts,
+        arguments=arguments,
+        time_unit=units_per_day(x),
     )
     dtype = (
         np.asarray(y).dtype if isinstance(y, list | tuple | range) else getattr(y, "dtype", None)

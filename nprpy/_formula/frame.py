@@ -13,6 +13,7 @@ from nprpy._core.attributes import Term
 from nprpy._core.checks import prior_weights, row_positions
 from nprpy._core.coerce import index_items, is_frame
 from nprpy._core.result import Record
+from nprpy._core.times import common_unit
 from nprpy._core.types import Data, Floats
 from nprpy._formula.expression import Evaluation, is_plain_name
 from nprpy._formula.plan import plan_for
@@ -54,6 +55,13 @@ class Terms(Record):
     #: The names such as ``d.x`` that reached into a frame other than `data`.
     members: tuple[str, ...]
     functions: Functions
+    #: `units_per_day` of the variables that held times.
+    times: dict[str, int]
+
+    @property
+    def time_unit(self) -> int:
+        """`units_per_day` of the data as a whole."""
+        return common_unit(self.times.values()) if self.times else 0
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -75,7 +83,7 @@ class Terms(Record):
         A level that the fit has not seen raises, unless `unknown_is_missing`. Arrays are copies,
         unless `private` is false.
         """
-        scope = NewDataScope(newdata, self.constants, self.members, self.functions)
+        scope = NewDataScope(newdata, self.constants, self.members, self.functions, self.times)
         recipes = [*self.predictors, *self.offsets]
         recipes += [self.response] if response and self.response else []
         variables = [_replay(recipe, scope, unknown_is_missing) for recipe in recipes]
@@ -140,7 +148,7 @@ def model_frame(
         variables.append(variable)
         states.append(state)
     count, end, modelled = plan.predictor_count, plan.offset_end, len(variables)
-    borrowed = scope.borrowed.copy()
+    borrowed, times = scope.borrowed.copy(), scope.times.copy()
     if weights is not None or extras:
         given = {"weights": weights, **(extras or {})}.items()
         variables += [to_variable(in_data(v, scope), name) for name, v in given if v is not None]
@@ -167,6 +175,7 @@ def model_frame(
         constants=constants,
         members=members,
         functions=scope.functions,
+        times=times,
     )
     per_row = {variable.name: variable.numbers() for variable in variables[modelled:]}
     prior = prior_weights(per_row.pop("weights"), rows.n) if weights is not None else None

@@ -14,6 +14,7 @@ from nprpy._core.messages import is_internal, suggestion
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name
 from nprpy._core.storage import Stored
+from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data
 from nprpy._formula.functions import MATHEMATICS
 
@@ -139,6 +140,8 @@ class Scope:
         self.table = Table(data, argument)
         #: The values that came from the caller's scope.
         self.borrowed: dict[str, Any] = {}
+        #: `units_per_day` of the variables that hold times.
+        self.times: dict[str, int] = {}
         self.functions = Functions()
         self._namespaces: list[Mapping[str, Any]] = []
 
@@ -147,6 +150,12 @@ class Scope:
         return [space[name] for space in self._namespaces if name in space]
 
     def variable(self, name: str) -> Any:
+        value = self._find(name)
+        if unit := units_per_day(value):
+            self.times[name] = unit
+        return value
+
+    def _find(self, name: str) -> Any:
         if self.table.keys and (found := self.table.lookup(name)) is not _ABSENT:
             return found
         root, _, path = name.partition(".")
@@ -196,16 +205,19 @@ class NewDataScope(Scope):
         constants: Mapping[str, Any],
         members: tuple[str, ...],
         functions: Functions,
+        times: dict[str, int],
     ) -> None:
         super().__init__(newdata, "newdata")
         self.constants = constants
         self.members = members
+        self.times = times
         self.stored_functions = functions
 
     def variable(self, name: str) -> Any:
         if name in self.constants:
             return self.constants[name]
         if (found := self.table.lookup(name)) is not _ABSENT:
+            require_same_times(self.times.get(name, 0), found, name)
             return found
         if name in self.members:
             raise TypeError(

@@ -1,6 +1,5 @@
 """Coordinates from whatever a plotting call is given, as R's ``xy.coords``."""
 
-import datetime
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -32,16 +31,6 @@ def numbers_of(value: Data, name: str) -> Floats:
     if isinstance(column, pd.Categorical):
         return np.where(column.codes < 0, np.nan, column.codes + 1.0)
     return checks.numeric_vector(column.ravel(order="F"), name, allow="any", copy=True)
-
-
-def units_per_day(value: Data) -> int:
-    """1 for dates and 86,400 for times, whose numbers count days and seconds; otherwise 0."""
-    if getattr(dtype := getattr(value, "dtype", None), "kind", "") == "M":
-        return 1 if dtype == "datetime64[D]" else 86_400
-    is_sequence = isinstance(value, list | tuple) or (dtype == np.dtype(object) and value.ndim)
-    if is_sequence and isinstance(first := next(iter(value), None), datetime.date):
-        return 86_400 if isinstance(first, datetime.datetime) else 1
-    return 0
 
 
 def recycled(**vectors: Data) -> list[Floats]:

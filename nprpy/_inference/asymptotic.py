@@ -122,8 +122,7 @@ def asymptotic_risk(
     name = _OTHER_NAMES.get(name, name)
     n, shape = checks.number(n, "n", above=0), shape_named(kernel)
     for label, function in (("f", f), ("g", g or f)):
-        if not callable(function):
-            raise TypeError(f"{label!r} must be a function, not a {type(function).__name__}")
+        checks.require_function(function, label)
     if is_density := name in _ESTIMATORS[:2]:
         if sigma is not None or g is not None:
             raise TypeError(f"'sigma' and 'g' describe a regression, which {name!r} is not")

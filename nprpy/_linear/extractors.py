@@ -1,13 +1,17 @@
 """Covariances, intervals and information criteria of linear and generalised linear models."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy
 
-from nprpy._core.checks import flag, number
+from nprpy._core.checks import flag, number, row_positions
+from nprpy._core.coerce import to_column
+from nprpy._core.messages import suggestion
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import format_numbers
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data
+from nprpy._core.types import Data, Ints
 from nprpy._linear.glm import Glm
 from nprpy._linear.lm import Lm
 
@@ -59,7 +63,17 @@ def confint(object: Lm, parm: Data = None, level: float = 0.95) -> NamedArray:
     table = NamedArray(
         object.coefficients.values[:, None] + margins, object._coefficient_names, headings
     )
-    return table if parm is None else table[np.atleast_1d(parm)]
+    return table if parm is None else table[_coefficient_positions(parm, object._coefficient_names)]
+
+
+def _coefficient_positions(parm: Data, names: Sequence[str]) -> Ints:
+    wanted = np.atleast_1d(to_column(parm, "parm"))
+    if wanted.dtype != object:
+        return row_positions(wanted, len(names), "parm")
+    for name in wanted.flat:
+        if name not in names:
+            raise ValueError(f"'parm' names no coefficient {name!r}.{suggestion(str(name), names)}")
+    return np.array([names.index(name) for name in wanted.flat])
 
 
 @r_call("stats::logLik", lacks=("REML",))

@@ -283,6 +283,8 @@ def glm(
 def _stopping_rule(
     control: GlmControl | Mapping[str, Any] | None, epsilon: float | None, maxit: int | None
 ) -> GlmControl:
+    if not isinstance(control, GlmControl | Mapping | None):
+        raise TypeError(f"'control' must come from glm_control(), not be {control!r}")
     base = control._state() if isinstance(control, GlmControl) else dict(control or {})
     direct: dict[str, Any] = {"epsilon": epsilon, "maxit": maxit}
     return glm_control(**base | {name: v for name, v in direct.items() if v is not None})

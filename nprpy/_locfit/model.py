@@ -150,7 +150,7 @@ def _new_model(sample: LocfitSample, options: Mapping[str, Any]) -> LocfitModel:
             case "kt":
                 fields["product"] = choose(value, name, PRODUCT)
             case "sty":
-                styles = per_axis([value] if isinstance(value, str) else list(value), d, "style")
+                styles = per_axis(checks.entries(value, "sty"), d, "style")
                 fields["sides"] = tuple(choose(style, "style", SIDES) for style in styles)
             case "deriv":
                 fields[name] = _derivative(value, sample.vnames)

@@ -11,6 +11,7 @@ from nprpy._core import checks
 from nprpy._core.coerce import column_names, is_frame
 from nprpy._core.limits import require_memory
 from nprpy._core.result import Result
+from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats
 from nprpy._formula import numeric_predictors
 from nprpy._locfit.estimate import LocfitEstimate
@@ -85,6 +86,7 @@ def read_points(sample: LocfitSample, newdata: Data) -> tuple[Floats, list[Float
     if names is not None and is_frame(newdata) and sample.terms is not None:
         frame = sample.terms.new_frame(newdata, na_action=na_omit)
         return numeric_predictors(frame).x.T, None
+    require_same_times(sample.time_unit, newdata, "newdata")
     named = names is not None and set(names) >= set(sample.vnames)
     order = [names.index(name) for name in sample.vnames] if names and named else None
     if isinstance(newdata, Mapping) or _is_list_of_margins(newdata, d):
@@ -126,13 +128,17 @@ def read_quantity(what: object) -> str:
     return choose(what, "what", QUANTITIES)
 
 
+def _quantities(what: Data) -> list[str]:
+    if not (given := checks.entries(what, "what")):
+        raise ValueError("'what' is empty")
+    return [read_quantity(one) for one in given]
+
+
 def values_and_errors(
     estimate: LocfitEstimate, points: Floats | None, what: Data, band: str, rv: Callable[[], float]
 ) -> tuple[Floats, Floats]:
     """The quantities `what`, one column each if there are several, and the standard errors."""
-    whats = [read_quantity(one) for one in ([what] if np.isscalar(what) else what)]
-    if not whats:
-        raise ValueError("'what' is empty")
+    whats = _quantities(what)
     needed = {"none": (), "local": ("nlx", "like", "rdf")}.get(band, ("nlx",))
     results = estimate.surface.at(points, *whats, *needed)
     values = results[0] if len(whats) == 1 else np.column_stack(results[: len(whats)])
@@ -148,13 +154,12 @@ def values_and_errors(
 def transformation(estimate: LocfitEstimate, what: Data, tr: object) -> Transformation:
     """`tr`, which by default is the inverse link for the fit itself and nothing for the rest."""
     if tr is not None:
-        if not callable(tr):
-            raise TypeError(f"'tr' must be a function, not {tr!r}")
+        checks.require_function(tr, "tr")
         return tr
     model = estimate.model
     if model.link == IDENTITY or model.deriv:
         return IDENTITY
-    return model.link if read_quantity(np.ravel(what)[0]) == "coef" else IDENTITY
+    return model.link if _quantities(what)[0] == "coef" else IDENTITY
 
 
 def transform(how: Transformation, values: Data) -> Floats:

@@ -8,6 +8,7 @@ from nprpy._core import checks
 from nprpy._core.attributes import term_of
 from nprpy._core.coerce import column_names
 from nprpy._core.result import Record
+from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._formula import Terms, model_frame, numeric_predictors, to_variable
 
@@ -27,6 +28,7 @@ class LocfitSample(Record):
     yname: str
     logical: bool
     terms: Terms | None
+    time_unit: int
     #: The settings of the ``lp()`` term, if there is one.
     settings: dict[str, Any] | None
 
@@ -72,6 +74,7 @@ def formula_sample(
         yname="" if response is None else response.name,
         logical=response is not None and response.kind == "logical",
         terms=frame.terms,
+        time_unit=frame.terms.time_unit,
         settings=settings[0] if settings else None,
     )
 
@@ -99,6 +102,7 @@ def array_sample(
         yname="" if y is None else _name(y, "y"),
         logical=y is not None and y is not response and to_variable(y, "y").kind == "logical",
         terms=None,
+        time_unit=units_per_day(x),
         settings=term.settings if term is not None and term.kind == "lp" else None,
     )
 

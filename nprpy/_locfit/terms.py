@@ -70,7 +70,7 @@ def lp(
         "deg": checks.integer(deg, "deg", at_least=0),
         "acri": acri,
         "scale": read_scale(scale),
-        "sty": style if isinstance(style, str) else tuple(style),
+        "sty": style if isinstance(style, str) else tuple(checks.entries(style, "style")),
     }
     term = Term(kind="lp", settings=settings, replay={}, data_arguments=len(variables))
     return with_attributes(np.column_stack(columns), settings, term)

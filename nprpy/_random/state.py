@@ -114,7 +114,8 @@ def set_seed(
         ("kind", kind, "Mersenne-Twister"),
         ("normal_kind", normal_kind, "Inversion"),
     ):
-        if given is not None and given != "default" and not (given and only.startswith(given)):
+        is_prefix = isinstance(given, str) and given and only.startswith(given)
+        if given is not None and given != "default" and not is_prefix:
             raise NotImplementedError(f"set_seed(): {name!r} can only be {only!r}, not {given!r}")
     if sample_kind is not None:
         sample_kind = checks.option(

@@ -11,6 +11,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.numbers import format_number, label
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
+from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._spline.design import BSplines
 from nprpy._spline.penalised import SplineSystem
@@ -128,6 +129,7 @@ class SmoothSpline(Result):
     _iterations: int
     #: What the caller's weights were multiplied by.
     _weight_factor: float
+    _time_unit: int
     #: Each observation's x, y, weight and position in `x`.
     _data: tuple[Floats, Floats, Floats | None, Ints] | None
 
@@ -193,6 +195,7 @@ class SmoothSpline(Result):
         """
         if x is None and checks.integer(deriv, "deriv") == 0:
             return SplinePrediction(x=self.x, y=self.y)
+        require_same_times(self._time_unit, x, "x")
         return self.fit._predict(self.x if x is None else x, deriv)
 
     @r_call("stats::fitted.smooth.spline")

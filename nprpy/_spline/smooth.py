@@ -10,6 +10,7 @@ from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.pairs import xy_pair
 from nprpy._core.signature import r_call
+from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._spline.inputs import choose_knots, scaled_weights
 from nprpy._spline.penalised import SplineSpace, SplineSystem, WeightedSpline
@@ -118,6 +119,7 @@ def smooth_spline(
     settings = {"df": df, "spar": spar, "lambda": lambda_, "cv": cv, "all.knots": all_knots}
     arguments = given_arguments({"x": x, "y": y, "w": w}, settings | {"nknots": nknots, "tol": tol})
     keep_data = checks.flag(keep_data, "keep_data")
+    time_unit = units_per_day(x)
     x, y = xy_pair(x, y, copy=keep_data)
     n = len(x)
     if n < 4:
@@ -184,6 +186,7 @@ def smooth_spline(
         _all_knots=space.basis.knots,
         _coefficients=coef,
         _arguments=arguments,
+        _time_unit=time_unit,
         _criterion=goal.code,
         _searched=spar is None and lambda_ is None,
         _iterations=choice.iterations,

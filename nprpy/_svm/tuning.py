@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.missing import na_omit
+from nprpy._core import checks
 from nprpy._core.generics import predict
 from nprpy._core.messages import progress
 from nprpy._core.named import NamedArray
@@ -89,6 +90,7 @@ def tune(
     method = (
         vars(sys.modules["nprpy"]).get(python_name(METHOD)) if isinstance(METHOD, str) else METHOD
     )
+    checks.require_function(predict_func, "predict_func")
     if not callable(method):
         raise TypeError(
             f"'METHOD' must be a function or the name of one of nprpy's, not {METHOD!r}"

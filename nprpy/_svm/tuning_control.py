@@ -90,8 +90,7 @@ def tune_control(
         ("sampling_dispersion", sampling_dispersion),
         ("error_fun", mean if error_fun is None else error_fun),
     ):
-        if not callable(function):
-            raise TypeError(f"{name!r} must be a function, not {function!r}")
+        checks.require_function(function, name)
     return TuneControl(
         random=checks.integer(random, "random", at_least=0),
         nrepeat=checks.integer(nrepeat, "nrepeat", at_least=1),

@@ -57,6 +57,8 @@ def read_sample(x: Data, y: Data, data: Data, names: tuple[str, str]) -> Sample:
         return Sample(x, data, response.values, complete)
     if y is None:
         raise ValueError(f"{names[1]!r} is missing: errors cannot be measured without a response")
+    if x is None or np.isscalar(x) or np.isscalar(y):
+        raise TypeError(f"{names[0]!r} and {names[1]!r} must each have a row per observation")
     x, y = (
         x if is_frame(x) or hasattr(x, "dimnames") else to_column(x, names[0]),
         to_column(y, names[1]),

@@ -39,7 +39,8 @@ def first_call(name, monkeypatch):
         )
 
     with monkeypatch.context() as patch:
-        patch.setattr(r, name, noting)
+        for spelling in (name, function.__name__):  # an alias shares the other's example
+            patch.setattr(r, spelling, noting)
         for example in doctest.DocTestParser().get_examples(function.__doc__):
             if not calls:
                 exec(example.source, scope)

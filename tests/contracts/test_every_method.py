@@ -65,7 +65,7 @@ HARD = {
 # As in R, these have no plot of their own, or one that needs more.
 PLOTS = {
     "cmdscale": lambda result: r.plot(result.points),
-    "denproj": lambda result: r.plot(r.denplot(r.denwr(r.denwd(result)), result)),
+    "denproj": lambda result: r.plot(r.denplot(r.denwr(r.denwd(result)), result, lims=[0, N])),
     "qda": lambda result: r.plot(result.means),
     "svm": lambda _: r.plot(r.svm("g ~ x + z", CLASSES), CLASSES),
     "svm regression": lambda result: r.plot(r.fitted(result)),

@@ -236,7 +236,7 @@ def _classes(given: Data, names: list[str]) -> list[str | None]:
             )
         asked = [given.get(name) for name in names]
     else:
-        asked = [given] if given is None or isinstance(given, str) else list(given)
+        asked = [None] if given is None else checks.entries(given, "colClasses")
         if not 0 < len(asked) <= len(names):
             raise ValueError(f"'colClasses' has {len(asked)} entries for {len(names)} columns")
         asked = (asked * len(names))[: len(names)]

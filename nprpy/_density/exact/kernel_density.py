@@ -14,6 +14,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.sums.bandwidth import bandwidth_matrix, candidates, extent
 from nprpy._core.sums.points import new_points, variable_names
 from nprpy._core.sums.shapes import SHAPES, shape_named
+from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._density.exact.choice import choose_bandwidth
 from nprpy._density.exact.sums import Lumps, density_sums
@@ -42,6 +43,7 @@ class KernelDensity(Result):
     #: The bandwidths that were tried, if there was a choice.
     scores: Scores | None
     _x_names: tuple[str, ...] | None
+    _time_unit: int
 
     @property
     def _design(self) -> Floats:
@@ -68,6 +70,7 @@ class KernelDensity(Result):
             Whether to return its logarithm, which stays accurate where the estimate underflows.
         """
         d = self._design.shape[1]
+        require_same_times(self._time_unit, newdata, "newdata")
         points = self._design if newdata is None else new_points(newdata, d, self._x_names)
         if checks.flag(log, "log"):
             return self._lumps.log_density(points, self.h or 1.0)
@@ -213,6 +216,7 @@ def kernel_density(
         lower=lower,
         upper=upper,
         scores=scores,
+        _time_unit=units_per_day(x),
         _x_names=variable_names(x),
     )
 

@@ -12,6 +12,7 @@ from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
+from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Rows, Variable, design_matrix, is_formula, model_frame, to_variable
 from nprpy._formula.features import Features
@@ -71,6 +72,7 @@ def read_examples(
             terms=frame.terms,
             contrasts=True,
             arguments=None,
+            time_unit=0,
         )
         response, w, rows = frame.outcome(), frame.weights, frame.rows
     else:
@@ -81,7 +83,12 @@ def read_examples(
         inputs, response = checks.numeric_matrix(x, "x"), to_variable(y, "y")
         n = checks.same_length(x=inputs, y=response.values)
         features = Features(
-            names=column_names(x), width=inputs.shape[1], terms=None, contrasts=True, arguments=None
+            names=column_names(x),
+            width=inputs.shape[1],
+            terms=None,
+            contrasts=True,
+            arguments=None,
+            time_unit=units_per_day(x),
         )
         w = None if weights is None else checks.prior_weights(weights, n)
         rows = Rows(n=n, kept=None, omitted=None, pads=False)

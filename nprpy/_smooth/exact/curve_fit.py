@@ -10,6 +10,7 @@ from nprpy._core.coerce import column_names
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.sums.points import in_order, new_points
+from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats
 from nprpy._formula import Rows, Terms, numeric_predictors
 from nprpy._graphics.estimates import Par, add_curve, axis_names, plot_estimate
@@ -28,6 +29,7 @@ class CurveFit(Result):
     _y_name: str
     _terms: Terms | None
     _rows: Rows | None
+    _time_unit: int
 
     def _estimate(self, points: Floats) -> Floats:
         """The fit at an m × d matrix of finite points, which are sorted if d is 1."""
@@ -55,6 +57,7 @@ class CurveFit(Result):
     def _new_points(self, newdata: Data) -> Floats:
         if self._terms is not None and column_names(newdata) is not None:
             newdata = numeric_predictors(self._terms.new_frame(newdata)).x
+        require_same_times(self._time_unit, newdata, "newdata")
         return new_points(newdata, self._design.shape[1], self._x_names)
 
     def _axis_labels(self) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from nprpy._core.coerce import is_frame
 from nprpy._core.sums.bandwidth import bandwidth_matrix, candidates, extent
 from nprpy._core.sums.points import variable_names
 from nprpy._core.sums.shapes import Shape
+from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._formula import Rows, Terms, is_formula, model_frame, numeric_predictors
 from nprpy._smooth.exact.choice import choose_bandwidth
@@ -26,6 +27,7 @@ class Sample(NamedTuple):
     y_name: str = "y"
     terms: Terms | None = None
     rows: Rows | None = None
+    time_unit: int = 0
 
     def curve_fields(self) -> dict[str, Any]:
         """The fields that every `CurveFit` has."""
@@ -36,6 +38,7 @@ class Sample(NamedTuple):
             "_y_name": self.y_name,
             "_terms": self.terms,
             "_rows": self.rows,
+            "_time_unit": self.time_unit,
         }
 
 
@@ -50,7 +53,8 @@ def read_sample(x: Data, y: Data, data: Data, subset: Data, na_action: NaAction)
             raise ValueError(f"the formula {frame.terms.formula!r} needs a predictor")
         columns = checks.numeric_matrix(design.x, "x")
         values = checks.numeric_vector(response.numbers(), response.name)
-        return Sample(columns, values, design.names, response.name, frame.terms, frame.rows)
+        names, terms = (design.names, response.name), frame.terms
+        return Sample(columns, values, *names, terms, frame.rows, terms.time_unit)
     if data is not None:
         raise TypeError("'data' needs a formula as the first argument")
     if y is None:
@@ -64,7 +68,8 @@ def read_sample(x: Data, y: Data, data: Data, subset: Data, na_action: NaAction)
         values = checks.require_finite(values[kept], "y")
     if not columns.size:
         raise ValueError("'x' has no observations")
-    return Sample(columns, values, variable_names(x), (variable_names(y) or ("y",))[0])
+    y_name = (variable_names(y) or ("y",))[0]
+    return Sample(columns, values, variable_names(x), y_name, time_unit=units_per_day(x))
 
 
 def one_predictor(x: Data, y: Data, data: Data, caller: str) -> Sample:

@@ -13,6 +13,7 @@ from nprpy._core.coerce import column_names, is_frame
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
+from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._core.units import norm
 from nprpy._formula import Rows, Terms, numeric_predictors
@@ -213,6 +214,7 @@ class Loess(Result):
     def _new_points(self, newdata: Data) -> Floats:
         if is_frame(newdata) or isinstance(newdata, Mapping):
             return numeric_predictors(self.terms.new_frame(newdata, allow_inf=True)).x
+        require_same_times(self.terms.time_unit, newdata, "newdata")
         x, d = checks.numeric_matrix(newdata, "newdata", allow="any"), len(self.xnames)
         if x.shape[1] != d:
             raise ValueError(f"'newdata' must have a column for each of {', '.join(self.xnames)}")
