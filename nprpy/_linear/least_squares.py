@@ -10,6 +10,10 @@ from nprpy._core.types import Floats, Ints
 from nprpy._linear.kernels import solve_normal_equations
 
 _CHUNK_CELLS = 2**15
+# Below this share of a column's norm, its spread may be no more than rounding error.
+_ROUNDING = 1e-11
+# A column with this share of its spread to itself is far from a combination of the others.
+_OWN_SPREAD = 1e-3
 
 
 class LeastSquares(Record):
@@ -50,6 +54,7 @@ def least_squares(x: Floats, z: Floats, weights: Floats | None, tol: float = 1e-
     """Regress `z` on the columns of `x`, which is best stored by column.
 
     A column is aliased if less than `tol` of its norm is orthogonal to those kept before it.
+    Beside an intercept, one that fails this test only by lying far from zero is kept.
     """
     n, p = x.shape
     require_time(0.1 * n * p * min(n, p), "a fit with so many columns", "use fewer terms")
@@ -58,7 +63,7 @@ def least_squares(x: Floats, z: Floats, weights: Floats | None, tol: float = 1e-
         kept, upper = np.arange(p), lower.T[:p]
     else:  # QR is several times as slow, but keeps its digits where columns are nearly collinear
         triangle = np.linalg.qr(_weighted(x, z, weights, 0, n).T, mode="r")
-        upper, kept = _drop_aliased(np.asarray(triangle), tol)
+        upper, kept = _drop_aliased(np.asarray(triangle), tol, bool(p and (x[:, 0] == 1).all()))
         coefficients[:] = np.nan
         if len(kept):
             coefficients[kept] = scipy.linalg.lapack.dtrtrs(upper[:, :-1], upper[:, -1])[0]
@@ -92,17 +97,21 @@ def _gram_matrix(x: Floats, z: Floats, weights: Floats | None) -> Floats:
     return sum(others, first)
 
 
-def _drop_aliased(upper: Floats, tol: float) -> tuple[Floats, Ints]:
+def _drop_aliased(upper: Floats, tol: float, has_intercept: bool) -> tuple[Floats, Ints]:
     """Triangularise [R Qᵀz] again, passing over each aliased column."""
     sizes = np.abs(upper).max(axis=0)
     sizes[sizes == 0] = 1.0
     upper = upper / sizes
     norms = np.linalg.norm(upper, axis=0)
+    least = tol * norms
+    if has_intercept:
+        spreads = np.linalg.norm(upper[1:], axis=0)
+        least = np.minimum(least, np.maximum(_OWN_SPREAD * spreads, _ROUNDING * norms))
     kept: list[int] = []
     for j in range(upper.shape[1] - 1):
         rest = upper[len(kept) : j + 1, j:]
         length = np.linalg.norm(rest[:, 0])
-        if length <= tol * norms[j]:
+        if length <= least[j]:
             continue
         if len(rest) > 1:
             mirror = rest[:, 0].copy()

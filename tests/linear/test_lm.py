@@ -112,3 +112,11 @@ def test_update_never_evaluates_a_column_name():
 def test_bad_input(arguments, error, message):
     with pytest.raises(error, match=message):
         r.lm(data=r.data("iris"), **arguments)
+
+
+def test_a_predictor_far_from_zero_is_not_taken_for_the_intercept():
+    x = np.arange(30.0)
+    d = {"x": x, "y": 2 * x + np.cos(x), "seconds": x + 1.7e9, "constant": 0.1 + 1e-17 * x}
+    near, far = r.coef(r.lm("y ~ x", d)), r.coef(r.lm("y ~ seconds + constant + x", d))
+    assert far["seconds"] == pytest.approx(near["x"], rel=1e-6)  # 1.7e9 leaves seven digits
+    assert np.isnan(far.values[2:]).all()
