@@ -23,7 +23,7 @@ BAD = [
     (lambda: r.locfit_raw(X, deg=4), ValueError, "at most 3"),
     (lambda: r.locfit_raw(X, kern="expl"), ValueError, "'kern'"),
     (lambda: r.locfit_raw(X, ev=r.none()), ValueError, "'ev'"),
-    (lambda: r.locfit_raw(X, deg=3, mint=2), ValueError, "too few points"),
+    (lambda: r.locfit_raw(X, deg=3, mint=4), ValueError, "too few points"),
     (lambda: r.locfit_raw(PLANE, mint=10**6), ValueError, "lower 'mint'"),
     (lambda: r.locfit_raw(np.ones(9)), ValueError, "bandwidth is 0"),
     (lambda: r.locfit_raw(X, family="rate", renorm=True), ValueError, "densities only"),

@@ -81,7 +81,7 @@ def density_lf(
         high = high + margin if to is None else checks.number(to, "to")
         if not low < high:
             raise ValueError(f"'from_' must be below 'to', but they are {low:g} and {high:g}")
-        options["ev"] = lfgrid(checks.integer(n, "n", at_least=2), low, high)
+        options["ev"] = lfgrid(checks.integer(n, "n", at_least=2), *np.array([[low], [high]]))
     h = width * (weights.GAUSSIAN_FACTOR / 4 if gaussian else 0.5)
     options = {"deg": 0, "link": "identity", **options, "kern": window, "alpha": np.array([0, h])}
     surface = estimate(sample, read_model(sample, options)).surface

@@ -15,10 +15,28 @@ _WEIGHT, _MASS, _SHARE, MONOMIALS = 0, 1, 2, 3
 
 #: A step may lower the likelihood by this many tolerances.
 _ALLOWED_FALL = 1e3
+_PEAK_WIDTHS = 8.0
 _SHORTEST_STEP = 1e-12
 _SINGULAR = 1e-16
 # Nodes on the edge of the window stay inside it, however they are rounded.
 _INSIDE = 1 - 1e-15
+
+
+@kernel(**LEAN)
+def place_panels(means: Floats, boxes: Floats, peaked: bool, breaks: Floats) -> None:
+    """Five breaks on each site's line: its ends, the kink of W at 0 and, if the tilt may be
+    `peaked`, a point on each side of the data however close together they lie."""
+    for s in range(len(means)):
+        low, high, left, right = boxes[s, 0, 0], boxes[s, 1, 0], 0.0, 0.0
+        if peaked:
+            centre = means[s, 1]
+            width = centre - low if centre - low < high - centre else high - centre
+            width = math.sqrt(abs(means[s, 2] - centre * centre)) if len(means[s]) > 2 else width
+            left, right = centre - _PEAK_WIDTHS * width, centre + _PEAK_WIDTHS * width
+            left, right = left if left > low else low, right if right < high else high
+        middle = left if left > 0 else right if right < 0 else 0.0
+        breaks[s, 0, 0], breaks[s, 2, 0], breaks[s, 4, 0] = low, middle, high
+        breaks[s, 1, 0], breaks[s, 3, 0] = left if left < 0 else 0.0, right if right > 0 else 0.0
 
 
 @kernel(**CALLEE)
@@ -26,7 +44,7 @@ def _lay_nodes(breaks: Floats, rule: Floats, kind: int, steps: Ints, nodes: Floa
     """Map a rule on the unit cube to each panel, and keep the nodes that have weight."""
     d, p, count = breaks.shape[1], len(steps), 0
     for panel in range(len(breaks) - 1):
-        for i in range(rule.shape[1]):
+        for i in range(rule.shape[1] if breaks[panel, 0] < breaks[panel + 1, 0] else 0):
             mass, square = rule[d, i], 0.0
             for j in range(d):
                 width = breaks[panel + 1, j] - breaks[panel, j]

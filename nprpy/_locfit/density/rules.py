@@ -32,13 +32,14 @@ def simpson_rule(count: int, d: int) -> Floats:
 
 
 @functools.cache
-def ball_slices(kind: int, d: int) -> tuple[Floats, Floats]:
+def ball_slices(kind: int, d: int) -> tuple[Floats, Floats, Floats]:
     """A spherical weight function W, integrated over slices of the unit ball across an axis t.
 
-    Returns the places t of the slices, and their shares of the integrals of W and of W² (first
-    axis) times 1, t, t² and v² (last axis), v being any coordinate within a slice.
+    Returns the rule that this gives along t; the rows 1 and t at its nodes; and each slice's part
+    in the integrals of W and of W² (first axis) times 1, t, t, t² − v² and v² (last axis), v being
+    any coordinate within a slice.
     """
-    nodes, masses = legendre_rule(64)
+    nodes, masses = legendre_rule()
     angles = np.append(nodes, nodes + 1) * (math.pi / 2)
     t, radii = np.cos(angles), np.sin(angles)
     r = radii[:, None] * nodes
@@ -47,4 +48,5 @@ def ball_slices(kind: int, d: int) -> tuple[Floats, Floats]:
     w = weight(kind, np.hypot(t[:, None], r))
     shells = sphere * volumes * np.array([w, w * w])
     slices, across = shells.sum(axis=2), (shells * r * r).sum(axis=2) / (d - 1)
-    return t, np.stack([slices, slices * t, slices * t * t, across], axis=2)
+    shares = np.stack([slices, slices * t, slices * t, slices * t * t - across, across], axis=2)
+    return np.array([t + 1, slices[0]]) / 2, np.array([t**0, t]), shares

@@ -15,17 +15,23 @@ from nprpy._core.limits import require_memory, require_time
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.basis import Basis, basis_for
-from nprpy._locfit.density.kernels import MONOMIALS, match_moments
+from nprpy._locfit.density.kernels import MONOMIALS, match_moments, place_panels
 from nprpy._locfit.density.rules import ball_slices, legendre_rule, simpson_rule
+from nprpy._locfit.estimator import invert
 from nprpy._locfit.kernels.layout import FITTED, STALLED
-from nprpy._locfit.model import LocfitModel
 
 _PRECISION = weights.GAUSSIAN_FACTOR**2
-#: The panels that resolve a narrow peak end this many of its widths from its centre.
-_PEAK = np.array([-8.0, 8.0])
 #: A variance below this share of the mean square is rounding, and is replaced by `_TIED_VARIANCE`.
 _CANCELLED, _TIED_VARIANCE = 1e-14, 1e-7
 _WAY_OUT = "lower 'mint', or use kt='prod' or kern='gauss'"
+
+
+class Weighting(NamedTuple):
+    """The weight function, the intervals of Simpson's rule, and the monomials."""
+
+    kern: int
+    mint: int
+    basis: Basis
 
 
 class Goals(NamedTuple):
@@ -49,22 +55,38 @@ class Tilt(NamedTuple):
     status: Ints
 
 
-def tilt(model: LocfitModel, basis: Basis, goals: Goals, maxit: int) -> Tilt:
+def tilt(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
     """Match the goals in at most `maxit` steps. With none, the polynomial is a constant."""
-    if model.kern == weights.GAUSSIAN:
+    basis = weighting.basis
+    if weighting.kern == weights.GAUSSIAN:
         return _normal(basis, goals.means, basis.deg if maxit else 0)
     if basis.d == 1:
-        return _on_line(model, basis, goals, maxit)
-    if model.product:
-        return _by_axis(model, basis, goals, maxit)
+        return _on_line(weighting, goals, maxit)
+    if basis.product:
+        return _by_axis(weighting, goals, maxit)
     whole = (np.abs(goals.boxes) == 1).all(axis=(1, 2)) & (basis.deg < 2)
+    if (count := np.count_nonzero(whole)) in (0, len(whole)):
+        return (_in_ball if count else _by_simpson)(weighting, goals, maxit)
     result = _blank(len(whole), basis.size)
     for method, which in ((_in_ball, whole), (_by_simpson, ~whole)):
-        if which.any():
-            found = method(model, basis, Goals(*(part[which] for part in goals)), maxit)
-            for field, part in zip(result, found, strict=True):
-                field[which] = part
+        found = method(weighting, Goals(*(part[which] for part in goals)), maxit)
+        for field, part in zip(result, found, strict=True):
+            field[which] = part
     return result
+
+
+def kernel_moments(weighting: Weighting, boxes: Floats) -> tuple[Floats, Floats]:
+    """∫ W X Xᵀ over each box, and its inverse."""
+    m = len(boxes)
+    found = tilt(weighting, Goals(np.zeros((m, weighting.basis.size)), boxes, np.zeros(m)), 0)
+    integrals = found.moments / np.exp(found.coefs[:, :1, None])
+    return integrals, invert(integrals)
+
+
+@functools.lru_cache(maxsize=64)
+def whole_kernel_moments(weighting: Weighting) -> tuple[Floats, Floats]:
+    """`kernel_moments` for one window without limits."""
+    return kernel_moments(weighting, np.repeat([[[-1.0], [1.0]]], weighting.basis.d, axis=2))
 
 
 def _blank(m: int, p: int) -> Tilt:
@@ -88,69 +110,65 @@ def _by_rule(rule: Floats, kind: int, basis: Basis, goals: Goals, maxit: int) ->
     return result
 
 
-def _by_simpson(model: LocfitModel, basis: Basis, goals: Goals, maxit: int) -> Tilt:
+def _by_simpson(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
     """R's rule where it has no formula. The error of the rule is part of the answer."""
-    count = model.mint + model.mint % 2 + 1
+    kern, mint, basis = weighting
+    count = mint + mint % 2 + 1
     size = math.prod([float(count)] * basis.d)
     what = f"Simpson's rule on {size:.3g} points"
     require_memory(size * (3 * basis.d + 2 * (MONOMIALS + basis.size)), what, _WAY_OUT)
-    if model.mint <= 2 * (basis.deg // 2) + 2 * (basis.deg > 2):
-        raise ValueError(f"mint={model.mint} gives too few points to integrate deg={basis.deg}")
-    return _by_rule(simpson_rule(count, basis.d), model.kern, basis, goals, maxit)
+    if count - 2 <= basis.deg:  # the points at the ends may have no weight
+        raise ValueError(f"mint={mint} gives too few points to integrate deg={basis.deg}")
+    return _by_rule(simpson_rule(count, basis.d), kern, basis, goals, maxit)
 
 
-def _on_line(model: LocfitModel, basis: Basis, goals: Goals, maxit: int) -> Tilt:
+def _on_line(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
     """Panels that end at the kink of W, and on each side of the data however close they lie."""
+    kern, _, basis = weighting
     if basis.deg == 3:
-        return _by_simpson(model, basis, goals, maxit)
-    means, low, high = goals.means, goals.boxes[:, 0], goals.boxes[:, 1]
-    breaks = np.zeros((len(means), 5))
-    breaks[:, :2] = goals.boxes[:, :, 0]
-    if maxit:
-        centre = means[:, 1:2]
-        if basis.deg == 2:
-            width = np.sqrt(np.abs(means[:, 2:] - centre * centre))
-        else:
-            width = np.minimum(centre - low, high - centre)
-        np.minimum(np.maximum(centre + width * _PEAK, low), high, out=breaks[:, 2:4])
-    breaks.sort()
-    panels = Goals(means, breaks[:, :, None], goals.tolerances)
-    return _by_rule(legendre_rule(), model.kern, basis, panels, maxit)
+        return _by_simpson(weighting, goals, maxit)
+    breaks = np.empty((len(goals.means), 5, 1))
+    place_panels(goals.means, goals.boxes, maxit > 0, breaks)
+    return _by_rule(legendre_rule(), kern, basis, goals._replace(boxes=breaks), maxit)
 
 
-def _by_axis(model: LocfitModel, basis: Basis, goals: Goals, maxit: int) -> Tilt:
+def _by_axis(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
     """A product kernel has no cross terms, so the axes are independent."""
-    line, result = basis_for(1, basis.deg, False), _blank(len(goals.means), basis.size)
-    result.moments[:] = result.spread[:] = 1.0
-    for j, powers in enumerate(basis.powers.T):
-        own = np.append(0, powers.nonzero()[0])
-        part = Goals(goals.means.take(own, axis=1), goals.boxes[:, :, j, None], goals.tolerances)
-        found = _on_line(model, line, part._replace(boxes=part.boxes.copy()), maxit)
-        result.coefs[:, own] += found.coefs
-        result.moments[:] *= found.moments[:, powers[:, None], powers]
-        result.spread[:] *= found.spread[:, powers[:, None], powers]
-        np.maximum(result.status, found.status, out=result.status)
-    return result
+    (m, p), (kern, mint, basis) = goals.means.shape, weighting
+    own, pairs = _axis_parts(basis)
+    line = Weighting(kern, mint, basis_for(1, basis.deg, False))
+    means = goals.means.take(own, axis=1).reshape(m * basis.d, -1)
+    boxes = goals.boxes.swapaxes(1, 2).copy().reshape(-1, 2, 1)
+    found = _on_line(line, Goals(means, boxes, goals.tolerances.repeat(basis.d)), maxit)
+    coefs, by_axis = np.empty((m, p)), found.coefs.reshape(m, basis.d, -1)
+    coefs[:, own], coefs[:, 0] = by_axis, by_axis[:, :, 0].sum(axis=1)
+    moments, spread = (part.reshape(m, -1).take(pairs, axis=1).prod(axis=1) for part in found[1:3])
+    return Tilt(coefs, moments, spread, found.status.reshape(m, -1).max(axis=1))
 
 
-def _in_ball(model: LocfitModel, basis: Basis, goals: Goals, maxit: int) -> Tilt:
+@functools.cache
+def _axis_parts(basis: Basis) -> tuple[Ints, Ints]:
+    """Each axis' monomials; and where it has the factor of each product, among all axes' own."""
+    powers, size = basis.powers.T, basis.deg + 1
+    own = np.array([np.append(0, row.nonzero()[0]) for row in powers])
+    starts = np.arange(basis.d)[:, None, None] * size**2
+    return own, starts + powers[:, :, None] * size + powers[:, None]
+
+
+def _in_ball(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
     """In a whole ball a linear tilt points at the mean, so only its size has to be found."""
-    (m, p), (t, shares) = goals.means.shape, ball_slices(model.kern, basis.d)
-    distances = np.linalg.norm(goals.means[:, 1:], axis=1, keepdims=True)
-    axis = goals.means[:, 1:] / np.where(distances, distances, 1.0)
-    means = np.column_stack([np.ones(m), distances])
+    (m, p), (rule, t, shares) = goals.means.shape, ball_slices(weighting.kern, weighting.basis.d)
+    means = np.ones((m, 2))
+    means[:, 1] = np.hypot.reduce(goals.means[:, 1:], axis=1, initial=0.0)
     along = Goals(means, goals.boxes[:, :, :1].copy(), goals.tolerances)
-    rule = np.array([t + 1, shares[0, :, 0]]) / 2
     line = _by_rule(rule, weights.PARAMETRIC, basis_for(1, 1, False), along, maxit)
-    tilted = np.exp(line.coefs[:, :1] + line.coefs[:, 1:] * t)
-    total, first, second, across = np.moveaxis(tilted @ shares, 2, 0)[..., None]
-    both = np.empty((2, m, p, p))
-    both[:, :, 0, :1] = total
-    both[:, :, 0, 1:] = both[:, :, 1:, 0] = first * axis
-    both[:, :, 1:, 1:] = (second - across)[..., None] * axis[:, :, None] * axis[:, None]
-    both[:, :, 1:, 1:] += across[..., None] * np.eye(p - 1)
-    coefs = np.column_stack([line.coefs[:, 0], line.coefs[:, 1:] * axis])
-    return Tilt(coefs, both[0], both[1], line.status)
+    # The rows of `frame` are the constant and the direction of the mean, in the full basis.
+    frame = np.zeros((m, 2, p))
+    frame[:, 0, 0], frame[:, 1, 1:] = 1.0, goals.means[:, 1:] / np.maximum(means[:, 1:], 1e-300)
+    sums = np.exp(line.coefs @ t) @ shares
+    both = frame.swapaxes(1, 2) @ sums[..., :4].reshape(2, m, 2, 2) @ frame
+    both[..., 1:, 1:] += sums[..., 4:, None] * np.eye(p - 1)
+    return Tilt((line.coefs[:, None] @ frame)[:, 0].copy(), both[0], both[1], line.status)
 
 
 def _normal(basis: Basis, means: Floats, deg: int) -> Tilt:
