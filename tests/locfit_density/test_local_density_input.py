@@ -120,3 +120,9 @@ def test_plots_draw_the_estimates():
     np.testing.assert_allclose(right.lines[0].get_data(), [scores.df, scores.values])
     assert (left.get_ylabel(), right.get_ylabel()) == ("density", "LSCV")
     np.testing.assert_allclose(scores.values[1], r.lscv(X, alpha=0.9)[0])
+
+
+def test_a_fit_out_of_bounds_is_zero():
+    with pytest.warns(UserWarning, match="out of bounds at 1 vertices"):
+        fit = r.locfit_raw([0.8, 0.801, 0.802], alpha=[0, 1], kern="gauss", ev=[0, 0.801])
+    assert (r.predict(fit) > 0).tolist() == [False, True]

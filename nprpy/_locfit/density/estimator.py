@@ -101,7 +101,7 @@ class LocalDensity(Estimator):
                 len(sites),
                 cost_each=windows.pass_cost(sites, 10 * windows.d * counts[DOUBTFUL] / len(sites)),
             )
-        return (verdicts == USABLE).nonzero()[0]
+        return np.flatnonzero(verdicts == USABLE)
 
     def _empty_fits(self, m: int) -> LocalFits:
         p = self.windows.basis.size
@@ -114,7 +114,11 @@ class LocalDensity(Estimator):
         model = self.model
         found = tilt(self.weighting, goals, model.maxit if model.deg else 0)
         integrated = not (model.kern in _SUMMED or model.quasi)
-        scale_up(sites, model.scale, self.total, integrated, *found, sums)
+        if lost := scale_up(sites, model.scale, self.total, integrated, *found[:3], sums):
+            warn(
+                f"the log density ran out of bounds at {lost} vertices, so the estimate is 0 there "
+                "and unreliable beside them; widen the bandwidth"
+            )
         return LocalFits(found.coefs, sums, invert(sums.information), found.status)
 
     def _fit_identity(self, sites: Floats, sums: Sums, goals: Goals) -> LocalFits:

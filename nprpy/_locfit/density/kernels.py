@@ -86,7 +86,7 @@ def _normalise(coefs: Floats, means: Floats, nodes: Floats, count: int) -> float
     for i in range(count):
         shares[i] *= factor
     coefs[0] = -top - math.log(total)
-    return like + coefs[0]
+    return like - top - math.log(total)
 
 
 @kernel(fastmath=REORDER, **CALLEE)

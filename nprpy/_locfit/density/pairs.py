@@ -49,7 +49,7 @@ class Pairs:
         self._gaps[1:] = steps
         np.minimum(self._gaps[:-1], steps, out=self._gaps[:-1])
         self._totals: dict[float, Totals] = {}
-        self._latest = 0.0, np.empty(0)
+        self._latest: tuple[float, Floats] = 0.0, np.empty(0)
 
     def bandwidth(self, value: object, name: str) -> float:
         """An argument that is a bandwidth."""

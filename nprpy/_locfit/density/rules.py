@@ -20,7 +20,7 @@ def legendre_rule(size: int = 40) -> Floats:
 @functools.cache
 def simpson_weights(count: int) -> Floats:
     """The weights of Simpson's rule on an odd number of points from 0 to 1."""
-    return np.array([1, *[4, 2] * (count // 2 - 1), 4, 1]) / (3 * (count - 1))
+    return np.array([1.0, *[4, 2] * (count // 2 - 1), 4, 1], np.float64) / (3 * (count - 1))
 
 
 @functools.lru_cache(maxsize=2)

@@ -19,8 +19,8 @@ from nprpy._locfit.kernels.layout import (
 
 #: What a window is good for. A doubtful one may have too few observations.
 USABLE, DOUBTFUL, SPARSE, OUTSIDE, NO_WIDTH = 0, 1, 2, 3, 4
-#: What stands for the logarithm of 0.
-LOG_ZERO = -1000.0
+#: What stands for the logarithm of 0, and the lowest one that a fit may have.
+LOG_ZERO, _LOWEST = -1000.0, -700.0
 #: An observation with less weight than this does not count.
 _SLIGHT = 1e-5
 #: The least change in the mean log-likelihood that rounding lets one see.
@@ -107,16 +107,17 @@ def scale_up(
     coefs: Floats,
     moments: Floats,
     spread: Floats,
-    status: Ints,
     sums: Sums,
-) -> None:
+) -> int:
     """Turn a `Tilt` into log densities, and the sums of the data into those of the fit.
 
-    Unless the variance is to be `integrated`, its sums stay those of the data.
+    Unless the variance is to be `integrated`, its sums stay those of the data. Returns the
+    number of fits that ran out of bounds, which become 0 lest they swamp the cells beside them.
     """
-    p = coefs.shape[1]
+    p, lost = coefs.shape[1], 0
     for s in range(len(sites)):
-        if status[s] and not coefs[s, 0] > LOG_ZERO:  # a runaway would swamp the cells beside it
+        if not coefs[s, 0] > _LOWEST:
+            lost += 1
             for k in range(p):
                 coefs[s, k] = 0.0 if k else LOG_ZERO
         mass = sums.information[s, 0, 0]
@@ -131,3 +132,4 @@ def scale_up(
                 if integrated:
                     sums.spread[s, a, b], sums.mass[s] = mass * spread[s, a, b], mass
         coefs[s, 0] -= math.log(total_weight)
+    return lost

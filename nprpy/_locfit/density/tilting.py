@@ -102,9 +102,11 @@ def _by_rule(rule: Floats, kind: int, basis: Basis, goals: Goals, maxit: int) ->
     result = _blank(m, p)
 
     def solve(start: int, stop: int) -> None:
-        means, boxes, tolerances, *out = (part[start:stop] for part in (*goals, *result))
+        own = slice(start, stop)
+        wanted = goals.means[own], goals.tolerances[own], maxit
+        out = result.coefs[own], result.moments[own], result.spread[own], result.status[own]
         room = np.empty((MONOMIALS + p, size)), np.empty((p + 2, p))
-        match_moments(boxes, rule, kind, basis.plan.steps, means, tolerances, maxit, *out, *room)
+        match_moments(goals.boxes[own], rule, kind, basis.plan.steps, *wanted, *out, *room)
 
     map_blocks(solve, m, cost_each=cost)
     return result
