@@ -161,14 +161,14 @@ def attributes(x: Data) -> dict[str, Any] | None:
     Returns
     -------
     dict or None
-        Those of ``names``, ``dim``, ``dimnames`` and ``levels`` that apply, and whatever `attr`
-        can reach.
+        Those of ``names``, ``dim``, ``dimnames``, ``levels`` and ``class`` that apply, and whatever
+        `attr` can reach.
 
     Examples
     --------
     >>> from nprpy import attributes, factor
     >>> attributes(factor(["b", "a"]))
-    {'levels': ['a', 'b']}
+    {'levels': ['a', 'b'], 'class': 'factor'}
     """
     values = x.array if isinstance(x, pd.Series) else x
     is_array = isinstance(x, np.ndarray | NamedArray)
@@ -178,5 +178,12 @@ def attributes(x: Data) -> dict[str, Any] | None:
         "dim": dim(x) if is_array else None,
         "dimnames": dimnames(x) if is_array else None,
         "levels": values.categories.tolist() if isinstance(values, pd.Categorical) else None,
+        "class": _r_class(values),
     } | attributes_of(x)
     return {key: value for key, value in found.items() if value is not None} or None
+
+
+def _r_class(x: Data) -> str | list[str] | None:
+    if isinstance(x, pd.Categorical):
+        return ["ordered", "factor"] if x.ordered else "factor"
+    return "data.frame" if is_frame(x) else None
