@@ -71,7 +71,7 @@ class AdaBoost(Ensemble):
         pars = with_defaults(pars, type=kind, xlab="round", ylab="error rate", ylim=(0, top), col=1)
         ax = plot_default(rounds, self.training_errors, ax=ax, **pars)
         lines(rounds, self.errors, type=kind, ax=ax, **mark_pars(pars) | {"lty": 2})
-        names = ["the vote, on the training rows", "each member, on its weighted rows"]
+        names = ["the vote", "each member"]
         legend("topright", legend=names, lty=[1, 2], col=pars["col"], bty="n", ax=ax)
 
 
