@@ -28,6 +28,7 @@ from nprpy._graphics import (
     segments,
     with_defaults,
 )
+from nprpy._graphics.device import Invisible
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,7 +52,7 @@ class GamTermPlot(Result):
     ylab: str
 
 
-class GamPlot(Result):
+class GamPlot(Invisible, Result):
     """What a plot of an additive model drew."""
 
     preplot: dict[str, GamTermPlot]

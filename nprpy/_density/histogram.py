@@ -26,7 +26,7 @@ from nprpy._graphics import (
     text,
 )
 from nprpy._graphics.coordinates import name_of
-from nprpy._graphics.device import style_of
+from nprpy._graphics.device import InvisibleOnceDrawn, invisibly, style_of
 from nprpy._graphics.parameters import AXES, MARKS, WINDOW
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ _MOST_CLASSES = 1_000_000
 _SHADING = ("density", "angle")
 
 
-class Histogram(Result):
+class Histogram(InvisibleOnceDrawn, Result):
     """The counts of a sample in classes."""
 
     breaks: Floats
@@ -185,6 +185,7 @@ def hist(
     if checks.flag(plot, "plot"):
         with all_or_nothing():
             result._plot(freq, **pars)
+        invisibly(result)
     elif unused := [*pars, *["freq"] * (freq is not None)]:
         _check_drawing_arguments(pars)
         warn(f"{', '.join(map(repr, unused))} not made use of, since 'plot' is False")

@@ -17,7 +17,13 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._graphics.axes import axis
 from nprpy._graphics.coordinates import formula_variables, numbers_of
-from nprpy._graphics.device import all_or_nothing, current_panel, style_of
+from nprpy._graphics.device import (
+    InvisibleOnceDrawn,
+    all_or_nothing,
+    current_panel,
+    invisibly,
+    style_of,
+)
 from nprpy._graphics.marks import draw_points, draw_segments, pick
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import MARKS, Par, axis_pars, mark_pars, plain_texts, with_defaults
@@ -27,7 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class BoxplotStatistics(Result):
+class BoxplotStatistics(InvisibleOnceDrawn, Result):
     """The numbers behind a box plot, with a column for each group."""
 
     #: The lower whisker's end, the lower hinge, the median, the upper hinge and the upper end.
@@ -138,7 +144,7 @@ def boxplot(
         if named and pars.get("axes", True) and pars.get("yaxt" if across else "xaxt") != "n":
             axis(1 + across, places, labels, ax=ax, **axis_pars(pars))
     _draw_boxes(ax, result, places, half, len(shown), across, col, marks | {"col": border})
-    return result
+    return invisibly(result)
 
 
 def draw_groups(values: Floats, factors: list[pd.Categorical], **pars: Par) -> BoxplotStatistics:

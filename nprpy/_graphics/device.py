@@ -42,6 +42,22 @@ class Invisible:
         pass
 
 
+class InvisibleOnceDrawn:
+    """A value that a notebook shows as text, unless `invisibly` has tied it to the current plot."""
+
+    def _ipython_display_(self) -> None:
+        panel = existing_panel()
+        if panel is None or panel_state(panel).notes.get("returned") is not self:
+            raise NotImplementedError  # IPython then shows the value as usual
+
+
+def invisibly(result: R) -> R:
+    """Mark `result` as the value of the call that has just drawn."""
+    if (panel := existing_panel()) is not None:
+        panel_state(panel).notes["returned"] = result
+    return result
+
+
 class Device:
     """The screen, or a file that `write` makes from the pages when the device is closed."""
 

@@ -11,6 +11,7 @@ from nprpy._core import checks
 from nprpy._core.result import Result, value_text
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
+from nprpy._graphics.device import InvisibleOnceDrawn
 from nprpy._graphics.parameters import Par
 from nprpy._locfit import drawing, prediction
 from nprpy._locfit.critical import LocfitCritical
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class LocfitPreplot(Result):
+class LocfitPreplot(InvisibleOnceDrawn, Result):
     """A fit on the link scale, ready to be drawn; see `preplot`."""
 
     xev: LocfitPlaces

@@ -14,6 +14,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Terms
+from nprpy._graphics.device import invisibly
 from nprpy._graphics.parameters import Par
 from nprpy._locfit import drawing, prediction, report
 from nprpy._locfit.basis import basis_for
@@ -308,7 +309,7 @@ class Locfit(Result):
         margins, panel = drawing.plot_margins(mesh, self.vnames, xlim, pv, tv, m, mtv)
         result = self._preplot(margins, None, tr, what, band, get_data)
         result._plot(panel, ax=ax, **pars)
-        return result
+        return invisibly(result)
 
     @r_call("locfit::lines.locfit")
     def _lines(
