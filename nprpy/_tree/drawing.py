@@ -18,6 +18,7 @@ from nprpy._graphics import (
     text,
     with_defaults,
 )
+from nprpy._graphics.device import Invisible
 from nprpy._graphics.marks import shifted
 from nprpy._tree.labels import conditions
 from nprpy._tree.nodes import TreeNodes
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 _GAP = 0.36
 
 
-class TreeLayout(Result):
+class TreeLayout(Invisible, Result):
     """Where each row of a tree's frame is drawn."""
 
     x: Floats
@@ -121,8 +122,10 @@ def label_tree(
 
     upright = pars.get("srt") == 90
     across = 0.5 if pars.get("adj") is None else checks.numeric_vector(pars["adj"], "adj")[0]
-    page = ax if ax.patch.get_facecolor()[-1] else ax.figure
-    backdrop = {"facecolor": page.get_facecolor(), "linewidth": 0, "boxstyle": "square,pad=0"}
+    # A transparent page, as PostScript's is, ends up on white paper.
+    grounds = (ax.patch.get_facecolor(), ax.figure.patch.get_facecolor())
+    ground = next((colour for colour in grounds if colour[-1]), "white")
+    backdrop = {"facecolor": ground, "linewidth": 0, "boxstyle": "square,pad=0"}
     drawn: list[Text] = []
     directions: list[int] = []
     for direction, shown, texts in groups:

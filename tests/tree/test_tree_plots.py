@@ -114,3 +114,12 @@ def test_what_cannot_be_drawn_is_named():
     r.plot(fit)
     with pytest.raises(ValueError, match="'label'"):
         r.text(fit, label="size")
+
+
+@pytest.mark.parametrize(("page", "behind"), [("transparent", (1, 1, 1, 1)), ("red", (1, 0, 0, 1))])
+def test_labels_hide_the_branches_behind_them(page, behind):
+    fit = r.tree("Species ~ .", IRIS)
+    r.par(bg=page)
+    r.plot(fit)
+    r.text(fit)
+    assert {label.get_bbox_patch().get_facecolor() for label in plt.gca().texts} == {behind}
