@@ -1,6 +1,7 @@
 """Local regression and likelihood, as R's locfit package."""
 
 from nprpy._locfit.bands import crit, kappa0, scb
+from nprpy._locfit.demonstration import locfit_simdata
 from nprpy._locfit.density.bandwidths import kdeb, lscv_exact, sjpi
 from nprpy._locfit.density.curve import density_lf
 from nprpy._locfit.density.validation import lscv, lscvplot
@@ -42,6 +43,7 @@ __all__ = [
     "locfit",
     "locfit_raw",
     "locfit_robust",
+    "locfit_simdata",
     "lp",
     "lscv",
     "lscv_exact",
