@@ -84,7 +84,7 @@ def test_trouble_is_reported():
     with pytest.warns(UserWarning, match="did not converge"):
         r.locfit_raw(X, maxit=1)
     with pytest.warns(UserWarning, match="did not converge"):
-        r.locfit_raw([1, 1, 1, 90], alpha=[0, 1], kern="gauss", ev=[1.5])
+        r.locfit_raw([1, 1, 1, 90], alpha=[0, 1], kern="gauss", ev=[1.0])
     with pytest.warns(UserWarning, match="ignores limits"):
         r.locfit_raw(X, kern="gauss", xlim=[-1, 1])
     with pytest.warns(UserWarning, match="outside 'xlim'"):

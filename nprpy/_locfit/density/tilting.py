@@ -103,10 +103,11 @@ def _by_rule(rule: Floats, kind: int, basis: Basis, goals: Goals, maxit: int) ->
 
     def solve(start: int, stop: int) -> None:
         own = slice(start, stop)
-        wanted = goals.means[own], goals.tolerances[own], maxit
+        wanted = goals.boxes[own], rule, kind, basis.plan.steps, goals.means[own]
         out = result.coefs[own], result.moments[own], result.spread[own], result.status[own]
         room = np.empty((MONOMIALS + p, size)), np.empty((p + 2, p))
-        match_moments(goals.boxes[own], rule, kind, basis.plan.steps, *wanted, *out, *room)
+        arguments = (*wanted, goals.tolerances[own], maxit, *out, *room)
+        match_moments(*arguments)
 
     map_blocks(solve, m, cost_each=cost)
     return result
