@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nprpy._base.kernels import interpolate
 from nprpy._base.ordering import order
 from nprpy._base.values import flat_floats
 from nprpy._base.vectors import seq
@@ -123,20 +124,10 @@ def approx(
         xout = seq(xs[0], xs[-1], length_out=checks.number(n, "n", above=0))
     at = flat_floats(xout, "xout").copy()
     values = np.empty(len(at))
-
-    def interpolate(start: int, stop: int) -> None:
-        part = at[start:stop]
-        if is_linear:
-            values[start:stop] = np.interp(part, xs, ys, left, right)
-            return
-        before = np.maximum(xs.searchsorted(part, "right") - 1, 0)
-        steps = ys[before]
-        if share:
-            after = ys[np.minimum(before + 1, len(xs) - 1)]
-            mixed = after if share == 1 else (1 - share) * steps + share * after
-            steps = np.where(part == xs[before], steps, mixed)
-        cases = [np.isnan(part), part < xs[0], part > xs[-1]]
-        values[start:stop] = np.select(cases, [math.nan, left, right], steps)
-
-    map_blocks(interpolate, len(at), cost_each=40)
+    points = checks.for_kernel(xs), checks.for_kernel(ys)
+    map_blocks(
+        lambda a, b: interpolate(*points, is_linear, share, left, right, at[a:b], values[a:b]),
+        len(at),
+        cost_each=20,
+    )
     return Interpolated(x=at, y=values)

@@ -10,6 +10,8 @@ from nprpy._core.coerce import to_column
 from nprpy._core.numbers import signif
 from nprpy._core.types import Array, Data
 
+# Without a hint, pandas makes its hash table as long as the data.
+_USUAL_LEVELS = 64
 _PUNCTUATION = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 _PRIMARY = str.maketrans(_PUNCTUATION, "".join(map(chr, range(len(_PUNCTUATION)))))
 
@@ -33,9 +35,10 @@ def to_factor(value: Data, name: str) -> pd.Categorical:
         raise ValueError(f"{name!r} must be a vector, but has shape {column.shape}")
     if column.dtype.kind == "f":
         column = column.astype(np.float64, copy=False)
-    codes, distinct = pd.factorize(column.ravel())
+    codes, distinct = pd.factorize(column.ravel(), size_hint=_USUAL_LEVELS)
     levels, ranks = _sort_levels(distinct)
-    return from_codes(np.append(ranks, -1)[codes], levels)
+    narrow_ranks = np.append(ranks, -1).astype(np.min_scalar_type(-len(ranks) - 1))
+    return from_codes(narrow_ranks[codes], levels)
 
 
 def from_codes(codes: Array, levels: Any, *, ordered: bool = False) -> pd.Categorical:

@@ -18,7 +18,7 @@ from nprpy._core.numbers import format_numbers, signif
 from nprpy._core.result import Record
 from nprpy._core.selection import quantiles
 from nprpy._core.signature import r_call
-from nprpy._core.types import Column, Data, Floats
+from nprpy._core.types import Column, Data
 
 P = ParamSpec("P")
 R_co = TypeVar("R_co", covariant=True)
@@ -31,10 +31,12 @@ _GAPS = "NA's"
 class VectorSummary(NamedArray):
     """The summary of one vector, which R prints to fewer digits than it holds."""
 
-    def _cells(self, digits: int, noise_digits: int) -> list[str]:
+    def _cells(self, digits: int, noise_digits: int, rounding: int = 17) -> list[str]:
+        cells = self.values.tolist()
         if self.values.dtype.kind != "f":
-            return [str(cell) for cell in self.values]
-        numbers, gaps = np.split(self.values, [len(_STATISTICS)])
+            return [str(cell) for cell in cells]
+        numbers, gaps = cells[: len(_STATISTICS)], cells[len(_STATISTICS) :]
+        numbers = [signif(value, rounding) for value in numbers]
         cells = format_numbers(_without_noise(numbers, noise_digits), digits)
         cells[_MEAN] = "NaN" if cells[_MEAN] == "NA" else cells[_MEAN]
         return [*cells, *(f"{count:.0f}" for count in gaps)]
@@ -50,11 +52,11 @@ class VectorSummary(NamedArray):
         return vector_text(self._cells(max(digits - 3, 3), digits), self.dimnames[0])
 
 
-def _without_noise(values: Floats, digits: int) -> list[float]:
+def _without_noise(values: list[float], digits: int) -> list[float]:
     """R's ``zapsmall``: what is negligible beside the largest value shows as zero."""
-    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
+    largest = max(map(abs, filter(math.isfinite, values)), default=0)
     decimals = round(max(digits - math.log10(largest), 0)) if largest else digits
-    return [round(value, decimals) for value in values.tolist()]
+    return [round(value, decimals) for value in values]
 
 
 class Summarises(Protocol[P, R_co]):
@@ -162,12 +164,12 @@ def _side_by_side(parts: list[tuple[str, VectorSummary]], digits: int) -> FrameS
     cells = np.full((max((len(part) for _, part in parts), default=0), len(parts)), None)
     headings = []
     for j, (name, part) in enumerate(parts):
-        labels, texts = part.dimnames[0] or (), part._rounded(12)._cells(digits, 7)
+        labels, texts = part.dimnames[0] or (), part._cells(digits, 7, rounding=12)
         label_width = max(map(len, labels), default=0)
         numbers = len(_STATISTICS) if part.values.dtype.kind == "f" else len(texts)
         width = max(map(len, texts[:numbers]), default=0)
+        is_text = part.values.dtype == object
         for i, (text, label) in enumerate(zip(texts, labels, strict=True)):
-            is_text = part.values.dtype == object
             padded = text.ljust(width) if is_text else text.rjust(width) if i < numbers else text
             cells[i, j] = f"{label.ljust(label_width)}:{padded}  "
         headings.append(" " * max(math.floor(label_width - len(name) / 2), 0) + name)

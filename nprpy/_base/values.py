@@ -31,6 +31,8 @@ def missing_in(column: Column) -> Bools:
     """Where a vector, matrix or factor has no value."""
     if column.dtype.kind in "iub":
         return np.zeros(column.shape, bool)
+    if column.dtype.kind == "f":
+        return np.asarray(np.isnan(column))
     return np.asarray(pd.isna(column))
 
 

@@ -334,18 +334,14 @@ def rbinom(n: Data, size: Data, prob: Data) -> Array:
     valid = (sizes >= 0) & (sizes < math.inf) & (sizes == np.floor(sizes))
     if (sizes[valid] > _LARGEST_SIZE).any():
         raise ValueError(f"'size' must be at most {_LARGEST_SIZE:,}; use rpois or rnorm beyond")
-    valid = valid & (probs >= 0) & (probs <= 1)
     draw = functools.partial(_filled, variate_kernels.fill_binomial)
-    regular = valid & (sizes > 0) & (probs > 0) & (probs < 1)
-    return _counts(
-        _variates(
-            count,
-            [sizes, probs],
-            draw,
-            regular,
-            lambda: np.where(valid, np.where(probs == 1, sizes, 0), math.nan),
-        )
-    )
+    regular = (valid & (sizes > 0)) & ((probs > 0) & (probs < 1))
+
+    def certain() -> Any:
+        possible = valid & (probs >= 0) & (probs <= 1)
+        return np.where(possible, np.where(probs == 1, sizes, 0), math.nan)
+
+    return _counts(_variates(count, [sizes, probs], draw, regular, certain))
 
 
 @r_call("base::jitter")
@@ -371,7 +367,7 @@ def jitter(x: Data, factor: float = 1, amount: float | None = None) -> Any:
     values = to_floats(x, "x")
     multiplier = checks.number(factor, "factor")
     most = None if amount is None else checks.number(amount, "amount", at_least=0)
-    finite = values[np.isfinite(values)]
+    finite = values.ravel() if checks.all_finite(values) else values[np.isfinite(values)]
     if not finite.size:
         return shaped_like(x, values.copy())
     span = float(np.ptp(finite)) or abs(finite[0]) or 1.0

@@ -17,6 +17,7 @@ from nprpy._random.generators import blocks, uniforms
 from nprpy._random.state import stream
 from nprpy._random.twister import ROUNDING, State
 
+_HOLES_AT_ONCE = 2**13
 _LARGEST_POOL = 10**7
 _LARGEST_POPULATION = 45 * 10**14
 _MOST_WITHOUT_ALIASES = 200
@@ -95,21 +96,25 @@ def sample_positions(
         way_out = "; pass replace=True" if n else ""
         raise ValueError(f"'size' is {count}, but the population has only {n} items{way_out}")
     require_memory(3 * count, f"a sample of {count:,}", "lower 'size'")
-    out = np.empty(count, np.int64)
     p = None if prob is None else _probabilities(prob, n, 0 if replace else count)
     with stream() as state:
+        if p is None and not replace and count > 1:
+            is_sparse = n > _LARGEST_POOL and count <= n / 2
+            return (_draw_distinct if is_sparse else _draw_from_pool)(state, n, count)
+        out = np.empty(count, np.int64)
         if p is not None:
             _draw_weighted(state, p, replace, out)
-        elif replace or count < 2:
+        else:
             for block in blocks(count):
                 kernels.fill_indices(state, n, out[block])
-        elif n > _LARGEST_POOL and count <= n / 2:
-            return _draw_distinct(state, n, count)
-        else:
-            pool = np.arange(n)
-            for block in blocks(count):
-                kernels.take_from_pool(state, pool[: n - block.start], out[block])
     return out
+
+
+def _draw_from_pool(state: State, n: int, count: int) -> Ints:
+    pool, holes = np.arange(n - 1, -1, -1), np.empty(min(count, _HOLES_AT_ONCE), np.int64)
+    for start in range(0, count, _HOLES_AT_ONCE):
+        kernels.take_from_pool(state, pool[start:], holes[: count - start])
+    return pool if count == n else pool[:count].copy()
 
 
 def _probabilities(prob: Data, n: int, least_positive: int) -> Floats:

@@ -13,14 +13,15 @@ def fill_indices(state: State, count: int, out: Ints) -> None:
 
 
 @kernel(_nrt=False)
-def take_from_pool(state: State, pool: Ints, out: Ints) -> None:
-    """Move random items of `pool` to `out`. Those that remain end up at the pool's front."""
-    for i in range(len(out)):  # the holes first, so that the loads below can overlap
-        out[i] = draw_index(state, len(pool) - i)
-    for i in range(len(out)):
-        hole = out[i]
-        out[i] = pool[hole]
-        pool[hole] = pool[len(pool) - 1 - i]
+def take_from_pool(state: State, pool: Ints, holes: Ints) -> None:
+    """Exchange as many random items to the front of `pool` as there is room for in `holes`.
+
+    Positions count from the pool's end.
+    """
+    for i in range(len(holes)):  # the holes first, so that the loads below can overlap
+        holes[i] = len(pool) - 1 - draw_index(state, len(pool) - i)
+    for i in range(len(holes)):
+        pool[i], pool[holes[i]] = pool[holes[i]], pool[i]
 
 
 @kernel(_nrt=False)

@@ -70,7 +70,7 @@ def draw_uniform(state: State) -> float:
     return _to_uniform(_next_word(state))
 
 
-@kernel(_nrt=False)
+@kernel(forceinline=True, _nrt=False)
 def peek_uniform(state: State) -> float:
     """The next uniform, left in the stream."""
     u = draw_uniform(state)
@@ -157,6 +157,15 @@ def draw_fine_uniform(state: State) -> float:
     """The probability whose quantile is the next normal."""
     first = draw_uniform(state)
     return _fine_uniform(first, draw_uniform(state))
+
+
+@kernel(forceinline=True, _nrt=False)
+def draw_fine_and_uniform(state: State) -> tuple[float, float]:
+    """`draw_fine_uniform`, and the next uniform, used up only if the first is below 0.5."""
+    word = _next_word(state)
+    p, u = _fine_uniform(_to_uniform(word), draw_uniform(state)), peek_uniform(state)
+    state[POSITION] += word < 2**31  # known long before p is, and with no branch to mispredict
+    return p, u
 
 
 @kernel(forceinline=True, _nrt=False)

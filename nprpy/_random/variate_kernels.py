@@ -9,23 +9,31 @@ The constants are those of the papers, to the digits that decide R's draws:
 - Kachitvichyanukul and Schmeiser (1988), *Comm. ACM* 31, 216-222: binomial, algorithm BTPE.
 
 A parameter array holds one value, or one per draw. No distribution is degenerate.
+
+Only the use of the stream must go in order. So a ``_start`` kernel gives either a draw or, if its
+normal is sure to be accepted, minus that normal's probability, and a later pass takes the quantiles
+of a whole chunk in vector registers.
 """
 
 import math
 
 import numpy as np
 
+from nprpy._core.fastmath import exp
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats
 from nprpy._random.twister import (
     State,
+    draw_fine_and_uniform,
     draw_fine_uniform,
-    draw_normal,
     draw_uniform,
+    fill_uniform,
     normal_quantile,
     peek_uniform,
+    to_normal_quantiles,
 )
 
+_CHUNK = 512
 _LN2 = math.log(2)
 _LN2_SERIES = np.cumsum([_LN2**i / math.factorial(i) for i in range(1, 17)])
 _POISSON_SERIES = np.array(
@@ -115,31 +123,68 @@ def _gamma_deviation(state: State, t: float, u: float, s: float, shape: float) -
                 return t
 
 
-@kernel(forceinline=True, _nrt=False)
-def _gamma(state: State, shape: float) -> float:
-    if shape < 1:
-        return _small_gamma(state, shape)
-    s = math.sqrt(shape - 0.5)
-    p = draw_fine_uniform(state)
-    u = draw_uniform(state) if p < 0.5 else 0.0  # p gives the normal's sign long before its value
+@kernel(_nrt=False)
+def _gamma_after_normal(state: State, p: float, u: float, s: float, shape: float) -> float:
     t = normal_quantile(p)
     if (5.656854 - 12 * s) * u > t * t * t:
         t = _gamma_deviation(state, t, u, s, shape)
     return (s + t / 2) * (s + t / 2)
 
 
-@kernel(_nrt=False)
+@kernel(forceinline=True, _nrt=False)
+def _start_gamma(state: State, shape: float) -> float:
+    if shape < 1:
+        return _small_gamma(state, shape)
+    s, (p, u) = math.sqrt(shape - 0.5), draw_fine_and_uniform(state)
+    below, limit = max(1 - 2 * p, 0.0), (5.656854 - 12 * s) * u
+    square = math.pi / 8 * below * below / (p * (1 - p))  # at least that of a negative normal
+    if square * square * square <= limit * limit:
+        return -p
+    return _gamma_after_normal(state, p, u, s, shape)
+
+
+@kernel
+def _put_off_normals(started: Floats) -> Floats:
+    """The normal for each negative value, which is minus its probability."""
+    normals = np.empty(len(started))
+    for i in range(len(started)):
+        normals[i] = -started[i] if started[i] < 0 else 0.5
+    to_normal_quantiles(normals)
+    return normals
+
+
+@kernel
+def _finish_gammas(started: Floats, shapes: Floats) -> None:
+    normals = _put_off_normals(started)
+    for i in range(len(started)):
+        root = math.sqrt(shapes[i] - 0.5) + normals[i] / 2
+        started[i] = root * root if started[i] < 0 else started[i]
+
+
+@kernel
 def fill_gamma(state: State, out: Floats, shape: Floats) -> None:
-    for i in range(len(out)):
-        out[i] = _gamma(state, shape[i if len(shape) > 1 else 0])
+    shapes = np.empty(_CHUNK)
+    for start in range(0, len(out), _CHUNK):
+        run = out[start : start + _CHUNK]
+        for i in range(len(run)):
+            shapes[i] = shape[start + i if len(shape) > 1 else 0]
+            run[i] = _start_gamma(state, shapes[i])
+        _finish_gammas(run, shapes)
 
 
-@kernel(_nrt=False)
+@kernel
 def fill_student(state: State, out: Floats, freedom: Floats) -> None:
-    for i in range(len(out)):
-        df = freedom[i if len(freedom) > 1 else 0]
-        z = draw_normal(state)
-        out[i] = z if math.isinf(df) else z / math.sqrt(2 * _gamma(state, df / 2) / df)
+    shapes, gammas = np.empty(_CHUNK), np.empty(_CHUNK)
+    for start in range(0, len(out), _CHUNK):
+        run = out[start : start + _CHUNK]
+        for i in range(len(run)):
+            shapes[i] = freedom[start + i if len(freedom) > 1 else 0] / 2
+            run[i] = draw_fine_uniform(state)
+            gammas[i] = _start_gamma(state, shapes[i]) if shapes[i] < math.inf else 0.0
+        to_normal_quantiles(run)
+        _finish_gammas(gammas[: len(run)], shapes)
+        for i in range(len(run)):
+            run[i] /= math.sqrt(gammas[i] / shapes[i]) if shapes[i] < math.inf else 1.0
 
 
 @kernel(_nrt=False)
@@ -162,10 +207,12 @@ def _poisson_and_normal(k: float, mean: float) -> tuple[float, float]:
     return exact, math.exp(-x / 2) * series / math.sqrt(2 * math.pi * mean)
 
 
-@kernel(_nrt=False)
-def _large_poisson(state: State, mean: float) -> float:
-    spread = math.sqrt(mean)
-    k: float = np.floor(mean + spread * draw_normal(state))
+@kernel(forceinline=True, _nrt=False)
+def _start_large_poisson(state: State, mean: float) -> float:
+    spread, p = math.sqrt(mean), draw_fine_uniform(state)
+    if p >= 0.5:
+        return -p
+    k: float = np.floor(mean + spread * normal_quantile(p))
     if k >= np.floor(mean - 1.1484):
         return k
     if k >= 0:
@@ -199,31 +246,43 @@ def _invert(state: State, cumulative: Floats, last: int) -> int:
 
 
 @kernel
+def _finish_small_poissons(started: Floats, means: Floats) -> None:
+    """Where the mean is below 10, turn the uniform into a count, summing all their series at once.
+
+    No uniform of 32 bits is so near 1 that it takes more than 35 terms.
+    """
+    n = len(started)
+    uniforms, masses, totals = np.empty(n), np.empty(n), np.empty(n)
+    for i in range(n):
+        uniforms[i], started[i] = (started[i], 0.0) if means[i] < 10 else (0.0, started[i])
+        masses[i] = totals[i] = exp(-means[i]) if means[i] < 10 else 0.0
+    for k in range(1, 36):
+        unreached, reciprocal = 0, 1 / k
+        for i in range(n):
+            is_beyond = uniforms[i] > totals[i]
+            started[i] += 1.0 if is_beyond else 0.0
+            unreached += is_beyond
+            masses[i] *= means[i] * reciprocal
+            totals[i] += masses[i]
+        if not unreached:
+            return
+
+
+@kernel
 def fill_poisson(state: State, out: Floats, means: Floats) -> None:
-    most = 35
-    if len(means) == 1 and means[0] < 10:
-        cumulative = np.empty(most + 1)
-        mass = cumulative[0] = math.exp(-means[0])
-        for k in range(1, most + 1):
-            mass *= means[0] / k
-            cumulative[k] = cumulative[k - 1] + mass
-        for i in range(len(out)):
-            out[i] = _invert(state, cumulative, most)
-        return
-    for i in range(len(out)):
-        mean = means[i if len(means) > 1 else 0]
-        if mean >= 10:
-            out[i] = _large_poisson(state, mean)
-            continue
-        k = most + 1
-        while k > most:
-            u, k = draw_uniform(state), 0
-            mass = total = math.exp(-mean)
-            while u > total and k <= most:
-                k += 1
-                mass *= mean / k
-                total += mass
-        out[i] = k
+    own = np.empty(_CHUNK)
+    for start in range(0, len(out), _CHUNK):
+        run, small = out[start : start + _CHUNK], 0
+        for i in range(len(run)):
+            own[i] = mean = means[start + i if len(means) > 1 else 0]
+            run[i] = draw_uniform(state) if mean < 10 else _start_large_poisson(state, mean)
+            small += mean < 10
+        if small:
+            _finish_small_poissons(run, own)
+        if small < len(run):
+            normals = _put_off_normals(run)
+            for i in range(len(run)):
+                run[i] = np.floor(own[i] + math.sqrt(own[i]) * normals[i]) if run[i] < 0 else run[i]
 
 
 @kernel(_nrt=False)
@@ -231,17 +290,17 @@ def _binomial_accepts(k: float, height: float, n: float, p: float, mode: float) 
     """Whether `height` is below the probability of `k` relative to that of the mode."""
     q = 1 - p
     variance, distance = n * p * q, abs(k - mode)
-    if distance <= 20 or distance >= variance / 2 - 1:
+    is_far, level = distance >= variance / 2 - 1, math.log(height)
+    centre = -distance * distance / (2 * variance)
+    band = distance / variance * ((distance * (distance / 3 + 0.625) + 1 / 6) / variance + 0.5)
+    if abs(level - centre) > band and not is_far:
+        return level < centre
+    if distance <= 20 or is_far:
         ratio, odds = 1.0, p / q
         for i in range(int(min(k, mode)) + 1, int(max(k, mode)) + 1):
             step = odds * (n + 1) / i - odds
             ratio = ratio * step if k > mode else ratio / step
         return height <= ratio
-    centre = -distance * distance / (2 * variance)
-    band = distance / variance * ((distance * (distance / 3 + 0.625) + 1 / 6) / variance + 0.5)
-    level = math.log(height)
-    if abs(level - centre) > band:
-        return level < centre
     bound = (mode + 0.5) * math.log((mode + 1) / (k + 1))
     bound += (n - mode + 0.5) * math.log((n - mode + 1) / (n - k + 1))
     bound += (k - mode) * math.log((n - k + 1) * p / ((k + 1) * q))
@@ -286,6 +345,12 @@ def _fill_large_binomial(state: State, out: Floats, n: float, p: float) -> None:
 
 @kernel
 def fill_binomial(state: State, out: Floats, sizes: Floats, probs: Floats) -> None:
+    if len(sizes) == 1 and sizes[0] == 1:
+        fill_uniform(state, out)
+        for i in range(len(out)):
+            prob = probs[i if len(probs) > 1 else 0]
+            out[i] = (out[i] >= 1 - min(prob, 1 - prob)) != (prob > 0.5)
+        return
     most = 111
     cumulative = np.empty(most + 1)
     run = len(out) if len(sizes) == len(probs) == 1 else 1
@@ -294,9 +359,6 @@ def fill_binomial(state: State, out: Floats, sizes: Floats, probs: Floats) -> No
         p = min(prob, 1 - prob)
         if n * p >= 30:
             _fill_large_binomial(state, out[start : start + run], n, p)
-        elif n == 1:
-            for i in range(start, start + run):
-                out[i] = draw_uniform(state) >= 1 - p
         else:
             # A single draw needs the table only as far as its own uniform.
             reach = peek_uniform(state) if run == 1 else 1 - 2.0**-32
