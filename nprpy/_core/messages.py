@@ -1,6 +1,7 @@
 """Warnings, suggestions and progress bars, addressed to the user's own line of code."""
 
 import difflib
+import os
 import sys
 import warnings
 from collections.abc import Iterable
@@ -9,10 +10,12 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
 
 def is_internal(frame: FrameType) -> bool:
     """Whether a stack frame runs nprpy's own code."""
-    return str(frame.f_globals.get("__name__"))[:6] == "nprpy."
+    return frame.f_code.co_filename.startswith(_PACKAGE)
 
 
 def warn(message: str) -> None:
