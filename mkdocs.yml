@@ -46,6 +46,32 @@ nav:
       - Testing your own port: testing.md
   - Reference:
       - R's functions and arguments: status.md
+      - Results and generics: reference/results.md
+      - Base R: reference/base.md
+      - Random numbers: reference/random.md
+      - Graphics: reference/graphics.md
+  - Regression:
+      - Local regression: reference/locfit.md
+      - Splines: reference/splines.md
+      - Wavelets: reference/wavelets.md
+      - Scatterplot smoothers: reference/smoothers.md
+      - Exact linear smoothers: reference/exact_smoothers.md
+      - Inference: reference/inference.md
+      - Additive models: reference/additive.md
+      - Linear models: reference/linear.md
+      - Measurement error: reference/measurement.md
+      - Inverse problems: reference/inverse.md
+      - Gaussian processes: reference/bayes.md
+  - Densities:
+      - Histograms and binned estimates: reference/density.md
+      - Exact estimates: reference/exact_densities.md
+      - Local likelihood: reference/locfit-density.md
+  - Classification:
+      - Trees: reference/trees.md
+      - Neighbours and discriminants: reference/classify.md
+      - Support vector machines: reference/svm.md
+      - Plug-ins, ensembles and networks: reference/learners.md
+      - Distances and scaling: reference/scaling.md
   - About:
       - Differences from R: differences.md
       - Limits: limits.md
