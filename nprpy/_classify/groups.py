@@ -31,7 +31,8 @@ from nprpy._random import stream
 
 # A Cholesky pivot below this share of its column's sum of squares has lost too many digits.
 _SMALLEST_PIVOT = 1e-6
-_VALUES_IN_CACHE = 2**14
+# With fewer at a time, threads spend their time passing the GIL to each other.
+_VALUES_IN_CACHE = 2**16
 _FEW_VALUES = 8000
 
 

@@ -22,7 +22,6 @@ from nprpy._core.types import Array, Floats, Ints
 _MOST_LISTED = 2**17
 _ROOM_FOR_TIES = 2**19
 _ESTIMATES_AT_ONCE = 2**18
-_FEWEST_ROWS_PER_PRODUCT = 32
 
 
 class Neighbours(NamedTuple):
@@ -110,9 +109,11 @@ class Search:
 
     def _search(self, start: int, stop: int, spare: int) -> Neighbours:
         """The neighbours of as many of these test rows as it suits to search at once."""
-        n = len(self.train)
+        n, p = self.train.shape
         if self._tree is None:
-            stop = min(stop, start + max(_ESTIMATES_AT_ONCE // n, _FEWEST_ROWS_PER_PRODUCT))
+            # Each product reads all the training rows, which more test rows repay if they are wide.
+            fewest = min(max(2 * p, 32), 128)
+            stop = min(stop, start + max(_ESTIMATES_AT_ONCE // n, fewest))
         test = self.test[start:stop]
         room = len(test) * self._usual_count + n + 8 + spare
         ends, kth = np.zeros(len(test) + 1, np.int64), np.empty(len(test))

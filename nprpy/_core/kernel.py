@@ -1,6 +1,7 @@
 """The `@kernel` decorator: compile with numba at the first call, and cache on disk."""
 
 import functools
+import gc
 import hashlib
 import inspect
 import pickle
@@ -18,11 +19,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 #: The `fastmath` flags that let sums vectorise without assuming that NaN and Inf are absent.
 REORDER = {"reassoc", "contract", "nsz"}
 #: Options that speed up compiling and calling a kernel that neither allocates nor returns arrays.
-LEAN = {"_nrt": False, "no_cfunc_wrapper": True}
+LEAN = {"_nrt": False}
 #: The same for a kernel that Python never calls.
 CALLEE = LEAN | {"no_cpython_wrapper": True}
 
-_DEFAULTS = {"nogil": True, "error_model": "numpy", "fastmath": False}
+_DEFAULTS = {"nogil": True, "error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
 _NOTICE_SECONDS = 2.0
 _building = threading.RLock()
 
@@ -73,20 +74,27 @@ class Kernel:
             self._compiled = numba.njit(cache=True, **options)(function)
         except RuntimeError:  # no cache folder is writable
             self._compiled = numba.njit(**options)(function)
-        self._compiled.compile = functools.partial(_with_roomy_stack, self._compiled.compile)
+        self._compiled.compile = functools.partial(_unhindered, self._compiled.compile)
         return self._compiled
 
 
-def _with_roomy_stack(function: Callable[..., Any], *args: Any) -> Any:
-    """Call `function` from a frame so large that CPython starts a big chunk of stack for it.
+def _unhindered(function: Callable[..., Any], *args: Any) -> Any:
+    """Call the compiler from a frame so large that CPython starts a big chunk of stack for it.
 
     CPython maps and unmaps a small chunk whenever a call crosses the end of the last one. Numba's
-    deep recursion can do that in its inner loops, and then compiles several times as slowly.
+    deep recursion can do that in its inner loops, and then compiles several times as slowly. The
+    garbage collector rests too, or it would go through numba's many objects again and again.
     """
-    return function(*args)
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return function(*args)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
-_with_roomy_stack.__code__ = _with_roomy_stack.__code__.replace(co_stacksize=2**15)
+_unhindered.__code__ = _unhindered.__code__.replace(co_stacksize=2**15)
 
 
 @overload

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, kernel
 from nprpy._core.types import Floats
 
 State: TypeAlias = NDArray[np.uint32]
@@ -27,13 +27,13 @@ _CENTRAL = 0.425
 _CHUNK = 512
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _twist(high: int, low: int, lagged: int) -> int:
     joined = (high & 0x80000000) | (low & 0x7FFFFFFF)
     return lagged ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF)
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _regenerate(state: State) -> None:
     for i in range(WORDS - _LAG):
         state[i] = _twist(state[i], state[i + 1], state[i + _LAG])
@@ -49,7 +49,7 @@ def _regenerate(state: State) -> None:
     state[POSITION] = 0
 
 
-@kernel(forceinline=True, _nrt=False)
+@kernel(forceinline=True, **CALLEE)
 def _next_word(state: State) -> int:
     if state[POSITION] >= WORDS:
         _regenerate(state)
@@ -59,7 +59,7 @@ def _next_word(state: State) -> int:
     return word
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _to_uniform(word: int) -> float:
     return word * 2.0**-32 if word else _FOR_ZERO_WORD
 
@@ -96,13 +96,13 @@ def draw_index(state: State, count: int) -> int:
             return value & mask
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _fine_uniform(first: float, second: float) -> float:
     """Two uniforms joined into one that reaches far into the normal's tails."""
     return (int(2.0**27 * first) + second) * 2.0**-27
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _degree_seven(c: tuple[float, ...], x: float) -> float:
     high = ((c[7] * x + c[6]) * x + c[5]) * x + c[4]
     return (((high * x + c[3]) * x + c[2]) * x + c[1]) * x + c[0]
@@ -135,14 +135,14 @@ _FAR_BELOW = (
 # fmt: on
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _central_quantile(p: float) -> float:
     q = p - 0.5
     r = 0.180625 - q * q
     return q * _degree_seven(_CENTRE_ABOVE, r) / _degree_seven(_CENTRE_BELOW, r)
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _tail_quantile(p: float) -> float:
     r = math.sqrt(-math.log(min(p, 1 - p)))
     if r <= 5:

@@ -20,7 +20,7 @@ import math
 import numpy as np
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, kernel
 from nprpy._core.types import Floats
 from nprpy._random.twister import (
     State,
@@ -48,7 +48,7 @@ _GAMMA_OFFSET = np.array(
 _STIRLING = np.array([1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188])
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _polynomial(coefficients: Floats, x: float) -> float:
     total = 0.0
     for i in range(len(coefficients) - 1, -1, -1):
@@ -62,7 +62,7 @@ def stirling_error(z: float) -> float:
     return _polynomial(_STIRLING, 1 / (z * z)) / z
 
 
-@kernel(forceinline=True, _nrt=False)
+@kernel(forceinline=True, **CALLEE)
 def _exponential(state: State) -> float:
     # The doublings that take the uniform past 1 are read from its exponent.
     u = draw_uniform(state)
@@ -83,7 +83,7 @@ def fill_exponential(state: State, out: Floats) -> None:
         out[i] = _exponential(state)
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _small_gamma(state: State, shape: float) -> float:
     bound = 1 + shape / math.e
     while True:
@@ -93,7 +93,7 @@ def _small_gamma(state: State, shape: float) -> float:
             return x
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _log_gamma_ratio(t: float, s: float, shape: float) -> float:
     v = t / (2 * s)
     offset = _polynomial(_GAMMA_OFFSET, 1 / shape)
@@ -102,7 +102,7 @@ def _log_gamma_ratio(t: float, s: float, shape: float) -> float:
     return offset - s * t + t * t / 4 + 2 * s * s * math.log(1 + v)
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _gamma_deviation(state: State, t: float, u: float, s: float, shape: float) -> float:
     """The negative normal `t` if `u` accepts it, and otherwise a draw from a Laplace hat."""
     if s + t / 2 > 0 and math.log(1 - u) <= _log_gamma_ratio(t, s, shape):
@@ -123,7 +123,7 @@ def _gamma_deviation(state: State, t: float, u: float, s: float, shape: float) -
                 return t
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _gamma_after_normal(state: State, p: float, u: float, s: float, shape: float) -> float:
     t = normal_quantile(p)
     if (5.656854 - 12 * s) * u > t * t * t:
@@ -131,7 +131,7 @@ def _gamma_after_normal(state: State, p: float, u: float, s: float, shape: float
     return (s + t / 2) * (s + t / 2)
 
 
-@kernel(forceinline=True, _nrt=False)
+@kernel(forceinline=True, **CALLEE)
 def _start_gamma(state: State, shape: float) -> float:
     if shape < 1:
         return _small_gamma(state, shape)
@@ -187,7 +187,7 @@ def fill_student(state: State, out: Floats, freedom: Floats) -> None:
             run[i] /= math.sqrt(gammas[i] / shapes[i]) if shapes[i] < math.inf else 1.0
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _poisson_and_normal(k: float, mean: float) -> tuple[float, float]:
     """The Poisson probability of `k`, and that of the discretised normal."""
     if k < 10:
@@ -207,7 +207,7 @@ def _poisson_and_normal(k: float, mean: float) -> tuple[float, float]:
     return exact, math.exp(-x / 2) * series / math.sqrt(2 * math.pi * mean)
 
 
-@kernel(forceinline=True, _nrt=False)
+@kernel(forceinline=True, **CALLEE)
 def _start_large_poisson(state: State, mean: float) -> float:
     spread, p = math.sqrt(mean), draw_fine_uniform(state)
     if p >= 0.5:
@@ -233,7 +233,7 @@ def _start_large_poisson(state: State, mean: float) -> float:
                 return k
 
 
-@kernel(forceinline=True, _nrt=False)
+@kernel(forceinline=True, **CALLEE)
 def _invert(state: State, cumulative: Floats, last: int) -> int:
     """The first count whose cumulative probability reaches a uniform, redrawn if past `last`."""
     while True:
@@ -285,7 +285,7 @@ def fill_poisson(state: State, out: Floats, means: Floats) -> None:
                 run[i] = np.floor(own[i] + math.sqrt(own[i]) * normals[i]) if run[i] < 0 else run[i]
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _binomial_accepts(k: float, height: float, n: float, p: float, mode: float) -> bool:
     """Whether `height` is below the probability of `k` relative to that of the mode."""
     q = 1 - p
@@ -309,7 +309,7 @@ def _binomial_accepts(k: float, height: float, n: float, p: float, mode: float) 
     return level <= bound
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _fill_large_binomial(state: State, out: Floats, n: float, p: float) -> None:
     """A triangle, two parallelograms and two exponential tails cover the distribution."""
     q, peak = 1 - p, n * p + p

@@ -78,7 +78,7 @@ def cmdscale(
     if add:
         square += constant * (1 - np.eye(n))
     centred = _double_centre(np.square(square, out=square))
-    values, vectors = _spectrum(-0.5 * centred, k)
+    values, vectors = _spectrum(-0.5 * centred, k, all_values=as_list)
     if (count := int(np.count_nonzero(values[:k] > 0))) < k:
         warn(f"only {count} of the first {k} eigenvalues are positive")
     columns = vectors[:, :count] * np.sqrt(values[:count])
@@ -124,17 +124,19 @@ def _additive_constant(square: Floats) -> float:
     return float(np.linalg.eigvals(np.block([top, bottom])).real.max())
 
 
-def _spectrum(matrix: Floats, k: int) -> tuple[Floats, Floats]:
-    """All the eigenvalues, decreasing, but only the first `k` vectors, which saves most work."""
+def _spectrum(matrix: Floats, k: int, *, all_values: bool) -> tuple[Floats, Floats]:
+    """The first `k` or all the eigenvalues, decreasing, and only the first `k` vectors."""
     n, lapack = len(matrix), scipy.linalg.lapack
     scale = float(np.abs(matrix).max()) or 1.0
     matrix /= scale
     reflectors, diagonal, beside, tau, _ = lapack.dsytrd(
         matrix.T, lower=1, lwork=32 * n, overwrite_a=1
     )
-    values = scipy.linalg.eigvalsh_tridiagonal(diagonal, beside, lapack_driver="sterf")
-    _, vectors = scipy.linalg.eigh_tridiagonal(
+    values, vectors = scipy.linalg.eigh_tridiagonal(
         diagonal, beside, select="i", select_range=(n - k, n - 1)
     )
+    if all_values:
+        others = scipy.linalg.eigvalsh_tridiagonal(diagonal, beside, lapack_driver="sterf")[:-k]
+        values = np.concatenate([np.minimum(others, values[0]), values])
     vectors[1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], tau, vectors[1:], lwork=64 * k)[0]
     return np.asarray(scale * values[::-1], float), np.asarray(vectors[:, ::-1], float)

@@ -1,4 +1,4 @@
-"""Kernels for folds, votes and class probabilities."""
+"""Kernels for votes and class probabilities."""
 
 import math
 
@@ -6,14 +6,6 @@ import numpy as np
 
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
-
-
-@kernel(_nrt=False)
-def shuffle(draws: Floats, order: Ints) -> None:
-    """Exchange each place in turn with a later one, or itself, that its uniform draw picks."""
-    for i in range(len(order)):
-        j = i + int(draws[i] * (len(order) - i))
-        order[i], order[j] = order[j], order[i]
 
 
 @kernel(_nrt=False)

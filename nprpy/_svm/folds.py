@@ -8,8 +8,8 @@ import scipy
 
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
-from nprpy._random import runif
-from nprpy._svm.class_kernels import couple, fit_sigmoid, shuffle
+from nprpy._random.generators import uniforms
+from nprpy._svm.class_kernels import couple, fit_sigmoid
 from nprpy._svm.gram import Gram
 from nprpy._svm.machines import ONE_CLASS, Settings, class_members, plain_machines, separate, train
 
@@ -19,8 +19,10 @@ _LEAST_PROBABILITY = 1e-7
 
 def _draw_folds(n: int, count: int) -> list[tuple[Ints, Ints]]:
     """The training and the held-out positions of each fold that holds some out."""
-    order = np.arange(n)
-    shuffle(runif(n), order)
+    places = list(range(n))
+    for i, ahead in enumerate((uniforms(n) * np.arange(n, 0, -1)).astype(np.int64).tolist()):
+        places[i], places[i + ahead] = places[i + ahead], places[i]
+    order = np.array(places)
     cuts = itertools.pairwise(fold * n // count for fold in range(count + 1))
     return [(np.concatenate([order[:a], order[b:]]), order[a:b]) for a, b in cuts if b > a]
 
@@ -110,7 +112,7 @@ def cross_validate(
     for kept, _ in folds if probability else ():
         # R fits each fold's probability model and never uses it. Only its draws are left to make.
         pairs_per_row = len(np.unique(y[kept])) - 1 if settings.type < ONE_CLASS else 1
-        runif(pairs_per_row * len(kept))
+        uniforms(pairs_per_row * len(kept))
 
     def fold_means(values: Floats) -> Floats:
         return np.array([values[held].sum() / len(held) for _, held in folds])

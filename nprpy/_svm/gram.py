@@ -8,7 +8,7 @@ import numpy as np
 
 from nprpy._core import limits
 from nprpy._core.threads import map_tasks, thread_count
-from nprpy._core.types import Floats, Ints
+from nprpy._core.types import Array, Floats, Ints
 from nprpy._svm.kernels import FAR_IN_SINGLE, tiled
 from nprpy._svm.value_kernels import GROUP, LINEAR, POLYNOMIAL, RADIAL, Form, apply_form
 
@@ -57,9 +57,8 @@ class Gram:
     def empty(self) -> None:
         """Give the memory back."""
         n = len(self.x)
-        capacity = min(max(int(self.room / 4 / n), _FEWEST_SLOTS), n)
-        # The system provides a page only once it is written to.
-        self.values = np.empty((capacity, n), np.float32)
+        self._capacity = capacity = min(max(int(self.room / 4 / n), _FEWEST_SLOTS), n)
+        self._values: Array | None = None
         #: Where each row is in `values`, or -1.
         self.slot_of = np.full(n, -1)
         #: When each slot was last read or filled, and after them the time now.
@@ -69,13 +68,20 @@ class Gram:
         self._filled = self._computed = self._evicted_unread = self._misses = 0
 
     @property
+    def values(self) -> Array:
+        """The slots. The system provides a page of them only once it is written to."""
+        if self._values is None:
+            self._values = np.empty((self._capacity, len(self.x)), np.float32)
+        return self._values
+
+    @property
     def is_complete(self) -> bool:
         return self._filled == len(self.x)
 
     def complete_if_cheap(self, budget: float) -> None:
         """Compute all the rows, if they fit and take at most `budget` nanoseconds."""
         n = len(self.x)
-        if len(self.values) == n > self._filled and n * n * self._tiled.cost_each <= budget:
+        if self._capacity == n > self._filled and n * n * self._tiled.cost_each <= budget:
             self._tiled.store_own(self._points, self.values)
             self.slot_of[:], self._filled = np.arange(n), n
 
@@ -97,12 +103,12 @@ class Gram:
 
     @property
     def largest_batch(self) -> int:
-        return max(min(_LARGEST_BATCH, len(self.values) // 2), 1)
+        return max(min(_LARGEST_BATCH, self._capacity // 2), 1)
 
     def fetch(self, rows: Ints) -> None:
         """Compute distinct rows that are absent, in free slots or those read longest ago."""
         filled = self._filled
-        self._filled = min(filled + len(rows), len(self.values))
+        self._filled = min(filled + len(rows), self._capacity)
         slots = np.arange(filled, self._filled)
         if (lacking := len(rows) - len(slots)) > 0:
             stale = np.argpartition(self.last_read[:filled], lacking - 1)[:lacking]

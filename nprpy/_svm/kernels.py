@@ -24,7 +24,7 @@ FAR_IN_SINGLE = 1e8
 
 _POINTS_IN_CACHE = 64
 _WORTH_ALIGNING = 2000
-_NO_TILES = np.zeros((0, 0))
+_NO_SINGLES, _NO_DOUBLES = np.zeros((0, 0), np.float32), np.zeros((0, 0))
 
 _thread = threading.local()
 
@@ -42,11 +42,11 @@ def kernel_form(kernel: str, degree: float, gamma: float | None, coef0: float, w
 def squared_lengths(x: Floats) -> Floats:
     """The squared length of each row."""
     lengths = np.empty(len(x))
-    value_kernels.measure_rows(x, lengths, _NO_TILES)
+    value_kernels.measure_rows(x, lengths, _NO_DOUBLES)
     return lengths
 
 
-def working_room() -> Floats:
+def _working_room() -> Floats:
     """This thread's room for the kernels in `value_kernels`."""
     if not hasattr(_thread, "room"):
         _thread.room = _aligned_zeros(2 * GROUP * TILE)
@@ -75,13 +75,9 @@ class Tiled(NamedTuple):
         """Write the values of ``x[i]`` against all the rows into ``out[slots[i]]``."""
 
         def fill(start: int, stop: int) -> None:
-            room = working_room()
             for first in range(0, len(x), _POINTS_IN_CACHE):
                 rows = slice(first, first + _POINTS_IN_CACHE)
-                points = x[rows], lengths[rows]
-                value_kernels.store_rows(
-                    self.tiles, start, stop, *points, self.form, slots[rows], out, room
-                )
+                self._store_tiles(start, stop, x[rows], lengths[rows], slots[rows], out)
 
         map_blocks(fill, len(self.tiles), cost_each=len(x) * TILE * self.cost_each)
 
@@ -89,15 +85,22 @@ class Tiled(NamedTuple):
         """Write the symmetric matrix of the tiled rows, which are `x`, into `out`."""
 
         def fill(start: int, stop: int) -> None:
-            room = working_room()
             # Backwards, so that the threads end on the shortest stripes.
             for tile in range(len(self.tiles) - stop, len(self.tiles) - start):
                 rows = slice(tile * TILE, min(tile * TILE + TILE, len(x)))
-                points = x[rows], self.lengths[rows], self.form, np.arange(rows.start, rows.stop)
-                value_kernels.store_rows(self.tiles, 0, tile + 1, *points, out, room)
+                points = x[rows], self.lengths[rows], np.arange(rows.start, rows.stop)
+                self._store_tiles(0, tile + 1, *points, out)
                 out[: rows.start, rows] = out[rows, : rows.start].T
 
         map_blocks(fill, len(self.tiles), cost_each=len(x) * TILE * self.cost_each / 2)
+
+    def _store_tiles(
+        self, start: int, stop: int, x: Floats, lengths: Floats, slots: Ints, out: Array
+    ) -> None:
+        outs = (out, _NO_DOUBLES) if out.itemsize == 4 else (_NO_SINGLES, out)
+        value_kernels.store_rows(
+            self.tiles, start, stop, x, lengths, self.form, slots, *outs, _working_room()
+        )
 
 
 def tiled(x: Floats, form: Form, far: float) -> Tiled:

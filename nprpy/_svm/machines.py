@@ -13,9 +13,9 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._svm.class_kernels import count_votes
 from nprpy._svm.gram import Gram
-from nprpy._svm.kernels import FAR_IN_DOUBLE, squared_lengths, tiled, working_room
+from nprpy._svm.kernels import FAR_IN_DOUBLE, squared_lengths, tiled
 from nprpy._svm.solver import Programme
-from nprpy._svm.value_kernels import GROUP, LINEAR, Form, add_decision_sums
+from nprpy._svm.value_kernels import LINEAR, Form, add_decision_sums
 
 TYPES = (
     "C-classification",
@@ -26,7 +26,8 @@ TYPES = (
 )
 C_CLASSIFICATION, NU_CLASSIFICATION, ONE_CLASS, EPS_REGRESSION, NU_REGRESSION = range(5)
 
-_POINTS_IN_CACHE = 256
+_VALUES_IN_CACHE = 2**16
+_FEWEST_POINTS = 64
 
 
 class Settings(NamedTuple):
@@ -71,7 +72,7 @@ class Machines(Record):
 
     def decide(self, x: Floats) -> Floats:
         """The decision values at the rows of `x`, with a column for each machine."""
-        n, count = len(x), len(self.rho)
+        n, count, size = len(x), len(self.rho), len(self.vectors)
         what = f"the decision values of {count:,} machines at {n:,} rows"
         limits.require_memory(float(n) * count, what, "predict fewer rows at a time")
         if count == 0:
@@ -79,20 +80,19 @@ class Machines(Record):
         if self.form[0] == LINEAR:
             return serial_product(x, self.hyperplanes()) - self.rho
         support = tiled(self.vectors, self.form, FAR_IN_DOUBLE)
-        layout = support.form, self.weights, self.ends, self._machine_numbers()
-        decisions = np.empty((n, count))
+        layout = self.weights, self.ends, self._machine_numbers()
+        decisions, step = np.zeros((n, count)), max(_VALUES_IN_CACHE // (size + 1), _FEWEST_POINTS)
 
         def fill(start: int, stop: int) -> None:
-            room = working_room()
-            for first in range(start, stop, _POINTS_IN_CACHE):
-                points = x[first : min(first + _POINTS_IN_CACHE, stop)]
-                sums = np.zeros((len(points) + GROUP, count))
-                add_decision_sums(
-                    support.tiles, points, squared_lengths(points), *layout, sums, room
-                )
-                np.subtract(sums[:-GROUP], self.rho, out=decisions[first : first + len(points)])
+            values = np.empty((min(step, stop - start), size))
+            for first in range(start, stop, step):
+                rows = slice(first, min(first + step, stop))
+                points = x[rows]
+                support.store(points, squared_lengths(points), np.arange(len(points)), values)
+                add_decision_sums(values, *layout, decisions[rows])
+                decisions[rows] -= self.rho
 
-        map_blocks(fill, n, cost_each=(len(self.vectors) + 32) * support.cost_each)
+        map_blocks(fill, n, cost_each=(size + 32) * support.cost_each)
         return decisions
 
     def vote(self, decisions: Floats) -> Ints:

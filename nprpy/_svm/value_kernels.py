@@ -37,7 +37,7 @@ def measure_rows(x: Floats, lengths: Floats, tiles: Floats) -> float:
     return longest
 
 
-@kernel(_nrt=False)
+@kernel(inline="always", _nrt=False)
 def apply_form(values: Floats, form: Form, scratch: Floats) -> None:
     """Turn dot products, or for a radial kernel squared distances, into kernel values."""
     kind, degree, gamma, coef0 = form
@@ -71,13 +71,6 @@ def _tile_values(
     i0, i1, i2, i3 = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
     for j in range(GROUP * TILE):
         values[j] = 0.0
-    for c in range(p if form[0] == RADIAL_BY_DIFFERENCES else 0):
-        for j in range(TILE):
-            z = tile[c * TILE + j]
-            values[j] += (z - x[i0, c]) * (z - x[i0, c])
-            values[TILE + j] += (z - x[i1, c]) * (z - x[i1, c])
-            values[2 * TILE + j] += (z - x[i2, c]) * (z - x[i2, c])
-            values[3 * TILE + j] += (z - x[i3, c]) * (z - x[i3, c])
     for c0 in range(0, 0 if form[0] == RADIAL_BY_DIFFERENCES else p, GROUP):
         c1, c2, c3 = min(c0 + 1, p - 1), min(c0 + 2, p - 1), min(c0 + 3, p - 1)
         a0, a1, a2, a3 = x[i0, c0], x[i0, c1], x[i0, c2], x[i0, c3]
@@ -92,20 +85,17 @@ def _tile_values(
             values[TILE + j] = values[TILE + j] + z0 * b0 + z1 * b1 + z2 * b2 + z3 * b3
             values[2 * TILE + j] = values[2 * TILE + j] + z0 * d0 + z1 * d1 + z2 * d2 + z3 * d3
             values[3 * TILE + j] = values[3 * TILE + j] + z0 * e0 + z1 * e1 + z2 * e2 + z3 * e3
-    if form[0] == RADIAL:
-        l0, l1, l2, l3, base = (
-            lengths[i0],
-            lengths[i1],
-            lengths[i2],
-            lengths[i3],
-            np.uint64(len(tile) - TILE),
-        )
-        for j in range(TILE):
-            length = tile[base + np.uint64(j)]
-            values[j] = l0 + length - 2 * values[j]
-            values[TILE + j] = l1 + length - 2 * values[TILE + j]
-            values[2 * TILE + j] = l2 + length - 2 * values[2 * TILE + j]
-            values[3 * TILE + j] = l3 + length - 2 * values[3 * TILE + j]
+    for a in range(i3 - i0 + 1):
+        i, own = first + a, np.uint64(a * TILE)
+        if form[0] == RADIAL:
+            length, base = lengths[i], np.uint64(len(tile) - TILE)
+            for j in range(np.uint64(TILE)):
+                values[own + j] = length + tile[base + j] - 2 * values[own + j]
+        for c in range(p if form[0] == RADIAL_BY_DIFFERENCES else 0):
+            coordinate, base = x[i, c], np.uint64(c * TILE)
+            for j in range(np.uint64(TILE)):
+                gap = tile[base + j] - coordinate
+                values[own + j] += gap * gap
     apply_form(values[: (i3 - i0 + 1) * TILE], form, values[GROUP * TILE :])
 
 
@@ -118,56 +108,38 @@ def store_rows(
     lengths: Floats,
     form: Form,
     slots: Ints,
-    out: Array,
+    singles: Array,
+    doubles: Floats,
     values: Floats,
 ) -> None:
-    """Write the values of ``x[i]`` against the tiles `start` to `stop` into ``out[slots[i]]``."""
+    """Write the values of ``x[i]`` against the tiles `start` to `stop` into the row ``slots[i]``.
+
+    One of `singles` and `doubles` has no columns. Taking both spares a long second compilation.
+    """
     for t in range(start, stop):
         for first in range(0, len(x), GROUP):
             _tile_values(tiles[t], x, lengths, first, form, values)
             for a in range(min(GROUP, len(x) - first)):
                 slot, base = slots[first + a], np.uint64(t * TILE)
-                for j in range(min(TILE, out.shape[1] - t * TILE)):
-                    out[slot, base + np.uint64(j)] = values[np.uint64(a * TILE + j)]
+                for j in range(min(TILE, singles.shape[1] - t * TILE)):
+                    singles[slot, base + np.uint64(j)] = values[np.uint64(a * TILE + j)]
+                for j in range(min(TILE, doubles.shape[1] - t * TILE)):
+                    doubles[slot, base + np.uint64(j)] = values[np.uint64(a * TILE + j)]
 
 
 @kernel(fastmath=REORDER, _nrt=False)
 def add_decision_sums(
-    tiles: Floats,
-    x: Floats,
-    lengths: Floats,
-    form: Form,
-    weights: Floats,
-    ends: Ints,
-    machines: Ints,
-    out: Floats,
-    values: Floats,
+    values: Floats, weights: Floats, ends: Ints, machines: Ints, out: Floats
 ) -> None:
-    """Add the weighted kernel values of the support vectors to each point's machines.
+    """Add each point's weighted kernel `values` to its machines.
 
     Class g has the vectors ``ends[g]:ends[g + 1]``, and their ``weights[w]`` belong to the machine
-    ``machines[g, w]``. `out` has rows to spare, up to a whole group.
+    ``machines[g, w]``.
     """
-    for t in range(len(tiles)):
-        first_class = 0
-        while ends[first_class + 1] <= t * TILE:
-            first_class += 1
-        for first in range(0, len(x), GROUP):
-            _tile_values(tiles[t], x, lengths, first, form, values)
-            for g in range(first_class, len(machines)):
-                low, high = max(ends[g] - t * TILE, 0), min(ends[g + 1] - t * TILE, TILE)
-                if low >= TILE:
-                    break
-                for w in range(len(weights)):
-                    s0 = s1 = s2 = s3 = 0.0
-                    for j in range(high - low):
-                        weight = weights[w, np.uint64(t * TILE + low + j)]
-                        s0 += weight * values[np.uint64(low + j)]
-                        s1 += weight * values[np.uint64(TILE + low + j)]
-                        s2 += weight * values[np.uint64(2 * TILE + low + j)]
-                        s3 += weight * values[np.uint64(3 * TILE + low + j)]
-                    machine = machines[g, w]
-                    out[first, machine] += s0
-                    out[first + 1, machine] += s1
-                    out[first + 2, machine] += s2
-                    out[first + 3, machine] += s3
+    for i in range(len(out)):
+        for g in range(len(machines)):
+            for w in range(len(weights)):
+                total = 0.0
+                for j in range(np.uint64(ends[g]), np.uint64(ends[g + 1])):
+                    total += weights[w, j] * values[i, j]
+                out[i, machines[g, w]] += total
