@@ -7,6 +7,7 @@ theme:
   font: false
   features: [content.code.copy, navigation.sections, search.highlight]
 
+extra_css: [assets/manual.css]
 hooks: [tools/manual.py]
 
 plugins:

@@ -3,6 +3,7 @@
 import html
 import inspect
 import re
+from typing import Unpack, get_args, get_origin
 
 from latex2mathml.converter import convert
 from mkdocs.structure.files import File
@@ -35,13 +36,19 @@ def _listed(names):
     return ", ".join(f"`{name}`" for name in names)
 
 
+def _arguments(function):
+    for parameter in inspect.signature(function).parameters.values():
+        if get_origin(parameter.annotation) is Unpack:
+            yield from get_args(parameter.annotation)[0].__annotations__
+        elif parameter.name != "self":
+            yield "..." if "VAR" in parameter.kind.name else parameter.name
+
+
 def status_page():
     rows = {}
     for call, name, function in r_calls():
         package, _, r_name = call.name.rpartition("::")
-        parameters = inspect.signature(function).parameters.values()
-        own = [p for p in parameters if p.name != "self"]
-        arguments = dict.fromkeys("..." if "VAR" in p.kind.name else p.name for p in own)
+        arguments = dict.fromkeys(_arguments(function))
         cells = (
             _listed(names) for names in ([r_name], [name], arguments, call.lacks, call.refuses)
         )
