@@ -12,7 +12,7 @@ from nprpy._core.attributes import Term, with_attributes
 from nprpy._core.coerce import to_column
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._formula.variable import Variable, with_levels
+from nprpy._formula.variable import Variable, to_classes, with_levels
 
 _MOST_LO_VARIABLES = 4
 
@@ -61,6 +61,7 @@ def s(
         replay = {"levels": column.categories.tolist()}
         column = np.where(column.codes < 0, np.nan, column.codes + 1.0)
     elif column.dtype.kind not in "fiub":
+        to_classes(column, "x")  # shows the cell, if the text should have been numbers
         raise TypeError("s() smooths numbers or an ordered factor, not an unordered factor or text")
     target = checks.number(4 * (spar is None) if df is None else df, "df", at_least=0)
     settings = {"df": max(target, 1.0), "spar": None}

@@ -175,7 +175,10 @@ def _cross_validate(
     tolerance = pairs.given(tol, "tol", 0.1 * low)
     h = minimise(lambda h: score(pairs, h), low, high, tol=tolerance).x
     if not low + tolerance <= h <= high - tolerance:
-        warn("minimum occurred at one end of the range")
+        # Rounded data drive the unbiased score down without limit as h falls.
+        ties = sample.n - len(np.unique(sample.x)) if h < low + tolerance else 0
+        cause = f": 'x' is too tied ({ties:,} repeated values); try bw_nrd0" * (2 * ties > sample.n)
+        warn(f"minimum occurred at one end of the range{cause}")
     return pairs.bandwidth(h)
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import to_factor
 from nprpy._classify.search import Neighbours, Search
 from nprpy._classify.vote_kernels import TIE, drop_crowded_out, vote, vote_of_nearest
 from nprpy._core import checks
@@ -15,6 +14,7 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.features import matching_columns
+from nprpy._formula.variable import to_classes
 from nprpy._random import stream
 
 _WORK_BETWEEN_PAUSES = 1e8
@@ -147,7 +147,7 @@ def knn1(train: Data, test: Data, cl: Data) -> pd.Categorical:
 
 
 def _training_rows(train: Data, cl: Data) -> tuple[Floats, pd.Categorical]:
-    x, classes = checks.numeric_matrix(train, "train"), to_factor(cl, "cl")
+    x, classes = checks.numeric_matrix(train, "train"), to_classes(cl, "cl")
     checks.same_length(train=x, cl=classes)
     if x.size == 0:
         raise ValueError(f"'train' needs at least one row and one column, but has shape {x.shape}")
@@ -185,13 +185,16 @@ def _classify(
         k = usable
     search = Search(train, test, k, 1 + TIE)
     codes, votes = _ballot(classes)
+    step = int(_WORK_BETWEEN_PAUSES / len(votes)) + 1  # an election looks at every class
     winners, shares = np.empty(len(search.test), np.int64), np.empty(len(search.test))
     with stream() as state:
         for batch in search.batches():
             if len(batch.rows) > k * len(batch.kth):
                 _settle_ties(search, batch, use_all)
-            results = winners[batch.first :], shares[batch.first :]
-            vote(state, codes, votes, *batch.part(0, len(batch.kth)), k, quorum, use_all, *results)
+            for start in range(0, len(batch.kth), step):
+                results = winners[batch.first + start :], shares[batch.first + start :]
+                part = batch.part(start, start + step)
+                vote(state, codes, votes, *part, k, quorum, use_all, *results)
     result = pd.Categorical.from_codes(winners, dtype=classes.dtype, validate=False)
     return with_attributes(result, {"prob": shares}) if prob else result
 

@@ -19,6 +19,7 @@ from nprpy._core.numbers import label
 from nprpy._core.signature import python_name
 from nprpy._formula.scope import Scope, member
 from nprpy._formula.tokens import MOST_NESTED, Token, syntax_error, tokenize
+from nprpy._formula.variable import to_classes
 
 # Python's words have the low precedence of R's logical signs; its own & and | do not.
 _RESPELT = {
@@ -222,6 +223,9 @@ class Evaluation:
         left, right = (to_column(side, self.expression.source) for side in (left, right))
         if isinstance(left, pd.Categorical) and left.ordered and right.ndim == 0 and sign in _ORDER:
             return _with_gaps(_OPERATORS[sign](left, right.item()), left.isna())
+        for side, other in ((left, right), (right, left)):
+            if side.ndim and side.dtype == object and other.dtype.kind in "fiu":
+                to_classes(side, self.expression.source)  # as text, "10" would be below 9
         left, right = np.asarray(left), np.asarray(right)
         gaps = False if sign is ast.In else operator.or_(*self._paired(_gaps(left), _gaps(right)))
         if object in (left.dtype, right.dtype):  # R compares anything with text as text

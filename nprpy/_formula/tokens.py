@@ -61,7 +61,10 @@ def tokenize(source: str) -> list[Token]:
         if text in ("(", "["):
             closers.append(")" if text == "(" else "]")
             if len(closers) > MOST_NESTED:
-                raise syntax_error(source, f"brackets are nested past the limit of {MOST_NESTED}")
+                raise syntax_error(
+                    source,
+                    f"brackets are nested past the limit of {MOST_NESTED}; compute the term beforehand",
+                )
     if closers:
         raise syntax_error(source, f"a closing {closers[-1]!r} is missing")
     return tokens

@@ -1,5 +1,6 @@
 """One evaluated variable of a model: numbers, or a factor."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from nprpy._core.types import Data, Floats
 
 _FEW_LEVELS = 20
 _MOSTLY = 0.9
+# A number as spreadsheets show it: −3, (3), 3-, $1,234.50, 1.234,5 €, 12%.
+_FORMATTED = re.compile(r"\s*[-+−(]?[$€£]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?\s?[%€]?[-)]?\s*")
 
 
 class Variable(NamedTuple):
@@ -64,13 +67,25 @@ def to_variable(value: Data, name: str) -> Variable:
     return Variable(name, numbers, "logical" if logical else "numeric", names, term_of(value))
 
 
+def to_classes(value: Data, name: str) -> pd.Categorical:
+    """A response as a factor, unless it is text that should have been numbers."""
+    column = to_column(value, name) if not is_frame(value) else value
+    classes = to_factor(column, name)
+    if isinstance(column, np.ndarray) and column.dtype == object:
+        reject_misread_numbers(classes, name)
+    return classes
+
+
 def reject_misread_numbers(text: pd.Categorical, name: str) -> None:
     """Refuse a text column that is numbers but for a few cells, rather than make it a factor."""
     levels = text.categories.tolist()
     if len(levels) <= _FEW_LEVELS:
         return
     counts = np.bincount(text.codes[text.codes >= 0], minlength=len(levels))
-    numeric = [reads_as_number(level.replace(",", ".")) for level in levels]
+    numeric = [
+        reads_as_number(level.replace(",", ".")) or bool(_FORMATTED.fullmatch(level))
+        for level in levels
+    ]
     if counts[numeric].sum() >= _MOSTLY * counts.sum():
         culprits = [level for level, fine in zip(levels, numeric, strict=True) if not fine]
         culprits += [level for level in levels if not reads_as_number(level)]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core import checks
+from nprpy._core.limits import require_time
 from nprpy._core.messages import progress
 from nprpy._core.numbers import format_number
 from nprpy._core.result import Result
@@ -100,6 +101,7 @@ def cv_error(
     method, cases = Learner(learner, arguments), read_cases(x, y)
     n = len(cases.y)
     count = checks.integer(K, "K", at_least=2, at_most=n)
+    require_time(100.0 * count * n, f"{count:,} fits to {n:,} rows", "lower 'K'")
     return _held_out_errors(method, cases, sample_positions(n) % count + 1, None)
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.frames import as_data_frame
-from nprpy._base.levels import to_factor
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, is_frame, to_column
 from nprpy._core.result import Result
 from nprpy._core.types import Bools, Column, Data, Floats, Ints
 from nprpy._formula import ModelFrame, is_formula, model_frame
+from nprpy._formula.variable import to_classes
 from nprpy._learners.classes import codes_among
 from nprpy._learners.network.model import Nnet
 from nprpy._learners.plug_in import regression_classifier, regression_values
@@ -57,7 +57,7 @@ def response_classes(y: Column) -> pd.Categorical:
                 "use factor()"
             )
         y = y.astype(np.int64) if np.abs(y).max(initial=0) < 2**53 else y
-    return to_factor(y, "y")
+    return to_classes(y, "y")
 
 
 def response_of(frame: ModelFrame) -> Column:
@@ -76,6 +76,8 @@ def read_cases(x: Data, y: Data) -> Cases:
         if response.ndim != 1 or table.ndim == 0:
             raise ValueError("'x' must have a row for each class in 'y', which must be a vector")
         checks.same_length(x=table, y=response)
+        if isinstance(table, np.ndarray) and table.dtype == object:
+            checks.numeric_matrix(table, "x")  # raises now, while every cell can be seen
         if (gaps := pd.isna(response)).any():
             raise ValueError(f"'y' has missing values, the first at [{gaps.argmax()}]")
         return Cases(None, table, response)

@@ -93,11 +93,16 @@ def _seedbed(d: int, trees: int) -> Growth:
 def _with_more_room(
     growth: Growth, box: Floats, scale: Floats, cut: float, fixed: Floats
 ) -> Growth:
+    known = growth.points[: growth.counts[tree.VERTICES], -1]
     with np.errstate(over="ignore"):
-        sides = (box[1] - box[0]) / scale / cut / fixed[fixed > 0, None]
+        extents = (box[1] - box[0]) / scale
+        # No neighbourhood outgrows one that is known by much more than the size of the box.
+        widest = 2 * (np.fmax.reduce(known, initial=0.0) + extents.sum())
+        widths = np.where(np.isnan(fixed), widest, fixed)
+        sides = extents / cut / widths[widths > 0, None]
         foreseen = float((1 + np.maximum(sides, 1)).prod(axis=1).sum())
     needed = max(foreseen, len(growth.points))
-    require_vertices(needed, len(scale), "use a wider bandwidth, or ev=dat() or lfgrid()")
+    require_vertices(needed, len(scale), "use a wider bandwidth or 'cut', or ev=dat() or lfgrid()")
     room = int(min(4 * needed, max(needed, MOST_VERTICES) + (2 << len(scale))))
     room = max(room, int(1.5 * len(growth.points)))
     grown = []

@@ -8,10 +8,12 @@ import pandas as pd
 
 from nprpy._base.levels import to_factor
 from nprpy._base.missing import incomplete_rows, na_omit, na_pass
+from nprpy._core import checks
 from nprpy._core.coerce import frame_columns, is_frame, to_column
 from nprpy._core.numbers import label
 from nprpy._core.types import Column, Data, Ints
 from nprpy._formula import is_formula, model_frame
+from nprpy._formula.variable import to_classes
 
 
 class Sample(NamedTuple):
@@ -67,7 +69,9 @@ def read_sample(x: Data, y: Data, data: Data, names: tuple[str, str]) -> Sample:
         raise ValueError(
             f"{names[0]!r} and {names[1]!r} have unequal lengths: {len(x)} and {len(y)}"
         )
-    y = to_factor(y, names[1]) if y.dtype == object else y
+    if isinstance(x, np.ndarray) and x.dtype == object:
+        checks.numeric_matrix(x, names[0])  # raises now, while every cell can be seen
+    y = to_classes(y, names[1]) if y.dtype == object else y
     return Sample(None, x, y, ~(incomplete_rows(x) | incomplete_rows(y)))
 
 

@@ -77,7 +77,7 @@ def tree(
     all subsets of an unordered factor's levels are searched, and it may have at most 32.
 
     Unlike R, unequal weights and the Gini index are scored correctly for numeric predictors, and
-    there is no limit on depth, nodes or classes.
+    there is no limit on depth or nodes.
 
     References
     ----------

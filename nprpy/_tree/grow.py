@@ -22,6 +22,8 @@ from nprpy._tree.sample import TreeSample
 MOST_SUBSET_LEVELS = 32
 #: With more levels than this, that search is shared among threads and can be interrupted.
 _QUICK_SUBSET_LEVELS = 17
+#: Each cut is scored class by class, and the search of one node cannot be interrupted.
+_MOST_ROWS_BY_CLASSES = 500_000_000
 
 #: About how many rows, over all its trees, one call of `Grower.grow_forest` should be given.
 ROWS_PER_FOREST = 1_000_000
@@ -57,6 +59,12 @@ class Grower:
         self.sample = sample
         classes = sample.coding.classes
         self.class_count = 0 if classes is None else len(classes)
+        if self.class_count * n > _MOST_ROWS_BY_CLASSES:
+            raise ValueError(
+                f"{sample.coding.response!r} has {self.class_count:,} classes in {n:,} rows, and "
+                f"the limit on their product is {_MOST_ROWS_BY_CLASSES:,}; merge classes, or make "
+                "the response numeric"
+            )
         self.most_levels = max(map(len, sample.coding.levels), default=0)
         kinds = set(sample.coding.kinds.tolist())
         self.searches_subsets = self.class_count > 2 and kernels.UNORDERED in kinds
@@ -182,7 +190,7 @@ class Grower:
         work = _level_work(self.most_levels, width, len(job.kinds)) if self.most_levels else None
         keys = np.empty(self.most_levels) if self.cuts_levels else None
         partial = np.empty((MOST_SUBSET_LEVELS, width)) if self.searches_subsets else None
-        budget = _STEPS_PER_TASK
+        budget = _STEPS_PER_TASK // (1 + self.class_count // 16)
         if work is not None and table is not None:
             for j in self.wide_factors:
                 work.known_subsets[j], budget = _search_subsets(job, table, j, node, work), 1

@@ -192,3 +192,17 @@ def test_any_text_gives_a_frame_or_a_message(text, read, arguments):
     except ValueError as error:
         outcome = str(error)
     assert outcome == "DataFrame" or "line" in outcome
+
+
+@pytest.mark.parametrize("sep", ["\t", ",", ";", " "])
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!"])
+def test_a_spreadsheet_error_does_not_comment_out_its_row(sep, error):
+    text = f"x y\n1 2\n#note\n{error} 3\n4 5\n".replace(" ", sep)
+    table = r.read_table(text=text, header=True)
+    assert (table.x.tolist(), table.y.tolist()) == (["1", error, "4"], [2, 3, 5])
+    assert np.isnan(r.read_table(text=text, header=True, na_strings=error).x[1])
+
+
+def test_the_typographic_minus_is_a_minus():
+    table = r.read_csv(text="x,y\n−1.5,2e−3\n2,−7\n")
+    assert table.to_numpy().tolist() == [[-1.5, 0.002], [2, -7]]

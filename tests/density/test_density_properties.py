@@ -168,7 +168,7 @@ def test_a_far_outlier_is_reported(call):
 
 
 def test_heavy_ties_send_ucv_to_its_lower_end():
-    with pytest.warns(UserWarning, match="one end of the range"):
+    with pytest.warns(UserWarning, match="one end of the range: 'x' is too tied"):
         assert r.bw_ucv(np.round(draw(9, 500))) < 0.05
 
 

@@ -130,6 +130,7 @@ class Cells:
     def _number(self, cell: str, mark: str) -> float:
         if self._is_blank(cell):
             return math.nan
+        cell = cell.replace("\N{MINUS SIGN}", "-")
         return parse_number(cell if mark == "." else cell.replace(".", "?").replace(mark, "."))
 
     def column(self, column: int, mark: str, asked: str | None, as_factor: bool) -> Any:

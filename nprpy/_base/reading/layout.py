@@ -14,6 +14,7 @@ from nprpy._core.types import Bools
 
 _SAMPLE_RECORDS = 60
 _SAMPLE_BYTES = 2**14
+_LEADING_ERROR = re.compile(rb"\n(#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!))(?=\s|[,;])")
 
 
 class Layout(NamedTuple):
@@ -48,6 +49,11 @@ def detect_layout(
     others = [other for other in others if _is_plain(other) or _has_stray_title(other)]
     best = max([split_by(dialect), *others], key=_merit) if others else split_by(dialect)
     return best, bool(best.dialect.sep) or any(other.dialect.sep == "\t" for other in others)
+
+
+def quote_leading_errors(content: bytes) -> bytes:
+    """Quote a spreadsheet's error value that starts a line, or its row would pass for a comment."""
+    return _LEADING_ERROR.sub(rb'\n"\1"', content) if b"#" in content else content
 
 
 def _head(content: bytes, skip: int) -> bytes:

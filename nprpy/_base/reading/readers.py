@@ -10,7 +10,7 @@ from nprpy._base.frames import build_frame
 from nprpy._base.naming import valid_names
 from nprpy._base.reading.columns import CLASSES, Cells
 from nprpy._base.reading.fields import Dialect, Fields, split
-from nprpy._base.reading.layout import detect_layout
+from nprpy._base.reading.layout import detect_layout, quote_leading_errors
 from nprpy._base.reading.source import read_content
 from nprpy._base.values import labels_of, missing_in
 from nprpy._core import checks
@@ -135,6 +135,8 @@ def read_table(
     skip = None if skip is None else checks.integer(skip, "skip", at_least=0, truncate=True)
     content = read_content(file, text, fileEncoding or ("" if encoding == "unknown" else encoding))
 
+    if dialect.comment == "#" and '"' in dialect.quote:
+        content = quote_leading_errors(content)
     missing = labels_of(na_strings, "na_strings")
     finds_sep, finds_mark = isinstance(sep, _Usual), isinstance(dec, _Usual)
     rivals = _SEPARATORS.replace("" if finds_mark else mark, "") if finds_sep else ""

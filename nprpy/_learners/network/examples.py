@@ -16,6 +16,7 @@ from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Rows, Variable, design_matrix, is_formula, model_frame, to_variable
 from nprpy._formula.features import Features
+from nprpy._formula.variable import to_classes
 from nprpy._learners.classes import class_names, require_two_classes
 
 
@@ -82,6 +83,8 @@ def read_examples(
             raise TypeError("'y', the targets, is missing")
         inputs, response = checks.numeric_matrix(x, "x"), to_variable(y, "y")
         n = checks.same_length(x=inputs, y=response.values)
+        if response.kind == "text":
+            response = response._replace(values=to_classes(y, "y"))
         features = Features(
             names=column_names(x),
             width=inputs.shape[1],
@@ -115,4 +118,6 @@ def coded_targets(response: Variable) -> tuple[Floats, list[str] | None, Ints]:
     present = np.flatnonzero(counts)
     if len(present) == 2:
         return 1.0 * (values.codes == present[1:, None]), None, present
+    what = f"the targets of {len(present):,} classes in {len(values):,} rows"
+    require_memory(3.0 * len(present) * len(values), what, "merge classes, or make 'y' numeric")
     return 1.0 * (values.codes == present[:, None]), [names[k] for k in present], present
