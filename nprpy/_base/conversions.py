@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nprpy._base.levels import USUAL_LEVELS
 from nprpy._base.values import (
     common_type,
     factor_codes,
@@ -43,7 +44,7 @@ def parse_number(cell: str) -> float:
 
 
 def _parsed(text: Array) -> Array:
-    codes, cells = pd.factorize(text)
+    codes, cells = pd.factorize(text, size_hint=USUAL_LEVELS)
     numbers = np.full(len(cells) + 1, np.nan)
     unread = []
     for i, cell in enumerate(cells):
@@ -100,8 +101,9 @@ def as_integer(x: Data) -> Any:
     >>> as_integer([2.7, -1.5])
     array([ 2, -1])
     """
-    whole = np.trunc(np.atleast_1d(as_numeric(x)))
-    if (too_large := np.abs(whole) >= 2.0**63).any():
+    whole = np.atleast_1d(as_numeric(x))
+    np.trunc(whole, out=whole)
+    if (too_large := (whole >= 2.0**63) | (whole <= -(2.0**63))).any():
         warn("NAs introduced by coercion to integer range")
         whole[too_large] = np.nan
     return _unwrapped(x, whole if np.isnan(whole).any() else whole.astype(np.int64))
@@ -204,7 +206,9 @@ def paste(*values: Data, sep: str = " ", collapse: str | None = None) -> Any:
     long = [i for i, column in enumerate(given) if len(column) > 1]
     codes = None
     if len(long) == 1 and len(given[long[0]]) > _FEW_TO_PASTE:  # join each distinct value once
-        codes, given[long[0]] = pd.factorize(given[long[0]], use_na_sentinel=False)
+        codes, given[long[0]] = pd.factorize(
+            given[long[0]], use_na_sentinel=False, size_hint=USUAL_LEVELS
+        )
     parts = [spelt(column, "NA") for column in given]
     count = max(map(len, parts), default=0)
     columns = [recycled(part, count).tolist() if len(part) else [""] * count for part in parts]

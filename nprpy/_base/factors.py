@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import drop_unused, from_codes, to_factor
+from nprpy._base.levels import drop_unused, from_codes, recoded, to_factor
 from nprpy._base.values import flat, spelt
 from nprpy._core import checks
 from nprpy._core.coerce import to_column
@@ -31,7 +31,7 @@ def with_levels(factor: pd.Categorical, levels: Array) -> pd.Categorical:
     texts = spelt(levels)
     if len(set(texts)) < len(texts):
         raise ValueError("'levels' has repeated values")
-    codes = np.append(_places(level_labels(factor), texts), -1)[factor.codes]
+    codes = recoded(factor.codes, _places(level_labels(factor), texts))
     return from_codes(codes, levels, ordered=bool(factor.ordered))
 
 
@@ -49,7 +49,7 @@ def relabelled(factor: pd.Categorical, labels: Array) -> pd.Categorical:
     if len(labels) != count:
         raise ValueError(f"'labels' has {len(labels)} values, but there are {count} levels")
     recode, merged = pd.factorize(labels)
-    return from_codes(np.append(recode, -1)[factor.codes], merged)
+    return from_codes(recoded(factor.codes, recode), merged)
 
 
 @r_call("base::factor", lacks=("nmax",))

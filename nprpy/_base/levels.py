@@ -10,8 +10,8 @@ from nprpy._core.coerce import to_column
 from nprpy._core.numbers import signif
 from nprpy._core.types import Array, Data
 
-# Without a hint, pandas makes its hash table as long as the data.
-_USUAL_LEVELS = 64
+#: Without a hint, pandas makes its hash table as long as the data.
+USUAL_LEVELS = 64
 _PUNCTUATION = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 _PRIMARY = str.maketrans(_PUNCTUATION, "".join(map(chr, range(len(_PUNCTUATION)))))
 
@@ -35,10 +35,15 @@ def to_factor(value: Data, name: str) -> pd.Categorical:
         raise ValueError(f"{name!r} must be a vector, but has shape {column.shape}")
     if column.dtype.kind == "f":
         column = column.astype(np.float64, copy=False)
-    codes, distinct = pd.factorize(column.ravel(), size_hint=_USUAL_LEVELS)
+    codes, distinct = pd.factorize(column.ravel(), size_hint=USUAL_LEVELS)
     levels, ranks = _sort_levels(distinct)
-    narrow_ranks = np.append(ranks, -1).astype(np.min_scalar_type(-len(ranks) - 1))
-    return from_codes(narrow_ranks[codes], levels)
+    return from_codes(recoded(codes, ranks), levels)
+
+
+def recoded(codes: Array, targets: Array) -> Array:
+    """``targets[codes]`` in the narrowest integers that serve, with -1 staying as it is."""
+    narrowest = np.min_scalar_type(-2 - int(targets.max(initial=0)))
+    return np.asarray(np.append(targets, -1).astype(narrowest)[codes])
 
 
 def from_codes(codes: Array, levels: Any, *, ordered: bool = False) -> pd.Categorical:
@@ -48,12 +53,12 @@ def from_codes(codes: Array, levels: Any, *, ordered: bool = False) -> pd.Catego
 
 def drop_unused(factor: pd.Categorical) -> pd.Categorical:
     """The factor without the levels that do not occur."""
-    codes = factor.codes.astype(np.intp)
-    used = np.bincount(codes + 1, minlength=len(factor.categories) + 1)[1:] > 0
-    if used.all():
+    seen = np.zeros(len(factor.categories) + 1, bool)
+    seen[factor.codes] = True
+    if (used := seen[:-1]).all():
         return factor
-    recode = np.append(np.cumsum(used) - 1, -1)
-    return from_codes(recode[codes], factor.categories[used], ordered=bool(factor.ordered))
+    codes = recoded(factor.codes, np.cumsum(used) - 1)
+    return from_codes(codes, factor.categories[used], ordered=bool(factor.ordered))
 
 
 def _sort_levels(distinct: Array) -> tuple[Array, Array]:

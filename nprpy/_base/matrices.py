@@ -125,23 +125,26 @@ def _bind(given: list[tuple[str, Data]], by_row: bool) -> Any:
         raise ValueError(f"the matrices have unequal numbers of {unit}: {sorted(extents)}")
     extent = extents.pop() if extents else max((part.size for part in parts), default=0)
     blocks: list[Array] = []
-    own_names: list[str] = []
+    own_names: list[Names] = []
     shared_names: Names = None
     for i, ((key, value), part) in enumerate(zip(given, parts, strict=True)):
         names = value.dimnames if isinstance(value, NamedArray) else (None, None)
         if part.ndim == 2:
             blocks.append(part)
-            own_names += names[1 - shared_axis] or [""] * part.shape[1 - shared_axis]
+            own_names.append(names[1 - shared_axis])
             shared_names = shared_names or names[shared_axis]
         elif part.size or not extent:
             line = fitted_to(part.ravel(), extent, repr(key) if key else f"argument {i + 1}")
             blocks.append(line[None, :] if by_row else line[:, None])
-            own_names.append(key)
+            own_names.append((key,) if key else None)
             shared_names = shared_names or (element_names(value) if part.size == extent else None)
     if not blocks:
         return None
     cells = np.ascontiguousarray(np.concatenate(blocks, 1 - shared_axis))
-    axes = (shared_names, own_names if any(own_names) else None)
+    labels: list[str] = []
+    for own, block in zip(own_names, blocks, strict=True) if any(own_names) else ():
+        labels += own or [""] * block.shape[1 - shared_axis]
+    axes = (shared_names, labels if any(labels) else None)
     return with_names(cells, *(axes[::-1] if by_row else axes))
 
 

@@ -40,8 +40,10 @@ def na_omit(object: Data) -> Any:
     array([1., 3.])
     """
     complete = ~incomplete_rows(object)
-    if isinstance(object, pd.DataFrame | NamedArray):
-        return object[complete].copy()
+    if isinstance(object, pd.DataFrame):
+        return object.take(np.flatnonzero(complete))
+    if isinstance(object, NamedArray):
+        return object[complete]
     if is_frame(object):
         return object.filter(complete)
     column = to_column(object, "object")

@@ -213,12 +213,12 @@ def tapply(
     result = np.full(shape, filler.item())
     sizes = np.bincount(cells, minlength=result.size)
     cells = cells.astype(np.min_scalar_type(result.size))  # which NumPy sorts by radix
-    by_cell = cells.argsort(kind="stable")
+    grouped = values[cells.argsort(kind="stable")]
     complete = (slice(1, None),) * len(shape)
     used = np.arange(result.size).reshape(shape)[complete].ravel()
     stops = sizes.cumsum()
     for cell in used[sizes[used] > 0].tolist():
-        value = FUN(values[by_cell[stops[cell] - sizes[cell] : stops[cell]]], **arguments)
+        value = FUN(grouped[stops[cell] - sizes[cell] : stops[cell]], **arguments)
         if (number := to_floats(value, "FUN(x)")).size != 1:
             raise ValueError(f"'FUN' must return one number, but returned {number.size}")
         result.flat[cell] = number.item()

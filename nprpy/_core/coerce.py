@@ -178,11 +178,13 @@ def _from_ndarray(array: Array, name: str) -> Array:
 
 
 def _from_objects(array: Array, name: str) -> Array:
+    if pd.api.types.infer_dtype(array, skipna=False) == "string":
+        return array
     missing = np.asarray(pd.isna(array))
     present = array[~missing]
     kind = pd.api.types.infer_dtype(present)
     if kind == "string":
-        return np.where(missing, np.array(None), array) if missing.any() else array
+        return np.where(missing, np.array(None), array)
     if kind == "boolean" and not missing.any():
         return array.astype(bool)
     if kind not in _NUMERIC and any(isinstance(cell, str) for cell in present):

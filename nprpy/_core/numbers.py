@@ -7,6 +7,7 @@ import numpy as np
 
 from nprpy._core.types import Data
 
+_FLOATS, _BOOLEANS = (float, np.floating), (bool, np.bool_)
 _NOT_FINITE = {math.inf: "Inf", -math.inf: "-Inf"}
 
 
@@ -25,6 +26,11 @@ def format_numbers(values: Data, digits: int = 7, *, nsmall: int = 0, na: str = 
 
 def format_number(value: float, digits: int = 7) -> str:
     """One number as R's ``format`` and ``cat`` write it."""
+    # C's %g agrees, unless it has an exponent or so many zeros that R would prefer one.
+    if isinstance(value, float) and 1e-3 <= abs(value) < 1e15:
+        text = f"{value:.{digits}g}"
+        if "e" not in text and not text.endswith("0000"):
+            return text
     return format_numbers([value], digits)[0]
 
 
@@ -38,10 +44,10 @@ def format_cells(values: Data, digits: int = 7) -> list[str]:
 
 def label(value: Any) -> str:
     """A level or other value as R's ``as.character`` spells it."""
-    if isinstance(value, bool | np.bool_):
-        return "TRUE" if value else "FALSE"
-    if isinstance(value, float | np.floating):
+    if isinstance(value, _FLOATS):
         return format_number(float(value), 15)
+    if isinstance(value, _BOOLEANS):
+        return "TRUE" if value else "FALSE"
     return "NA" if value is None else str(value)
 
 

@@ -81,7 +81,9 @@ def sample_int(
     [1, 2, 3]
     """
     count = checks.integer(n, "n", at_least=0, truncate=True)
-    return sample_positions(count, size, replace, prob) + 1
+    drawn = sample_positions(count, size, replace, prob)
+    drawn += 1
+    return drawn
 
 
 def sample_positions(
@@ -128,11 +130,10 @@ def _probabilities(prob: Data, n: int, least_positive: int) -> Floats:
 
 def _draw_distinct(state: State, n: int, count: int) -> Ints:
     """Draw with replacement and discard repeats, which needs no pool of the whole population."""
-    drawn = np.empty(0, np.int64)
-    while len(drawn) < count:
-        more = np.empty(count - len(drawn), np.int64)
-        kernels.fill_indices(state, n, more)
-        drawn = pd.unique(np.concatenate([drawn, more]))
+    drawn = np.empty(count, np.int64)
+    slots = np.zeros(2 * count, np.int32 if count < 2**31 else np.int64)
+    for block in blocks(count):
+        kernels.fill_distinct(state, n, slots, drawn[: block.stop], block.start)
     return drawn
 
 

@@ -1,7 +1,7 @@
 """Kernels that draw positions, with equal or unequal probabilities."""
 
 from nprpy._core.kernel import kernel
-from nprpy._core.types import Floats, Ints
+from nprpy._core.types import Array, Floats, Ints
 from nprpy._random.twister import State, draw_index, draw_uniform
 
 
@@ -10,6 +10,26 @@ def fill_indices(state: State, count: int, out: Ints) -> None:
     """Fill `out` with positions below `count`, with replacement."""
     for i in range(len(out)):
         out[i] = draw_index(state, count)
+
+
+@kernel(_nrt=False)
+def fill_distinct(state: State, count: int, slots: Array, out: Ints, done: int) -> None:
+    """Fill `out` past `done` with positions below `count`, passing over those drawn before.
+
+    `slots` is a hash table of 1 + their places in `out`. Uniform positions hash by scaling.
+    """
+    scale = (len(slots) - 1) / count
+    while done < len(out):
+        first = done
+        fill_indices(state, count, out[first:])
+        for i in range(first, len(out)):
+            position = out[i]
+            slot = int(position * scale)
+            while slots[slot] and out[slots[slot] - 1] != position:
+                slot = slot + 1 if slot + 1 < len(slots) else 0
+            if not slots[slot]:
+                out[done], slots[slot] = position, done + 1
+                done += 1
 
 
 @kernel(_nrt=False)

@@ -74,27 +74,19 @@ def _grid_weights(
 @kernel(fastmath={"contract"}, inline="always")
 def _variance(psi: Floats, start: int, left: Ints, weights: Floats) -> float:
     """‖Gᵀψ‖², where ψ begins at the grid point `start` and may wrap around the end."""
-    i = min(len(psi), len(left) - start) % len(psi)
-    closed = passed = own = following = 0.0
-    previous = -2
-    for _ in range(len(psi)):
-        at = np.uintp((start + i) & (len(left) - 1))
-        step = np.uintp(min(left[at] - previous, 2))
-        previous, value = left[at], psi[np.uintp(i)]
-        i = i + 1 if i + 1 < len(psi) else 0
-        # A table in place of branches, which random gaps would mispredict.
-        same, adjacent, ends, skips = (
-            _STEPS[step, 0],
-            _STEPS[step, 1],
-            _STEPS[step, 2],
-            _STEPS[step, 3],
-        )
-        closed += ends * own * own
-        passed += skips * following * following
-        share = weights[at] * value
-        own = same * own + (adjacent * following + share)
-        following = same * following + (value - share)
-    return closed + passed + own * own + following * following
+    closed = own = following = 0.0
+    previous, unwrapped = -2, min(len(psi), len(left) - start)
+    for first, last, shift in ((unwrapped, len(psi), -unwrapped), (0, unwrapped, start)):
+        for i in range(np.uintp(first), np.uintp(last)):
+            at = i + np.uintp(shift)
+            step = np.uintp(min(left[at] - previous, 2))
+            previous, share = left[at], weights[at] * psi[i]
+            # A table in place of branches, which random gaps would mispredict.
+            same, adjacent = _STEPS[step, 0], _STEPS[step, 1]
+            closed += _STEPS[step, 2] * own * own + _STEPS[step, 3] * following * following
+            own = same * own + (adjacent * following + share)
+            following = same * following + (psi[i] - share)
+    return closed + own * own + following * following
 
 
 @kernel(fastmath={"contract"}, **LEAN)

@@ -112,9 +112,15 @@ def doppler(t: Data) -> Floats:
     points = to_floats(t, "t")
     if ((points < 0) | (points > 1)).any():
         warn("NaNs produced: 't' has values outside [0, 1]")
-    with np.errstate(all="ignore"):
-        values: Floats = np.sqrt(points * (1 - points)) * np.sin(2.1 * np.pi / (points + 0.05))
-    return values
+    values = points.flatten()
+
+    def evaluate(start: int, stop: int) -> None:
+        part = values[start:stop]
+        with np.errstate(all="ignore"):
+            part[:] = np.sqrt(part * (1 - part)) * np.sin(2.1 * np.pi / (part + 0.05))
+
+    map_blocks(evaluate, len(values), cost_each=20)
+    return values.reshape(points.shape)[()]
 
 
 @r_call("wavethresh::example.1")

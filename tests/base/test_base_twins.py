@@ -1,0 +1,65 @@
+"""The fast paths of the base functions, beside plain ways to the same answers."""
+
+import numpy as np
+import pytest
+import scipy.stats
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nprpy as r
+from nprpy._core.numbers import format_number, format_numbers
+
+
+def seeded(draw):
+    """The draws, and the uniform that follows them."""
+    r.set_seed(4)
+    return [*draw(), *r.runif(1)]
+
+
+@given(st.integers(-(10**7), 10**7), st.integers(-12, 12), st.integers(1, 15))
+def test_one_number_is_formatted_as_a_vector_of_one_is(mantissa, power, digits):
+    for value in (float(f"{mantissa}e{power}"), mantissa % 10 * 10.0**power, mantissa / 7):
+        assert format_number(value, digits) == format_numbers([value], digits)[0]
+
+
+@pytest.mark.parametrize("n", [2, 3, 8, 9, 1000])
+def test_approx_finds_each_interval(n):
+    x, y = np.cumsum(np.random.default_rng(n).random((2, n)), axis=1)
+    at = np.concatenate([x, np.linspace(-1, x[-1] + 1, 5000)])
+    np.testing.assert_allclose(r.approx(x, y, at, rule=2).y, np.interp(at, x, y), rtol=1e-13)
+    before = np.maximum(x.searchsorted(at, "right") - 1, 0)
+    np.testing.assert_array_equal(r.approx(x, y, at, "constant", rule=2).y, y[before])
+
+
+def test_a_sparse_sample_skips_its_repeats():
+    n, size = 10**7 + 1, 30_000
+    found = seeded(lambda: r.sample_int(n, size))
+    r.set_seed(4)
+    repeating = r.sample_int(n, 2 * size, replace=True).tolist()
+    assert len(set(repeating[:size])) < size
+    assert found[:-1] == list(dict.fromkeys(repeating))[:size]
+    assert found[-1] == seeded(lambda: r.sample_int(n, repeating.index(found[-2]) + 1, True))[-1]
+
+
+def test_a_long_permutation_fills_each_hole_from_the_end():
+    def by_hand():
+        pool = list(range(1, 9001))
+        while pool:
+            hole = r.sample_int(len(pool), 1)[0] - 1
+            pool[hole], pool[-1] = pool[-1], pool[hole]
+            yield pool.pop()
+
+    assert seeded(lambda: r.sample(9000)) == seeded(by_hand)
+
+
+@pytest.mark.parametrize("generator", [r.rgamma, r.rt, r.rpois])
+def test_draws_in_chunks_are_those_made_one_by_one(generator):
+    parameters = np.random.default_rng(1).uniform(0.2, 20, 1100)
+    singly = seeded(lambda: [generator(1, value)[0] for value in parameters])
+    assert seeded(lambda: generator(len(parameters), parameters)) == singly
+
+
+def test_small_poisson_draws_invert_the_distribution():
+    means = np.random.default_rng(1).uniform(0, 10, 5000)
+    inverted = seeded(lambda: scipy.stats.poisson.ppf(r.runif(len(means)), means))
+    assert seeded(lambda: r.rpois(len(means), means)) == inverted
