@@ -1,5 +1,6 @@
 """Priors whose covariance depends on distance alone: Gaussian and Matérn."""
 
+import contextlib
 import functools
 import math
 from collections.abc import Callable
@@ -10,10 +11,11 @@ import scipy
 
 from nprpy._bayes.posterior import Posterior, pivoted_root
 from nprpy._core.limits import require_memory
-from nprpy._core.threads import map_blocks
+from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Data, Floats
 
 _NEGLIGIBLE = 1e-13
+_QUICK_TO_FACTOR = 3000
 _BLOCK_CELLS = 2**22
 _FARTHEST = 300.0
 
@@ -52,12 +54,15 @@ def _factor(correlation: Correlation, x: Floats, ratio: float) -> Floats:
     """The lower Cholesky factor of the correlations plus `ratio` times the identity."""
     matrix = correlation.between(x, x)
     matrix.flat[:: len(x) + 1] += ratio
-    factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
-    if failed:
-        raise ValueError(
-            "'sigma' is so small beside 'scale' that the covariance matrix is singular"
-        )
-    return np.asarray(factor, dtype=np.float64)
+    if len(x) <= _QUICK_TO_FACTOR:
+        factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
+        if not failed:
+            return np.asarray(factor, dtype=np.float64)
+    else:  # NumPy copies the matrix, but unlike SciPy it releases the GIL
+        with contextlib.suppress(np.linalg.LinAlgError):
+            upper = interruptibly(lambda: np.linalg.cholesky(matrix, upper=True), cost=math.inf)
+            return np.asarray(upper.T, dtype=np.float64)
+    raise ValueError("'sigma' is so small beside 'scale' that the covariance matrix is singular")
 
 
 def _whiten(factor: Floats, right: Floats, *, back: bool = False) -> Floats:

@@ -18,6 +18,7 @@ _WORTH_SHARING = 400_000
 _SHORTEST_BLOCK = 200_000
 _LONGEST_BLOCK = 50_000_000  # Python sees Ctrl-C only between blocks
 _USUAL_BLOCK_COUNT = 16
+_TOO_LONG_TO_WAIT = 300_000_000
 
 _local = threading.local()
 
@@ -67,6 +68,22 @@ def map_tasks(function: Callable[[T], R], tasks: Sequence[T], *, cost: float) ->
     for future in started:
         future.result()
     return [results[position] for position in range(len(tasks))]
+
+
+def interruptibly(function: Callable[[], R], *, cost: float) -> R:
+    """One call that cannot be cut into blocks, but releases the GIL, as `numpy.linalg` does.
+
+    A long one gets a thread of its own, so that Ctrl-C ends the wait for it. It then runs to its end
+    unheeded, so it may write only to arrays that belong to the interrupted call.
+    """
+    if cost < _TOO_LONG_TO_WAIT:
+        return function()
+    executor = ThreadPoolExecutor(1, thread_name_prefix="nprpy")
+    future = executor.submit(function)
+    executor.shutdown(wait=False)
+    while not wait([future], timeout=0.1).done:  # on Windows a wait without end ignores Ctrl-C
+        pass
+    return future.result()
 
 
 def map_blocks(function: Callable[[int, int], R], count: int, *, cost_each: float) -> list[R]:

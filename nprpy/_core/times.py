@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from nprpy._core.coerce import frame_columns, is_frame
-from nprpy._core.types import Data
+from nprpy._core.types import Array, Data, Floats
 
 _SECONDS_PER_DAY = 86_400
 _KINDS = {1: "dates, which count days", _SECONDS_PER_DAY: "timestamps, which count seconds"}
@@ -37,6 +37,13 @@ def _may_hold_times(dtype: Data) -> bool:
     if isinstance(dtype, np.dtype):
         return True
     return dtype.kind == "M" if hasattr(dtype, "kind") else str(dtype).startswith("Date")  # polars
+
+
+def to_times(counts: Floats, unit: int) -> Array:
+    """Days or seconds, as `unit` says, as dates or timestamps again."""
+    if unit == 1:
+        return counts.astype("datetime64[D]")
+    return np.rint(counts * 1e6).astype("datetime64[us]")
 
 
 def common_unit(units: Iterable[int]) -> int:

@@ -63,7 +63,7 @@ def tokenize(source: str) -> list[Token]:
             if len(closers) > MOST_NESTED:
                 raise syntax_error(
                     source,
-                    f"brackets are nested past the limit of {MOST_NESTED}; compute the term beforehand",
+                    f"brackets are nested past the limit of {MOST_NESTED}; split the term up",
                 )
     if closers:
         raise syntax_error(source, f"a closing {closers[-1]!r} is missing")

@@ -9,6 +9,7 @@ import pandas as pd
 from nprpy._base.missing import na_pass
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
+from nprpy._core.times import to_times
 from nprpy._core.types import Data, Floats
 from nprpy._formula import Variable, model_frame
 from nprpy._graphics.parameters import Par
@@ -74,9 +75,12 @@ def xy_coordinates(x: Data, y: Data = None, *, recycle: bool = False) -> Coordin
 
 
 def formula_variables(
-    formula: str, data: Data, subset: Data, pars: dict[str, Par]
+    formula: str, data: Data, subset: Data, pars: dict[str, Par], *, as_times: bool = False
 ) -> tuple[Variable | None, tuple[Variable, ...], dict[str, Par]]:
-    """A formula's response and predictors, and `pars` with those given per row cut to `subset`."""
+    """A formula's response and predictors, and `pars` with those given per row cut to `subset`.
+
+    With `as_times`, a predictor of times stays one if the response is numeric, to label its axis.
+    """
     frame = model_frame(formula, data, subset=subset, na_action=na_pass, allow_inf=True)
     if frame.rows.kept is not None:
         count = model_frame(formula, data, na_action=na_pass, allow_inf=True).n
@@ -84,4 +88,10 @@ def formula_variables(
         for name in ("col", "bg", "pch", "cex", "lty", "lwd"):
             if np.shape(pars.get(name, ())) == (count,):
                 pars[name] = to_column(pars[name], name)[frame.rows.kept]
-    return frame.response, frame.predictors, pars
+    predictors, times = frame.predictors, frame.terms.times
+    if as_times and frame.response is not None and frame.response.kind == "numeric":
+        predictors = tuple(
+            v._replace(values=to_times(v.numbers(), times[v.name])) if v.name in times else v
+            for v in predictors
+        )
+    return frame.response, predictors, pars

@@ -85,7 +85,7 @@ def _plot_formula(
 ) -> None:
     """A panel for each predictor. With no response, the variables against each other."""
     data = frame if data is None else data
-    response, predictors, pars = formula_variables(formula, data, subset, pars)
+    response, predictors, pars = formula_variables(formula, data, subset, pars, as_times=True)
     if response is None:
         plot_data(pd.DataFrame({v.name: v.values for v in predictors}), **pars)
         return

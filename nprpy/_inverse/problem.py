@@ -8,6 +8,7 @@ from nprpy._core import checks
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.signature import r_call
 from nprpy._core.sums.bandwidth import Search
+from nprpy._core.threads import interruptibly
 from nprpy._core.types import Data, Floats
 from nprpy._formula.scope import Functions
 from nprpy._inverse.blurring import Kernel, blur, gaussian_blur
@@ -85,7 +86,9 @@ def inverse_problem(
         basis = [_callable(function, "basis") for function in np.ravel(np.array(basis, object))]
 
     design = blur(kernel or gaussian_blur, x, functools.partial(basis_values, basis, k, ends), ends)
-    left, singular, right = np.linalg.svd(design, full_matrices=False)
+    left, singular, right = interruptibly(
+        lambda: np.linalg.svd(design, full_matrices=False), cost=design.size * min(design.shape)
+    )
     if not (rank := np.count_nonzero(singular > _NEGLIGIBLE * singular[0])):
         raise ValueError("'kernel' integrates to zero over 'interval' at every x; check its scale")
     left, singular, right = left[:, :rank].copy(), singular[:rank], right[:rank]

@@ -5,7 +5,7 @@ import scipy
 
 from nprpy._core.limits import require_time
 from nprpy._core.result import Record
-from nprpy._core.threads import map_blocks
+from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._linear.kernels import solve_normal_equations
 
@@ -62,7 +62,8 @@ def least_squares(x: Floats, z: Floats, weights: Floats | None, tol: float = 1e-
     if 0 < p <= n and solve_normal_equations(lower := _gram_matrix(x, z, weights), coefficients):
         kept, upper = np.arange(p), lower.T[:p]
     else:  # QR is several times as slow, but keeps its digits where columns are nearly collinear
-        triangle = np.linalg.qr(_weighted(x, z, weights, 0, n).T, mode="r")
+        columns = _weighted(x, z, weights, 0, n).T
+        triangle = interruptibly(lambda: np.linalg.qr(columns, mode="r"), cost=0.2 * n * p * p)
         upper, kept = _drop_aliased(np.asarray(triangle), tol, bool(p and (x[:, 0] == 1).all()))
         coefficients[:] = np.nan
         if len(kept):

@@ -1,5 +1,7 @@
 """Classical multidimensional scaling."""
 
+import contextlib
+
 import numpy as np
 import scipy
 
@@ -9,8 +11,12 @@ from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
+from nprpy._core.threads import interruptibly
 from nprpy._core.types import Data, Floats
 from nprpy._scaling.dist import Dist, row_labels
+
+_QUICK_TO_REDUCE = 2000
+_FEW_VECTORS = 30
 
 
 class Cmdscale(Result):
@@ -121,7 +127,21 @@ def _additive_constant(square: Floats) -> float:
     n = len(square)
     top = [np.zeros((n, n)), -_double_centre(square**2)]
     bottom = [-np.eye(n), 2 * _double_centre(square.copy())]
-    return float(np.linalg.eigvals(np.block([top, bottom])).real.max())
+    roots = interruptibly(lambda: np.linalg.eigvals(np.block([top, bottom])), cost=20.0 * n**3)
+    return float(roots.real.max())
+
+
+def _large_spectrum(matrix: Floats, k: int) -> tuple[Floats, Floats]:
+    """`_spectrum` by calls that Ctrl-C can leave, which SciPy's LAPACK does not allow."""
+    values = interruptibly(lambda: np.linalg.eigvalsh(matrix), cost=np.inf)[::-1]
+    if k <= _FEW_VECTORS:
+        start = np.random.default_rng(0).normal(size=len(matrix))
+        with contextlib.suppress(scipy.sparse.linalg.ArpackError):
+            found, vectors = scipy.sparse.linalg.eigsh(matrix, k, which="LA", v0=start, maxiter=30)
+            # Lanczos's method may miss a copy of a repeated eigenvalue.
+            if np.abs(found[::-1] - values[:k]).max() <= 1e-12 * np.abs(values).max():
+                return values, vectors[:, ::-1]
+    return values, interruptibly(lambda: np.linalg.eigh(matrix), cost=np.inf)[1][:, ::-1][:, :k]
 
 
 def _spectrum(matrix: Floats, k: int, *, all_values: bool) -> tuple[Floats, Floats]:
@@ -129,6 +149,9 @@ def _spectrum(matrix: Floats, k: int, *, all_values: bool) -> tuple[Floats, Floa
     n, lapack = len(matrix), scipy.linalg.lapack
     scale = float(np.abs(matrix).max()) or 1.0
     matrix /= scale
+    if n > _QUICK_TO_REDUCE:
+        values, vectors = _large_spectrum(matrix, k)
+        return scale * values, vectors
     reflectors, diagonal, beside, tau, _ = lapack.dsytrd(
         matrix.T, lower=1, lwork=32 * n, overwrite_a=1
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from nprpy._core.limits import require_memory
 from nprpy._core.sorting import sort_with_order
-from nprpy._core.threads import map_blocks, map_tasks
+from nprpy._core.threads import interruptibly, map_blocks, map_tasks
 from nprpy._core.types import Floats, Ints
 from nprpy._tree import grow_kernels as kernels
 from nprpy._tree import split_kernels
@@ -22,7 +22,7 @@ from nprpy._tree.sample import TreeSample
 MOST_SUBSET_LEVELS = 32
 #: With more levels than this, that search is shared among threads and can be interrupted.
 _QUICK_SUBSET_LEVELS = 17
-#: Each cut is scored class by class, and the search of one node cannot be interrupted.
+#: Each cut is scored class by class, and each node keeps a total per class.
 _MOST_ROWS_BY_CLASSES = 500_000_000
 
 #: About how many rows, over all its trees, one call of `Grower.grow_forest` should be given.
@@ -198,7 +198,8 @@ class Grower:
         is_unweighted = table is not None and len(table) > 0
         is_pair = is_unweighted and width == 3 and job.criterion == split_kernels.DEVIANCE
         pair_table, totals = (table, None) if is_pair or table is None else (None, scratch[2])
-        written, left = kernels.grow_nodes(
+        grow_nodes = functools.partial(
+            kernels.grow_nodes,
             job,
             stack,
             records,
@@ -212,6 +213,8 @@ class Grower:
             keys,
             partial,
         )
+        cost = _STEP_COST * len(job.lists) * (stop - start) * max(self.class_count / 4, 1)
+        written, left = interruptibly(grow_nodes, cost=cost)
         return records[:written].copy(), stack[:left].tolist()
 
 

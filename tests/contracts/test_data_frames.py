@@ -1,4 +1,6 @@
-"""Frames as users hold them: odd names, booleans, misread numbers, and text that looks like code."""
+"""Frames as users hold them: odd names, booleans, misread numbers, and text that reads as code."""
+
+import pickle
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -123,6 +125,43 @@ def test_booleans_count_as_0_and_1(name, dtype):
     table = frame().assign(z=sample()["g"])
     _, found = fitted_and_predicted(name, table.astype({"z": bool}).astype({"z": dtype}))
     np.testing.assert_allclose(found, fitted_and_predicted(name, table)[1], atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        *((model, {}) for model in (r.locfit, r.loess, r.lm, r.glm, r.gam, r.tree, r.svm)),
+        (r.local_polynomial, {"h": 1}),
+        (r.bagging, {"nbagg": 2}),
+        (r.nnet, {"size": 1, "linout": True, "trace": False}),
+        (r.lda, {}),
+        (r.qda, {}),
+    ],
+)
+def test_a_pickle_holds_no_other_variable_or_column(model, options):
+    secret = "do not store me"
+
+    def squashed(values):
+        return np.log(values + len(secret))
+
+    table = frame().assign(y=sample()["g"], note=secret)
+    stored = pickle.dumps(model("y ~ squashed(x)", data=table, **options))
+    assert b"store me" not in stored
+    at = table.iloc[:3]
+    assert len(numbers(r.predict(pickle.loads(stored), at)))
+
+
+@pytest.mark.parametrize("unit", ["D", "s"])
+def test_a_curve_fitted_to_times_is_drawn_over_them(unit):
+    times = (np.datetime64("2024-01-01") + sample()["x"].astype(int)).astype(f"datetime64[{unit}]")
+    d = {"when": times, "y": sample()["y"]}
+    for draw in (lambda: r.plot(times, d["y"]), lambda: r.plot("y ~ when", d)):
+        draw()
+        r.lines(r.smooth_spline(times, d["y"]))
+        plt.gcf().canvas.draw()
+        drawn, (low, high) = plt.gca().lines[-1].get_xdata(), plt.gca().get_xlim()
+        assert low < drawn.min() < drawn.max() < high < low + 1.1 * np.ptp(drawn)
+        assert any("Feb" in text.get_text() for text in plt.gca().get_xticklabels())
 
 
 def misread(values):

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 SPOILT = [np.nan, np.inf, -1, 0, 0.5, 1e15, 1e-300, [], [1, np.nan], [[1, 2], [3, 4]], "?", None]
 # Drawing has tests of its own, and is too slow to do thousands of times.
 DRAWS = {"draw", "partition_tree", "plot_tree", "text_tree", "scatter_smooth", "locfit_simdata"}
+SLOW = {"coverage", "gp_regression", "hist", "print_tree", "svm", "tune", "tune_svm"}
 FUNCTIONS = [
     name
     for name in r.__all__
@@ -77,7 +78,9 @@ def _quiet(tmp_path, monkeypatch):
     r.set_seed(1, sample_kind="Rejection")
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in FUNCTIONS]
+)
 def test_functions(name, monkeypatch):
     (args, kwargs), scope = first_call(name, monkeypatch)
     found = leaks(getattr(r, name), args, kwargs, scope)

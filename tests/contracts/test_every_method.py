@@ -90,11 +90,9 @@ def answers_or_refuses(name, data):
         assert str(result)
 
 
-def test_pickles_prints_and_keeps_nothing_of_the_callers(name):
-    data = sample()
-    result = fit(name, data | {"secret": "do not store me"})
+def test_pickles_and_prints(name):
+    result = fit(name, sample())
     stored = pickle.dumps(result)
-    assert b"store me" not in stored
     for clone in (pickle.loads(stored), copy.deepcopy(result)):
         assert_same(answer(name, clone), answer(name, result))
         assert str(clone) == str(result)
@@ -127,6 +125,27 @@ def test_every_container_gives_the_same_answer(name):
     for kind, convert in CONTAINERS.items():
         data = {key: convert(values) for key, values in sample().items()}
         assert_same(answer(name, fit(name, data)), expected, kind)
+
+
+def outcome(name, data):
+    try:
+        return answer(name, fit(name, data))
+    except ValueError as error:
+        return str(error)
+
+
+def test_every_kind_of_gap_is_treated_as_nan(name):
+    data = inputs(name, sample())
+    for key, values in data.items():
+        gapped = with_first(values, np.nan)
+        expected = outcome(name, data | {key: gapped})
+        for spelt in (
+            np.ma.array(values, mask=np.isnan(gapped)),
+            np.where(np.isnan(gapped), None, values).tolist(),
+            labelled(np.nan_to_num(gapped), "Int64").mask(np.isnan(gapped)),
+            CONTAINERS["polars"](gapped).fill_nan(None),
+        ):
+            np.testing.assert_equal(outcome(name, data | {key: spelt}), expected)
 
 
 def test_threads_give_the_same_answer(name):

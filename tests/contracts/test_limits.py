@@ -56,7 +56,7 @@ def scope():
 
 @pytest.mark.parametrize("call", REQUESTS)
 def test_is_refused(call, scope):
-    with pytest.raises(ValueError, match="limit|more than|at most") as caught:
+    with pytest.raises(ValueError, match=r"limit|more than|at most") as caught:
         eval(call, scope)
     assert raised_on_purpose(caught.value)
     assert re.search(r"\d.*; \w", str(caught.value))

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import joblib
@@ -13,6 +14,8 @@ import numpy as np
 import pytest
 
 import nprpy as r
+from nprpy._core.threads import interruptibly
+from tests.contracts.cases import numbers
 
 pytestmark = pytest.mark.slow
 ROOT = Path(r.__file__).parents[1]
@@ -106,6 +109,36 @@ def test_an_interrupt_stops_a_long_fit_and_leaves_the_library_usable(name):
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
     assert run(300) == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs interval timers")
+def test_an_interrupt_does_not_wait_for_a_call_that_cannot_be_cut_up():
+    released, outcomes = threading.Event(), []
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        with pytest.raises(KeyboardInterrupt):
+            interruptibly(lambda: outcomes.append(released.wait(60)), cost=1e12)
+        assert not outcomes
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+        released.set()
+
+
+def test_large_factorisations_give_the_answers_of_small_ones(monkeypatch):
+    X = np.random.default_rng(1).normal(size=(90, 4))
+    lattice = r.dist(r.expand_grid(a=range(9), b=range(9)))  # its eigenvalue is double
+
+    def answers():
+        scaled = [r.cmdscale(r.dist(X, "manhattan"), k, eig=True) for k in (2, 8)]
+        process = r.gp_regression(X[:, :2], X[:, 3], scale=1, lengthscale=1, sigma=0.3)
+        return numbers([scaled, np.asarray(r.dist(r.cmdscale(lattice))), r.fitted(process)])
+
+    expected = answers()
+    monkeypatch.setattr(sys.modules["nprpy._scaling.cmdscale"], "_QUICK_TO_REDUCE", 0)
+    monkeypatch.setattr(sys.modules["nprpy._scaling.cmdscale"], "_FEW_VECTORS", 4)
+    monkeypatch.setattr("nprpy._bayes.stationary._QUICK_TO_FACTOR", 0)
+    np.testing.assert_allclose(answers(), expected, atol=1e-9)
 
 
 DRAW = "import nprpy as r; r.set_seed(1); print(r.sample(10)[0], r.__file__)"
