@@ -8,7 +8,7 @@ import pandas as pd
 
 from nprpy._core.coerce import column_names, is_frame, to_column, to_floats
 from nprpy._core.named import NamedArray, Names
-from nprpy._core.numbers import label
+from nprpy._core.numbers import each_label, label
 from nprpy._core.types import Array, Bools, Column, Data, Floats
 
 
@@ -39,16 +39,16 @@ def missing_in(column: Column) -> Bools:
 def spelt(column: Column, missing: str | None = None) -> Array:
     """Each value as R's ``as.character`` spells it, in an object array of the same shape."""
     if isinstance(column, pd.Categorical):
-        codes, distinct = column.codes, column.categories.tolist()
+        codes, distinct = column.codes, list(map(label, column.categories.tolist()))
     elif column.dtype == object:
         return np.where(pd.isna(column), np.array(missing, dtype=object), column)
     elif column.size == 1 and column == column:
         return np.full(column.shape, label(column.item()), dtype=object)
     else:
         codes, values = pd.factorize(column.ravel())
-        distinct = values.tolist()
-    labels: Array = np.array([*map(label, distinct), missing], dtype=object)
-    return labels.take(codes).reshape(column.shape)
+        distinct = each_label(values)
+    texts: Array = np.array([*distinct, missing], dtype=object)
+    return texts.take(codes).reshape(column.shape)
 
 
 def factor_codes(factor: pd.Categorical) -> Floats:

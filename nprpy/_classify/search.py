@@ -60,9 +60,9 @@ class Search:
             self.train, self.test = np.ldexp(train, -exponent), np.ldexp(self.test, -exponent)
 
         (n, p), m = train.shape, len(self.test)
-        by_product = n * (0.2 + 0.025 * p) + k * (25 + p)
-        by_tree = (k + 20) * 10 * 1.6 ** min(p, 100)
-        tree_wins = m * by_tree + 100 * n < m * by_product
+        by_product = 300 + n * (0.9 + 0.035 * p) + k * (25 + p)
+        by_tree = (90 + 18 * k**0.8) * 1.76 ** min(p, 100)
+        tree_wins = m * by_tree + 80 * n < m * by_product
         self.cost_each = by_tree if tree_wins else by_product
         limits.require_time(
             m * self.cost_each,
@@ -90,8 +90,9 @@ class Search:
         m, round_size = len(self.test), _MOST_LISTED // self.k + 1
         for offset in range(0, m, round_size):
             search = functools.partial(self._search_block, offset)
+            # Blocks are twice their usual length, since each starts with some work in Python.
             for found, stop in map_blocks(
-                search, min(round_size, m - offset), cost_each=self.cost_each
+                search, min(round_size, m - offset), cost_each=self.cost_each / 2
             ):
                 yield from found
                 batch = found[-1]

@@ -97,9 +97,9 @@ class Tiled(NamedTuple):
     def _store_tiles(
         self, start: int, stop: int, x: Floats, lengths: Floats, slots: Ints, out: Array
     ) -> None:
-        outs = (out, _NO_DOUBLES) if out.itemsize == 4 else (_NO_SINGLES, out)
+        singles, doubles = (out, _NO_DOUBLES) if out.itemsize == 4 else (_NO_SINGLES, out)
         value_kernels.store_rows(
-            self.tiles, start, stop, x, lengths, self.form, slots, *outs, _working_room()
+            self.tiles, start, stop, x, lengths, self.form, slots, singles, doubles, _working_room()
         )
 
 

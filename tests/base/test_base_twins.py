@@ -22,6 +22,12 @@ def test_one_number_is_formatted_as_a_vector_of_one_is(mantissa, power, digits):
         assert format_number(value, digits) == format_numbers([value], digits)[0]
 
 
+def test_many_numbers_are_spelt_as_each_is_alone():
+    mantissas = [0, 1, -1, 1.5, 1 / 3, 1 - 2**-53, 1 - 1e-15, np.inf]
+    values = np.outer(mantissas, 10.0 ** np.arange(-6, 18)).ravel()
+    assert list(r.as_character(values)) == [format_numbers([value], 15)[0] for value in values]
+
+
 @pytest.mark.parametrize("n", [2, 3, 8, 9, 1000])
 def test_approx_finds_each_interval(n):
     x, y = np.cumsum(np.random.default_rng(n).random((2, n)), axis=1)
