@@ -73,8 +73,8 @@ def map_tasks(function: Callable[[T], R], tasks: Sequence[T], *, cost: float) ->
 def interruptibly(function: Callable[[], R], *, cost: float) -> R:
     """One call that cannot be cut into blocks, but releases the GIL, as `numpy.linalg` does.
 
-    A long one gets a thread of its own, so that Ctrl-C ends the wait for it. It then runs to its end
-    unheeded, so it may write only to arrays that belong to the interrupted call.
+    A long one gets a thread of its own, so that Ctrl-C ends the wait for it. It then runs to its
+    end unheeded, so it may write only to arrays that belong to the interrupted call.
     """
     if cost < _TOO_LONG_TO_WAIT:
         return function()

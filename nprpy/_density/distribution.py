@@ -11,6 +11,7 @@ from nprpy._core.coerce import to_floats
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.sorting import sort, sort_with_order
+from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._graphics import (
     Par,
@@ -47,6 +48,7 @@ class Ecdf(Result):
 
     call: str
     _sorted: Floats
+    _time_unit: int
 
     @lazy_field
     def _distinct(self) -> Floats:
@@ -54,6 +56,7 @@ class Ecdf(Result):
 
     def __call__(self, v: Data) -> Any:
         """The share of the sample at or below each value; a float for one number."""
+        require_same_times(self._time_unit, v, "v")
         values = to_floats(v, "v")
         flat = checks.for_kernel(values.ravel())
         missing = np.isnan(flat)
@@ -168,4 +171,4 @@ def ecdf(x: Data) -> Ecdf:
         values = values[~np.isnan(values)]
     if not len(values):
         raise ValueError("'x' must have 1 or more values that are not missing")
-    return Ecdf(call=f"ecdf({name_of(x, 'x')})", _sorted=sort(values))
+    return Ecdf(call=f"ecdf({name_of(x, 'x')})", _sorted=sort(values), _time_unit=units_per_day(x))

@@ -151,7 +151,9 @@ def values_and_errors(
     return values, math.sqrt(rv()) * (norm if band == "global" else np.hypot(1, norm))
 
 
-def transformation(estimate: LocfitEstimate, what: Data, tr: object) -> Transformation:
+def transformation(
+    estimate: LocfitEstimate, what: Data, tr: Transformation | None
+) -> Transformation:
     """`tr`, which by default is the inverse link for the fit itself and nothing for the rest."""
     if tr is not None:
         checks.require_function(tr, "tr")

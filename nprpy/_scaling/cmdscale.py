@@ -133,7 +133,7 @@ def _additive_constant(square: Floats) -> float:
 
 def _large_spectrum(matrix: Floats, k: int) -> tuple[Floats, Floats]:
     """`_spectrum` by calls that Ctrl-C can leave, which SciPy's LAPACK does not allow."""
-    values = interruptibly(lambda: np.linalg.eigvalsh(matrix), cost=np.inf)[::-1]
+    values = interruptibly(lambda: np.linalg.eigvalsh(matrix)[::-1].astype(float), cost=np.inf)
     if k <= _FEW_VECTORS:
         start = np.random.default_rng(0).normal(size=len(matrix))
         with contextlib.suppress(scipy.sparse.linalg.ArpackError):
@@ -150,8 +150,8 @@ def _spectrum(matrix: Floats, k: int, *, all_values: bool) -> tuple[Floats, Floa
     scale = float(np.abs(matrix).max()) or 1.0
     matrix /= scale
     if n > _QUICK_TO_REDUCE:
-        values, vectors = _large_spectrum(matrix, k)
-        return scale * values, vectors
+        spectrum, leading = _large_spectrum(matrix, k)
+        return scale * spectrum, leading
     reflectors, diagonal, beside, tau, _ = lapack.dsytrd(
         matrix.T, lower=1, lwork=32 * n, overwrite_a=1
     )

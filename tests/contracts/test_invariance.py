@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import nprpy as r
-from tests.contracts.cases import N, raised_on_purpose, sample
+from tests.contracts.cases import N, predictions, raised_on_purpose, sample
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 AT = np.array([20.0, 33.0, 45.0])
@@ -191,3 +191,9 @@ def test_classifiers_ignore_the_origin_and_unit(name, change):
     at = X[: N // 4] * 0.75 + [8.125, 7.0625]
     moved = (shift + unit * X[::-1], g[::-1], shift + unit * at, unit)
     assert_agrees(lambda: classify(*moved), classify(X, g, at, 1), unit != 1)
+
+
+@pytest.mark.parametrize("estimate", [r.ecdf, r.kernel_density, r.locfit_raw])
+def test_a_distribution_of_dates_is_not_read_at_timestamps(estimate):
+    with pytest.raises(TypeError, match="holds timestamps"):
+        predictions(estimate(as_dates(sample()["x"])), TIMES["timestamps"][0](AT))

@@ -141,6 +141,19 @@ def test_large_factorisations_give_the_answers_of_small_ones(monkeypatch):
     np.testing.assert_allclose(answers(), expected, atol=1e-9)
 
 
+def test_votes_counted_in_short_runs_are_the_same(monkeypatch):
+    X, classes = np.random.default_rng(1).normal(size=(90, 2)), np.arange(90) % 7
+
+    def answers():
+        r.set_seed(1)
+        winners = r.knn_cv(X, classes, k=4, prob=True)
+        return numbers([winners, r.attr(winners, "prob"), r.runif(1)])
+
+    expected = answers()
+    monkeypatch.setattr("nprpy._classify.neighbours._WORK_BETWEEN_PAUSES", 50)
+    np.testing.assert_array_equal(answers(), expected)
+
+
 DRAW = "import nprpy as r; r.set_seed(1); print(r.sample(10)[0], r.__file__)"
 
 
