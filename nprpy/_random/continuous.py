@@ -440,6 +440,6 @@ def qt(p: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> An
         smaller, is_lower = smaller_tail(p, lower, log)
         size = np.where(smaller == 0, math.inf, np.abs(scipy.special.stdtrit(df, smaller)))
         size = size * (smaller != 0.5)  # older SciPy misses the median by 1e-16
-        return np.where(is_lower, -size, size) + 0.0
+        return np.asarray(np.where(is_lower, -size, size) + 0.0)
 
     return elementwise(quantile, _is_positive, 500, p=p, df=df)

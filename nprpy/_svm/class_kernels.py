@@ -1,29 +1,11 @@
-"""Kernels for votes and class probabilities."""
+"""Kernels for class probabilities."""
 
 import math
 
 import numpy as np
 
 from nprpy._core.kernel import kernel
-from nprpy._core.types import Floats, Ints
-
-
-@kernel(_nrt=False)
-def count_votes(decisions: Floats, votes: Ints, winners: Ints) -> None:
-    """The class that wins most pairs in each row, or the earliest such. `votes` is zeroed room."""
-    for i in range(len(decisions)):
-        machine = 0
-        for first in range(len(votes)):
-            for second in range(first + 1, len(votes)):
-                wins = decisions[i, machine] > 0
-                votes[first] += wins
-                votes[second] += not wins
-                machine += 1
-        most = -1
-        for g in range(len(votes)):
-            if votes[g] > most:
-                most, winners[i] = votes[g], g
-            votes[g] = 0
+from nprpy._core.types import Floats
 
 
 @kernel(_nrt=False)

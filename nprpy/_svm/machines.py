@@ -10,8 +10,7 @@ from nprpy._core import limits
 from nprpy._core.products import serial_product
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
-from nprpy._core.types import Floats, Ints
-from nprpy._svm.class_kernels import count_votes
+from nprpy._core.types import Bools, Floats, Ints
 from nprpy._svm.gram import Gram
 from nprpy._svm.kernels import FAR_IN_DOUBLE, squared_lengths, tiled
 from nprpy._svm.solver import Programme
@@ -60,7 +59,7 @@ class Machines(Record):
 
     def _machine_numbers(self) -> Ints:
         count = len(self.ends) - 1
-        return _pair_numbers(count) if count > 1 else np.arange(len(self.weights))[None]
+        return _pair_numbers(count)[0] if count > 1 else np.arange(len(self.weights))[None]
 
     def hyperplanes(self) -> Floats:
         """Σ coef·vector, with a column for each machine."""
@@ -96,18 +95,19 @@ class Machines(Record):
         return decisions
 
     def vote(self, decisions: Floats) -> Ints:
-        """The class code that wins the most pairs in each row."""
-        winners = np.empty(len(decisions), np.int64)
-        count_votes(decisions, np.zeros(len(self.classes), np.int64), winners)
-        return self.classes[winners]
+        """The class code that wins the most pairs in each row, or the earliest such."""
+        numbers, is_first = _pair_numbers(len(self.classes))
+        wins = (decisions > 0).T[numbers] == is_first[..., None]
+        return np.asarray(self.classes[wins.sum(axis=1).argmax(axis=0)])
 
 
 @functools.lru_cache(maxsize=8)
-def _pair_numbers(count: int) -> Ints:
-    """For each class, the number of its machine against each other class."""
+def _pair_numbers(count: int) -> tuple[Ints, Bools]:
+    """For each class and each other, the number of their machine, and whether it comes first."""
     numbers = np.zeros((count, count), np.int64)
     numbers[np.triu_indices(count, 1)] = np.arange(count * (count - 1) // 2)
-    return (numbers + numbers.T)[~np.eye(count, dtype=bool)].reshape(count, count - 1)
+    numbers = (numbers + numbers.T)[~np.eye(count, dtype=bool)].reshape(count, count - 1)
+    return numbers, ~np.tri(count, count - 1, -1, dtype=np.bool_)
 
 
 def class_members(codes: Ints) -> list[Ints]:

@@ -37,7 +37,7 @@ def measure_rows(x: Floats, lengths: Floats, tiles: Floats) -> float:
     return longest
 
 
-@kernel(inline="always", _nrt=False)
+@kernel(_nrt=False)
 def apply_form(values: Floats, form: Form, scratch: Floats) -> None:
     """Turn dot products, or for a radial kernel squared distances, into kernel values."""
     kind, degree, gamma, coef0 = form
@@ -117,14 +117,16 @@ def store_rows(
     One of `singles` and `doubles` has no columns. Taking both spares a long second compilation.
     """
     for t in range(start, stop):
+        in_singles = np.uint64(min(TILE, max(singles.shape[1] - t * TILE, 0)))
+        in_doubles = np.uint64(min(TILE, max(doubles.shape[1] - t * TILE, 0)))
         for first in range(0, len(x), GROUP):
             _tile_values(tiles[t], x, lengths, first, form, values)
             for a in range(min(GROUP, len(x) - first)):
-                slot, base = slots[first + a], np.uint64(t * TILE)
-                for j in range(min(TILE, singles.shape[1] - t * TILE)):
-                    singles[slot, base + np.uint64(j)] = values[np.uint64(a * TILE + j)]
-                for j in range(min(TILE, doubles.shape[1] - t * TILE)):
-                    doubles[slot, base + np.uint64(j)] = values[np.uint64(a * TILE + j)]
+                slot, base, own = slots[first + a], np.uint64(t * TILE), np.uint64(a * TILE)
+                for j in range(in_singles):
+                    singles[slot, base + j] = values[own + j]
+                for j in range(in_doubles):
+                    doubles[slot, base + j] = values[own + j]
 
 
 @kernel(fastmath=REORDER, _nrt=False)
