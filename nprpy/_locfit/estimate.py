@@ -125,7 +125,7 @@ class LocfitEstimate(Record):
             return np.copysign(np.sqrt(np.maximum(-2 * like, 0)), slope)
         if kind == "pearson":
             with np.errstate(all="ignore"):
-                return np.where((slope == 0) & (curve == 0), 0.0, slope / np.sqrt(curve))
+                return np.where(curve > 0, slope / np.sqrt(curve), np.where(slope, np.nan, 0.0))
         return -2 * like if kind == "d2" else np.array(slope if kind == "ldot" else curve)
 
 

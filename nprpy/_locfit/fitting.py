@@ -92,6 +92,8 @@ def fit_vertices(
     windows, basis, d = estimator.windows, estimator.windows.basis, estimator.windows.d
     targets, step = basis.targets(model.deriv), _BATCH_NUMBERS // basis.size**2 + 1
     table, status = np.zeros((len(sites), 3 * d + 8)), np.empty(len(sites), np.int64)
+    if len(sites) > step:
+        windows.pass_cost(sites, 1)  # refuses the whole job, of which each batch alone might pass
     trouble = 0
     for start in range(0, len(sites), step):
         batch, rows = sites[start : start + step], table[start : start + step]
@@ -99,8 +101,8 @@ def fit_vertices(
         if start == 0:
             opening = fits
         coefs = fits.coefs
-        if model.dc and model.deg and isinstance(estimator, Regression):
-            coefs = coefs + slope_corrections(estimator, batch, fits)
+        if model.dc and len(targets) > 1 and isinstance(estimator, Regression):
+            coefs = coefs + slope_corrections(estimator, batch, fits, targets)
         describe(fits.sums, fits.inverses, coefs, batch, model.scale, targets, basis.powers, rows)
         status[start : start + step] = fits.status
         trouble += len(fits.status.nonzero()[0])
@@ -130,9 +132,8 @@ def stand_ins(status: Ints, starts: Ints | None = None) -> Ints:
 
 
 def _mend(table: Floats, status: Ints, d: int, starts: Ints | None) -> None:
-    """Clear the variances of the vertices that have none, and give empty windows a value."""
-    table[status >= EMPTY, d + 1 : column_of("like", d)] = 0.0
-    table[status == EMPTY, column_of("like", d) : column_of("band", d)] = 0.0
+    """Clear what degenerate fits do not have, and give empty windows a value."""
+    table[status >= EMPTY, d + 1 : column_of("band", d)] = 0.0
     table[:, : d + 1] = table[stand_ins(status, starts), : d + 1]
 
 

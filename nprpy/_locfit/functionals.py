@@ -46,14 +46,14 @@ class Functionals:
         targets, units = basis.targets(model.deriv), windows.units(sites)
         factors = basis.derivative_factors(units)[:, targets, None]
         polynomials, self._moving = self.solutions[:, targets], []
-        if model.dc and model.deg:
+        if model.dc and model.deg and not model.deriv:
             # The correction Σ ∂W·w·(Xg)(y − Xβ) has a part in y, and a part through β.
             orders, own = first_orders(d), inverses[:, 0] * (np.arange(len(sites)) > 0)[:, None]
             moments = moving_moments(estimator, sites, None, orders, orders, PRIOR)
-            for t, j in np.argwhere(targets[:, None] == np.arange(1, d + 1)).tolist():
-                polynomials[:, t] -= (own[:, None] @ moments[:, j] @ self.solutions)[:, 0]
+            for j in range(d):
+                polynomials[:, j + 1] -= (own[:, None] @ moments[:, j] @ self.solutions)[:, 0]
                 direct = np.zeros(polynomials.shape)
-                direct[:, t] = own
+                direct[:, j + 1] = own
                 self._moving.append((direct * factors, orders[j : j + 1]))
         self.sites, self.polynomials = sites, np.ascontiguousarray(polynomials * factors)
         #: The site whose fit each site reports.
@@ -73,15 +73,15 @@ class Functionals:
 
 
 def weight_diagrams(estimate: LocfitEstimate) -> Floats:
-    """The n × m weights of the estimate at each real vertex."""
-    n, m = estimate.sample.x.shape[1], len(estimate.surface.mesh.real())
+    """The n × m weights of the estimate at each vertex, which are 0 at a pseudo-vertex."""
+    n, m = estimate.sample.x.shape[1], len(estimate.surface.table)
     require_memory(1.2 * n * m, f"a matrix of {n:,} by {m:,} weights", "use fewer vertices")
-    functionals, matrix = Functionals(estimate), np.empty((m, n))
-    places = functionals.windows.order.argsort()
+    functionals, matrix = Functionals(estimate), np.zeros((m, n))
+    places, real = functionals.windows.order.argsort(), estimate.surface.mesh.real()
 
     def fill(start: int, stop: int) -> None:
         weights = functionals.weights(np.arange(start, stop) + 1, 0, n, 1)
-        weights[:, 0].take(places, axis=1, out=matrix[start:stop], mode="clip")
+        matrix[real[start:stop]] = weights[:, 0].take(places, axis=1)
 
-    map_blocks(fill, m, cost_each=4.0 * n)
+    map_blocks(fill, len(real), cost_each=4.0 * n)
     return matrix.T

@@ -265,8 +265,9 @@ def hatmatrix(formula: Data, y: Data = None, **arguments: Unpack[Arguments]) -> 
     Returns
     -------
     ndarray
-        A row per observation and a column per vertex, pseudo-vertices aside. With ``ev=dat()`` it
-        is the transposed smoother matrix; `smoother_matrix` gives that of an interpolated fit.
+        A row per observation and a column per vertex, which is 0 for a pseudo-vertex. With
+        ``ev=dat()`` it is the transposed smoother matrix; `smoother_matrix` gives that of an
+        interpolated fit.
 
     Examples
     --------

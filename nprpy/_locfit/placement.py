@@ -12,7 +12,7 @@ from nprpy._locfit.mesh import LocfitMesh, grid_points
 from nprpy._locfit.model import LocfitModel, per_axis
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.structures import DEFAULT_TREE, LocfitStructure
-from nprpy._locfit.trees import Forest, grow_forest, grow_kd_tree, require_vertices
+from nprpy._locfit.trees import Forest, endless_tree, grow_forest, grow_kd_tree, require_vertices
 
 #: A limit of the data moves the box if it is within this share of their range.
 _NEAR_LIMIT = 0.2
@@ -57,7 +57,11 @@ def forest_for(
     def rule(points: Floats, owners: Ints) -> Floats:
         return bandwidths_at(estimator, model, points, np.take(nn, owners), np.take(h, owners))
 
-    adaptive = model.acri != "none"
+    adaptive, windows = model.acri != "none", estimator.windows
+    # A window of one row has no width at any observation, and there could be millions of those.
+    alone = any(1 <= windows.n * share + 1e-12 < 2 and not h[k] for k, share in enumerate(nn))
+    if alone and windows.d == 1 and not adaptive and (box == windows.extent).all() and np.ptp(box):
+        raise endless_tree(box[0])
     fixed = np.array([math.nan if adaptive or share else h[k] for k, share in enumerate(nn)])
     return grow_forest(box, model.scale, model.ev.cut, fixed, rule)
 

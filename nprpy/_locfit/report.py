@@ -151,23 +151,39 @@ class LocfitSummary(Result):
     """The summary of a `locfit` fit."""
 
     call: str
-    fam: int
+    fam: str
     n: int
     d: int
-    vnames: tuple[str, ...]
-    ev: int
+    estr: str
     nv: int
     deg: int
-    df: float
+    dp: NamedArray
+    vnames: tuple[str, ...]
 
     def _report(self) -> str:
         return (
-            f"Estimation type: {_FAMILIES[self.fam % _QUASI][1]} \n\n"
+            f"Estimation type: {self.fam} \n\n"
             f"Call:\n{self.call}\n\n"
             f"Number of data points:  {self.n} \n"
             f"Independent variables:  {' '.join(self.vnames)} \n"
-            f"Evaluation structure: {dict(_STRUCTURES.values())[self.ev]} \n"
+            f"Evaluation structure: {self.estr} \n"
             f"Number of evaluation points:  {self.nv} \n"
             f"Degree of fit:  {self.deg} \n"
-            f"Fitted Degrees of Freedom:  {format_number(round(self.df, 3))} "
+            f"Fitted Degrees of Freedom:  {format_number(round(self.dp['df2'], 3))} "
         )
+
+
+def summarise(call: str, estimate: LocfitEstimate, dp: NamedArray) -> LocfitSummary:
+    """The summary of a fit."""
+    model, (d, n) = estimate.model, estimate.sample.x.shape
+    return LocfitSummary(
+        call=call,
+        fam=_FAMILIES[model.family][1],
+        n=n,
+        d=d,
+        estr=_STRUCTURES[model.ev.type][1],
+        nv=len(estimate.surface.table),
+        deg=model.deg,
+        dp=dp,
+        vnames=estimate.sample.vnames,
+    )

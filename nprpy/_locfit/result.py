@@ -155,9 +155,7 @@ class Locfit(Result):
     @r_call("locfit::summary.locfit")
     def _summary(self) -> LocfitSummary:
         """The kind of fit, its structure and its degrees of freedom."""
-        codes = {name: self.mi[name] for name in ("n", "d", "ev", "deg")}
-        sizes = {"fam": self.mi["tg"], "nv": self.nvc["nv"], "df": self._scores.df2}
-        return LocfitSummary(call=self.call, vnames=self.vnames, **codes, **sizes)
+        return report.summarise(self.call, self._estimate, self.dp)
 
     @r_call("locfit::predict.locfit", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
     def _predict(

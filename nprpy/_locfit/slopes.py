@@ -39,12 +39,16 @@ def first_orders(d: int) -> Ints:
     return np.column_stack([np.arange(d), np.full(d, -1)])
 
 
-def slope_corrections(estimator: Regression, sites: Floats, fits: LocalFits) -> Floats:
-    """What makes the linear coefficients the true slopes of a fit with a fixed bandwidth."""
+def slope_corrections(
+    estimator: Regression, sites: Floats, fits: LocalFits, targets: Ints
+) -> Floats:
+    """What to add to the coefficients ``targets[1:]``, so that they give the true slopes of
+    coefficient ``targets[0]`` when the bandwidth is fixed."""
     d, coefs = estimator.windows.d, fits.coefs.copy()
     coefs[:, 0] -= estimator.level
     moved = moving_moments(estimator, sites, coefs, first_orders(d), first_orders(d), SLOPE)
+    changes = np.einsum("sk,sjk->sj", fits.inverses[:, targets[0]], moved[:, :, 0])
     corrections = np.zeros(coefs.shape)
-    corrections[:, 1 : d + 1] = np.einsum("sk,sjk->sj", fits.inverses[:, 0], moved[:, :, 0])
+    corrections[:, targets[1:]] = changes / estimator.windows.basis.powers[targets[1:]].diagonal()
     corrections[sites[:, LEFT_OUT] == EVERYWHERE] = 0.0
     return corrections

@@ -57,12 +57,8 @@ def grow_forest(
         if outcome == tree.FULL:
             growth = _with_more_room(growth, box, scale, cut, fixed)
         elif outcome == tree.ENDLESS:
-            near = ", ".join(f"{x:g}" for x in growth.points[growth.cells[growth.stack[0], 0], :d])
-            raise ValueError(
-                f"the bandwidth falls to zero near ({near}), where too many predictor values are "
-                "tied, so the adaptive tree cannot finish; raise nn or add a fixed h, in 'alpha' "
-                "or lp()"
-            )
+            _require_room(growth, box, scale, cut, fixed)
+            raise endless_tree(growth.points[growth.cells[growth.stack[0], 0], :d])
         else:
             new = np.isnan(growth.points[: growth.counts[tree.VERTICES], d]).nonzero()[0]
             growth.points[new, d] = rule(growth.points[new, :d], growth.links[new, tree.OWNER])
@@ -90,9 +86,17 @@ def _seedbed(d: int, trees: int) -> Growth:
     )
 
 
-def _with_more_room(
-    growth: Growth, box: Floats, scale: Floats, cut: float, fixed: Floats
-) -> Growth:
+def endless_tree(near: Floats) -> ValueError:
+    """The error for a tree that would split for ever around a point."""
+    return ValueError(
+        f"the bandwidth falls to zero near ({', '.join(f'{x:g}' for x in near)}), where a window's "
+        "rows are all tied or it has only one, so the adaptive tree cannot finish; raise nn or add "
+        "a fixed h, in 'alpha' or lp()"
+    )
+
+
+def _require_room(growth: Growth, box: Floats, scale: Floats, cut: float, fixed: Floats) -> float:
+    """The vertices there is room for, or as many as the bandwidths foretell. Refuses too many."""
     known = growth.points[: growth.counts[tree.VERTICES], -1]
     with np.errstate(over="ignore"):
         extents = (box[1] - box[0]) / scale
@@ -103,6 +107,13 @@ def _with_more_room(
         foreseen = float((1 + np.maximum(sides, 1)).prod(axis=1).sum())
     needed = max(foreseen, len(growth.points))
     require_vertices(needed, len(scale), "use a wider bandwidth or 'cut', or ev=dat() or lfgrid()")
+    return needed
+
+
+def _with_more_room(
+    growth: Growth, box: Floats, scale: Floats, cut: float, fixed: Floats
+) -> Growth:
+    needed = _require_room(growth, box, scale, cut, fixed)
     room = int(min(4 * needed, max(needed, MOST_VERTICES) + (2 << len(scale))))
     room = max(room, int(1.5 * len(growth.points)))
     grown = []
