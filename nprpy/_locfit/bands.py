@@ -67,7 +67,7 @@ def kappa0(formula: Data, cov: float = 0.95, **arguments: Unpack[Arguments]) -> 
     --------
     >>> from nprpy import data, kappa0, locfit
     >>> round(kappa0(locfit("accel ~ lp(times, h=8)", data("mcycle"))).crit_val, 3)
-    3.094
+    3.151
     """
     coverage = checks.number(cov, "cov", above=0, below=1)
     if isinstance(formula, Locfit):
@@ -115,7 +115,7 @@ def crit(
     --------
     >>> from nprpy import crit
     >>> round(crit(const=[12.5, 1], cov=0.9, rdf=17).crit_val, 4)
-    3.0701
+    3.0729
     """
     known = pointwise_critical(1) if fit is None else require_fit(fit, "fit").critval
     if const is None and d is None and cov is None and rdf is None:

@@ -69,7 +69,7 @@ def locfit(
     >>> from nprpy import data, locfit, predict
     >>> fit = locfit("accel ~ lp(times, nn=0.3)", data("mcycle"))
     >>> predict(fit, [10, 20, 30]).round(1)
-    array([  -1.5, -110.1,   31.2])
+    array([  -1.1, -111. ,   31.4])
     """
     if not is_formula(formula) and getattr(formula, "size", None) != 1:
         raise TypeError("'formula' must be text such as 'y ~ x'; locfit_raw(x, y) takes arrays")
@@ -155,7 +155,7 @@ def locfit_raw(
     >>> cars = data("cars")
     >>> locfit_raw(cars.speed, cars.dist, alpha=[0, 8], deg=1).dp[["df1", "df2"]].round(3)
       df1   df2
-    4.078 3.598
+    3.928 3.569
     """
     sample = array_sample(x, y, weights, cens, base)
     shown = {"x": x, "y": y, "weights": weights, "cens": cens, "base": base}
@@ -195,7 +195,7 @@ def locfit_robust(
     --------
     >>> from nprpy import data, locfit_robust, predict
     >>> predict(locfit_robust("dist ~ speed", data("cars")), [10, 20]).round(1)
-    array([21.9, 53.6])
+    array([21. , 54.4])
     """
     sample, options = read_data(x, y, arguments)
     shown: dict[str, Any] = {"x": sample.terms.formula if sample.terms else x, "y": y}
@@ -238,7 +238,7 @@ def smooth_lf(
     --------
     >>> from nprpy import smooth_lf
     >>> smooth_lf([1, 3, 2, 5, 4, 6, 8, 7], deg=1).y.round(1)
-    array([1.3, 2.2, 3.1, 3.9, 4.9, 6. , 6.9, 7.5])
+    array([1.3, 2.2, 3.1, 3.9, 4.8, 5.9, 7.1, 7.7])
     """
     if y is None:
         y = checks.numeric_vector(x, "x")

@@ -10,6 +10,7 @@ from nprpy._locfit.families import is_least_squares
 from nprpy._locfit.fitting import stand_ins, vertex_sites
 from nprpy._locfit.kernels.functionals import functional_weights, window_ranges
 from nprpy._locfit.kernels.layout import EMPTY, PRIOR
+from nprpy._locfit.kernels.vertices import CONSTANT
 from nprpy._locfit.regression import LeastSquares
 from nprpy._locfit.slopes import first_orders, moving_moments
 from nprpy._locfit.surface import column_of
@@ -39,9 +40,12 @@ class Functionals:
         _, sums, inverses, self.status, _ = estimator.fit_at(sites)
         # A coefficient is Σ wWy·(a polynomial): a row of the inverse, with the constant that starts
         # the solution at the local mean.
-        self.solutions = inverses.copy()
-        moved = np.eye(basis.size)[0] - (inverses @ sums.information[:, :, :1])[:, :, 0]
         totals = np.where(self.status == EMPTY, np.inf, sums.information[:, 0, 0])
+        firsts, squares = sums.information[:, 0], sums.information.diagonal(0, 1, 2)
+        self.solutions = (
+            inverses * (firsts / totals[:, None] * firsts < CONSTANT * squares)[:, None]
+        )
+        moved = np.eye(basis.size)[0] - (self.solutions @ firsts[:, :, None])[:, :, 0]
         self.solutions[:, :, 0] += moved / totals[:, None]
         targets, units = basis.targets(model.deriv), windows.units(sites)
         factors = basis.derivative_factors(units)[:, targets, None]

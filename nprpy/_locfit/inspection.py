@@ -73,7 +73,7 @@ def predict_locfit(
     --------
     >>> from nprpy import data, locfit, predict_locfit
     >>> predict_locfit(locfit("dist ~ speed", data("cars")), [10, 20], se_fit=True).se_fit.round(2)
-    array([4.01, 4.04])
+    array([4.39, 4.32])
     """
     return require_fit(object, "object")._predict(newdata, where, se_fit, band, what, tr=tr)
 
@@ -158,7 +158,7 @@ def lfeval(object: Locfit) -> LocfitEvaluation:
     --------
     >>> from nprpy import data, lfeval, locfit
     >>> lfeval(locfit("dist ~ speed", data("cars"))).xev
-    array([ 4.  , 25.  , 14.5 ,  9.25, 11.875, 19.75, 17.125])
+    array([ 4.   , 25.   , 14.5  ,  9.25 , 11.875, 19.75 , 17.125])
     """
     return require_fit(object, "object").eva
 

@@ -56,30 +56,30 @@ class LocfitMesh(Record):
 
     def stencils(self, points: Floats, cubic: bool) -> Stencils:
         """The slots and weights that give the value at each of d × m points, a column each."""
-        d, m = points.shape
+        (d, m), points = points.shape, points / self.units[:, None]
         if self.kind == "none":
             return np.empty((0, m), np.int64), np.empty((0, m))
         if self.kind == "xbar":
             slots = np.append(0, 2 ** np.arange(d))[:, None].repeat(m, axis=1)
-            return slots, np.vstack([np.ones(m), points - self.vertices.T])
+            return slots, np.vstack([np.ones(m), points - self._scaled.T])
         cells, leaves = self._locate(points)
         blends = self.kind == "kdtree" and d == 2
         size = self.stencil_size(cubic) - (0 if blends else interpolation.BLEND_SLOTS)
         found = leaves, points, cubic, np.empty((size, m), np.int64), np.empty((size, m))
-        interpolation.tensor_stencils(self.vertices, cells, *found, np.empty((4, m)))
+        interpolation.tensor_stencils(self._scaled, cells, *found, np.empty((4, m)))
         if blends:
-            interpolation.blend_stencils(self.vertices, cells, self._splits, *found)
+            interpolation.blend_stencils(self._scaled, cells, self._splits, *found)
         return found[3:]
 
     def cell_numbers(self, points: Floats) -> Ints:
         """A number for the cell of each of d × m points. On a line they are in order."""
         if self.kind in ("xbar", "none"):
             return np.zeros(points.shape[1], np.int64)
-        cells, leaves = self._locate(points)
+        cells, leaves = self._locate(points / self.units[:, None])
         return leaves if self.counts is None else cells[:, 0]
 
     def _locate(self, points: Floats) -> tuple[Ints, Ints]:
-        """Cells by their corners, and the one that holds each point."""
+        """Cells by their corners, and the one that holds each point, which is in `units`."""
         d, m = points.shape
         if self.cells is not None:
             leaves = np.zeros(m, np.int64)
@@ -87,27 +87,37 @@ class LocfitMesh(Record):
             return self.cells, leaves
         if self.counts is None:
             breaks, order = self.chain()
-            leaves = breaks[1:-1].searchsorted(points[0], side="right")
+            leaves = (breaks[1:-1] / self.units).searchsorted(points[0], side="right")
             return np.column_stack([order[:-1], order[1:]]), leaves
         strides = np.cumprod([1, *self.counts[:-1]])
         lowest = np.zeros(m, np.int64)
         for j, (count, stride) in enumerate(zip(self.counts, strides, strict=True)):
-            inner = self.vertices[stride : stride * (count - 1) : stride, j]
+            inner = self._scaled[stride : stride * (count - 1) : stride, j]
             lowest += stride * inner.searchsorted(points[j], side="right")
         corners = (np.arange(2**d)[:, None] >> np.arange(d) & 1) @ strides
         return lowest[:, None] + corners, np.arange(m)
 
     @functools.cached_property
+    def units(self) -> Floats:
+        """The lengths per which jets hold their slopes, so that mixed derivatives stay in range.
+        They are powers of two near the box's sides, and round nothing."""
+        return np.asarray(np.ldexp(0.5, np.frexp(self.box[1] - self.box[0])[1]))
+
+    @functools.cached_property
+    def _scaled(self) -> Floats:
+        return self.vertices / self.units
+
+    @functools.cached_property
     def _splits(self) -> Floats:
         """The coordinate at which each cell is split; meaningless for a leaf."""
         cells = np.asarray(self.cells)
-        return self.vertices[cells[cells[:, LOWER_HALF], AXIS - 1], cells[:, AXIS]]
+        return np.asarray(self._scaled[cells[cells[:, LOWER_HALF], AXIS - 1], cells[:, AXIS]])
 
     def pseudo_stencils(self, cubic: bool) -> tuple[Ints, Ints, Floats]:
         """The slots of the pseudo-vertices, each after those it rests on, and their stencils."""
         d = self.box.shape[1]
         own, low, high = np.asarray(self.pseudo).T[:, :, None]
-        edges = self.vertices[high[:, 0]] - self.vertices[low[:, 0]]
+        edges = self._scaled[high[:, 0]] - self._scaled[low[:, 0]]
         bit, length = 1 << edges.argmax(axis=1)[:, None], edges.max(axis=1)[:, None, None]
         jet = np.arange(2**d if cubic else 1)
         ends = [(end << d) + k for k in (jet & ~bit, jet | bit) for end in (low, high)]

@@ -100,7 +100,8 @@ def read_model(sample: LocfitSample, options: Mapping[str, Any]) -> LocfitModel:
     Checking costs as much as a small fit, so a model is remembered if its arguments are hashable.
     """
     settings = sample.settings and (*sample.settings.values(),)
-    key: Hashable = (*options.items(), settings, sample.vnames, sample.y is None, sample.logical)
+    key: tuple[Any, ...] | None
+    key = (*options.items(), settings, sample.vnames, sample.y is None, sample.logical)
     try:
         model = _models.get(key)
     except TypeError:

@@ -119,7 +119,7 @@ class Locfit(Result):
 
     @lazy_field
     def deriv(self) -> Floats:
-        return np.array(self._estimate.model.deriv) + 1.0
+        return np.array([axis + 1.0 for axis in self._estimate.model.deriv])
 
     @property
     def trans(self) -> Callable[[Data], Floats]:

@@ -12,7 +12,7 @@ _local = threading.local()
 
 def reused(make: Callable[..., T], *shape: Hashable) -> T:
     """``make(*shape)``, or what that gave this thread before. It must be small."""
-    kept: dict[Hashable, Any] = _local.__dict__
+    kept: dict[Hashable, Any] = vars(_local).setdefault("kept", {})
     room: T | None = kept.get((make, shape))
     if room is None:
         if len(kept) >= _MOST_KEPT:

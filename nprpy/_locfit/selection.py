@@ -102,7 +102,7 @@ def gcv(x: Data, y: Data = None, **arguments: Unpack[Arguments]) -> NamedArray:
     --------
     >>> from nprpy import data, gcv
     >>> round(gcv("dist ~ speed", data("cars"), alpha=0.8)["gcv"], 1)
-    254.1
+    254.4
     """
     n, scores = _one(x, y, arguments)
     return _named(scores, gcv=_gcv(n, scores))
@@ -128,7 +128,7 @@ def aic(x: Data, y: Data = None, *, pen: float = 2, **arguments: Unpack[Argument
     --------
     >>> from nprpy import aic, data
     >>> round(aic("dist ~ speed", data("cars"), family="gamma")["aic"], 1)
-    17.1
+    18.7
     """
     _, scores = _one(x, y, arguments)
     return _named(scores, aic=_aic(scores, pen))
@@ -154,7 +154,7 @@ def cp(x: Data, y: Data = None, *, sig2: float = 1, **arguments: Unpack[Argument
     --------
     >>> from nprpy import cp, data
     >>> round(cp("dist ~ speed", data("cars"), sig2=230)["cp"], 1)
-    5.7
+    6.1
     """
     n, scores = _one(x, y, arguments)
     return _named(scores, n=n, cp=_cp(n, scores, sig2))
@@ -179,7 +179,7 @@ def lcv(x: Data, y: Data = None, **arguments: Unpack[Arguments]) -> NamedArray:
     --------
     >>> from nprpy import data, lcv
     >>> round(lcv("dist ~ speed", data("cars"))["cv"])
-    12900
+    12514
     """
     _, scores = _one(x, y, arguments, cv=True)
     return _named(scores, cv=scores[3])
@@ -209,7 +209,7 @@ def gcvplot(
     --------
     >>> from nprpy import data, gcvplot
     >>> gcvplot("accel ~ times", data("mcycle"), alpha=[0.2, 0.3, 0.4]).values.round()
-    array([598., 569., 574.])
+    array([600., 559., 559.])
     """
     entry = checks.integer(df, "df", at_least=2, at_most=3) - 1
     n, alphas, scores = _many(x, y, arguments)
@@ -237,7 +237,7 @@ def aicplot(
     --------
     >>> from nprpy import aicplot, data
     >>> aicplot("dist ~ speed", data("cars"), family="gamma", alpha=[0.5, 1]).df.round(1)
-    array([7.3, 3.5])
+    array([7.5, 3.8])
     """
     _, alphas, scores = _many(x, y, arguments)
     return LocfitCriterion(alpha=alphas, cri="AIC", df=scores[1], values=_aic(scores, pen))
@@ -265,7 +265,7 @@ def cpplot(
     --------
     >>> from nprpy import cpplot, data
     >>> cpplot("accel ~ times", data("mcycle"), alpha=[0.2, 0.3, 0.4]).values.round(1)
-    array([18.7, 10.8, 11.5])
+    array([17.1,  8.6,  8.6])
     """
     n, alphas, scores = _many(x, y, arguments)
     if sig2 is None:
@@ -293,7 +293,7 @@ def lcvplot(x: Data, y: Data = None, **arguments: Unpack[Arguments]) -> LocfitCr
     --------
     >>> from nprpy import data, lcvplot
     >>> lcvplot("accel ~ times", data("mcycle"), alpha=[0.2, 0.3, 0.4]).values.round(-2)
-    array([74100., 72000., 73500.])
+    array([74500., 71200., 71800.])
     """
     _, alphas, scores = _many(x, y, arguments, cv=True)
     return LocfitCriterion(alpha=alphas, cri="LCV", df=scores[1], values=scores[3])

@@ -92,7 +92,7 @@ class LocfitSmoother(Smoother):
         return matrix
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
-        return np.maximum(self._covariances(points, noise, lags=(0,))[0], 0)
+        return np.maximum(self._covariances(points, noise, lags=(0,)).ravel(), 0)
 
     def correlations(self, points: Floats, noise: Floats) -> Floats:
         variances, covariances = self._covariances(points, noise, lags=(0, 1))
@@ -183,7 +183,7 @@ class LocfitSmoother(Smoother):
         for row, parts in zip(expansion, stored, strict=True):
             for (vertex, quantity), weight in parts.items():
                 row[column[vertex] + quantity] = weight
-        local = on_used.reshape(m, len(used)) @ expansion
+        local: Floats = np.matmul(on_used.reshape(m, len(used)), expansion)
         # A vertex stores its fit less the global one.
         at_vertices = self.polynomial.monomials(self.mesh.vertices[vertices].T)
         taken = (self._slope_matrices[:count] @ at_vertices).transpose(2, 0, 1)
@@ -195,14 +195,14 @@ class LocfitSmoother(Smoother):
         """A slot as weights on (real vertex, 0 for its value or 1 + an axis for its slope)."""
         if slot in self._pseudo_slots:
             return self._pseudo_slots[slot]
-        return _real_slot(slot, self.x.shape[1], self.functionals.polynomials.shape[1])
+        return _real_slot(slot, self.mesh.units, self.functionals.polynomials.shape[1])
 
     @functools.cached_property
     def _pseudo_slots(self) -> dict[int, dict[tuple[int, int], float]]:
         known: dict[int, dict[tuple[int, int], float]] = {}
         if self.mesh.pseudo is None:
             return known
-        shape = self.x.shape[1], self.functionals.polynomials.shape[1]
+        shape = self.mesh.units, self.functionals.polynomials.shape[1]
         stencils = (part.T.tolist() for part in self.mesh.pseudo_stencils(self.fit.surface.cubic))
         for target, slots, stencil in zip(*stencils, strict=True):
             total: dict[tuple[int, int], float] = defaultdict(float)
@@ -240,8 +240,10 @@ class LocfitSmoother(Smoother):
             )
 
 
-def _real_slot(slot: int, d: int, count: int) -> dict[tuple[int, int], float]:
+def _real_slot(slot: int, units: Floats, count: int) -> dict[tuple[int, int], float]:
     """A real vertex stores its value and, if `count` allows, its slopes. The rest is 0."""
-    vertex, jet = divmod(slot, 2**d)
+    vertex, jet = divmod(slot, 2 ** len(units))
     stored = jet & (jet - 1) == 0 and jet.bit_length() < count
-    return {(vertex, jet.bit_length()): 1.0} if stored else {}
+    return (
+        {(vertex, jet.bit_length()): units[jet.bit_length() - 1] if jet else 1.0} if stored else {}
+    )

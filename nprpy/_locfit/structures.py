@@ -60,7 +60,7 @@ def rbox(cut: float = 0.8, type: str = "tree", ll: Data = 0, ur: Data = 0) -> Lo
     --------
     >>> from nprpy import data, locfit, rbox
     >>> locfit("dist ~ speed", data("cars"), ev=rbox(cut=0.2)).nvc["nv"]
-    18
+    23
     """
     kind = choose(type, "type", _TREES)
     return _structure(kind, cut=checks.number(cut, "cut", above=0), **_corners(ll, ur))
@@ -85,7 +85,7 @@ def lfgrid(mg: Data = 10, ll: Data = 0, ur: Data = 0) -> LocfitStructure:
     --------
     >>> from nprpy import data, lfgrid, locfit, predict
     >>> predict(locfit("dist ~ speed", data("cars"), ev=lfgrid(3))).round(1)
-    array([ 5.9, 41.2, 99.8])
+    array([ 6.4, 39.4, 96.1])
     """
     counts = np.trunc(checks.numeric_vector(mg, "mg"))
     if not counts.size or counts.min() < 2:

@@ -132,7 +132,7 @@ class LocfitSurface(Record):
         jets = np.zeros((len(self.table), 2**d))
         jets[:, 0] = self.table[:, column]
         for j in range(d if cubic else 0):
-            jets[:, 2**j] = self.table[:, column + 1 + j]
+            jets[:, 2**j] = self.table[:, column + 1 + j] * self.mesh.units[j]
         flat = jets.reshape(-1)
         if self.mesh.pseudo is not None:
             targets, slots, weights = self.mesh.pseudo_stencils(cubic)

@@ -53,7 +53,7 @@ def lp(
     --------
     >>> from nprpy import data, locfit
     >>> round(locfit("NOx ~ lp(E, nn=0.5)", data("ethanol")).dp["df2"], 3)
-    6.423
+    6.485
     """
     if not variables:
         raise ValueError("lp() needs at least one predictor")

@@ -87,7 +87,7 @@ class Windows:
 
     def neighbour_count(self, nn: Floats) -> Floats:
         """How many observations each share of the data is."""
-        return np.floor(self.n * np.minimum(nn, 1e200) + 1e-12)
+        return np.asarray(np.floor(self.n * np.minimum(nn, 1e200) + 1e-12))
 
     def neighbour_distances(self, points: Floats, counts: Floats) -> Floats:
         """The scaled distance from each of m × d points to its neighbour of the given rank.

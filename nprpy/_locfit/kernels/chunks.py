@@ -34,7 +34,7 @@ _MARGIN = 1 + 1e-14
 
 
 @kernel(**CALLEE)
-def count_up_to(values: Floats, limit: float, inclusive: bool) -> int:
+def count_up_to(values: Floats, limit: float, inclusive: np.bool_) -> int:
     """How many of the sorted values lie below `limit`."""
     low, size = 0, len(values)
     while size > 0:

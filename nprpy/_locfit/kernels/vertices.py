@@ -17,6 +17,9 @@ from nprpy._locfit.kernels.layout import (
 
 #: An eigenvalue below this share of the largest counts as 0.
 SINGULAR = 1e-8
+#: A monomial whose squared mean is this share of its mean square is constant over the window. Its
+#: covariance with the response is then rounding alone, which a small offset would magnify.
+CONSTANT = 1 - 4e-15
 #: A residual sum below this share of the sum of squares has lost too many digits.
 _CANCELLED = 1e-6
 
@@ -78,7 +81,8 @@ def least_squares(sums: Sums, inverses: Floats, coefs: Floats, status: Ints) -> 
         for j in range(p):
             total = 0.0
             for k in range(1, p):
-                total += inverses[s, j, k] * (b[k] - mean * a[0, k])
+                if a[0, k] / a[0, 0] * a[0, k] < CONSTANT * a[k, k]:
+                    total += inverses[s, j, k] * (b[k] - mean * a[0, k])
             beta[j] = total if j else total + mean
         like = sums.like[s]
         for j in range(p):
