@@ -113,6 +113,8 @@ def value_text(value: Any) -> str:
     """Any field as R prints it."""
     if value is None:
         return "NULL"
+    if callable(value) and hasattr(value, "__name__"):
+        return f"<function {value.__name__}>"
     if isinstance(value, str):
         return f'[1] "{value}"'
     if isinstance(value, int | float | np.generic | np.ndarray):
