@@ -1,14 +1,15 @@
-"""Kalman filtering and smoothing of integrated Brownian motion that starts at rest.
+"""Kalman filters for the priors that are Markov processes on the line.
 
-The state is the value and the slope. An observation enters by its precision w, which is 0 at a
-point that is only predicted, and by its information w·y.
+For integrated Brownian motion that starts at rest, the state is the value and the slope. An
+observation enters by its precision w, which is 0 at a point that is only predicted, and by its
+information w·y.
 """
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.types import Floats
 
 
-@kernel(fastmath={"contract"})
+@kernel(fastmath={"contract"}, **LEAN)
 def covariances(t: Floats, precisions: Floats, out: Floats) -> None:
     """Rows of `out`: the predicted variance of the value, its covariance with the slope, the factor
     1/(1 + w·variance) by which an observation shrinks both, and the smoothed variance."""
@@ -35,7 +36,7 @@ def covariances(t: Floats, precisions: Floats, out: Floats) -> None:
         n01 += gap * n00
 
 
-@kernel(fastmath={"contract"})
+@kernel(fastmath={"contract"}, **LEAN)
 def means(t: Floats, precisions: Floats, state: Floats, information: Floats, out: Floats) -> None:
     """Rows of `out`: the predicted and the smoothed value. `state` is from `covariances`."""
     value = slope = 0.0
@@ -50,3 +51,32 @@ def means(t: Floats, precisions: Floats, state: Floats, information: Floats, out
         r0 = state[2, i] * (information[i] - w * out[0, i] + r0 - w * state[1, i] * r1)
         out[1, i] = out[0, i] + state[0, i] * r0 + state[1, i] * r1
         r1 += r0 * (t[i] - t[i - 1] if i else 0.0)
+
+
+@kernel(fastmath={"contract"}, **LEAN)
+def matern_innovations(
+    gaps: Floats, decays: Floats, c1: float, c2: float, ratio: float, y: Floats, out: Floats
+) -> None:
+    """Rows of `out`: each y's error of prediction from those before it, and that error's variance.
+
+    The correlation at distance r is (1 + c₁r + c₂r²/2)·exp(−r), and `decays` is exp(−`gaps`). The
+    state is f, (1 + d/dr)f and (1 + d/dr)²f, whose prior covariance with f is (1, c₁, c₂). Its mean
+    is m, and e is the part of its covariance that the observations so far explain.
+    """
+    m0 = m1 = m2 = e00 = e01 = e02 = e11 = e12 = e22 = 0.0
+    for i in range(len(y)):
+        a = decays[i]
+        b = a * gaps[i]
+        c = b * gaps[i] / 2
+        m0, m1, m2 = a * m0 + b * m1 + c * m2, a * m1 + b * m2, a * m2
+        t0, t1 = a * e00 + b * e01 + c * e02, a * e01 + b * e11 + c * e12
+        t2, u1, u2 = a * e02 + b * e12 + c * e22, a * e11 + b * e12, a * e12 + b * e22
+        e00, e01, e02 = a * t0 + b * t1 + c * t2, a * t1 + b * t2, a * t2
+        e11, e12, e22 = a * u1 + b * u2, a * u2, a * a * e22
+        k0, k1, k2 = 1 - e00, c1 - e01, c2 - e02
+        error, variance = y[i] - m0, k0 + ratio
+        g0, g1, g2 = k0 / variance, k1 / variance, k2 / variance
+        m0, m1, m2 = m0 + g0 * error, m1 + g1 * error, m2 + g2 * error
+        e00, e01, e02 = e00 + g0 * k0, e01 + g0 * k1, e02 + g0 * k2
+        e11, e12, e22 = e11 + g1 * k1, e12 + g1 * k2, e22 + g2 * k2
+        out[0, i], out[1, i] = error, variance

@@ -9,7 +9,7 @@ from nprpy._base.missing import NaAction, na_omit
 from nprpy._bayes.likelihood import Amplitudes, spline_parameters, stationary_parameters
 from nprpy._bayes.posterior import Posterior
 from nprpy._bayes.spline import SplinePosterior
-from nprpy._bayes.stationary import Correlation, StationaryPosterior
+from nprpy._bayes.stationary import Correlation, StationaryPosterior, is_markov
 from nprpy._core import checks
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.named import NamedArray
@@ -151,7 +151,8 @@ def gp_regression(
     else:
         what, way_out = f"a Gaussian process on {n:,} points", 'use covariance="spline" or a sample'
         require_memory(3 * n * n, what, way_out)
-        require_time(n**3 / 10 * (_SEARCH_STEPS if searches else 1), what, way_out)
+        factorisations = _SEARCH_STEPS if searches and not is_markov(smoothness, sample.x) else 1
+        require_time(n**3 / 10 * factorisations, what, way_out)
         if scale is None or sigma is None or lengthscale is None:
             lengthscale, scale, sigma = stationary_parameters(
                 sample.x, sample.y, smoothness or math.inf, lengthscale, given

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from nprpy._bayes.kalman import matern_innovations
 from nprpy._bayes.posterior import Posterior, pivoted_root
 from nprpy._core.limits import require_memory
 from nprpy._core.threads import interruptibly, map_blocks
@@ -18,6 +19,9 @@ _NEGLIGIBLE = 1e-13
 _QUICK_TO_FACTOR = 3000
 _BLOCK_CELLS = 2**22
 _FARTHEST = 300.0
+_SINGULAR = "'sigma' is so small beside 'scale' that the covariance matrix is singular"
+#: By `nu`, the c₁ and c₂ of the Matérn correlations that are (1 + c₁r + c₂r²/2)·exp(−r).
+_POLYNOMIALS = {0.5: (0.0, 0.0), 1.5: (1.0, 0.0), 2.5: (1.0, 2 / 3)}
 
 
 class Correlation(NamedTuple):
@@ -43,8 +47,9 @@ class Correlation(NamedTuple):
         if self.nu == math.inf:
             return np.exp(-np.minimum(distances**2 / 2, _FARTHEST))
         r = np.minimum(math.sqrt(2 * self.nu) * distances, _FARTHEST)
-        if self.nu in (0.5, 1.5, 2.5):
-            return np.asarray(np.exp(-r) * (1 + (self.nu > 1) * r + (self.nu > 2) / 3 * r * r))
+        if self.nu in _POLYNOMIALS:
+            c1, c2 = _POLYNOMIALS[self.nu]
+            return np.asarray(np.exp(-r) * (1 + r * (c1 + c2 / 2 * r)))
         with np.errstate(all="ignore"):
             values = 2 * (r / 2) ** self.nu * scipy.special.kv(self.nu, r) / math.gamma(self.nu)
         return np.where(np.isfinite(values) & (values > 0), values, 1.0)
@@ -62,12 +67,35 @@ def _factor(correlation: Correlation, x: Floats, ratio: float) -> Floats:
         with contextlib.suppress(np.linalg.LinAlgError):
             upper = interruptibly(lambda: np.linalg.cholesky(matrix, upper=True), cost=math.inf)
             return np.asarray(upper.T, dtype=np.float64)
-    raise ValueError("'sigma' is so small beside 'scale' that the covariance matrix is singular")
+    raise ValueError(_SINGULAR)
 
 
 def _whiten(factor: Floats, right: Floats, *, back: bool = False) -> Floats:
     solution = scipy.linalg.lapack.dtrtrs(factor, right, lower=1, trans=int(back))[0]
     return np.asarray(solution, dtype=np.float64)
+
+
+def is_markov(nu: float | None, x: Floats) -> bool:
+    """Whether a Kalman filter gives the likelihood, in time linear in n."""
+    return nu in _POLYNOMIALS and x.shape[1] == 1
+
+
+def _filtered_evidence(
+    correlation: Correlation, x: Floats, y: Floats
+) -> Callable[[float], tuple[float, float]]:
+    order = np.argsort(x)
+    steps = np.diff(x[order], prepend=x.min()) / correlation.lengthscale
+    gaps = np.minimum(math.sqrt(2 * correlation.nu) * steps, _FARTHEST)
+    decays, values = np.exp(-gaps), y[order]
+
+    def by_filter(ratio: float) -> tuple[float, float]:
+        errors, variances = out = np.empty((2, len(y)))
+        matern_innovations(gaps, decays, *_POLYNOMIALS[correlation.nu], ratio, values, out)
+        if not variances.min() > 0:
+            raise ValueError(_SINGULAR)
+        return np.log(variances).sum(), float(errors @ (errors / variances))
+
+    return by_filter
 
 
 def evidence(
@@ -77,6 +105,8 @@ def evidence(
 
     A smooth prior's matrix has a low numerical rank, and then each costs time n, not n³.
     """
+    if is_markov(correlation.nu, x):
+        return _filtered_evidence(correlation, x[:, 0], y)
     n, most = len(y), min(len(y) // 8, 500)
     if correlation.nu > 2.5 and most >= 16:
         root = pivoted_root(

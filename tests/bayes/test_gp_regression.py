@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from sklearn.gaussian_process.kernels import RBF, Matern
 
 import nprpy as r
+from nprpy._bayes.stationary import Correlation, evidence
 from nprpy.testing import assert_matches
 
 AT = np.array([0.6, -0.2, 0.31, 1.3])
@@ -138,3 +139,15 @@ def test_bad_input():
         r.gp_regression(np.arange(1e6), np.arange(1e6))
     with pytest.raises(TypeError, match="must come from gp_regression"):
         r.credible_band(r.local_polynomial(x, y, 0.1))
+
+
+@pytest.mark.parametrize("nu", [0.5, 1.5, 2.5])
+@pytest.mark.parametrize("lengthscale", [1e-4, 0.1, 10.0])
+@pytest.mark.parametrize("ratio", [1e-5, 1.0, 1e4])
+def test_filtered_matern_likelihood_is_that_of_the_full_matrix(nu, lengthscale, ratio):
+    rng = np.random.default_rng(1)
+    x, y = 1e9 + rng.random((150, 1)).round(2), rng.normal(size=150)
+    correlation = Correlation(lengthscale, nu)
+    matrix = correlation.between(x, x) + ratio * np.eye(150)
+    expected = np.linalg.slogdet(matrix)[1], y @ np.linalg.solve(matrix, y)
+    np.testing.assert_allclose(evidence(correlation, x, y)(ratio), expected, rtol=1e-8)
