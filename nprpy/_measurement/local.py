@@ -5,10 +5,10 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._locfit import locfit_raw
-from nprpy._measurement.simex import simex
+from nprpy._locfit.replicates import replicate_curves
+from nprpy._measurement.simex import RHO, simulate_path
 
-_GRID_POINTS = 100
+_GRID_POINTS, _BATCH_ROWS = 100, 2**15
 
 
 @r_call()
@@ -46,9 +46,10 @@ def locfitsimex(
     x, y = checks.numeric_vector(xerr, "xerr"), checks.numeric_vector(y, "y")
     if not checks.same_length(xerr=x, y=y):
         raise ValueError("'xerr' has no observations")
-    alpha, grid = (0.0, checks.number(h, "h", above=0)), np.linspace(x.min(), x.max(), _GRID_POINTS)
+    h, deg = checks.number(h, "h", above=0), checks.integer(deg, "deg", at_least=0)
+    grid = np.linspace(x.min(), x.max(), _GRID_POINTS)
 
-    def curve(noisy: Floats) -> Data:
-        return locfit_raw(noisy, y, alpha=alpha, deg=deg)._predict(grid)
+    def total(samples: Floats) -> Data:
+        return replicate_curves(samples, y, h, deg, grid).sum(axis=0)
 
-    return simex(curve, x, measerrvar, simexreps)._table()
+    return simulate_path(total, _BATCH_ROWS // len(x) + 1, x, measerrvar, simexreps, RHO)._table()

@@ -110,9 +110,21 @@ def simex(
     >>> round(var(xerr) - simex(var, xerr, 0.49).estimate, 1)
     0.5
     """
-    if not callable(estimator):
-        raise TypeError(f"'estimator' must be a function of x, not a {type(estimator).__name__}")
+    checks.require_function(estimator, "estimator")
     x = checks.numeric_vector(xerr, "xerr")
+    # One at a time, since the estimator may draw random numbers of its own.
+    return simulate_path(lambda samples: estimator(samples[0]), 1, x, measerrvar, simexreps, rho)
+
+
+def simulate_path(
+    total: Callable[[Floats], Data],
+    batch: int,
+    x: Floats,
+    measerrvar: float,
+    simexreps: int,
+    rho: Data,
+) -> Simex:
+    """`simex`, where `total` adds up the estimates for up to `batch` samples, a row for each."""
     variance = error_variance(measerrvar, x)
     repetitions = checks.integer(simexreps, "simexreps", at_least=1)
     levels = checks.numeric_vector(rho, "rho", copy=True)
@@ -122,15 +134,18 @@ def simex(
 
     totals: list[Floats] = []
     steps = [
-        (k, rep) for k, level in enumerate(levels) for rep in range(repetitions if level else 1)
+        (k, done)
+        for k, level in enumerate(levels)
+        for done in range(0, repetitions if level else 1, batch)
     ]
     spreads = np.sqrt(levels * variance).tolist()
-    for k, repetition in progress(steps, "simex"):
-        noisy = x + spreads[k] * rnorm(len(x)) if levels[k] else x.copy()
-        value = to_floats(estimator(noisy), "the value of 'estimator'")
+    for k, done in progress(steps, "simex"):
+        count = min(batch, repetitions - done)
+        noise = rnorm(count * len(x)).reshape(count, -1) if levels[k] else np.zeros((1, len(x)))
+        value = to_floats(total(x + spreads[k] * noise), "the value of 'estimator'")
         if value.ndim > 1 or (totals and value.shape != totals[0].shape):
             raise ValueError("'estimator' must return a number, or vectors of one length")
-        if repetition == 0:
+        if done == 0:
             totals.append(np.zeros(value.shape))
         totals[k] += value
     path = (np.array(totals).T / np.where(levels > 0, repetitions, 1)).T

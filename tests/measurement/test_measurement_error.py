@@ -114,14 +114,26 @@ def test_bad_input(call, message):
         call(*noisy(5, 100))
 
 
-def test_locfitsimex_is_simex_of_locfit():
-    x, y = noisy(6, 100)
+@given(
+    st.integers(0, 99),
+    st.integers(0, 4),
+    st.sampled_from([0.02, 0.3, 0.35, 5]),
+    st.sampled_from([0, 1e3]),
+)
+@pytest.mark.filterwarnings("ignore:there are no points", "ignore:.*variance")
+def test_locfitsimex_is_simex_of_locfit(seed, deg, h, shift):
+    x, y = noisy(seed, 100)
+    x, y = x + shift, y + shift
     grid = r.seq(x.min(), x.max(), length=100)
+
+    def curve(x):
+        return r.predict(r.locfit_raw(x, y, alpha=(0, h), deg=deg), grid)
+
     r.set_seed(1)
-    table = r.locfitsimex(x, y, 0.0025, 2, 0.3, deg=2)
+    table = r.locfitsimex(x, y, 0.0025, 3, h, deg)
     r.set_seed(1)
-    out = r.simex(lambda x: r.predict(r.locfit("y ~ x", alpha=(0, 0.3), deg=2), grid), x, 0.0025, 2)
-    assert_matches(table, np.vstack([out.path, out.estimate]))
+    out = r.simex(curve, x, 0.0025, 3)
+    assert_matches(table - shift, np.vstack([out.path, out.estimate]) - shift)
 
 
 @pytest.mark.slow
