@@ -70,16 +70,18 @@ def signif(value: float, digits: int = 6) -> float:
 def _common_format(finite: list[float], digits: int, nsmall: int) -> str:
     """Fixed notation that shows every number to `digits`, unless scientific is narrower."""
     decimals, whole_width, most_digits, exponent_width = 0, 1, 1, 2
-    for value in finite:
-        mantissa, _, power = f"{abs(value):.{digits - 1}e}".partition("e")
+    spec, shapes, sign = f"#.{digits - 1}e", set(), False
+    for value in finite:  # many numbers have few shapes
+        mantissa, _, power = format(abs(value), spec).partition("e")
+        shapes.add((len(mantissa.rstrip("0")) - 1, power, value < 0))
+    for needed, power, negative in shapes:
         exponent = int(power)
-        needed = max(len(mantissa.replace(".", "").rstrip("0")), 1)
+        sign |= negative
         decimals = max(decimals, needed - exponent - 1)
-        whole_width = max(whole_width, max(exponent + 1, 1) + (value < 0))
+        whole_width = max(whole_width, max(exponent + 1, 1) + negative)
         most_digits = max(most_digits, needed)
         exponent_width = max(exponent_width, len(power) - 1)
     fixed_width = whole_width + (decimals + 1 if decimals else 0)
-    sign = any(value < 0 for value in finite)
     scientific_width = sign + most_digits + (most_digits > 1) + 2 + exponent_width
     if fixed_width <= scientific_width:
         return f".{max(decimals, nsmall)}f"
