@@ -11,8 +11,8 @@ from nprpy._core.types import Floats
 
 @kernel(fastmath={"contract"}, **LEAN)
 def covariances(t: Floats, precisions: Floats, out: Floats) -> None:
-    """Rows of `out`: the predicted variance of the value, its covariance with the slope, the factor
-    1/(1 + w·variance) by which an observation shrinks both, and the smoothed variance."""
+    """Rows of `out`: the predicted variance of the value, its covariance with the slope, and the
+    factor 1/(1 + w·variance) by which an observation shrinks both."""
     p00 = p01 = p11 = 0.0
     for i in range(len(t)):
         gap = t[i] - t[i - 1] if i else 0.0
@@ -23,11 +23,16 @@ def covariances(t: Floats, precisions: Floats, out: Floats) -> None:
         out[0, i], out[1, i], out[2, i] = p00, p01, shrink
         p11 -= precisions[i] * shrink * p01 * p01
         p00, p01 = shrink * p00, shrink * p01
+
+
+@kernel(fastmath={"contract"}, **LEAN)
+def smoothed_variances(t: Floats, precisions: Floats, state: Floats, out: Floats) -> None:
+    """The variance of each value given all observations. `state` is from `covariances`."""
     n00 = n01 = n11 = 0.0
     for i in range(len(t) - 1, -1, -1):
-        shrink, gain = out[2, i], precisions[i] * out[2, i]
-        p00, p01 = shrink * out[0, i], shrink * out[1, i]
-        out[3, i] = p00 - (p00 * p00 * n00 + 2 * p00 * p01 * n01 + p01 * p01 * n11)
+        shrink, gain = state[2, i], precisions[i] * state[2, i]
+        p00, p01 = shrink * state[0, i], shrink * state[1, i]
+        out[i] = p00 - (p00 * p00 * n00 + 2 * p00 * p01 * n01 + p01 * p01 * n11)
         pull = precisions[i] * p01
         n00 = gain + shrink * shrink * n00 - 2 * shrink * pull * n01 + pull * pull * n11
         n01 = shrink * n01 - pull * n11
@@ -37,19 +42,28 @@ def covariances(t: Floats, precisions: Floats, out: Floats) -> None:
 
 
 @kernel(fastmath={"contract"}, **LEAN)
-def means(t: Floats, precisions: Floats, state: Floats, information: Floats, out: Floats) -> None:
-    """Rows of `out`: the predicted and the smoothed value. `state` is from `covariances`."""
+def predicted_means(
+    t: Floats, precisions: Floats, state: Floats, information: Floats, out: Floats
+) -> None:
+    """Each value's mean given the observations before it. `state` is from `covariances`."""
     value = slope = 0.0
     for i in range(len(t)):
         value += slope * (t[i] - t[i - 1] if i else 0.0)
-        out[0, i] = value
+        out[i] = value
         surprise = (information[i] - precisions[i] * value) * state[2, i]
         value, slope = value + state[0, i] * surprise, slope + state[1, i] * surprise
+
+
+@kernel(fastmath={"contract"}, **LEAN)
+def smooth_means(
+    t: Floats, precisions: Floats, state: Floats, information: Floats, means: Floats
+) -> None:
+    """Turn `predicted_means` into the means given all observations."""
     r0 = r1 = 0.0
     for i in range(len(t) - 1, -1, -1):
         w = precisions[i]
-        r0 = state[2, i] * (information[i] - w * out[0, i] + r0 - w * state[1, i] * r1)
-        out[1, i] = out[0, i] + state[0, i] * r0 + state[1, i] * r1
+        r0 = state[2, i] * (information[i] - w * means[i] + r0 - w * state[1, i] * r1)
+        means[i] = means[i] + state[0, i] * r0 + state[1, i] * r1
         r1 += r0 * (t[i] - t[i - 1] if i else 0.0)
 
 

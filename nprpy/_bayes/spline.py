@@ -4,12 +4,13 @@ It is integrated Brownian motion plus a line with a flat prior (Wahba, 1978). Th
 by generalised least squares through the same filter (Wecker and Ansley, 1983).
 """
 
+import functools
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from nprpy._bayes.kalman import covariances, means
+from nprpy._bayes.kalman import covariances, predicted_means, smooth_means, smoothed_variances
 from nprpy._bayes.posterior import Posterior
 from nprpy._core.types import Data, Floats, Ints
 
@@ -21,32 +22,46 @@ class Chain:
 
     def __init__(self, t: Floats, precisions: Floats) -> None:
         self.t, self.precisions = t, precisions
-        self.state = np.empty((4, len(t)))
+        self.state = np.empty((3, len(t)))
         covariances(t, precisions, self.state)
         self.gains = precisions * self.state[2]
-        line = np.array([np.ones(len(t)), t - t[0]])
-        passes = np.array([self._pass(precisions * column) for column in line])
-        self.surprises, self.leftovers = line - passes[:, 0], line - passes[:, 1]
+        self.line = np.ones(len(t)), t - t[0]
+        self.surprises = np.array([self._surprise(column) for column in self.line])
         self.line_precision = (self.surprises * self.gains) @ self.surprises.T
         self.line_covariance = np.linalg.inv(self.line_precision)
 
-    def _pass(self, information: Floats) -> Floats:
-        out = np.empty((2, len(self.t)))
-        means(self.t, self.precisions, self.state, information, out)
-        return out
+    def _predicted(self, information: Floats) -> Floats:
+        means = np.empty(len(self.t))
+        predicted_means(self.t, self.precisions, self.state, information, means)
+        return means
+
+    def _surprise(self, values: Floats) -> Floats:
+        return values - self._predicted(self.precisions * values)
+
+    def _smoothed(self, information: Floats) -> Floats:
+        means = self._predicted(information)
+        smooth_means(self.t, self.precisions, self.state, information, means)
+        return means
+
+    @functools.cached_property
+    def leftovers(self) -> Floats:
+        """What smoothing leaves of the line's two columns. The likelihood does without it."""
+        return np.array([column - self._smoothed(self.precisions * column) for column in self.line])
 
     def respond(self, information: Floats) -> Floats:
         """The posterior covariance times a vector. For the precisions times y, the mean."""
         line = self.line_covariance @ (self.leftovers @ information)
-        return np.asarray(self._pass(information)[1] + line @ self.leftovers)
+        return np.asarray(self._smoothed(information) + line @ self.leftovers)
 
     def variances(self) -> Floats:
         from_line = ((self.line_covariance @ self.leftovers) * self.leftovers).sum(axis=0)
-        return np.asarray(np.maximum(self.state[3] + from_line, 0.0))
+        own = np.empty(len(self.t))
+        smoothed_variances(self.t, self.precisions, self.state, own)
+        return np.asarray(np.maximum(own + from_line, 0.0))
 
     def evidence(self, y: Floats) -> tuple[float, float]:
         """The log determinant and the quadratic form of the restricted likelihood."""
-        surprise = y - self._pass(self.precisions * y)[0]
+        surprise = self._surprise(y)
         surprise -= (
             self.line_covariance @ (self.surprises @ (self.gains * surprise))
         ) @ self.surprises

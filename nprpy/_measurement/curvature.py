@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, kernel
 from nprpy._core.symmetric import invert_symmetric
 from nprpy._core.types import Floats, Ints
 
@@ -12,7 +12,7 @@ from nprpy._core.types import Floats, Ints
 REACH = 10.0
 
 
-@kernel
+@kernel(forceinline=True, **CALLEE)
 def _weighted_powers(u: float, weight: float, out: Floats) -> None:
     """The rows of `out` get the powers p(u), then p′, w·p, (w·p)′, (w·p)″ and p″."""
     power, slope, bend = 1.0, 0.0, 0.0
@@ -24,7 +24,7 @@ def _weighted_powers(u: float, weight: float, out: Floats) -> None:
         power, slope, bend = u * power, u * slope + power, u * bend + 2 * slope
 
 
-@kernel
+@kernel(forceinline=True, **CALLEE)
 def _dot(a: Floats, row: int, b: Floats) -> float:
     total = 0.0
     for k in range(len(b)):
