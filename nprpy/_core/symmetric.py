@@ -2,13 +2,13 @@
 
 import math
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats
 
 _MOST_SWEEPS = 40
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def invert_symmetric(a: Floats, inverse: Floats, work: Floats, cutoff: float, null: float) -> int:
     """Invert a positive semi-definite p × p matrix, and return its rank.
 
@@ -21,7 +21,7 @@ def invert_symmetric(a: Floats, inverse: Floats, work: Floats, cutoff: float, nu
     return eigen_inverse(a, inverse, work, cutoff, null)
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def sweep_inverse(a: Floats, inverse: Floats, cutoff: float) -> bool:
     """Invert by elimination. False if `invert_symmetric` might find an eigenvalue to cut off."""
     p = len(a)
@@ -48,7 +48,7 @@ def sweep_inverse(a: Floats, inverse: Floats, cutoff: float) -> bool:
     return trace * p * cutoff < 1
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def eigen_inverse(a: Floats, inverse: Floats, work: Floats, cutoff: float, null: float) -> int:
     """`invert_symmetric` by the eigenvectors, which one-sided Jacobi rotations find."""
     p = len(a)
@@ -85,7 +85,7 @@ def eigen_inverse(a: Floats, inverse: Floats, work: Floats, cutoff: float, null:
     return rank
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@kernel(**CALLEE)
 def _make_orthogonal(work: Floats, i: int, j: int) -> bool:
     """Rotate rows i and j until they are orthogonal, and rows p + i and p + j with them."""
     p = work.shape[1]

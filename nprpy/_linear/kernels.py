@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import CALLEE, REORDER, kernel
 from nprpy._core.types import Floats
 
 LINKS = ("identity", "log", "sqrt", "inverse", "1/mu^2", "logit", "probit", "cauchit", "cloglog")
@@ -23,7 +23,7 @@ def _floored(value: float) -> float:
     return EPSILON if value < EPSILON else value
 
 
-@kernel
+@kernel(**CALLEE)
 def _mean_and_slope(link: int, eta: float) -> tuple[float, float]:
     """μ and dμ/dη. As in R, neither comes within ε of a bound."""
     if link == _IDENTITY:
@@ -56,7 +56,7 @@ def _y_log_ratio(y: float, mu: float) -> float:
     return y * math.log(y / mu) if y > 0 else 0.0
 
 
-@kernel
+@kernel(**CALLEE)
 def _variance_and_deviance(law: int, y: float, mu: float) -> tuple[float, float]:
     """V(μ) and the unit deviance, which is NaN for a mean outside the family's range."""
     gap = y - mu
@@ -101,7 +101,7 @@ def linearise_rows(
     return total
 
 
-@kernel(fastmath=REORDER)
+@kernel(fastmath=REORDER, **CALLEE)
 def _dot(a: Floats, b: Floats, count: int) -> float:
     total = 0.0
     for k in range(count):

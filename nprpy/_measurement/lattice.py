@@ -6,7 +6,7 @@ bandwidth, sums over the nodes equal sums over the data to about 1e-10.
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, kernel
 from nprpy._core.types import Floats
 
 NODES_PER_BANDWIDTH = 8
@@ -18,7 +18,7 @@ _GAPS = np.arange(STENCIL)[:, None] - np.arange(STENCIL) + np.eye(STENCIL)
 _DIVISORS = 1 / _GAPS.prod(axis=1)
 
 
-@kernel
+@kernel(**CALLEE)
 def _weights(position: float, out: Floats) -> int:
     """Fill in the weights of the nodes around `position`, and return the first of those nodes."""
     first = int(position) - STENCIL // 2 + 1

@@ -6,7 +6,7 @@ inverse Hessian is stored as its lower triangle, row after row.
 
 import math
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.types import Floats
 
 #: The entries of `state`: the criterion at the best point, the step being tried, the slope along
@@ -20,7 +20,7 @@ _SUFFICIENT_SHARE = 1e-4
 _HOPE = 4.0
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **CALLEE)
 def _dot(a: Floats, b: Floats) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -28,7 +28,7 @@ def _dot(a: Floats, b: Floats) -> float:
     return total
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **CALLEE)
 def _multiply(triangle: Floats, vector: Floats, out: Floats) -> None:
     """The product of a symmetric matrix and a vector."""
     for i in range(len(vector)):
@@ -39,7 +39,7 @@ def _multiply(triangle: Floats, vector: Floats, out: Floats) -> None:
         out[i] = total + row[i] * value
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def restart(state: Floats, vectors: Floats, inverse: Floats, trial: Floats) -> None:
     """Forget the curvature, and put a step of steepest descent in `trial`."""
     gradient = vectors[GRADIENT]
@@ -53,7 +53,7 @@ def restart(state: Floats, vectors: Floats, inverse: Floats, trial: Floats) -> N
         trial[i] = vectors[POINT, i] - state[STEP] * gradient[i]
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def advance(
     value: float, gradient: Floats, decay: Floats, free: Floats,
     state: Floats, vectors: Floats, inverse: Floats, trial: Floats,
