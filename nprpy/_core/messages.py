@@ -13,17 +13,17 @@ T = TypeVar("T")
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
-def is_internal(frame: FrameType) -> bool:
-    """Whether a stack frame runs nprpy's own code."""
-    return frame.f_code.co_filename.startswith(_PACKAGE)
+def users_frame() -> tuple[FrameType, int]:
+    """The innermost stack frame that is not nprpy's own, and its level above the caller's 1."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_code.co_filename.startswith(_PACKAGE) and (outer := frame.f_back):
+        frame, level = outer, level + 1
+    return frame, level
 
 
 def warn(message: str) -> None:
     """Issue a `UserWarning` that points at the caller of nprpy."""
-    level, frame = 1, sys._getframe()
-    while frame.f_back is not None and is_internal(frame):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, stacklevel=level)
+    warnings.warn(message, stacklevel=users_frame()[1])
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:

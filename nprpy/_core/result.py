@@ -37,7 +37,7 @@ class Record(Stored):
         cls._fields = tuple(dict.fromkeys([*cls._fields, *own]))
 
     def __init__(self, **fields: Any) -> None:
-        self._set_state(fields)
+        self.__dict__.update(fields)
 
     def _state(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._fields}
@@ -63,6 +63,9 @@ class Result(Record):
 
     #: R's names for the fields, in R's order. By default they are the public fields as spelt here.
     _r_names: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, **fields: Any) -> None:
+        self._set_state(fields)
 
     def _set_state(self, state: dict[str, Any]) -> None:
         fields = self.__dict__

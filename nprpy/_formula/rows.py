@@ -55,11 +55,7 @@ def usable_rows(
 ) -> Rows:
     """Apply the subset and the NA action. The first `bounded` variables may not be infinite."""
     rule = na_rule(na_action)
-    suspects = [
-        (position, variable)
-        for position, variable in enumerate(variables)
-        if not _is_complete(variable.values)
-    ]
+    suspects = [pair for pair in enumerate(variables) if not _is_complete(pair[1].values)]
     if not suspects and picked is None:
         return _all_rows(n)
     kept, omitted = picked, None

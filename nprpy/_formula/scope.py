@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core.coerce import column_at, column_names, index_items, is_frame
-from nprpy._core.messages import is_internal, suggestion
+from nprpy._core.messages import suggestion, users_frame
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name
 from nprpy._core.storage import Stored
@@ -118,9 +118,7 @@ class Functions(Stored):
 
 def _callers_namespaces() -> list[Mapping[str, Any]]:
     """The caller's locals, those of the running functions that enclose it, and its globals."""
-    frame = sys._getframe()
-    while frame.f_back is not None and is_internal(frame):
-        frame = frame.f_back
+    frame, _ = users_frame()
     spaces: list[Mapping[str, Any]] = [frame.f_locals]
     inner, outer = frame.f_code.co_qualname, frame.f_back
     while outer is not None and "<" in inner and inner != "<module>":
@@ -145,10 +143,6 @@ class Scope:
         self.functions = Functions()
         self._namespaces: list[Mapping[str, Any]] = []
 
-    def _candidates(self, name: str) -> list[Any]:
-        self._namespaces = self._namespaces or _callers_namespaces()
-        return [space[name] for space in self._namespaces if name in space]
-
     def variable(self, name: str) -> Any:
         value = self._find(name)
         if unit := units_per_day(value):
@@ -159,9 +153,12 @@ class Scope:
         if self.table.keys and (found := self.table.lookup(name)) is not _ABSENT:
             return found
         root, _, path = name.partition(".")
-        for value in self._candidates(root):
-            if not callable(value) and (path or not isinstance(value, ModuleType)):
-                self.borrowed[name] = found = member(value, path)
+        self._namespaces = self._namespaces or _callers_namespaces()
+        for space in self._namespaces:
+            if root not in space or callable(value := space[root]):
+                continue
+            if path or not isinstance(value, ModuleType):
+                self.borrowed[name] = found = member(value, path) if path else value
                 return found
         if name in _DEFAULTS:
             self.borrowed[name] = _DEFAULTS[name]
@@ -184,7 +181,9 @@ class Scope:
 
     def _callers_function(self, name: str) -> Callable[..., Any] | None:
         root, _, path = name.partition(".")
-        for value in self._candidates(root):
+        self._namespaces = self._namespaces or _callers_namespaces()
+        for space in self._namespaces:
+            value = space.get(root)
             if path and isinstance(value, ModuleType):
                 value = member(value, path)
             elif path:
