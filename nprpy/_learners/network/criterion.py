@@ -158,10 +158,10 @@ class Criterion:
         weighted = np.einsum("kln,lwn->kwn", curvature, jacobian)
         total: Floats = (weighted @ jacobian.transpose(0, 2, 1)).sum(axis=0)
         bend = (onward.T @ slopes) * rise * (1 - 2 * hidden)
-        for j in range(net.hidden):
-            own_inputs = slice(j * len(inputs), (j + 1) * len(inputs))
-            total[own_inputs, own_inputs] += (inputs * bend[j]) @ inputs.T
-            total[own_inputs, links[:, 1 + j]] += 2 * through[own_inputs] @ slopes.T
+        into_hidden = np.arange(split).reshape(net.hidden, len(inputs), 1)
+        total[into_hidden, into_hidden.swapaxes(1, 2)] += (inputs * bend[:, None]) @ inputs.T
+        from_hidden = np.repeat(links[:, 1 : 1 + net.hidden].T, len(inputs), axis=0)
+        total[into_hidden.reshape(split, 1), from_hidden] += 2 * (through @ slopes.T)
         return total
 
 
