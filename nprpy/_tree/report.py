@@ -59,10 +59,13 @@ def tree_text(
         ]
     sizes = nodes.size.round(2).tolist()
     # Whole numbers below 100,000 are the only ones that R is sure to write in full.
-    size_texts = [f"{n:.0f}" if n < 1e5 and n.is_integer() else format_number(n, 15) for n in sizes]
+    size_texts = [
+        str(int(n)) if n < 1e5 and n.is_integer() else format_number(n, 15) for n in sizes
+    ]
+    numbers = [f"{number})" for number in nodes.numbers()]
+    widths = max(map(len, numbers)) + spaces * nodes.depth
     lines = zip(
-        [" " * (spaces * depth) for depth in nodes.depth.tolist()],
-        _aligned([str(number) for number in nodes.numbers()]),
+        map(str.rjust, numbers, widths.tolist()),
         conditions(nodes, coding, pretty),
         size_texts,
         _aligned(rounded_text(nodes.deviance, digits)),
@@ -70,8 +73,7 @@ def tree_text(
         ["*" if leaf else " " for leaf in nodes.is_leaf.tolist()],
         strict=True,
     )
-    body = (f"{indent}{number}) {' '.join(rest)}" for indent, number, *rest in lines)
-    return "\n".join([heading, "      * denotes terminal node", "", *body])
+    return "\n".join([heading, "      * denotes terminal node", "", *map(" ".join, lines)])
 
 
 class TreeSummary(Result):

@@ -120,7 +120,8 @@ class InterpolatedLoess(LoessSurface):
     def smoother(self) -> Callable[[Floats], Floats]:
         """The function from any response to its fitted values, for repeated use."""
         points, shape = self.observations(), self.fits.coefficients.shape
-        if self.fits.coefficients.size * len(self.y) > _MOST_KEPT:
+        # On a line a refit is a single pass, so V is not worth compiling and forming.
+        if len(self.design.x) == 1 or self.fits.coefficients.size * len(self.y) > _MOST_KEPT:
             return lambda y: self.refit(y, self.weights).values(points)
         rows = self.design.rows(self.fits, self.weights, 0, len(self.y)).reshape(-1, len(self.y))
         return lambda y: self.tree.interpolate((rows @ y).reshape(shape), points)
