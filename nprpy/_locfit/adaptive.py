@@ -35,7 +35,7 @@ class _Search:
         sites = windows.sites(self.points[which], h)
         coefs, sums, inverses, status, _ = self.estimator.fit_at(sites)
         df = (inverses * sums.spread).sum(axis=(1, 2))
-        mass = windows.squared_mass(sites)
+        mass = self.estimator.squared_mass(sites, sums)
         variance = np.einsum("sj,sjk,sk->s", inverses[:, 0], sums.spread, inverses[:, 0])
         margin = self.penalty * np.sqrt(np.maximum(variance, 0))
         score = (np.maximum(-2 * sums.like, mass - df) + self.penalty * df) / mass

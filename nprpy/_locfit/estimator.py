@@ -37,6 +37,10 @@ class Estimator(ABC):
     def fit_at(self, sites: Floats) -> LocalFits:
         """The local fits at a batch of sites."""
 
+    def squared_mass(self, sites: Floats, sums: Sums) -> Floats:
+        """Σ W² at each site, whose fits have these `sums`."""
+        return self.windows.squared_mass(sites)
+
 
 def invert(matrices: Floats, null: float = 1.0) -> Floats:
     """The inverse of each symmetric matrix.

@@ -115,6 +115,13 @@ class LocfitMesh(Record):
 
     def pseudo_stencils(self, cubic: bool) -> tuple[Ints, Ints, Floats]:
         """The slots of the pseudo-vertices, each after those it rests on, and their stencils."""
+        return self._cubic_pseudo_stencils if cubic else self._pseudo_stencils(cubic)
+
+    @functools.cached_property
+    def _cubic_pseudo_stencils(self) -> tuple[Ints, Ints, Floats]:
+        return self._pseudo_stencils(cubic=True)
+
+    def _pseudo_stencils(self, cubic: bool) -> tuple[Ints, Ints, Floats]:
         d = self.box.shape[1]
         own, low, high = np.asarray(self.pseudo).T[:, :, None]
         edges = self._scaled[high[:, 0]] - self._scaled[low[:, 0]]

@@ -40,7 +40,8 @@ def maximise(
         if not active.size:
             break
         before = sums.like[active]
-        step = (invert(sums.information[active]) @ sums.gradient[active, :, None])[:, :, 0]
+        inverses = invert(sums.information.take(active, axis=0))
+        step = (inverses @ sums.gradient.take(active, axis=0)[:, :, None])[:, :, 0]
         _search(evaluate, active, step, coefs, sums, status, factors)
         moving = ~(np.abs(sums.like[active] - before) < tolerance[active])
         active = active[moving & (status[active] == FITTED)]
@@ -58,13 +59,12 @@ def _search(
     factors: Floats,
 ) -> None:
     """Shorten each step until it does not lower the likelihood, and take it."""
-    share = np.ones(len(which))
+    start, share = coefs.take(which, axis=0), np.ones(len(which))
+    trial = start + step
     while True:
-        start = coefs[which]
-        trial = start + share[:, None] * step
         tried, events = evaluate(which, trial)
         again = ~(tried.like > sums.like[which] - _ALLOWED_FALL)
-        if not (again.any() or events.any()):
+        if not (np.count_nonzero(again) or np.count_nonzero(events)):
             return _keep(which, (coefs, *sums), (trial, *tried))
         share /= np.where(events == FITTED, 10, 2)
         sizes = (np.linalg.norm(part * factors[which], axis=1) for part in (start, step))
@@ -78,9 +78,11 @@ def _search(
         _keep(which[taken], (coefs, *sums), tuple(part[taken] for part in (trial, *tried)))
         if not again.any():
             return None
-        which, step, share = which[again], step[again], share[again]
+        which, start, step, share = which[again], start[again], step[again], share[again]
+        trial = start + share[:, None] * step
 
 
 def _keep(which: Ints, state: tuple[Floats, ...], trial: tuple[Floats, ...]) -> None:
+    rows = slice(None) if len(which) == len(state[0]) else which  # a slice is much the faster
     for kept, new in zip(state, trial, strict=True):
-        kept[which] = new
+        kept[rows] = new

@@ -12,7 +12,15 @@ from nprpy._locfit.mesh import LocfitMesh, grid_points
 from nprpy._locfit.model import LocfitModel, per_axis
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.structures import DEFAULT_TREE, LocfitStructure
-from nprpy._locfit.trees import Forest, endless_tree, grow_forest, grow_kd_tree, require_vertices
+from nprpy._locfit.trees import (
+    NO_NEIGHBOURHOODS,
+    Forest,
+    Neighbourhoods,
+    endless_tree,
+    grow_forest,
+    grow_kd_tree,
+    require_vertices,
+)
 
 #: A limit of the data moves the box if it is within this share of their range.
 _NEAR_LIMIT = 0.2
@@ -55,7 +63,7 @@ def forest_for(
     """An adaptive tree for each pair of `nn` and `h`."""
 
     def rule(points: Floats, owners: Ints) -> Floats:
-        return bandwidths_at(estimator, model, points, np.take(nn, owners), np.take(h, owners))
+        return bandwidths_at(estimator, model, points, np.array(nn)[owners], np.array(h)[owners])
 
     adaptive, windows = model.acri != "none", estimator.windows
     # A window of one row has no width at any observation, and there could be millions of those.
@@ -63,7 +71,13 @@ def forest_for(
     if alone and windows.d == 1 and not adaptive and (box == windows.extent).all() and np.ptp(box):
         raise endless_tree(box[0])
     fixed = np.array([math.nan if adaptive or share else h[k] for k, share in enumerate(nn)])
-    return grow_forest(box, model.scale, model.ev.cut, fixed, rule)
+    near = NO_NEIGHBOURHOODS
+    if windows.d == 1 and not adaptive and any(nn):
+        shares = np.array(nn)
+        counts = windows.neighbour_count(shares)
+        if all(1 <= count <= windows.n for count in counts[shares > 0].tolist()):
+            near = Neighbourhoods(windows.table[0], counts.astype(np.int64), np.array(h, float))
+    return grow_forest(box, model.scale, model.ev.cut, fixed, near, rule)
 
 
 def grid_margins(box: Floats, counts: tuple[int, ...]) -> list[Floats]:

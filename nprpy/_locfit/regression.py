@@ -56,6 +56,7 @@ class LeastSquares(Regression):
         first = y.item(0)
         if abs(y.item(-1) - first) < 0.1 * abs(first):
             self.level = min(max(0.0, float(y.min())), float(y.max()))
+        self.weighted = sample.weights is not None
         columns = [y - self.level if self.level else y]
         columns += [] if sample.weights is None else [sample.weights]
         self.windows = Windows(sample.x, columns, model, rough)
@@ -71,6 +72,9 @@ class LeastSquares(Regression):
             coefs[:, 0] += self.level
         return LocalFits(coefs, sums, inverses, status, regular)
 
+    def squared_mass(self, sites: Floats, sums: Sums) -> Floats:
+        return super().squared_mass(sites, sums) if self.weighted else sums.spread[:, 0, 0]
+
 
 class LocalLikelihood(Regression):
     """Any family and link, by Newton's method."""
@@ -85,17 +89,17 @@ class LocalLikelihood(Regression):
         windows, family, link = self.windows, self.model.family, self.model.link
 
         def evaluate(which: Ints, trial: Floats) -> tuple[Sums, Ints]:
-            sums = windows.sums(sites[which], trial, self.likelihood)
+            sums = windows.sums(sites.take(which, axis=0), trial, self.likelihood)
             events = np.where(sums.like > -np.inf, FITTED, INFEASIBLE)
-            perfect = (family != GAUSSIAN) & (sums.like > _PERFECT * weight[which])
+            perfect = sums.like > ceiling[which]
             events[perfect] = PERFECT
-            if link in (LOG, LOGIT):
-                beyond = np.abs(trial[:, 0]) > _BOUND
+            if link in (LOG, LOGIT) and np.count_nonzero(beyond := np.abs(trial[:, 0]) > _BOUND):
                 events[beyond & ~perfect if family == BINOMIAL else beyond] = OUT_OF_BOUNDS
             return sums, events
 
         with np.errstate(all="ignore"):
             coefs, status, weight = self._start(sites)
+            ceiling = np.full(len(sites), np.inf) if family == GAUSSIAN else _PERFECT * weight
             factors = windows.basis.derivative_factors(windows.units(sites))
             return maximise(evaluate, coefs, status, factors, _TOLERANCE * weight, self.model.maxit)
 

@@ -1,5 +1,7 @@
 """A fitted curve or surface: what the vertices store, interpolated, plus a global polynomial."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from nprpy._core.limits import require_memory, require_time
@@ -65,7 +67,7 @@ class LocfitSurface(Record):
         if points is None:
             return self._at_vertices(whats)
         if self.mesh.is_line:
-            return [self._along_line(points, what) for what in whats]
+            return self._along_line(points, whats)
         self.require_interpolation()
         d, m = points.shape
         results = [np.empty(m) for _ in whats]
@@ -82,7 +84,9 @@ class LocfitSurface(Record):
                 stencils = {cubic: self.mesh.stencils(part, cubic) for cubic in set(cubics)}
                 for cubic, jet, result in zip(cubics, jets, results, strict=True):
                     apply_stencils(*stencils[cubic], jet, positions, result)
-                self._add_global(part, whats, [result[first:last] for result in results])
+                self._add_global(
+                    part, zip(whats, [out[first:last] for out in results], strict=True)
+                )
 
         map_blocks(interpolate, m, cost_each=2.0 * size)
         return results
@@ -98,23 +102,29 @@ class LocfitSurface(Record):
     def _is_cubic(self, what: str) -> bool:
         return self.cubic and what in _WITH_SLOPES
 
-    def _along_line(self, points: Floats, what: str) -> Floats:
-        (breaks, order), polynomial = self.mesh.chain(), self.polynomial
+    def _along_line(self, points: Floats, whats: tuple[str, ...]) -> list[Floats]:
+        (breaks, order), polynomial, x = self.mesh.chain(), self.polynomial, points[0]
         frame = self.mesh.box if polynomial is None else polynomial.frame
-        pieces = np.empty((len(breaks) + 1, PIECE_WIDTH))
-        line_pieces(breaks, order, self.table, column_of(what, 1), self._is_cubic(what), pieces)
-        added = polynomial.coefs if what == "coef" and polynomial is not None else _NOTHING
-        x, result = points[0], np.empty(points.shape[1])
+        curves, results, unfinished = [], [], []
+        for what in whats:
+            pieces, result = np.empty((len(breaks) + 1, PIECE_WIDTH)), np.empty(len(x))
+            line_pieces(breaks, order, self.table, column_of(what, 1), self._is_cubic(what), pieces)
+            added = polynomial.coefs if what == "coef" and polynomial is not None else _NOTHING
+            curves.append((pieces, added, result))
+            results.append(result)
+            if what != "coef":
+                unfinished.append((what, result))
 
         def interpolate(start: int, stop: int) -> None:
             guide = np.zeros(min(64 * len(breaks), (stop - start) // 8 + 1), np.int64)
-            along_line(breaks, pieces, guide, frame, added, x[start:stop], result[start:stop])
-            for first in range(start, stop if what != "coef" else 0, _CACHED_NUMBERS // 4):
+            for pieces, added, result in curves:
+                along_line(breaks, pieces, guide, frame, added, x[start:stop], result[start:stop])
+            for first in range(start, stop if unfinished else 0, _CACHED_NUMBERS // 4):
                 part = slice(first, min(first + _CACHED_NUMBERS // 4, stop))
-                self._add_global(points[:, part], (what,), [result[part]])
+                self._add_global(points[:, part], [(what, out[part]) for what, out in unfinished])
 
-        map_blocks(interpolate, len(x), cost_each=4 if what == "coef" else 10)
-        return result
+        map_blocks(interpolate, len(x), cost_each=4 * len(whats) + 6 * len(unfinished))
+        return results
 
     def _at_vertices(self, whats: tuple[str, ...]) -> list[Floats]:
         d = self.mesh.box.shape[1]
@@ -122,7 +132,7 @@ class LocfitSurface(Record):
             results = [self.table[:, column_of(what, d)].copy() for what in whats]
         else:
             results = [self._jets(what)[:: 2**d].copy() for what in whats]
-        self._add_global(self.mesh.vertices.T, whats, results)
+        self._add_global(self.mesh.vertices.T, zip(whats, results, strict=True))
         return results
 
     def _jets(self, what: str) -> Floats:
@@ -139,11 +149,11 @@ class LocfitSurface(Record):
             apply_stencils(slots, weights, flat, targets, flat)
         return flat
 
-    def _add_global(self, points: Floats, whats: tuple[str, ...], results: list[Floats]) -> None:
+    def _add_global(self, points: Floats, quantities: Iterable[tuple[str, Floats]]) -> None:
         """Turn interpolated differences into the quantities themselves, in place."""
         polynomial, error = self.polynomial, None
         monomials = _NOTHING if polynomial is None else polynomial.monomials(points)
-        for what, result in zip(whats, results, strict=True):
+        for what, result in quantities:
             if what == "coef" and polynomial is not None:
                 result += np.einsum("k,km->m", polynomial.coefs, monomials)
             if what in ("nlx", "infl"):

@@ -19,6 +19,17 @@ BandwidthRule = Callable[[Floats, Ints], Floats]
 MOST_VERTICES = 10_000_000
 
 
+class Neighbourhoods(NamedTuple):
+    """Nearest-neighbour bandwidths on a line, which `grow` can find by itself."""
+
+    line: Floats
+    ranks: Ints
+    floors: Floats
+
+
+NO_NEIGHBOURHOODS = Neighbourhoods(np.zeros(0), np.zeros(0, np.int64), np.zeros(0))
+
+
 class Forest(NamedTuple):
     """Adaptive trees over one box. Each tree's vertices stand together, in R's order."""
 
@@ -43,17 +54,18 @@ def require_vertices(count: float, d: int, way_out: str) -> None:
 
 
 def grow_forest(
-    box: Floats, scale: Floats, cut: float, fixed: Floats, rule: BandwidthRule
+    box: Floats, scale: Floats, cut: float, fixed: Floats, near: Neighbourhoods, rule: BandwidthRule
 ) -> Forest:
-    """Grow a tree for each entry of `fixed`: its one bandwidth, or NaN if `rule` gives them.
+    """Grow a tree for each entry of `fixed`: its one bandwidth, or NaN if they vary.
 
-    The arrays may be overwritten by the thread's next call.
+    They then come from `near` or, if that is empty, from `rule`. The arrays may be overwritten by
+    the thread's next call.
     """
     d, trees = len(scale), len(fixed)
     growth = reused(_seedbed, d, trees) if d <= 3 and trees == 1 else _seedbed(d, trees)
     growth.counts[tree.VERTICES] = 0
-    in_order = True
-    while (outcome := grow(growth, box, scale, cut, fixed)) != tree.GROWN:
+    in_order = trees == 1  # the corners of all the trees are made first
+    while (outcome := grow(growth, box, scale, cut, fixed, *near)) != tree.GROWN:
         if outcome == tree.FULL:
             growth = _with_more_room(growth, box, scale, cut, fixed)
         elif outcome == tree.ENDLESS:

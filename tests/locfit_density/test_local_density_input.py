@@ -126,3 +126,18 @@ def test_a_fit_out_of_bounds_is_zero():
     with pytest.warns(UserWarning, match="out of bounds at 1 vertices"):
         fit = r.locfit_raw([0.8, 0.801, 0.802], alpha=[0, 1], kern="gauss", ev=[0, 0.801])
     assert (r.predict(fit) > 0).tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    "alphas",
+    [
+        [[0, 1.0], [0, 1.5], [0, 2.0]],
+        [[0.4, 0], [0.6, 0], [1.0, 0]],
+        [[0.4, 1.0], [0, 1.5], [0.7, 0]],
+        [[0.5, 0], [1.3, 0], [0.001, 1.5]],
+    ],
+)
+def test_lscvplot_gives_each_bandwidth_its_own_score(alphas):
+    scores = r.lscvplot(X, alpha=alphas)
+    singly = np.array([r.lscv(X, alpha=alpha) for alpha in alphas])
+    np.testing.assert_allclose([scores.values, scores.df], singly.T, rtol=1e-10)

@@ -42,7 +42,8 @@ def place_panels(means: Floats, boxes: Floats, peaked: bool, breaks: Floats) -> 
 @kernel(**CALLEE)
 def _lay_nodes(breaks: Floats, rule: Floats, kind: int, steps: Ints, nodes: Floats) -> int:
     """Map a rule on the unit cube to each panel, and keep the nodes that have weight."""
-    d, p, count = breaks.shape[1], len(steps), 0
+    d, p = breaks.shape[1], len(steps)
+    count = len(steps) - p  # 0, but a literal would compile `apply_weight` twice
     for panel in range(len(breaks) - 1):
         for i in range(rule.shape[1] if breaks[panel, 0] < breaks[panel + 1, 0] else 0):
             mass, square = rule[d, i], 0.0

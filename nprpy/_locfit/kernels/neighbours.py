@@ -1,26 +1,32 @@
 """Distances to nearest neighbours."""
 
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.chunks import measure
 from nprpy._locfit.kernels.layout import CHUNK
 
 
+@kernel(**CALLEE)
+def neighbour_on_line(x: Floats, point: float, rank: int) -> float:
+    """The distance from a point to its neighbour of the given rank, among sorted values."""
+    # The nearest values are consecutive; find the first of them.
+    low, high = 0, len(x) - rank
+    while low < high:
+        middle = (low + high) >> 1
+        if point - x[middle] > x[middle + rank] - point:
+            low = middle + 1
+        else:
+            high = middle
+    left: float = abs(point - x[low])
+    right: float = abs(x[low + rank - 1] - point)
+    return left if left > right else right
+
+
 @kernel(**LEAN)
 def neighbours_on_line(x: Floats, points: Floats, ranks: Ints, out: Floats) -> None:
-    """The distance from each point to its neighbour of the given rank, among sorted values."""
+    """`neighbour_on_line` for each of m × 1 points."""
     for s in range(len(points)):
-        point, k = points[s, 0], ranks[s]
-        # The k nearest values are consecutive; find the first of them.
-        low, high = 0, len(x) - k
-        while low < high:
-            middle = (low + high) >> 1
-            if point - x[middle] > x[middle + k] - point:
-                low = middle + 1
-            else:
-                high = middle
-        left, right = abs(point - x[low]), abs(x[low + k - 1] - point)
-        out[s] = left if left > right else right
+        out[s] = neighbour_on_line(x, points[s, 0], ranks[s])
 
 
 @kernel(**LEAN)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._locfit.kernels.neighbours import neighbour_on_line
 
 #: The columns of `Growth.links`. A vertex's midpoints are chained from it by `YOUNGEST`, `SIBLING`.
 LOW_END, HIGH_END, PSEUDO, OWNER, YOUNGEST, SIBLING, RANK = range(7)
@@ -34,11 +35,22 @@ class Growth(NamedTuple):
 
 
 @kernel(**LEAN)
-def grow(growth: Growth, box: Floats, scale: Floats, cut: float, bandwidths: Floats) -> int:
+def grow(
+    growth: Growth,
+    box: Floats,
+    scale: Floats,
+    cut: float,
+    bandwidths: Floats,
+    line: Floats,
+    ranks: Ints,
+    floors: Floats,
+) -> int:
     """Split all cells whose corners have their bandwidths, and number the vertices depth first.
 
     A new vertex gets its tree's entry of `bandwidths`. Where that is NaN, the caller fills in the
-    bandwidths and calls again; so too after making room.
+    bandwidths and calls again; so too after making room. But if `line` holds the sorted values of
+    a single predictor, NaN becomes the distance to the neighbour of the tree's entry of `ranks`, or
+    its entry of `floors` if that is more.
     """
     points, links, cells, leaves, counts, stack = growth
     d, trees = len(scale), len(bandwidths)
@@ -67,6 +79,9 @@ def grow(growth: Growth, box: Floats, scale: Floats, cut: float, bandwidths: Flo
                 if links[v, RANK] < 0:
                     links[v, RANK], ranked = ranked, ranked + 1
                 h = points[v, d]
+                if len(line) and math.isnan(h):
+                    h = neighbour_on_line(line, points[v, 0], ranks[tree]) / scale[0]
+                    h = points[v, d] = h if h > floors[tree] else floors[tree]
                 smallest = h if 0 < h < smallest or math.isnan(h) else smallest
             if math.isnan(smallest):
                 outcome = WAITING
