@@ -1,5 +1,7 @@
 """The likelihood, degrees of freedom and cross-validated deviance of fits at many bandwidths."""
 
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,14 +11,19 @@ from nprpy._core.messages import progress
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._locfit.estimate import LocfitEstimate
+from nprpy._locfit.estimator import Estimator
 from nprpy._locfit.fitting import estimator_for, fit_surface, fit_vertices, vertex_sites
 from nprpy._locfit.kernels.scores import sweep_scores
+from nprpy._locfit.mesh import LocfitMesh
 from nprpy._locfit.model import LocfitModel, read_model
 from nprpy._locfit.placement import bounding_box, forest_for
 from nprpy._locfit.regression import LeastSquares
 from nprpy._locfit.sample import LocfitSample
+from nprpy._locfit.surface import LocfitSurface
 
 _TREES_AT_ONCE = 64
+#: The rows, over all its fits, that keep a batch short enough for the progress bar.
+_ROWS_AT_ONCE = 2**20
 
 
 def read_bandwidths(
@@ -40,29 +47,75 @@ def score_table(
             "a criterion needs the fit itself at the data, so it cannot go with 'deriv' or with "
             "points as 'ev'"
         )
-    padded = np.array([[model.nn, model.h, model.adpen]]).repeat(
-        1 if alphas is None else len(alphas), 0
-    )
-    if alphas is not None:
-        padded[:, : alphas.shape[1]] = alphas
+    padded = padded_alphas(model, alphas)
     estimator = estimator_for(sample, model)
     if isinstance(estimator, LeastSquares) and _can_sweep(estimator, model):
         starts = range(0, len(padded), _TREES_AT_ONCE)
         groups = (padded[start : start + _TREES_AT_ONCE] for start in starts)
         return np.concatenate([_sweep(estimator, sample, model, group) for group in groups])
     table = []
-    for nn, h, adpen in progress(padded.tolist(), "bandwidths"):
-        own = model._replace(nn=nn, h=h, adpen=adpen)
-        fit = LocfitEstimate(sample=sample, model=own, surface=fit_surface(estimator, sample, own))
-        scores = fit._replace(model=own._replace(quasi=False)).scores()
+    for fit in fits_at_bandwidths(estimator, sample, model, padded):
+        scores = fit._replace(model=fit.model._replace(quasi=False)).scores()
         table.append([*scores[:3], fit.residuals("d2", cv=True).sum() if cv else np.nan])
     return np.array(table)
+
+
+def padded_alphas(model: LocfitModel, alphas: Floats | None) -> Floats:
+    """Rows of (nn, h, adpen), in which the model supplies what `alphas` lacks."""
+    if alphas is None:
+        return np.array([[model.nn, model.h, model.adpen]])
+    padded = padded_alphas(model, None).repeat(len(alphas), 0)
+    padded[:, : alphas.shape[1]] = alphas
+    return padded
+
+
+def fits_at_bandwidths(
+    estimator: Estimator, sample: LocfitSample, model: LocfitModel, alphas: Floats
+) -> Iterator[LocfitEstimate]:
+    """A fit for each row (nn, h, adpen). Small ones on a line are made in batches."""
+    models = [model._replace(nn=nn, h=h, adpen=adpen) for nn, h, adpen in alphas.tolist()]
+    together = _are_plain_trees(estimator, model) and not model.renorm
+    step = min(_ROWS_AT_ONCE // estimator.windows.n + 1, _TREES_AT_ONCE) if together else 1
+    for start in progress(range(0, len(models), step), "bandwidths"):
+        group = slice(start, start + step)
+        if len(models[group]) > 1:
+            surfaces = _surfaces(estimator, sample, model, alphas[group])
+        else:
+            surfaces = [fit_surface(estimator, sample, models[start])]
+        for own, surface in zip(models[group], surfaces, strict=True):
+            yield LocfitEstimate(sample=sample, model=own, surface=surface)
+
+
+def _are_plain_trees(estimator: Estimator, model: LocfitModel) -> bool:
+    """Whether the fits are trees on a line, with bandwidths that do not depend on the response."""
+    return estimator.windows.d == 1 and model.ev.type == "tree" and model.acri == "none"
+
+
+def _surfaces(
+    estimator: Estimator, sample: LocfitSample, model: LocfitModel, alphas: Floats
+) -> list[LocfitSurface]:
+    """The surfaces of plain trees, whose vertices are all fitted in one batch."""
+    box = bounding_box(estimator.windows.extent, model.xlim, model.ev)
+    forest = forest_for(estimator, model, box, *alphas.T[:2].tolist())
+    sites, starts = vertex_sites(estimator, sample, model, forest.points), forest.starts[::2]
+    table, polynomial = fit_vertices(
+        estimator, model, sites, starts[:-1] if estimator.has_global_fit else None
+    )
+    return [
+        LocfitSurface(
+            mesh=LocfitMesh(kind="tree", box=box, vertices=forest.points[start:stop, :1].copy()),
+            table=table[start:stop],
+            polynomial=polynomial,
+            cubic=model.deg > 0 or model.dc,
+        )
+        for start, stop in itertools.pairwise(starts.tolist())
+    ]
 
 
 def _can_sweep(estimator: LeastSquares, model: LocfitModel) -> bool:
     """Whether the fits are trees on a line whose cells hold all the data."""
     extent = estimator.windows.extent
-    if estimator.windows.d > 1 or model.ev.type != "tree" or model.acri != "none" or model.dc:
+    if not _are_plain_trees(estimator, model) or model.dc:
         return False
     box = bounding_box(extent, model.xlim, model.ev)
     return bool(box[0, 0] <= extent[0, 0] and box[1, 0] >= extent[1, 0])

@@ -1,31 +1,25 @@
 """Least-squares cross-validation of local density estimates."""
 
-import itertools
-from collections.abc import Iterator
 from typing import Unpack
 
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.messages import progress
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._formula import is_formula
 from nprpy._locfit.arguments import Arguments, read_data
-from nprpy._locfit.criteria import read_bandwidths
+from nprpy._locfit.criteria import fits_at_bandwidths, padded_alphas, read_bandwidths
 from nprpy._locfit.density.bandwidths import lscv_exact
 from nprpy._locfit.density.estimator import on_log_scale, total_weight
 from nprpy._locfit.density.integral import check_integrable, integral
 from nprpy._locfit.estimate import LocfitEstimate, estimate
 from nprpy._locfit.families import mean_of
-from nprpy._locfit.fitting import estimator_for, fit_surface, fit_vertices, vertex_sites
+from nprpy._locfit.fitting import estimator_for
 from nprpy._locfit.kernels.layout import LOG
-from nprpy._locfit.mesh import LocfitMesh
-from nprpy._locfit.model import LACKING, LocfitModel, read_alpha, read_model
-from nprpy._locfit.placement import bounding_box, forest_for
+from nprpy._locfit.model import LACKING, LocfitModel, read_model
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.selection import LocfitCriterion
-from nprpy._locfit.surface import LocfitSurface
 
 
 class _ExactArguments(Arguments, total=False):
@@ -100,29 +94,10 @@ def lscvplot(x: Data, y: Data = None, **arguments: Unpack[Arguments]) -> LocfitC
         raise TypeError("'alpha' is missing: give a vector of spans, or a row (nn, h) for each fit")
     alphas, model = read_bandwidths(sample, options["alpha"], options)
     _check(sample, model)
-    scores = [_score(fit) for fit in progress(_fits(sample, model, alphas), "bandwidths")]
-    values, df = np.array(scores).T.copy()
+    estimator = estimator_for(sample, model)
+    fits = fits_at_bandwidths(estimator, sample, model, padded_alphas(model, alphas))
+    values, df = np.array([_score(fit) for fit in fits]).T.copy()
     return LocfitCriterion(alpha=alphas, cri="LSCV", df=df, values=values)
-
-
-def _fits(sample: LocfitSample, model: LocfitModel, alphas: Floats) -> Iterator[LocfitEstimate]:
-    """A fit for each bandwidth. Trees are grown together, and their vertices fitted in a batch."""
-    estimator, bandwidths = estimator_for(sample, model), [read_alpha(row)[:2] for row in alphas]
-    if model.ev.type != "tree" or model.renorm:
-        for nn, h in bandwidths:
-            own = model._replace(nn=nn, h=h)
-            surface = fit_surface(estimator, sample, own)
-            yield LocfitEstimate(sample=sample, model=own, surface=surface)
-        return
-    box = bounding_box(estimator.windows.extent, model.xlim, model.ev)
-    forest = forest_for(estimator, model, box, *map(list, zip(*bandwidths, strict=True)))
-    sites = vertex_sites(estimator, sample, model, forest.points)
-    table, _ = fit_vertices(estimator, model, sites)
-    for start, stop in itertools.pairwise(forest.starts[::2].tolist()):
-        mesh = LocfitMesh(kind="tree", box=box, vertices=sites[start:stop, :1].copy())
-        rows, cubic = table[start:stop], model.deg > 0
-        surface = LocfitSurface(mesh=mesh, table=rows, polynomial=None, cubic=cubic)
-        yield LocfitEstimate(sample=sample, model=model, surface=surface)
 
 
 def _check(sample: LocfitSample, model: LocfitModel) -> None:
