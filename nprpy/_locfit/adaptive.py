@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core.types import Bools, Floats, Ints
-from nprpy._locfit.estimator import Estimator
+from nprpy._locfit.estimator import Estimator, LocalFits
 from nprpy._locfit.kernels.layout import FITTED
 from nprpy._locfit.model import LocfitModel
 
@@ -18,8 +18,7 @@ class _Trial(NamedTuple):
     usable: Bools
     residual_df: Floats
     score: Floats
-    lower: Floats
-    upper: Floats
+    fits: LocalFits
 
 
 class _Search:
@@ -32,16 +31,20 @@ class _Search:
 
     def at(self, which: Ints, h: Floats) -> _Trial:
         windows = self.estimator.windows
-        sites = windows.sites(self.points[which], h)
-        coefs, sums, inverses, status, _ = self.estimator.fit_at(sites)
-        df = (inverses * sums.spread).sum(axis=(1, 2))
-        mass = self.estimator.squared_mass(sites, sums)
+        sites = windows.sites(self.points.take(which, axis=0), h)
+        fits = self.estimator.fit_at(sites)
+        df = (fits.inverses * fits.sums.spread).sum(axis=(1, 2))
+        mass = self.estimator.squared_mass(sites, fits.sums)
+        residual_df = mass - df
+        score = (np.maximum(-2 * fits.sums.like, residual_df) + self.penalty * df) / mass
+        return _Trial(fits.status == FITTED, residual_df, score, fits)
+
+    def interval(self, trial: _Trial) -> tuple[Floats, Floats]:
+        """The lower and upper confidence limits of a trial's estimates."""
+        coefs, sums, inverses, *_ = trial.fits
         variance = np.einsum("sj,sjk,sk->s", inverses[:, 0], sums.spread, inverses[:, 0])
         margin = self.penalty * np.sqrt(np.maximum(variance, 0))
-        score = (np.maximum(-2 * sums.like, mass - df) + self.penalty * df) / mass
-        return _Trial(
-            status == FITTED, mass - df, score, coefs[:, 0] - margin, coefs[:, 0] + margin
-        )
+        return coefs[:, 0] - margin, coefs[:, 0] + margin
 
 
 def adaptive_bandwidths(
@@ -91,15 +94,16 @@ def _by_cp(search: _Search, start: Floats) -> Floats:
 
 def _by_intervals(search: _Search, start: Floats) -> Floats:
     best, everyone = start.copy(), np.arange(len(start))
-    *_, lower, upper = search.at(everyone, start)
+    lower, upper = search.interval(search.at(everyone, start))
 
     def widen(which: Ints, h: Floats) -> tuple[Bools, Floats]:
         trial = search.at(which, h)
-        meets = (trial.lower <= upper[which]) & (trial.upper >= lower[which])
+        low, high = search.interval(trial)
+        meets = (low <= upper[which]) & (high >= lower[which])
         kept = which[meets]
         best[kept] = h[meets]
-        lower[kept] = np.maximum(lower[kept], trial.lower[meets])
-        upper[kept] = np.minimum(upper[kept], trial.upper[meets])
+        lower[kept] = np.maximum(lower[kept], low[meets])
+        upper[kept] = np.minimum(upper[kept], high[meets])
         return meets, trial.residual_df
 
     which = everyone

@@ -77,8 +77,8 @@ class LocfitEstimate(Record):
             parts = [like, np.minimum(curve * influence[rows], 1)]
             parts += [np.minimum(curve * norm[rows] ** 2, 1)]
             if model.quasi:
-                w = 1.0 if sample.weights is None else sample.weights[rows]
-                divisor = np.where(w, w, np.inf)
+                w = None if sample.weights is None else sample.weights[rows]
+                divisor = 1.0 if w is None else np.where(w, w, np.inf)
                 parts += [slope / divisor * slope, curve / divisor]
             return [float(np.add.reduce(part)) for part in parts]
 

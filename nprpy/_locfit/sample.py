@@ -138,4 +138,4 @@ def _per_row(value: Data, n: int, name: str, neutral: float) -> Floats | None:
     values = checks.numeric_vector(value, name)
     if len(values) not in (1, n):
         raise ValueError(f"{name!r} has length {len(values)}, but there are {n} observations")
-    return None if (values == neutral).all() else np.broadcast_to(values, n).copy()
+    return np.full(n, values) if np.count_nonzero(values != neutral) else None

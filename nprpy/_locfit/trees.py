@@ -150,7 +150,7 @@ def grow_kd_tree(x: Floats, box: Floats, scale: Floats, most: int) -> tuple[Floa
         middle = math.ceil(own.shape[1] / 2) - 1
         split = float(np.partition(own[axis], middle)[middle])
         low = own[axis] <= split
-        if low.all():
+        if np.count_nonzero(low) == len(low):
             continue
         lower, upper = cells[c].copy(), cells[c].copy()
         for corner in (corner for corner in range(2**d) if not corner >> axis & 1):
