@@ -14,7 +14,7 @@ from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
 from nprpy._core.generics import require_method
 from nprpy._core.layout import columns_text, vector_text
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_numbers, signif
+from nprpy._core.numbers import format_numbers, signif, zapsmall
 from nprpy._core.result import Record
 from nprpy._core.selection import quantiles
 from nprpy._core.signature import r_call
@@ -37,7 +37,7 @@ class VectorSummary(NamedArray):
             return [str(cell) for cell in cells]
         numbers, gaps = cells[: len(_STATISTICS)], cells[len(_STATISTICS) :]
         numbers = [signif(value, rounding) for value in numbers]
-        cells = format_numbers(_without_noise(numbers, noise_digits), digits)
+        cells = format_numbers(zapsmall(numbers, noise_digits), digits)
         cells[_MEAN] = "NaN" if cells[_MEAN] == "NA" else cells[_MEAN]
         return [*cells, *(f"{count:.0f}" for count in gaps)]
 
@@ -50,13 +50,6 @@ class VectorSummary(NamedArray):
 
     def _report(self, digits: int = 7) -> str:
         return vector_text(self._cells(max(digits - 3, 3), digits), self.dimnames[0])
-
-
-def _without_noise(values: list[float], digits: int) -> list[float]:
-    """R's ``zapsmall``: what is negligible beside the largest value shows as zero."""
-    largest = max(map(abs, filter(math.isfinite, values)), default=0)
-    decimals = round(max(digits - math.log10(largest), 0)) if largest else digits
-    return [round(value, decimals) for value in values]
 
 
 class Summarises(Protocol[P, R_co]):

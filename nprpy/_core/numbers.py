@@ -62,6 +62,13 @@ def each_label(values: Array) -> list[str]:
     return texts
 
 
+def zapsmall(values: list[float], digits: int) -> list[float]:
+    """R's ``zapsmall``: what is negligible beside the largest value shows as zero."""
+    largest = max(map(abs, filter(math.isfinite, values)), default=0)
+    decimals = round(max(digits - math.log10(largest), 0)) if largest else digits
+    return [round(value, decimals) for value in values]
+
+
 def signif(value: float, digits: int = 6) -> float:
     """One number rounded to significant digits."""
     return float(f"{value:.{max(digits, 1) - 1}e}")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from nprpy._core.layout import columns_text
 from nprpy._core.messages import suggestion
-from nprpy._core.numbers import format_number, format_numbers
+from nprpy._core.numbers import format_number, format_numbers, zapsmall
 from nprpy._core.result import Result
 from nprpy._core.signature import python_name
 from nprpy._core.types import Floats
@@ -17,13 +17,6 @@ from nprpy._core.types import Floats
 _EPSILON = float(np.finfo(np.float64).eps)
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 _LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
-
-
-def zapsmall(values: Floats, digits: int) -> Floats:
-    """The values rounded so that the largest keeps about `digits` digits."""
-    largest = np.abs(values[np.isfinite(values)]).max(initial=0.0)
-    decimals = max(0, round(digits - math.log10(largest))) if largest > 0 else digits
-    return np.array([round(value, decimals) for value in values.tolist()])
 
 
 def p_value_cells(values: Floats, digits: int, na: str = "NA") -> list[str]:
@@ -111,5 +104,5 @@ class Anova(Result):
             elif name.endswith(("Df", "Npar F", "Npar Chisq", "F-value")):
                 columns.append(format_numbers(values, 5, na=""))
             else:
-                columns.append(format_numbers(zapsmall(values, 5), 5, na=""))
+                columns.append(format_numbers(zapsmall(values.tolist(), 5), 5, na=""))
         return f"{self.heading}\n{_starred(columns, self.row_names, self._names(), p)}"

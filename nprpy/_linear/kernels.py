@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, REORDER, kernel
+from nprpy._core.dot import dot
+from nprpy._core.kernel import CALLEE, kernel
 from nprpy._core.types import Floats
 
 LINKS = ("identity", "log", "sqrt", "inverse", "1/mu^2", "logit", "probit", "cauchit", "cloglog")
@@ -101,14 +102,6 @@ def linearise_rows(
     return total
 
 
-@kernel(fastmath=REORDER, **CALLEE)
-def _dot(a: Floats, b: Floats, count: int) -> float:
-    total = 0.0
-    for k in range(count):
-        total += a[k] * b[k]
-    return total
-
-
 @kernel
 def solve_normal_equations(gram: Floats, coefficients: Floats) -> bool:
     """Overwrite the Gram matrix of [X z] with Rᵀ above (Qᵀz)ᵀ, and solve for the coefficients.
@@ -122,14 +115,14 @@ def solve_normal_equations(gram: Floats, coefficients: Floats) -> bool:
         if not 1e-200 < squares[i] < 1e200:
             return False
         for j in range(i):
-            gram[i, j] = (gram[i, j] - _dot(gram[i], gram[j], j)) / gram[j, j]
+            gram[i, j] = (gram[i, j] - dot(gram[i], gram[j], j)) / gram[j, j]
             gram[j, i] = 0.0
-        gram[i, i] = math.sqrt(squares[i] - _dot(gram[i], gram[i], i))
+        gram[i, i] = math.sqrt(squares[i] - dot(gram[i], gram[i], i))
     # The columns of R⁻ᵀ give both the solution and the condition of the scaled matrix.
     condition = 0.0
     for j in range(p):
         for i in range(j, p):
-            column[i - j] = ((i == j) - _dot(gram[i, j:], column, i - j)) / gram[i, i]
-        condition += squares[j] * _dot(column, column, p - j)
-        coefficients[j] = _dot(column, gram[p, j:], p - j)
+            column[i - j] = ((i == j) - dot(gram[i, j:], column, i - j)) / gram[i, i]
+        condition += squares[j] * dot(column, column, p - j)
+        coefficients[j] = dot(column, gram[p, j:], p - j)
     return condition < _WORST_SQUARED_CONDITION

@@ -6,8 +6,8 @@ import numpy as np
 import scipy
 
 from nprpy._core.layout import vector_text
-from nprpy._core.numbers import format_number, format_numbers, signif
-from nprpy._core.tables import coefficient_text, p_value_cells, zapsmall
+from nprpy._core.numbers import format_number, format_numbers, signif, zapsmall
+from nprpy._core.tables import coefficient_text, p_value_cells
 from nprpy._linear.model import LinearFit
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def _coefficient_table(summary: "LinearSummary") -> str:
 def _residual_lines(summary: "LmSummary") -> str:
     residuals, (rank, df, _) = summary.residuals, summary.df
     if df > 5:
-        quartiles = zapsmall(np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1]), 5)
+        quartiles = zapsmall(np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1]).tolist(), 5)
         return vector_text(format_numbers(quartiles, 4), ("Min", "1Q", "Median", "3Q", "Max"))
     if df > 0:
         return vector_text(

@@ -6,6 +6,7 @@ inverse Hessian is stored as its lower triangle, row after row.
 
 import math
 
+from nprpy._core.dot import dot
 from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.types import Floats
 
@@ -18,14 +19,6 @@ TRYING, MOVED, STUCK = range(3)
 
 _SUFFICIENT_SHARE = 1e-4
 _HOPE = 4.0
-
-
-@kernel(fastmath=REORDER, **CALLEE)
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
 
 
 @kernel(fastmath=REORDER, **CALLEE)
@@ -43,7 +36,7 @@ def _multiply(triangle: Floats, vector: Floats, out: Floats) -> None:
 def restart(state: Floats, vectors: Floats, inverse: Floats, trial: Floats) -> None:
     """Forget the curvature, and put a step of steepest descent in `trial`."""
     gradient = vectors[GRADIENT]
-    length = math.sqrt(_dot(gradient, gradient))
+    length = math.sqrt(dot(gradient, gradient, len(gradient)))
     state[STEP], state[SLOPE], state[FRESH] = min(1.0, 1 / length), -length * length, 1
     for i in range(len(inverse)):
         inverse[i] = 0.0
@@ -70,10 +63,10 @@ def advance(
             change[i] = slope_here - vectors[GRADIENT, i]
             point[i], vectors[GRADIENT, i] = trial[i], slope_here
             direction[i] *= step
-        curvature = _dot(direction, change)
+        curvature = dot(direction, change, len(direction))
         if curvature > 0:  # otherwise the update would not be positive definite
             _multiply(inverse, change, product)
-            stretch = 1 + _dot(change, product) / curvature
+            stretch = 1 + dot(change, product, len(change)) / curvature
             for i in range(len(trial)):
                 row, across = inverse[i * (i + 1) // 2 :], direction[i] / curvature
                 along = stretch * across - product[i] / curvature
@@ -82,7 +75,7 @@ def advance(
         _multiply(inverse, vectors[GRADIENT], direction)
         for i in range(len(trial)):
             direction[i] = -direction[i]
-        slope = _dot(direction, vectors[GRADIENT])
+        slope = dot(direction, vectors[GRADIENT], len(direction))
         # Until the curvature is learnt a full step is far too long, so expect a fall like the last.
         step, outcome = min(1.0, _HOPE * (value - state[VALUE]) / slope), MOVED
         state[VALUE], state[SLOPE], state[FRESH] = value, slope, 0

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from nprpy._core.dot import dot
 from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.selection import kth_smallest
 from nprpy._core.symmetric import sweep_inverse
@@ -104,14 +105,6 @@ def _design(
         w[i] = weight if distance <= REACH else 0.0
 
 
-@kernel(fastmath=REORDER, **CALLEE)
-def _dot(a: Floats, b: Floats, count: int) -> float:
-    total = 0.0
-    for i in range(count):
-        total += a[i] * b[i]
-    return total
-
-
 @kernel(**LEAN)
 def space_moments(
     x: Floats,
@@ -134,9 +127,9 @@ def space_moments(
             for a in range(k):
                 for i in range(count):
                     weighted[i] = w[i] * design[a, i]
-                moments[p, a, k] += _dot(weighted, y[start:], count)
+                moments[p, a, k] += dot(weighted, y[start:], count)
                 for b in range(a + 1):
-                    moments[p, a, b] += _dot(weighted, design[b], count)
+                    moments[p, a, b] += dot(weighted, design[b], count)
                     moments[p, b, a] = moments[p, a, b]
 
 
@@ -189,14 +182,12 @@ def triangular_factors(
                     design[a, i] *= w[i]
             for a in range(k):
                 pivot = factors[p, a, a]
-                length = math.sqrt(pivot * pivot + _dot(design[a], design[a], count))
+                length = math.sqrt(pivot * pivot + dot(design[a], design[a], count))
                 if length < 1e-140:
                     continue
                 factors[p, a, a] = length
                 for b in range(a + 1, k):
-                    overlap = (pivot + length) * factors[p, a, b] + _dot(
-                        design[a], design[b], count
-                    )
+                    overlap = (pivot + length) * factors[p, a, b] + dot(design[a], design[b], count)
                     factors[p, a, b] = overlap / length - factors[p, a, b]
                     step = overlap / (length * (pivot + length))
                     for i in range(count):
