@@ -66,17 +66,16 @@ def forest_for(
         return bandwidths_at(estimator, model, points, np.array(nn)[owners], np.array(h)[owners])
 
     adaptive, windows = model.acri != "none", estimator.windows
-    # A window of one row has no width at any observation, and there could be millions of those.
-    alone = any(1 <= windows.n * share + 1e-12 < 2 and not h[k] for k, share in enumerate(nn))
-    if alone and windows.d == 1 and not adaptive and (box == windows.extent).all() and np.ptp(box):
-        raise endless_tree(box[0])
     fixed = np.array([math.nan if adaptive or share else h[k] for k, share in enumerate(nn)])
     near = NO_NEIGHBOURHOODS
     if windows.d == 1 and not adaptive and any(nn):
-        shares = np.array(nn)
-        counts = windows.neighbour_count(shares)
-        if all(1 <= count <= windows.n for count in counts[shares > 0].tolist()):
-            near = Neighbourhoods(windows.table[0], counts.astype(np.int64), np.array(h, float))
+        ranks = windows.neighbour_count(np.array(nn)).tolist()
+        # A window of one row has no width at any observation, and there could be millions of those.
+        alone = any(rank == 1 and not floor for rank, floor in zip(ranks, h, strict=True))
+        if alone and (box == windows.extent).all() and np.ptp(box):
+            raise endless_tree(box[0])
+        if all(1 <= rank <= windows.n for rank, share in zip(ranks, nn, strict=True) if share):
+            near = Neighbourhoods(windows.table[0], np.array(ranks, np.int64), np.array(h, float))
     return grow_forest(box, model.scale, model.ev.cut, fixed, near, rule)
 
 
