@@ -171,8 +171,13 @@ class StationaryPosterior(Posterior):
         return matrix.diagonal().copy(), np.einsum("ij,ij->i", matrix, matrix)
 
     def matrix(self) -> Floats:
-        inverse = np.asarray(scipy.linalg.lapack.dpotri(self.factor, lower=1)[0], dtype=np.float64)
-        inverse += np.tril(inverse, -1).T
+        n = len(self.y)
+        root = np.zeros((n, n))
+        # The inverse factor, some columns at a time so that Ctrl-C works. Each starts with zeros.
+        for start in range(0, n, step := _BLOCK_CELLS // n // 4 + 1):
+            unit = np.eye(n - start, min(step, n - start))
+            root[start:, start : start + step] = _whiten(self.factor[start:, start:], unit)
+        inverse: Floats = interruptibly(lambda: root.T @ root, cost=n**3 / 30)
         inverse -= inverse.mean(axis=1, keepdims=True)
         inverse *= -self.ratio
         inverse[np.diag_indices_from(inverse)] += 1

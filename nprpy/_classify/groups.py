@@ -23,12 +23,14 @@ from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
 from nprpy._core.products import serial_product
 from nprpy._core.result import Result, lazy_field
-from nprpy._core.threads import map_blocks
+from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Array, Bools, Data, Floats, Ints
 from nprpy._formula import is_formula
 from nprpy._formula.features import Features, TrainingData, training_data
 from nprpy._random import stream
 
+#: With more, factorisations go through NumPy, which releases the GIL and so lets Ctrl-C in.
+MANY_COLUMNS = 800
 # A Cholesky pivot below this share of its column's sum of squares has lost too many digits.
 _SMALLEST_PIVOT = 1e-6
 # With fewer at a time, threads spend their time passing the GIL to each other.
@@ -93,6 +95,8 @@ class Groups(NamedTuple):
 
 
 def _triangular_factor(x: Floats) -> Floats:
+    if x.shape[1] > MANY_COLUMNS:
+        return np.asarray(interruptibly(lambda: np.linalg.qr(x, mode="r"), cost=math.inf))
     factors = scipy.linalg.lapack.dgeqrf(x, lwork=32 * x.shape[1])[0]
     root = factors[: x.shape[1]]
     return np.where(_upper_mask(*root.shape), root, 0.0)

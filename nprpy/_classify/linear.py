@@ -12,6 +12,7 @@ from nprpy._base.abbreviation import abbreviate
 from nprpy._base.missing import NaAction
 from nprpy._classify.group_kernels import leave_out_of_pooled, squared_distances
 from nprpy._classify.groups import (
+    MANY_COLUMNS,
     Classification,
     Discriminant,
     Groups,
@@ -29,6 +30,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
 from nprpy._core.products import serial_product
 from nprpy._core.signature import r_call
+from nprpy._core.threads import interruptibly
 from nprpy._core.types import Data, Floats
 from nprpy._graphics import Par, with_defaults
 
@@ -303,6 +305,8 @@ def _squared_distances(rows: Floats, targets: Floats) -> Floats:
 
 def _singular_axes(x: Floats) -> tuple[Floats, Floats]:
     """The singular values, and in rows the right vectors with the signs that they have in R."""
+    if min(x.shape) > MANY_COLUMNS and checks.all_finite(x):
+        return interruptibly(lambda: np.linalg.svd(x, full_matrices=False), cost=math.inf)[1:]
     _, values, vectors, failed = scipy.linalg.lapack.dgesdd(x, full_matrices=0)
     if failed:
         raise ValueError("the sums of the columns of 'x' overflow; rescale them")

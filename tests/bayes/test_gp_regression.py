@@ -151,3 +151,9 @@ def test_filtered_matern_likelihood_is_that_of_the_full_matrix(nu, lengthscale, 
     matrix = correlation.between(x, x) + ratio * np.eye(150)
     expected = np.linalg.slogdet(matrix)[1], y @ np.linalg.solve(matrix, y)
     np.testing.assert_allclose(evidence(correlation, x, y)(ratio), expected, rtol=1e-8)
+
+
+def test_a_large_smoother_matrix_is_put_together_from_blocks():
+    x, y = sample(7, 1100)
+    fit = r.gp_regression(x, y, scale=1, lengthscale=0.2, sigma=0.2)
+    assert_matches(r.smoother_matrix(fit)[::99], r.smoother_matrix(fit, x[::99]))

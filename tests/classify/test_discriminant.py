@@ -215,3 +215,13 @@ def test_update_changes_the_formula_and_keeps_the_other_arguments(analysis):
     updated = update(analysis("Species ~ .", iris, **options), ". ~ . - Petal.Width")
     direct = analysis(iris.iloc[:, :3], iris.Species, **options)
     assert_matches(predict(updated).posterior, predict(direct).posterior)
+
+
+def test_lda_of_many_columns_is_the_textbook_rule():
+    rng = np.random.default_rng(1)
+    x, g = rng.normal(size=(1700, 810)), np.arange(1700) % 2
+    means = np.array([x[g == k].mean(axis=0) for k in (0, 1)])
+    within = x - means[g]
+    slope = np.linalg.solve(within.T @ within / 1698, means[1] - means[0])
+    expected = scipy.special.expit((x[:9] - means.mean(axis=0)) @ slope)
+    assert_matches(predict(lda(x, g), x[:9]).posterior[:, 1], expected)
