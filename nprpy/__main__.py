@@ -13,6 +13,7 @@ import nprpy as r
 from nprpy._core.numbers import format_number
 from nprpy._core.types import Floats
 from nprpy._formula import model_frame, numeric_predictors
+from nprpy._formula.syntax import variable_names
 
 DEVICES: dict[str, Callable[[Path], None]] = {
     ".png": lambda file: r.png(file, 1200, 800, res=144),
@@ -27,8 +28,20 @@ BANDWIDTHS = 2 * 1.2 ** np.arange(-29.0, 1)
 FEWEST_NEIGHBOURS = 5
 
 
+def spelt_as_in(formula: str, table: pd.DataFrame) -> pd.DataFrame:
+    """The table, with a heading that differs from the formula's name only by case renamed."""
+    names = variable_names(formula)
+    for name in names.difference(table.columns):
+        alike = [
+            column for column in set(table.columns) - names if column.casefold() == name.casefold()
+        ]
+        if len(alike) == 1:
+            table = table.rename(columns={alike[0]: name})
+    return table
+
+
 def observations(formula: str, table: pd.DataFrame) -> tuple[Floats, Floats, str, str]:
-    frame = model_frame(formula, table)
+    frame = model_frame(formula, spelt_as_in(formula, table))
     design, response = numeric_predictors(frame), frame.outcome()
     if len(design.names) != 1:
         raise ValueError(f"the formula must have one predictor, but has {len(design.names)}")

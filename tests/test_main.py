@@ -29,7 +29,11 @@ def test_the_default_job_fits_mcycle(tmp_path, monkeypatch, capsys):
 def test_a_spreadsheets_file_gives_the_same_result(tmp_path, capsys):
     main(["--out", str(tmp_path / "a.svg")])
     expected = figures(capsys.readouterr().out)
-    table = r.data("mcycle").to_csv(sep=";", decimal=",", index=False, lineterminator="\r\n")
+    table = (
+        r.data("mcycle")
+        .rename(columns=str.upper)
+        .to_csv(sep=";", decimal=",", index=False, lineterminator="\r\n")
+    )
     (tmp_path / "crash.csv").write_bytes(f"Crash test;\r\n\r\n{table};\r\n".encode("utf-8-sig"))
     main([str(tmp_path / "crash.csv"), "accel ~ times", "--out", str(tmp_path / "b.pdf")])
     assert figures(capsys.readouterr().out) == expected

@@ -41,7 +41,8 @@ class Variable(NamedTuple):
     def numbers(self) -> Floats:
         """The values, which must not be a factor."""
         if isinstance(self.values, pd.Categorical):
-            first = label(self.values.categories[0]) if len(self.values.categories) else ""
+            levels = list(map(label, self.values.categories)) or [""]
+            first = next((level for level in levels if not reads_as_number(level)), levels[0])
             raise TypeError(
                 f"{self.name!r} must be numeric, but is a factor (with level {first!r})"
             )

@@ -118,6 +118,11 @@ def test_numbers_with_a_stray_cell_do_not_become_a_factor(cell):
     assert len(model_frame("~ factor(x)", d).predictors[0].values.categories) == 41
 
 
+def test_a_short_column_of_numbers_is_refused_for_its_stray_cell():
+    with pytest.raises(TypeError, match=r"'x' must be numeric, .* 'n/a'"):
+        columns("~ x", {"x": ["1", "n/a", "2"]})
+
+
 def test_exclusion_pads_results():
     rows = model_frame("~ x", {"x": [1, np.nan, 3]}, na_action="na.exclude").rows
     assert_matches(rows.pad(np.array([7.0, 8.0])), [7, np.nan, 8])
