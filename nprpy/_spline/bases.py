@@ -276,9 +276,8 @@ def _natural_combinations(basis: BSplines, intercept: bool) -> Floats:
     reflectors, scales, _, _ = scipy.linalg.lapack.dgeqrf(curvature.T)
     wanted = np.eye(size - skipped, size - skipped - 2, -2)
     combinations = np.zeros((size, size - skipped - 2))
-    combinations[skipped:] = scipy.linalg.lapack.dormqr("L", "N", reflectors, scales, wanted, size)[
-        0
-    ]
+    null_space = scipy.linalg.lapack.dormqr("L", "N", reflectors, scales, wanted, size)[0]
+    combinations[skipped:] = null_space
     return combinations
 
 

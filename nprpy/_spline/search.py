@@ -100,9 +100,8 @@ class Response:
             if not math.isnan(measures[0]):
                 return measures
         system = self.spline.system(lambda_)
-        return system.df(), self.squares(
-            system.solve(self.projection)
-        ) if with_squares else math.nan
+        squares = self.squares(system.solve(self.projection)) if with_squares else math.nan
+        return system.df(), squares
 
     def squares(self, coef: Floats) -> float:
         """The weighted residual sum of squares.
