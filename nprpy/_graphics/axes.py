@@ -173,7 +173,7 @@ def axis(
         style["font_axis"] = style["font"]
     if not checks.flag(tick, "tick"):
         style["lty"] = check_parameter("lty", "blank")
-    texts: list[str] | bool = bool(labels) if labels is None or isinstance(labels, bool) else True
+    texts: list[str] | bool = labels is not False
     ticks = None if at is None else numbers_of(at, "at")
     if labels is not None and not isinstance(labels, bool):
         if ticks is None:
@@ -186,7 +186,7 @@ def axis(
         side_number(side),
         style,
         None if ticks is None else ticks[np.isfinite(ticks)],
-        True if labels is None else texts,
+        texts,
         line=checks.number(line, "line"),
         pos=None if pos is None else checks.number(pos, "pos"),
     )

@@ -55,7 +55,10 @@ def symbol_codes(value: Data, name: str = "pch") -> Ints:
 
 def line_types(value: Data, name: str = "lty") -> Array:
     """Line types as hex digits of dash and gap lengths: empty for solid, or ``"blank"``."""
-    codes, distinct = pd.factorize(np.asarray(to_column(value, name)).ravel())
+    cells = np.asarray(to_column(value, name)).ravel()
+    if cells.dtype.kind in "iu":
+        cells = cells.astype(np.float64)  # or the number 12 would be spelt as the hex digits "12"
+    codes, distinct = pd.factorize(cells)
     return np.array([*(_line_type(str(cell), name) for cell in distinct), "blank"], object)[codes]
 
 

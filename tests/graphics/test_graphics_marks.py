@@ -10,6 +10,7 @@ from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nprpy as r
+from nprpy._graphics.symbols import line_types
 
 X, Y = np.array([1.0, 2, 3, 4]), np.array([2.0, 5, 3, 4])
 
@@ -285,3 +286,8 @@ def test_a_function_in_a_legend_stands_by_its_name():
     r.plot(None, xlim=(0, 1), ylim=(0, 1))
     r.legend(1, 0, legend=[np.sin, lambda x: x, 0.5], col=[2, 3, 4], lwd=3, xjust=1, yjust=0)
     assert shown(plt.gca().get_legend().get_texts) == ["sin(x)", "f(x)", "0.5"]
+
+
+def test_numbered_line_types_recycle_and_only_text_is_hex():
+    assert line_types(range(7, 19)).tolist() == 2 * line_types(range(1, 7)).tolist()
+    assert line_types("12").tolist() == ["12"]
