@@ -121,7 +121,7 @@ def asymptotic_risk(
     name = checks.option(estimator, "estimator", (*_ESTIMATORS, *_OTHER_NAMES))
     name = _OTHER_NAMES.get(name, name)
     n, shape = checks.number(n, "n", above=0), shape_named(kernel)
-    for label, function in (("f", f), ("g", g or f)):
+    for label, function in (("f", f), ("g", f if g is None else g)):
         checks.require_function(function, label)
     if is_density := name in _ESTIMATORS[:2]:
         if sigma is not None or g is not None:

@@ -22,8 +22,8 @@ def cv_score(fit: object) -> float:
     -------
     float
         The mean of (eᵢ/(1 − Lᵢᵢ))², weighted by any prior weights. It is NaN, with a warning, if
-        some Lᵢᵢ is 1. For a density it is ∫f̂² − (2/n) Σ f̂₋ᵢ(Xᵢ), where a mirrored estimate leaves
-        out Xᵢ with all its images.
+        some Lᵢᵢ is 1 or some fitted value is NaN. For a density it is ∫f̂² − (2/n) Σ f̂₋ᵢ(Xᵢ),
+        where a mirrored estimate leaves out Xᵢ with all its images.
 
     References
     ----------

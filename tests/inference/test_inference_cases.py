@@ -237,6 +237,7 @@ def test_asymptotic_risk_is_near_the_exact_one():
         (lambda: r.asymptotic_risk("histogram", np.cos, 9), ValueError, "integrate to 1"),
         (lambda: r.asymptotic_risk("histogram", r.dbart, 9, sigma=1), TypeError, "a regression"),
         (lambda: r.asymptotic_risk("local_linear", np.sin, 9), TypeError, "'sigma'"),
+        (lambda: r.asymptotic_risk("nada", np.sin, 9, sigma=1, g=X), TypeError, "'g' must be a"),
         (lambda: r.asymptotic_risk("kernel_d", stats.laplace.pdf, 9), ValueError, "be smooth"),
         (lambda: r.asymptotic_risk("hist", r.dbart, 9, interval=[1, 0]), ValueError, "'interval'"),
     ],

@@ -1,4 +1,4 @@
-"""`loess`, and the curve that ``scatter.smooth`` draws with it."""
+"""`loess`: from a formula and its options to a fit."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -72,9 +72,7 @@ def fit_surface(
     metric = d - int(np.count_nonzero(pars.parametric))
     first, order = sort_with_order(x[axes[0]])
     columns = np.array([first, *(take(x[j], order) for j in axes[1:])]) if d > 1 else first[None]
-    ends = [
-        (first.item(0), first.item(-1)),
-    ]
+    ends = [(first.item(0), first.item(-1))]
     ends += [(columns[j].min(), columns[j].max()) for j in range(1, d)]
     divisors = divisor[axes].tolist()
     spread = [(high / 2 - low / 2) / by for (low, high), by in zip(ends, divisors, strict=True)]
