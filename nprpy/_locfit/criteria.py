@@ -30,6 +30,8 @@ def read_bandwidths(
     sample: LocfitSample, alpha: Data, options: dict[str, Any]
 ) -> tuple[Floats, LocfitModel]:
     """The argument ``alpha`` with a row per fit, and the model of the first."""
+    if alpha is None:
+        raise TypeError("'alpha' is missing: give a vector of spans, or a row (nn, h) for each fit")
     alphas = checks.numeric_matrix(alpha, "alpha", copy=True)
     if not alphas.size:
         raise ValueError("'alpha' is empty")

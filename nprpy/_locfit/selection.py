@@ -58,9 +58,7 @@ def _one(x: Data, y: Data, arguments: Arguments, cv: bool = False) -> tuple[int,
 
 def _many(x: Data, y: Data, arguments: Arguments, cv: bool = False) -> tuple[int, Floats, Floats]:
     sample, options = read_data(x, y, arguments)
-    if options.get("alpha") is None:
-        raise TypeError("'alpha' is missing: give a vector of spans, or a row (nn, h) for each fit")
-    alphas, model = read_bandwidths(sample, options["alpha"], options)
+    alphas, model = read_bandwidths(sample, options.get("alpha"), options)
     return sample.x.shape[1], alphas, score_table(sample, model, alphas, cv).T.copy()
 
 

@@ -90,9 +90,7 @@ def lscvplot(x: Data, y: Data = None, **arguments: Unpack[Arguments]) -> LocfitC
     array([12.2,  6.1,  4.1])
     """
     sample, options = read_data(x, y, arguments)
-    if options.get("alpha") is None:
-        raise TypeError("'alpha' is missing: give a vector of spans, or a row (nn, h) for each fit")
-    alphas, model = read_bandwidths(sample, options["alpha"], options)
+    alphas, model = read_bandwidths(sample, options.get("alpha"), options)
     _check(sample, model)
     estimator = estimator_for(sample, model)
     fits = fits_at_bandwidths(estimator, sample, model, padded_alphas(model, alphas))
