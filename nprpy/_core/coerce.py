@@ -178,7 +178,7 @@ def _from_ndarray(array: Array, name: str) -> Array:
 
 
 def _from_objects(array: Array, name: str) -> Array:
-    if pd.api.types.infer_dtype(array, skipna=False) == "string":
+    if pd.api.types.infer_dtype(array.ravel(), skipna=False) == "string":
         return array
     missing = np.asarray(pd.isna(array))
     present = array[~missing]

@@ -41,7 +41,7 @@ def plot_data(x: Data, y: Data = None, *args: Any, **pars: Par) -> Any:
         elif columns:
             x = _text_as_factor(columns[0][1])
     if y is None and isinstance(x, NamedArray) and x.headings and x.ndim == 1:
-        return _plot_table(x, **pars)
+        return _plot_table(x, *args, **pars)
     if _is_factor(x):
         return _plot_factor(x, y, *args, **pars)
     plot_default(x, y, *args, **pars)
@@ -113,12 +113,12 @@ def _plot_factor(x: Data, y: Data, **pars: Par) -> Any:
     return draw_groups(values, [factor], **pars)
 
 
-def _plot_table(counts: NamedArray, **pars: Par) -> None:
+def _plot_table(counts: NamedArray, type: str = "h", **pars: Par) -> None:
     names = counts.dimnames[0] or ()
     numeric = all(map(reads_as_number, names))
     at = np.array(names, dtype=np.float64) if numeric else np.arange(1.0, len(names) + 1)
     heading, top = (counts.headings or ("",))[0], counts.values.max(initial=0)
-    own = with_defaults(pars, type="h", lwd=2, ylim=(0, top), xlab=heading, ylab="x")
+    own = with_defaults(pars, type=type, lwd=2, ylim=(0, top), xlab=heading, ylab="x")
     own["xaxt"] = "n"
     ax = plot_default(at, counts.values, **own)
     if pars.get("axes", True) and pars.get("xaxt") != "n":

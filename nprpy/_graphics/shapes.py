@@ -58,6 +58,8 @@ def abline(
     from matplotlib.lines import Line2D
 
     ax, style = current_panel(ax), style_of(pars, MARKS)
+    if pars.get("xpd"):
+        raise NotImplementedError("abline(): 'xpd' is not implemented; draw it with segments()")
     lines: list[tuple[Data, Data, Data]] = []
     source = next((value for value in (reg, coef, a) if value is not None), None)
     if source is not None or b is not None:

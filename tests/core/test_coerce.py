@@ -56,6 +56,10 @@ def test_a_gap_in_text_is_none(text):
     assert to_column(text, "x").tolist() == ["a", None]
 
 
+def test_one_string_is_a_column_of_text():
+    assert to_column("solid", "lty").item() == "solid"
+
+
 def test_a_polars_enum_keeps_its_levels():
     factor = to_column(pl.Series(["a"], dtype=pl.Enum(["z", "a"])), "x")
     assert factor.categories.tolist() == ["z", "a"]
