@@ -59,7 +59,13 @@ class LocfitPreplot(InvisibleOnceDrawn, Result):
         """Draw the predictions. The arguments are those of `plot` for the fit."""
         if self.fit.ndim > 1:
             raise ValueError("only one value of 'what' can be drawn")
-        width = self.critval.crit_val * self.se_fit
+        critical = np.ravel(self.critval.crit_val)
+        if self.se_fit.size and len(critical) > 1:
+            raise ValueError(
+                f"a band needs one critical value, but the fit's 'crit' has {len(critical)}; give "
+                "crit() a single 'cov'"
+            )
+        width = critical[0] * self.se_fit
         layers = [self.fit, self.fit - width, self.fit + width] if width.size else [self.fit]
         picture = drawing.Picture(
             self.xev.xev,

@@ -78,3 +78,11 @@ def test_vertices_are_numbered():
     fit = r.locfit("NOx ~ lp(E, C, scale=TRUE)", ENGINE)
     r.plot(r.lfeval(fit), txt=True)
     assert [label.get_text() for label in plt.gca().texts] == list(map(str, range(fit.nvc["nv"])))
+
+
+def test_several_critical_values_draw_the_curve_but_no_band():
+    fit = r.locfit("dist ~ speed", r.data("cars"))
+    fit = r.update(fit, crit=r.crit(fit, cov=[0.9, 0.95]))
+    assert r.plot(fit).fit.shape == (100,)
+    with pytest.raises(ValueError, match="one critical value"):
+        r.plot(fit, band="global")
