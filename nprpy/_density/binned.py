@@ -34,6 +34,7 @@ _CANONICAL = {
     "triweight": (9450 / 143) ** 0.2,
 }
 _KERNELS = tuple(_CANONICAL)
+_COARSE_GRID = "the grid is too coarse for so small a bandwidth: consider increasing 'gridsize'"
 _ROOT_TWO_PI = math.sqrt(math.tau)
 _ALL_EXTENDED, _RUN = 4096, 64
 
@@ -49,7 +50,7 @@ def sampled_kernel(step: float, h: float, reach: float, most: int, power: int | 
     """A normal or (1 − u²)^power kernel from lag 0 on, whose samples sum to 1/step."""
     lags = int(min(reach * h / step, most))
     if not lags:
-        warn("the grid is too coarse for so small a bandwidth: consider increasing 'gridsize'")
+        warn(_COARSE_GRID)
     u = np.arange(lags + 1) * step / h
     half: Floats = np.exp(-0.5 * u * u) if power is None else np.maximum(1 - u * u, 0) ** power
     half /= (2 * half.sum() - half[0]) * step
@@ -229,7 +230,7 @@ def _plug_in(
         if not functional > 0:
             raise ValueError("'x' is too tied or too sparse for a plug-in bandwidth")
     if step > (4 + target) * g:
-        warn("the grid is too coarse for so small a bandwidth: consider increasing 'gridsize'")
+        warn(_COARSE_GRID)
     return scale, n * float(functional)
 
 

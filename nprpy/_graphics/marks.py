@@ -8,7 +8,7 @@ import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.types import Array, Bools, Floats, Ints
-from nprpy._graphics.device import FONT_SCALE, keep, panel_state
+from nprpy._graphics.device import FONT_SCALE, LINE_SPACING, keep, panel_state
 from nprpy._graphics.parameters import Style
 from nprpy._graphics.symbols import SYMBOL_RADIUS, dashes, symbol_paints, symbol_path
 
@@ -261,7 +261,7 @@ def draw_text(
     across, up = (int(np.clip(round(2 * share), 0, 2)) for share in adj)
     # matplotlib aligns by ends and middles only; the rest of `adj` is a shift.
     if adj != (across / 2, up / 2):
-        height = font.get_size_in_points() * (0.75 + 1.2 * extra_lines)
+        height = font.get_size_in_points() * (0.75 + LINE_SPACING * extra_lines)
         shift = complex((across / 2 - adj[0]) * text_width(text, font), (up / 2 - adj[1]) * height)
         shift *= np.exp(1j * np.radians(angle))
         transform = shifted(ax, transform, shift.real, shift.imag)

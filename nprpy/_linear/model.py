@@ -108,8 +108,10 @@ class LinearFit(Result):
 
     def _coef(self, complete: bool = True) -> NamedArray:
         """The coefficients; those of aliased columns are NaN, or left out unless `complete`."""
+        if flag(complete, "complete"):
+            return self.coefficients.copy()
         picked: NamedArray = self.coefficients[self._solution.kept]
-        return self.coefficients.copy() if flag(complete, "complete") else picked
+        return picked
 
     def _fitted(self) -> Floats:
         return self._padded(self.fitted_values)
