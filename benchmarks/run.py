@@ -3,14 +3,17 @@
 Needs Rscript (or $RSCRIPT) with jsonlite and the packages that the workloads load. Each time is the
 median of warm calls. Memory is the peak that one call adds: the larger of what the language counts
 (gc() in R, tracemalloc in Python) and, on Linux, the rise in peak resident size. The first misses
-what C code allocates for itself, and the second misses pages that the process already held.
+what C code allocates for itself. The second would miss freed pages that the process still holds, so
+glibc is made to give those back; that slows R, which therefore runs again to be measured.
 """
 
 import argparse
 import contextlib
+import ctypes
 import io
 import json
 import os
+import platform
 import re
 import statistics
 import subprocess
@@ -69,14 +72,14 @@ class Timing:
             self.problem: bool(self.problem),
             "R": self.r >= SHORTEST_JUDGED and self.r < GOAL * self.ours,
             "peer": self.is_large and self.peer < GOAL * self.ours,
-            "memory": self.is_large and self.megabytes > self.r_megabytes + MEGABYTE_SLACK,
+            "memory": self.megabytes > self.r_megabytes + MEGABYTE_SLACK,
         }
         return ", ".join(goal for goal, is_missed in missed.items() if is_missed)
 
     def row(self):
         figures = (
             *(1e3 * self.r, 1e3 * self.ours, self.r / self.ours, self.peer / self.ours),
-            *((self.r_megabytes, self.megabytes) if self.is_large else (np.nan, np.nan)),
+            *(self.r_megabytes, self.megabytes),
         )
         cells = (
             "" if np.isnan(x) else f"{x:.0f}" if x >= 100 else f"{x:.3g}"
@@ -104,6 +107,8 @@ def resident_peak(reset=False):
 
 
 def peak_megabytes(code, scope):
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
     before = resident_peak(reset=True)
     eval(code, scope)
     resident = resident_peak() - before
@@ -116,14 +121,16 @@ def peak_megabytes(code, scope):
 
 
 def time_python(workload, r_result, with_peer):
-    timing = Timing(workload["name"], r_result["seconds"], r_megabytes=r_result["megabytes"])
+    timing = Timing(
+        workload["name"], r_result["seconds"], r_megabytes=r_result.get("megabytes", np.nan)
+    )
     scope = {}
     exec(PRELUDE + workload.get("py_setup", "") + "\nset_seed(2)", scope)
     code = compile(workload["py"], workload["name"], "eval")
     answer = np.asarray(eval(code, scope), dtype=float).ravel()[:ANSWER_SIZE]
     assert_matches(answer, np.array(r_result["answer"], dtype=float), workload.get("tol", 1e-6))
     timing.ours = median_seconds(code, scope)
-    if timing.is_large:
+    if "megabytes" in r_result:
         timing.megabytes = peak_megabytes(code, scope)
     if with_peer and "peer" in workload:
         exec(workload.get("peer_setup", ""), scope)
@@ -133,20 +140,28 @@ def time_python(workload, r_result, with_peer):
     return timing
 
 
-def time_family(workloads, with_peers):
+def measure_in_r(measure, workloads, scratch, **environment):
+    """R's result for each workload, by name."""
+    job = Path(scratch, "job.json")
+    limits = {"budget": BUDGET_SECONDS, "most_calls": MOST_CALLS, "answer_size": ANSWER_SIZE}
+    job.write_text(json.dumps({"measure": measure, "workloads": workloads, **limits}))
+    command = [os.environ.get("RSCRIPT", "Rscript"), HERE / "timer.R", job]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True, env=os.environ | environment)
+    return {w["name"]: json.loads(Path(w["folder"], "result.json").read_text()) for w in workloads}
+
+
+def time_family(workloads, with_peers, with_memory):
     """Both sides run in the same folder, so Python can read the files that R's setup wrote."""
     with tempfile.TemporaryDirectory() as scratch:
         for workload in workloads:
             workload["folder"] = tempfile.mkdtemp(dir=scratch)
             workload.setdefault("r_setup", "")
-        job = Path(scratch, "job.json")
-        limits = {"budget": BUDGET_SECONDS, "most_calls": MOST_CALLS, "answer_size": ANSWER_SIZE}
-        job.write_text(json.dumps({"workloads": workloads, **limits}))
-        command = [os.environ.get("RSCRIPT", "Rscript"), HERE / "timer.R", job]
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        large = [w for w in workloads if with_memory and "large/" in w["name"]]
+        memory = measure_in_r("memory", large, scratch, MALLOC_TRIM_THRESHOLD_="0") if large else {}
+        times = measure_in_r("time", workloads, scratch)
         for workload in workloads:
             with contextlib.chdir(workload["folder"]), contextlib.redirect_stdout(io.StringIO()):
-                r_result = json.loads(Path("result.json").read_text())
+                r_result = times[workload["name"]] | memory.get(workload["name"], {})
                 try:
                     if "error" in r_result:
                         raise RuntimeError(f"in R: {r_result['error']}")
@@ -160,6 +175,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-k", default="", help="only workloads whose FAMILY/SIZE/NAME matches")
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--no-memory", action="store_true")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
 
@@ -168,7 +184,7 @@ def main():
         workloads = tomllib.loads(file.read_text(encoding="utf-8"))["workload"]
         named = [w | {"name": f"{file.stem}/{w['name']}"} for w in workloads]
         if chosen := [w for w in named if re.search(options.k, w["name"])]:
-            timings += time_family(chosen, not options.no_peers)
+            timings += time_family(chosen, not options.no_peers, not options.no_memory)
 
     print("| workload | R, ms | nprpy, ms | × R | × peer | R, MB | nprpy, MB | missed |")
     print("|---|--:|--:|--:|--:|--:|--:|---|")
