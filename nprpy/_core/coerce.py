@@ -189,6 +189,13 @@ def _from_objects(array: Array, name: str) -> Array:
         return array.astype(bool)
     if kind not in _NUMERIC and any(isinstance(cell, str) for cell in present):
         return np.where(missing, np.array(None), array.astype(str).astype(object))
+    if kind == "date" and array.ndim == 1:  # pandas counts a datetime as a date
+        stamps = sum(isinstance(cell, datetime.datetime) for cell in present)
+        if 0 < stamps < len(present):
+            raise TypeError(
+                f"{name!r} mixes dates, which count days, with timestamps, which count seconds; "
+                "convert it with pandas.to_datetime"
+            )
     result = np.full(array.shape, np.nan)
     result[~missing] = present if kind in _NUMERIC else [_number(cell, name) for cell in present]
     return result

@@ -59,3 +59,10 @@ def require_same_times(unit: int, value: Data, name: str) -> None:
             f"{name!r} holds {_KINDS[given]}, but the data were {_KINDS[unit]}; convert both with "
             "pandas.to_datetime"
         )
+
+
+def require_times_like(data: Data, **places: Data) -> None:
+    """`require_same_times` for the arguments that are places among `data`, such as a grid's ends."""
+    for name, value in places.items():
+        if value is not None:
+            require_same_times(units_per_day(data), value, name)

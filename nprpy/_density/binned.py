@@ -22,6 +22,7 @@ from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
+from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
 
 #: The factor that puts each kernel's bandwidth on a common scale. After the normal, kernel number
@@ -110,6 +111,7 @@ def bkde(
     reach, power = (4, None) if kernel == "normal" else (1, _KERNELS.index(kernel) - 1)
     low, high = sample.low - reach * h, sample.high + reach * h
     if range_x is not None:
+        require_times_like(x, range_x=range_x)
         low, high = interval(range_x, "range_x")
     size = grid_size(gridsize)
     counts = bin_linearly(sample.x, None, low, high, size, beyond_grid(truncate))
@@ -205,6 +207,7 @@ def _plug_in(
     scalest = checks.option(scalest, "scalest", ("minim", "stdev", "iqr"))
     levels = checks.integer(level, "level", at_least=0, at_most=5)
     sample, size, outside = varying_sample(x), grid_size(gridsize), beyond_grid(truncate)
+    require_times_like(x, range_x=range_x)
     low, high = (sample.low, sample.high) if range_x is None else interval(range_x, "range_x")
     n, sd = sample.n, math.inf if scalest == "iqr" else sample.sd()
     scale = sd if scalest == "stdev" else min(sd, sample.quantile_gap() / 1.349)

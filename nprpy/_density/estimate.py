@@ -23,6 +23,7 @@ from nprpy._core.calls import Code, call_text
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
+from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
 from nprpy._graphics import Par, abline, plot_default, with_defaults
 from nprpy._graphics.coordinates import name_of
@@ -205,6 +206,7 @@ def density(
     points = grid_size(n, "n", at_least=1, copies=32)
     if not sample.n and (from_ is None or to is None):
         raise ValueError("'x' has no finite values, so 'from_' and 'to' must be given")
+    require_times_like(x, from_=from_, to=to)
     margin = checks.number(cut, "cut") * h
     first = sample.low - margin if from_ is None else checks.number(from_, "from_")
     last = sample.high + margin if to is None else checks.number(to, "to")

@@ -15,6 +15,7 @@ from nprpy._core.messages import warn
 from nprpy._core.numbers import signif
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
+from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics import (
     Par,
@@ -161,6 +162,7 @@ def hist(
         sample = scan(sample.x[np.isfinite(sample.x)])
     if breaks is not None and nclass is not None:
         warn("'nclass' not used when 'breaks' is specified")
+    require_times_like(x, breaks=breaks)
     edges, given = _breaks(nclass if breaks is None else breaks, sample)
     closed = checks.flag(include_lowest, "include_lowest")
     if not closed and not given:

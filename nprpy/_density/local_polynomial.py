@@ -18,6 +18,7 @@ from nprpy._binning.sample import finite_sample
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
+from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._density.binned import BinnedCurve
 
@@ -96,6 +97,7 @@ def locpoly(
     margin = 0.05 * sample.span() if y is None else 0.0
     low, high = sample.low - margin, sample.high + margin
     if range_x is not None:
+        require_times_like(x, range_x=range_x)
         low, high = interval(range_x, "range_x")
     elif low == high:
         raise ValueError("'x' is constant, so there is no range to fit over")

@@ -16,6 +16,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.sums.bandwidth import bandwidth_matrix, whiten
 from nprpy._core.sums.points import new_points
 from nprpy._core.threads import map_blocks
+from nprpy._core.times import require_same_times, require_times_like, units_per_day
 from nprpy._core.types import Array, Data, Floats
 from nprpy._graphics import Par, contour, image, lines, persp, plot_default, with_defaults
 from nprpy._graphics.coordinates import name_of
@@ -89,6 +90,9 @@ class Kde(Result):
             raise ValueError("this needs an estimate on a grid: call kde without 'eval_points'")
         return list(self.eval_points) if self.x.ndim > 1 else [self.eval_points]
 
+    def _points(self, x: Data) -> Floats:
+        return new_points(x, len(self.names), tuple(self.names))
+
     @r_call("ks::predict.kde", lacks=("zero_flag",), refuses={"newdata": "write x="})
     def _predict(self, x: Data) -> Floats:
         """The grid's values, interpolated linearly along each axis; 0 outside the grid.
@@ -99,7 +103,7 @@ class Kde(Result):
             The points, one to a row.
         """
         axes = self._axes()
-        points, values = new_points(x, len(axes), tuple(self.names)), self.estimate.flatten()
+        points, values = self._points(x), self.estimate.flatten()
         sizes, ends = np.array(self.estimate.shape), np.array([axis[[0, -1]] for axis in axes])
         out, corners = np.empty(len(points)), 2 ** len(axes)
         map_blocks(
@@ -157,6 +161,16 @@ class Kde(Result):
         own = with_defaults(pars, labels=percents, labcex=1)
         levels = quantiles(self._predict(x=self.x), shares)
         return contour(axes[0], axes[1], self.estimate, levels=levels, add=add, ax=ax, **own)
+
+
+class KdeOfTimes(Kde):
+    """A `Kde` of dates or of timestamps, which must not be read at the other kind."""
+
+    _time_unit: int
+
+    def _points(self, x: Data) -> Floats:
+        require_same_times(self._time_unit, x, "x")
+        return super()._points(x)
 
 
 @r_call(
@@ -245,6 +259,7 @@ def kde(
     weights *= n / weights.sum()
     names = column_names(x) or [f"x[, {j + 1}]" if d > 1 else name_of(x, "x") for j in range(d)]
 
+    require_times_like(x, xmin=xmin, xmax=xmax, eval_points=eval_points)
     where: Any
     if eval_points is None:
         radii = checks.number(supp, "supp", above=0) * _root_diagonal(covariance)
@@ -256,7 +271,7 @@ def kde(
         where = where.T.copy() if d == 1 else where.copy()
     for root in np.linalg.cholesky(covariance).diagonal():
         sums /= root * math.sqrt(math.tau)
-    return Kde(
+    fit = Kde(
         x=points[:, 0] if d == 1 else points,
         eval_points=where[0] if d == 1 else where,
         estimate=sums / n,
@@ -267,6 +282,7 @@ def kde(
         w=weights,
         type="kde",
     )
+    return KdeOfTimes(**fit._state(), _time_unit=unit) if (unit := units_per_day(x)) else fit
 
 
 def _root_diagonal(covariance: Floats) -> Floats:

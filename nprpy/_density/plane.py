@@ -13,6 +13,7 @@ from nprpy._binning.scan_kernels import add_to_plane
 from nprpy._core import checks, limits
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
+from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
 from nprpy._density.binned import sampled_kernel
 from nprpy._graphics import Par, contour
@@ -97,8 +98,11 @@ def kde2d(x: Data, y: Data, h: Data = None, n: Data = 25, lims: Data = None) -> 
     limits.require_memory(3 * rows * columns + _CHUNK * (rows + columns), "the grid", "lower 'n'")
     limits.require_time(count * rows * columns / 5, "the estimate", "lower 'n', or use bkde2D")
     ends = [end for sample in samples for end in (sample.low, sample.high)]
-    if lims is not None and len(ends := checks.numeric_vector(lims, "lims").tolist()) != 4:
-        raise ValueError(f"'lims' must be four numbers, but has {len(ends)}")
+    if lims is not None:
+        if len(ends := checks.numeric_vector(lims, "lims").tolist()) != 4:
+            raise ValueError(f"'lims' must be four numbers, but has {len(ends)}")
+        require_times_like(x, lims=list(lims)[:2])
+        require_times_like(y, lims=list(lims)[2:])
     grids = even_grid(ends[0], ends[1], rows), even_grid(ends[2], ends[3], columns)
 
     def add(start: int, stop: int, total: Floats) -> None:
@@ -157,10 +161,12 @@ def bkde2D(
     if range_x is None:
         ranges = zip(points.T, sds, strict=True)
         ends = [(float(v.min()) - 1.5 * sd, float(v.max()) + 1.5 * sd) for v, sd in ranges]
-    elif len(range_x := checks.numeric_matrix(range_x, "range_x")) != 2:
+    elif len(pairs := checks.numeric_matrix(range_x, "range_x")) != 2:
         raise ValueError("'range_x' must be a list of two pairs")
     else:
-        ends = [interval(pair, "range_x") for pair in range_x]
+        for pair in range_x:
+            require_times_like(x, range_x=pair)
+        ends = [interval(pair, "range_x") for pair in pairs]
     steps = np.array([grid_step(*pair, size) for pair, size in zip(ends, sizes, strict=True)])
     corner = np.array([ends[0][0], ends[1][0]])
 

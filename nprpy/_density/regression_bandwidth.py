@@ -11,6 +11,7 @@ from nprpy._core import checks, limits
 from nprpy._core.signature import r_call
 from nprpy._core.sorting import sort_with_order, take
 from nprpy._core.threads import map_tasks
+from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
 from nprpy._core.units import binary_unit
 from nprpy._density.local_polynomial import (
@@ -91,6 +92,7 @@ def dpill(
     n = len(xs)
     if np.count_nonzero(xs[1:] != xs[:-1]) < 4:
         raise ValueError("'x' needs at least 5 distinct values after trimming")
+    require_times_like(x, range_x=range_x)
     low, high = (float(xs[0]), float(xs[-1])) if range_x is None else interval(range_x, "range_x")
     # The answer does not depend on the origin or the unit of y, and x's unit is a power of two.
     unit = binary_unit(high - low)

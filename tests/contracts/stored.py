@@ -44,6 +44,7 @@ def further_results():
         r.optimize(np.sin, [0, 3], maximum=True),
         r.uniroot(np.sin, [1, 4]),
         r.dist(X[:5]),
+        r.kde(np.datetime64("2024-01-01") + x.astype(int), h=2, gridsize=9),
         r.asymptotic_risk("kernel_density", r.dbart, 100),
         r.DJ_EX(16),
         r.example_1(),

@@ -14,7 +14,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.sums.bandwidth import bandwidth_matrix, candidates, extent
 from nprpy._core.sums.points import new_points, variable_names
 from nprpy._core.sums.shapes import SHAPES, shape_named
-from nprpy._core.times import require_same_times, units_per_day
+from nprpy._core.times import require_same_times, require_times_like, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._density.exact.choice import choose_bandwidth
 from nprpy._density.exact.sums import Lumps, density_sums
@@ -193,6 +193,7 @@ def kernel_density(
         raise ValueError(f"'order' must be 2 or 4, but is {order}")
     if order == 4 and shape.profile is not None:
         raise ValueError(f"'order' 4 needs the gaussian 'kernel', not {shape.name!r}")
+    require_times_like(x, lower=lower, upper=upper)
     lower, upper = _support(values, lower, upper)
     matrix = None if H is None else bandwidth_matrix(H, h, d)
     if matrix is not None and d == 1:
