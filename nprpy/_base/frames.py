@@ -1,7 +1,7 @@
 """Making data frames."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,27 +13,11 @@ from nprpy._base.values import flat, labels_of, recycled, row_labels, widened
 from nprpy._core import checks
 from nprpy._core.attributes import with_attributes
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
+from nprpy._core.frames import build_frame
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Column, Data
-
-# Beyond this many columns in separate arrays, pandas warns of a fragmented frame.
-_MOST_SEPARATE = 50
-
-
-def build_frame(names: Sequence[str], columns: Sequence[Any], index: Data = None) -> pd.DataFrame:
-    """A frame that may take over the equally long columns. Text keeps object dtype."""
-    distinct = len(set(names)) == len(names)
-    keys = names if distinct else range(len(names))
-    held = [pd.Series(x, dtype=object, copy=False) if x.dtype == object else x for x in columns]
-    frame = pd.DataFrame(dict(zip(keys, held, strict=True)), copy=len(held) > _MOST_SEPARATE)
-    if not distinct:
-        frame.columns = pd.Index(names)
-    if index is not None:
-        frame = frame if columns else pd.DataFrame(index=range(len(index)))
-        frame.index = pd.Index(index)
-    return frame
 
 
 def _own_column(value: Data, name: str) -> Any:

@@ -1,0 +1,44 @@
+"""A frame that is built from its columns is the one that pandas' constructor gives."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nprpy._core.frames import build_frame
+
+
+def columns():
+    return {
+        "double": np.array([0.5, np.nan]),
+        "strided": np.arange(4)[::2],
+        "flag": np.array([True, False]),
+        "text": np.array(["a", None], dtype=object),
+        "factor": pd.Categorical(["u", "v"]),
+        "time": pd.array(pd.to_datetime(["2020-01-01", None])),
+        "zoned": pd.array(pd.to_datetime(["2020-01-01", "2021-01-01"], utc=True)),
+    }
+
+
+@pytest.mark.parametrize("index", [None, ("p", "q"), pd.Index([7, 3])])
+def test_each_kind_of_column_keeps_its_type(index):
+    rows = None if index is None else pd.Index(index)
+    expected = pd.DataFrame({k: pd.Series(x, rows, x.dtype) for k, x in columns().items()})
+    frame = build_frame(list(columns()), list(columns().values()), index)
+    pd.testing.assert_frame_equal(frame, expected)
+    for each in (frame, expected):
+        each.iloc[0, 0] = 9
+    pd.testing.assert_frame_equal(frame.dropna(), expected.dropna())
+
+
+def test_names_may_repeat_and_there_may_be_none():
+    assert build_frame(["a", "a"], [np.zeros(1), np.ones(1)]).to_numpy().tolist() == [[0, 1]]
+    assert build_frame([], []).shape == (0, 0)
+    assert build_frame([], [], ["p", "q"]).shape == (2, 0)
+
+
+def test_a_wide_frame_takes_another_column_without_a_warning():
+    frame = build_frame([f"V{j}" for j in range(200)], list(np.eye(200)))
+    with warnings.catch_warnings(action="error"):
+        frame["more"] = 1
