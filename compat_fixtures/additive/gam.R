@@ -62,7 +62,12 @@ counts = gam(count ~ s(a) + s(b, 2), family=poisson, data=data)
 plain = gam(y ~ a + g, data=data)
 probit = gam(hit ~ s(a, 3), family=binomial(link="probit"), data=data)
 ranked = gam(y ~ s(ordered(tied)), data=data)
-list(data=data, new=new, cases=cases,
+surfaces = sapply(c("y ~ lo(a, b, w) + c", "y ~ lo(a, b, c, w, span = 1.5)",
+                    "y ~ lo(a, b, w, span = 0.9) + s(c)"), simplify=FALSE, function(formula) {
+  fit = gam(as.formula(formula), data=data)
+  unname(c(fitted(fit), predict(fit, new)))
+})
+list(data=data, new=new, cases=cases, surfaces=surfaces,
      fit_text=printed(large), summary_text=printed(summary(large)),
      counts_text=printed(summary(counts)), plain_text=printed(summary(plain)),
      chisq_text=printed(anova(small, large)), f_text=printed(anova(small, large, test="F")),

@@ -75,6 +75,8 @@ class LoessSmoothing(Smoothing):
         except ValueError as error:
             raise ValueError(f"in {label}, {error}") from None
         self.surface = cast(InterpolatedLoess, surface)
+        if d > 2:  # the surface jumps at a cut, and R's gam takes the upper side, unlike its loess
+            np.nextafter(self.surface.tree.cuts, -np.inf, out=self.surface.tree.cuts)
         groups = np.empty(m, np.int64)
         groups[self.coordinates.order] = np.arange(m)
         super().__init__(label, groups if merged is None else merged.of_row, m)

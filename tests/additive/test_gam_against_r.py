@@ -44,6 +44,12 @@ def test_formulas_and_options(r, d, number):
     assert_matches(list(names(coef(fit))), case["names"])
 
 
+def test_loess_terms_of_three_and_four_variables(r, d):
+    for formula, expected in dict(r["surfaces"]).items():
+        fit = gam(formula, data=d)
+        assert_matches(np.append(fitted(fit), predict(fit, dict(r["new"]))), expected, tol=TOL)
+
+
 def printed(result):
     """Without the number of rounds, which R misreports."""
     return [line for line in str(result).splitlines() if "Scoring Iterations" not in line]

@@ -76,11 +76,19 @@ def test_scale_and_row_order_do_not_matter(seed, unit, y_unit):
     assert_allclose(fitted(gam("y ~ s(a) + s(b, 2)", data=moved)) / y_unit, expected, atol=2e-4)
 
 
-@pytest.mark.parametrize("names", [("a", "b", "w"), ("a", "count")])
-def test_a_loess_term_of_several_variables_is_loess(names):
-    curve = loess(f"y ~ {' + '.join(names)}", D, span=0.5, degree=1, normalize=False).fitted
-    expected = residuals(glm(f"curve ~ {' + '.join(names)}", data=D.assign(curve=curve)))
-    assert_allclose(gam(f"y ~ lo({', '.join(names)})", data=D).smooth[:, 0], expected, atol=1e-10)
+def test_a_loess_term_with_ties_is_loess_in_any_order():
+    curve = loess("y ~ a + count", D, span=0.5, degree=1, normalize=False).fitted
+    expected = residuals(glm("curve ~ a + count", data=D.assign(curve=curve)))
+    for step in (1, -1):
+        smooth = gam("y ~ lo(a, count)", data=D[::step]).smooth[:, 0]
+        assert_allclose(smooth, expected[::step], atol=1e-10)
+
+
+def test_the_df_of_a_loess_term_is_its_trace():
+    d = D[:40]
+    units = (gam("y ~ lo(a, b, w)", data=d.assign(y=unit)) for unit in np.eye(len(d)))
+    trace = sum(fit.smooth[i, 0] for i, fit in enumerate(units))
+    assert_allclose(gam("y ~ lo(a, b, w)", data=d).nl_df[0], trace)
 
 
 def test_terms_add_up_to_the_predictor():
