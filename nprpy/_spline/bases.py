@@ -10,6 +10,7 @@ from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
+from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._spline.bspline_kernels import combine_rows, spread_rows, truncated_powers
 from nprpy._spline.design import BSplines, bsplines
@@ -35,11 +36,11 @@ class SplineBasis(NamedArray):
         """
         if newx is None:
             return self
-        return (
-            bs(newx, **self._term.replay)
-            if self._term.kind == "bs"
-            else ns(newx, **self._term.replay)
-        )
+        term = self._term
+        require_same_times(term.settings.get("time_unit", 0), newx, "newx")
+        basis = bs(newx, **term.replay) if term.kind == "bs" else ns(newx, **term.replay)
+        basis._term = term
+        return basis
 
     def __repr__(self) -> str:
         return basis_text(self, (self._term.kind, "basis", "matrix"))
@@ -94,6 +95,7 @@ def bs(
     [3,] 1.0 0
     [4,] 0.0 1
     """
+    time_unit = _time_unit(x, knots=knots, Boundary_knots=Boundary_knots)
     x = checks.numeric_vector(x, "x", allow="nan")
     degree = checks.integer(degree, "degree", at_least=1, truncate=True)
     intercept = checks.flag(intercept, "intercept")
@@ -111,7 +113,7 @@ def bs(
         spread_rows(*basis.at(x[start:stop]), int(not intercept), values[start:stop])
 
     map_blocks(fill, len(x), cost_each=(degree + 1) ** 2 + values.shape[1])
-    return _remembering("bs", values, x, basis, inner, intercept)
+    return _remembering("bs", values, x, basis, inner, intercept, time_unit)
 
 
 @r_call("splines::ns")
@@ -153,6 +155,7 @@ def ns(
     >>> attr(ns(range(10), df=3), "knots")
     array([3., 6.])
     """
+    time_unit = _time_unit(x, knots=knots, Boundary_knots=Boundary_knots)
     x = checks.numeric_vector(x, "x", allow="nan")
     intercept = checks.flag(intercept, "intercept")
     if Boundary_knots is None and np.count_nonzero(x == x) == 1:
@@ -170,7 +173,7 @@ def ns(
         combine_rows(*evaluate(x[start:stop]), natural, values[start:stop])
 
     map_blocks(fill, len(x), cost_each=20 + 2 * values.shape[1])
-    return _remembering("ns", values, x, basis, inner, intercept)
+    return _remembering("ns", values, x, basis, inner, intercept, time_unit)
 
 
 @r_call()
@@ -205,6 +208,7 @@ def truncated_power_basis(x: Data, knots: Data, degree: int = 3) -> Floats:
     array([[1., 1., 1., 0.],
            [1., 3., 9., 1.]])
     """
+    _time_unit(x, knots=knots)
     x = checks.numeric_vector(x, "x", allow="nan")
     knots = checks.numeric_vector(knots, "knots")
     degree = checks.integer(degree, "degree", at_least=0)
@@ -215,6 +219,14 @@ def truncated_power_basis(x: Data, knots: Data, degree: int = 3) -> Floats:
         cost_each=2 * values.shape[1],
     )
     return values
+
+
+def _time_unit(x: Data, **knots: Data) -> int:
+    """`units_per_day` of `x`, with which any knots that are times must agree."""
+    if unit := units_per_day(x):
+        for name, given in knots.items():
+            require_same_times(unit, given, name)
+    return unit
 
 
 def _boundary(x: Floats, given: Data) -> tuple[float, float]:
@@ -287,7 +299,13 @@ def _matrix(rows: int, columns: int) -> Floats:
 
 
 def _remembering(
-    kind: str, values: Floats, x: Floats, basis: BSplines, inner: Floats, intercept: bool
+    kind: str,
+    values: Floats,
+    x: Floats,
+    basis: BSplines,
+    inner: Floats,
+    intercept: bool,
+    time_unit: int,
 ) -> SplineBasis:
     if np.count_nonzero(missing := np.isnan(x)):
         values[missing] = np.nan
@@ -302,5 +320,5 @@ def _remembering(
     if kind == "bs":
         replay["degree"] = basis.degree
     matrix = SplineBasis(values, None, map(str, range(1, values.shape[1] + 1)))
-    term = Term(kind=kind, settings={}, replay=replay, data_arguments=1)
+    term = Term(kind=kind, settings={"time_unit": time_unit}, replay=replay, data_arguments=1)
     return with_attributes(matrix, attributes, term)

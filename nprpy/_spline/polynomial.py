@@ -13,6 +13,7 @@ from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
+from nprpy._core.times import common_unit, require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._spline.report import basis_text
 
@@ -40,6 +41,7 @@ class PolyBasis(NamedArray):
         """
         if newdata is None:
             return self
+        require_same_times(self._term.settings.get("time_unit", 0), newdata, "newdata")
         basis = poly(newdata, **self._term.replay, simple=True)
         if basis.shape[1] != self.shape[1]:
             raise ValueError("'newdata' must have one column for each variable of the basis")
@@ -128,7 +130,8 @@ def poly(
     kept = {} if raw else {"coefs": recurrences[0] if count == 1 else recurrences}
     attributes = {**kept, "degree": np.array([sum(powers) for powers in exponents])}
     replay = {**kept, "degree": degree, "raw": raw}
-    term = Term(kind="poly", settings={}, replay=replay, data_arguments=1 + len(more))
+    settings = {"time_unit": common_unit(map(units_per_day, (x, *more)))}
+    term = Term(kind="poly", settings=settings, replay=replay, data_arguments=1 + len(more))
     return with_attributes(PolyBasis(columns.T, None, names), attributes, term)
 
 

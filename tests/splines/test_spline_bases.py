@@ -176,3 +176,30 @@ def test_constant_x_has_no_basis():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+DATES = np.datetime64("2020-01-01") + np.arange(0, 90, 3)
+STAMPS = DATES.astype("datetime64[s]")
+
+
+@pytest.mark.parametrize("make", [bs, ns, poly])
+@pytest.mark.parametrize(("own", "other"), [(DATES, STAMPS), (STAMPS, DATES)])
+def test_a_basis_of_times_is_not_read_in_another_unit(make, own, other):
+    basis = pickle.loads(pickle.dumps(make(own, 3)))
+    for same in (own[:5], own[:5].astype(float)):
+        assert_matches(predict(basis, same).values, basis.values[:5])
+    with pytest.raises(TypeError, match=r"'new(x|data)' holds (dates|timestamps)"):
+        predict(basis, other)
+
+
+@pytest.mark.parametrize("make", [bs, ns, poly])
+def test_a_basis_stored_without_its_time_unit_still_predicts(make):
+    basis = make(DATES, 3)
+    basis._term.settings.clear()
+    assert_matches(predict(pickle.loads(pickle.dumps(basis)), DATES).values, basis.values)
+
+
+@pytest.mark.parametrize("make", [bs, ns, truncated_power_basis])
+def test_knots_are_in_the_time_unit_of_x(make):
+    with pytest.raises(TypeError, match="'knots' holds timestamps"):
+        make(DATES, knots=STAMPS[10:12])

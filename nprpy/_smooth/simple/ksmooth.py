@@ -63,7 +63,9 @@ def ksmooth(
     >>> ksmooth([1, 2, 3, 4], [1, 4, 9, 16], bandwidth=2, x_points=[1, 3.5]).y
     array([ 2.5, 12.5])
     """
-    require_same_times(units_per_day(x), x_points, "x_points")
+    time_unit = units_per_day(x)
+    require_same_times(time_unit, x_points, "x_points")
+    require_same_times(time_unit, range_x, "range_x")
     x, y = checks.numeric_vector(x, "x"), checks.numeric_vector(y, "y", allow="any")
     if checks.same_length(x=x, y=y) == 0:
         raise ValueError("'x' has no observations")
