@@ -1,7 +1,6 @@
 """The `@kernel` decorator: compile with numba at the first call, and cache on disk."""
 
 import functools
-import gc
 import hashlib
 import inspect
 import pickle
@@ -61,6 +60,8 @@ class Kernel:
     def _build(self) -> Any:
         if self._compiled is not None:
             return self._compiled
+        from nprpy._core.compiler import KernelCompiler, unhindered
+
         numba = _load_numba()
         original = self.function
         callees = {k: v._build() for k, v in self._globals_used().items() if isinstance(v, Kernel)}
@@ -69,32 +70,13 @@ class Kernel:
         # The name is the cache key, so a changed callee or a bounds-checked run gets its own entry.
         checked = "_checked" if numba.config.BOUNDSCHECK else ""
         function.__qualname__ = f"{original.__name__}_{self._fingerprint}{checked}"
-        options = _DEFAULTS | self.options
+        options = _DEFAULTS | self.options | {"pipeline_class": KernelCompiler}
         try:
             self._compiled = numba.njit(cache=True, **options)(function)
         except RuntimeError:  # no cache folder is writable
             self._compiled = numba.njit(**options)(function)
-        self._compiled.compile = functools.partial(_unhindered, self._compiled.compile)
+        self._compiled.compile = functools.partial(unhindered, self._compiled.compile)
         return self._compiled
-
-
-def _unhindered(function: Callable[..., Any], *args: Any) -> Any:
-    """Call the compiler from a frame so large that CPython starts a big chunk of stack for it.
-
-    CPython maps and unmaps a small chunk whenever a call crosses the end of the last one. Numba's
-    deep recursion can do that in its inner loops, and then compiles several times as slowly. The
-    garbage collector rests too, or it would go through numba's many objects again and again.
-    """
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return function(*args)
-    finally:
-        if was_collecting:
-            gc.enable()
-
-
-_unhindered.__code__ = _unhindered.__code__.replace(co_stacksize=2**15)
 
 
 @overload

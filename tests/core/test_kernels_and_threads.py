@@ -3,8 +3,10 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 
+from nprpy._core.kernel import kernel
 from nprpy._core.threads import map_blocks, map_tasks, thread_count
 
 
@@ -18,6 +20,20 @@ def test_a_changed_callee_is_compiled_again(tmp_path):
     for value in (1, 2):
         (tmp_path / "callee.py").write_text(header + f"@kernel\ndef inner():\n    return {value}\n")
         assert int(subprocess.check_output(command, env=environment)) == value
+
+
+@kernel
+def _halve_and_shift(values, shift):
+    for i in range(len(values)):
+        values[i] = values[i] // 2 + shift
+    return values[0] + shift
+
+
+def test_an_operator_follows_the_types_of_each_compilation():
+    whole, real = np.array([2**53 + 3]), np.array([5.0])
+    assert _halve_and_shift(whole, 2**52) == 2**53 + 2**52 + 1
+    assert _halve_and_shift(real, 0.25) == 2.5
+    assert (whole[0], real[0]) == (2**53 + 1, 2.25)
 
 
 def test_blocks_cover_the_items_whatever_the_thread_count(monkeypatch):
