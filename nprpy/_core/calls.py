@@ -1,6 +1,5 @@
 """The text of a model's call, as R prints it."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -22,8 +21,10 @@ def call_text(function: str, arguments: Mapping[str, object], cutoff: int = _LIN
     or else the argument's.
     """
     parts = [f"{k} = {_value_text(v, k)}" for k, v in arguments.items() if v is not None]
-    lines = [""]
-    for piece in re.split(r"(?<=, )|(?<= \+ )", f"{function}({', '.join(parts)})"):
+    text, lines = f"{function}({', '.join(parts)})", [""]
+    if len(text) <= cutoff:
+        return text
+    for piece in text.replace(", ", ", \0").replace(" + ", " + \0").split("\0"):
         if len(lines[-1]) > cutoff:
             lines.append("")
         lines[-1] += piece

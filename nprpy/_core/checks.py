@@ -17,6 +17,10 @@ from nprpy._core.types import Array, Data, Floats, Ints
 #: Which non-finite values an array may hold.
 Allow = Literal["none", "nan", "inf", "any"]
 
+_CHECKED_AT_ONCE = 2**16
+_NUMBERS = (float, int)
+_FLAGS = (int, float, np.bool_, np.number)
+
 
 def numeric_vector(value: Data, name: str, *, allow: Allow = "none", copy: bool = False) -> Floats:
     """A vector of numbers. One number, or a matrix with one column or row, counts as a vector."""
@@ -45,7 +49,10 @@ def for_kernel(array: Array, *, copy: bool = False) -> Array:
 
 def all_finite(array: Floats) -> bool:
     """Whether no value is NaN or infinite."""
-    return bool(np.count_nonzero(np.isfinite(array)) == array.size)  # faster than all() when short
+    if array.size <= _CHECKED_AT_ONCE:
+        return 0 not in np.isfinite(array).tobytes("A")  # all() takes thrice as long when short
+    longest = array.shape.index(max(array.shape))
+    return all(map(all_finite, np.array_split(array, array.size // _CHECKED_AT_ONCE + 1, longest)))
 
 
 def require_finite(array: Floats, name: str, allow: Allow = "none") -> Floats:
@@ -61,9 +68,10 @@ def require_finite(array: Floats, name: str, allow: Allow = "none") -> Floats:
 
 def same_length(**arguments: Sized) -> int:
     """The common number of rows of the arguments."""
-    (first, n), *others = [(name, len(value)) for name, value in arguments.items()]
-    for name, length in others:
-        if length != n:
+    first = next(iter(arguments))
+    n = len(arguments[first])
+    for name, value in arguments.items():
+        if (length := len(value)) != n:
             raise ValueError(f"{first!r} and {name!r} have unequal lengths: {n} and {length}")
     return n
 
@@ -91,7 +99,7 @@ def number(
     allow_inf: bool = False,
 ) -> float:
     """One number within the given bounds."""
-    if isinstance(value, int | float):
+    if isinstance(value, _NUMBERS):
         result = float(value)
     else:
         array = to_floats(value, name)
@@ -122,15 +130,17 @@ def integer(
     truncate: bool = False,
 ) -> int:
     """One whole number. With `truncate` a fraction is cut off, where R does that."""
-    result = number(value, name)
-    if not truncate and not result.is_integer():
-        raise ValueError(f"{name!r} must be a whole number, but is {result:g}")
-    return int(number(int(result), name, at_least=at_least, at_most=at_most))
+    if type(value) is not int:
+        result = number(value, name)
+        if not truncate and not result.is_integer():
+            raise ValueError(f"{name!r} must be a whole number, but is {result:g}")
+        value = int(result)
+    return int(number(value, name, at_least=at_least, at_most=at_most))
 
 
 def flag(value: object, name: str) -> bool:
     """True or False; 1 and 0 count, as in R."""
-    if isinstance(value, int | float | np.bool_ | np.number) and value in (0, 1):
+    if isinstance(value, _FLAGS) and value in (0, 1):
         return bool(value)
     raise TypeError(f"{name!r} must be True or False, but is {value!r}")
 

@@ -14,12 +14,18 @@ from nprpy._core.named import NamedArray
 from nprpy._core.types import Array, Column, Data, Floats
 
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
+_DOUBLE = np.dtype(np.float64)
+#: The usual types that NumPy reads as they are, which skip the tests for all the others.
+_PLAIN = frozenset({np.ndarray, list, tuple, range, int, float, np.float64, np.int64})
+_INDEXED = (pd.Series, pd.Index)
 _INDEX_ITEMS: dict[int, tuple[Any, ...]] = {}
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
 def is_frame(value: object) -> bool:
     """Whether `value` is a data frame of pandas or polars."""
+    if type(value) in _PLAIN:
+        return False
     return isinstance(value, pd.DataFrame) or hasattr(type(value), "get_columns")
 
 
@@ -69,9 +75,9 @@ def to_column(value: Data, name: str) -> Column:
     Dates become days and other times seconds. Numbers and booleans with gaps become floats with
     NaN, and a gap in text is None. The result may share memory with `value`.
     """
-    if type(value) is np.ndarray and value.dtype.kind in "fiub":
-        return value
-    if isinstance(value, pd.Series | pd.Index):
+    if type(value) in _PLAIN:
+        return _from_array_like(value, name)
+    if isinstance(value, _INDEXED):
         value = value.values if isinstance(value.dtype, np.dtype) else value.array
         if type(value) is np.ndarray:
             return _from_ndarray(value, name)
@@ -85,29 +91,24 @@ def to_column(value: Data, name: str) -> Column:
         return _unmask(value, name)
     if type(value).__module__.startswith("polars") and hasattr(value.dtype, "categories"):
         return _from_polars_factor(value, name)
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        raise ValueError(f"the rows of {name!r} have unequal lengths") from None
-    if array.dtype.kind == "U" and not isinstance(value, np.ndarray):
-        array = np.asarray(value, dtype=object)  # NumPy would spell a NaN among text as "nan"
-    return _from_ndarray(array, name)
+    return _from_array_like(value, name)
 
 
 def to_floats(value: Data, name: str) -> Floats:
     """`value` as float64 of any shape, a frame as a matrix. Text and factors raise."""
-    if type(value) is np.ndarray and value.dtype == np.float64:
+    if type(value) is np.ndarray and value.dtype == _DOUBLE:
         return value
-    if value is None:
-        raise TypeError(f"{name!r} must be numeric, not None")
-    if is_frame(value) or isinstance(value, Mapping):
-        return _frame_to_floats(value, name)
+    if type(value) not in _PLAIN and type(value) is not pd.Series:
+        if value is None:
+            raise TypeError(f"{name!r} must be numeric, not None")
+        if is_frame(value) or isinstance(value, Mapping):
+            return _frame_to_floats(value, name)
     column = to_column(value, name)
     if isinstance(column, pd.Categorical):
         raise TypeError(f"{name!r} must be numeric, not a factor")
-    if column.dtype == object:
+    if column.dtype.kind == "O":
         raise TypeError(f"{name!r} must be numeric, but holds the text {_first_text(column)!r}")
-    return column.astype(np.float64, copy=False)
+    return np.asarray(column, _DOUBLE)
 
 
 def reads_as_number(cell: object) -> bool:
@@ -126,13 +127,23 @@ def _first_text(column: Array) -> object:
 
 def _frame_to_floats(frame: Data, name: str) -> Floats:
     given = frame_columns(frame)
-    plain = (type(values) is np.ndarray and values.dtype.kind in "fiub" for _, values in given)
+    plain = [type(values) is np.ndarray and values.dtype.kind in "fiub" for _, values in given]
     if isinstance(frame, pd.DataFrame) and all(plain):
         return frame.to_numpy(dtype=np.float64)
     columns = [to_floats(values, f"{name}[{key}]") for key, values in given]
     if len({column.shape[:1] for column in columns}) > 1:
         raise ValueError(f"the columns of {name!r} have unequal lengths")
     return np.column_stack(columns) if columns else np.empty((0, 0))
+
+
+def _from_array_like(value: Data, name: str) -> Array:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ValueError(f"the rows of {name!r} have unequal lengths") from None
+    if array.dtype.kind == "U" and not isinstance(value, np.ndarray):
+        array = np.asarray(value, dtype=object)  # NumPy would spell a NaN among text as "nan"
+    return _from_ndarray(array, name)
 
 
 def _from_extension(array: Any, name: str) -> Column:

@@ -10,12 +10,14 @@ from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name
 from nprpy._core.storage import Stored
 
+_NEVER_ARRAYS = frozenset({type(None), bool, int, float, str, tuple, list, dict})
+
 
 def read_only(value: Any) -> Any:
     """A view of an array that cannot be written through; anything else as it is."""
     if type(value) is np.ndarray:
         value = value.view()
-        value.setflags(write=False)
+        value.setflags(False)
     elif isinstance(value, NamedArray):
         value.values = read_only(value.values)
     return value
@@ -64,16 +66,24 @@ class Result(Record):
     #: R's names for the fields, in R's order. By default they are the public fields as spelt here.
     _r_names: ClassVar[tuple[str, ...]] = ()
 
+    _public: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls._public = tuple(name for name in cls._fields if name[0] != "_")
+
     def __init__(self, **fields: Any) -> None:
         self._set_state(fields)
 
     def _set_state(self, state: dict[str, Any]) -> None:
         fields = self.__dict__
-        for name, value in state.items():
-            fields[name] = value if name[0] == "_" else read_only(value)
+        fields.update(state)
+        for name in self._public:
+            if type(value := state.get(name)) not in _NEVER_ARRAYS:
+                fields[name] = read_only(value)
 
     def _names(self) -> tuple[str, ...]:
-        return self._r_names or tuple(name for name in self._fields if name[0] != "_")
+        return self._r_names or self._public
 
     def __getitem__(self, key: str | int) -> Any:
         name = key if isinstance(key, str) else self._names()[key]

@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Iterable, Mapping
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core.coerce import frame_columns, is_frame
 from nprpy._core.types import Array, Data, Floats
@@ -15,13 +16,16 @@ _CELLS_TO_TRY = 100
 
 def units_per_day(value: Data) -> int:
     """1 for dates and 86,400 for other times, also in a frame; 0 for anything else, or for both."""
-    dtype = getattr(value, "dtype", None)
-    if isinstance(dtype, np.dtype) and dtype.kind != "O":
-        return 0 if dtype.kind != "M" else 1 if dtype == "datetime64[D]" else _SECONDS_PER_DAY
+    # Asking a frame for an attribute that it lacks is slow, since it might be a column.
+    dtype = None if type(value) is pd.DataFrame else getattr(value, "dtype", None)
+    if isinstance(dtype, np.dtype) and (kind := dtype.kind) != "O":
+        return 0 if kind != "M" else 1 if dtype == "datetime64[D]" else _SECONDS_PER_DAY
+    if isinstance(dtype, pd.CategoricalDtype):
+        return 0
     if isinstance(value, datetime.date):
         return _SECONDS_PER_DAY if isinstance(value, datetime.datetime) else 1
     if is_frame(value) or isinstance(value, Mapping):
-        return common_unit(units_per_day(column) for _, column in frame_columns(value))
+        return common_unit([units_per_day(column) for _, column in frame_columns(value)])
     if isinstance(value, list | tuple) or (dtype is not None and _may_hold_times(dtype)):
         cells = value.flat if isinstance(value, np.ndarray) else value
         for _, cell in zip(range(_CELLS_TO_TRY), cells, strict=False):
@@ -62,7 +66,7 @@ def require_same_times(unit: int, value: Data, name: str) -> None:
 
 
 def require_times_like(data: Data, **places: Data) -> None:
-    """`require_same_times` for the arguments that are places among `data`, such as a grid's ends."""
+    """`require_same_times` for arguments that are places among `data`, such as a grid's ends."""
     for name, value in places.items():
         if value is not None:
             require_same_times(units_per_day(data), value, name)

@@ -1,20 +1,23 @@
 """Matrices made from a model frame."""
 
+import functools
 import math
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from nprpy._core.coerce import index_items
 from nprpy._core.limits import require_memory
 from nprpy._core.numbers import label
-from nprpy._core.types import Floats
+from nprpy._core.types import Array, Floats
 from nprpy._formula.frame import ModelFrame
 from nprpy._formula.syntax import argument_labels
-from nprpy._formula.variable import Variable
+from nprpy._formula.variable import Variable, has_gaps
 
 _MOST_ORDERED_LEVELS = 95
+
+#: A variable's position among the predictors, and whether it is a factor coded by contrasts.
+_Coding = tuple[int, bool]
 
 
 class Design(NamedTuple):
@@ -36,7 +39,8 @@ def numeric_predictors(frame: ModelFrame) -> Design:
     assign: list[int] = []
     x = np.empty((sum(recipe.width for recipe in frame.terms.predictors), frame.n))
     for number, variable in enumerate(frame.predictors, start=1):
-        columns = np.atleast_2d(variable.numbers().T)
+        values = variable.numbers()
+        columns = values.T if values.ndim == 2 else values[None]
         x[len(names) : len(names) + len(columns)] = columns
         gathers = variable.term is not None and variable.term.kind in ("lp", "lo", "s")
         inner = argument_labels(variable.name)[: len(columns)] if gathers else ()
@@ -52,61 +56,67 @@ def design_matrix(frame: ModelFrame, *, intercept: bool | None = None) -> Design
     out, as `lda` does, pass True and slice.
     """
     intercept = frame.terms.intercept if intercept is None else intercept
-    plan = _codings(frame, intercept)
-    widths = [
-        math.prod(_width(frame.predictors[j], contrasts) for j, contrasts in term) for term in plan
-    ]
-    p = intercept + sum(widths)
-    what = f"a design matrix of {frame.n:,} rows and {p:,} columns"
-    require_memory((frame.n + 10.0) * p, what, "use fewer levels or interactions")
-
-    x = np.empty((p, frame.n))
+    predictors, n = frame.predictors, frame.n
+    plan, p = _codings(frame.terms.terms, tuple(map(_shape, predictors)), intercept)
+    require_memory(
+        (n + 10.0) * p,
+        f"a design matrix of {n:,} rows and {p:,} columns",
+        "use fewer levels or interactions",
+    )
+    x = np.empty((p, n))
     x[:intercept] = 1.0
     names, assign = ["(Intercept)"] * intercept, [0] * intercept
-    for number, (term, width) in enumerate(zip(plan, widths, strict=True), start=1):
-        (block, labels), *others = [_encode(frame.predictors[j], flag) for j, flag in term]
-        for columns, suffixes in others:  # the first variable varies fastest
-            block = (columns[:, None] * block).reshape(len(columns) * len(block), frame.n)
+    coded: dict[_Coding, tuple[Array, list[str]]] = {}
+    for number, term in enumerate(plan, start=1):
+        for coding in term:
+            if coding not in coded:
+                coded[coding] = _encode(predictors[coding[0]], coding[1])
+        block, labels = coded[term[0]]
+        for coding in term[1:]:  # the first variable varies fastest
+            columns, suffixes = coded[coding]
             labels = [f"{first}:{second}" for second in suffixes for first in labels]
-        x[len(names) : len(names) + width] = block
+            block = (columns[:, None] * block).reshape(len(labels), n)
+        x[len(names) : len(names) + len(labels)] = block
         names += labels
-        assign += [number] * width
+        assign += [number] * len(labels)
     return Design(x.T, tuple(names), tuple(assign))
 
 
-def _is_factor(variable: Variable) -> bool:
-    return variable.kind != "numeric" and variable.values.ndim == 1
+def _shape(variable: Variable) -> tuple[bool, int]:
+    """Whether a variable is coded as a factor, and its number of levels or else of columns."""
+    values = variable.values
+    if isinstance(values, np.ndarray):
+        if values.ndim == 2:
+            return False, values.shape[1]
+        return (False, 1) if variable.kind == "numeric" else (True, 2)
+    if (count := len(values.categories)) < 2:
+        raise ValueError(f"the factor {variable.name!r} has only one level, so it has no contrasts")
+    return True, count
 
 
-def _codings(frame: ModelFrame, intercept: bool) -> list[list[tuple[int, bool]]]:
-    """For each variable of each term, whether a factor there is coded by contrasts.
+@functools.lru_cache(maxsize=256)
+def _codings(
+    terms: tuple[tuple[int, ...], ...], shapes: tuple[tuple[bool, int], ...], intercept: bool
+) -> tuple[list[list[_Coding]], int]:
+    """How each variable of each term is coded, and the number of columns in all.
 
-    It is when the rest of the term lies within an earlier one. Otherwise each level gets a column.
+    A factor is coded by contrasts when the rest of the term lies within an earlier one. Otherwise
+    each level gets a column.
     """
-    plan = []
+    plan, width = [], int(intercept)
     lacks_constant = not intercept
-    terms = frame.terms.terms
     for position, term in enumerate(terms):
         codings = []
         for j in term:
-            contrasts = True
-            if _is_factor(frame.predictors[j]):
+            contrasts = False
+            if shapes[j][0]:
                 rest = set(term) - {j}
                 contrasts = not rest or any(rest.issubset(other) for other in terms[:position])
                 contrasts, lacks_constant = contrasts and not lacks_constant, False
             codings.append((j, contrasts))
         plan.append(codings)
-    return plan
-
-
-def _width(variable: Variable, contrasts: bool) -> int:
-    values = variable.values
-    if not _is_factor(variable):
-        return values.shape[1] if values.ndim == 2 else 1
-    count = len(values.categories) if isinstance(values, pd.Categorical) else 2
-    if count < 2:
-        raise ValueError(f"the factor {variable.name!r} has only one level, so it has no contrasts")
-    return count - contrasts
+        width += math.prod(shapes[j][1] - contrasts for j, contrasts in codings)
+    return plan, width
 
 
 def _numeric_names(variable: Variable) -> list[str]:
@@ -116,24 +126,25 @@ def _numeric_names(variable: Variable) -> list[str]:
     return [variable.name + suffix for suffix in variable.columns or numbered]
 
 
-def _encode(variable: Variable, contrasts: bool) -> tuple[Floats, list[str]]:
-    """A variable's columns, as the rows of an array, and their names."""
+def _encode(variable: Variable, contrasts: bool) -> tuple[Array, list[str]]:
+    """A variable's columns, as the rows of an array of numbers or booleans, and their names."""
     name, values = variable.name, variable.values
     if isinstance(values, np.ndarray):
-        if not _is_factor(variable):
-            return values.T if values.ndim == 2 else values[None], _numeric_names(variable)
-        return np.array([1 - values, values][contrasts:]), [name + "FALSE", name + "TRUE"][
-            contrasts:
-        ]
+        if values.ndim == 2:
+            return values.T, _numeric_names(variable)
+        if variable.kind == "numeric":
+            return values[None], [name]
+        names = [name + "FALSE", name + "TRUE"]
+        return np.array([1 - values, values][contrasts:]), names[contrasts:]
     levels, codes = index_items(values.categories), values.codes
     if contrasts and values.ordered:
         suffixes = [".L", ".Q", ".C", *(f"^{k}" for k in range(4, len(levels)))][: len(levels) - 1]
         columns = _polynomial_contrasts(len(levels), name)[:, codes]
     else:
         suffixes = [label(level) for level in levels[contrasts:]]
-        columns = (np.arange(contrasts, len(levels))[:, None] == codes).astype(np.float64)
-    if np.count_nonzero(missing := codes < 0):
-        columns[:, missing] = np.nan
+        columns = np.arange(contrasts, len(levels), dtype=codes.dtype)[:, None] == codes
+    if has_gaps(codes):
+        columns = np.where(codes < 0, np.nan, columns)
     return columns, [name + suffix for suffix in suffixes]
 
 

@@ -66,6 +66,7 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Or: operator.or_,
 }
 _COLUMNS = (pd.Series, pd.api.extensions.ExtensionArray)
+_READY = frozenset({np.ndarray, int, float, bool, str})
 _MOST_TOKENS = 20 * MOST_NESTED
 
 
@@ -146,6 +147,8 @@ class Evaluation:
                 return constant
             case ast.Call():
                 return self._call(node)
+            case ast.BinOp(left=left, op=sign, right=right):
+                return self._arithmetic(type(sign), self.value(left), self.value(right))
             case ast.Attribute(value=owner, attr=placeholder):
                 return member(self.value(owner), self.expression.names[placeholder])
             case ast.Subscript(value=owner, slice=key):
@@ -162,8 +165,6 @@ class Evaluation:
 
     def _operation(self, node: ast.expr) -> Any:
         match node:
-            case ast.BinOp(left=left, op=sign, right=right):
-                return self._arithmetic(type(sign), self.value(left), self.value(right))
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 return _settle(~_as_logical(self.value(operand)))
             case ast.UnaryOp(op=sign, operand=operand):
@@ -179,6 +180,8 @@ class Evaluation:
     def _vector(self, node: ast.expr) -> Any:
         """A value, as an array if it is a list or a Series, so that it computes by position."""
         value = self.value(node)
+        if type(value) in _READY:
+            return value
         is_series = isinstance(value, _COLUMNS) or type(value).__name__ == "Series"  # or polars'
         is_list = isinstance(value, list | range) and all(map(np.isscalar, value[:1]))
         if isinstance(value, pd.arrays.BooleanArray) or not (is_series or is_list):

@@ -50,7 +50,7 @@ class Features(Record):
     ) -> tuple[Floats, Rows]:
         """The C-contiguous matrix for `newdata`, which may be the caller's own, and its rows."""
         if self.terms is not None:
-            frame = self.terms.new_frame(newdata, na_action=na_action)
+            frame = self.terms.new_frame(newdata, na_action=na_action, private=False)
             return for_kernel(_design(frame, self.contrasts).x), frame.rows
         require_same_times(self.time_unit, newdata, "newdata")
         x = matching_columns(
@@ -97,7 +97,7 @@ def training_data(
 
     `options` are the model's other arguments, which `update` passes again.
     """
-    arguments = None
+    arguments, rule = None, na_rule(na_action)
     if is_formula(x):
         if y is not None and data is not None:
             raise TypeError(f"{y_name!r} cannot be given with a formula, which names the response")
@@ -105,7 +105,7 @@ def training_data(
         frame = model_frame(x, source, subset=subset, na_action=na_action)
         design = _design(frame, contrasts)
         plain = {key: _plain_option(value) for key, value in options.items()}
-        selection = {"data": source, "subset": subset, "na_action": f"na_{na_rule(na_action)}"}
+        selection = {"data": source, "subset": subset, "na_action": f"na_{rule}"}
         arguments = Arguments(plain | selection)
         matrix, response, rows = for_kernel(design.x), frame.response, frame.rows
         names: tuple[str, ...] | None = design.names
@@ -131,7 +131,7 @@ def training_data(
         response = None if y is None else variables[1]
         if response and response.kind == "text" and isinstance(response.values, pd.Categorical):
             reject_misread_numbers(response.values, y_name)
-    if na_rule(na_action) == "pass":  # these models cannot use an incomplete row
+    if rule == "pass":  # these models cannot use an incomplete row
         usable_rows(variables, rows.n, None, na_fail, 0)
     if matrix.shape[1] == 0:
         raise ValueError("there are no predictors: 'x' has no columns, or the formula no terms")
@@ -145,7 +145,7 @@ def training_data(
         terms=terms,
         contrasts=contrasts,
         arguments=arguments,
-        time_unit=units_per_day(x),
+        time_unit=0 if terms else units_per_day(x),
     )
     dtype = (
         np.asarray(y).dtype if isinstance(y, list | tuple | range) else getattr(y, "dtype", None)

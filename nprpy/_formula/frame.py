@@ -1,8 +1,9 @@
 """The model frame: a formula's variables on the rows that a fit uses, and what they taught."""
 
 import copy
+import functools
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -137,14 +138,15 @@ def model_frame(
 
     `subset`, `weights` and `extras` (further numeric per-row arguments by name, None if absent) are
     arrays, or expressions to evaluate in the data. There is at least one row, weights are valid,
-    and numbers are finite unless `na_action` or `allow_inf` lets them pass. Arrays are C-contiguous
-    and writable; they are copies, unless `private` is false and the caller copies them anyway.
+    and numbers are finite unless `na_action` or `allow_inf` lets them pass. Arrays are
+    C-contiguous, writable copies. A caller that copies them anyway may turn `private` off; then
+    only vectors are sure to be in that layout.
     """
     scope = Scope(data)
     plan = plan_for(parse_formula(formula), scope.table, allow_offset)
     variables, states = [], []
-    for source in plan.sources:
-        variable, state = _evaluate(source, scope)
+    for name, code in plan.sources:
+        variable, state = _evaluate(name, code, scope)
         variables.append(variable)
         states.append(state)
     count, end, modelled = plan.predictor_count, plan.offset_end, len(variables)
@@ -153,7 +155,9 @@ def model_frame(
         given = {"weights": weights, **(extras or {})}.items()
         variables += [to_variable(in_data(v, scope), name) for name, v in given if v is not None]
     # As in R, a gap in a variable that the formula mentions and then subtracts still drops its row.
-    checked = variables + [_evaluate(source, scope)[0] for source in plan.subtracted]
+    checked = variables.copy()
+    for name, code in plan.subtracted:
+        checked.append(_evaluate(name, code, scope)[0])
 
     n = common_length(checked, data)
     picked = None if subset is None else row_positions(in_data(subset, scope), n)
@@ -161,7 +165,10 @@ def model_frame(
     if rows.n == 0:
         cause = "'data' has none" if n == 0 else "each is incomplete or left out by 'subset'"
         raise ValueError(f"there are no rows to fit: {cause}")
-    variables = [_settle(take_rows(v, rows.kept, private), drop_unused_levels) for v in variables]
+    for j, variable in enumerate(variables):
+        variables[j] = variable = take_rows(variable, rows.kept, private)
+        if variable.kind == "text" or (drop_unused_levels and variable.kind == "factor"):
+            variables[j] = _with_used_levels(variable)
 
     recipes = tuple(map(_recipe, variables, plan.sources, states))
     constants, members = _from_caller(borrowed, n)
@@ -194,30 +201,42 @@ def in_data(argument: Data, scope: Scope) -> Data:
 
 
 def _evaluate(
-    source: Source, scope: Scope, states: dict[int, Term] | None = None
+    name: str, code: str | None, scope: Scope, states: dict[int, Term] | None = None
 ) -> tuple[Variable, dict[int, Term]]:
-    if source.code is None or is_plain_name(source.code):
-        return to_variable(scope.variable(source.label), source.label), {}
-    evaluation = Evaluation(source.code, scope, states)
-    return to_variable(evaluation.result(), source.label), evaluation.states
+    if code is None or is_plain_name(code):
+        return to_variable(scope.variable(name), name), {}
+    evaluation = Evaluation(code, scope, states)
+    return to_variable(evaluation.result(), name), evaluation.states
 
 
 def _recipe(variable: Variable, source: Source, states: dict[int, Term]) -> Recipe:
     values = variable.values
-    factor = values if isinstance(values, pd.Categorical) else None
+    width = values.shape[1] if values.ndim == 2 else 1
+    factor = None if isinstance(values, np.ndarray) else values
+    if factor is None and not states:
+        return _bare_recipe(source, variable.kind, width)
     return Recipe(
         name=source.label,
         code=source.code,
         kind=variable.kind,
-        width=values.shape[1] if values.ndim == 2 else 1,
+        width=width,
         levels=None if factor is None else list(index_items(factor.categories)),
         ordered=factor is not None and bool(factor.ordered),
         states=states,
     )
 
 
+@functools.lru_cache(maxsize=1024)
+def _bare_recipe(source: Source, kind: str, width: int) -> Recipe:
+    """That of a variable which has learned nothing from the data, as most have not."""
+    name, code = source
+    return Recipe(
+        name=name, code=code, kind=kind, width=width, levels=None, ordered=False, states={}
+    )
+
+
 def _replay(recipe: Recipe, scope: Scope, unknown_is_missing: bool) -> Variable:
-    variable, _ = _evaluate(Source(recipe.name, recipe.code), scope, recipe.states)
+    variable, _ = _evaluate(recipe.name, recipe.code, scope, recipe.states)
     if recipe.levels is not None:
         return with_levels(
             variable, recipe.levels, recipe.ordered, unknown_is_missing=unknown_is_missing
@@ -227,7 +246,7 @@ def _replay(recipe: Recipe, scope: Scope, unknown_is_missing: bool) -> Variable:
         raise ValueError(f"{recipe.name!r} has {width} columns in 'newdata', not {recipe.width}")
     if recipe.kind == "logical" and (values * (values - 1) != 0)[~np.isnan(values)].any():
         raise TypeError(f"{recipe.name!r} was logical in the fit, but is not in 'newdata'")
-    return variable._replace(kind=recipe.kind)
+    return variable if variable.kind == recipe.kind else variable._replace(kind=recipe.kind)
 
 
 def _from_caller(borrowed: dict[str, Any], n: int) -> tuple[dict[str, Any], tuple[str, ...]]:
@@ -248,16 +267,12 @@ def _from_caller(borrowed: dict[str, Any], n: int) -> tuple[dict[str, Any], tupl
     return constants, tuple(members)
 
 
-def _settle(variable: Variable, drop_unused_levels: bool) -> Variable:
+def _with_used_levels(variable: Variable) -> Variable:
     """Fix a factor's levels on the rows that are used."""
-    if isinstance(variable.values, np.ndarray):
-        return variable
-    if variable.kind != "text" and not drop_unused_levels:
-        return variable
-    factor = drop_unused(variable.values)
+    factor = drop_unused(cast(pd.Categorical, variable.values))
     if variable.kind == "text":
         reject_misread_numbers(factor, variable.name)
-    return variable._replace(values=factor)
+    return variable.holding(factor)
 
 
 def _total(offsets: list[Variable]) -> Floats | None:

@@ -11,7 +11,7 @@ from nprpy._core.checks import all_finite, for_kernel, require_finite
 from nprpy._core.coerce import is_frame
 from nprpy._core.result import Record
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._formula.variable import Variable
+from nprpy._formula.variable import Variable, has_gaps
 
 
 class Rows(Record):
@@ -82,17 +82,18 @@ def _all_rows(n: int) -> Rows:
 
 
 def _is_complete(values: Floats | pd.Categorical) -> bool:
-    if isinstance(values, np.ndarray):
-        return all_finite(values)
-    return not np.count_nonzero(values.codes < 0)
+    return all_finite(values) if isinstance(values, np.ndarray) else not has_gaps(values.codes)
 
 
 def take_rows(variable: Variable, kept: Ints | None, private: bool) -> Variable:
     values = variable.values
     if kept is not None:
         values = values[kept]
-    if isinstance(values, np.ndarray):
-        values = for_kernel(values, copy=private and kept is None)
-    elif kept is None:
-        values = values.copy()
-    return variable if values is variable.values else variable._replace(values=values)
+        return variable.holding(for_kernel(values) if isinstance(values, np.ndarray) else values)
+    if (
+        private
+        or not isinstance(values, np.ndarray)
+        or (values.ndim == 1 and not values.flags.carray)
+    ):
+        return variable.holding(values.copy())
+    return variable

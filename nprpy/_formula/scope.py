@@ -2,7 +2,7 @@
 
 import pkgutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from types import ModuleType
 from typing import Any
 
@@ -28,19 +28,20 @@ class Table:
     def __init__(self, data: Data, argument: str) -> None:
         self.data = data
         self.argument = argument
-        keys: Any
-        is_pandas = isinstance(data, pd.DataFrame)
+        #: What fetches each column: its position in a pandas frame, and otherwise its own key.
+        self.keys: Mapping[str, Any] = {}
+        self.repeated: Collection[str] = ()
         if data is None:
-            keys = ()
-        elif is_pandas:
+            return
+        keys: Any
+        if is_pandas := isinstance(data, pd.DataFrame):
             keys = index_items(data.columns)
         elif isinstance(data, Mapping):
             keys = list(data)
         elif (keys := column_names(data)) is None:
             kind = type(data).__name__
             raise TypeError(f"{argument!r} must be a data frame or a dict of columns, not a {kind}")
-        self.keys = dict(zip(map(str, keys), range(len(keys)) if is_pandas else keys, strict=True))
-        self.repeated: set[str] = set()
+        self.keys = {str(key): j if is_pandas else key for j, key in enumerate(keys)}
         if len(self.keys) < len(keys):
             names = pd.Index(map(str, keys))
             self.repeated = set(names[names.duplicated()])
@@ -56,14 +57,14 @@ class Table:
 
     def lookup(self, path: str) -> Any:
         """The column that `path` names, or a member of the one that it starts with."""
+        if path in self.keys:
+            return self.column(path)
         name = path
         while name and name not in self.keys:
             name = name.rpartition(".")[0]
         if not name:
             return _ABSENT
         column = self.column(name)
-        if name == path:
-            return column
         return member(
             pd.Series(column) if isinstance(self.data, pd.DataFrame) else column,
             path[len(name) + 1 :],
@@ -144,13 +145,14 @@ class Scope:
         self._namespaces: list[Mapping[str, Any]] = []
 
     def variable(self, name: str) -> Any:
-        value = self._find(name)
+        value = self.table.column(name) if name in self.table.keys else self._find(name)
         if unit := units_per_day(value):
             self.times[name] = unit
         return value
 
     def _find(self, name: str) -> Any:
-        if self.table.keys and (found := self.table.lookup(name)) is not _ABSENT:
+        """A member of a column, or a value of the caller's."""
+        if "." in name and (found := self.table.lookup(name)) is not _ABSENT:
             return found
         root, _, path = name.partition(".")
         self._namespaces = self._namespaces or _callers_namespaces()
@@ -216,7 +218,8 @@ class NewDataScope(Scope):
         if name in self.constants:
             return self.constants[name]
         if (found := self.table.lookup(name)) is not _ABSENT:
-            require_same_times(self.times.get(name, 0), found, name)
+            if name in self.times:
+                require_same_times(self.times[name], found, name)
             return found
         if name in self.members:
             raise TypeError(

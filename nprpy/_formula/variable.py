@@ -17,7 +17,7 @@ from nprpy._core.coerce import (
     to_floats,
 )
 from nprpy._core.numbers import label
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Array, Data, Floats
 
 _FEW_LEVELS = 20
 _MOSTLY = 0.9
@@ -38,6 +38,10 @@ class Variable(NamedTuple):
     #: What a term function said about the values.
     term: Term | None = None
 
+    def holding(self, values: Floats | pd.Categorical) -> "Variable":
+        """The same variable with other values."""
+        return Variable(self.name, values, self.kind, self.columns, self.term)
+
     def numbers(self) -> Floats:
         """The values, which must not be a factor."""
         if isinstance(self.values, pd.Categorical):
@@ -51,8 +55,10 @@ class Variable(NamedTuple):
 
 def to_variable(value: Data, name: str) -> Variable:
     """Any vector or matrix as a model's variable. Text becomes a factor."""
-    if type(value) is np.ndarray and value.ndim == 1 and value.dtype == np.float64:
-        return Variable(name, value, "numeric")
+    if type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "fiu":
+        return Variable(name, np.asarray(value, float), "numeric")
+    if type(value) is pd.Categorical:
+        return Variable(name, value, "factor")
     column = to_floats(value, name) if is_frame(value) else to_column(value, name)
     if isinstance(column, pd.Categorical):
         return Variable(name, column, "factor")
@@ -66,6 +72,11 @@ def to_variable(value: Data, name: str) -> Variable:
     if numbers.ndim == 2 and numbers.shape[1] == 1:
         numbers = numbers[:, 0]
     return Variable(name, numbers, "logical" if logical else "numeric", names, term_of(value))
+
+
+def has_gaps(codes: Array) -> bool:
+    """Whether a factor with these codes has a missing value."""
+    return bool(len(codes) and codes.item(codes.argmin()) < 0)
 
 
 def to_classes(value: Data, name: str) -> pd.Categorical:
@@ -105,7 +116,7 @@ def with_levels(
     values = variable.values
     if variable.kind == "logical":
         values = from_codes(np.nan_to_num(np.asarray(values), nan=-1).astype(int), [False, True])
-    factor = to_factor(values, variable.name)
+    factor = values if isinstance(values, pd.Categorical) else to_factor(values, variable.name)
     if index_items(factor.categories) == tuple(levels) and factor.ordered == ordered:
         return Variable(variable.name, factor, "factor")
     known = {label(level): code for code, level in enumerate(levels)}

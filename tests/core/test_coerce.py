@@ -94,3 +94,14 @@ def test_whole_numbers():
     assert checks.integer(3.0, "k") == checks.integer(3.9, "k", truncate=True) == 3
     with pytest.raises(ValueError, match="'k' must be a whole number"):
         checks.integer(3.5, "k")
+
+
+@pytest.mark.parametrize("shape", [(1,), (70_000,), (70_000, 3), (3, 70_000), (300, 300)])
+@pytest.mark.parametrize("order", "CF")
+def test_one_value_that_is_not_finite_is_found_in_any_piece(shape, order):
+    values = np.zeros(shape, order=order)
+    assert checks.all_finite(values) is True
+    for place in (0, values.size // 2, values.size - 1):
+        values.flat[place] = np.inf
+        assert checks.all_finite(values) is False
+        values.flat[place] = 0
