@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats
+
+_RUN = 256
 
 
 @kernel(fastmath=REORDER)
@@ -22,7 +24,7 @@ def centred_sums(
     return products, sum_x, sum_y, squares_x, squares_y
 
 
-@kernel(**LEAN)
+@kernel
 def interpolate(
     x: Floats,
     y: Floats,
@@ -34,22 +36,24 @@ def interpolate(
     out: Floats,
 ) -> None:
     """Lines between sorted points, or else steps that take a `share` of the next point's height."""
-    # All the bisections advance together, so that none waits for its own loads. `out` holds them.
-    for k in range(len(at)):
-        out[k] = 0.0
-    places, span = out.view(np.uint64), len(x)
-    while span > 1:
-        half = np.uint64(span // 2)
-        for k in range(len(at)):
-            places[k] += half * np.uint64(x[places[k] + half] <= at[k])
-        span -= span // 2
-    for k in range(len(at)):
-        i, point = np.int64(places[k]), at[k]
-        if not x[0] <= point <= x[-1]:
-            out[k] = left if point < x[0] else right if point > x[-1] else np.nan
-        elif point == x[i] or not (is_linear or share):
-            out[k] = y[i]
-        elif is_linear:
-            out[k] = y[i] + (y[i + 1] - y[i]) * ((point - x[i]) / (x[i + 1] - x[i]))
-        else:
-            out[k] = y[i + 1] if share == 1 else (1 - share) * y[i] + share * y[i + 1]
+    # A run of bisections advances together, so that none waits for its own loads.
+    places = np.empty(_RUN, np.uint64)
+    for start in range(0, len(at), _RUN):
+        points, values, span = at[start : start + _RUN], out[start : start + _RUN], len(x)
+        for k in range(len(points)):
+            places[k] = 0
+        while span > 1:
+            half = np.uint64(span // 2)
+            for k in range(len(points)):
+                places[k] += half * np.uint64(x[places[k] + half] <= points[k])
+            span -= span // 2
+        for k in range(len(points)):
+            i, point = np.int64(places[k]), points[k]
+            if not x[0] <= point <= x[-1]:
+                values[k] = left if point < x[0] else right if point > x[-1] else np.nan
+            elif point == x[i] or not (is_linear or share):
+                values[k] = y[i]
+            elif is_linear:
+                values[k] = y[i] + (y[i + 1] - y[i]) * ((point - x[i]) / (x[i + 1] - x[i]))
+            else:
+                values[k] = y[i + 1] if share == 1 else (1 - share) * y[i] + share * y[i + 1]

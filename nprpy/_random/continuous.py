@@ -8,7 +8,7 @@ import scipy
 
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._random import twister
+from nprpy._random import lookup
 from nprpy._random.generators import gamma_scale
 from nprpy._random.probability import (
     elementwise,
@@ -21,7 +21,6 @@ from nprpy._random.probability import (
 )
 
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
-_WORTH_A_KERNEL = 1000
 
 
 def _has_spread(mean: Floats, sd: Floats) -> Any:
@@ -57,7 +56,9 @@ def dnorm(x: Data, mean: Data = 0, sd: Data = 1, log: bool = False) -> Any:
         z -= np.log(sd) + _LOG_ROOT_TWO_PI
         return z if sd.all() else np.where(sd > 0, z, np.where(x == mean, math.inf, -math.inf))
 
-    return elementwise(from_log(log_density, log), _has_spread, 6, x=x, mean=mean, sd=sd)
+    return elementwise(
+        from_log(log_density, log), _has_spread, 6, lookup.densities, x=x, mean=mean, sd=sd
+    )
 
 
 @r_call("stats::pnorm")
@@ -88,7 +89,7 @@ def pnorm(
         z = z if sd.all() else np.where(sd > 0, z, np.where(q < mean, -math.inf, math.inf))
         return (scipy.special.log_ndtr if log else scipy.special.ndtr)(z if lower else -z)
 
-    return elementwise(tail, _has_spread, 20, q=q, mean=mean, sd=sd)
+    return elementwise(tail, _has_spread, 20, lookup.tails, q=q, mean=mean, sd=sd)
 
 
 @r_call("stats::qnorm")
@@ -106,14 +107,11 @@ def qnorm(
     lower, log = tail_flags(lower_tail, log_p)
 
     def quantile(p: Floats, mean: Floats, sd: Floats) -> Any:
-        if not log and len(p) > _WORTH_A_KERNEL and p.min() > 0 and p.max() < 1:
-            twister.to_normal_quantiles(z := p.copy())
-        else:
-            z = (scipy.special.ndtri_exp if log else scipy.special.ndtri)(p)
+        z = (scipy.special.ndtri_exp if log else scipy.special.ndtri)(p)
         z = z if lower else -z
         return mean + sd * z if sd.all() else np.where(np.isinf(z), z, mean + sd * z)
 
-    return elementwise(quantile, _has_spread, 8, p=p, mean=mean, sd=sd)
+    return elementwise(quantile, _has_spread, 25, lookup.quantiles, p=p, mean=mean, sd=sd)
 
 
 @r_call("stats::dunif")
@@ -131,7 +129,7 @@ def dunif(x: Data, min: Data = 0, max: Data = 1, log: bool = False) -> Any:
     def density(x: Floats, low: Floats, high: Floats) -> Floats:
         return np.where((x >= low) & (x <= high), height(high - low), -math.inf if log else 0.0)
 
-    return elementwise(density, np.less, 3, x=x, min=min, max=max)
+    return elementwise(density, np.less, 3, lookup.densities, x=x, min=min, max=max)
 
 
 @r_call("stats::punif")
@@ -153,7 +151,7 @@ def punif(
         share = share if (low < high).all() else np.where(q == high, float(lower), share)
         return np.log(share) if log else share
 
-    return elementwise(tail, np.less_equal, 3, q=q, min=min, max=max)
+    return elementwise(tail, np.less_equal, 3, lookup.tails, q=q, min=min, max=max)
 
 
 @r_call("stats::qunif")
@@ -174,7 +172,7 @@ def qunif(
         share = (np.exp(p) if lower else -np.expm1(p)) if log else (p if lower else 1 - p)
         return np.where((share >= 0) & (share <= 1), low + share * (high - low), math.nan)
 
-    return elementwise(quantile, np.less_equal, 3, p=p, min=min, max=max)
+    return elementwise(quantile, np.less_equal, 3, lookup.quantiles, p=p, min=min, max=max)
 
 
 def _is_not_negative(value: Floats) -> Any:
@@ -195,7 +193,9 @@ def dexp(x: Data, rate: Data = 1, log: bool = False) -> Any:
     def log_density(x: Floats, rate: Floats) -> Floats:
         return np.where(x < 0, -math.inf, np.log(rate) - rate * x)
 
-    return elementwise(from_log(log_density, log), _is_not_negative, 6, x=x, rate=rate)
+    return elementwise(
+        from_log(log_density, log), _is_not_negative, 6, lookup.densities, x=x, rate=rate
+    )
 
 
 def _log_complement(log_p: Floats) -> Floats:
@@ -220,7 +220,7 @@ def pexp(q: Data, rate: Data = 1, lower_tail: bool = True, log_p: bool = False) 
             return _log_complement(log_upper) if log else -np.expm1(log_upper)
         return log_upper if log else np.exp(log_upper)
 
-    return elementwise(tail, _is_not_negative, 6, q=q, rate=rate)
+    return elementwise(tail, _is_not_negative, 6, lookup.tails, q=q, rate=rate)
 
 
 @r_call("stats::qexp")
@@ -242,7 +242,7 @@ def qexp(p: Data, rate: Data = 1, lower_tail: bool = True, log_p: bool = False) 
             log_upper = p if log else np.log(p)
         return np.where(log_upper <= 0, np.abs(log_upper) / rate, math.nan)
 
-    return elementwise(quantile, _is_not_negative, 6, p=p, rate=rate)
+    return elementwise(quantile, _is_not_negative, 6, lookup.quantiles, p=p, rate=rate)
 
 
 def _is_gamma(shape: Floats, scale: Floats) -> Any:
@@ -278,7 +278,9 @@ def dgamma(x: Data, shape: Data, rate: Data = 1, scale: Data = None, log: bool =
     0.2707
     """
     density = from_log(_log_gamma_density, log)
-    return elementwise(density, _is_gamma, 40, x=x, shape=shape, scale=gamma_scale(rate, scale))
+    return elementwise(
+        density, _is_gamma, 40, lookup.densities, x=x, shape=shape, scale=gamma_scale(rate, scale)
+    )
 
 
 @r_call("stats::pgamma")
@@ -300,7 +302,13 @@ def pgamma(
     """
     flags, scale = tail_flags(lower_tail, log_p), gamma_scale(rate, scale)
     return elementwise(
-        lambda q, a, s: gamma_tail(a, q / s, *flags), _is_gamma, 100, q=q, shape=shape, scale=scale
+        lambda q, a, s: gamma_tail(a, q / s, *flags),
+        _is_gamma,
+        100,
+        lookup.tails,
+        q=q,
+        shape=shape,
+        scale=scale,
     )
 
 
@@ -326,6 +334,7 @@ def qgamma(
         lambda p, a, s: _gamma_quantile(p, a, s, *flags),
         _is_gamma,
         500,
+        lookup.quantiles,
         p=p,
         shape=shape,
         scale=scale,
@@ -343,7 +352,7 @@ def dchisq(x: Data, df: Data, *, log: bool = False) -> Any:
     0.2076
     """
     density = from_log(lambda x, df: _log_gamma_density(x, df / 2, np.array([2.0])), log)
-    return elementwise(density, _is_not_negative, 40, x=x, df=df)
+    return elementwise(density, _is_not_negative, 40, lookup.densities, x=x, df=df)
 
 
 @r_call("stats::pchisq", lacks=("ncp",))
@@ -358,7 +367,12 @@ def pchisq(q: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -
     """
     flags = tail_flags(lower_tail, log_p)
     return elementwise(
-        lambda q, df: gamma_tail(df / 2, q / 2, *flags), _is_not_negative, 100, q=q, df=df
+        lambda q, df: gamma_tail(df / 2, q / 2, *flags),
+        _is_not_negative,
+        100,
+        lookup.tails,
+        q=q,
+        df=df,
     )
 
 
@@ -374,7 +388,12 @@ def qchisq(p: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -
     """
     flags = tail_flags(lower_tail, log_p)
     return elementwise(
-        lambda p, df: _gamma_quantile(p, df / 2, 2, *flags), _is_not_negative, 500, p=p, df=df
+        lambda p, df: _gamma_quantile(p, df / 2, 2, *flags),
+        _is_not_negative,
+        500,
+        lookup.quantiles,
+        p=p,
+        df=df,
     )
 
 
@@ -397,7 +416,7 @@ def dt(x: Data, df: Data, *, log: bool = False) -> Any:
         peak = ratio + np.log(half / (half + 0.5)) - _LOG_ROOT_TWO_PI
         return peak - (half + 0.5) * np.log1p(x * x / df)
 
-    return elementwise(from_log(log_density, log), _is_positive, 15, x=x, df=df)
+    return elementwise(from_log(log_density, log), _is_positive, 15, lookup.densities, x=x, df=df)
 
 
 @r_call("stats::pt", lacks=("ncp",))
@@ -421,7 +440,7 @@ def pt(q: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> An
         finite = np.where(q < 0, both - math.log(2), np.log1p(-small))
         return np.where(df < math.inf, finite, scipy.special.log_ndtr(q))
 
-    return elementwise(tail, _is_positive, 150, q=q, df=df)
+    return elementwise(tail, _is_positive, 150, lookup.tails, q=q, df=df)
 
 
 @r_call("stats::qt", lacks=("ncp",))
@@ -442,4 +461,4 @@ def qt(p: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> An
         size = size * (smaller != 0.5)  # older SciPy misses the median by 1e-16
         return np.asarray(np.where(is_lower, -size, size) + 0.0)
 
-    return elementwise(quantile, _is_positive, 500, p=p, df=df)
+    return elementwise(quantile, _is_positive, 500, lookup.quantiles, p=p, df=df)

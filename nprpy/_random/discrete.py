@@ -2,13 +2,16 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import scipy
 
+from nprpy._core.coerce import to_floats
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
+from nprpy._random import lookup
 from nprpy._random.probability import (
     count_below,
     count_quantile,
@@ -22,23 +25,8 @@ from nprpy._random.probability import (
 )
 
 
-def _tabulated(function: Any) -> Any:
-    """`function` of counts, evaluated once per count where many share the same parameters."""
-
-    @functools.wraps(function)
-    def evaluate(counts: Floats, *parameters: Floats, **flags: bool) -> Any:
-        if len(counts) > 100 and all(len(values) == 1 for values in parameters):
-            first, last = counts.min(), counts.max()
-            if last - first < len(counts) / 2 and last < 2.0**52:
-                table = function(np.arange(first, last + 1), *parameters, **flags)
-                return table[(counts - first).astype(np.intp)]
-        return function(counts, *parameters, **flags)
-
-    return evaluate
-
-
 def _probability(log_mass: Any, log: bool) -> Any:
-    mass = _tabulated(from_log(log_mass, log))
+    mass = from_log(log_mass, log)
 
     def evaluate(x: Floats, *parameters: Floats) -> Floats:
         counts, is_count = whole_counts(x)
@@ -47,11 +35,17 @@ def _probability(log_mass: Any, log: bool) -> Any:
     return evaluate
 
 
+def _steps(tail: Callable[..., Floats], *parameters: Data) -> lookup.Tabulator:
+    def levels(counts: Floats) -> Floats:
+        return tail(counts, *(to_floats(value, "...").ravel() for value in parameters))
+
+    return functools.partial(lookup.steps, levels)
+
+
 def _is_mean(mean: Floats) -> Any:
     return mean >= 0
 
 
-@_tabulated
 def _poisson_tail(counts: Floats, mean: Floats, *, lower: bool, log: bool) -> Floats:
     tail = gamma_tail(np.maximum(counts, 0) + 1, mean, not lower, log)
     edge = np.asarray((counts >= 0) == lower, np.float64)
@@ -68,7 +62,9 @@ def dpois(x: Data, lambda_: Data, log: bool = False) -> Any:
     >>> round(dpois(2, 3), 4)
     0.224
     """
-    return elementwise(_probability(log_poisson, log), _is_mean, 20, x=x, lambda_=lambda_)
+    return elementwise(
+        _probability(log_poisson, log), _is_mean, 20, lookup.counts, x=x, lambda_=lambda_
+    )
 
 
 @r_call("stats::ppois")
@@ -86,7 +82,7 @@ def ppois(q: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) 
     def tail(q: Floats, mean: Floats) -> Any:
         return _poisson_tail(count_below(q), mean, lower=lower, log=log)
 
-    return elementwise(tail, _is_mean, 50, q=q, lambda_=lambda_)
+    return elementwise(tail, _is_mean, 50, lookup.counts, q=q, lambda_=lambda_)
 
 
 @r_call("stats::qpois")
@@ -106,7 +102,10 @@ def qpois(p: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) 
         largest = np.where(mean > 0, math.inf, 0)
         return count_quantile(p, lower, log, tail, (mean, mean, np.ones(1)), largest, mean)
 
-    return elementwise(quantile, lambda m: (m >= 0) & (m < math.inf), 200, p=p, lambda_=lambda_)
+    steps = _steps(tail, lambda_)
+    return elementwise(
+        quantile, lambda m: (m >= 0) & (m < math.inf), 400, steps, p=p, lambda_=lambda_
+    )
 
 
 def _is_binomial(size: Floats, prob: Floats) -> Any:
@@ -119,7 +118,6 @@ def _log_binomial(counts: Floats, size: Floats, prob: Floats) -> Floats:
     return np.where(counts <= size, joint - log_poisson(size, size), -math.inf)
 
 
-@_tabulated
 def _binomial_tail(counts: Floats, size: Floats, prob: Floats, *, lower: bool, log: bool) -> Floats:
     a, b = counts + 1, size - counts
 
@@ -144,7 +142,7 @@ def dbinom(x: Data, size: Data, prob: Data, log: bool = False) -> Any:
     0.2051
     """
     mass = _probability(_log_binomial, log)
-    return elementwise(mass, _is_binomial, 40, x=x, size=size, prob=prob)
+    return elementwise(mass, _is_binomial, 40, lookup.counts, x=x, size=size, prob=prob)
 
 
 @r_call("stats::pbinom")
@@ -162,7 +160,7 @@ def pbinom(q: Data, size: Data, prob: Data, lower_tail: bool = True, log_p: bool
     def tail(q: Floats, size: Floats, prob: Floats) -> Any:
         return _binomial_tail(count_below(q), size, prob, lower=lower, log=log)
 
-    return elementwise(tail, _is_binomial, 100, q=q, size=size, prob=prob)
+    return elementwise(tail, _is_binomial, 100, lookup.counts, q=q, size=size, prob=prob)
 
 
 @r_call("stats::qbinom")
@@ -182,4 +180,6 @@ def qbinom(p: Data, size: Data, prob: Data, lower_tail: bool = True, log_p: bool
         cumulants = size * prob, size * prob * (1 - prob), 1 - 2 * prob
         return count_quantile(p, lower, log, tail, cumulants, size, size, prob)
 
-    return elementwise(quantile, _is_binomial, 400, p=p, size=size, prob=prob)
+    return elementwise(
+        quantile, _is_binomial, 800, _steps(tail, size, prob), p=p, size=size, prob=prob
+    )

@@ -1,7 +1,8 @@
 """What the density, distribution and quantile functions share."""
 
+import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,13 @@ from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.messages import warn
 from nprpy._core.threads import map_blocks
-from nprpy._core.types import Bools, Data, Floats
+from nprpy._core.types import Array, Bools, Data, Floats
+from nprpy._random.lookup import Function, Lookup, Tabulator, find_gaps
 from nprpy._random.variate_kernels import fill_log_poisson
 
 _CACHED = 2**13
+_SAMPLED = 2**11
+_WORTH_A_TABLE = 300_000
 _SMALLEST = 1e-300
 _WHOLE_SLACK = 1e-7
 _QUANTILE_SLACK = 64 * 2.0**-52
@@ -25,44 +29,89 @@ def elementwise(
     function: Callable[..., Floats],
     valid: Callable[..., Any],
     cost: float,
+    tabulate: Tabulator,
     **arguments: Data,
 ) -> Any:
     """`function` of the recycled arguments, in the shape of the first of the longest.
 
     `valid` gets all but the first argument; elsewhere the result is NaN. `cost` is in ns a value.
+    Where many points share the parameters, `tabulate` makes a table that answers for most of them.
     """
-    arrays = [to_floats(value, name) for name, value in arguments.items()]
+    arrays = [_numbers(value, name) for name, value in arguments.items()]
     longest = max(range(len(arrays)), key=lambda i: arrays[i].size or math.inf)
     count, shape = arrays[longest].size, arrays[longest].shape
     order: Any = "C" if all(a.size == 1 or a.shape == shape for a in arrays) else "F"
     flat = [
         a.ravel(order) if a.size in (1, count) else recycled(a.ravel("F"), count) for a in arrays
     ]
+    lookup = None
+    if count * cost > _WORTH_A_TABLE and all(len(a) == 1 for a in flat[1:]):
+        lookup = _table(tabulate, lambda x: _exact(function, valid, x, *flat[1:])[0], flat[0])
     out = np.empty(count)
 
     def evaluate(start: int, stop: int) -> bool:
         made_nan = False
-        with np.errstate(all="ignore"):
-            for first in range(start, stop, _CACHED):
-                block = slice(first, min(first + _CACHED, stop))
-                x, *parameters = [a[block] if len(a) > 1 else a for a in flat]
-                if not (usable := valid(*parameters)).all():
-                    x = np.where(usable, x, math.nan)
-                out[block] = function(x, *parameters)
-                if not usable.all() or math.isnan(out[block].sum() + x.sum()):
-                    given = np.zeros(1, bool)
-                    for a in flat:
-                        given = given | np.isnan(a[block] if len(a) > 1 else a)
-                    np.copyto(out[block], math.nan, where=given | ~usable)
-                    made_nan |= bool((np.isnan(out[block]) & ~given).any())
+        for rows in _left_by(lookup, flat[0], out, start, stop):
+            parts = [a[rows] if len(a) > 1 else a for a in flat]
+            out[rows], is_new_nan = _exact(function, valid, *parts)
+            made_nan |= is_new_nan
         return made_nan
 
-    if any(map_blocks(evaluate, count, cost_each=cost)):
+    if any(map_blocks(evaluate, count, cost_each=cost if lookup is None else 3)):
         warn("NaNs produced: some arguments are out of range")
     source = list(arguments.values())[longest]
     return shaped_like(
         source, out.reshape(shape or max((a.shape for a in arrays), key=len), order=order)
     )
+
+
+def _numbers(value: Data, name: str) -> Array:
+    """Integers are left as they are, to be converted piece by piece."""
+    is_whole = type(value) is np.ndarray and value.dtype.kind == "i"
+    return value if is_whole else to_floats(value, name)
+
+
+def _exact(
+    function: Callable[..., Floats], valid: Callable[..., Any], *arguments: Array
+) -> tuple[Floats, bool]:
+    """The function's values, and whether any is NaN though none of its arguments is."""
+    x, *parameters = given = [a.astype(np.float64, copy=False) for a in arguments]
+    with np.errstate(all="ignore"):
+        usable = valid(*parameters)
+        is_usable = usable.all()
+        values = function(x if is_usable else np.where(usable, x, math.nan), *parameters)
+        if is_usable and not math.isnan(values.sum() + x.sum()):
+            return values, False
+    missing = functools.reduce(np.logical_or, map(np.isnan, given))
+    values = np.where(missing | ~usable, math.nan, values)
+    return values, bool((np.isnan(values) & ~missing).any())
+
+
+def _table(tabulate: Tabulator, function: Function, points: Array) -> Lookup | None:
+    sample = points[:: len(points) // _SAMPLED | 1].astype(np.float64)
+    with np.errstate(all="ignore"):
+        return tabulate(function, sample, len(points))
+
+
+def _left_by(
+    lookup: Lookup | None, points: Array, out: Floats, start: int, stop: int
+) -> Iterator[Any]:
+    """Fill in what the table knows from `start` to `stop`, and yield the other rows in batches."""
+    if lookup is None:
+        yield from (slice(i, min(i + _CACHED, stop)) for i in range(start, stop, _CACHED))
+        return
+    x = points[start:stop]
+    if x.dtype != np.float64 or not x.flags.carray:
+        out[start:stop] = x
+        x = out[start:stop]
+    lookup(x, out[start:stop])
+    room = _CACHED // 8
+    while start < stop:
+        rows = np.empty(room, np.int64)
+        found, start = find_gaps(out[:stop], start, rows)
+        room = min(2 * room, _CACHED)
+        if found:
+            yield rows[:found]
 
 
 def from_log(log_density: Callable[..., Floats], log: bool) -> Callable[..., Floats]:
