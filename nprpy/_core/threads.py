@@ -8,14 +8,15 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from queue import SimpleQueue
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # Costs are rough nanoseconds on one core.
-_WORTH_SHARING = 400_000
-_SHORTEST_BLOCK = 200_000
+_WORTH_SHARING = 200_000
+_SHORTEST_BLOCK = 100_000
 _LONGEST_BLOCK = 50_000_000  # Python sees Ctrl-C only between blocks
 _USUAL_BLOCK_COUNT = 16
 _TOO_LONG_TO_WAIT = 300_000_000
@@ -31,12 +32,20 @@ def thread_count() -> int:
 
 
 @functools.cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="nprpy")
+def _inbox(helper: int) -> SimpleQueue[Callable[[], None]]:
+    """The jobs of one helper thread. An executor's futures would triple the cost of sharing."""
+    jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            jobs.get()()
+
+    threading.Thread(target=serve, name=f"nprpy-{helper}", daemon=True).start()
+    return jobs
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits no threads
+    os.register_at_fork(after_in_child=_inbox.cache_clear)  # a child inherits no threads
 
 
 def map_tasks(function: Callable[[T], R], tasks: Sequence[T], *, cost: float) -> list[R]:
@@ -47,6 +56,7 @@ def map_tasks(function: Callable[[T], R], tasks: Sequence[T], *, cost: float) ->
         return [function(task) for task in tasks]
 
     results: dict[int, R] = {}
+    errors: list[BaseException] = []
     pending = iter(range(len(tasks)))
 
     def work() -> None:
@@ -59,15 +69,25 @@ def map_tasks(function: Callable[[T], R], tasks: Sequence[T], *, cost: float) ->
             for _ in pending:  # after an error or Ctrl-C, leave nothing for the others
                 pass
 
-    futures = [_pool().submit(work) for _ in range(helpers)]
+    def assist(busy: threading.Lock) -> None:
+        with busy:
+            try:
+                work()
+            except BaseException as error:
+                errors.append(error)
+
+    locks = [threading.Lock() for _ in range(helpers)]
+    for helper, busy in enumerate(locks):
+        _inbox(helper).put(functools.partial(assist, busy))
     try:
         work()
     finally:
-        started = [future for future in futures if not future.cancel()]
-        wait(started)
-    for future in started:
-        future.result()
-    return [results[position] for position in range(len(tasks))]
+        for busy in locks:
+            with busy:  # a helper that starts after this finds no task left
+                pass
+    if errors:
+        raise errors[0]
+    return [results.pop(position) for position in range(len(tasks))]
 
 
 def interruptibly(function: Callable[[], R], *, cost: float) -> R:

@@ -56,6 +56,20 @@ def test_tasks_run_side_by_side_and_may_nest():
     assert map_tasks(task, [1, 2], cost=1e9) == [2, 4]
 
 
+@pytest.mark.skipif(thread_count() < 2, reason="needs two cores")
+def test_an_error_in_a_helper_thread_reaches_the_caller_and_the_helper_lives_on():
+    barrier = threading.Barrier(2, timeout=60)
+
+    def fail_unless_main(_):
+        barrier.wait()
+        if threading.current_thread() is not threading.main_thread():
+            raise LookupError
+
+    for _ in range(2):
+        with pytest.raises(LookupError):
+            map_tasks(fail_unless_main, [1, 2], cost=1e9)
+
+
 def test_an_error_in_any_task_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         map_tasks(lambda i: 1 / i, [3, 2, 1, 0], cost=1e9)
