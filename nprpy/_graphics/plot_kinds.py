@@ -10,12 +10,13 @@ from nprpy._core import checks
 from nprpy._core.coerce import frame_columns, is_frame, reads_as_number
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
+from nprpy._core.times import require_same_times
 from nprpy._core.types import Data
 from nprpy._graphics.axes import axis
 from nprpy._graphics.bars import barplot, spine_plot
 from nprpy._graphics.boxes import draw_groups
 from nprpy._graphics.coordinates import formula_variables, name_of, xy_coordinates
-from nprpy._graphics.device import current_panel, style_of
+from nprpy._graphics.device import current_panel, panel_state, style_of
 from nprpy._graphics.marks import draw_series, plot_type
 from nprpy._graphics.parameters import MARKS, Par, axis_pars, with_defaults
 from nprpy._graphics.scatter_matrix import pairs
@@ -61,15 +62,20 @@ def add_data(
 ) -> None:
     """`lines` or `points` of anything but a result."""
     if isinstance(x, str):
-        response, predictors, pars = formula_variables(x, y if data is None else data, subset, pars)
+        data = y if data is None else data
+        response, predictors, pars = formula_variables(x, data, subset, pars, as_times=True)
         if response is None or len(predictors) != 1:
             raise ValueError(f"the formula {x!r} must have one variable on each side of the ~")
         x, y = predictors[0].values, response.values
     elif data is not None or subset is not None:
         raise TypeError("'data' and 'subset' need a formula")
-    x, y, *_ = xy_coordinates(x, y)
+    at = xy_coordinates(x, y)
     kind = plot_type(default_type if type is None else type)
-    draw_series(current_panel(ax), x, y, kind, style_of(pars, MARKS))
+    ax = current_panel(ax)
+    across, up = panel_state(ax).units_per_day
+    require_same_times(up if y is None else across, x, "x")
+    require_same_times(up, y, "y")
+    draw_series(ax, at.x, at.y, kind, style_of(pars, MARKS))
 
 
 def _is_factor(value: Data) -> bool:

@@ -182,6 +182,17 @@ def test_dates_are_labelled_as_dates(kind):
     assert "2022" in shown(plt.gca().get_xticklabels)
 
 
+def test_timestamps_are_not_drawn_on_an_axis_of_dates():
+    days = np.array(["2020-01-01", "2020-02-01", "2020-03-01", "2020-04-01"], "datetime64[D]")
+    stamps = days.astype("datetime64[s]")
+    r.plot(days, Y)
+    r.lines("y ~ x", {"x": days, "y": Y})
+    assert_allclose(plt.gca().lines[-1].get_xdata(), days.astype(float))
+    for arguments in [(stamps, Y), ("y ~ x", {"x": stamps, "y": Y})]:
+        with pytest.raises(TypeError, match="'x' holds timestamps"):
+            r.lines(*arguments)
+
+
 @pytest.mark.parametrize(("xjust", "yjust"), [(0, 1), (1, 0), (0.5, 0.5), (0.3, 0.9)])
 def test_legend_by_position(xjust, yjust):
     r.plot(X, Y)
