@@ -12,12 +12,13 @@ import numpy as np
 
 from nprpy._core.coerce import to_column, to_floats
 from nprpy._core.messages import suggestion
+from nprpy._core.threads import map_tasks
 from nprpy._core.types import Array, Data, Floats, Ints
 
 #: Which non-finite values an array may hold.
 Allow = Literal["none", "nan", "inf", "any"]
 
-_CHECKED_AT_ONCE = 2**16
+_CHECKED_AT_ONCE = 2**18
 _NUMBERS = (float, int)
 _FLAGS = (int, float, np.bool_, np.number)
 
@@ -52,7 +53,8 @@ def all_finite(array: Floats) -> bool:
     if array.size <= _CHECKED_AT_ONCE:
         return 0 not in np.isfinite(array).tobytes("A")  # all() takes thrice as long when short
     longest = array.shape.index(max(array.shape))
-    return all(map(all_finite, np.array_split(array, array.size // _CHECKED_AT_ONCE + 1, longest)))
+    pieces = np.array_split(array, array.size // _CHECKED_AT_ONCE + 1, longest)
+    return all(map_tasks(all_finite, pieces, cost=array.size / 2))
 
 
 def require_finite(array: Floats, name: str, allow: Allow = "none") -> Floats:

@@ -1,7 +1,8 @@
 """Immutable records, and results that behave as R's named lists."""
 
 import functools
-from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
 
@@ -10,7 +11,18 @@ from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name
 from nprpy._core.storage import Stored
 
+T = TypeVar("T")
+
 _NEVER_ARRAYS = frozenset({type(None), bool, int, float, str, tuple, list, dict})
+
+
+class _Later(functools.partial[Any]):
+    """See `later`."""
+
+
+def later(compute: Callable[[], T]) -> T:
+    """For a public field of a result: a value that is computed when it is first read or pickled."""
+    return cast(T, _Later(compute))
 
 
 def read_only(value: Any) -> Any:
@@ -79,8 +91,10 @@ class Result(Record):
         fields = self.__dict__
         fields.update(state)
         for name in self._public:
-            if type(value := state.get(name)) not in _NEVER_ARRAYS:
-                fields[name] = read_only(value)
+            if (kind := type(state.get(name))) is _Later:
+                fields.setdefault("_later", {})[name] = fields.pop(name)
+            elif kind not in _NEVER_ARRAYS:
+                fields[name] = read_only(state[name])
 
     def _names(self) -> tuple[str, ...]:
         return self._r_names or self._public
@@ -95,12 +109,17 @@ class Result(Record):
     def __contains__(self, name: str) -> bool:
         return name in self._names()
 
+    def __dir__(self) -> list[str]:
+        return [*{*super().__dir__(), *self._public}]
+
     def _ipython_key_completions_(self) -> tuple[str, ...]:
         return self._names()
 
     if not TYPE_CHECKING:  # a checker should still reject a misspelt field
 
         def __getattr__(self, name):
+            if compute := vars(self).get("_later", {}).get(name):
+                return vars(self).setdefault(name, read_only(compute()))
             known = [] if name[:1] == "_" else [field for field in dir(self) if field[0] != "_"]
             hint = suggestion(name, known)
             raise AttributeError(f"a {type(self).__name__} has no field {name!r}.{hint}")

@@ -9,6 +9,7 @@ import numpy as np
 from nprpy._core.coerce import index_items
 from nprpy._core.limits import require_memory
 from nprpy._core.numbers import label
+from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Floats
 from nprpy._formula.frame import ModelFrame
 from nprpy._formula.syntax import argument_labels
@@ -63,22 +64,31 @@ def design_matrix(frame: ModelFrame, *, intercept: bool | None = None) -> Design
         f"a design matrix of {n:,} rows and {p:,} columns",
         "use fewer levels or interactions",
     )
-    x = np.empty((p, n))
-    x[:intercept] = 1.0
     names, assign = ["(Intercept)"] * intercept, [0] * intercept
     coded: dict[_Coding, tuple[Array, list[str]]] = {}
+    ends = []
     for number, term in enumerate(plan, start=1):
         for coding in term:
             if coding not in coded:
                 coded[coding] = _encode(predictors[coding[0]], coding[1])
-        block, labels = coded[term[0]]
+        labels = coded[term[0]][1]
         for coding in term[1:]:  # the first variable varies fastest
-            columns, suffixes = coded[coding]
-            labels = [f"{first}:{second}" for second in suffixes for first in labels]
-            block = (columns[:, None] * block).reshape(len(labels), n)
-        x[len(names) : len(names) + len(labels)] = block
+            labels = [f"{first}:{second}" for second in coded[coding][1] for first in labels]
+        ends.append((len(names), len(names) + len(labels)))
         names += labels
         assign += [number] * len(labels)
+
+    def fill(start: int, stop: int) -> None:
+        x[:intercept, start:stop] = 1.0
+        for term, (first, last) in zip(plan, ends, strict=True):
+            block = coded[term[0]][0][:, start:stop]
+            for coding in term[1:]:
+                block = (coded[coding][0][:, None, start:stop] * block).reshape(-1, stop - start)
+            x[first:last, start:stop] = block
+
+    x = np.empty((p, n))
+    if n:
+        map_blocks(fill, n, cost_each=2 * p)
     return Design(x.T, tuple(names), tuple(assign))
 
 

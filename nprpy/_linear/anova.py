@@ -1,5 +1,6 @@
 """Analyses of variance and deviance."""
 
+import bisect
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ import scipy
 
 from nprpy._core.checks import option
 from nprpy._core.tables import Anova
-from nprpy._core.types import Floats
+from nprpy._core.types import Data, Floats
 from nprpy._linear.scoring import score
 
 if TYPE_CHECKING:
@@ -23,15 +24,13 @@ def significance(
     with np.errstate(all="ignore"):
         ratio = drop / df / dispersion
         ratio[(df == 0) | (ratio < 0)] = np.nan
-    chi_square = scipy.special.chdtrc(np.abs(df), ratio * np.abs(df))
-    if option(test, "test", ("F", "Chisq", "LRT")) != "F":
-        return {"Pr(>Chi)": chi_square}
-    if np.isinf(df_dispersion):
-        return {"F": ratio, "Pr(>F)": chi_square}
-    return {
-        "F": ratio,
-        "Pr(>F)": scipy.special.fdtrc(np.abs(df), df_dispersion, ratio).astype(float),
-    }
+    is_f, count = option(test, "test", ("F", "Chisq", "LRT")) == "F", np.abs(df)
+    p: Data
+    if is_f and df_dispersion < np.inf:
+        p = scipy.special.fdtrc(count, float(df_dispersion), ratio)
+    else:
+        p = scipy.special.chdtrc(count, ratio * count)
+    return {"F": ratio, "Pr(>F)": p} if is_f else {"Pr(>Chi)": p}
 
 
 def _dispersion_df(fit: "Lm | Glm") -> float:
@@ -40,7 +39,7 @@ def _dispersion_df(fit: "Lm | Glm") -> float:
 
 
 def _drops(values: Floats) -> Floats:
-    return np.append(np.nan, -np.diff(values))
+    return np.concatenate(([np.nan], values[:-1] - values[1:]))
 
 
 def lm_terms(fit: "Lm", test: str) -> Anova:
@@ -73,7 +72,7 @@ def glm_terms(fit: "Glm", test: str) -> Anova:
     labels = fit.terms.labels
     deviances, dfs = [fit.null_deviance], [fit.df_null]
     for count in range(1, len(labels) + 1):
-        x = fit._x[:, : np.searchsorted(fit.assign, count, side="right")]
+        x = fit._x[:, : bisect.bisect(fit.assign, count)]
         part = (
             score(x, fit._response, fit.offset, fit.family, fit.control)
             if count < len(labels)

@@ -1,5 +1,6 @@
 """Covariances, intervals and information criteria of linear and generalised linear models."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from nprpy._core.messages import suggestion
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import format_numbers
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Ints
+from nprpy._core.types import Data, Floats, Ints
 from nprpy._linear.glm import Glm
 from nprpy._linear.lm import Lm
 
@@ -28,15 +29,19 @@ def vcov(object: Lm | Glm, complete: bool = True) -> NamedArray:
 
     Aliased coefficients have NaN entries, or are left out unless `complete`.
     """
-    solution, names = _linear(object)._solution, object._coefficient_names
-    inverse, kept = solution.inverse_factor(), solution.kept
-    covariance = object._dispersion() * inverse @ inverse.T
-    if not flag(complete, "complete"):
-        names = tuple(names[j] for j in kept)
-        return NamedArray(covariance, names, names)
-    padded = np.full((len(names), len(names)), np.nan)
+    complete = flag(complete, "complete")
+    covariance = _covariance(_linear(object), complete)
+    names = object._coefficient_names if complete else object._kept_names
+    return NamedArray(covariance, names, names)
+
+
+def _covariance(fit: Lm | Glm, complete: bool) -> Floats:
+    covariance, p = fit._dispersion() * fit._solution.covariance(), len(fit.assign)
+    if not complete or len(covariance) == p:
+        return covariance
+    padded, kept = np.full((p, p), np.nan), fit._solution.kept
     padded[np.ix_(kept, kept)] = covariance
-    return NamedArray(padded, names, names)
+    return padded
 
 
 @r_call("stats::confint")
@@ -56,14 +61,17 @@ def confint(object: Lm, parm: Data = None, level: float = 0.95) -> NamedArray:
     if isinstance(_linear(object), Glm):
         raise NotImplementedError("confint() is not implemented for an 'object' from glm")
     tail = (1 - number(level, "level", above=0, below=1)) / 2
-    tails = np.array([tail, 1 - tail])
-    errors = np.sqrt(vcov(object).values.diagonal())
-    margins = np.outer(errors, scipy.special.stdtrit(object.df_residual, tails))
-    headings = [f"{percent} %" for percent in format_numbers(100 * tails, 3)]
-    table = NamedArray(
-        object.coefficients.values[:, None] + margins, object._coefficient_names, headings
-    )
+    errors = np.sqrt(_covariance(object, True).diagonal())
+    margins = errors * scipy.special.stdtrit(object.df_residual, tail)
+    estimates = object.coefficients.values
+    bounds = np.array([estimates + margins, estimates - margins]).T
+    table = NamedArray(bounds, object._coefficient_names, _percent_headings(tail))
     return table if parm is None else table[_coefficient_positions(parm, object._coefficient_names)]
+
+
+@functools.lru_cache(maxsize=16)
+def _percent_headings(tail: float) -> tuple[str, ...]:
+    return tuple(f"{percent} %" for percent in format_numbers([100 * tail, 100 * (1 - tail)], 3))
 
 
 def _coefficient_positions(parm: Data, names: Sequence[str]) -> Ints:

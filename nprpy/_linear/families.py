@@ -26,7 +26,7 @@ _FORWARD_LINKS: dict[str, Callable[[Floats], Floats]] = {
     "cauchit": lambda mu: np.tan(np.pi * (mu - 0.5)),
     "cloglog": lambda mu: np.log(-np.log1p(-mu)),
 }
-_DEFAULT_LINKS = dict(zip(LAWS, ("identity", "logit", "log", "inverse", "1/mu^2"), strict=True))
+DEFAULT_LINKS = dict(zip(LAWS, ("identity", "logit", "log", "inverse", "1/mu^2"), strict=True))
 _FAMILIES = (*LAWS, "quasibinomial", "quasipoisson")
 
 
@@ -98,16 +98,19 @@ class Family(Result):
                 f"the response {name!r} must be {rule} for the {self.family} family, "
                 f"but holds {lowest:g}"
             )
+        if self.family == "poisson" and np.count_nonzero(weights[y != np.rint(y)]):
+            warn("the Poisson response is not whole, so the AIC is infinite")
         return Response(y, weights)
 
     def _proportions(self, name: str, values: Floats | pd.Categorical, weights: Floats) -> Response:
+        trials = None
         if isinstance(values, pd.Categorical):
             values = (values.codes > 0).astype(np.float64)
-        trials, successes = None, values
-        if values.ndim == 2:
+            successes = values * weights
+        elif values.ndim == 2:
             if values.shape[1] != 2 or values.min() < 0:
                 raise ValueError(f"the response {name!r} must be two columns of counts")
-            trials = values.sum(axis=1)
+            trials, successes = values.sum(axis=1), values
             values, weights = values[:, 0] / np.where(trials > 0, trials, 1), weights * trials
         elif values.min() < 0 or values.max() > 1:
             raise ValueError(
@@ -116,7 +119,7 @@ class Family(Result):
             )
         else:
             successes = values * weights
-        if self.family == "binomial" and np.abs(successes - successes.round()).max() > 1e-3:
+        if self.family == "binomial" and np.abs(successes - np.rint(successes)).max() > 1e-3:
             warn(f"the binomial response {name!r} has a number of successes that is not whole")
         return Response(values, weights, trials)
 
@@ -126,6 +129,9 @@ class Family(Result):
             counts = weights if trials is None else trials
             return (counts * y + 0.5) / (counts + 1)
         return y + 0.1 if self.law == "poisson" else y
+
+    def _starting_predictor(self, response: Response) -> Floats:
+        return _FORWARD_LINKS[self.link](self._starting_means(response))
 
     def _aic(self, response: Response, mu: Floats, deviance: float) -> float:
         """−2 × the log-likelihood, plus 2 if it estimates a dispersion; NaN for a quasi family."""
@@ -151,7 +157,6 @@ class Family(Result):
             return -2 * np.dot(w / counts, terms)
         if self.family == "poisson":
             if (y != y.round()).any():
-                warn("the Poisson response is not whole, so the AIC is infinite")
                 return np.inf
             return -2 * np.dot(w, y * np.log(mu) - mu - scipy.special.gammaln(y + 1))
         if self.family == "Gamma":
@@ -179,4 +184,4 @@ def to_family(family: Family | str | Callable[[], Family]) -> Family:
         return family
     spelt = family.replace("_", ".") if isinstance(family, str) else family
     name = option(spelt, "family", _FAMILIES)
-    return family_with_link(name, _DEFAULT_LINKS[name.removeprefix("quasi")])
+    return family_with_link(name, DEFAULT_LINKS[name.removeprefix("quasi")])

@@ -17,7 +17,7 @@ from nprpy._formula import design_matrix
 from nprpy._formula.update import Arguments
 from nprpy._graphics import Par
 from nprpy._linear import anova, report
-from nprpy._linear.families import Family, Response, to_family
+from nprpy._linear.families import DEFAULT_LINKS, Family, Response, to_family
 from nprpy._linear.kernels import EPSILON
 from nprpy._linear.model import LinearFit, linear_frame, model_call, require_full_rank
 from nprpy._linear.plot import diagnostics
@@ -26,6 +26,8 @@ from nprpy._linear.summary import GlmSummary, glm_summary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_USUAL_RULE = glm_control()
 
 
 class GlmPrediction(Result):
@@ -139,7 +141,7 @@ class Glm(LinearFit):
         if kind == "terms":
             fit, errors = self._term_values(at, terms, scale)
         else:
-            eta = self._solution.combine(at.x) + at.offset
+            eta = self._linear_predictor(at)
             with np.errstate(all="ignore"):
                 fit = np.asarray(
                     at.rows.pad(self.family.linkinv(eta) if kind == "response" else eta)
@@ -283,6 +285,8 @@ def glm(
 def _stopping_rule(
     control: GlmControl | Mapping[str, Any] | None, epsilon: float | None, maxit: int | None
 ) -> GlmControl:
+    if control is None and epsilon is None and maxit is None:
+        return _USUAL_RULE
     if not isinstance(control, GlmControl | Mapping | None):
         raise TypeError(f"'control' must come from glm_control(), not be {control!r}")
     base = control._state() if isinstance(control, GlmControl) else dict(control or {})
@@ -291,7 +295,7 @@ def _stopping_rule(
 
 
 def family_text(family: Family) -> str:
-    is_default = family.link == to_family(family.family).link
+    is_default = family.link == DEFAULT_LINKS[family.law]
     return family.family if is_default else f'{family.family}(link = "{family.link}")'
 
 
@@ -301,7 +305,7 @@ def _warn_of_trouble(scored: Scored, family: Family) -> None:
     if scored.boundary:
         warn("glm: the algorithm stopped at a boundary value")
     mu = scored.final.mu
-    if family.family == "binomial" and min(mu.min(), 1 - mu.max()) < 10 * EPSILON:
+    if family.family == "binomial" and min(mu[mu.argmin()], 1 - mu[mu.argmax()]) < 10 * EPSILON:
         warn("glm: fitted probabilities numerically 0 or 1 occurred")
     if family.family == "poisson" and mu.min() < 10 * EPSILON:
         warn("glm: fitted rates numerically 0 occurred")

@@ -1,11 +1,10 @@
-"""Inverse links, variances and deviances row by row, and the solve of the normal equations."""
+"""Inverse links, variances and deviances row by row."""
 
 import math
 
 import numpy as np
 
-from nprpy._core.dot import dot
-from nprpy._core.kernel import CALLEE, kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats
 
 LINKS = ("identity", "log", "sqrt", "inverse", "1/mu^2", "logit", "probit", "cauchit", "cloglog")
@@ -14,9 +13,6 @@ LAWS = ("gaussian", "binomial", "poisson", "Gamma", "inverse.gaussian")
 _GAUSSIAN, _BINOMIAL, _POISSON, _GAMMA, _INVERSE_GAUSSIAN = range(5)
 
 EPSILON = 2.0**-52
-
-# The normal equations lose twice the digits of the condition number: here at most seven.
-_WORST_SQUARED_CONDITION = 1e7
 
 
 @kernel(inline="always")
@@ -74,19 +70,19 @@ def _variance_and_deviance(law: int, y: float, mu: float) -> tuple[float, float]
     return mu * mu * mu, gap * gap / (y * mu * mu)
 
 
-@kernel
+@kernel(**LEAN)
 def means_and_slopes(link: int, eta: Floats, out: Floats) -> None:
     for i in range(len(eta)):
         out[0, i], out[1, i] = _mean_and_slope(link, eta[i])
 
 
-@kernel
+@kernel(**LEAN)
 def variances_and_deviances(law: int, y: Floats, mu: Floats, out: Floats) -> None:
     for i in range(len(mu)):
         out[0, i], out[1, i] = _variance_and_deviance(law, y[i], mu[i])
 
 
-@kernel
+@kernel(**LEAN)
 def linearise_rows(
     law: int, link: int, y: Floats, prior: Floats, eta: Floats, start: int, stop: int, out: Floats
 ) -> float:
@@ -100,29 +96,3 @@ def linearise_rows(
         out[2, i] = prior[i] * slope * (slope / variance)
         total += prior[i] * deviance
     return total
-
-
-@kernel
-def solve_normal_equations(gram: Floats, coefficients: Floats) -> bool:
-    """Overwrite the Gram matrix of [X z] with Rᵀ above (Qᵀz)ᵀ, and solve for the coefficients.
-
-    Returns False if the result would be inaccurate.
-    """
-    p = len(coefficients)
-    squares, column = np.empty(p + 1), np.empty(p)
-    for i in range(p + 1):
-        squares[i] = gram[i, i]
-        if not 1e-200 < squares[i] < 1e200:
-            return False
-        for j in range(i):
-            gram[i, j] = (gram[i, j] - dot(gram[i], gram[j], j)) / gram[j, j]
-            gram[j, i] = 0.0
-        gram[i, i] = math.sqrt(squares[i] - dot(gram[i], gram[i], i))
-    # The columns of R⁻ᵀ give both the solution and the condition of the scaled matrix.
-    condition = 0.0
-    for j in range(p):
-        for i in range(j, p):
-            column[i - j] = ((i == j) - dot(gram[i, j:], column, i - j)) / gram[i, i]
-        condition += squares[j] * dot(column, column, p - j)
-        coefficients[j] = dot(column, gram[p, j:], p - j)
-    return condition < _WORST_SQUARED_CONDITION

@@ -1,15 +1,23 @@
 """Weighted least squares with R's rule for aliased columns: the later column loses."""
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy
 
+from nprpy._core.checks import for_kernel
 from nprpy._core.limits import require_time
+from nprpy._core.products import serial_product
 from nprpy._core.result import Record
 from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Floats, Ints
-from nprpy._linear.kernels import solve_normal_equations
+from nprpy._linear.normal_kernels import add_products, solve_normal_equations
 
-_CHUNK_CELLS = 2**15
+_CHUNK_CELLS = 2**16
+_TILE = 512
+#: With more columns than this, BLAS sums their products faster than the kernel does.
+_MOST_NARROW = 48
+_UNWEIGHTED = np.empty(0)
 # Below this share of a column's norm, its spread may be no more than rounding error.
 _ROUNDING = 1e-11
 # A column with this share of its spread to itself is far from a combination of the others.
@@ -32,22 +40,49 @@ class LeastSquares(Record):
 
     def combine(self, x: Floats) -> Floats:
         """Xβ, in which an aliased column counts for nothing."""
-        if self.rank == len(self.coefficients):
-            return x @ self.coefficients
-        return x[:, self.kept] @ self.coefficients[self.kept]
+        if len(self.kept) == len(self.coefficients):
+            return _by_chunks(lambda rows: rows @ self.coefficients, x, 0.4)
+        return _by_chunks(lambda rows: rows[:, self.kept] @ self.coefficients[self.kept], x, 1)
 
     def inverse_factor(self) -> Floats:
         """R⁻¹, so that (XᵀWX)⁻¹ is R⁻¹R⁻ᵀ."""
         return scipy.linalg.lapack.dtrtri(self.factor)[0] if self.rank else self.factor
 
+    def covariance(self) -> Floats:
+        """(XᵀWX)⁻¹."""
+        inverse = self.inverse_factor()
+        return inverse @ inverse.T
+
     def whiten(self, x: Floats) -> Floats:
-        """XR⁻¹, whose rows' squared norms are the unscaled variances of the predictions."""
+        """XR⁻¹, in which the columns are orthonormal under the weights."""
         columns = x if self.rank == x.shape[1] else x[:, self.kept]
         return (self.inverse_factor().T @ columns.T).T
 
     def variances(self, x: Floats) -> Floats:
-        whitened = self.whiten(x)
-        return np.asarray(np.einsum("ij,ij->i", whitened, whitened))
+        """The unscaled variance of the prediction at each row."""
+        inverse = self.inverse_factor().T
+
+        def squared_norms(rows: Floats) -> Floats:
+            columns = rows.T if self.rank == x.shape[1] else rows.T[self.kept]
+            whitened = serial_product(inverse, columns)
+            return np.asarray(np.einsum("ij,ij->j", whitened, whitened))
+
+        return _by_chunks(squared_norms, x, 1 + self.rank / 15)
+
+
+def _by_chunks(function: Callable[[Floats], Floats], x: Floats, cost_per_cell: float) -> Floats:
+    """A value for each row, from pieces of `x` that stay in the cache and on our own threads."""
+    if x.size <= _CHUNK_CELLS:
+        return function(x)
+    out, chunk = np.empty(len(x)), max(_CHUNK_CELLS // x.shape[1], 64)
+
+    def fill(start: int, stop: int) -> None:
+        for first in range(start, stop, chunk):
+            last = min(first + chunk, stop)
+            out[first:last] = function(x[first:last])
+
+    map_blocks(fill, len(x), cost_each=cost_per_cell * x.shape[1])
+    return out
 
 
 def least_squares(x: Floats, z: Floats, weights: Floats | None, tol: float = 1e-7) -> LeastSquares:
@@ -59,7 +94,8 @@ def least_squares(x: Floats, z: Floats, weights: Floats | None, tol: float = 1e-
     n, p = x.shape
     require_time(0.1 * n * p * min(n, p), "a fit with so many columns", "use fewer terms")
     coefficients = np.empty(p)
-    if 0 < p <= n and solve_normal_equations(lower := _gram_matrix(x, z, weights), coefficients):
+    lower = _gram_matrix(x, z, weights) if 0 < p <= n else None
+    if lower is not None and solve_normal_equations(lower, np.empty((2, p + 1)), coefficients):
         kept, upper = np.arange(p), lower.T[:p]
     else:  # QR is several times as slow, but keeps its digits where columns are nearly collinear
         columns = _weighted(x, z, weights, 0, n).T
@@ -83,18 +119,26 @@ def _weighted(x: Floats, z: Floats, weights: Floats | None, start: int, stop: in
 
 
 def _gram_matrix(x: Floats, z: Floats, weights: Floats | None) -> Floats:
+    """[X z]ᵀW[X z], of which only the lower triangle counts."""
     n, p = x.shape
-    chunk = max(_CHUNK_CELLS // p, 1024)
 
-    def products(start: int, stop: int) -> Floats:
+    def narrow(start: int, stop: int) -> Floats:
+        total = np.zeros((p + 1, p + 1))
+        add_products(columns, response, masses, start, stop, np.empty(_TILE), total)
+        return total
+
+    def wide(start: int, stop: int) -> Floats:
         total = np.zeros((p + 1, p + 1))
         with np.errstate(all="ignore"):
-            for first in range(start, stop, chunk):
-                block = _weighted(x, z, weights, first, min(first + chunk, stop))
+            for first in range(start, stop, 2 * _TILE):
+                block = _weighted(x, z, weights, first, min(first + 2 * _TILE, stop))
                 total += block @ block.T
         return total
 
-    first, *others = map_blocks(products, n, cost_each=p)
+    columns, response = for_kernel(x.T), for_kernel(z)
+    masses = _UNWEIGHTED if weights is None else for_kernel(weights)
+    products = narrow if p <= _MOST_NARROW else wide
+    first, *others = map_blocks(products, n, cost_each=p + 2)
     return sum(others, first)
 
 

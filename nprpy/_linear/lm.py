@@ -1,5 +1,6 @@
 """Linear models."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -55,7 +56,7 @@ class Lm(LinearFit):
 
     def _deviance(self) -> float:
         weighted = self.residuals if self.weights is None else self.residuals * self.weights
-        return float(weighted @ self.residuals)
+        return float(weighted.dot(self.residuals))
 
     def _dispersion(self) -> float:
         return self._deviance() / self.df_residual if self.df_residual else np.nan
@@ -63,8 +64,8 @@ class Lm(LinearFit):
     def _log_likelihood(self) -> tuple[float, int]:
         n = self.df_residual + self.rank
         log_weights = 0.0 if self.weights is None else np.log(self.weights[self.weights > 0]).sum()
-        with np.errstate(divide="ignore"):
-            misfit = n * (np.log(2 * np.pi * self._deviance() / n) + 1) - log_weights
+        spread = math.tau * self._deviance() / n
+        misfit = n * ((math.log(spread) if spread else -math.inf) + 1) - log_weights
         return float(-misfit / 2), self.rank + 1
 
     @r_call("stats::residuals.lm")
@@ -113,7 +114,7 @@ class Lm(LinearFit):
             raise TypeError("'df' needs 'scale'")
         at = self._predictors(newdata, na_action)
         if not flag(se_fit, "se_fit") and interval == "none" and kind == "response":
-            return np.asarray(at.rows.pad(self._solution.combine(at.x) + at.offset))
+            return np.asarray(at.rows.pad(self._linear_predictor(at)))
         if scale is None:
             scale, df = self._dispersion() ** 0.5, self.df_residual
         else:
@@ -127,15 +128,15 @@ class Lm(LinearFit):
                 raise NotImplementedError("'interval' is not implemented for type=\"terms\"")
             fit, errors = self._term_values(at, terms, scale)
         else:
-            fit = self._solution.combine(at.x) + at.offset
-            variances = scale**2 * self._solution.variances(at.x)
+            fit, variances = self._linear_predictor(at), self._solution.variances(at.x)
+            variances *= scale**2
             errors = at.rows.pad(np.sqrt(variances))
             if interval == "prediction":
                 variances += self._noise(len(fit), newdata is None, scale, pred_var, weights)
             if interval != "none":
                 tail = (1 - number(level, "level", above=0, below=1)) / 2
                 half = -scipy.special.stdtrit(df, tail) * np.sqrt(variances)
-                bounds = at.rows.pad(np.column_stack([fit, fit - half, fit + half]))
+                bounds = at.rows.pad(np.array([fit, fit - half, fit + half]).T)
                 fit = NamedArray(bounds, None, ("fit", "lwr", "upr"))
             else:
                 fit = at.rows.pad(fit)
@@ -144,10 +145,10 @@ class Lm(LinearFit):
     def _noise(self, n: int, at_data: bool, scale: float, pred_var: Data, weights: Data) -> Any:
         """The variance of each new observation about its mean."""
         name, given = ("weights", weights) if pred_var is None else ("pred_var", pred_var)
-        if given is None:
-            given = self.weights if at_data and self.weights is not None else 1.0
-            if self.weights is not None and not at_data:
+        if given is None and (given := self.weights if at_data else None) is None:
+            if self.weights is not None:
                 warn("assuming that new observations have weight 1, although the fit is weighted")
+            return scale**2
         values = numeric_vector(given, name)
         if len(values) not in (1, n) or (values < 0).any():
             raise ValueError(f"{name!r} must be one non-negative number, or one for each row")
@@ -231,10 +232,12 @@ def lm(
     frame = linear_frame(formula, data, subset, weights, offset, na_action)
     response = _response(frame)
     design = design_matrix(frame)
-    shift = 0.0 if frame.offset is None else frame.offset
-    solution = least_squares(design.x, response - shift, frame.weights)
+    target = response if frame.offset is None else response - frame.offset
+    solution = least_squares(design.x, target, frame.weights)
     require_full_rank(solution, design.names, singular_ok)
-    fitted = solution.combine(design.x) + shift
+    fitted = solution.combine(design.x)
+    if frame.offset is not None:
+        fitted += frame.offset
     observations = frame.n if frame.weights is None else np.count_nonzero(frame.weights)
     given = {"data": data, "subset": subset, "weights": weights, "offset": offset}
     settings = {"na_action": "na_" + na_rule(na_action), "singular_ok": singular_ok}

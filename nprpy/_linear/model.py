@@ -45,10 +45,11 @@ def linear_frame(
 def model_call(
     function: str, formula: str, given: dict[str, Any], family: str | None = None
 ) -> str:
-    shown = {"formula": Code(formula), "family": family and Code(family)}
-    shown["data"] = None if given["data"] is None else Code("data")
-    per_row = {name: calls.in_data(given[name], name) for name in ("subset", "weights", "offset")}
-    return calls.call_text(function, shown | per_row)
+    shown: dict[str, object] = {"formula": Code(formula), "family": family and Code(family)}
+    for name, value in given.items():
+        if value is not None:
+            shown[name] = Code(name) if name == "data" else calls.in_data(value, name)
+    return calls.call_text(function, shown)
 
 
 def require_full_rank(solution: LeastSquares, names: tuple[str, ...], singular_ok: bool) -> None:
@@ -106,6 +107,12 @@ class LinearFit(Result):
     def _coefficient_names(self) -> tuple[str, ...]:
         return self.coefficients.dimnames[0] or ()
 
+    @property
+    def _kept_names(self) -> tuple[str, ...]:
+        """Those of the coefficients that are not aliased."""
+        names, kept = self._coefficient_names, self._solution.kept
+        return names if len(kept) == len(names) else tuple(names[j] for j in kept)
+
     def _coef(self, complete: bool = True) -> NamedArray:
         """The coefficients; those of aliased columns are NaN, or left out unless `complete`."""
         if flag(complete, "complete"):
@@ -131,7 +138,7 @@ class LinearFit(Result):
     def _predictors(self, newdata: Data, na_action: NaAction) -> Predictors:
         if newdata is None:
             return Predictors(self._x, 0.0 if self.offset is None else self.offset, self._rows)
-        frame = self.terms.new_frame(newdata, na_action=na_action)
+        frame = self.terms.new_frame(newdata, na_action=na_action, private=False)
         x = design_matrix(frame).x
         offset = 0.0 if frame.offset is None else frame.offset
         if self._offset_was_argument:
@@ -148,6 +155,11 @@ class LinearFit(Result):
                 "the fit is rank-deficient, and some predictions depend on which column was dropped"
             )
         return Predictors(x, offset, frame.rows)
+
+    def _linear_predictor(self, at: Predictors) -> Floats:
+        values = self._solution.combine(at.x)
+        values += at.offset
+        return values
 
     def _is_estimable(self, x: Floats) -> bool:
         """Whether new rows obey the linear relations that aliased columns of the design."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._core.checks import for_kernel, integer, number
+from nprpy._core.checks import all_finite, for_kernel, integer, number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
@@ -86,13 +86,14 @@ def score(
     start: Floats | None = None,
 ) -> Scored:
     """Maximise the likelihood by iteratively reweighted least squares."""
-    shift = 0.0 if offset is None else offset
+
+    def shifted(eta: Floats) -> Floats:
+        return eta if offset is None else eta + offset
+
     with np.errstate(all="ignore"):
-        eta = (
-            family.linkfun(family._starting_means(response)) if start is None else x @ start + shift
-        )
+        eta = family._starting_predictor(response) if start is None else shifted(x @ start)
     current = linearise(family, response, eta)
-    if not (math.isfinite(current.deviance) and np.isfinite(eta).all()):
+    if not (math.isfinite(current.deviance) and all_finite(eta)):
         raise ValueError(
             f"the starting values are not valid for the {family.link} link; give 'start'"
         )
@@ -100,9 +101,9 @@ def score(
     while not converged and steps < control.maxit:
         steps += 1
         last = current
-        target = last.eta - shift + last.residuals
+        target = (last.eta if offset is None else last.eta - offset) + last.residuals
         solution = least_squares(x, target, last.weights, min(1e-7, control.epsilon / 1000))
-        current = linearise(family, response, solution.combine(x) + shift)
+        current = linearise(family, response, shifted(solution.combine(x)))
         for _ in range(control.maxit):
             if previous is None or math.isfinite(current.deviance):
                 break
@@ -110,7 +111,7 @@ def score(
             solution = solution._replace(
                 coefficients=(solution.coefficients + np.nan_to_num(previous)) / 2
             )
-            current = linearise(family, response, solution.combine(x) + shift)
+            current = linearise(family, response, shifted(solution.combine(x)))
         if not math.isfinite(current.deviance):
             raise ValueError(
                 f"no valid coefficients were found for the {family.link} link; give 'start'"

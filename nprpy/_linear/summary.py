@@ -7,7 +7,7 @@ import scipy
 
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
-from nprpy._core.result import Result
+from nprpy._core.result import Result, later
 from nprpy._core.types import Floats
 from nprpy._linear import report
 from nprpy._linear.families import Family
@@ -76,10 +76,8 @@ class GlmSummary(LinearSummary):
 
 def _inference(fit: LinearFit, dispersion: float, is_known: bool) -> tuple[NamedArray, NamedArray]:
     """The table of coefficients and their unscaled covariance."""
-    solution = fit._solution
-    names = [fit._coefficient_names[j] for j in solution.kept]
-    inverse = solution.inverse_factor()
-    covariance = inverse @ inverse.T
+    solution, names = fit._solution, fit._kept_names
+    covariance = solution.covariance()
     estimates = solution.coefficients[solution.kept]
     errors = np.sqrt(covariance.diagonal()) * dispersion**0.5
     with np.errstate(all="ignore"):
@@ -88,34 +86,37 @@ def _inference(fit: LinearFit, dispersion: float, is_known: bool) -> tuple[Named
         letter, tails = "z", scipy.special.ndtr(-np.abs(ratios))
     else:
         letter, tails = "t", scipy.special.stdtr(fit.df_residual, -np.abs(ratios))
-    table = np.column_stack([estimates, errors, ratios, 2 * tails])
+    table = np.array([estimates, errors, ratios, tails + tails]).T
     headings = ("Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)")
     return NamedArray(table, names, headings), NamedArray(covariance, names, names)
 
 
+def _aliased(fit: LinearFit) -> NamedArray:
+    return later(lambda: NamedArray(np.isnan(fit.coefficients.values), fit._coefficient_names))
+
+
 def lm_summary(fit: "Lm") -> LmSummary:
-    weights = np.ones(len(fit.y)) if fit.weights is None else fit.weights
+    weights, intercept, variance = fit.weights, fit.terms.intercept, fit._dispersion()
     explained = fit.fitted_values if fit.offset is None else fit.fitted_values - fit.offset
-    centred = explained - fit.terms.intercept * (weights @ explained) / weights.sum()
-    model, error = weights @ centred**2, np.float64(fit._deviance())
-    variance = fit._dispersion()
-    if variance < 1e-30 * np.mean(explained**2):
+    if variance < 1e-30 * explained.dot(explained) / len(explained):
         warn("essentially perfect fit: the summary may be unreliable")
     coefficients, covariance = _inference(fit, variance, is_known=False)
-    numerator, denominator = fit.rank - fit.terms.intercept, fit.df_residual
+    numerator, denominator = fit.rank - intercept, fit.df_residual
     r_squared, adjusted, statistic = 0.0, 0.0, None
     if numerator > 0:
+        effects = fit._solution.effects[intercept:]
+        model = effects.dot(effects)
         with np.errstate(all="ignore"):
-            r_squared = float(model / (model + error))
+            r_squared = float(model / (model + fit._deviance()))
             ratio = model / numerator / variance
         inflation = (numerator + denominator) / denominator if denominator else np.nan
         adjusted = 1 - (1 - r_squared) * inflation
         statistic = NamedArray([ratio, numerator, denominator], ("value", "numdf", "dendf"))
     return LmSummary(
         call=fit.call,
-        residuals=fit.residuals * np.sqrt(weights),
+        residuals=fit.residuals if weights is None else fit.residuals * np.sqrt(weights),
         coefficients=coefficients,
-        aliased=NamedArray(np.isnan(fit.coefficients.values), fit._coefficient_names),
+        aliased=_aliased(fit),
         sigma=variance**0.5,
         df=(fit.rank, fit.df_residual, len(fit.assign)),
         r_squared=r_squared,
@@ -123,7 +124,7 @@ def lm_summary(fit: "Lm") -> LmSummary:
         fstatistic=statistic,
         cov_unscaled=covariance,
         _omitted=report.omitted_count(fit),
-        _weighted=bool(np.ptp(weights) > 0),
+        _weighted=weights is not None and bool(np.ptp(weights) > 0),
     )
 
 
@@ -135,17 +136,18 @@ def glm_summary(fit: "Glm", known: float | None) -> GlmSummary:
         call=fit.call,
         family=fit.family,
         deviance=fit.deviance,
-        aic=fit.aic,
+        aic=later(lambda: fit.aic),
         df_residual=fit.df_residual,
-        null_deviance=fit.null_deviance,
+        # With an offset it takes a fit of its own, whose errors belong to this call.
+        null_deviance=later(lambda: fit.null_deviance) if fit.offset is None else fit.null_deviance,
         df_null=fit.df_null,
         iter=fit.iter,
-        deviance_resid=fit._residuals(),
+        deviance_resid=later(fit._residuals),
         coefficients=coefficients,
-        aliased=NamedArray(np.isnan(fit.coefficients.values), fit._coefficient_names),
+        aliased=_aliased(fit),
         dispersion=dispersion,
         df=(fit.rank, fit.df_residual, len(fit.assign)),
         cov_unscaled=covariance,
-        cov_scaled=covariance * dispersion,
+        cov_scaled=later(lambda: covariance * dispersion),
         _omitted=report.omitted_count(fit),
     )

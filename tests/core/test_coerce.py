@@ -96,7 +96,7 @@ def test_whole_numbers():
         checks.integer(3.5, "k")
 
 
-@pytest.mark.parametrize("shape", [(1,), (70_000,), (70_000, 3), (3, 70_000), (300, 300)])
+@pytest.mark.parametrize("shape", [(1,), (300_000,), (300_000, 3), (3, 300_000), (600, 600)])
 @pytest.mark.parametrize("order", "CF")
 def test_one_value_that_is_not_finite_is_found_in_any_piece(shape, order):
     values = np.zeros(shape, order=order)

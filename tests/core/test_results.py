@@ -86,3 +86,15 @@ def test_keywords_are_policed():
         demo(trace=True)
     with pytest.raises(TypeError, match="write newdata="):
         demo(data=1)
+
+
+def test_a_field_computed_later_is_listed_frozen_and_stored_like_the_others():
+    fit = r.glm("y ~ x", "poisson", {"x": [1, 2, 3], "y": [1, 3, 2]})
+    table = r.summary(fit)
+    assert "deviance_resid" in dir(table)
+    stored = pickle.loads(pickle.dumps(r.summary(fit)))
+    assert set(vars(stored)) == set(stored._fields)
+    for result in (table, stored):
+        assert result.deviance_resid is result["deviance.resid"]
+        assert not result.deviance_resid.flags.writeable
+        assert result.deviance_resid.tolist() == r.residuals(fit).tolist()

@@ -87,3 +87,9 @@ def test_complete_separation_warns():
 def test_bad_input(d, formula, family, message):
     with pytest.raises(ValueError, match=message):
         r.glm(formula, family, d)
+
+
+def test_a_poisson_response_that_is_not_whole_warns_when_it_is_fitted():
+    with pytest.warns(UserWarning, match="not whole"):
+        fit = r.glm("y ~ 1", "poisson", {"y": [1, 2.5, 4]})
+    assert r.summary(fit).aic == np.inf

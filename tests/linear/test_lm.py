@@ -120,3 +120,18 @@ def test_a_predictor_far_from_zero_is_not_taken_for_the_intercept():
     near, far = r.coef(r.lm("y ~ x", d)), r.coef(r.lm("y ~ seconds + constant + x", d))
     assert far["seconds"] == pytest.approx(near["x"], rel=1e-6)  # 1.7e9 leaves seven digits
     assert np.isnan(far.values[2:]).all()
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(("n", "p"), [(513, 1), (1100, 6), (40_000, 11), (3000, 47), (3000, 60)])
+def test_long_and_wide_designs_agree_with_the_textbook(n, p, weighted):
+    rng = np.random.default_rng(p)
+    X, g, y = rng.normal(size=(n, p)), rng.integers(2, size=n), rng.normal(size=n)
+    w = rng.random(n) if weighted else np.ones(n)
+    d = {"X": X, "u": X[:, 0] ** 2, "g": r.factor(g), "y": y}
+    fit = r.lm("y ~ X + u:g", d, weights=w if weighted else None)
+    x = np.column_stack([np.ones(n), X, d["u"] * (g == 0), d["u"] * (g == 1)])
+    inverse = np.linalg.inv(x.T @ (w[:, None] * x))
+    predicted = r.predict(fit, d, se_fit=True, scale=1)
+    assert_matches(predicted.fit, x @ inverse @ (x.T @ (w * y)))
+    assert_matches(predicted.se_fit**2, ((x @ inverse) * x).sum(axis=1))
