@@ -6,10 +6,13 @@ import numpy as np
 
 from nprpy._core.types import Bools, Floats, Ints
 from nprpy._locfit.estimator import Estimator, LocalFits
+from nprpy._locfit.kernels.ladder import BEST, LOWEST, follow_ladder
 from nprpy._locfit.kernels.layout import FITTED
 from nprpy._locfit.model import LocfitModel
 
 _COARSE, _FINE = 0.3, 0.1
+_FINE_STEPS = np.array([-2, -1, 1, 2])
+_RUNGS, _FEW_PAIRS = 4, 200_000
 # Past this many coarse steps the window is 10¹⁰ times as wide, even in 15 dimensions.
 _MOST_STEPS = 1200
 
@@ -48,47 +51,60 @@ class _Search:
 
 
 def adaptive_bandwidths(
-    estimator: Estimator, model: LocfitModel, points: Floats, counts: Floats, h: Floats | float
+    estimator: Estimator, model: LocfitModel, count: int, points: Floats
 ) -> Floats:
-    """Widen each window from its smallest size while the criterion improves."""
+    """Widen each window, from `count` observations or the fewest that give a fit, while the
+    criterion improves."""
     windows, search = estimator.windows, _Search(estimator, model.adpen, points)
-    counts = np.maximum(counts, windows.basis.size + 2)
-    start, waiting = np.full(len(points), h), np.arange(len(points))
+    count = max(count, windows.basis.size + 2)
+    start, scores, waiting = np.empty(len(points)), np.empty(len(points)), np.arange(len(points))
     with np.errstate(all="ignore"):
         while waiting.size:
-            nearest = windows.neighbour_distances(points[waiting], counts[waiting])
-            start[waiting] = np.maximum(start[waiting], nearest)
-            counts[waiting] += 1
-            usable = search.at(waiting, start[waiting]).usable
-            waiting = waiting[~usable & (counts[waiting] < windows.n)]
-        return _by_cp(search, start) if model.acri == "cp" else _by_intervals(search, start)
+            start[waiting] = windows.bandwidths(
+                points[waiting], windows.neighbourhood(count, model.h)
+            )
+            trial, count = search.at(waiting, start[waiting]), count + 1
+            scores[waiting] = trial.score
+            waiting = waiting[~trial.usable & (count < windows.n)]
+        if model.acri == "cp":
+            return _refine(search, start, *_climb(search, start, scores))
+        return _by_intervals(search, start)
 
 
-def _by_cp(search: _Search, start: Floats) -> Floats:
-    everyone = np.arange(len(start))
-    best, lowest = start.copy(), search.at(everyone, start).score
-    which, h = everyone, start
-    previous, rises = np.zeros(len(start)), np.zeros(len(start))
-    for _ in range(_MOST_STEPS):
+def _climb(search: _Search, start: Floats, scores: Floats) -> tuple[Floats, Floats]:
+    """The bandwidths with the lowest Cp on a coarse ladder from `start`, and those values."""
+    which, h = np.arange(len(start)), start
+    state = np.zeros((len(start), 4))
+    state[:, BEST], state[:, LOWEST] = start, scores
+    # Where overhead outweighs the fits, several rungs are tried at once, needed or not.
+    rungs = _RUNGS if len(start) * search.estimator.windows.n < _FEW_PAIRS else 1
+    for _ in range(_MOST_STEPS // rungs):
         if not which.size:
             break
-        h = h * (1 + _COARSE / search.d)
-        trial = search.at(which, h)
-        better = trial.score < lowest[which]
-        best[which[better]], lowest[which[better]] = h[better], trial.score[better]
-        rises = np.where(trial.score < previous, 0, rises + 1)
-        clearly_worse = (trial.residual_df >= 10) & (trial.score > 1.5 * lowest[which])
-        on = (trial.residual_df < search.most_df) & (rises < np.where(clearly_worse, 3, 10))
-        which, h, previous, rises = which[on], h[on], trial.score[on], rises[on]
-    winner, which = best.copy(), everyone
-    for k in (-2, -1, 1, 2):
-        if k < 2:
-            which = everyone if k > 0 else np.flatnonzero(winner > start)
-        h = winner[which] * (1 + _FINE * k / search.d)
-        score = search.at(which, h).score
-        better = score < lowest[which]
-        which = which[better]
-        best[which], lowest[which] = h[better], score[better]
+        ladder = np.full((rungs + 1, len(which)), 1 + _COARSE / search.d)
+        ladder[0] = h
+        ladder = ladder.cumprod(axis=0)[1:]
+        trial = search.at(np.concatenate([which] * rungs), ladder.ravel())
+        on = np.ones(len(which), np.bool_)
+        follow_ladder(
+            which, ladder.ravel(), trial.score, trial.residual_df, search.most_df, state, on
+        )
+        which, h = which[on], ladder[-1, on]
+    return state[:, BEST], state[:, LOWEST]
+
+
+def _refine(search: _Search, start: Floats, winner: Floats, lowest: Floats) -> Floats:
+    """Try two finer steps down from each winner that is not the `start`, and two up for as long
+    as they improve on it."""
+    tried = np.multiply.outer(1 + _FINE * _FINE_STEPS / search.d, winner)
+    wanted = np.ones(tried.shape, np.bool_)
+    wanted[:2] = winner > start
+    scores = np.full(tried.shape, np.inf)
+    scores[wanted] = search.at(wanted.nonzero()[1], tried[wanted]).score
+    best, better = winner, wanted[0]
+    for step, h, score in zip(_FINE_STEPS.tolist(), tried, scores, strict=True):
+        better = (score < lowest) & (better if step == 2 else True)
+        best, lowest = np.where(better, h, best), np.where(better, score, lowest)
     return best
 
 

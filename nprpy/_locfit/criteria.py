@@ -16,7 +16,7 @@ from nprpy._locfit.fitting import estimator_for, fit_surface, fit_vertices, vert
 from nprpy._locfit.kernels.scores import sweep_scores
 from nprpy._locfit.mesh import LocfitMesh
 from nprpy._locfit.model import LocfitModel, read_model
-from nprpy._locfit.placement import bounding_box, forest_for
+from nprpy._locfit.placement import bounding_box, chains_for
 from nprpy._locfit.regression import LeastSquares
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.surface import LocfitSurface
@@ -98,14 +98,14 @@ def _surfaces(
 ) -> list[LocfitSurface]:
     """The surfaces of plain trees, whose vertices are all fitted in one batch."""
     box = bounding_box(estimator.windows.extent, model.xlim, model.ev)
-    forest = forest_for(estimator, model, box, *alphas.T[:2].tolist())
-    sites, starts = vertex_sites(estimator, sample, model, forest.points), forest.starts[::2]
+    points, _, starts = chains_for(estimator.windows, model, box, alphas.tolist())
+    sites = vertex_sites(estimator, sample, model, points)
     table, polynomial = fit_vertices(
         estimator, model, sites, starts[:-1] if estimator.has_global_fit else None
     )
     return [
         LocfitSurface(
-            mesh=LocfitMesh(kind="tree", box=box, vertices=forest.points[start:stop, :1].copy()),
+            mesh=LocfitMesh(kind="tree", box=box, vertices=points[start:stop, :1].copy()),
             table=table[start:stop],
             polynomial=polynomial,
             cubic=model.deg > 0 or model.dc,
@@ -129,18 +129,18 @@ def _sweep(
     """`score_table`, with the vertices of all the trees fitted in one batch."""
     windows = estimator.windows
     box = bounding_box(windows.extent, model.xlim, model.ev)
-    points, _, cells, leaves, starts = forest_for(estimator, model, box, *alphas.T[:2].tolist())
+    points, order, starts = chains_for(windows, model, box, alphas.tolist())
     sites = vertex_sites(estimator, sample, model, points)
-    table, polynomial = fit_vertices(estimator, model, sites, starts[:-2:2])
+    table, polynomial = fit_vertices(estimator, model, sites, starts[:-1])
     assert polynomial is not None
     x, y, *weights = windows.table
     monomials = polynomial.monomials(x[None])
     excess = y - (np.einsum("k,km->m", polynomial.coefs, monomials) - estimator.level)
     rows = x, excess, polynomial.error(monomials), weights[0] if weights else np.ones(len(x))
-    fits = cells.take(leaves, axis=0), sites[1:], table, model.deg > 0
-    firsts, scores = starts[1::2].copy(), np.empty((len(alphas), 4))
+    fits = order, points, table, model.deg > 0
+    scores = np.empty((len(alphas), 4))
     map_blocks(
-        lambda a, b: sweep_scores(*rows, *fits, firsts[a : b + 1], scores[a:b]),
+        lambda a, b: sweep_scores(*rows, *fits, starts[a : b + 1], scores[a:b]),
         len(alphas),
         cost_each=1.5 * len(x),
     )

@@ -11,16 +11,18 @@ from nprpy._locfit.families import is_least_squares
 from nprpy._locfit.kernels.layout import (
     DENSITY,
     EMPTY,
+    EVERYWHERE,
     INFEASIBLE,
     INFINITE,
     LEFT_OUT,
+    NO_ROW,
     NOT_CONVERGED,
     OUT_OF_BOUNDS,
     PERFECT,
     RATE,
     STALLED,
 )
-from nprpy._locfit.kernels.vertices import describe, lay_sites, subtract_global
+from nprpy._locfit.kernels.vertices import describe, subtract_global
 from nprpy._locfit.mesh import INTERPOLATING
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.placement import place_vertices
@@ -30,7 +32,6 @@ from nprpy._locfit.slopes import slope_corrections
 from nprpy._locfit.surface import LocfitPolynomial, LocfitSurface, column_of
 from nprpy._locfit.windows import Windows
 
-_UNWEIGHTED = np.zeros(0)
 _BATCH_NUMBERS = 2**19
 _TROUBLE = {
     EMPTY: "there are no points with non-zero weight {}; the bandwidth is too small",
@@ -75,11 +76,27 @@ def vertex_sites(
     """The sites of points that end in their bandwidths, after the global fit's if there is one."""
     windows, first = estimator.windows, int(estimator.has_global_fit)
     sites = np.empty((first + len(points), windows.d + 2))
-    weights = _UNWEIGHTED if sample.weights is None else sample.weights
-    lay_sites(sample.x, weights, windows.extent, model.scale, points, sites)
+    sites[first:, :LEFT_OUT], sites[first:, LEFT_OUT] = points, NO_ROW
+    if first:
+        sites[0] = _global_site(sample, *windows.extent.tolist(), model.scale.tolist())
     if model.ev.type == "crossval":
         sites[first + windows.order, LEFT_OUT] = np.arange(windows.n)
     return sites
+
+
+def _global_site(
+    sample: LocfitSample, lows: list[float], highs: list[float], scale: list[float]
+) -> list[float]:
+    """At the weighted mean of the predictors, with a bandwidth that spans them."""
+    x, w = sample.x, sample.weights
+    totals = np.add.reduce(x, 1) if w is None else np.einsum("ji,i", x, w)
+    mass = x.shape[1] if w is None else float(np.add.reduce(w))
+    centre, width = [], 0.0
+    for total, low, high, unit in zip(totals.tolist(), lows, highs, scale, strict=True):
+        # Rounding must not move the centre of a constant predictor off its one value.
+        centre.append(total / mass if low < high else low)
+        width = max(width, (high - low) / unit)
+    return [*centre, width or 1.0, EVERYWHERE]
 
 
 def fit_vertices(

@@ -18,7 +18,7 @@ from nprpy._locfit.estimator import Estimator, invert
 from nprpy._locfit.kernels.layout import CURVE, PRIOR
 from nprpy._locfit.mesh import grid_points
 from nprpy._locfit.model import LocfitModel
-from nprpy._locfit.placement import bandwidths_at, bounding_box, grid_counts, grid_margins
+from nprpy._locfit.placement import bandwidth_rule, bounding_box, grid_counts, grid_margins
 from nprpy._locfit.regression import LeastSquares, Regression
 from nprpy._locfit.slopes import moving_moments
 
@@ -43,7 +43,7 @@ def tube_constants(estimator: Estimator, model: LocfitModel) -> Floats:
     box = bounding_box(windows.extent, model.xlim, model.ev)
     counts = tuple(count + count % 2 + 1 for count in grid_counts(model.ev, d))
     nodes = grid_points(grid_margins(box, counts)).T.copy()
-    sites = windows.sites(nodes, bandwidths_at(estimator, model, nodes, model.nn, model.h))
+    sites = windows.sites(nodes, bandwidth_rule(estimator, model)(nodes))
     gram = np.empty((len(sites), len(_orders(d)), len(_orders(d))))
     with np.errstate(all="ignore"):
         for start in range(0, len(sites), _NODES_AT_ONCE):

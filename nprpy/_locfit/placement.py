@@ -1,26 +1,27 @@
 """From an evaluation structure to vertices and their bandwidths."""
 
+import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from nprpy._core.types import Floats, Ints
+from nprpy._core.types import Floats
 from nprpy._locfit.adaptive import adaptive_bandwidths
 from nprpy._locfit.estimator import Estimator
-from nprpy._locfit.kernels import tree
 from nprpy._locfit.mesh import LocfitMesh, grid_points
 from nprpy._locfit.model import LocfitModel, per_axis
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.structures import DEFAULT_TREE, LocfitStructure
 from nprpy._locfit.trees import (
-    NO_NEIGHBOURHOODS,
-    Forest,
-    Neighbourhoods,
+    Chains,
     endless_tree,
-    grow_forest,
+    grow_chains,
     grow_kd_tree,
+    grow_tree,
     require_vertices,
 )
+from nprpy._locfit.windows import Windows
 
 #: A limit of the data moves the box if it is within this share of their range.
 _NEAR_LIMIT = 0.2
@@ -44,39 +45,25 @@ def bounding_box(extent: Floats, xlim: Floats | None, ev: LocfitStructure) -> Fl
     return box
 
 
-def bandwidths_at(
-    estimator: Estimator, model: LocfitModel, points: Floats, nn: Floats | float, h: Floats | float
-) -> Floats:
-    """The bandwidth at each of m × d points."""
+def bandwidth_rule(estimator: Estimator, model: LocfitModel) -> Callable[[Floats], Floats]:
+    """What gives the bandwidth at each of m × d points."""
     windows = estimator.windows
-    if model.acri == "none" and isinstance(nn, float) and not nn:
-        return np.full(len(points), h)
-    counts = windows.neighbour_count(np.full(len(points), nn))
+    count = windows.neighbour_count(model.nn)
     if model.acri != "none":
-        return adaptive_bandwidths(estimator, model, points, counts, h)
-    return np.maximum(windows.neighbour_distances(points, counts), h)
+        return functools.partial(adaptive_bandwidths, estimator, model, count)
+    return functools.partial(windows.bandwidths, rule=windows.neighbourhood(count, model.h))
 
 
-def forest_for(
-    estimator: Estimator, model: LocfitModel, box: Floats, nn: list[float], h: list[float]
-) -> Forest:
-    """An adaptive tree for each pair of `nn` and `h`."""
-
-    def rule(points: Floats, owners: Ints) -> Floats:
-        return bandwidths_at(estimator, model, points, np.array(nn)[owners], np.array(h)[owners])
-
-    adaptive, windows = model.acri != "none", estimator.windows
-    fixed = np.array([math.nan if adaptive or share else h[k] for k, share in enumerate(nn)])
-    near = NO_NEIGHBOURHOODS
-    if windows.d == 1 and not adaptive and any(nn):
-        ranks = windows.neighbour_count(np.array(nn)).tolist()
-        # A window of one row has no width at any observation, and there could be millions of those.
-        alone = any(rank == 1 and not floor for rank, floor in zip(ranks, h, strict=True))
-        if alone and (box == windows.extent).all() and np.ptp(box):
-            raise endless_tree(box[0])
-        if all(1 <= rank <= windows.n for rank, share in zip(ranks, nn, strict=True) if share):
-            near = Neighbourhoods(windows.table[0], np.array(ranks, np.int64), np.array(h, float))
-    return grow_forest(box, model.scale, model.ev.cut, fixed, near, rule)
+def chains_for(
+    windows: Windows, model: LocfitModel, box: Floats, alphas: list[list[float]]
+) -> Chains:
+    """An adaptive tree on a line for each row (nn, h, …)."""
+    counts = [(windows.neighbour_count(alpha[0]), alpha[1]) for alpha in alphas]
+    # A window of one row has no width at any observation, and there could be millions of those.
+    if (1, 0) in counts and (box == windows.extent).all() and np.ptp(box):
+        raise endless_tree(box[0])
+    rules = [windows.neighbourhood(*pair) for pair in counts]
+    return grow_chains(windows.table[0], box, model.scale, model.ev.cut, rules)
 
 
 def grid_margins(box: Floats, counts: tuple[int, ...]) -> list[Floats]:
@@ -127,18 +114,25 @@ def place_vertices(
     mesh = LocfitMesh(
         kind=ev.type, box=box, vertices=vertices, cells=cells if d > 1 else None, counts=counts
     )
-    bandwidths = bandwidths_at(estimator, model, vertices, model.nn, model.h)
-    return mesh, np.column_stack([vertices, bandwidths])
+    points = np.empty((len(vertices), d + 1))
+    points[:, :d], points[:, d] = vertices, bandwidth_rule(estimator, model)(vertices)
+    return mesh, points
 
 
 def _adaptive_tree(
     estimator: Estimator, model: LocfitModel, box: Floats
 ) -> tuple[LocfitMesh, Floats]:
-    points, links, cells, *_ = forest_for(estimator, model, box, [model.nn], [model.h])
-    vertices = points[:, :-1].copy()
-    if box.shape[1] == 1:
-        return LocfitMesh(kind="tree", box=box, vertices=vertices), points
-    own = links[:, tree.PSEUDO].nonzero()[0]
-    pseudo = np.column_stack([own, links[own, : tree.PSEUDO]]) if own.size else None
-    mesh = LocfitMesh(kind="tree", box=box, vertices=vertices, cells=cells.copy(), pseudo=pseudo)
+    d, adaptive = box.shape[1], model.acri != "none"
+    if d == 1 and not adaptive:
+        points = chains_for(estimator.windows, model, box, [[model.nn, model.h]]).points
+        return LocfitMesh(kind="tree", box=box, vertices=points[:, :1].copy()), points
+    fixed, rule = math.nan if adaptive or model.nn else model.h, bandwidth_rule(estimator, model)
+    points, cells, pseudo = grow_tree(box, model.scale, model.ev.cut, fixed, rule)
+    mesh = LocfitMesh(
+        kind="tree",
+        box=box,
+        vertices=points[:, :d].copy(),
+        cells=cells if d > 1 else None,
+        pseudo=pseudo if len(pseudo) else None,
+    )
     return mesh, points

@@ -1,5 +1,6 @@
 """Growing the adaptive tree and the k-d tree."""
 
+import itertools
 import math
 from collections import deque
 from collections.abc import Callable
@@ -10,36 +11,21 @@ import numpy as np
 from nprpy._core.limits import require_memory
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels import tree
-from nprpy._locfit.kernels.tree import AXIS, LEAF, LOWER_HALF, Growth, grow
-from nprpy._locfit.scratch import reused
-
-#: The bandwidths at m × d points, each of which belongs to the tree of the given number.
-BandwidthRule = Callable[[Floats, Ints], Floats]
+from nprpy._locfit.kernels.tree import AXIS, LEAF, LOWER_HALF, Growth, grow, grow_on_line
+from nprpy._locfit.windows import Neighbourhood
 
 MOST_VERTICES = 10_000_000
+_USUAL_ROOM = 128
 
 
-class Neighbourhoods(NamedTuple):
-    """Nearest-neighbour bandwidths on a line, which `grow` can find by itself."""
+class Chains(NamedTuple):
+    """Adaptive trees on one line. Each tree's vertices stand together, in R's order."""
 
-    line: Floats
-    ranks: Ints
-    floors: Floats
-
-
-NO_NEIGHBOURHOODS = Neighbourhoods(np.zeros(0), np.zeros(0, np.int64), np.zeros(0))
-
-
-class Forest(NamedTuple):
-    """Adaptive trees over one box. Each tree's vertices stand together, in R's order."""
-
-    #: The coordinates and the bandwidth of each vertex.
+    #: The coordinate and the bandwidth of each vertex.
     points: Floats
-    links: Ints
-    cells: Ints
-    #: The cells that are not split, tree by tree and lower halves first.
-    leaves: Ints
-    #: Each tree's first vertex and first leaf in turn, and then the numbers of both.
+    #: Each tree's vertices from left to right.
+    order: Ints
+    #: Each tree's first vertex, and then the number of them all.
     starts: Ints
 
 
@@ -53,48 +39,66 @@ def require_vertices(count: float, d: int, way_out: str) -> None:
     require_memory(count * (40.0 + 6 * d + 6 * 2**d), f"a fit at {count:.3g} vertices", way_out)
 
 
-def grow_forest(
-    box: Floats, scale: Floats, cut: float, fixed: Floats, near: Neighbourhoods, rule: BandwidthRule
-) -> Forest:
-    """Grow a tree for each entry of `fixed`: its one bandwidth, or NaN if they vary.
-
-    They then come from `near` or, if that is empty, from `rule`. The arrays may be overwritten by
-    the thread's next call.
-    """
-    d, trees = len(scale), len(fixed)
-    growth = reused(_seedbed, d, trees) if d <= 3 and trees == 1 else _seedbed(d, trees)
-    growth.counts[tree.VERTICES] = 0
-    in_order = trees == 1  # the corners of all the trees are made first
-    while (outcome := grow(growth, box, scale, cut, fixed, *near)) != tree.GROWN:
-        if outcome == tree.FULL:
-            growth = _with_more_room(growth, box, scale, cut, fixed)
-        elif outcome == tree.ENDLESS:
-            _require_room(growth, box, scale, cut, fixed)
-            raise endless_tree(growth.points[growth.cells[growth.stack[0], 0], :d])
-        else:
-            new = np.isnan(growth.points[: growth.counts[tree.VERTICES], d]).nonzero()[0]
-            growth.points[new, d] = rule(growth.points[new, :d], growth.links[new, tree.OWNER])
-            in_order = False
-    vertices, cell_count, *_, leaf_count = growth.counts.tolist()
-    points, links = growth.points[:vertices], growth.links[:vertices]
-    cells = growth.cells[:cell_count]
-    if not in_order:
-        rank = links[:, tree.RANK]
-        order = rank.argsort()
-        points, links, cells[:, :AXIS] = points[order], links[order], rank[cells[:, :AXIS]]
-        links[:, : tree.PSEUDO] = rank[links[:, : tree.PSEUDO]]
-    return Forest(points, links, cells, growth.leaves[:leaf_count], growth.counts[tree.STARTS :])
+def grow_chains(
+    x: Floats, box: Floats, scale: Floats, cut: float, rules: list[Neighbourhood]
+) -> Chains:
+    """Grow a tree on a line for each of the neighbourhoods among the sorted `x`."""
+    room, starts = _USUAL_ROOM * len(rules), np.empty(len(rules) + 1, np.int64)
+    settings = (box.item(0), box.item(1)), scale.item(), cut, np.array(rules, np.float64)
+    while True:
+        points, order = np.empty((room, 2)), np.empty(room, np.int64)
+        outcome, count = grow_on_line(x, *settings, points, order, starts)
+        if outcome == tree.GROWN:
+            return Chains(points[:count], order[:count], starts)
+        fixed = [math.nan if rule.stretch else rule.floor for rule in rules]
+        room = _more_room(points[:count], room, box, scale, cut, fixed)
+        if outcome == tree.ENDLESS:
+            raise endless_tree(points[count - 1, :1])
 
 
-def _seedbed(d: int, trees: int) -> Growth:
-    room = trees * (64 + (8 << d))
+def grow_tree(
+    box: Floats, scale: Floats, cut: float, fixed: float, rule: Callable[[Floats], Floats]
+) -> tuple[Floats, Ints, Ints]:
+    """The `Growth.points` of a tree in R's order, and its cells and pseudo-vertices as a mesh has
+    them. If the bandwidth `fixed` is NaN, `rule` gives those at m × d points."""
+    d, corners = len(scale), range(2 ** len(scale))
+    growth = _seedbed(d, _USUAL_ROOM + (8 << d))
+    growth.points[: 2**d], growth.cells[0, :AXIS] = [(*at, fixed) for at in _corners(box)], corners
+    outcome, vertices, size = tree.WAITING, 2**d, 1
+    while outcome != tree.GROWN:
+        points = growth.points[:vertices]
+        if outcome != tree.WAITING:
+            room = _more_room(points, len(growth.points), box, scale, cut, [fixed])
+            if outcome == tree.ENDLESS:
+                raise endless_tree(points[growth.cells[growth.stack[0], 0], :d])
+            smaller, growth = growth, _seedbed(d, room)
+            for old, new in zip(smaller, growth, strict=True):
+                new[: len(old)] = old
+        elif math.isnan(fixed):
+            unknown = np.isnan(points[:, d]).nonzero()[0]
+            points[:, d][unknown] = rule(points[:, :d].take(unknown, axis=0))
+        outcome, vertices, size = grow(growth, vertices, size, box, scale, cut, fixed)
+    rank = growth.links[:vertices, tree.RANK] - 1
+    order, cells = rank.argsort(), growth.cells[:size].copy()
+    cells[:, :AXIS] = rank.take(cells[:, :AXIS])
+    links = growth.links.take(order, axis=0)
+    own = links[:, tree.PSEUDO].nonzero()[0]
+    pseudo = np.empty((len(own), 3), np.int64)
+    pseudo[:, 0], pseudo[:, 1:] = own, rank.take(links[own, : tree.PSEUDO])
+    return growth.points.take(order, axis=0), cells, pseudo
+
+
+def _corners(box: Floats) -> list[tuple[float, ...]]:
+    """The corners of a box, the first axis fastest."""
+    return [corner[::-1] for corner in itertools.product(*box.T[::-1].tolist())]
+
+
+def _seedbed(d: int, room: int) -> Growth:
     return Growth(
-        np.empty((room, d + 1)),
-        np.empty((room, tree.RANK + 1), np.int64),
-        np.empty((2 * room, 2**d + 2), np.int64),
-        np.empty(2 * room, np.int64),
-        np.empty(tree.STARTS + 2 * trees + 2, np.int64),
-        np.empty(tree.DEEPEST * d + 4, np.int64),
+        np.zeros((room, d + 1)),
+        np.zeros((room, tree.RANK + 1), np.int64),
+        np.zeros((2 * room, 2**d + 2), np.int64),
+        np.zeros(tree.DEEPEST * d + 4, np.int64),
     )
 
 
@@ -107,51 +111,37 @@ def endless_tree(near: Floats) -> ValueError:
     )
 
 
-def _require_room(growth: Growth, box: Floats, scale: Floats, cut: float, fixed: Floats) -> float:
-    """The vertices there is room for, or as many as the bandwidths foretell. Refuses too many."""
-    known = growth.points[: growth.counts[tree.VERTICES], -1]
+def _more_room(
+    points: Floats, room: int, box: Floats, scale: Floats, cut: float, fixed: list[float]
+) -> int:
+    """Room for more vertices than now, and than the bandwidths foretell. Refuses too many."""
     with np.errstate(over="ignore"):
         extents = (box[1] - box[0]) / scale
         # No neighbourhood outgrows one that is known by much more than the size of the box.
-        widest = 2 * (np.fmax.reduce(known, initial=0.0) + extents.sum())
+        widest = 2 * (np.fmax.reduce(points[:, -1], initial=0.0) + extents.sum())
         widths = np.where(np.isnan(fixed), widest, fixed)
         sides = extents / cut / widths[widths > 0, None]
-        foreseen = float((1 + np.maximum(sides, 1)).prod(axis=1).sum())
-    needed = max(foreseen, len(growth.points))
+        needed = max(float((1 + np.maximum(sides, 1)).prod(axis=1).sum()), room)
     require_vertices(needed, len(scale), "use a wider bandwidth or 'cut', or ev=dat() or lfgrid()")
-    return needed
-
-
-def _with_more_room(
-    growth: Growth, box: Floats, scale: Floats, cut: float, fixed: Floats
-) -> Growth:
-    needed = _require_room(growth, box, scale, cut, fixed)
-    room = int(min(4 * needed, max(needed, MOST_VERTICES) + (2 << len(scale))))
-    room = max(room, int(1.5 * len(growth.points)))
-    grown = []
-    for array, rows in zip(growth[:4], (room, room, 2 * room, 2 * room), strict=True):
-        grown.append(np.empty((rows, *array.shape[1:]), array.dtype))
-        grown[-1][: len(array)] = array
-    return Growth(*grown, growth.counts, growth.stack)  # type: ignore[call-arg]
+    return int(max(min(4 * needed, MOST_VERTICES + (2 << len(scale))), 1.5 * room))
 
 
 def grow_kd_tree(x: Floats, box: Floats, scale: Floats, most: int) -> tuple[Floats, Ints]:
     """The vertices and cells of the tree that splits d × n data at medians, down to `most` rows."""
-    d = len(x)
-    ends = box.tolist()
-    vertices = [tuple(ends[corner >> j & 1][j] for j in range(d)) for corner in range(2**d)]
+    d, vertices = len(x), _corners(box)
     numbers: dict[tuple[float, ...], int] = {}
     cells, waiting = [[*range(2**d), 0, LEAF]], deque([(0, x)])
     while waiting:
         c, own = waiting.popleft()
         if own.shape[1] <= most:
             continue
-        axis = int(((own.max(axis=1) - own.min(axis=1)) / scale).argmax()) if d > 1 else 0
-        middle = math.ceil(own.shape[1] / 2) - 1
-        split = float(np.partition(own[axis], middle)[middle])
-        low = own[axis] <= split
-        if np.count_nonzero(low) == len(low):
+        tops = np.maximum.reduce(own, 1)
+        axis = int(((tops - np.minimum.reduce(own, 1)) / scale).argmax())
+        ranked, middle = own[axis].copy(), (own.shape[1] - 1) // 2
+        ranked.partition(middle)
+        if (split := ranked.item(middle)) == tops[axis]:
             continue
+        low = own[axis] <= split
         lower, upper = cells[c].copy(), cells[c].copy()
         for corner in (corner for corner in range(2**d) if not corner >> axis & 1):
             start = vertices[cells[c][corner]]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core import sorting, weights
-from nprpy._core.limits import require_time
+from nprpy._core.limits import MOST_OPERATIONS, require_time
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.basis import basis_for
@@ -50,6 +50,15 @@ class Likelihood(NamedTuple):
 _LEAST_SQUARES = Likelihood()
 
 
+class Neighbourhood(NamedTuple):
+    """A bandwidth: the scaled distance to the neighbour of some rank times `stretch`, or `floor` if
+    that is more. Beyond the last neighbour it is stretched as if the data went on."""
+
+    rank: int
+    stretch: float
+    floor: float
+
+
 class Windows:
     """A sample sorted on its first predictor, with a weight function and a basis.
 
@@ -85,39 +94,39 @@ class Windows:
         reach = _REACH.get(model.kern, 1.0)
         self.rows = Rows(table, axes, model.kern, reach, model.product or d == 1, slack)
 
-    def neighbour_count(self, nn: Floats) -> Floats:
-        """How many observations each share of the data is."""
-        return np.asarray(np.floor(self.n * np.minimum(nn, 1e200) + 1e-12))
+    def neighbour_count(self, nn: float) -> int:
+        """How many observations a share of the data is."""
+        return math.floor(self.n * min(nn, 1e200) + 1e-12)
 
-    def neighbour_distances(self, points: Floats, counts: Floats) -> Floats:
-        """The scaled distance from each of m × d points to its neighbour of the given rank.
+    def neighbourhood(self, count: int, floor: float) -> Neighbourhood:
+        """The rule for windows that hold `count` observations, and are at least `floor` wide."""
+        rank = min(max(count, 1), self.n)
+        return Neighbourhood(rank, (count / rank) ** (1 / self.d), floor)
 
-        It is 0 for rank 0, and beyond the last neighbour it grows as if the data went on.
-        """
-        m, n, rows = len(points), self.n, self.rows
-        ranks, distances = np.minimum(np.maximum(counts, 1), n).astype(np.int64), np.empty(m)
-        if self.d == 1:
-            neighbours_on_line(self.table[0], points, ranks, distances)
+    def bandwidths(self, points: Floats, rule: Neighbourhood) -> Floats:
+        """The bandwidth at each of m × d points."""
+        (rank, stretch, floor), m, rows = rule, len(points), self.rows
+        distances = np.zeros(m)
+        if stretch and self.d == 1:
+            neighbours_on_line(self.table[0], points, rank, distances)
             distances /= self.scale[0]
-        else:
-            require_time(2.0 * m * n * self.d, *self._too_much(m))
-            step = _DISTANCES_AT_ONCE // n + 1
+        elif stretch:
+            self._require_time(2.0 * m * self.n * self.d, m)
+            step = _DISTANCES_AT_ONCE // self.n + 1
 
             def select(start: int, stop: int) -> None:
-                room = np.empty((min(step, stop - start), n))
+                room = np.empty((min(step, stop - start), self.n))
                 for first in range(start, stop, step):
-                    part = slice(first, min(first + step, stop))
-                    block, wanted = room[: part.stop - first], ranks[part] - 1
+                    block = room[: stop - first]
+                    part = slice(first, first + len(block))
                     all_distances(self.table, points[part], rows.axes, rows.product, block)
-                    # One rank at a time is NumPy's fast case.
-                    for rank in set(wanted.tolist()):
-                        block.partition(rank)
-                        np.copyto(distances[part], block[:, rank], where=wanted == rank)
+                    block.partition(rank - 1)
+                    distances[part] = block[:, rank - 1]
 
-            map_blocks(select, m, cost_each=(1 + 0.4 * self.d) * n)
+            map_blocks(select, m, cost_each=(1 + 0.4 * self.d) * self.n)
             distances = distances if rows.product else np.sqrt(distances)
-        stretched: Floats = distances * (counts / ranks) ** (1 / self.d)
-        return stretched
+        distances = distances if stretch == 1 else distances * stretch
+        return np.maximum(distances, floor) if floor else distances
 
     def sites(self, points: Floats, bandwidths: Floats | float) -> Floats:
         """Points and their bandwidths, as the kernels take them."""
@@ -145,11 +154,13 @@ class Windows:
         if m * rows * per_row > _WORTH_ESTIMATING:
             radius = float(sites[:, BANDWIDTH].sum()) / m * self.rows.reach * float(self.scale[0])
             rows *= min(2 * radius / (float(self.extent[1, 0] - self.extent[0, 0]) or math.inf), 1)
-            require_time(m * rows * per_row, *self._too_much(m))
+            self._require_time(m * rows * per_row, m)
         return 300 + rows * per_row
 
-    def _too_much(self, m: int) -> tuple[str, str]:
-        return f"fitting {self.n:,} rows at {m:,} vertices", "use an 'ev' with fewer vertices"
+    def _require_time(self, operations: float, m: int) -> None:
+        if operations > MOST_OPERATIONS:
+            what = f"fitting {self.n:,} rows at {m:,} vertices"
+            require_time(operations, what, "use an 'ev' with fewer vertices")
 
     def sums(
         self, sites: Floats, coefs: Floats | None = None, likelihood: Likelihood = _LEAST_SQUARES

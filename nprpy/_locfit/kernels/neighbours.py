@@ -1,7 +1,7 @@
 """Distances to nearest neighbours."""
 
 from nprpy._core.kernel import CALLEE, LEAN, kernel
-from nprpy._core.types import Floats, Ints
+from nprpy._core.types import Floats
 from nprpy._locfit.kernels.chunks import measure
 from nprpy._locfit.kernels.layout import CHUNK
 
@@ -23,10 +23,10 @@ def neighbour_on_line(x: Floats, point: float, rank: int) -> float:
 
 
 @kernel(**LEAN)
-def neighbours_on_line(x: Floats, points: Floats, ranks: Ints, out: Floats) -> None:
+def neighbours_on_line(x: Floats, points: Floats, rank: int, out: Floats) -> None:
     """`neighbour_on_line` for each of m × 1 points."""
     for s in range(len(points)):
-        out[s] = neighbour_on_line(x, points[s, 0], ranks[s])
+        out[s] = neighbour_on_line(x, points[s, 0], rank)
 
 
 @kernel(**LEAN)

@@ -14,8 +14,8 @@ def sweep_scores(
     excess: Floats,
     error: Floats,
     prior: Floats,
-    ends: Ints,
-    sites: Floats,
+    order: Ints,
+    points: Floats,
     table: Floats,
     cubic: bool,
     starts: Ints,
@@ -24,18 +24,17 @@ def sweep_scores(
     """Set each row of `out` to one fit's lk, df1, df2 and cross-validated deviance.
 
     The sorted `x` lie within the box. `excess` is the response less the global polynomial, and
-    `error` that polynomial's standard error. The fit's cells, in order, are the rows of `ends`
-    between two successive `starts`.
+    `error` that polynomial's standard error. The fits' vertices are as `Chains` holds them.
     """
     for fit in range(len(out)):
         squares = df1 = df2 = cv = 0.0
         start = 0
-        for leaf in range(starts[fit], starts[fit + 1]):
-            left, right = ends[leaf, 0], ends[leaf, 1]
-            origin, length = sites[left, 0], sites[right, 0] - sites[left, 0]
+        for leaf in range(starts[fit], starts[fit + 1] - 1):
+            left, right = order[leaf], order[leaf + 1]
+            origin, length = points[left, 0], points[right, 0] - points[left, 0]
             count = len(x) - start
-            if leaf + 1 < starts[fit + 1]:
-                count = count_up_to(x[start:], sites[right, 0], np.bool_(False))
+            if leaf + 2 < starts[fit + 1]:
+                count = count_up_to(x[start:], points[right, 0], np.bool_(False))
             f0, f1, f2, f3 = cell_cubic(table[left], table[right], 0, length, cubic)
             v0, v1, v2, v3 = cell_cubic(table[left], table[right], 2, length, cubic)
             i0, i1, i2, i3 = cell_cubic(table[left], table[right], 4, length, cubic)

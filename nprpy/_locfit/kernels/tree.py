@@ -8,12 +8,10 @@ from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.neighbours import neighbour_on_line
 
 #: The columns of `Growth.links`. A vertex's midpoints are chained from it by `YOUNGEST`, `SIBLING`.
-LOW_END, HIGH_END, PSEUDO, OWNER, YOUNGEST, SIBLING, RANK = range(7)
+LOW_END, HIGH_END, PSEUDO, YOUNGEST, SIBLING, RANK = range(6)
 #: The last two columns of a cell, after its corners. The upper half follows the lower.
 AXIS, LOWER_HALF = -2, -1
-LEAF, UNDECIDED = -1, -2
-#: The entries of `Growth.counts`, which goes on with each tree's first vertex and first leaf.
-VERTICES, CELLS, STARTS = 0, 1, 2
+LEAF, UNDECIDED = -1, 0
 #: How a pass ended.
 GROWN, WAITING, FULL, ENDLESS = range(4)
 
@@ -23,122 +21,154 @@ _SMALLEST_SHARE = 2.0**-DEEPEST
 
 
 class Growth(NamedTuple):
-    """One or more trees over the same box, as they grow. The first cells are their roots."""
+    """A tree as it grows. The first cell is its root, and the arrays start as zeros."""
 
     #: The coordinates and the bandwidth of each vertex.
     points: Floats
     links: Ints
     cells: Ints
-    leaves: Ints
-    counts: Ints
+    #: The cells that a pass has yet to visit.
     stack: Ints
+
+
+@kernel(**CALLEE)
+def _narrower(smallest: float, h: float) -> float:
+    """A bandwidth of 0 does not count, and one that is still unknown leaves the result so."""
+    return h if 0 < h < smallest or math.isnan(h) else smallest
+
+
+@kernel(**CALLEE)
+def _judge_side(
+    low: float, high: float, whole: float, scale: float, smallest: float
+) -> tuple[float, bool]:
+    """The length of a side as `cut` measures it, and whether it is too short to halve."""
+    share = (high - low) / whole
+    length = (high - low) / scale / smallest if smallest < math.inf else 2 * share
+    return length, share <= _SMALLEST_SHARE or not low < (low + high) / 2 < high
+
+
+@kernel(**LEAN)
+def grow_on_line(
+    x: Floats,
+    ends: tuple[float, float],
+    scale: float,
+    cut: float,
+    rules: Floats,
+    points: Floats,
+    order: Ints,
+    starts: Ints,
+) -> tuple[int, int]:
+    """Grow trees on a line, where cells share no edges and bandwidths are quick to find.
+
+    Each row of `rules` is a tree's `Neighbourhood` among the sorted `x`. `order` gets its vertices
+    from left to right; those yet to be passed wait at the far end. Returns the outcome and the
+    number of vertices, the last of which is where an endless tree is stuck.
+    """
+    (lowest, highest), count = ends, 0
+    for tree in range(len(rules)):
+        rank, stretch, floor = int(rules[tree, 0]), rules[tree, 1], rules[tree, 2]
+        starts[tree] = passed = count
+        at, waiting = lowest, len(order)
+        while passed == starts[tree] or waiting < len(order):
+            if count == len(points):
+                return FULL, count
+            h = neighbour_on_line(x, at, rank) / scale * stretch if stretch else 0.0
+            points[count, 0], points[count, 1] = at, h if h > floor else floor
+            if count == passed:
+                order[passed] = count
+            else:
+                order[waiting - 1], waiting = count, waiting - 1
+            at, count = highest, count + 1
+            # Pass the cells that are short enough, up to one whose middle is the next vertex.
+            while waiting < len(order):
+                left, right = order[passed], order[waiting]
+                low, high = points[left, 0], points[right, 0]
+                smallest = _narrower(_narrower(math.inf, points[left, 1]), points[right, 1])
+                length, stuck = _judge_side(low, high, highest - lowest, scale, smallest)
+                if length > cut:
+                    if stuck:
+                        points[count - 1, 0] = low
+                        return ENDLESS, count
+                    at = (low + high) / 2
+                    break
+                order[passed + 1], passed, waiting = right, passed + 1, waiting + 1
+    starts[len(rules)] = count
+    return GROWN, count
 
 
 @kernel(**LEAN)
 def grow(
-    growth: Growth,
-    box: Floats,
-    scale: Floats,
-    cut: float,
-    bandwidths: Floats,
-    line: Floats,
-    ranks: Ints,
-    floors: Floats,
-) -> int:
-    """Split all cells whose corners have their bandwidths, and number the vertices depth first.
+    growth: Growth, vertices: int, size: int, box: Floats, scale: Floats, cut: float, fixed: float
+) -> tuple[int, int, int]:
+    """Split all cells whose corners have their bandwidths, and rank vertices depth first from 1.
 
-    A new vertex gets its tree's entry of `bandwidths`. Where that is NaN, the caller fills in the
-    bandwidths and calls again; so too after making room. But if `line` holds the sorted values of
-    a single predictor, NaN becomes the distance to the neighbour of the tree's entry of `ranks`, or
-    its entry of `floors` if that is more.
+    A new vertex gets the bandwidth `fixed`. If that is NaN, the caller fills in the bandwidths and
+    calls again; so too after making room. Takes the numbers of vertices and cells, and returns them
+    after the outcome. An endless tree leaves the cell where it is stuck on the stack.
     """
-    points, links, cells, leaves, counts, stack = growth
-    d, trees = len(scale), len(bandwidths)
+    points, links, cells, stack = growth
+    d = len(scale)
     corners = 1 << d
-    if counts[VERTICES] == 0:
-        for v in range(trees * corners):
-            tree, corner = v >> d, v & (corners - 1)
+    for v in range(vertices):
+        links[v, RANK] = 0
+    outcome, ranked, depth, stack[0] = GROWN, 0, 1, 0
+    while depth:
+        depth -= 1
+        c, smallest = stack[depth], math.inf
+        for corner in range(corners):
+            v = cells[c, corner]
+            if not links[v, RANK]:
+                links[v, RANK] = ranked = ranked + 1
+            smallest = _narrower(smallest, points[v, d])
+        if math.isnan(smallest):
+            outcome = WAITING
+            continue
+        half = cells[c, LOWER_HALF]
+        if half == UNDECIDED:
+            axis, longest, endless = -1, cut, False
             for j in range(d):
-                points[v, j] = box[corner >> j & 1, j]
-            points[v, d], links[v, OWNER] = bandwidths[tree], tree
-            links[v, LOW_END] = links[v, HIGH_END] = links[v, PSEUDO] = links[v, YOUNGEST] = 0
-            cells[tree, corner], cells[tree, LOWER_HALF] = v, UNDECIDED
-        counts[VERTICES], counts[CELLS] = trees * corners, trees
-    for v in range(counts[VERTICES]):
-        links[v, RANK] = -1
-    outcome, ranked, leaf_count = GROWN, 0, 0
-    for tree in range(trees):
-        counts[STARTS + 2 * tree], counts[STARTS + 2 * tree + 1] = ranked, leaf_count
-        stack[0], depth = tree, 1
-        while depth:
-            depth -= 1
-            c = stack[depth]
-            smallest = math.inf
-            for corner in range(corners):
-                v = cells[c, corner]
-                if links[v, RANK] < 0:
-                    links[v, RANK], ranked = ranked, ranked + 1
-                h = points[v, d]
-                if len(line) and math.isnan(h):
-                    h = neighbour_on_line(line, points[v, 0], ranks[tree]) / scale[0]
-                    h = points[v, d] = h if h > floors[tree] else floors[tree]
-                smallest = h if 0 < h < smallest or math.isnan(h) else smallest
-            if math.isnan(smallest):
-                outcome = WAITING
-                continue
-            if cells[c, LOWER_HALF] == UNDECIDED:
-                axis, best, stuck = -1, cut, False
-                for j in range(d):
-                    low, high = points[cells[c, 0], j], points[cells[c, corners - 1], j]
-                    share = (high - low) / (box[1, j] - box[0, j])
-                    score = (high - low) / scale[j] / smallest if smallest < math.inf else 2 * share
-                    if score > best:
-                        axis, best = j, score
-                        stuck = share <= _SMALLEST_SHARE or not low < (low + high) / 2 < high
-                if stuck:
-                    stack[0] = c
-                    return ENDLESS
-                if counts[VERTICES] + corners > len(points) or counts[CELLS] + 2 > len(cells):
-                    return FULL
-                cells[c, AXIS], cells[c, LOWER_HALF] = axis, LEAF
-                if axis >= 0:
-                    _halve(growth, c, scale[axis], cut, bandwidths[tree])
-            half = cells[c, LOWER_HALF]
-            if half == LEAF:
-                leaves[leaf_count], leaf_count = c, leaf_count + 1
-            else:
-                stack[depth], stack[depth + 1], depth = half + 1, half, depth + 2
-    counts[STARTS + 2 * trees], counts[STARTS + 2 * trees + 1] = ranked, leaf_count
-    return outcome
+                low, high = points[cells[c, 0], j], points[cells[c, corners - 1], j]
+                length, stuck = _judge_side(low, high, box[1, j] - box[0, j], scale[j], smallest)
+                if length > longest:
+                    axis, longest, endless = j, length, stuck
+            if endless or vertices + corners > len(points) or size + 2 > len(cells):
+                stack[0] = c
+                return ENDLESS if endless else FULL, vertices, size
+            cells[c, AXIS] = axis
+            cells[c, LOWER_HALF] = half = LEAF if axis < 0 else size
+            if axis >= 0:
+                vertices, size = _halve(growth, c, vertices, scale[axis], cut, fixed), size + 2
+        if half != LEAF:
+            stack[depth], stack[depth + 1], depth = half + 1, half, depth + 2
+    return outcome, vertices, size
 
 
 @kernel(**CALLEE)
-def _halve(growth: Growth, c: int, scale: float, cut: float, bandwidth: float) -> None:
-    points, links, cells, _, counts, _ = growth
-    d, axis, half = points.shape[1] - 1, cells[c, AXIS], counts[CELLS]
-    cells[c, LOWER_HALF], counts[CELLS] = half, half + 2
-    cells[half, LOWER_HALF] = cells[half + 1, LOWER_HALF] = UNDECIDED
+def _halve(growth: Growth, c: int, vertices: int, scale: float, cut: float, fixed: float) -> int:
+    """Give the halves of a cell their corners. Returns the new number of vertices."""
+    points, links, cells, _ = growth
+    d, axis, half = points.shape[1] - 1, cells[c, AXIS], cells[c, LOWER_HALF]
     for corner in range(1 << d):
         across = corner | 1 << axis
         if across == corner:
             continue
         low, high = cells[c, corner], cells[c, across]
-        v = links[low, YOUNGEST]
+        v = youngest = links[low, YOUNGEST]
         while v and links[v, HIGH_END] != high:
             v = links[v, SIBLING]
         if not v:
-            v = counts[VERTICES]
-            counts[VERTICES] += 1
-            links[v, LOW_END], links[v, HIGH_END], links[v, OWNER] = low, high, links[low, OWNER]
-            links[v, SIBLING], links[low, YOUNGEST], links[v, RANK] = links[low, YOUNGEST], v, -1
-            links[v, PSEUDO] = links[v, YOUNGEST] = 0
+            v, vertices = vertices, vertices + 1
+            links[v, LOW_END], links[v, HIGH_END] = low, high
+            links[v, SIBLING], links[low, YOUNGEST] = youngest, v
             for j in range(d + 1):
                 points[v, j] = (points[low, j] + points[high, j]) / 2
             # An edge that is short beside its own bandwidths needs no fit at its middle.
-            narrower = points[low, d] if points[low, d] < points[high, d] else points[high, d]
-            if d > 1 and (points[high, axis] - points[low, axis]) / scale < cut * narrower:
+            first, last = points[low, d], points[high, d]
+            length = (points[high, axis] - points[low, axis]) / scale
+            if d > 1 and length < cut * (first if first < last else last):
                 links[v, PSEUDO] = 1
             else:
-                points[v, d] = bandwidth
+                points[v, d] = fixed
         cells[half, corner], cells[half, across] = low, v
         cells[half + 1, corner], cells[half + 1, across] = v, high
+    return vertices

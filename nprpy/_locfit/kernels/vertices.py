@@ -2,16 +2,13 @@
 
 import math
 
-from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.symmetric import eigen_inverse, sweep_inverse
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.layout import (
     BANDWIDTH,
     EMPTY,
-    EVERYWHERE,
     FITTED,
-    LEFT_OUT,
-    NO_ROW,
     Sums,
 )
 
@@ -22,29 +19,6 @@ SINGULAR = 1e-8
 CONSTANT = 1 - 4e-15
 #: A residual sum below this share of the sum of squares has lost too many digits.
 _CANCELLED = 1e-6
-
-
-@kernel(fastmath=REORDER, **LEAN)
-def lay_sites(
-    x: Floats, weights: Floats, extent: Floats, scale: Floats, points: Floats, sites: Floats
-) -> None:
-    """Make sites of points that end in their bandwidths. If there is room for one before them, it
-    is the global fit's: at the mean of `x`, under `weights` unless they are empty."""
-    d, first = len(x), len(sites) - len(points)
-    for s in range(len(points)):
-        for j in range(d + 2):
-            sites[first + s, j] = points[s, j] if j <= d else NO_ROW
-    width = 0.0
-    for j in range(d if first else 0):
-        total = mass = 0.0
-        for i in range(x.shape[1]):
-            weight = weights[i] if len(weights) else 1.0
-            total, mass = total + weight * x[j, i], mass + weight
-        side = (extent[1, j] - extent[0, j]) / scale[j]
-        width = side if side > width else width
-        # Rounding must not move the centre of a constant predictor off its one value.
-        sites[0, j] = total / mass if side else extent[0, j]
-        sites[0, BANDWIDTH], sites[0, LEFT_OUT] = width if width else 1.0, EVERYWHERE
 
 
 @kernel(**LEAN)
