@@ -34,7 +34,7 @@ class GamSpline(GamSmooth):
     def at(self, x: Floats) -> Floats:
         """The nonlinear part at new rows of the term's column, continued along its tangents."""
         basis = bsplines(self.knots[1:-1], 0.0, 1.0)
-        return basis.natural_spline(self.coefficients, (x[:, 0] - self.low) / self.width)
+        return basis.natural_spline(self.coefficients, x[:, 0].copy(), self.low, self.width)
 
     def variances(self) -> Floats:
         """The variance of each group's nonlinear part, for a dispersion of 1."""
@@ -81,7 +81,7 @@ class SplineSmoothing(Smoothing):
         spline = self.spline
 
         def misfit(spar: float) -> float:
-            return 3 + (spline.system(spline.lambda_at(spar)).df() - target) ** 2
+            return 3 + (spline.df(spline.lambda_at(spar)) - target) ** 2
 
         found = minimise(misfit, -1.5, 2.0, tol=1e-4, eps=2e-8)
         return found.x, found.last

@@ -49,13 +49,9 @@ def minimise(
 
     The defaults are those of ``optimize``. A value that is not finite counts as the worst.
     """
-
-    def value_at(point: float) -> float:
-        value = function(point)
-        return value if math.isfinite(value) else math.inf
-
     best = second = third = trial = low + GOLDEN_FRACTION * (high - low)
-    f_best = f_second = f_third = value_at(best)
+    f_trial = function(trial)
+    f_best = f_second = f_third = f_trial if math.isfinite(f_trial) else math.inf
     step = earlier_step = 0.0
     steps = 0
     while steps < most_steps:
@@ -75,14 +71,15 @@ def minimise(
             parabolic = shrinks and divisor * (low - best) < shift < divisor * (high - best)
         if parabolic:
             earlier_step, step = step, shift / divisor
-            if min(best + step - low, high - (best + step)) < 2 * resolution:
+            if best + step - low < 2 * resolution or high - (best + step) < 2 * resolution:
                 step = resolution if best < middle else -resolution
         else:
             earlier_step = (high if best < middle else low) - best
             step = GOLDEN_FRACTION * earlier_step
 
-        trial = best + math.copysign(max(abs(step), resolution), step or -1.0)
-        f_trial = value_at(trial)
+        trial = best + (step if abs(step) > resolution else math.copysign(resolution, step or -1.0))
+        f_trial = function(trial)
+        f_trial = f_trial if math.isfinite(f_trial) else math.inf
         steps += 1
         if f_trial <= f_best:
             low, high = (low, best) if trial < best else (best, high)

@@ -54,14 +54,28 @@ def quantiles(
     x: Floats, probs: Sequence[float], kind: int = 7, *, overwrite: bool = False
 ) -> list[float]:
     """The sample quantiles of one of R's nine types."""
-    last = len(x) - 1
-    places = [_position(len(x), p, kind) for p in probs]
-    ranks = [min(max(k, 0), last) for j, share in places for k in (j - 1, j - (share == 0))]
-    values = order_statistics(x, ranks, overwrite=overwrite)
-    return [
-        high if low == high or share == 1 else (1 - share) * low + share * high
-        for (_, share), low, high in zip(places, values[::2], values[1::2], strict=True)
-    ]
+    work = x if overwrite else x.copy()
+    if len(x) < _SORTED_BELOW:
+        work.sort()
+    else:
+        ranks = {rank for p in probs for rank in _between(len(x), p, kind)[:2]}
+        _place(work, 0, len(work), sorted(ranks))
+    return [sorted_quantile(work, p, kind) for p in probs]
+
+
+def sorted_quantile(ordered: Floats, p: float, kind: int = 7) -> float:
+    """One of `quantiles`, of values that are in order."""
+    below, above, share = _between(len(ordered), p, kind)
+    low, high = ordered.item(below), ordered.item(above)
+    return high if low == high or share == 1 else (1 - share) * low + share * high
+
+
+def _between(n: int, p: float, kind: int) -> tuple[int, int, float]:
+    """The 0-based ranks on either side of a quantile, and the share of the second."""
+    rank, share = _position(n, p, kind)
+    if 0 < rank < n:
+        return rank - 1, rank - (share == 0), share
+    return (0, 0, 0.0) if rank <= 0 else (n - 1, n - 1, 0.0)
 
 
 def _position(n: int, p: float, kind: int) -> tuple[int, float]:

@@ -8,13 +8,13 @@ from nprpy._core.attributes import Term, with_attributes
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
+from nprpy._core.selection import quantiles
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
-from nprpy._spline.bspline_kernels import combine_rows, spread_rows, truncated_powers
+from nprpy._spline.bspline_kernels import combine_rows, extremes, spread_rows, truncated_powers
 from nprpy._spline.design import BSplines, bsplines
-from nprpy._spline.pooling import sorted_quantile
 from nprpy._spline.report import basis_text
 
 _FEWER_COLUMNS = "use a smaller 'df' or 'degree', or fewer 'knots'"
@@ -110,6 +110,7 @@ def bs(
     values = _matrix(len(x), basis.size - (not intercept))
 
     def fill(start: int, stop: int) -> None:
+        values[start:stop] = 0.0
         spread_rows(*basis.at(x[start:stop]), int(not intercept), values[start:stop])
 
     map_blocks(fill, len(x), cost_each=(degree + 1) ** 2 + values.shape[1])
@@ -167,10 +168,9 @@ def ns(
     basis = bsplines(np.sort(inner), left, right)
     values = _matrix(len(x), basis.size - 2 - (not intercept))
     natural = _natural_combinations(basis, intercept)
-    evaluate = basis.at if Boundary_knots is None else basis.natural_at
 
     def fill(start: int, stop: int) -> None:
-        combine_rows(*evaluate(x[start:stop]), natural, values[start:stop])
+        combine_rows(*basis.natural_at(x[start:stop]), natural, values[start:stop])
 
     map_blocks(fill, len(x), cost_each=20 + 2 * values.shape[1])
     return _remembering("ns", values, x, basis, inner, intercept, time_unit)
@@ -231,7 +231,7 @@ def _time_unit(x: Data, **knots: Data) -> int:
 
 def _boundary(x: Floats, given: Data) -> tuple[float, float]:
     if given is None:
-        ends = [np.fmin.reduce(x, initial=np.inf), np.fmax.reduce(x, initial=-np.inf)]
+        ends = list(extremes(x))
         if not ends[0] < ends[1]:
             raise ValueError("'x' needs two distinct values, unless 'Boundary_knots' is given")
     else:
@@ -253,13 +253,12 @@ def _inner_knots(
     if count <= 0:
         return np.empty(0)
     require_memory((len(x) + 20.0) * count, f"a basis with df = {df}", _FEWER_COLUMNS)
-    ordered = np.sort(x)  # any NaN come last
-    inside = ordered[ordered.searchsorted(left) : ordered.searchsorted(right, "right")]
+    inside = x[(x >= left) & (x <= right)]
     if not len(inside):
         raise ValueError("no 'x' lies within 'Boundary_knots', so 'df' cannot place the knots")
     step = 1 / (count + 1)
-    inner = np.array([sorted_quantile(inside, i * step) for i in range(1, count + 1)])
-    if inner[0] == left or inner[-1] == right:
+    inner = np.array(quantiles(inside, [i * step for i in range(1, count + 1)], overwrite=True))
+    if inner.item(0) == left or inner.item(-1) == right:
         _shove_inwards(inner, left, right)
     return inner
 
@@ -295,7 +294,7 @@ def _natural_combinations(basis: BSplines, intercept: bool) -> Floats:
 
 def _matrix(rows: int, columns: int) -> Floats:
     require_memory(float(rows) * columns, f"a {rows:,} × {columns:,} basis", _FEWER_COLUMNS)
-    return np.zeros((rows, columns))
+    return np.empty((rows, columns))
 
 
 def _remembering(

@@ -7,7 +7,13 @@ import numpy as np
 
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
-from nprpy._spline.bspline_kernels import evaluate_pieces, nonzero_bsplines, spread_rows
+from nprpy._spline.bspline_kernels import (
+    cubic_bsplines,
+    evaluate_pieces,
+    find_intervals,
+    nonzero_bsplines,
+    spread_rows,
+)
 from nprpy._spline.kernels import design_forms, design_times
 
 _WORTH_TABULATING = 5000
@@ -54,20 +60,29 @@ class BSplines(NamedTuple):
 
     def at(self, x: Floats, deriv: int = 0) -> Design:
         """The basis or its derivative, with the end polynomials continued beyond the boundary."""
-        low = int(self.knots.searchsorted(self.left, "right")) - 1
-        high = int(self.knots.searchsorted(self.right)) - 1
+        return self._at(x, deriv)[0]
+
+    def _at(self, x: Floats, deriv: int) -> tuple[Design, bool]:
+        """`at`, and whether any point is beyond the boundary."""
         first, values = np.empty(len(x), np.int64), np.empty((len(x), self.degree + 1))
 
-        def fill(start: int, stop: int) -> None:
-            rows = slice(start, stop)
-            nonzero_bsplines(self.knots, low, high, deriv, x[rows], first[rows], values[rows])
+        def fill(start: int, stop: int) -> bool:
+            rows = x[start:stop], first[start:stop]
+            outside = find_intervals(*self, *rows)
+            if self.degree == 3 and not deriv:
+                cubic_bsplines(self.knots, *rows, values[start:stop])
+            else:
+                nonzero_bsplines(self.knots, deriv, *rows, values[start:stop])
+            return outside
 
-        map_blocks(fill, len(x), cost_each=(self.degree + 1) ** 2)
-        return Design(first, values)
+        beyond = any(map_blocks(fill, len(x), cost_each=(self.degree + 1) ** 2))
+        return Design(first, values), beyond
 
     def natural_at(self, x: Floats, deriv: int = 0) -> Design:
         """`at`, but continued along the tangents."""
-        design = self.at(x, deriv)
+        design, beyond = self._at(x, deriv)
+        if not beyond:
+            return design
         for end, outside in ((self.left, x < self.left), (self.right, x > self.right)):
             if not np.count_nonzero(outside):
                 continue
@@ -79,10 +94,14 @@ class BSplines(NamedTuple):
                 design.values[outside] = self.at(point, 1).values if deriv == 1 else 0.0
         return design
 
-    def natural_spline(self, coef: Floats, x: Floats, deriv: int = 0) -> Floats:
-        """The cubic spline on [0, 1] with these coefficients, continued along its tangents."""
+    def natural_spline(
+        self, coef: Floats, x: Floats, low: float, width: float, deriv: int = 0
+    ) -> Floats:
+        """The cubic spline on [0, 1] in (x − `low`)/`width`, continued along its tangents."""
+        for _ in range(deriv):  # a power of the width could overflow
+            coef = coef / width
         if len(x) < _WORTH_TABULATING + 4 * len(coef):
-            return self.natural_at(x, deriv).times(coef)
+            return self.natural_at((x - low) / width, deriv).times(coef)
         inner = self.knots[(self.knots > 0) & (self.knots < 1)]
         starts = np.concatenate([[0.0, 0.0], inner, [1.0]])
         cubics = np.zeros((len(starts), 4))
@@ -90,21 +109,26 @@ class BSplines(NamedTuple):
             taylor = self.at(starts, order).times(coef) / math.factorial(order - deriv)
             rows = slice(None) if order < 2 else slice(1, -1)  # the outer pieces are lines
             cubics[rows, order - deriv] = taylor[rows]
-        cells = starts[:-1].searchsorted(np.arange(_CELLS + 1) / _CELLS, "right") - 1
+        cells = starts[:-1].searchsorted(np.arange(_CELLS + 2) / _CELLS, "right") - 1
         out = np.empty(len(x))
         map_blocks(
-            lambda a, b: evaluate_pieces(starts, cubics, cells, x[a:b], out[a:b]),
+            lambda a, b: evaluate_pieces(starts, cubics, cells, low, width, x[a:b], out[a:b]),
             len(x),
             cost_each=5,
         )
         return out
 
 
-def bsplines(inner: Floats, left: float, right: float, degree: int = 3) -> BSplines:
-    """The basis with these sorted inner knots, and boundary knots repeated `degree` + 1 times."""
+def padded_knots(inner: Floats, left: float, right: float, degree: int = 3) -> Floats:
+    """The sorted inner knots, among boundary knots that are repeated `degree` + 1 times."""
     order = degree + 1
     knots = np.empty(len(inner) + 2 * order)
     knots[:order], knots[order:-order], knots[-order:] = left, inner, right
-    if len(inner) and (inner[0] < left or inner[-1] > right):
+    if len(inner) and (inner.item(0) < left or inner.item(-1) > right):
         knots.sort()
-    return BSplines(knots, degree, left, right)
+    return knots
+
+
+def bsplines(inner: Floats, left: float, right: float, degree: int = 3) -> BSplines:
+    """The basis on `padded_knots`."""
+    return BSplines(padded_knots(inner, left, right, degree), degree, left, right)

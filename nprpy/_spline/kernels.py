@@ -3,7 +3,7 @@
 import numpy as np
 
 from nprpy._core.banded import factorise_sum, invert_band, solve, trace_of_product
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 
 _FUSED = {"contract"}
@@ -23,29 +23,32 @@ def pool_sorted(
     """Merge sorted x that fall in one bin of width `tol`, or are equal if it is 0.
 
     The rows of `pooled` receive each group's least x, mean y and total weight; an empty `w` means
-    weights of 1. `groups` is filled in the order that the data had before `order` sorted them.
+    weights of 1. `y`, `w` and `groups` are in the order that `x` had before `order` sorted it.
     Returns the number of groups and the sum of squares within them.
     """
     group, previous = -1, np.nan
     within = mean = total = 0.0
     for i in range(len(x)):
-        weight = w[i] if len(w) else 1.0
+        row = np.uint64(order[i])
+        weight = w[row] if len(w) else 1.0
         key = np.rint((x[i] - centre) / tol) if tol > 0 else x[i]
         if key != previous:
             group, previous = group + 1, key
             pooled[0, group] = x[i]
-            total, mean = weight, y[i] if weight > 0 else 0.0
+            total, mean = weight, y[row] if weight > 0 else 0.0
         elif weight > 0:
-            gap, share = y[i] - mean, weight / (total + weight)
+            gap, share = y[row] - mean, weight / (total + weight)
             within += total * share * gap * gap
             mean += share * gap
             total += weight
-        groups[order[i]], pooled[1, group], pooled[2, group] = group, mean, total
+        groups[row], pooled[1, group], pooled[2, group] = group, mean, total
     return group + 1, within
 
 
 @kernel(**LEAN)
-def roughness_rows(knots: Floats, third: float, values: Floats, weights: Floats) -> None:
+def roughness_rows(
+    knots: Floats, third: float, first: Ints, values: Floats, weights: Floats
+) -> None:
     """Write the penalty as a weighted sum of squares, with one square per distinct knot.
 
     f″ is linear between knots, so the penalty is a tridiagonal form in its values there. Row j
@@ -62,29 +65,41 @@ def roughness_rows(knots: Floats, third: float, values: Floats, weights: Floats)
             values[j - 1, 2] += link * b
             values[j - 1, 3] = link * c
         if j < count - 1:
-            values[j, 0], values[j, 1], values[j, 2] = a, b, c
+            first[j], values[j, 0], values[j, 1], values[j, 2] = j, a, b, c
         else:
-            values[j, 0], values[j, 1], values[j, 2], values[j, 3] = 0.0, a, b, c
+            first[j], values[j, 0], values[j, 1], values[j, 2], values[j, 3] = j - 1, 0.0, a, b, c
         weights[j] = third * (knots[j + 4] - knots[j + 2]) - taken
         shared = (0.5 - third) * (knots[j + 4] - knots[j + 3])
         link = shared / weights[j]
         taken = link * shared
 
 
-@kernel(inline="always")
+@kernel(**LEAN)
+def diagonal_sums(band: Floats) -> tuple[float, float]:
+    """The trace, and R's part of it, which omits both ends and is empty below four knots."""
+    whole = inner = 0.0
+    for i in range(len(band)):
+        whole += band[i, 0]
+        inner += band[i, 0] if 2 <= i < len(band) - 3 else 0.0
+    return whole, inner
+
+
+@kernel(fastmath=_FUSED, forceinline=True, **CALLEE)
 def _row_times(values: Floats, i: int, coef: Floats, j: int) -> float:
-    head = values[i, 0] * coef[j] + values[i, 1] * coef[j + 1]
-    product: float = head + (values[i, 2] * coef[j + 2] + values[i, 3] * coef[j + 3])
+    j0, j1, j2, j3 = np.uint64(j), np.uint64(j + 1), np.uint64(j + 2), np.uint64(j + 3)
+    head = values[i, 0] * coef[j0] + values[i, 1] * coef[j1]
+    product: float = head + (values[i, 2] * coef[j2] + values[i, 3] * coef[j3])
     return product
 
 
-@kernel(inline="always")
+@kernel(fastmath=_FUSED, forceinline=True, **CALLEE)
 def _row_form(values: Floats, i: int, band: Floats, j: int) -> float:
+    j0, j1, j2, j3 = np.uint64(j), np.uint64(j + 1), np.uint64(j + 2), np.uint64(j + 3)
     b0, b1, b2, b3 = values[i, 0], values[i, 1], values[i, 2], values[i, 3]
-    t0 = b0 * band[j, 0] + 2 * (b1 * band[j, 1] + b2 * band[j, 2] + b3 * band[j, 3])
-    t1 = b1 * band[j + 1, 0] + 2 * (b2 * band[j + 1, 1] + b3 * band[j + 1, 2])
-    t2 = b2 * band[j + 2, 0] + 2 * b3 * band[j + 2, 1]
-    form: float = (b0 * t0 + b1 * t1) + (b2 * t2 + b3 * b3 * band[j + 3, 0])
+    t0 = b0 * band[j0, 0] + 2 * (b1 * band[j0, 1] + b2 * band[j0, 2] + b3 * band[j0, 3])
+    t1 = b1 * band[j1, 0] + 2 * (b2 * band[j1, 1] + b3 * band[j1, 2])
+    t2 = b2 * band[j2, 0] + 2 * b3 * band[j2, 1]
+    form: float = (b0 * t0 + b1 * t1) + (b2 * t2 + b3 * b3 * band[j3, 0])
     return form
 
 
@@ -158,6 +173,15 @@ def change_in_squares(gram: Floats, pull: Floats, origin: Floats, coef: Floats) 
 
 
 @kernel(**LEAN)
+def smoother_trace(gram: Floats, penalty: Floats, lambda_: float, bands: Floats) -> float:
+    """df, which leaves the factor and the inverse in `bands`; NaN if there is no such factor."""
+    if not factorise_sum(gram, penalty, lambda_, bands[0]):
+        return np.nan
+    invert_band(bands[0], bands[1])
+    return trace_of_product(bands[1], gram)
+
+
+@kernel(**LEAN)
 def df_and_squares(
     first: Ints,
     values: Floats,
@@ -169,15 +193,11 @@ def df_and_squares(
     bands: Floats,
     coef: Floats,
     lambda_: float,
-    with_squares: bool,
+    leave_out: bool,
 ) -> tuple[float, float]:
-    """One step of a search in one call. df is NaN if the normal equations cannot be factorised."""
-    factor, inverse = bands[0], bands[1]
-    if not factorise_sum(gram, penalty, lambda_, factor):
-        return np.nan, np.nan
-    invert_band(factor, inverse)
-    df = trace_of_product(inverse, gram)
-    if not with_squares:
-        return df, np.nan
-    solve(factor, projection, coef)
+    """One step of a search in one call: `smoother_trace`, and the plain or deleted squares."""
+    df = smoother_trace(gram, penalty, lambda_, bands)
+    solve(bands[0], projection, coef)
+    if leave_out:
+        return df, deleted_squares(first, values, weights, y, coef, bands[1])
     return df, residual_squares(first, values, weights, y, coef)

@@ -12,8 +12,8 @@ import numpy as np
 
 from nprpy._core import banded
 from nprpy._core.types import Array, Floats, Ints
-from nprpy._spline.design import Design, bsplines
-from nprpy._spline.kernels import add_projection, roughness_rows
+from nprpy._spline.design import BSplines, Design, padded_knots
+from nprpy._spline.kernels import add_projection, diagonal_sums, roughness_rows, smoother_trace
 
 #: R's value for the 1/3 in the integral of f″². The difference is far above rounding error.
 THIRD = 0.333
@@ -43,28 +43,21 @@ def default_knot_count(points: int) -> int:
     return int(200 + (points - 3200) ** 0.2)
 
 
-def _diagonal_sums(band: Floats) -> tuple[float, float]:
-    """The trace, and R's part of it, which omits both ends and is empty below four knots."""
-    inner = float(np.add.reduce(band[2:-3, 0]))
-    return inner + sum(band[:2, 0].tolist()) + sum(band[max(len(band) - 3, 2) :, 0].tolist()), inner
-
-
 class SplineSpace:
     """The cubic splines with given distinct `knots`, seen at sorted `points` in [0, 1]."""
 
     def __init__(self, points: Floats, knots: Floats, third: float = THIRD) -> None:
-        #: Its `natural_spline` evaluates a fit at new points.
-        self.basis = bsplines(knots[1:-1], knots[0], knots[-1])._replace(left=0.0, right=1.0)
-        self.size = len(knots) + 2
+        self.basis = BSplines(padded_knots(knots[1:-1], knots.item(0), knots.item(-1)), 3, 0.0, 1.0)
+        count = len(knots)
+        self.size = count + 2
         self.design = self.basis.at(points)
-        first = np.arange(len(knots))
-        first[-1] -= 1
         #: Ω = RᵀDR, with these rows R and weights D.
-        self.roughness = Design(first, np.empty((len(knots), 4)))
-        self.roughness_weights = np.empty(len(knots))
-        roughness_rows(self.basis.knots, third, self.roughness.values, self.roughness_weights)
+        self.roughness = Design(np.empty(count, np.int64), np.empty((count, 4)))
+        self.roughness_weights = np.empty(count)
+        roughness_rows(self.basis.knots, third, *self.roughness, self.roughness_weights)
         self.penalty = np.zeros((self.size, 4))
         banded.add_gram(*self.roughness, self.roughness_weights, self.penalty)
+        self.penalty_sums = diagonal_sums(self.penalty)
 
     @functools.cached_property
     def stacked(self) -> tuple[Design, Ints]:
@@ -83,12 +76,14 @@ class WeightedSpline:
         self.weights = weights
         self.gram = np.zeros((space.size, 4), weights.dtype)
         banded.add_gram(*space.design, weights, self.gram)
-        total, inner = _diagonal_sums(self.gram.real)
-        whole_penalty, inner_penalty = _diagonal_sums(space.penalty)
+        total, inner = diagonal_sums(np.ascontiguousarray(self.gram.real))
+        whole_penalty, inner_penalty = space.penalty_sums
         #: The λ at which the data and the penalty weigh about the same.
         self.ratio = (inner or total) / (inner_penalty or whole_penalty)
         #: The λ above which the normal equations are not used.
         self.stiff_lambda = _STIFF * total / whole_penalty
+        #: Room for the factor and the inverse at each step of a search.
+        self.bands = np.empty((2, space.size, 4))
 
     def lambda_at(self, spar: float) -> float:
         """λ on R's scale-free axis."""
@@ -100,6 +95,14 @@ class WeightedSpline:
         out = np.zeros(self.space.size)
         add_projection(*self.space.design, self.weights, y, out)
         return out
+
+    def df(self, lambda_: float) -> float:
+        """The trace of the smoother at one λ."""
+        if lambda_ <= self.stiff_lambda:
+            trace = smoother_trace(self.gram, self.space.penalty, lambda_, self.bands)
+            if not math.isnan(trace):
+                return trace
+        return self.system(lambda_).df()
 
     def system(self, lambda_: float) -> "SplineSystem":
         """The equations at one λ, factorised. Raises `ValueError` if they are singular."""

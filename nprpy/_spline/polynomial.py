@@ -1,5 +1,6 @@
 """`poly`: orthogonal and raw polynomial bases."""
 
+import functools
 import math
 import sys
 from collections.abc import Iterator
@@ -13,8 +14,10 @@ from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
+from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.times import common_unit, require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
+from nprpy._spline.polynomial_kernels import lanczos, recur
 from nprpy._spline.report import basis_text
 
 
@@ -147,36 +150,17 @@ def _orthonormalise(x: Floats, degree: int) -> tuple[Floats, PolyCoefs]:
     """Lanczos's process, which gives a row per degree, and the recurrence that it finds."""
     if len(set(x[: 4 * degree].tolist())) <= degree and len(np.unique(x)) <= degree:
         raise ValueError("'degree' must be less than the number of distinct points in 'x'")
-    mean = float(x.sum()) / len(x)
-    centred = x - mean
-    table = np.empty((degree + 1, len(x)))
-    table[0] = len(x) ** -0.5
-    alpha, norm2 = [], [1.0, float(len(x))]
-    for k in range(degree):
-        earlier, following = table[: k + 1], np.multiply(centred, table[k], out=table[k + 1])
-        overlap = earlier.dot(following)
-        following -= overlap.dot(earlier)
-        # Rounding leaves a little of the earlier polynomials, which outliers would blow up.
-        following -= earlier.dot(following).dot(earlier)
-        square = float(following.dot(following))
-        alpha.append(mean + overlap.item(k))
-        norm2.append(norm2[-1] * square)
-        if not sys.float_info.min < norm2[-1] < math.inf:
-            raise ValueError(f"the powers of 'x' up to {degree} are out of range; rescale it")
-        following *= square**-0.5
-    return table[1:], PolyCoefs(alpha=np.array(alpha), norm2=np.array(norm2))
+    table, alpha, norm2 = np.empty((degree + 1, len(x))), np.empty(degree), np.empty(degree + 2)
+    mean, cost = float(np.add.reduce(x)) / len(x), table.size * (degree + 6) / 2
+    interruptibly(lambda: lanczos(x, mean, table, alpha, norm2), cost=cost)
+    if not all(sys.float_info.min < square < math.inf for square in norm2.tolist()):
+        raise ValueError(f"the powers of 'x' up to {degree} are out of range; rescale it")
+    return table[1:], PolyCoefs(alpha=alpha, norm2=norm2)
 
 
 def _evaluate(x: Floats, coefs: PolyCoefs, degree: int) -> Floats:
-    roots = np.sqrt(coefs.norm2)
-    table = np.empty((degree + 1, len(x)))
-    table[0] = 1 / roots[1]
-    for k in range(degree):
-        row = np.subtract(x, coefs.alpha[k], out=table[k + 1])
-        row *= table[k]
-        if k:
-            row -= roots[k + 1] / roots[k] * table[k - 1]
-        row *= roots[k + 1] / roots[k + 2]
+    alpha, roots, table = coefs.alpha.copy(), np.sqrt(coefs.norm2), np.empty((degree + 1, len(x)))
+    map_blocks(lambda a, b: recur(x[a:b], alpha, roots, a, table), len(x), cost_each=degree + 1)
     return table[1:]
 
 
@@ -213,9 +197,8 @@ def _exponents(count: int, degree: int) -> Iterator[tuple[int, ...]]:
 
 
 def _products(tables: list[Floats], exponents: list[tuple[int, ...]]) -> Floats:
-    columns = np.ones((len(exponents), tables[0].shape[1]))
+    columns = np.empty((len(exponents), tables[0].shape[1]))
     for column, powers in zip(columns, exponents, strict=True):
-        for table, power in zip(tables, powers, strict=True):
-            if power:
-                column *= table[power - 1]
+        factors = [table[k - 1] for table, k in zip(tables, powers, strict=True) if k]
+        column[:] = functools.reduce(np.multiply, factors)
     return columns

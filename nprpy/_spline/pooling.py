@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nprpy._core.selection import sorted_quantile
 from nprpy._core.sorting import sort_with_order
 from nprpy._core.types import Floats, Ints
 from nprpy._spline.kernels import pool_sorted
@@ -36,15 +37,8 @@ def pool(x: Floats, y: Floats, w: Floats | None, tol: float | None) -> Pooled:
     # The last bit of the mean can move a bin's edge, and R sums in extended precision.
     centre = float(np.add.reduce(x, dtype=np.longdouble) / n)
     groups, pooled = np.empty(n, np.int64), np.empty((3, n))
-    weights = _NO_WEIGHTS if w is None else w.take(order)
-    count, within = pool_sorted(ordered, y.take(order), weights, order, centre, tol, groups, pooled)
+    weights = _NO_WEIGHTS if w is None else w
+    count, within = pool_sorted(ordered, y, weights, order, centre, tol, groups, pooled)
     # A view would keep the whole of `pooled` alive.
     kept = pooled[:, :count] if 2 * count > n else pooled[:, :count].copy()
     return Pooled(kept[0], kept[1], kept[2], within, groups, tol)
-
-
-def sorted_quantile(ordered: Floats, probability: float) -> float:
-    """R's default quantile of values that are in order."""
-    below, fraction = divmod((len(ordered) - 1) * probability, 1)
-    low, high = ordered.item(int(below)), ordered.item(int(below) + (fraction > 0))
-    return float(low if low == high else (1 - fraction) * low + fraction * high)

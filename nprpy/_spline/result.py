@@ -86,11 +86,7 @@ class SmoothSplineFit(Result):
         if deriv > 3:
             return SplinePrediction(x=x, y=0 * x + 0.0)
         basis, coef = self._spline
-        scaled = x - self.min
-        scaled /= self.range
-        y = basis.natural_spline(coef, scaled, deriv)
-        for _ in range(deriv):  # a power of the range could overflow
-            y /= self.range
+        y = basis.natural_spline(coef, x, self.min, self.range, deriv)
         if deriv == 3:  # it is piecewise constant, so a NaN does not carry through
             y[np.isnan(x)] = np.nan
         return SplinePrediction(x=x, y=y)

@@ -20,9 +20,9 @@ from nprpy._spline.kernels import (
 )
 from nprpy._spline.penalised import WeightedSpline
 
-#: A score for each λ.
-Criterion = Callable[[float], float]
-#: The same for each spar.
+#: A score, from the two numbers that `Response.measure` gives.
+Criterion = Callable[[float, float], float]
+#: The score of each spar.
 _Score = Callable[[float], float]
 
 # With evenly spread x and the default knots, R's search ends below this df when a line fits best.
@@ -91,16 +91,17 @@ class Response:
         size = spline.space.size
         self._few = len(y) < max(_FEW_POINTS, 8 * size)
         equations = spline.gram, spline.space.penalty, self.projection
-        self._step = (*self._rows, *equations, np.empty((2, size, 4)), np.empty(size))
+        self._step = (*self._rows, *equations, spline.bands, np.empty(size))
 
-    def measure(self, lambda_: float, with_squares: bool = True) -> tuple[float, float]:
-        """The trace of the smoother and, if asked, the weighted residual sum of squares."""
-        if lambda_ <= self.spline.stiff_lambda and (self._few or not with_squares):
-            measures = df_and_squares(*self._step, lambda_, with_squares)
+    def measure(self, lambda_: float, leave_out: bool) -> tuple[float, float]:
+        """The trace of the smoother, and `squares` or else `left_out_squares`."""
+        if self._few and lambda_ <= self.spline.stiff_lambda:
+            measures = df_and_squares(*self._step, lambda_, leave_out)
             if not math.isnan(measures[0]):
                 return measures
         system = self.spline.system(lambda_)
-        squares = self.squares(system.solve(self.projection)) if with_squares else math.nan
+        coef = system.solve(self.projection)
+        squares = self.left_out_squares(coef, system.inverse()) if leave_out else self.squares(coef)
         return system.df(), squares
 
     def squares(self, coef: Floats) -> float:
@@ -122,25 +123,24 @@ class Response:
         self._anchor = total, self.spline.project(residuals), coef
         return total
 
-    def leave_one_out(self, lambda_: float) -> float:
-        """The mean weighted square of the errors when each group is left out in turn."""
-        system = self.spline.system(lambda_)
-        coef, inverse = system.solve(self.projection), system.inverse()
-
-        if self._few:
-            return deleted_squares(*self._rows, coef, inverse) / len(self.y)
+    def left_out_squares(self, coef: Floats, inverse: Floats) -> float:
+        """The weighted sum of squared errors when each group is left out in turn."""
 
         def block(start: int, stop: int) -> float:
             (first, values, weights, y), rows = self._rows, slice(start, stop)
             return deleted_squares(first[rows], values[rows], weights[rows], y[rows], coef, inverse)
 
-        return sum(map_blocks(block, len(self.y), cost_each=4)) / len(self.y)
+        return sum(map_blocks(block, len(self.y), cost_each=4))
 
 
 class Gcv(NamedTuple):
-    """Generalised cross-validation for so many observations."""
+    """Generalised cross-validation, from the df and the squares of a fit to the pooled data."""
 
+    #: How many the df are set against, and how many have weight.
     observations: int
+    counted: int
+    #: The sum of squares within the groups.
+    within: float
     df_offset: float
     penalty: float
 
@@ -152,24 +152,24 @@ class Gcv(NamedTuple):
         """Whether the inflated df have used up all the observations."""
         return self.inflated and self.df_offset + self.penalty * df >= self.observations
 
-    def formula(self, mean_square: float, df: float) -> float:
+    def formula(self, df: float, squares: float) -> float:
         """The score as R has it, which falls again past the pole."""
-        spare = 1 - (self.df_offset + self.penalty * df) / self.observations
-        return mean_square / (spare * spare) if spare else math.inf
+        observations, counted, within, df_offset, penalty = self
+        spare = 1 - (df_offset + penalty * df) / observations
+        return (within + squares) / counted / (spare * spare) if spare else math.inf
 
-    def score(self, mean_square: float, df: float) -> float:
-        return math.inf if self.past_pole(df) else self.formula(mean_square, df)
+    def score(self, df: float, squares: float) -> float:
+        return math.inf if self.past_pole(df) else self.formula(df, squares)
 
 
 class Search:
     """Minimises criteria over spar."""
 
-    def __init__(self, response: Response, control: Control) -> None:
-        self.response = response
-        self.control = control
+    def __init__(self, response: Response, control: Control, leave_out: bool) -> None:
+        self.response, self.control, self.leave_out = response, control, leave_out
 
     def df_at(self, spar: float) -> float:
-        return self.response.measure(self.response.spline.lambda_at(spar), False)[0]
+        return self.response.spline.df(self.response.spline.lambda_at(spar))
 
     def minimum(self, criterion: Criterion, target_df: float | None) -> Minimum:
         """R's search, carried on upwards if its default range is too short."""
@@ -177,7 +177,10 @@ class Search:
         smooth_enough = target_df if target_df and target_df > 2 else _NEARLY_LINEAR_DF
 
         def score(spar: float) -> float:
-            return criterion(spline.lambda_at(spar))
+            if target_df:
+                return criterion(spline.df(spline.lambda_at(spar)), math.nan)
+            df, squares = self.response.measure(spline.lambda_at(spar), self.leave_out)
+            return criterion(df, squares)
 
         if spline.space.size > _MANY_KNOTS:
             # R's search takes twenty more steps to creep up to its end, and here they are costly.

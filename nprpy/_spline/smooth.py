@@ -127,11 +127,8 @@ def smooth_spline(
     weights, weight_factor = (None, 1.0) if w is None else scaled_weights(w, n)
     counted = n if weights is None else int(np.count_nonzero(weights))
     leave_out = None if isinstance(cv, float) and math.isnan(cv) else checks.flag(cv, "cv")
-    gcv = Gcv(
-        counted,
-        checks.number(df_offset, "df_offset", at_least=0),
-        checks.number(penalty, "penalty", above=0),
-    )
+    df_offset = checks.number(df_offset, "df_offset", at_least=0)
+    penalty = checks.number(penalty, "penalty", above=0)
     control = read_control(control_spar)
 
     pooled = pool(x, y, weights, None if tol is None else checks.number(tol, "tol", above=0))
@@ -143,26 +140,32 @@ def smooth_spline(
     # The penalty ignores a constant, but its rounding errors do not.
     level = float(pooled.y[pooled.w.argmax()])
     response = Response(spline, np.subtract(pooled.y, level, out=points))
-    goal = _Goal(leave_out, _target_df(df, len(points), leave_out), gcv, pooled.within)
+    gcv = Gcv(counted, counted, pooled.within, df_offset, penalty)
+    goal = _Goal(leave_out, _target_df(df, len(points), leave_out), gcv)
     if spar is None and lambda_ is None:
         choice = _search(response, goal, control)
     else:
-        choice = _given(response, goal, control, spar, lambda_)
+        choice = _given(spline, control, spar, lambda_)
 
-    system = choice.system
+    system, criterion = choice.system, choice.criterion
     coef = system.solve(response.projection)
     squares = response.squares(coef)
+    trace = math.nan if leave_out is None else system.df()
+    if criterion is None:
+        total = response.left_out_squares(coef, system.inverse()) if leave_out else squares
+        criterion = (
+            0.0 if leave_out is None else goal.criterion(len(points), gcv.score)(trace, total)
+        )
     coef = coef + level
     fitted = space.design.times(coef)
-    if leave_out is None:
-        leverages, trace, score = np.array([math.nan]), math.nan, math.nan
-    else:
+    leverages, score = np.array([math.nan]), math.nan
+    if leave_out is not None:
         leverages = system.unit_leverages()
-        score = _press(y, weights, pooled, fitted, leverages) / counted if leave_out else math.nan
+        if leave_out:
+            score = _press(y, weights, pooled, fitted, leverages) / counted
+        else:
+            score = Gcv(n, *gcv[1:]).score(trace, squares)
         leverages *= pooled.w
-        trace = system.df()
-        if not leave_out:
-            score = gcv._replace(observations=n).score((pooled.within + squares) / counted, trace)
     return SmoothSpline(
         x=pooled.x,
         y=fitted,
@@ -175,7 +178,7 @@ def smooth_spline(
         cv=math.nan if leave_out is None else leave_out,
         cv_crit=score,
         pen_crit=squares,
-        crit=choice.criterion,
+        crit=criterion,
         df=trace,
         spar=choice.spar,
         ratio=spline.ratio if lambda_ is None else math.nan,
@@ -204,26 +207,17 @@ class _Goal(NamedTuple):
     leave_out: bool | None
     df: float | None
     gcv: Gcv
-    within: float
 
     @property
     def code(self) -> int:
         """R's number for the criterion."""
         return 0 if self.leave_out is None else 3 if self.df else 2 if self.leave_out else 1
 
-    def criterion(self, response: Response, gcv: Callable[[float, float], float]) -> Criterion:
-        target, within, count = self.df, self.within, self.gcv.observations
-
-        def generalised(lambda_: float) -> float:
-            df, squares = response.measure(lambda_)
-            return gcv((within + squares) / count, df)
-
-        if self.leave_out is None:
-            return lambda lambda_: 0.0
-        if target is not None:
-            # The 3 decides which values tie in floating point, and so R's path.
-            return lambda lambda_: 3 + (target - response.measure(lambda_, False)[0]) ** 2
-        return response.leave_one_out if self.leave_out else generalised
+    def criterion(self, points: int, gcv: Criterion) -> Criterion:
+        """What to minimise, with so many distinct points."""
+        if (target := self.df) is not None:
+            return lambda df, _: 3 + (target - df) ** 2  # the 3 decides what ties, and so R's path
+        return (lambda _, squares: squares / points) if self.leave_out else gcv
 
 
 class _Choice(NamedTuple):
@@ -231,20 +225,21 @@ class _Choice(NamedTuple):
 
     system: SplineSystem
     spar: float
-    criterion: float
+    #: None if there was no search.
+    criterion: float | None
     iterations: int
 
 
 def _search(response: Response, goal: _Goal, control: Control) -> _Choice:
     if goal.leave_out is None:
         raise ValueError("with cv=nan nothing can choose the smoothness: give 'spar' or 'lambda_'")
-    search = Search(response, control)
+    search, points = Search(response, control, goal.leave_out), len(response.y)
     # R's path may cross the pole of GCV and still end well, so it gets the first try.
-    found = search.minimum(goal.criterion(response, goal.gcv.formula), goal.df)
+    found = search.minimum(goal.criterion(points, goal.gcv.formula), goal.df)
     if goal.code == 1 and goal.gcv.inflated and goal.gcv.past_pole(search.df_at(found.last)):
         if goal.gcv.past_pole(2):
             raise ValueError("'df_offset' and 'penalty' leave GCV no degrees of freedom")
-        found = search.minimum(goal.criterion(response, goal.gcv.score), None)
+        found = search.minimum(goal.criterion(points, goal.gcv.score), None)
     underflows = found.value < 1e-305 and 0 < np.abs(response.y).max() < 1e-152
     if underflows or not math.isfinite(found.value):
         raise ValueError("the cross-validation score is out of range; rescale 'y', or give 'spar'")
@@ -253,9 +248,8 @@ def _search(response: Response, goal: _Goal, control: Control) -> _Choice:
 
 
 def _given(
-    response: Response, goal: _Goal, control: Control, spar: float | None, lambda_: float | None
+    spline: WeightedSpline, control: Control, spar: float | None, lambda_: float | None
 ) -> _Choice:
-    spline = response.spline
     if spar is None:
         spar, lambda_ = math.nan, checks.number(lambda_, "lambda_", at_least=0)
     elif lambda_ is None:
@@ -270,7 +264,7 @@ def _given(
             f"the spline is not determined at lambda = {lambda_:g}: 'lambda_' or 'spar' is too "
             "small for so many knots"
         )
-    return _Choice(system, spar, goal.criterion(response, goal.gcv.score)(lambda_), control.maxit)
+    return _Choice(system, spar, None, control.maxit)
 
 
 def _check_design(pooled: Pooled, n: int, leave_out: bool | None) -> None:
@@ -296,7 +290,12 @@ def _target_df(df: float | None, points: int, leave_out: bool | None) -> float |
 
 def _press(y: Floats, w: Floats | None, pooled: Pooled, fitted: Floats, unit: Floats) -> float:
     """The weighted squared errors when each observation, not each group, is left out in turn."""
-    leverages = unit[pooled.groups] if w is None else unit[pooled.groups] * w
+    errors, rest = fitted.take(pooled.groups), unit.take(pooled.groups)
+    errors -= y
+    if w is not None:
+        rest *= w
+        errors *= np.sqrt(w)
+    rest -= 1
     with np.errstate(all="ignore"):
-        squares = np.square((y - fitted[pooled.groups]) / (1 - leverages))
-    return float(squares.sum() if w is None else (squares * w).sum())
+        errors /= rest
+        return float(np.square(errors, out=errors).sum())
