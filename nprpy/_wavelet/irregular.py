@@ -10,7 +10,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.sorting import sort_with_order, take
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._wavelet.irregular_kernels import level_variances, locate_grid
+from nprpy._wavelet.irregular_kernels import ROOM, assign_slots, interpolate_grid, level_variances
 from nprpy._wavelet.layout import BOUNDARIES, DETAIL
 from nprpy._wavelet.objects import Irregwd
 from nprpy._wavelet.transform import wd
@@ -76,11 +76,8 @@ def makegrid(t: Data, y: Data, gridn: int | None = None) -> Griddata:
     times, order = sort_with_order(t)
     if times[0] < 0 or times[-1] > 1:
         warn("the grid covers only [0, 1], and some 't' lie outside; rescale them")
-    grid = np.arange(0.5, size) / size
-    left, weights = np.empty(size, np.int64), np.empty(size)
-    locate_grid(times, grid, left, weights)
-    values = take(y, order)
-    gridy = weights * take(values, left) + (1 - weights) * take(values[1:], left)
+    grid, weights, gridy = np.empty(size), np.empty(size), np.empty(size)
+    interpolate_grid(times, take(y, order), grid, left := np.zeros(size, np.int64), weights, gridy)
     return Griddata(gridt=grid, gridy=gridy, _weights=weights, _left=left)
 
 
@@ -121,13 +118,16 @@ def irregwd(
     plain = wd(gd.gridy, filter_number, family, bc=bc)
     taps, rule = plain.filter._taps, BOUNDARIES.index(plain.bc)
     n, variances = len(gd.gridy), np.empty(len(plain._details))
+    assign_slots(gd._left, gd._weights, slots := np.empty(n, np.int64), shares := np.empty(n))
 
     def fill(start: int, stop: int) -> None:
-        work = np.empty((2 if plain._is_periodic else 3, n + taps.shape[1]))
-        fixed = plain._layout, taps, rule, gd._left, gd._weights
-        level_variances(*fixed, work, variances, start, stop - 1)
+        psis = np.empty((1 if plain._is_periodic else 2, n + taps.shape[1]))
+        work = np.empty(max(slots.item(-1) + 2, ROOM + n // 2 + 2 * taps.shape[1]))
+        level_variances(
+            plain._layout, taps, rule, slots, shares, psis, work, variances, start, stop - 1
+        )
 
-    map_blocks(fill, plain.nlevels, cost_each=2.0 * n * taps.shape[1])
+    map_blocks(fill, plain.nlevels, cost_each=1.0 * n * taps.shape[1])
     return Irregwd(**plain._state(), c=variances)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nprpy._base import sd
 from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.limits import require_memory
@@ -12,7 +13,7 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._graphics import par, plot
 from nprpy._random import rnorm
-from nprpy._wavelet.signal_kernels import donoho_johnstone
+from nprpy._wavelet.signal_kernels import donoho_johnstone, fill_doppler
 
 
 class WaveletCurve(Result):
@@ -72,9 +73,10 @@ def DJ_EX(
     signal, rsnr = checks.number(signal, "signal", at_least=0), checks.number(rsnr, "rsnr", above=0)
     noisy, plotfn = checks.flag(noisy, "noisy"), checks.flag(plotfn, "plotfn")
     signals = np.empty((4, n))
-    map_blocks(lambda start, stop: donoho_johnstone(signals, start, stop), n, cost_each=50)
-    spreads = signals.std(axis=1, ddof=1).tolist()
-    signals *= [[signal / spread if spread else np.nan] for spread in spreads]
+    map_blocks(lambda start, stop: donoho_johnstone(signals, start, stop), n, cost_each=15)
+    for row in signals:
+        spread = sd(row)
+        row *= signal / spread if spread else np.nan
     if noisy:
         signals += rnorm(4 * n, sd=signal / rsnr).reshape(4, n)
     if plotfn:
@@ -110,16 +112,11 @@ def doppler(t: Data) -> Floats:
     array([ 0.    , -0.2703])
     """
     points = to_floats(t, "t")
-    if ((points < 0) | (points > 1)).any():
+    flat, values = checks.for_kernel(points.reshape(-1)), np.empty(points.size)
+    if any(
+        map_blocks(lambda a, b: fill_doppler(flat[a:b], 2.1, values[a:b]), len(flat), cost_each=3)
+    ):
         warn("NaNs produced: 't' has values outside [0, 1]")
-    values = points.flatten()
-
-    def evaluate(start: int, stop: int) -> None:
-        part = values[start:stop]
-        with np.errstate(all="ignore"):
-            part[:] = np.sqrt(part * (1 - part)) * np.sin(2.1 * np.pi / (part + 0.05))
-
-    map_blocks(evaluate, len(values), cost_each=20)
     return values.reshape(points.shape)[()]
 
 
