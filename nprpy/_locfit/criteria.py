@@ -57,8 +57,7 @@ def score_table(
         return np.concatenate([_sweep(estimator, sample, model, group) for group in groups])
     table = []
     for fit in fits_at_bandwidths(estimator, sample, model, padded):
-        scores = fit._replace(model=fit.model._replace(quasi=False)).scores()
-        table.append([*scores[:3], fit.residuals("d2", cv=True).sum() if cv else np.nan])
+        table.append([*fit.totals()[:3], fit.residuals("d2", cv=True).sum() if cv else np.nan])
     return np.array(table)
 
 

@@ -139,12 +139,13 @@ def contributions(
 ) -> Contributions:
     """The terms of the given rows at `theta`, which includes the base."""
     if model.family in (DENSITY, RATE) or is_least_squares(sample, model):
-        w = np.ones(len(theta)) if sample.weights is None else sample.weights[rows].copy()
+        w = np.ones(len(theta)) if sample.weights is None else sample.weights[rows]
         if model.family != GAUSSIAN:
             return Contributions(w * theta, w, w)
         residuals = response_of(sample)[rows] - theta
         slope = w * residuals
-        return Contributions(-0.5 * slope * residuals, slope, w)
+        residuals *= slope
+        return Contributions(np.multiply(residuals, -0.5, residuals), slope, w)
     chunk = np.empty((layout.CENSORED + 1, len(theta)))
     chunk[layout.THETA] = theta
     for row, column in enumerate(likelihood_columns(sample, model, rows), start=layout.RESPONSE):

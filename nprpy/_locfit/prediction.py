@@ -141,14 +141,16 @@ def values_and_errors(
     whats = _quantities(what)
     needed = {"none": (), "local": ("nlx", "like", "rdf")}.get(band, ("nlx",))
     results = estimate.surface.at(points, *whats, *needed)
-    values = results[0] if len(whats) == 1 else np.column_stack(results[: len(whats)])
+    values = results[0] if len(whats) == 1 else results[: len(whats)].T.copy()
     if band == "none":
         return values, np.empty(0)
-    norm, *local = results[len(whats) :]
+    norm = results[len(whats)]
     if band == "local":
         with np.errstate(invalid="ignore", divide="ignore"):
-            return values, norm * np.sqrt(-2 * local[0] / local[1])
-    return values, math.sqrt(rv()) * (norm if band == "global" else np.hypot(1, norm))
+            return values, norm * np.sqrt(-2 * results[-2] / results[-1])
+    if band == "prediction":
+        np.hypot(1, norm, norm)
+    return values, np.multiply(norm, math.sqrt(rv()), norm)
 
 
 def transformation(

@@ -203,7 +203,9 @@ class LocfitSmoother(Smoother):
         if self.mesh.pseudo is None:
             return known
         shape = self.mesh.units, self.functionals.polynomials.shape[1]
-        stencils = (part.T.tolist() for part in self.mesh.pseudo_stencils(self.fit.surface.cubic))
+        targets, sources, weights = self.mesh.pseudo_stencils(self.fit.surface.cubic)
+        spacing = 1 if self.fit.surface.cubic else 2 ** len(self.mesh.units)
+        stencils = (targets * spacing).tolist(), (sources * spacing).tolist(), weights.tolist()
         for target, slots, stencil in zip(*stencils, strict=True):
             total: dict[tuple[int, int], float] = defaultdict(float)
             for slot, weight in zip(slots, stencil, strict=True):

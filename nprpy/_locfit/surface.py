@@ -1,28 +1,60 @@
 """A fitted curve or surface: what the vertices store, interpolated, plus a global polynomial."""
 
-from collections.abc import Iterable
+import functools
+import itertools
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
-from nprpy._core.types import Floats
+from nprpy._core.types import Floats, Ints
 from nprpy._locfit.basis import Basis, basis_for
-from nprpy._locfit.kernels.interpolation import apply_stencils
-from nprpy._locfit.kernels.line import PIECE_WIDTH, along_line, line_pieces
+from nprpy._locfit.kernels import quantities
+from nprpy._locfit.kernels.interpolation import fill_slots
+from nprpy._locfit.kernels.line import PIECE_WIDTH, along_line
+from nprpy._locfit.kernels.quantities import COLUMN, add_global
 from nprpy._locfit.mesh import INTERPOLATING, LocfitMesh
 
 #: The table has three quantities, each followed by its slopes, and then five without slopes.
 _WITH_SLOPES = {"coef": 0, "nlx": 1, "vari": 1, "infl": 2}
 _FROM_END = {"like": -5, "df": -4, "rdf": -3, "band": -2, "degr": -1}
-_CACHED_NUMBERS = 2**15
-_NOTHING = np.zeros(0)
+_KINDS = {
+    "coef": quantities.FIT,
+    "nlx": quantities.NORM,
+    "infl": quantities.INFLUENCE,
+    "vari": quantities.VARIANCE,
+}
+_POINTS_AT_ONCE = 256
+_NOTHING, _NO_FORM, _NO_STEPS = np.zeros(0), np.zeros((0, 0)), np.zeros((0, 2), np.int64)
 
 
 def column_of(what: str, d: int) -> int:
     """The column of the vertex table that a quantity comes from."""
     return _WITH_SLOPES[what] * (d + 1) if what in _WITH_SLOPES else 3 * d + 8 + _FROM_END[what]
+
+
+class _Request(NamedTuple):
+    """Some quantities, as the kernels take them."""
+
+    rows: Ints
+    #: Whether any needs the global polynomial's standard error.
+    errors: bool
+    #: Whether each is cubic, and its number among those that are, or that are not.
+    cubics: tuple[bool, ...]
+    numbers: Ints
+
+
+@functools.lru_cache(maxsize=64)
+def _request(whats: tuple[str, ...], d: int, cubic: bool) -> _Request:
+    cubics = tuple(cubic and what in _WITH_SLOPES for what in whats)
+    columns = [column_of(what, d) for what in whats]
+    kinds = [_KINDS.get(what, quantities.PLAIN) for what in whats]
+    numbers = [k // (d + 1) if own else k for k, own in zip(columns, cubics, strict=True)]
+    rows = np.array([columns, cubics, kinds]).T.copy()
+    return _Request(rows, max(kinds) >= quantities.NORM, cubics, np.array(numbers))
 
 
 class LocfitPolynomial(Record):
@@ -41,6 +73,11 @@ class LocfitPolynomial(Record):
     @property
     def basis(self) -> Basis:
         return basis_for(self.frame.shape[1], self.deg, self.product)
+
+    @functools.cached_property
+    def variance_on_line(self) -> Floats:
+        """The coefficients of N², for one predictor."""
+        return np.bincount(self.basis.plan.pairs.ravel(), self.form.ravel())  # type: ignore[return-value]
 
     def monomials(self, points: Floats) -> Floats:
         """f at d × m points, as p × m."""
@@ -62,34 +99,29 @@ class LocfitSurface(Record):
     #: Whether the quantities with slopes are interpolated by cubics.
     cubic: bool
 
-    def at(self, points: Floats | None, *whats: str) -> list[Floats]:
-        """Each quantity at d × m points, or else at the vertices. The fit is on the link scale."""
+    def at(self, points: Floats | None, *whats: str, rows: slice = slice(None)) -> Floats:
+        """A row for each quantity at some of d × m points, or else of the vertices. The fit is on
+        the link scale."""
+        d = self.mesh.box.shape[1]
+        request = _request(whats, d, self.cubic)
         if points is None:
-            return self._at_vertices(whats)
+            return self._at_vertices(request, rows)
+        points = np.ascontiguousarray(points[:, rows])
+        out, m = np.empty((len(whats), points.shape[1])), points.shape[1]
+        fill = self._along_line if self.mesh.is_line else self._in_space
+        cost = self.cost_per_point(m, len(whats))
+        map_blocks(functools.partial(fill, request, points, out), m, cost_each=cost)
+        return out
+
+    def cost_per_point(self, m: int, count: int) -> float:
+        """Rough nanoseconds to interpolate `count` quantities. Refuses `m` points if too many."""
         if self.mesh.is_line:
-            return self._along_line(points, whats)
+            return 5.0 * count
         self.require_interpolation()
-        d, m = points.shape
-        results = [np.empty(m) for _ in whats]
-        size = self.mesh.stencil_size(self.cubic)
+        size, d = math.prod(self.mesh.stencil_shape(self.cubic)), self.mesh.box.shape[1]
         require_memory(4.0 * size, f"interpolating in {d} dimensions", "use ev=dat()")
         require_time(3.0 * size * m, f"interpolating {m:,} points", "use fewer predictors")
-        jets, step = [self._jets(what) for what in whats], _CACHED_NUMBERS // size + 1
-        cubics = [self._is_cubic(what) for what in whats]
-
-        def interpolate(start: int, stop: int) -> None:
-            for first in range(start, stop, step):
-                last = min(first + step, stop)
-                part, positions = points[:, first:last].copy(), np.arange(first, last)
-                stencils = {cubic: self.mesh.stencils(part, cubic) for cubic in set(cubics)}
-                for cubic, jet, result in zip(cubics, jets, results, strict=True):
-                    apply_stencils(*stencils[cubic], jet, positions, result)
-                self._add_global(
-                    part, zip(whats, [out[first:last] for out in results], strict=True)
-                )
-
-        map_blocks(interpolate, m, cost_each=2.0 * size)
-        return results
+        return 20.0 + (1 + count) * size
 
     def require_interpolation(self) -> None:
         """Raise unless the fit has values between its vertices."""
@@ -99,67 +131,71 @@ class LocfitSurface(Record):
                 "ev=rbox() or lfgrid(), or with the new points as 'ev'"
             )
 
-    def _is_cubic(self, what: str) -> bool:
-        return self.cubic and what in _WITH_SLOPES
+    def _along_line(
+        self, request: _Request, points: Floats, out: Floats, start: int, stop: int
+    ) -> None:
+        polynomial, (breaks, order) = self.polynomial, self.mesh.chain
+        overall = self.mesh.box, _NOTHING, _NOTHING
+        if polynomial is not None:
+            variance = polynomial.variance_on_line if request.errors else _NOTHING
+            overall = polynomial.frame, polynomial.coefs, variance
+        guide = np.zeros(min(64 * len(breaks), (stop - start) // 8 + 1), np.int64)
+        room = np.empty((len(breaks) + 1, PIECE_WIDTH)), guide
+        along_line(
+            breaks, order, self.table, *overall, request.rows, *room, points, start, stop, out
+        )
 
-    def _along_line(self, points: Floats, whats: tuple[str, ...]) -> list[Floats]:
-        (breaks, order), polynomial, x = self.mesh.chain(), self.polynomial, points[0]
-        frame = self.mesh.box if polynomial is None else polynomial.frame
-        curves, results, unfinished = [], [], []
-        for what in whats:
-            pieces, result = np.empty((len(breaks) + 1, PIECE_WIDTH)), np.empty(len(x))
-            line_pieces(breaks, order, self.table, column_of(what, 1), self._is_cubic(what), pieces)
-            added = polynomial.coefs if what == "coef" and polynomial is not None else _NOTHING
-            curves.append((pieces, added, result))
-            results.append(result)
-            if what != "coef":
-                unfinished.append((what, result))
+    def _in_space(
+        self, request: _Request, points: Floats, out: Floats, start: int, stop: int
+    ) -> None:
+        first = 0
+        for cubic, run in itertools.groupby(request.cubics):
+            own = slice(first, first := first + len([*run]))
+            jets = self._cubic_jets if cubic else self._values
+            self.mesh.interpolate(jets, request.numbers[own], points, start, stop, out[own])
+        self._add_global(request, points, out, start, stop)
 
-        def interpolate(start: int, stop: int) -> None:
-            guide = np.zeros(min(64 * len(breaks), (stop - start) // 8 + 1), np.int64)
-            for pieces, added, result in curves:
-                along_line(breaks, pieces, guide, frame, added, x[start:stop], result[start:stop])
-            for first in range(start, stop if unfinished else 0, _CACHED_NUMBERS // 4):
-                part = slice(first, min(first + _CACHED_NUMBERS // 4, stop))
-                self._add_global(points[:, part], [(what, out[part]) for what, out in unfinished])
-
-        map_blocks(interpolate, len(x), cost_each=4 * len(whats) + 6 * len(unfinished))
-        return results
-
-    def _at_vertices(self, whats: tuple[str, ...]) -> list[Floats]:
-        d = self.mesh.box.shape[1]
+    def _at_vertices(self, request: _Request, rows: slice) -> Floats:
         if self.mesh.pseudo is None:
-            results = [self.table[:, column_of(what, d)].copy() for what in whats]
+            out = self.table[rows].take(request.rows[:, COLUMN], axis=1).T.copy()
         else:
-            results = [self._jets(what)[:: 2**d].copy() for what in whats]
-        self._add_global(self.mesh.vertices.T, zip(whats, results, strict=True))
-        return results
+            pairs = zip(request.cubics, request.numbers, strict=True)
+            out = np.array(
+                [(self._cubic_jets if c else self._values)[k, rows, 0] for c, k in pairs]
+            )
+        if request.errors or self.polynomial is not None:
+            self._add_global(request, self.mesh.vertices[rows].T.copy(), out, 0, out.shape[1])
+        return out
 
-    def _jets(self, what: str) -> Floats:
-        """A quantity's value in every slot."""
-        d = self.mesh.box.shape[1]
-        column, cubic = column_of(what, d), self._is_cubic(what)
-        jets = np.zeros((len(self.table), 2**d))
-        jets[:, 0] = self.table[:, column]
-        for j in range(d if cubic else 0):
-            jets[:, 2**j] = self.table[:, column + 1 + j] * self.mesh.units[j]
-        flat = jets.reshape(-1)
-        if self.mesh.pseudo is not None:
-            targets, slots, weights = self.mesh.pseudo_stencils(cubic)
-            apply_stencils(slots, weights, flat, targets, flat)
-        return flat
-
-    def _add_global(self, points: Floats, quantities: Iterable[tuple[str, Floats]]) -> None:
+    def _add_global(
+        self, request: _Request, points: Floats, out: Floats, start: int, stop: int
+    ) -> None:
         """Turn interpolated differences into the quantities themselves, in place."""
-        polynomial, error = self.polynomial, None
-        monomials = _NOTHING if polynomial is None else polynomial.monomials(points)
-        for what, result in quantities:
-            if what == "coef" and polynomial is not None:
-                result += np.einsum("k,km->m", polynomial.coefs, monomials)
-            if what in ("nlx", "infl"):
-                np.maximum(result, 0, out=result)
-            if what in ("nlx", "infl", "vari") and polynomial is not None:
-                error = polynomial.error(monomials) if error is None else error
-                result += error
-            if what in ("infl", "vari"):
-                result *= result
+        own, overall = self.polynomial, (self.mesh.box, _NO_STEPS, _NOTHING, _NO_FORM)
+        if own is not None:
+            form = own.form if request.errors else _NO_FORM
+            overall = own.frame, own.basis.plan.steps, own.coefs, form
+        elif not request.errors:
+            return
+        room = np.empty((len(overall[2]) + 3, _POINTS_AT_ONCE))
+        add_global(*overall, request.rows, points, start, stop, room, out)
+
+    @functools.cached_property
+    def _cubic_jets(self) -> Floats:
+        """The jets of the three quantities that have slopes, vertex by vertex."""
+        m, d = self.mesh.vertices.shape
+        stored = self.table[:, : 3 * d + 3].reshape(m, 3, d + 1).swapaxes(0, 1)
+        jets = np.zeros((3, m, 2**d))
+        jets[:, :, 0] = stored[:, :, 0]
+        jets[:, :, [2**j for j in range(d)]] = stored[:, :, 1:] * self.mesh.units
+        return self._with_pseudo_vertices(jets)
+
+    @functools.cached_property
+    def _values(self) -> Floats:
+        """Each column of the table, as jets that have no slopes."""
+        return self._with_pseudo_vertices(self.table.T[:, :, None].copy())
+
+    def _with_pseudo_vertices(self, jets: Floats) -> Floats:
+        if self.mesh.pseudo is not None:
+            fill_slots(*self.mesh.pseudo_stencils(jets.shape[2] > 1), jets.reshape(len(jets), -1))
+        return jets

@@ -85,5 +85,5 @@ def density_lf(
     h = width * (weights.GAUSSIAN_FACTOR / 4 if gaussian else 0.5)
     options = {"deg": 0, "link": "identity", **options, "kern": window, "alpha": np.array([0, h])}
     surface = estimate(sample, read_model(sample, options)).surface
-    points, order = surface.mesh.chain()
+    points, order = surface.mesh.chain
     return LocfitDensity(x=points, y=surface.table[order, 0])

@@ -24,7 +24,7 @@ def integral(mesh: LocfitMesh, table: Floats, model: LocfitModel, squared: bool 
 
     A tail continues in a straight line as far as ``xlim``, and is left out if it would rise.
     """
-    x, order = mesh.chain()
+    x, order = mesh.chain
     low, high = (-math.inf, math.inf) if model.xlim is None else model.xlim[:, 0].tolist()
     shape = model.link == LOG, model.deg > 0, squared
     total = integrate_chain(x, order, table, low, high, *shape, legendre_rule())

@@ -1,8 +1,8 @@
 """Interpolation between vertices.
 
 In d dimensions a vertex carries a jet of 2ᵈ numbers: bit j of the position says whether the value
-is differentiated along axis j. A stencil gives the value at a point as weights on slots, where slot
-2ᵈv + k is number k of vertex v.
+is differentiated along axis j. A stencil gives the value at a point as weights on the jets of some
+vertices. Slot 2ᵈv + k is number k of vertex v.
 """
 
 import numpy as np
@@ -11,8 +11,8 @@ from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.tree import AXIS, LOWER_HALF
 
-#: The slots that blending adds to a stencil: three at each end of each of four edges.
-BLEND_SLOTS = 24
+#: The vertices that blending adds to a stencil: both ends of each of four edges.
+BLENDED = 8
 
 
 @kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
@@ -31,8 +31,8 @@ def hermite(offset: float, length: float, cubic: bool) -> tuple[float, float, fl
 
 
 @kernel(**LEAN)
-def descend(cells: Ints, splits: Floats, points: Floats, leaves: Ints) -> None:
-    """Move each point from the cell in `leaves` down to its leaf. Points are columns."""
+def descend(cells: Ints, splits: Floats, points: Floats, start: int, leaves: Ints) -> None:
+    """Move each point from `start` on from its cell in `leaves` down to its leaf."""
     # A level at a time, so that the processor follows many paths at once.
     moved = True
     while moved:
@@ -40,91 +40,104 @@ def descend(cells: Ints, splits: Floats, points: Floats, leaves: Ints) -> None:
         for i in range(len(leaves)):
             c = np.uint64(leaves[i])
             half, axis = cells[c, LOWER_HALF], cells[c, AXIS]
-            below = half + (points[np.uint64(axis if axis > 0 else 0), i] >= splits[c])
+            below = half + (
+                points[np.uint64(axis if axis > 0 else 0), np.uint64(start + i)] >= splits[c]
+            )
             leaves[i] = below if half >= 0 else leaves[i]
             moved |= half >= 0
 
 
-@kernel(**LEAN)
-def tensor_stencils(
+@kernel(fastmath=REORDER, **LEAN)
+def interpolate(
     vertices: Floats,
     cells: Ints,
-    leaves: Ints,
+    splits: Floats | None,
+    units: tuple[float, ...],
     points: Floats,
-    cubic: bool,
-    slots: Ints,
+    start: int,
+    leaves: Ints,
+    members: Ints,
     weights: Floats,
-    parts: Floats,
+    jets: Floats,
+    which: Ints,
+    out: Floats,
 ) -> None:
-    """The product of the axes' interpolants, over 4ᵈ slots, or 2ᵈ if they are linear.
+    """Make the stencil of each point from `start` on, and apply it to the quantities `which` of
+    `jets`. The stencils are kept if `members` and `weights` have a row for each.
 
-    Each stencil is a column. Its row number has a digit per axis, whose low bit picks the end of
-    the edge and whose high bit, if it has one, the slope. `parts` is room for four rows.
+    A stencil is the product of the axes' interpolants, which are linear if the weights have room
+    for no slopes. With `splits` it is blended. The `units` of the slopes come as a tuple, so that
+    the compiler knows d.
     """
-    d, m, width = len(points), len(leaves), 2 if cubic else 1
-    for i in range(m):
-        weights[0, i] = 1.0
-    for j in range(d):
-        for i in range(m):
-            c = np.uint64(leaves[i])
-            low, high = (
-                vertices[np.uint64(cells[c, 0]), j],
-                vertices[np.uint64(cells[c, 1 << j]), j],
-            )
-            found = hermite(points[j, i] - low, high - low, cubic)
-            parts[0, i], parts[1, i], parts[2, i], parts[3, i] = found
-        size = 1 << width * j
-        for row in range((size << width) - 1, -1, -1):
-            source, factor, target = weights[row % size], parts[row // size], weights[row]
-            for i in range(m):
-                target[i] = source[i] * factor[i]
-    for row in range(1 << width * d):
-        corner = jet = 0
+    d, size = len(units), members.shape[1]
+    cubic, step = weights.shape[2] > 1, len(members) > 1
+    for i in range(len(leaves)):
+        cell, own, stencil = cells[np.uint64(leaves[i])], members[i * step], weights[i * step]
+        column, stencil[0, 0] = np.uint64(start + i), 1.0
+        for corner in range(1 << d):
+            own[corner] = cell[corner]
         for j in range(d):
-            corner |= (row >> width * j & 1) << j
-            jet |= (row >> width * j + 1 & width - 1) << j
-        for i in range(m):
-            slots[row, i] = cells[np.uint64(leaves[i]), corner] << d | jet
+            half = 1 << j
+            low, high = vertices[np.uint64(cell[0]), j], vertices[np.uint64(cell[half]), j]
+            a, b, c, e = hermite(points[j, column] - low, high - low, cubic)
+            c, e = c / units[j], e / units[j]
+            for corner in range(half):
+                for jet in range(half if cubic else 1):
+                    w = stencil[corner, jet]
+                    stencil[corner, jet], stencil[corner + half, jet] = w * a, w * b
+                    if cubic:
+                        stencil[corner, jet + half] = w * c
+                        stencil[corner + half, jet + half] = w * e
+        if splits is not None:
+            _blend(vertices, cells, splits, units, points, start + i, own, stencil)
+        for q in range(len(which)):
+            total, values = 0.0, jets[np.uint64(which[q])]
+            for k in range(size):
+                v = np.uint64(own[k])
+                for jet in range(1 << d if cubic else 1):
+                    total += stencil[k, jet] * values[v, jet]
+            out[q, column] = total
 
 
-@kernel(**LEAN)
-def blend_stencils(
+@kernel(**CALLEE)
+def _blend(
     vertices: Floats,
     cells: Ints,
     splits: Floats,
-    leaves: Ints,
+    units: tuple[float, ...],
     points: Floats,
-    cubic: bool,
-    slots: Ints,
-    weights: Floats,
+    i: int,
+    own: Ints,
+    stencil: Floats,
 ) -> None:
-    """Turn tensor stencils on a k-d tree in the plane into ones that join up across its cells.
+    """Turn a tensor stencil on a k-d tree in the plane into one that joins up across its cells.
 
     The result is the sum of two interpolants, each between a pair of opposite edges, less the
     tensor product. An edge is cut down to the part that the neighbouring leaf shares.
     """
-    size = len(slots) - BLEND_SLOTS
-    for i in range(len(leaves)):
-        own = cells[leaves[i]]
-        for k in range(size):
-            weights[k, i] = -weights[k, i]
-        for edge in range(4):
-            across, side, along = edge >> 1, edge & 1, 1 - (edge >> 1)
-            start, end = own[side << across], own[side << across | 1 << along]
-            other = _neighbour(cells, splits, points, i, across, side, vertices[start, across])
-            if other >= 0:
-                near = cells[other, (1 - side) << across]
-                far = cells[other, (1 - side) << across | 1 << along]
-                start = near if vertices[near, along] > vertices[start, along] else start
-                end = far if vertices[far, along] < vertices[end, along] else end
-            low, first = vertices[own[0], across], vertices[start, along]
-            outer = hermite(points[across, i] - low, vertices[own[3], across] - low, cubic)
-            inner = hermite(points[along, i] - first, vertices[end, along] - first, cubic)
-            for tip in range(2):
-                k, slot = size + 6 * edge + 3 * tip, 4 * (end if tip else start)
-                slots[k, i], weights[k, i] = slot, outer[side] * inner[tip]
-                slots[k + 1, i], weights[k + 1, i] = slot + 1 + along, outer[side] * inner[2 + tip]
-                slots[k + 2, i], weights[k + 2, i] = slot + 1 + across, outer[2 + side] * inner[tip]
+    cubic = stencil.shape[1] > 1
+    for corner in range(4):
+        for jet in range(4 if cubic else 1):
+            stencil[corner, jet] = -stencil[corner, jet]
+    for edge in range(4):
+        across, side, along = edge >> 1, edge & 1, 1 - (edge >> 1)
+        start, end = own[side << across], own[side << across | 1 << along]
+        other = _neighbour(cells, splits, points, i, across, side, vertices[start, across])
+        if other >= 0:
+            near = cells[other, (1 - side) << across]
+            far = cells[other, (1 - side) << across | 1 << along]
+            start = near if vertices[near, along] > vertices[start, along] else start
+            end = far if vertices[far, along] < vertices[end, along] else end
+        low, first = vertices[own[0], across], vertices[start, along]
+        outer = hermite(points[across, i] - low, vertices[own[3], across] - low, cubic)
+        inner = hermite(points[along, i] - first, vertices[end, along] - first, cubic)
+        for tip in range(2):
+            k = 4 + 2 * edge + tip
+            own[k], stencil[k, 0] = end if tip else start, outer[side] * inner[tip]
+            if cubic:
+                stencil[k, 1 + along] = outer[side] * inner[2 + tip] / units[along]
+                stencil[k, 1 + across] = outer[2 + side] * inner[tip] / units[across]
+                stencil[k, 3] = 0.0
 
 
 @kernel(**CALLEE)
@@ -142,11 +155,12 @@ def _neighbour(
     return other
 
 
-@kernel(fastmath=REORDER, **LEAN)
-def apply_stencils(slots: Ints, weights: Floats, jets: Floats, targets: Ints, out: Floats) -> None:
-    """Set ``out[targets]`` to the stencils' values, one by one, so that `out` may be `jets`."""
-    for i in range(len(targets)):
-        total = 0.0
-        for k in range(len(slots)):
-            total += weights[k, i] * jets[np.uint64(slots[k, i])]
-        out[targets[i]] = total
+@kernel(**LEAN)
+def fill_slots(targets: Ints, slots: Ints, weights: Floats, jets: Floats) -> None:
+    """In each row of `jets`, set the `targets` in turn to a weighted sum of four slots."""
+    for q in range(len(jets)):
+        for i in range(len(targets)):
+            total = 0.0
+            for k in range(4):
+                total += weights[i, k] * jets[q, slots[i, k]]
+            jets[q, targets[i]] = total

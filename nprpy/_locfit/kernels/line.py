@@ -7,6 +7,7 @@ import numpy as np
 from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.chunks import count_up_to
+from nprpy._locfit.kernels.quantities import COLUMN, CUBIC, FIT, KIND, with_global
 
 #: A piece is a cubic in (x - origin) × its reciprocal length, which come before the coefficients.
 PIECE_WIDTH = 6
@@ -14,63 +15,71 @@ PIECE_WIDTH = 6
 
 @kernel(**CALLEE)
 def cell_cubic(
-    low: Floats, high: Floats, column: int, length: float, cubic: bool
+    table: Floats, low: int, high: int, column: int, length: float, cubic: bool
 ) -> tuple[float, float, float, float]:
-    """The interpolant's coefficients, as a polynomial from 0 to 1 across the cell."""
-    rise = high[column] - low[column]
+    """The interpolant's coefficients between two vertices, as a polynomial from 0 to 1."""
+    start = table[low, column]
+    rise = table[high, column] - start
     if not cubic:
-        return low[column], rise, 0.0, 0.0
-    first, last = length * low[column + 1], length * high[column + 1]
-    return low[column], first, 3 * rise - 2 * first - last, first + last - 2 * rise
-
-
-@kernel(**LEAN)
-def line_pieces(
-    breaks: Floats, order: Ints, table: Floats, column: int, cubic: bool, pieces: Floats
-) -> None:
-    """The piece below each of the sorted `breaks`, where the vertices `order` stand, and the one
-    beyond the last. The two outer pieces are straight."""
-    last = len(breaks) - 1
-    for k in range(last + 2):
-        cell = 0 if k == 0 else last - 1 if k > last else k - 1
-        length = breaks[cell + 1] - breaks[cell]
-        low, high = table[order[cell]], table[order[cell + 1]]
-        a, b, c, e = cell_cubic(low, high, column, length, cubic)
-        if k > last:
-            a, b = high[column], high[column + 1] * length if cubic else b
-        inner, piece = 0 < k <= last, pieces[k]
-        piece[0], piece[1] = breaks[k - 1 if k else 0], 1 / length if length > 0 else 0.0
-        piece[2], piece[3], piece[4], piece[5] = a, b, c if inner else 0.0, e if inner else 0.0
+        return start, rise, 0.0, 0.0
+    first, last = length * table[low, column + 1], length * table[high, column + 1]
+    return start, first, 3 * rise - 2 * first - last, first + last - 2 * rise
 
 
 @kernel(fastmath={"contract"}, **LEAN)
 def along_line(
     breaks: Floats,
+    order: Ints,
+    table: Floats,
+    frame: Floats,
+    curve: Floats,
+    variance: Floats,
+    request: Ints,
     pieces: Floats,
     guide: Ints,
-    frame: Floats,
-    polynomial: Floats,
     points: Floats,
+    start: int,
+    stop: int,
     out: Floats,
 ) -> None:
-    """The pieces at the points, plus a polynomial whose centre and unit are in `frame`.
+    """Set some columns of `out` to the requested quantities at those of the 1 × m points.
+
+    The vertices `order` stand at the sorted `breaks`. There is a piece below each, and one beyond
+    the last; the two outer ones are straight. The global polynomial is `curve`, and its squared
+    standard error `variance`, about the centre and in the unit of `frame`.
 
     `guide` holds any valid pieces. It remembers the last one found in each of as many equal
     stretches of the line, which spares nearly all searches.
     """
-    start, top, count = breaks[0], len(guide) - 1.0, np.uint64(len(breaks))
-    density, centre, per_unit = top / (breaks[-1] - start), frame[0, 0], 1 / frame[1, 0]
-    for i in range(len(points)):
-        x = points[i]
-        place = (x - start) * density
-        stretch = np.uint64(int((place if place < top else top) if place > 0 else 0.0))
-        k = np.uint64(guide[stretch])
-        if not pieces[k, 0] <= x < (breaks[k] if k < count else math.inf):
-            guide[stretch] = count_up_to(breaks, x, np.bool_(True))
-            k = np.uint64(guide[stretch])
-        t, u, total = (x - pieces[k, 0]) * pieces[k, 1], (x - centre) * per_unit, 0.0
-        power = len(polynomial)
-        while power:
-            power -= 1
-            total = total * u + polynomial[np.uint64(power)]
-        out[i] = total + (pieces[k, 2] + t * (pieces[k, 3] + t * (pieces[k, 4] + t * pieces[k, 5])))
+    count, top = len(breaks), len(guide) - 1.0
+    lowest, centre, per_unit = breaks[0], frame[0, 0], 1 / frame[1, 0]
+    density = top / (breaks[count - 1] - lowest)
+    for q in range(len(request)):
+        column, cubic, kind = request[q, COLUMN], request[q, CUBIC] > 0, request[q, KIND]
+        for k in range(count + 1):
+            cell = 0 if k == 0 else count - 2 if k == count else k - 1
+            length = breaks[cell + 1] - breaks[cell]
+            a, b, c, e = cell_cubic(table, order[cell], order[cell + 1], column, length, cubic)
+            if k == count:
+                a = table[order[k - 1], column]
+                b = length * table[order[k - 1], column + 1] if cubic else b
+            if cell != k - 1:
+                c = e = 0.0
+            pieces[k, 0], pieces[k, 1] = breaks[k - 1 if k else 0], 1 / length if length else 0.0
+            pieces[k, 2], pieces[k, 3], pieces[k, 4], pieces[k, 5] = a, b, c, e
+        polynomial = curve if kind == FIT else variance
+        for i in range(np.uint64(start), np.uint64(stop)):
+            x = points[0, i]
+            place = (x - lowest) * density
+            stretch = np.uint64(int((place if place < top else top) if place > 0 else 0.0))
+            j = np.uint64(guide[stretch])
+            if not pieces[j, 0] <= x < (breaks[j] if j < np.uint64(count) else math.inf):
+                guide[stretch] = count_up_to(breaks, x, np.bool_(True))
+                j = np.uint64(guide[stretch])
+            t, u, total = (x - pieces[j, 0]) * pieces[j, 1], (x - centre) * per_unit, 0.0
+            power = len(polynomial)
+            while power:
+                power -= 1
+                total = total * u + polynomial[np.uint64(power)]
+            value = pieces[j, 2] + t * (pieces[j, 3] + t * (pieces[j, 4] + t * pieces[j, 5]))
+            out[q, i] = with_global(kind, value, total, total)

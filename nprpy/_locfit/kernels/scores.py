@@ -1,4 +1,6 @@
-"""The likelihood and degrees of freedom of many least-squares fits on a line, in one sweep each."""
+"""The likelihood and degrees of freedom of one fit, and of many on a line in one sweep each."""
+
+import math
 
 import numpy as np
 
@@ -6,6 +8,23 @@ from nprpy._core.kernel import LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.chunks import count_up_to
 from nprpy._locfit.kernels.line import cell_cubic
+
+
+@kernel(fastmath=REORDER, **LEAN)
+def total_scores(
+    like: Floats, slope: Floats, curve: Floats, influence: Floats, norm: Floats, prior: Floats
+) -> tuple[float, float, float, float, float]:
+    """lk, df1 and df2 over some observations, and their sums of g² and v per unit of `prior`,
+    which is empty if they have no weights."""
+    lk = df1 = df2 = squares = mass = 0.0
+    for i in range(len(like)):
+        leverage, variance = curve[i] * influence[i], curve[i] * norm[i] ** 2
+        lk += like[i]
+        df1 += 1.0 if leverage > 1 else leverage
+        df2 += 1.0 if variance > 1 else variance
+        divisor = (prior[i] if prior[i] else math.inf) if len(prior) else 1.0
+        squares, mass = squares + slope[i] / divisor * slope[i], mass + curve[i] / divisor
+    return lk, df1, df2, squares, mass
 
 
 @kernel(fastmath=REORDER, **LEAN)
@@ -35,9 +54,9 @@ def sweep_scores(
             count = len(x) - start
             if leaf + 2 < starts[fit + 1]:
                 count = count_up_to(x[start:], points[right, 0], np.bool_(False))
-            f0, f1, f2, f3 = cell_cubic(table[left], table[right], 0, length, cubic)
-            v0, v1, v2, v3 = cell_cubic(table[left], table[right], 2, length, cubic)
-            i0, i1, i2, i3 = cell_cubic(table[left], table[right], 4, length, cubic)
+            f0, f1, f2, f3 = cell_cubic(table, left, right, 0, length, cubic)
+            v0, v1, v2, v3 = cell_cubic(table, left, right, 2, length, cubic)
+            i0, i1, i2, i3 = cell_cubic(table, left, right, 4, length, cubic)
             per_unit = 1 / length if length > 0 else 0.0
             at, above, floor, w = x[start:], excess[start:], error[start:], prior[start:]
             for i in range(count):
