@@ -1,14 +1,58 @@
-"""Kernels for class probabilities."""
+"""Kernels for classes: their members, folds, votes and probabilities."""
 
 import math
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
-from nprpy._core.types import Floats
+from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.types import Floats, Ints
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
+def sort_by_class(codes: Ints, tables: Ints, order: Ints) -> int:
+    """List the positions class by class, and give the number of classes.
+
+    The rows of the zeroed `tables` get the codes in order of first appearance, where each of those
+    classes starts, and working room.
+    """
+    classes, starts, places, count = tables[0], tables[1], tables[2], 0
+    for i in range(len(codes)):
+        if places[codes[i]] == 0:
+            classes[count] = codes[i]
+            count += 1
+        places[codes[i]] += 1
+    for g in range(count):
+        starts[g + 1], places[classes[g]] = starts[g] + places[classes[g]], starts[g]
+    for i in range(len(codes)):
+        order[places[codes[i]]] = i
+        places[codes[i]] += 1
+    return count
+
+
+@kernel(**LEAN)
+def count_votes(decisions: Floats, classes: Ints, votes: Ints, winners: Ints) -> None:
+    """The earliest of the `classes` that wins the most pairs, in each row."""
+    for i in range(len(decisions)):
+        machine = leader = 0
+        for a in range(len(classes)):
+            votes[a] = 0
+        for a in range(len(classes)):
+            for b in range(a + 1, len(classes)):
+                votes[a if decisions[i, machine] > 0 else b] += 1
+                machine += 1
+            leader = a if votes[a] > votes[leader] else leader
+        winners[i] = classes[leader]
+
+
+@kernel(**LEAN)
+def shuffle(order: Ints, uniforms: Floats) -> None:
+    """Exchange each entry in turn with itself or a later one, as R's SVM does to draw folds."""
+    for i in range(len(order)):
+        other = i + int(uniforms[i] * (len(order) - i))
+        order[i], order[other] = order[other], order[i]
+
+
+@kernel(**LEAN)
 def fit_sigmoid(decisions: Floats, positives: int) -> tuple[float, float]:
     """A and B of 1/(1 + exp(A·f + B)) by Newton's method, as in Lin, Lin and Weng (2007).
 
@@ -51,7 +95,7 @@ def fit_sigmoid(decisions: Floats, positives: int) -> tuple[float, float]:
     return a, b
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def couple(pairwise: Floats, q: Floats, qp: Floats, out: Floats) -> None:
     """Class probabilities from those of each pair, by Wu, Lin and Weng's (2004) second method.
 

@@ -144,7 +144,7 @@ def svm(
     n, p = training.x.shape
     kind = _type_code(type, training)
     form = kernel_form(kernel, degree, gamma, coef0, p)
-    classes = _classes(training) if kind < ONE_CLASS else None
+    classes, class_count = _classes(training) if kind < ONE_CLASS else (None, 2)
     cost = checks.number(cost, "cost", above=0)
     settings = Settings(
         type=kind,
@@ -155,7 +155,7 @@ def svm(
         tolerance=checks.number(tolerance, "tolerance", above=0),
         shrinking=checks.flag(shrinking, "shrinking"),
     )
-    room = cache_room(checks.number(cachesize, "cachesize", above=0, allow_inf=True))
+    room = cache_room(checks.number(cachesize, "cachesize", above=0, allow_inf=True), n)
     folds = checks.integer(cross, "cross", at_least=0, at_most=n, truncate=True)
     probability, fitted = checks.flag(probability, "probability"), checks.flag(fitted, "fitted")
     if folds == 1:
@@ -164,7 +164,7 @@ def svm(
         raise ValueError("'probability' is not available for one-classification")
     if classes is not None and kind == NU_CLASSIFICATION:
         _require_feasible(settings.nu, classes)
-    _require_room(n, classes, folds, fitted)
+    _require_room(n, class_count, folds, fitted)
 
     scaled, x_scale = column_scales(training, scale)
     target, y_scale = _target(training, classes, kind, standardise=x_scale is not None)
@@ -186,7 +186,7 @@ def svm(
         unit = 1.0 if y_scale is None else y_scale[SCALE]
         held_out |= cross_validate(gram, target, folds, settings, unit, probability)
 
-    decisions = machines.decide(gram.x) if fitted else None
+    deferred: dict[str, Any] = {"_points": points if fitted else None}
     return Svm(
         call=_call_text(training, options),
         type=kind,
@@ -207,7 +207,7 @@ def svm(
         _rows=training.rows,
         _factor=classes,
         _y=training.response.numbers() if training.response and kind > ONE_CLASS else None,
-        _decisions=decisions,
+        **deferred,
     )
 
 
@@ -261,11 +261,11 @@ def _type_code(type: str | None, training: TrainingData) -> int:
     return kind
 
 
-def _classes(training: TrainingData) -> pd.Categorical:
+def _classes(training: TrainingData) -> tuple[pd.Categorical, int]:
+    """The response as a factor, and how many of its levels occur."""
     classes = training.classes()
-    levels = classes.categories
     numeric = training.response is not None and training.response.kind == "numeric"
-    if numeric and (levels.to_numpy() % 1).any():
+    if numeric and (classes.categories.to_numpy() % 1).any():
         raise ValueError("to be classified, 'y' must be a factor or whole numbers")
     count = np.count_nonzero(np.bincount(classes.codes))
     if count < 2:
@@ -278,7 +278,7 @@ def _classes(training: TrainingData) -> pd.Categorical:
             f"'y' has {count:,} classes, and the limit is {_MOST_CLASSES:,} since each pair gets a "
             "machine; for regression it must be numeric"
         )
-    return classes
+    return classes, int(count)
 
 
 def _class_weights(given: object, classes: pd.Categorical | None) -> list[float]:
@@ -310,10 +310,9 @@ def _require_feasible(nu: float, classes: pd.Categorical) -> None:
         )
 
 
-def _require_room(n: int, classes: pd.Categorical | None, folds: int, fitted: bool) -> None:
+def _require_room(n: int, count: int, folds: int, fitted: bool) -> None:
     what = f"an SVM on {n:,} rows"
     limits.require_time(float(n) * n * (1 + folds), what, "use a 'subset', or fewer folds")
-    count = 2 if classes is None else int(np.count_nonzero(np.bincount(classes.codes)))
     per_row = 2.0 * folds + count * (count / 2 if fitted else 2)
     limits.require_memory(n * per_row, what, "use fewer classes or folds, or fitted=False")
 

@@ -8,18 +8,25 @@ import numpy as np
 
 from nprpy._core import limits
 from nprpy._core.threads import map_tasks, thread_count
-from nprpy._core.types import Array, Floats, Ints
-from nprpy._svm.kernels import FAR_IN_SINGLE, tiled
-from nprpy._svm.value_kernels import GROUP, LINEAR, POLYNOMIAL, RADIAL, Form, apply_form
+from nprpy._core.types import Floats, Ints
+from nprpy._svm.cache_kernels import ABSENT, CLOCK, REPEATS, SPENT, Cache
+from nprpy._svm.kernels import FAR_IN_SINGLE, lay_out
+from nprpy._svm.value_kernels import LINEAR, POLYNOMIAL, RADIAL, Form
 
 R = TypeVar("R")
 T = TypeVar("T")
 
+#: Problems of so few rows spend their time in Python, where threads only get in each other's way.
+SHORT_PROBLEM = 250
+
+_MOST_NARROW_COLUMNS = 32
 # A step holds up to three rows, and a batch may replace only half of the cache.
-_FEWEST_SLOTS = 8
-_LARGEST_BATCH = 128
-# Up to so many nanoseconds of work, computing every row at once beats computing them on demand.
-_CHEAP_FOR_ONE_PROBLEM = 3e6
+_FEWEST_SLOTS, _FIRST_SLOTS = 8, 128
+_SMALLEST_BATCH, _LARGEST_BATCH = 4, 128
+_NEVER = -2 * SPENT
+#: Up to so many bytes, computing every row at once beats computing them on demand.
+_SMALL_MATRIX = 3e6
+#: For several problems in wide data, the same holds up to so many nanoseconds of work.
 _CHEAP_FOR_MANY = 1e8
 _MISSES_WORTH_ALL_ROWS = 1 / 25
 _DISTANT = 1e6
@@ -37,101 +44,108 @@ _task = _Task()
 class Gram:
     """Rows of the kernel matrix in single precision, computed on demand in at most `room` bytes.
 
-    With an `origin`, they are those of the rows less that.
+    With an `origin`, they are those of the rows less that. A row of narrow data is cheap, so the
+    solver computes it on the spot, and few are held. Those of wide data come in batches, and stay.
     """
 
     def __init__(self, x: Floats, form: Form, room: float, origin: Floats | None) -> None:
         self.x, self.form, self.room, self.origin = x, form, room, origin
         self._points = x if origin is None else x - origin
-        self._tiled = tiled(self._points, form, FAR_IN_SINGLE)
-        self._lengths = self._tiled.lengths
-        if form[0] == RADIAL:
-            self.diagonal = np.ones(len(x))
-        else:
-            _refuse_overflow(float(self._lengths.max()), form)
-            self.diagonal = self._lengths.copy()
-            apply_form(self.diagonal, form, np.empty(len(x)))
+        self._layout = lay_out(self._points, form, FAR_IN_SINGLE)
+        n, self.is_wide = len(x), x.shape[1] > _MOST_NARROW_COLUMNS
+        if form[0] != RADIAL:
+            _refuse_overflow(float(self._layout.lengths.max()), form)
+        self.diagonal = self._layout.diagonal()
+        self._most_slots = int(min(max(room / 4 / n, _FEWEST_SLOTS), n))
         self.empty()
-        self.complete_if_cheap(_CHEAP_FOR_ONE_PROBLEM)
+        if 4 * n * n <= _SMALL_MATRIX:
+            self.complete()
 
     def empty(self) -> None:
         """Give the memory back."""
-        n = len(self.x)
-        self._capacity = capacity = min(max(int(self.room / 4 / n), _FEWEST_SLOTS), n)
-        self._values: Array | None = None
-        #: Where each row is in `values`, or -1.
-        self.slot_of = np.full(n, -1)
-        #: When each slot was last read or filled, and after them the time now.
-        self.last_read = np.zeros(capacity + 1, np.int64)
-        self._row_in = np.full(capacity, -1)
-        self._filled_at = np.zeros(capacity, np.int64)
-        self._filled = self._computed = self._evicted_unread = self._misses = 0
+        self._cache: Cache | None = None
+        self.is_complete = False
+        self._computed = self._evicted_unread = self._misses = 0
 
     @property
-    def values(self) -> Array:
+    def cache(self) -> Cache:
         """The slots. The system provides a page of them only once it is written to."""
-        if self._values is None:
-            self._values = np.empty((self._capacity, len(self.x)), np.float32)
-        return self._values
+        if self._cache is None:
+            count = self._most_slots if self.is_wide else min(self._most_slots, _FIRST_SLOTS)
+            slots = np.full(count, ABSENT), np.full(count, _NEVER)
+            self._cache = self._new_cache(np.full(len(self.x), ABSENT), *slots)
+            self._filled_at = np.full(self._most_slots, ABSENT)
+        return self._cache
 
-    @property
-    def is_complete(self) -> bool:
-        return self._filled == len(self.x)
+    def _new_cache(self, slot_of: Ints, row_in: Ints, last_read: Ints) -> Cache:
+        values = np.empty((len(row_in), len(slot_of)), np.float32)
+        tally, most_slots = np.zeros(2, np.int64), 0 if self.is_wide else self._most_slots
+        source = self._points, self._layout.columns, self._layout.form, np.empty((1, len(slot_of)))
+        return Cache(values, slot_of, row_in, last_read, tally, most_slots, *source)
 
-    def complete_if_cheap(self, budget: float) -> None:
-        """Compute all the rows, if they fit and take at most `budget` nanoseconds."""
+    def grow(self) -> None:
+        """Add half as many slots again, within the room."""
+        old = self.cache
+        more = min(len(old.values) // 2, self._most_slots - len(old.values))
+        # In place, so that the rows are never held twice. No view of them outlives a call.
+        old.values.resize((len(old.values) + more, len(self.x)), refcheck=False)
+        old.tally[REPEATS] = 0
+        self._cache = old._replace(
+            row_in=np.append(old.row_in, np.full(more, ABSENT)),
+            last_read=np.append(old.last_read, np.full(more, _NEVER)),
+        )
+
+    def complete(self) -> None:
+        """Compute all the rows, if they fit."""
         n = len(self.x)
-        if self._capacity == n > self._filled and n * n * self._tiled.cost_each <= budget:
-            self._tiled.store_own(self._points, self.values)
-            self.slot_of[:], self._filled = np.arange(n), n
+        if self._most_slots == n and not self.is_complete:
+            self.empty()
+            self._cache = self._new_cache(np.arange(n), np.arange(n), np.zeros(n, np.int64))
+            self._layout.store_own(self._points, self._cache.values)
+            self.is_complete = True
 
     def note_miss(self) -> int:
         """How many rows to fetch now that one is missing; 0 if it has fetched them all."""
         self._misses += 1
         if self._misses > _MISSES_WORTH_ALL_ROWS * len(self.x):
-            self.complete_if_cheap(np.inf)
+            self.complete()
         if self.is_complete:
             return 0
-        # Guesses go on while a third at most are wasted. In wide data a few are nearly free.
-        wasted = self._evicted_unread + self._unread(slice(self._filled))
+        # Guesses go on while a third at most are wasted. A few are nearly free.
+        wasted = self._evicted_unread + self._unread(slice(None))
         allowance = (self._computed - wasted) // 2 + 16 - wasted
-        fewest = GROUP if self.x.shape[1] > 16 else 1
-        return min(max(allowance // GROUP * GROUP, fewest), self.largest_batch)
+        return min(max(allowance, _SMALLEST_BATCH), self.largest_batch)
 
     def _unread(self, slots: slice | Ints) -> int:
-        return int(np.count_nonzero(self.last_read[slots] == self._filled_at[slots]))
+        return int(np.count_nonzero(self.cache.last_read[slots] == self._filled_at[slots]))
 
     @property
     def largest_batch(self) -> int:
-        return max(min(_LARGEST_BATCH, self._capacity // 2), 1)
+        return max(min(_LARGEST_BATCH, len(self.cache.values) // 2), 1)
 
     def fetch(self, rows: Ints) -> None:
-        """Compute distinct rows that are absent, in free slots or those read longest ago."""
-        filled = self._filled
-        self._filled = min(filled + len(rows), self._capacity)
-        slots = np.arange(filled, self._filled)
-        if (lacking := len(rows) - len(slots)) > 0:
-            stale = np.argpartition(self.last_read[:filled], lacking - 1)[:lacking]
-            self.slot_of[self._row_in[stale]] = -1
-            self._evicted_unread += self._unread(stale)
-            slots = np.concatenate([slots, stale])
-        self._tiled.store(self._points[rows], self._lengths[rows], slots, self.values)
-        self.slot_of[rows], self._row_in[slots] = slots, rows
-        self.last_read[slots] = self._filled_at[slots] = self.last_read[-1]
+        """Compute distinct rows that are absent, in free slots or those least worth holding."""
+        values, slot_of, row_in, last_read, tally, *_ = self.cache
+        slots = np.argpartition(last_read, len(rows) - 1)[: len(rows)]
+        leaving = row_in[slots]
+        slot_of[leaving[leaving >= 0]] = ABSENT
+        self._evicted_unread += self._unread(slots)
+        self._layout.store_few(self._points[rows], slots, values)
+        slot_of[rows], row_in[slots] = slots, rows
+        last_read[slots] = self._filled_at[slots] = tally[CLOCK]
         self._computed += len(rows)
 
     def map(self, solve: Callable[["Gram", Ints, int], R], subsets: Sequence[Ints]) -> list[R]:
         """``solve(gram, rows, i)`` for each subset i of the rows, with a cache that suits it.
 
-        Large subsets share this cache, at the same time if it is complete. Small ones, which would
-        use little of each row, get caches of their own and divide its room.
+        Large subsets of wide data share this cache, at the same time if it is complete. Others get
+        caches of their own, and divide its room.
         """
-        sizes = [len(rows) for rows in subsets]
-        overlap = sum(sizes) > 0.6 * len(self.x) * len(sizes)
-        if overlap and len(sizes) > 2:
-            self.complete_if_cheap(_CHEAP_FOR_MANY)
-        # Short problems spend their time in Python, where threads only get in each other's way.
-        cost = sum(size * size for size in sizes if size > 250) * 2.0
+        sizes, n = [len(rows) for rows in subsets], len(self.x)
+        overlap = self.is_wide and sum(sizes) > 0.6 * n * len(sizes)
+        if overlap and len(sizes) > 2 and n * n * self._layout.cost_each <= _CHEAP_FOR_MANY:
+            self.complete()
+        cost = sum(size * size for size in sizes if size > SHORT_PROBLEM) * 2.0
         if self.is_complete or overlap:
             shared = cost if self.is_complete else 0
             return map_solves(lambda i: solve(self, subsets[i], i), range(len(sizes)), shared)
@@ -153,14 +167,17 @@ def distant_centre(x: Floats) -> Floats | None:
     return centre if is_distant else None
 
 
-def cache_room(megabytes: float) -> float:
-    """The bytes that a cache may take."""
-    return min(megabytes * 2**20, limits.memory_limit() / 2)
+def cache_room(megabytes: float, n: int) -> float:
+    """The bytes that the cache for `n` rows may take."""
+    room = megabytes * 2**20
+    return room if 4 * n * n <= _SMALL_MATRIX else min(room, limits.memory_limit() / 2)
 
 
 def map_solves(function: Callable[[T], R], tasks: Sequence[T], cost: float) -> list[R]:
     """`map_tasks` for long tasks: after an error or Ctrl-C, the other threads' solvers give up."""
-    if not cost or _task.failures is not None:
+    if not cost:
+        return [function(task) for task in tasks]
+    if _task.failures is not None:
         return map_tasks(function, tasks, cost=cost)
     failures: list[BaseException] = []
 

@@ -1,7 +1,6 @@
 """The SVM's kernel functions, and `kernel_matrix`."""
 
 import math
-import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +11,14 @@ from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula.features import matching_columns
-from nprpy._svm import value_kernels
-from nprpy._svm.value_kernels import GROUP, RADIAL, RADIAL_BY_DIFFERENCES, TILE, Form
+from nprpy._svm.value_kernels import (
+    GROUP,
+    RADIAL,
+    RADIAL_BY_DIFFERENCES,
+    Form,
+    kernel_values,
+    measure_rows,
+)
 
 KERNELS = ("linear", "polynomial", "radial", "sigmoid")
 
@@ -22,11 +27,12 @@ FAR_IN_DOUBLE = 1e4
 #: The same for the single precision of the solver, where R's own values go wrong.
 FAR_IN_SINGLE = 1e8
 
-_POINTS_IN_CACHE = 64
+_VALUES_IN_CACHE = 2**15
+_STRIPE, _WIDEST = 64, 512
+#: The doubles in a cache line.
+_LINE = 8
 _WORTH_ALIGNING = 2000
-_NO_SINGLES, _NO_DOUBLES = np.zeros((0, 0), np.float32), np.zeros((0, 0))
-
-_thread = threading.local()
+_NO_COLUMNS = np.zeros((0, 0))
 
 
 def kernel_form(kernel: str, degree: float, gamma: float | None, coef0: float, width: int) -> Form:
@@ -39,81 +45,88 @@ def kernel_form(kernel: str, degree: float, gamma: float | None, coef0: float, w
     )
 
 
-def squared_lengths(x: Floats) -> Floats:
-    """The squared length of each row."""
+def _squared_lengths(x: Floats) -> Floats:
     lengths = np.empty(len(x))
-    value_kernels.measure_rows(x, lengths, _NO_DOUBLES)
+    measure_rows(x, lengths, _NO_COLUMNS)
     return lengths
-
-
-def _working_room() -> Floats:
-    """This thread's room for the kernels in `value_kernels`."""
-    if not hasattr(_thread, "room"):
-        _thread.room = _aligned_zeros(2 * GROUP * TILE)
-    room: Floats = _thread.room
-    return room
 
 
 def _aligned_zeros(size: int) -> Floats:
     """Zeros that start a cache line, so that no vector of them straddles two."""
-    spare = np.zeros(size + 8)
-    start = -spare.__array_interface__["data"][0] % 64 // 8
+    spare = np.zeros(size + _LINE)
+    start = -(spare.__array_interface__["data"][0] // 8) % _LINE
     return spare[start : start + size]
 
 
-class Tiled(NamedTuple):
+class Layout(NamedTuple):
     """Rows laid out for evaluating a kernel function against them."""
 
-    tiles: Floats
+    columns: Floats
     #: The rows' squared lengths.
     lengths: Floats
     form: Form
     #: Rough nanoseconds per value.
     cost_each: float
 
-    def store(self, x: Floats, lengths: Floats, slots: Ints, out: Array) -> None:
-        """Write the values of ``x[i]`` against all the rows into ``out[slots[i]]``."""
+    def store(self, x: Floats, out: Floats) -> None:
+        """Write the values of ``x[i]`` against all the rows into ``out[i]``."""
+        kernel_values(self.columns, 0, len(self.lengths), x, _squared_lengths(x), self.form, out)
+
+    def store_few(self, x: Floats, slots: Ints, out: Array) -> None:
+        """Write them into ``out[slots[i]]``, for so few points that threads share out the rows."""
+        n, lengths = len(self.lengths), _squared_lengths(x)
+        width = max(_VALUES_IN_CACHE // len(x) // _STRIPE, 1) * _STRIPE
 
         def fill(start: int, stop: int) -> None:
-            for first in range(0, len(x), _POINTS_IN_CACHE):
-                rows = slice(first, first + _POINTS_IN_CACHE)
-                self._store_tiles(start, stop, x[rows], lengths[rows], slots[rows], out)
+            values = np.empty((len(x), width))
+            for first in range(start * _STRIPE, min(stop * _STRIPE, n), width):
+                last = min(first + width, stop * _STRIPE, n)
+                kernel_values(self.columns, first, last, x, lengths, self.form, values)
+                out[slots, first:last] = values[:, : last - first]
 
-        map_blocks(fill, len(self.tiles), cost_each=len(x) * TILE * self.cost_each)
+        map_blocks(fill, -(-n // _STRIPE), cost_each=len(x) * _STRIPE * self.cost_each)
 
     def store_own(self, x: Floats, out: Array) -> None:
-        """Write the symmetric matrix of the tiled rows, which are `x`, into `out`."""
+        """Write the symmetric matrix of the rows, which are `x`, into `out`."""
+        n = len(x)
+        stripes = -(-n // _STRIPE)
 
         def fill(start: int, stop: int) -> None:
+            values = np.empty((_STRIPE, min(n, _WIDEST)))
             # Backwards, so that the threads end on the shortest stripes.
-            for tile in range(len(self.tiles) - stop, len(self.tiles) - start):
-                rows = slice(tile * TILE, min(tile * TILE + TILE, len(x)))
-                points = x[rows], self.lengths[rows], np.arange(rows.start, rows.stop)
-                self._store_tiles(0, tile + 1, *points, out)
-                out[: rows.start, rows] = out[rows, : rows.start].T
+            for top in range((stripes - stop) * _STRIPE, (stripes - start) * _STRIPE, _STRIPE):
+                rows = slice(top, end := min(top + _STRIPE, n))
+                for first in range(0, end, _WIDEST):
+                    last = min(first + _WIDEST, end)
+                    kernel_values(
+                        self.columns, first, last, x[rows], self.lengths[rows], self.form, values
+                    )
+                    block = values[: end - top, : last - first]
+                    out[rows, first:last], out[first:last, rows] = block, block.T
 
-        map_blocks(fill, len(self.tiles), cost_each=len(x) * TILE * self.cost_each / 2)
+        map_blocks(fill, stripes, cost_each=n * _STRIPE * self.cost_each / 2)
 
-    def _store_tiles(
-        self, start: int, stop: int, x: Floats, lengths: Floats, slots: Ints, out: Array
-    ) -> None:
-        singles, doubles = (out, _NO_DOUBLES) if out.itemsize == 4 else (_NO_SINGLES, out)
-        value_kernels.store_rows(
-            self.tiles, start, stop, x, lengths, self.form, slots, singles, doubles, _working_room()
-        )
+    def diagonal(self) -> Floats:
+        """Each row's value against itself."""
+        n, kind = len(self.lengths), self.form[0]
+        values = np.ones((1, n))
+        if kind not in (RADIAL, RADIAL_BY_DIFFERENCES):
+            # That depends only on its squared length, which is also that length times 1.
+            lay_out(self.lengths[:, None], self.form, np.inf).store(np.ones((1, 1)), values)
+        return np.asarray(values[0])
 
 
-def tiled(x: Floats, form: Form, far: float) -> Tiled:
-    """The rows of `x` in tiles; past `far` from the origin, distances are taken by differences."""
+def lay_out(x: Floats, form: Form, far: float) -> Layout:
+    """The rows of `x` by column; past `far` from the origin, distances are taken by differences."""
     n, p = x.shape
-    shape = -(-n // TILE), (-(-p // GROUP) * GROUP + 1) * TILE
+    shape = -(-p // GROUP) * GROUP + 1, -(-n // _LINE) * _LINE
     size = math.prod(shape)
-    tiles = (_aligned_zeros(size) if size > _WORTH_ALIGNING else np.zeros(size)).reshape(shape)
-    lengths = np.empty(n)
-    longest = value_kernels.measure_rows(x, lengths, tiles)
+    columns = _aligned_zeros(size).reshape(shape) if size > _WORTH_ALIGNING else np.zeros(shape)
+    lengths = columns[-1, :n]
+    longest = measure_rows(x, lengths, columns)
     if form[0] == RADIAL and not form[2] * longest <= far:
         form = (RADIAL_BY_DIFFERENCES, *form[1:])
-    return Tiled(tiles, lengths, form, 1.8 + 0.06 * p)
+    return Layout(columns, lengths, form, 1.8 + 0.07 * p)
 
 
 @r_call()
@@ -161,7 +174,7 @@ def kernel_matrix(
     shape = len(left), len(right)
     what = f"a kernel matrix of {shape[0]:,} by {shape[1]:,}"
     limits.require_memory(float(shape[0]) * shape[1], what, "compute it in blocks of rows")
-    columns = tiled(right, form, FAR_IN_DOUBLE)
+    columns = lay_out(right, form, FAR_IN_DOUBLE)
     values = np.empty(shape)
 
     if z is None:
@@ -169,8 +182,7 @@ def kernel_matrix(
         return values
 
     def fill(start: int, stop: int) -> None:
-        rows = left[start:stop]
-        columns.store(rows, squared_lengths(rows), np.arange(start, stop), values)
+        columns.store(left[start:stop], values[start:stop])
 
     map_blocks(fill, len(left), cost_each=len(right) * columns.cost_each)
     return values

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,12 @@ from nprpy._core import limits
 from nprpy._core.products import serial_product
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
-from nprpy._core.types import Bools, Floats, Ints
+from nprpy._core.types import Floats, Ints
+from nprpy._svm.class_kernels import count_votes, sort_by_class
 from nprpy._svm.gram import Gram
-from nprpy._svm.kernels import FAR_IN_DOUBLE, squared_lengths, tiled
-from nprpy._svm.solver import Programme
-from nprpy._svm.value_kernels import LINEAR, Form, add_decision_sums
+from nprpy._svm.kernels import FAR_IN_DOUBLE, lay_out
+from nprpy._svm.solver import Objective, Programme, solve
+from nprpy._svm.value_kernels import LINEAR, POINTS, Form, decision_values
 
 TYPES = (
     "C-classification",
@@ -25,8 +27,7 @@ TYPES = (
 )
 C_CLASSIFICATION, NU_CLASSIFICATION, ONE_CLASS, EPS_REGRESSION, NU_REGRESSION = range(5)
 
-_VALUES_IN_CACHE = 2**16
-_FEWEST_POINTS = 64
+_VALUES_IN_CACHE = 2**15
 
 
 class Settings(NamedTuple):
@@ -59,7 +60,7 @@ class Machines(Record):
 
     def _machine_numbers(self) -> Ints:
         count = len(self.ends) - 1
-        return _pair_numbers(count)[0] if count > 1 else np.arange(len(self.weights))[None]
+        return _pair_numbers(count) if count > 1 else np.arange(len(self.weights))[None]
 
     def hyperplanes(self) -> Floats:
         """Σ coef·vector, with a column for each machine."""
@@ -78,42 +79,43 @@ class Machines(Record):
             return np.empty((n, 0))
         if self.form[0] == LINEAR:
             return serial_product(x, self.hyperplanes()) - self.rho
-        support = tiled(self.vectors, self.form, FAR_IN_DOUBLE)
-        layout = self.weights, self.ends, self._machine_numbers()
-        decisions, step = np.zeros((n, count)), max(_VALUES_IN_CACHE // (size + 1), _FEWEST_POINTS)
+        support = lay_out(self.vectors, self.form, FAR_IN_DOUBLE)
+        machines = self.weights, self.ends, self._machine_numbers(), self.rho
+        decisions, step = (
+            np.empty((n, count)),
+            max(_VALUES_IN_CACHE // (size + 1) // POINTS, 2) * POINTS,
+        )
 
         def fill(start: int, stop: int) -> None:
             values = np.empty((min(step, stop - start), size))
             for first in range(start, stop, step):
                 rows = slice(first, min(first + step, stop))
-                points = x[rows]
-                support.store(points, squared_lengths(points), np.arange(len(points)), values)
-                add_decision_sums(values, *layout, decisions[rows])
-                decisions[rows] -= self.rho
+                support.store(x[rows], values)
+                decision_values(values, *machines, decisions[rows])
 
         map_blocks(fill, n, cost_each=(size + 32) * support.cost_each)
         return decisions
 
     def vote(self, decisions: Floats) -> Ints:
         """The class code that wins the most pairs in each row, or the earliest such."""
-        numbers, is_first = _pair_numbers(len(self.classes))
-        wins = (decisions > 0).T[numbers] == is_first[..., None]
-        return np.asarray(self.classes[wins.sum(axis=1).argmax(axis=0)])
+        winners = np.empty(len(decisions), np.int64)
+        count_votes(decisions, self.classes, np.empty_like(self.classes), winners)
+        return winners
 
 
 @functools.lru_cache(maxsize=8)
-def _pair_numbers(count: int) -> tuple[Ints, Bools]:
-    """For each class and each other, the number of their machine, and whether it comes first."""
+def _pair_numbers(count: int) -> Ints:
+    """For each class and each other, the number of their machine."""
     numbers = np.zeros((count, count), np.int64)
     numbers[np.triu_indices(count, 1)] = np.arange(count * (count - 1) // 2)
-    numbers = (numbers + numbers.T)[~np.eye(count, dtype=bool)].reshape(count, count - 1)
-    return numbers, ~np.tri(count, count - 1, -1, dtype=np.bool_)
+    return (numbers + numbers.T)[~np.eye(count, dtype=bool)].reshape(count, count - 1)
 
 
-def class_members(codes: Ints) -> list[Ints]:
-    """The positions of each class, with the classes in order of first appearance."""
-    members = [(codes == code).nonzero()[0] for code in np.bincount(codes).nonzero()[0].tolist()]
-    return sorted(members, key=lambda positions: positions.item(0))
+def by_class(codes: Ints, levels: int) -> tuple[Ints, Ints, Ints]:
+    """The codes in order of first appearance, the positions class by class, and where each ends."""
+    tables, order = np.zeros((3, levels + 1), np.int64), np.empty(len(codes), np.int64)
+    count = sort_by_class(codes, tables, order)
+    return tables[0, :count], order, tables[1, : count + 1]
 
 
 def train(gram: Gram, rows: Ints, y: Floats | Ints, settings: Settings) -> Machines:
@@ -121,20 +123,17 @@ def train(gram: Gram, rows: Ints, y: Floats | Ints, settings: Settings) -> Machi
     if settings.type < ONE_CLASS:
         return _train_pairs(gram, rows, np.asarray(y, dtype=np.int64), settings)
     n, cost, nu = len(rows), settings.cost, settings.nu
+    objective, total = Objective(settings.tolerance, settings.shrinking), 0.0
     if settings.type == ONE_CLASS:
-        programme = Programme(gram, rows, n, 1.0, -1.0, total=nu * n)
+        programme = 0, n, 0, 1.0, n, n, 0, 1.0, nu * n
     else:
-        # Each row has a variable of either sign.
-        rows_twice, y_twice = np.concatenate([rows, rows]), np.concatenate([y, y], dtype=np.float64)
-        regression = functools.partial(Programme, gram, rows_twice, n, cost, -cost, y=y_twice)
-        if settings.type == EPS_REGRESSION:
-            programme = regression(reward=-settings.epsilon)
-        else:
-            programme = regression(total=cost * nu * n / 2, sides=2)
-    coefficients, offsets = programme.solve(settings.tolerance, settings.shrinking)
-    if len(coefficients) > n:
-        coefficients = coefficients[:n] + coefficients[n:]
-    return plain_machines(gram, rows, coefficients[None], np.array([-sum(offsets) / len(offsets)]))
+        objective = objective._replace(y=np.array(y, np.float64), reward=-settings.epsilon)
+        if settings.type == NU_REGRESSION:
+            objective, total = objective._replace(reward=0.0, sides=2), cost * nu * n / 2
+        programme = 0, n, 0, cost, 0, n, 0, cost, total  # each row has a variable of either sign
+    weights = np.zeros((1, n))
+    offsets = solve(gram, rows, [programme], objective, weights[0])
+    return plain_machines(gram, rows, weights, -offsets.sum(axis=1) / objective.sides)
 
 
 def plain_machines(gram: Gram, rows: Ints, weights: Floats, rho: Floats) -> Machines:
@@ -142,7 +141,7 @@ def plain_machines(gram: Gram, rows: Ints, weights: Floats, rho: Floats) -> Mach
     index = np.logical_or.reduce(weights).nonzero()[0]
     machines = Machines(
         form=gram.form,
-        vectors=gram.x[rows[index]],
+        vectors=gram.x.take(rows[index], axis=0),
         index=index,
         ends=np.array([0, len(index)]),
         weights=weights.take(index, axis=1),
@@ -153,55 +152,53 @@ def plain_machines(gram: Gram, rows: Ints, weights: Floats, rho: Floats) -> Mach
 
 
 def separate(
-    gram: Gram, rows: Ints, positives: int, pair: tuple[int, int], settings: Settings
-) -> tuple[Floats, float]:
-    """The coefficients and rho that part the first `positives` rows from the others."""
+    gram: Gram, rows: Ints, pairs: Sequence[Programme], settings: Settings, out: Floats
+) -> Floats:
+    """Put in `out` the coefficients that part each pair of stretches of `rows`, and give its rho.
+
+    Their bounds are the costs of the classes.
+    """
     if settings.type == C_CLASSIFICATION:
-        programme = Programme(
-            gram, rows, positives, settings.costs[pair[0]], -settings.costs[pair[1]], reward=1.0
-        )
-        coefficients, (offset,) = programme.solve(settings.tolerance, settings.shrinking)
-        return coefficients, -offset
-    programme = Programme(
-        gram, rows, positives, 1.0, -1.0, total=settings.nu * len(rows) / 2, sides=2
-    )
-    coefficients, (plus, minus) = programme.solve(settings.tolerance, settings.shrinking)
-    if not (margin := (minus - plus) / 2):
+        objective = Objective(settings.tolerance, settings.shrinking, reward=1.0)
+        return -solve(gram, rows, pairs, objective, out)[:, 0]
+    pairs = [
+        (*p[:3], 1.0, *p[4:7], 1.0, settings.nu * (p[1] - p[0] + p[5] - p[4]) / 2) for p in pairs
+    ]
+    objective = Objective(settings.tolerance, settings.shrinking, sides=2)
+    plus, minus = solve(gram, rows, pairs, objective, out).T
+    margins = (minus - plus) / 2
+    if not margins.all():
         raise ValueError(f"no margin separates the classes at 'nu' = {settings.nu:g}; raise it")
-    return coefficients / margin, -(plus + minus) / 2 / margin
+    for pair, margin in zip(pairs, margins, strict=True):
+        for start, stop, place in pair[:3], pair[4:7]:
+            out[place : place + stop - start] /= margin
+    return np.asarray(-(plus + minus) / 2 / margins)
 
 
 def _train_pairs(gram: Gram, rows: Ints, codes: Ints, settings: Settings) -> Machines:
-    members = class_members(codes)
-    classes = [codes.item(positions[0]) for positions in members]
-    pairs = list(itertools.combinations(range(len(members)), 2))
-    order = np.concatenate(members)
-    ends = [0, *itertools.accumulate(map(len, members))]
-    stretches = [slice(*bounds) for bounds in itertools.pairwise(ends)]
-    grouped = rows[order]
-    weights, rho = np.zeros((len(members) - 1, len(rows))), np.empty(len(pairs))
+    classes, order, class_ends = by_class(codes, len(settings.costs))
+    n, ends, grouped = len(rows), class_ends.tolist(), rows[order]
+    costs = [settings.costs[code] for code in classes.tolist()]
 
-    def solve(gram: Gram, rows: Ints, machine: int) -> None:
-        a, b = pairs[machine]
-        size = len(members[a])
-        coefficients, rho[machine] = separate(gram, rows, size, (classes[a], classes[b]), settings)
-        weights[b - 1, stretches[a]], weights[a, stretches[b]] = (
-            coefficients[:size],
-            coefficients[size:],
+    weights = np.zeros((len(classes) - 1, n))
+    pairs = [
+        (
+            *(ends[a], ends[a + 1], (b - 1) * n + ends[a], costs[a]),
+            *(ends[b], ends[b + 1], a * n + ends[b], costs[b]),
+            0.0,
         )
-
-    gram.map(
-        solve, [np.concatenate([grouped[stretches[a]], grouped[stretches[b]]]) for a, b in pairs]
-    )
+        for a, b in itertools.combinations(range(len(classes)), 2)
+    ]
+    rho = separate(gram, grouped, pairs, settings, weights.ravel())
     support = np.logical_or.reduce(weights).nonzero()[0]
     machines = Machines(
         form=gram.form,
-        vectors=gram.x[grouped[support]],
+        vectors=gram.x.take(grouped[support], axis=0),
         index=order[support],
-        ends=support.searchsorted(np.array(ends)),
+        ends=support.searchsorted(class_ends),
         weights=weights.take(support, axis=1),
         rho=rho,
-        classes=np.array(classes),
+        classes=classes,
     )
     return _moved(machines, gram.origin)
 

@@ -1,8 +1,9 @@
 """The result of `svm`, and its methods."""
 
+import functools
 import itertools
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,11 @@ _ALWAYS = (
     "levels tot.nSV nSV labels SV index rho compprob probA probB sigma coefs na.action"
 )
 _IF_COMPUTED = "accuracies tot.accuracy MSE tot.MSE scorrcoeff fitted decision.values residuals"
+
+
+def _training_decisions(fit: "Svm") -> Floats | None:
+    """They can take as long as the fit, and are often not wanted."""
+    return None if fit._points is None else fit._machines.decide(fit._points)
 
 
 class Svm(Result):
@@ -66,7 +72,9 @@ class Svm(Result):
     _factor: pd.Categorical | None
     _y: Floats | None
     #: The decision values at the training rows, unless ``fitted=False``.
-    _decisions: Floats | None
+    _decisions: Floats | None = cast(Any, functools.cached_property(_training_decisions))
+    #: The scaled rows that they are computed from, which are not stored.
+    _points: ClassVar[Floats | None] = None
 
     @property
     def sparse(self) -> bool:

@@ -28,8 +28,8 @@ from nprpy._graphics import (
     with_defaults,
 )
 from nprpy._graphics.colours import to_rgba
+from nprpy._graphics.filled import filled_contours
 from nprpy._graphics.surfaces import _HEAT
-from nprpy._svm.filled import filled_contours
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,139 +1,126 @@
-"""The SVM's quadratic programme: the loop that feeds kernel rows to the compiled steps."""
+"""The SVM's quadratic programmes, and the loop that feeds kernel rows to their compiled solver."""
 
-import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from nprpy._core.messages import warn
 from nprpy._core.types import Floats, Ints
-from nprpy._svm.gram import Gram, stop_if_abandoned
-from nprpy._svm.solver_kernels import (
+from nprpy._svm.gram import SHORT_PROBLEM, Gram, map_solves, stop_if_abandoned
+from nprpy._svm.solver_kernels import AT_FIRST, CUT_SHORT, PAUSED, STALE, Work, advance
+from nprpy._svm.variable_kernels import (
     COEFFICIENT,
-    CONVERGED,
     HIGH,
+    MOVES,
     ROW,
-    SLOPE,
     TARGET,
-    find_extremes,
-    iterate,
     rate_absent_rows,
-    read_solution,
     rebuild_slopes,
-    set_up,
-    shrink,
 )
 
-_MOST_STEPS = 10**7
-_STEPS_BETWEEN_SHRINKS = 1000
-# A small problem that has shrunk so often goes on at the longest period, to spend less in Python.
-_MANY_SHRINKS = 10_000
-_WORK_BETWEEN_PAUSES = 10**8
+#: For the positive variables and then for the negative: the start and the stop of their stretch of
+#: the rows, the place of the first in the solution, and their bound on |c|. Last comes a total, of
+#: which at the start each sign's variables in turn take as much as they can.
+Programme = tuple[int, int, int, float, int, int, int, float, float]
+
 _NO_RESPONSE = np.zeros(0)
 
 
-class Programme:
-    """Maximise y·c + reward·Σ|c| - c'Kc/2, keeping the sum of c as it starts.
+class Objective(NamedTuple):
+    """Maximise y·c + reward·Σ|c| - c'Kc/2, keeping the sum of c; with two `sides`, of each sign."""
 
-    Variable t belongs to the row ``rows[t]`` of `gram`. The first `positives` lie between 0 and
-    `high`, and the others between `low` and 0. At the start, each sign's variables in turn take as
-    much of `total` as they can. With two `sides`, the sum of each sign is kept.
-    """
+    tolerance: float
+    shrinking: bool
+    reward: float = 0.0
+    sides: int = 1
+    y: Floats = _NO_RESPONSE
 
-    def __init__(
-        self,
-        gram: Gram,
-        rows: Ints,
-        positives: int,
-        high: float,
-        low: float,
-        *,
-        y: Floats = _NO_RESPONSE,
-        reward: float = 0.0,
-        total: float = 0.0,
-        sides: int = 1,
-    ) -> None:
-        self.gram = gram
-        self.numbers, self.places = np.empty((6, len(rows))), np.empty((3, len(rows)), np.uint32)
-        self.bounded, self.extremes = np.zeros(len(gram.x)), np.empty((sides, 2))
-        variables = self.numbers, self.places
-        self._arrays = gram.values, gram.slot_of, gram.last_read, *variables, self.bounded
-        self._in_order = set_up(
-            rows, gram.diagonal, y, positives, high, low, reward, total, sides, *variables
-        )
-        if total:
-            self._rebuild(0)
 
-    def solve(self, tolerance: float, shrinking: bool) -> tuple[Floats, list[float]]:
-        """The coefficients, and the offset of each side."""
-        count, sides, in_order = self.numbers.shape[1], len(self.extremes), self._in_order
-        scratch = self.extremes, np.empty(count, np.int64), np.empty((sides + 1, count), np.float32)
-        period = min(count, _STEPS_BETWEEN_SHRINKS)
-        steps_left, shrinks = max(_MOST_STEPS, 100 * count), 0
-        active, until_shrink, near_end = count, period if shrinking else steps_left, False
-        while steps_left:
-            if until_shrink == 0:
-                gap = find_extremes(self.numbers, self.places, active, self.extremes)
-                if gap <= 10 * tolerance and not near_end:
-                    active, near_end = self._restore(active), True
-                active = shrink(self.numbers, self.places, active, self.extremes)
-                if (shrinks := shrinks + 1) == _MANY_SHRINKS:
-                    period = _STEPS_BETWEEN_SHRINKS
-                until_shrink, in_order = period, in_order and active == count
-            steps = min(until_shrink, steps_left, _WORK_BETWEEN_PAUSES // count + 1)
-            outcome, taken = iterate(*self._arrays, *scratch, active, in_order, tolerance, steps)
-            until_shrink, steps_left = until_shrink - taken, steps_left - taken
-            if outcome == CONVERGED and active == count:
-                break
-            stop_if_abandoned()
-            if outcome == CONVERGED:
-                active, until_shrink = self._restore(active), 1
-            elif outcome >= 0:
-                self._fetch_with_likely_rows(outcome, active)
+def solve(
+    gram: Gram, rows: Ints, programmes: Sequence[Programme], objective: Objective, out: Floats
+) -> Floats:
+    """Add each programme's coefficients to `out`, and give a row of its sides' offsets."""
+    offsets = np.empty((len(programmes), objective.sides))
+    if not programmes:
+        return offsets
+    if gram.is_complete or len(objective.y):
+        size = max(p[1] - p[0] + p[5] - p[4] for p in programmes)
+        table = np.array(programmes, np.float64)
+
+        def solve_alone(k: int) -> None:
+            _run(gram, rows, table[k : k + 1], size, objective, out, offsets[k : k + 1])
+
+        if size > SHORT_PROBLEM:
+            map_solves(solve_alone, range(len(table)), 2.0 * size * size * len(table))
         else:
-            self._restore(active)
+            _run(gram, rows, table, size, objective, out, offsets)
+        return offsets
+
+    def solve_one(own: Gram, own_rows: Ints, k: int) -> None:
+        p, size = programmes[k], len(own_rows)
+        table = np.array([(0, p[1] - p[0], *p[2:4], p[1] - p[0], size, *p[6:])], np.float64)
+        _run(own, own_rows, table, size, objective, out, offsets[k : k + 1])
+
+    gram.map(
+        solve_one, [np.concatenate([rows[p[0] : p[1]], rows[p[4] : p[5]]]) for p in programmes]
+    )
+    return offsets
+
+
+def _run(
+    gram: Gram,
+    rows: Ints,
+    table: Floats,
+    size: int,
+    objective: Objective,
+    out: Floats,
+    offsets: Floats,
+) -> None:
+    tolerance, shrinking, reward, sides, y = objective
+    work = Work(
+        np.empty((TARGET + 1, size)),
+        np.empty((MOVES + 1, size), np.uint32),
+        np.empty(len(gram.x)),
+        np.empty((sides, 2)),
+        np.empty((sides + 1, size), np.float32),
+    )
+    job = table, rows, gram.diagonal, y, reward, tolerance, shrinking, out, offsets
+    state, solved = AT_FIRST, 0
+    while solved < len(table):
+        stop_if_abandoned()
+        outcome, state = advance(gram.cache, work, state, *job)
+        solved, count, active = state[:3]
+        if outcome == STALE:
+            _rebuild(gram, work, active, count)
+            state = solved, count, count, *state[3:]
+        elif outcome == CUT_SHORT:
             warn("the solver reached its limit of steps; scale the data, or lower 'cost'")
+        elif outcome != PAUSED and gram.is_wide:
+            _fetch_with_likely_rows(gram, work, active, outcome)
+        elif outcome != PAUSED:
+            gram.grow()
 
-        coefficients = np.empty(count)
-        means = read_solution(self.numbers, self.places, coefficients)[:sides]
-        return coefficients, [
-            self._middle(side) if math.isnan(mean) else mean for side, mean in enumerate(means)
-        ]
 
-    def _middle(self, side: int) -> float:
-        """The offset without free variables, when any between the extremes is optimal."""
-        find_extremes(self.numbers, self.places, self.numbers.shape[1], self.extremes)
-        top, bottom = map(float, self.extremes[side])
-        return bottom if top == -math.inf else top if bottom == math.inf else (top + bottom) / 2
+def _rebuild(gram: Gram, work: Work, active: int, count: int) -> None:
+    cache, resume = gram.cache, 0
+    arrays = cache.values, cache.slot_of, cache.last_read, cache.tally, *work[:3]
+    while active < count and (resume := rebuild_slopes(*arrays, active, count, resume)) >= 0:
+        stop_if_abandoned()
+        rest = slice(resume, active or count)
+        coefficient, low, high = work.numbers[COEFFICIENT : HIGH + 1, rest]
+        needed = (low < coefficient) & (coefficient < high) if active else coefficient != 0
+        rows = work.places[ROW, rest][needed]
+        gram.fetch(np.unique(rows[cache.slot_of[rows] < 0][: gram.largest_batch]))
 
-    def _restore(self, active: int) -> int:
-        """Bring the variables that were set aside up to date, and give the number now active."""
-        if active < self.numbers.shape[1]:
-            aside = self.numbers[:, active:]
-            aside[SLOPE] = aside[TARGET] + self.bounded[self.places[ROW, active:]]
-            if active:
-                self._rebuild(active)
-        return int(self.numbers.shape[1])
 
-    def _rebuild(self, active: int) -> None:
-        gram, resume = self.gram, 0
-        while (resume := rebuild_slopes(*self._arrays, active, resume)) >= 0:
-            stop_if_abandoned()
-            rest = slice(resume, active or None)
-            coefficient, low, high = self.numbers[COEFFICIENT : HIGH + 1, rest]
-            needed = (low < coefficient) & (coefficient < high) if active else coefficient != 0
-            rows = self.places[ROW, rest][needed]
-            gram.fetch(np.unique(rows[gram.slot_of[rows] < 0][: gram.largest_batch]))
-
-    def _fetch_with_likely_rows(self, row: int, active: int) -> None:
-        """Fetch a row, and those of the worst violators too: a batch is far cheaper per row."""
-        if (size := self.gram.note_miss()) == 1:
-            self.gram.fetch(np.array([row]))
-        if size <= 1:
-            return
-        extremes, ratings = np.empty_like(self.extremes), np.empty(active)
-        find_extremes(self.numbers, self.places, active, extremes)
-        rate_absent_rows(self.numbers, self.places, self.gram.slot_of, extremes, ratings)
-        passed_over = max(active - size, 0)
-        likely = np.argpartition(ratings, passed_over)[passed_over:]
-        rows = self.places[ROW, likely[ratings[likely] > 0]].tolist()
-        self.gram.fetch(np.array(list(dict.fromkeys([row, *rows[::-1]]))[: len(likely)]))
+def _fetch_with_likely_rows(gram: Gram, work: Work, active: int, row: int) -> None:
+    """Fetch a row, and those of the worst violators too: a batch is far cheaper per row."""
+    if not (size := gram.note_miss()):
+        return
+    ratings = np.empty(active)
+    rate_absent_rows(work.numbers, work.places, gram.cache.slot_of, work.extremes, ratings)
+    passed_over = max(len(ratings) - size, 0)
+    likely = np.argpartition(ratings, passed_over)[passed_over:]
+    rows = work.places[ROW, likely[ratings[likely] > 0]].tolist()
+    gram.fetch(np.array(list(dict.fromkeys([row, *rows[::-1]]))[: len(likely)]))

@@ -20,7 +20,7 @@ from nprpy._core.threads import thread_count
 from nprpy._core.types import Column, Data, Floats, Ints
 from nprpy._random import sample_positions
 from nprpy._svm.fit import DEFAULT_CACHE, read_training, svm
-from nprpy._svm.gram import map_solves
+from nprpy._svm.gram import SHORT_PROBLEM, map_solves
 from nprpy._svm.tuning_control import TuneControl, draw_training_sets, tune_control
 from nprpy._svm.tuning_result import Tuning
 from nprpy._svm.validation import Sample, read_sample, usual_error
@@ -279,7 +279,7 @@ def _svm_errors(
             fit = svm(training, **options | share, fitted=False)
             return fit._outcomes(fit._decide(held_out))
 
-        cost = 2.0 * len(rows) ** 2 * len(candidates) * (len(rows) > 250)
+        cost = 2.0 * len(rows) ** 2 * len(candidates) * (len(rows) > SHORT_PROBLEM)
         errors = [measure(y, found) for found in map_solves(predictions, candidates, cost)]
         return [control.repeat_aggregate(np.full(control.nrepeat, error)) for error in errors]
 

@@ -1,4 +1,4 @@
-"""Compiled loops that evaluate an SVM's kernel function between points and a tiled matrix.
+"""Compiled loops that evaluate an SVM's kernel function between points and rows laid out by column.
 
 Dot products are summed in column order without fused multiplication. So a value is the same in
 whatever batch it is computed, and rounded to single precision it is the one that R's solver sees.
@@ -7,138 +7,111 @@ whatever batch it is computed, and rounded to single precision it is the one tha
 import numpy as np
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import CALLEE, REORDER, kernel
-from nprpy._core.types import Array, Floats, Ints
+from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.types import Floats, Ints
 
 LINEAR, POLYNOMIAL, RADIAL, SIGMOID, RADIAL_BY_DIFFERENCES = range(5)
 
-#: A tile holds so many rows, column by column, and then their squared lengths.
-TILE = 64
-#: So many points meet so many columns in one pass. A tile's columns are padded with zeros to match.
+#: So many columns are added in one pass. The rows are padded with columns of zeros to match.
 GROUP = 4
+#: So many points meet so many rows at a time, while both are in the fastest cache.
+POINTS, _STRETCH = 8, 256
 
 #: The kind, the degree, gamma and coef0.
 Form = tuple[int, int, float, float]
 
 
-@kernel(_nrt=False)
-def measure_rows(x: Floats, lengths: Floats, tiles: Floats) -> float:
-    """Note the rows' squared lengths, lay them out in zeroed `tiles` if any; give the longest."""
+@kernel(**LEAN)
+def measure_rows(x: Floats, lengths: Floats, columns: Floats) -> float:
+    """Note the rows' squared lengths, copy them to `columns` if any, and give the longest."""
     longest = 0.0
     for i in range(len(x)):
         length = 0.0
         for c in range(x.shape[1]):
             length += x[i, c] * x[i, c]
-            if len(tiles):
-                tiles[i // TILE, c * TILE + i % TILE] = x[i, c]
-        if len(tiles):
-            tiles[i // TILE, i % TILE - TILE] = length
+            if len(columns):
+                columns[c, i] = x[i, c]
         lengths[i], longest = length, max(longest, length)
     return longest
 
 
-@kernel(_nrt=False)
-def apply_form(values: Floats, form: Form, scratch: Floats) -> None:
-    """Turn dot products, or for a radial kernel squared distances, into kernel values."""
-    kind, degree, gamma, coef0 = form
-    if kind == POLYNOMIAL:
-        for j in range(len(values)):
-            scratch[j], values[j] = gamma * values[j] + coef0, 1.0
-        while degree:
-            for j in range(len(values)):
-                values[j] *= scratch[j] if degree & 1 else 1.0
-                scratch[j] *= scratch[j]
-            degree >>= 1
-    elif kind == SIGMOID:
-        for j in range(len(values)):
-            x = gamma * values[j] + coef0
-            # Near zero, tanh from the exponential would lose its leading digits.
-            s = x * x
-            series = x + x * s * (-1 / 3 + s * (2 / 15 + s * (-17 / 315 + s * (62 / 2835))))
-            tanh = 1 - 2 / (exp(2 * x) + 1)
-            values[j] = series if s < 1e-3 else tanh
-    elif kind != LINEAR:
-        for j in range(len(values)):
-            values[j] = exp(-gamma * values[j])
+@kernel(inline="always")
+def _power(x: float, degree: int) -> float:
+    result = 1.0
+    while degree:
+        result *= x if degree & 1 else 1.0
+        x, degree = x * x, degree >> 1
+    return result
 
 
-@kernel(**CALLEE)
-def _tile_values(
-    tile: Floats, x: Floats, lengths: Floats, first: int, form: Form, values: Floats
+@kernel(inline="always")
+def _tanh(x: float) -> float:
+    # Near zero, tanh from the exponential would lose its leading digits.
+    s = x * x
+    series = x + x * s * (-1 / 3 + s * (2 / 15 + s * (-17 / 315 + s * (62 / 2835))))
+    tanh = 1 - 2 / (exp(2 * x) + 1)
+    return series if s < 1e-3 else tanh
+
+
+@kernel(**LEAN)
+def kernel_values(
+    columns: Floats, start: int, stop: int, x: Floats, lengths: Floats, form: Form, out: Floats
 ) -> None:
-    """``values[a * TILE + j]`` for row j of the tile and the point ``x[first + a]``, a < GROUP."""
-    last, p = len(x) - 1, x.shape[1]
-    i0, i1, i2, i3 = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
-    for j in range(GROUP * TILE):
-        values[j] = 0.0
-    for c0 in range(0, 0 if form[0] == RADIAL_BY_DIFFERENCES else p, GROUP):
-        c1, c2, c3 = min(c0 + 1, p - 1), min(c0 + 2, p - 1), min(c0 + 3, p - 1)
-        a0, a1, a2, a3 = x[i0, c0], x[i0, c1], x[i0, c2], x[i0, c3]
-        b0, b1, b2, b3 = x[i1, c0], x[i1, c1], x[i1, c2], x[i1, c3]
-        d0, d1, d2, d3 = x[i2, c0], x[i2, c1], x[i2, c2], x[i2, c3]
-        e0, e1, e2, e3 = x[i3, c0], x[i3, c1], x[i3, c2], x[i3, c3]
-        base = np.uint64(c0 * TILE)
-        for j in range(TILE):
-            z0, z1 = tile[base + np.uint64(j)], tile[base + np.uint64(TILE + j)]
-            z2, z3 = tile[base + np.uint64(2 * TILE + j)], tile[base + np.uint64(3 * TILE + j)]
-            values[j] = values[j] + z0 * a0 + z1 * a1 + z2 * a2 + z3 * a3
-            values[TILE + j] = values[TILE + j] + z0 * b0 + z1 * b1 + z2 * b2 + z3 * b3
-            values[2 * TILE + j] = values[2 * TILE + j] + z0 * d0 + z1 * d1 + z2 * d2 + z3 * d3
-            values[3 * TILE + j] = values[3 * TILE + j] + z0 * e0 + z1 * e1 + z2 * e2 + z3 * e3
-    for a in range(i3 - i0 + 1):
-        i, own = first + a, np.uint64(a * TILE)
-        if form[0] == RADIAL:
-            length, base = lengths[i], np.uint64(len(tile) - TILE)
-            for j in range(np.uint64(TILE)):
-                values[own + j] = length + tile[base + j] - 2 * values[own + j]
-        for c in range(p if form[0] == RADIAL_BY_DIFFERENCES else 0):
-            coordinate, base = x[i, c], np.uint64(c * TILE)
-            for j in range(np.uint64(TILE)):
-                gap = tile[base + j] - coordinate
-                values[own + j] += gap * gap
-    apply_form(values[: (i3 - i0 + 1) * TILE], form, values[GROUP * TILE :])
+    """Write the values of ``x[i]`` against the rows `start` to `stop` at the start of ``out[i]``.
 
-
-@kernel(_nrt=False)
-def store_rows(
-    tiles: Floats,
-    start: int,
-    stop: int,
-    x: Floats,
-    lengths: Floats,
-    form: Form,
-    slots: Ints,
-    singles: Array,
-    doubles: Floats,
-    values: Floats,
-) -> None:
-    """Write the values of ``x[i]`` against the tiles `start` to `stop` into the row ``slots[i]``.
-
-    One of `singles` and `doubles` has no columns. Taking both spares a long second compilation.
+    The last of `columns` is the rows' squared lengths, as `lengths` are those of `x`.
     """
-    for t in range(start, stop):
-        in_singles = np.uint64(min(TILE, max(singles.shape[1] - t * TILE, 0)))
-        in_doubles = np.uint64(min(TILE, max(doubles.shape[1] - t * TILE, 0)))
-        for first in range(0, len(x), GROUP):
-            _tile_values(tiles[t], x, lengths, first, form, values)
-            for a in range(min(GROUP, len(x) - first)):
-                slot, base, own = slots[first + a], np.uint64(t * TILE), np.uint64(a * TILE)
-                for j in range(in_singles):
-                    singles[slot, base + j] = values[own + j]
-                for j in range(in_doubles):
-                    doubles[slot, base + j] = values[own + j]
+    kind, degree, gamma, coef0 = form
+    p, by_differences = x.shape[1], kind == RADIAL_BY_DIFFERENCES
+    for left in range(start, stop, _STRETCH):
+        # Unsigned positions need no test for counting from the end, so their loops vectorise.
+        stretch = range(np.uint64(left - start), np.uint64(min(left + _STRETCH, stop) - start))
+        base = np.uint64(start)
+        for first in range(0, len(x), POINTS):
+            last = min(first + POINTS, len(x))
+            for i in range(first, last):
+                for j in stretch:
+                    out[i, j] = 0.0
+            for c in range(0, p * (not by_differences), GROUP):
+                for i in range(first, last):
+                    x0, x1 = x[i, c], x[i, min(c + 1, p - 1)]
+                    x2, x3 = x[i, min(c + 2, p - 1)], x[i, min(c + 3, p - 1)]
+                    for j in stretch:
+                        k = base + j
+                        total = out[i, j] + columns[c, k] * x0 + columns[c + 1, k] * x1
+                        out[i, j] = total + columns[c + 2, k] * x2 + columns[c + 3, k] * x3
+            for i in range(first, last):
+                if kind == POLYNOMIAL:
+                    for j in stretch:
+                        out[i, j] = _power(gamma * out[i, j] + coef0, degree)
+                elif kind == SIGMOID:
+                    for j in stretch:
+                        out[i, j] = _tanh(gamma * out[i, j] + coef0)
+                elif kind != LINEAR:
+                    for c in range(p * by_differences):
+                        for j in stretch:
+                            gap = columns[c, base + j] - x[i, c]
+                            out[i, j] += gap * gap
+                    if not by_differences:
+                        length = lengths[i]
+                        for j in stretch:
+                            out[i, j] = length + columns[-1, base + j] - 2 * out[i, j]
+                    for j in stretch:
+                        out[i, j] = exp(-gamma * out[i, j])
 
 
-@kernel(fastmath=REORDER, _nrt=False)
-def add_decision_sums(
-    values: Floats, weights: Floats, ends: Ints, machines: Ints, out: Floats
+@kernel(fastmath=REORDER, **LEAN)
+def decision_values(
+    values: Floats, weights: Floats, ends: Ints, machines: Ints, rho: Floats, out: Floats
 ) -> None:
-    """Add each point's weighted kernel `values` to its machines.
+    """Each point's weighted kernel `values`, summed by machine, less `rho`.
 
     Class g has the vectors ``ends[g]:ends[g + 1]``, and their ``weights[w]`` belong to the machine
     ``machines[g, w]``.
     """
     for i in range(len(out)):
+        for machine in range(len(rho)):
+            out[i, machine] = -rho[machine]
         for g in range(len(machines)):
             for w in range(len(weights)):
                 total = 0.0

@@ -18,6 +18,7 @@ from nprpy import (
     na_exclude,
     predict,
     residuals,
+    set_seed,
     svm,
     update,
 )
@@ -122,6 +123,49 @@ def test_memory_stays_within_the_cache():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * 2**20  # the whole kernel matrix takes 61 MB
+
+
+def test_only_rows_that_are_needed_again_are_held():
+    x = points(4000, 2)
+    y = x[:, 0] * x[:, 1] + points(4000, 1, 1)[:, 0] > 0
+    svm(x[:1500], y[:1500])
+    tracemalloc.start()
+    fit = svm(x, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < fit.tot_nSV * 4 * len(x) / 4  # a quarter of the support vectors' rows
+
+
+@pytest.mark.parametrize("cachesize", [1000, 0.5, 0.001])
+@pytest.mark.parametrize("type", TYPES)
+def test_rows_in_batches_give_the_steps_of_rows_on_the_spot(type, cachesize):
+    x = points(1000, 3)
+    y = (x[:, 0] * x[:, 1] + points(1000, 1, 1)[:, 0] > 0) * 1.0
+    options = {"scale": False, "type": type, "gamma": 2, "cachesize": cachesize}
+    narrow, wide = svm(x, y, **options), svm(np.pad(x, [(0, 0), (0, 40)]), y, **options)
+    np.testing.assert_array_equal(wide.coefs, narrow.coefs)
+    np.testing.assert_array_equal(wide.rho, narrow.rho)
+
+
+@pytest.mark.parametrize("type", ["C", "nu-c", "eps"])
+def test_folds_that_share_rows_agree_with_those_that_do_not(type):
+    x = points(1100, 2)
+    y = (x[:, 0] + points(1100, 1, 1)[:, 0] > 0) * 1.0
+    found = []
+    for padding in 0, 40:
+        set_seed(1)
+        padded = np.pad(x, [(0, 0), (0, padding)])
+        fit = svm(padded, y, False, type, gamma=1, nu=0.7, cross=3, probability=True)
+        found.append([fit.sigma, fit.tot_MSE] if type == "eps" else [*fit.probA, fit.tot_accuracy])
+    assert_matches(*found)
+
+
+def test_a_stored_fit_holds_its_decision_values_and_not_its_rows():
+    x = points(300, 2)
+    fit = svm(x, x[:, 0] > 0)
+    restored = pickle.loads(pickle.dumps(fit))
+    assert restored._points is None
+    assert_matches(restored.decision_values, attr(predict(fit, x, True), "decision.values"))
 
 
 def test_other_solvers_give_up_once_one_fails():

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core.types import Floats
-from nprpy._graphics import Par, axis, new_panel, panel_state, with_defaults
-from nprpy._graphics.device import PanelState, keep, next_panel, subpanel
+from nprpy._graphics.axes import axis
+from nprpy._graphics.device import PanelState, keep, next_panel, panel_state, subpanel
+from nprpy._graphics.panel import new_panel
+from nprpy._graphics.parameters import Par, with_defaults
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
