@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats
-from nprpy._random import twister, variate_kernels
+from nprpy._random import count_kernels, gamma_kernels, twister
 from nprpy._random.state import stream
 
+#: One number, or an array with one for each draw.
+Parameter: TypeAlias = Any
+
 _BLOCK = 2**20
-_CONVERTED = 2**14
 _LARGEST_SIZE = 2**31 - 2
 
 
@@ -28,13 +30,31 @@ def blocks(count: int) -> Iterator[slice]:
     return (slice(start, start + _BLOCK) for start in range(0, count, _BLOCK))
 
 
-def _filled(filler: Callable[..., None], count: int, *parameters: Floats) -> Floats:
-    """Run a kernel over a new array. A parameter has one value, or one per draw."""
+def _part(parameter: Parameter, rows: Any) -> Parameter:
+    return parameter if isinstance(parameter, float) else parameter[rows]
+
+
+def _for_kernel(parameters: tuple[Parameter, ...], rows: slice) -> list[Floats]:
+    return [np.array(_part(p, rows), ndmin=1, copy=None) for p in parameters]
+
+
+def _filled(filler: Callable[..., None], count: int, *parameters: Parameter) -> Floats:
+    """Run a kernel that draws over a new array."""
     out = np.empty(count)
     with stream() as state:
         for block in blocks(count):
-            filler(state, out[block], *[p[block] if len(p) > 1 else p for p in parameters])
+            filler(state, out[block], *_for_kernel(parameters, block))
     return out
+
+
+def _finished(finish: Callable[..., None], started: Floats, *parameters: Parameter) -> Floats:
+    """Run the stage of a draw that needs no stream, and so may be shared among threads."""
+    map_blocks(
+        lambda a, b: finish(started[a:b], *_for_kernel(parameters, slice(a, b))),
+        len(started),
+        cost_each=5,
+    )
+    return started
 
 
 def uniforms(count: int) -> Floats:
@@ -44,55 +64,56 @@ def uniforms(count: int) -> Floats:
 
 def normals(count: int) -> Floats:
     """The next `count` standard normals."""
-    out = _filled(twister.fill_fine_uniform, count)
-    map_blocks(lambda start, stop: twister.to_normal_quantiles(out[start:stop]), count, cost_each=4)
-    return out
+    return _finished(twister.to_normal_quantiles, _filled(twister.fill_fine_uniform, count))
 
 
-def _arguments(n: Data, **parameters: Data) -> tuple[int, list[Floats]]:
-    """The number of draws, and each parameter with one value or recycled to one per draw."""
+def _arguments(n: Data, **parameters: Data) -> tuple[int, list[Parameter]]:
+    """The number of draws, and each parameter as one number or recycled to one per draw."""
     several = not isinstance(n, int | float) and np.size(n) != 1
     count = int(np.size(n)) if several else checks.integer(n, "n", at_least=0, truncate=True)
     require_memory(count, f"{count:,} random numbers", "lower 'n'")
-    per_draw = []
-    for name, value in parameters.items():
-        values = checks.for_kernel(to_floats(value, name).ravel("F"))
-        if count and not values.size:
-            raise ValueError(f"{name!r} is empty")
-        per_draw.append(values if len(values) in (1, count) else recycled(values, count))
-    return count, per_draw
+    return count, [_parameter(value, name, count) for name, value in parameters.items()]
+
+
+def _parameter(value: Data, name: str, count: int) -> Parameter:
+    if isinstance(value, int | float):
+        return float(value)
+    values = checks.for_kernel(to_floats(value, name).ravel("F"))
+    if count and not values.size:
+        raise ValueError(f"{name!r} is empty")
+    values = values if len(values) in (1, count) else recycled(values, count)
+    return values.item() if len(values) == 1 else values
 
 
 def _variates(
     count: int,
-    parameters: list[Floats],
+    parameters: list[Parameter],
     draw: Callable[..., Floats],
-    regular: Any,
+    is_regular: Callable[[], Any],
     otherwise: Callable[[], Any],
 ) -> Floats:
-    """`draw` where the parameters are `regular`; the others use up nothing of the stream.
+    """`draw` where the parameters are regular; the others use up nothing of the stream.
 
     `otherwise` gives the value of a degenerate distribution, and NaN for invalid parameters.
     """
-    if regular.all():
+    if _everywhere(is_regular()):
         return draw(count, *parameters)
     out = np.array(np.broadcast_to(otherwise(), count), dtype=np.float64)
-    regular = np.broadcast_to(regular, count)
-    out[regular] = draw(int(regular.sum()), *[p[regular] if len(p) > 1 else p for p in parameters])
+    if (regular := np.broadcast_to(is_regular(), count)).any():
+        out[regular] = draw(int(regular.sum()), *[_part(p, regular) for p in parameters])
     if np.isnan(out).any():
         warn("NAs produced: some parameters are missing or out of range")
     return out
 
 
-def _scaled(values: Floats, scale: Floats) -> Floats:
-    if len(scale) != 1 or scale[0] != 1:
+def _everywhere(condition: Any) -> bool:
+    return condition is True or bool(np.all(condition))
+
+
+def _stretched(values: Floats, scale: Parameter, shift: Parameter = 0.0) -> Floats:
+    if not _everywhere(scale == 1):
         values *= scale
-    return values
-
-
-def _stretched(values: Floats, shift: Floats, scale: Floats) -> Floats:
-    values = _scaled(values, scale)
-    if len(shift) != 1 or shift[0] != 0:
+    if not _everywhere(shift == 0):
         values += shift
     return values
 
@@ -116,13 +137,12 @@ def runif(n: Data, min: Data = 0, max: Data = 1) -> Floats:
     array([12.65508663, 13.721239  ])
     """
     count, (low, high) = _arguments(n, min=min, max=max)
-    finite = np.isfinite(low) & np.isfinite(high)
     return _variates(
         count,
         [low, high],
-        lambda count, low, high: _stretched(uniforms(count), low, high - low),
-        finite & (low < high),
-        lambda: np.where(finite & (low == high), low, math.nan),
+        lambda count, low, high: _stretched(uniforms(count), high - low, low),
+        lambda: (low > -math.inf) & (low < high) & (high < math.inf),
+        lambda: np.where(np.isfinite(low) & (low == high), low, math.nan),
     )
 
 
@@ -150,13 +170,12 @@ def rnorm(n: Data, mean: Data = 0, sd: Data = 1) -> Floats:
     array([-0.62645381,  0.18364332])
     """
     count, (centre, spread) = _arguments(n, mean=mean, sd=sd)
-    valid = (spread >= 0) & (spread < math.inf)
     return _variates(
         count,
         [centre, spread],
-        lambda count, centre, spread: _stretched(normals(count), centre, spread),
-        valid & (spread > 0) & np.isfinite(centre),
-        lambda: np.where(valid, centre, math.nan),
+        lambda count, centre, spread: _stretched(normals(count), spread, centre),
+        lambda: (spread > 0) & (spread < math.inf) & (centre > -math.inf) & (centre < math.inf),
+        lambda: np.where((spread >= 0) & (spread < math.inf), centre, math.nan),
     )
 
 
@@ -182,8 +201,8 @@ def rexp(n: Data, rate: Data = 1) -> Floats:
     return _variates(
         count,
         [rates],
-        lambda count, rates: _scaled(_filled(variate_kernels.fill_exponential, count), 1 / rates),
-        (rates > 0) & (rates < math.inf),
+        lambda count, rates: _stretched(_filled(gamma_kernels.fill_exponential, count), 1 / rates),
+        lambda: (rates > 0) & (rates < math.inf),
         lambda: np.where(rates == math.inf, 0, math.nan),
     )
 
@@ -197,15 +216,23 @@ def gamma_scale(rate: Data, scale: Data) -> Data:
     return from_rate if scale is None else scale
 
 
-def _gammas(count: int, shape: Floats, scale: Floats) -> Floats:
-    positive = (shape > 0) & (scale > 0)
-    is_zero = (shape >= 0) & (scale >= 0)
+def _gammas(count: int, shape: Parameter, scale: Parameter) -> Floats:
+    def draw(count: int, shape: Parameter, scale: Parameter) -> Floats:
+        out = _filled(gamma_kernels.start_gammas, count, shape)
+        if not _everywhere(shape < 1):
+            _finished(gamma_kernels.finish_gammas, out, shape)
+        return _stretched(out, scale)
+
+    def limit() -> Any:
+        is_zero = (shape >= 0) & (scale >= 0)
+        return np.where((shape > 0) & (scale > 0), math.inf, np.where(is_zero, 0, math.nan))
+
     return _variates(
         count,
         [shape, scale],
-        lambda count, a, scale: _scaled(_filled(variate_kernels.fill_gamma, count, a), scale),
-        positive & (shape < math.inf) & (scale < math.inf),
-        lambda: np.where(positive, math.inf, np.where(is_zero, 0, math.nan)),
+        draw,
+        lambda: (shape > 0) & (scale > 0) & (shape < math.inf) & (scale < math.inf),
+        limit,
     )
 
 
@@ -250,7 +277,7 @@ def rchisq(n: Data, df: Data) -> Floats:
     array([0.9433...])
     """
     count, (freedom,) = _arguments(n, df=df)
-    return _gammas(count, np.where(freedom < math.inf, freedom / 2, math.nan), np.array([2.0]))
+    return _gammas(count, np.where(freedom < math.inf, freedom / 2, math.nan)[()], 2.0)
 
 
 @r_call("stats::rt", lacks=("ncp",))
@@ -272,8 +299,8 @@ def rt(n: Data, df: Data) -> Floats:
     array([-0.6576...])
     """
     count, (freedom,) = _arguments(n, df=df)
-    draw = functools.partial(_filled, variate_kernels.fill_student)
-    return _variates(count, [freedom], draw, freedom > 0, lambda: math.nan)
+    draw = functools.partial(_filled, gamma_kernels.fill_student)
+    return _variates(count, [freedom], draw, lambda: freedom > 0, lambda: math.nan)
 
 
 def _counts(values: Floats) -> Array:
@@ -281,8 +308,7 @@ def _counts(values: Floats) -> Array:
     if not values.max(initial=0) < 2.0**53:
         return values
     counts = values.view(np.int64)
-    for start in range(0, len(values), _CONVERTED):  # in place, without a second long array
-        counts[start : start + _CONVERTED] = values[start : start + _CONVERTED].astype(np.int64)
+    np.copyto(counts, values, casting="unsafe")  # in place, without a second long array
     return counts
 
 
@@ -305,10 +331,19 @@ def rpois(n: Data, lambda_: Data) -> Array:
     array([2, 2, 3, 5, 2])
     """
     count, (means,) = _arguments(n, lambda_=lambda_)
-    draw = functools.partial(_filled, variate_kernels.fill_poisson)
-    regular = (means > 0) & (means < math.inf)
+
+    def draw(count: int, means: Parameter) -> Floats:
+        started = _filled(count_kernels.start_poissons, count, means)
+        return _finished(count_kernels.finish_poissons, started, means)
+
     return _counts(
-        _variates(count, [means], draw, regular, lambda: np.where(means == 0, 0, math.nan))
+        _variates(
+            count,
+            [means],
+            draw,
+            lambda: (means > 0) & (means < math.inf),
+            lambda: np.where(means == 0, 0, math.nan),
+        )
     )
 
 
@@ -332,16 +367,18 @@ def rbinom(n: Data, size: Data, prob: Data) -> Array:
     """
     count, (sizes, probs) = _arguments(n, size=size, prob=prob)
     valid = (sizes >= 0) & (sizes < math.inf) & (sizes == np.floor(sizes))
-    if (sizes[valid] > _LARGEST_SIZE).any():
+    if (valid & (sizes > _LARGEST_SIZE)).any():
         raise ValueError(f"'size' must be at most {_LARGEST_SIZE:,}; use rpois or rnorm beyond")
-    draw = functools.partial(_filled, variate_kernels.fill_binomial)
-    regular = (valid & (sizes > 0)) & ((probs > 0) & (probs < 1))
+    draw = functools.partial(_filled, count_kernels.fill_binomial)
+
+    def is_regular() -> Any:
+        return (valid & (sizes > 0)) & ((probs > 0) & (probs < 1))
 
     def certain() -> Any:
         possible = valid & (probs >= 0) & (probs <= 1)
         return np.where(possible, np.where(probs == 1, sizes, 0), math.nan)
 
-    return _counts(_variates(count, [sizes, probs], draw, regular, certain))
+    return _counts(_variates(count, [sizes, probs], draw, is_regular, certain))
 
 
 @r_call("base::jitter")
@@ -372,7 +409,9 @@ def jitter(x: Data, factor: float = 1, amount: float | None = None) -> Any:
         return shaped_like(x, values.copy())
     span = float(np.ptp(finite)) or abs(finite[0]) or 1.0
     if most is None:
-        distinct = np.unique(finite.round(min(3 - math.floor(math.log10(span)), 308)))
+        distinct = finite.round(min(3 - math.floor(math.log10(span)), 308))
+        distinct.sort()
+        distinct = distinct[np.append(True, distinct[1:] != distinct[:-1])]
         gap = np.diff(distinct).min() if len(distinct) > 1 else (distinct[0] or span) / 10
         most = abs(multiplier / 5 * gap)
     most = most or abs(multiplier * span / 50)

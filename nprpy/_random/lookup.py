@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 
 from nprpy._base.kernels import interpolate
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Array, Floats, Ints
 
 Function: TypeAlias = Callable[[Floats], Floats]
@@ -30,6 +30,7 @@ _MANTISSAS = 1 + (np.arange(_CELLS)[:, None] + (_NODES + 1) / 2) / _CELLS
 # An octave is numbered by a double's sign and exponent, with one more bit above them if folded.
 _EXPONENTS, _FOLDED = 2**11, 2**12
 _BITS_OF_TWO = 2**62
+_RUN = 512
 _STEP_MARGIN = 1e-11
 
 
@@ -83,22 +84,34 @@ def _fit(values: Floats, cells: Floats) -> None:
     cells[:, _TERMS] = (error + 2.0**-51 * np.abs(values).max(axis=1)) / _TOLERANCE
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath={"contract"})
 def _evaluate(
     first_cells: Array, cells: Floats, fold: float, highest: float, x: Floats, out: Floats
 ) -> None:
-    for i in range(len(x)):
-        is_folded = x[i] > fold
-        bits = np.float64(min(1 - x[i], x[i]) if fold < 1 else x[i]).view(np.int64)
-        octave = (bits >> 52 & _FOLDED - 1) + _FOLDED * is_folded
-        cell = cells[np.uint64(first_cells[octave] + (bits >> 48 & _CELLS - 1))]
-        # The rest of the mantissa is the place in the cell, from -1 to 1.
-        t = np.int64((bits & 2**48 - 1) << 4 | _BITS_OF_TWO).view(np.float64) - 3
-        t2, value = t * t, 0.0
-        for k in range(_TERMS - 2, -1, -2):
-            value = value * t2 + (cell[k] + cell[k + 1] * t)
-        is_accurate = abs(value) > cell[_TERMS]
-        out[i] = (highest if value > highest else value) if is_accurate else math.nan
+    # Short loops, of which the processor overlaps many more turns than of one long one.
+    rows, places = np.empty(_RUN, np.uint32), np.empty(_RUN)
+    for start in range(0, len(x), _RUN):
+        points, values = x[start : start + _RUN], out[start : start + _RUN]
+        for i in range(len(points)):
+            is_folded = points[i] > fold
+            bits = np.float64(1 - points[i] if is_folded else points[i]).view(np.int64)
+            rows[i] = (bits >> 48 & 2**16 - 1) + _CELLS * _FOLDED * is_folded
+            # The rest of the mantissa is the place in the cell, from -1 to 1.
+            places[i] = np.int64((bits & 2**48 - 1) << 4 | _BITS_OF_TWO).view(np.float64) - 3
+        for i in range(len(points)):
+            rows[i] = first_cells[rows[i] // _CELLS] + rows[i] % _CELLS
+        for i in range(len(points)):
+            value, floor = _polynomial(cells[rows[i]], places[i]), cells[rows[i], _TERMS]
+            values[i] = (highest if value > highest else value) if abs(value) > floor else math.nan
+
+
+@kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
+def _polynomial(c: Floats, t: float) -> float:
+    t2 = t * t
+    low = (c[0] + c[1] * t) + (c[2] + c[3] * t) * t2
+    middle = (c[4] + c[5] * t) + (c[6] + c[7] * t) * t2
+    high = (c[8] + c[9] * t) + (c[10] + c[11] * t) * t2
+    return float(low + t2 * t2 * (middle + t2 * t2 * high))
 
 
 def counts(function: Function, sample: Floats, count: int) -> Lookup | None:

@@ -14,8 +14,8 @@ from nprpy._core.coerce import to_floats
 from nprpy._core.messages import warn
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Bools, Data, Floats
+from nprpy._random.count_kernels import fill_log_poisson
 from nprpy._random.lookup import Function, Lookup, Tabulator, find_gaps
-from nprpy._random.variate_kernels import fill_log_poisson
 
 _CACHED = 2**13
 _SAMPLED = 2**11

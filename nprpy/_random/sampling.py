@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._core import checks
+from nprpy._core import checks, sorting
 from nprpy._core.coerce import is_frame, to_column
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
@@ -15,9 +15,10 @@ from nprpy._core.units import binary_unit
 from nprpy._random import sampling_kernels as kernels
 from nprpy._random.generators import blocks, uniforms
 from nprpy._random.state import stream
-from nprpy._random.twister import ROUNDING, State
+from nprpy._random.twister import State
 
 _HOLES_AT_ONCE = 2**13
+_MANY = 2**14
 _LARGEST_POOL = 10**7
 _LARGEST_POPULATION = 45 * 10**14
 _MOST_WITHOUT_ALIASES = 200
@@ -65,7 +66,10 @@ def sample(x: Data, size: float | None = None, replace: bool = False, prob: Data
         return drawn
     if not isinstance(population, pd.Categorical):
         population = x if isinstance(x, NamedArray) and x.ndim == 1 else population.ravel("F")
-    return population[sample_positions(len(population), size, replace, prob)]
+    drawn = sample_positions(len(population), size, replace, prob)
+    if type(population) is np.ndarray and population.dtype == np.float64 and len(drawn) > _MANY:
+        return sorting.take(checks.for_kernel(population), drawn, out=drawn.view(np.float64))
+    return population[drawn]
 
 
 @r_call("base::sample.int", lacks=("useHash",), aliases={"rep": "replace"})
@@ -131,7 +135,7 @@ def _probabilities(prob: Data, n: int, least_positive: int) -> Floats:
 def _draw_distinct(state: State, n: int, count: int) -> Ints:
     """Draw with replacement and discard repeats, which needs no pool of the whole population."""
     drawn = np.empty(count, np.int64)
-    slots = np.zeros(2 * count, np.int32 if count < 2**31 else np.int64)
+    slots = np.zeros(2 * count, np.uint32 if n < 2**32 else np.int64)
     for block in blocks(count):
         kernels.fill_distinct(state, n, slots, drawn[: block.stop], block.start)
     return drawn
@@ -147,7 +151,7 @@ def _draw_weighted(state: State, p: Floats, replace: bool, out: Ints) -> None:
         if short.any():
             kernels.build_aliases(share, line, int(short.sum()), items)
         for block in blocks(len(out)):
-            kernels.fill_by_alias(state, share, items, bool(state[ROUNDING]), out[block])
+            kernels.fill_by_alias(state, share, items, out[block])
         return
     kernels.heapsort_decreasing(p, items)
     if replace:

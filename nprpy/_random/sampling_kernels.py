@@ -1,22 +1,36 @@
 """Kernels that draw positions, with equal or unequal probabilities."""
 
+import numpy as np
+
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Array, Floats, Ints
-from nprpy._random.twister import State, draw_index, draw_uniform
+from nprpy._random.twister import (
+    POSITION,
+    ROUNDING,
+    State,
+    draw_uniform,
+    index_mask,
+    to_uniform,
+    try_index,
+    upcoming,
+)
 
 
 @kernel(_nrt=False)
 def fill_indices(state: State, count: int, out: Ints) -> None:
     """Fill `out` with positions below `count`, with replacement."""
-    for i in range(len(out)):
-        out[i] = draw_index(state, count)
+    mask, done = index_mask(count), 0
+    while done < len(out):
+        value, state[POSITION] = try_index(state, upcoming(state), count, mask)
+        out[np.uint64(done)] = value
+        done += value < count
 
 
 @kernel(_nrt=False)
 def fill_distinct(state: State, count: int, slots: Array, out: Ints, done: int) -> None:
     """Fill `out` past `done` with positions below `count`, passing over those drawn before.
 
-    `slots` is a hash table of 1 + their places in `out`. Uniform positions hash by scaling.
+    `slots` is a hash table of those positions plus 1. Being uniform, they hash by scaling.
     """
     scale = (len(slots) - 1) / count
     while done < len(out):
@@ -25,10 +39,10 @@ def fill_distinct(state: State, count: int, slots: Array, out: Ints, done: int) 
         for i in range(first, len(out)):
             position = out[i]
             slot = int(position * scale)
-            while slots[slot] and out[slots[slot] - 1] != position:
+            while slots[slot] and slots[slot] != position + 1:
                 slot = slot + 1 if slot + 1 < len(slots) else 0
             if not slots[slot]:
-                out[done], slots[slot] = position, done + 1
+                out[done], slots[slot] = position, position + 1
                 done += 1
 
 
@@ -38,8 +52,14 @@ def take_from_pool(state: State, pool: Ints, holes: Ints) -> None:
 
     Positions count from the pool's end.
     """
-    for i in range(len(holes)):  # the holes first, so that the loads below can overlap
-        holes[i] = len(pool) - 1 - draw_index(state, len(pool) - i)
+    done = 0
+    while done < len(holes):  # the holes first, so that the loads below can overlap
+        mask = index_mask(len(pool) - done)
+        stop = min(len(holes), len(pool) - (mask + 1) // 2)  # where the mask loses a bit
+        while done < stop:
+            value, state[POSITION] = try_index(state, upcoming(state), len(pool) - done, mask)
+            holes[np.uint64(done)] = len(pool) - 1 - value
+            done += value < len(pool) - done
     for i in range(len(holes)):
         pool[i], pool[holes[i]] = pool[holes[i]], pool[i]
 
@@ -101,14 +121,17 @@ def build_aliases(share: Floats, line: Ints, donor: int, alias: Ints) -> None:
 
 
 @kernel(_nrt=False)
-def fill_by_alias(state: State, share: Floats, alias: Ints, rounding: bool, out: Ints) -> None:
+def fill_by_alias(state: State, share: Floats, alias: Ints, out: Ints) -> None:
     """Fill `out` from Walker's tables. The old sampler gets both choices from one uniform."""
+    count, done, rounding = len(share), 0, state[ROUNDING] != 0
+    mask = index_mask(count)
+    while done < len(out):  # first each item, with the word that may trade it for its alias
+        at = upcoming(state)
+        value, after = try_index(state, at, count, mask)
+        out[np.uint64(done)] = value << 32 | state[at if rounding else after]
+        state[POSITION] = after + ((value < count) & (not rounding))
+        done += value < count
     for i in range(len(out)):
-        if rounding:
-            scaled = draw_uniform(state) * len(share)
-            item = int(scaled)
-            keep = scaled < share[item] + item
-        else:
-            item = draw_index(state, len(share))
-            keep = draw_uniform(state) < share[item]
-        out[i] = item if keep else alias[item]
+        item, u = np.uint64(out[i] >> 32), to_uniform(out[i] & 2**32 - 1)
+        keep = u * count < share[item] + item if rounding else u < share[item]
+        out[i] = alias[item] + keep * ((out[i] >> 32) - alias[item])

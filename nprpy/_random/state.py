@@ -31,7 +31,7 @@ class Stream:
         self.seeded = seed is not None
         start = int.from_bytes(os.urandom(4)) if seed is None else seed % 2**32
         self.state[:WORDS] = _MULTIPLIERS * np.uint32(start) + _INCREMENTS
-        self.state[POSITION] = WORDS
+        self.state[POSITION] = POSITION  # every output is used up
 
     def __enter__(self) -> State:
         self.lock.acquire()

@@ -1,8 +1,10 @@
 """Kernels that draw from the stream: the Mersenne Twister of Matsumoto and Nishimura (1998).
 
-A state is one uint32 array: the 624 words, their tempered outputs, the position of the next
-output, and whether indices are drawn by rounding. Kernels that allocate nothing are compiled with
-``_nrt=False``, because counting references to the state would cost more than a draw.
+A state is one uint32 array: the 624 words, the last few outputs of the round before, the tempered
+outputs of this round, the position of the next output, and whether indices are drawn by rounding.
+
+So a kernel can read ahead from `upcoming`, and then set ``state[POSITION]`` past what it has used.
+That lets it choose by arithmetic, where a branch on a random number would be mispredicted.
 """
 
 import math
@@ -11,20 +13,26 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from nprpy._core.kernel import CALLEE, kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats
 
 State: TypeAlias = NDArray[np.uint32]
 
 WORDS = 624
-POSITION = 2 * WORDS
+_AHEAD = 32
+POSITION = 2 * WORDS + _AHEAD
 ROUNDING = POSITION + 1
 STATE_SIZE = ROUNDING + 1
+#: How many draws go through each stage of a kernel together.
+CHUNK = 512
 
 _LAG = 397
 _FOR_ZERO_WORD = 0.5 / (2**32 - 1)
 _CENTRAL = 0.425
-_CHUNK = 512
+# The normal quantiles of j/1024, to 1e-4.
+_GRID = np.linspace(-3.2, 3.2, 501)
+_BELOW_GRID = [math.erfc(z) / 2 for z in (-_GRID / math.sqrt(2)).tolist()]
+_QUANTILES = np.interp(np.linspace(0, 1, 1025), _BELOW_GRID, _GRID, -math.inf, math.inf)
 
 
 @kernel(**CALLEE)
@@ -41,65 +49,71 @@ def _regenerate(state: State) -> None:
         j = i + WORDS - _LAG
         state[j] = _twist(state[j], state[j + 1], state[i])
     state[WORDS - 1] = _twist(state[WORDS - 1], state[0], state[_LAG - 1])
+    for i in range(_AHEAD):
+        state[WORDS + i] = state[2 * WORDS + i]
     for i in range(WORDS):
         word = np.uint32(state[i] ^ (state[i] >> 11))
         word = np.uint32(word ^ ((word << 7) & 0x9D2C5680))
         word = np.uint32(word ^ ((word << 15) & 0xEFC60000))
-        state[WORDS + i] = word ^ (word >> 18)
-    state[POSITION] = 0
+        state[WORDS + _AHEAD + i] = word ^ (word >> 18)
+    state[POSITION] -= WORDS
 
 
 @kernel(forceinline=True, **CALLEE)
-def _next_word(state: State) -> int:
-    if state[POSITION] >= WORDS:
+def upcoming(state: State) -> int:
+    """The position of the next output, from which 32 can be read."""
+    if state[POSITION] > POSITION - _AHEAD:
         _regenerate(state)
-    position = state[POSITION]
-    state[POSITION] = position + 1
-    word: int = state[np.uint32(WORDS + position)]
-    return word
+    return int(np.int64(state[POSITION]))
 
 
-@kernel(**CALLEE)
-def _to_uniform(word: int) -> float:
-    return word * 2.0**-32 if word else _FOR_ZERO_WORD
+@kernel(forceinline=True, **CALLEE)
+def to_uniform(word: int) -> float:
+    return max(word * 2.0**-32, _FOR_ZERO_WORD)
 
 
-@kernel(forceinline=True, _nrt=False)
+@kernel(forceinline=True, **CALLEE)
+def to_fine_uniform(first: int, second: int) -> float:
+    """Two words joined into the probability whose quantile is a normal draw."""
+    return (np.int32(first >> 5) + to_uniform(second)) * 2.0**-27
+
+
+@kernel(forceinline=True, **LEAN)
 def draw_uniform(state: State) -> float:
     """The next ``runif(1)``."""
-    return _to_uniform(_next_word(state))
+    at = upcoming(state)
+    state[POSITION] = at + 1
+    return to_uniform(state[at])
 
 
-@kernel(forceinline=True, _nrt=False)
-def peek_uniform(state: State) -> float:
-    """The next uniform, left in the stream."""
-    u = draw_uniform(state)
-    state[POSITION] -= 1
-    return u
-
-
-@kernel(forceinline=True, _nrt=False)
-def draw_index(state: State, count: int) -> int:
-    """A position below `count` ≥ 1: the next ``sample(count, 1) - 1``."""
-    if state[ROUNDING]:
-        return int(count * draw_uniform(state))
+@kernel(forceinline=True, **CALLEE)
+def index_mask(count: int) -> int:
+    """The bits that positions below `count` ≥ 1 need."""
     mask = count - 1
     for shift in (1, 2, 4, 8, 16, 32):
         mask |= mask >> shift
-    while True:
-        value = _next_word(state) >> 16
-        rest = mask >> 15
-        while rest:
-            value = (value << 16) | (_next_word(state) >> 16)
-            rest >>= 16
-        if value & mask < count:
-            return value & mask
+    return mask
 
 
-@kernel(**CALLEE)
-def _fine_uniform(first: float, second: float) -> float:
-    """Two uniforms joined into one that reaches far into the normal's tails."""
-    return (int(2.0**27 * first) + second) * 2.0**-27
+@kernel(forceinline=True, **CALLEE)
+def try_index(state: State, at: int, count: int, mask: int) -> tuple[int, int]:
+    """A candidate, to be rejected unless it is below `count`, and the position after its words."""
+    if state[ROUNDING]:
+        return int(count * to_uniform(state[at])), at + 1
+    value, used = np.int64(state[at] >> 16), 1
+    for bits in (15, 31, 47):
+        if mask >> bits:
+            value, used = (value << 16) | np.int64(state[at + used] >> 16), used + 1
+    return int(value & mask), at + used
+
+
+@kernel(forceinline=True, **LEAN)
+def draw_index(state: State, count: int) -> int:
+    """A position below `count` ≥ 1: the next ``sample(count, 1) - 1``."""
+    mask, value = index_mask(count), count
+    while value >= count:
+        value, state[POSITION] = try_index(state, upcoming(state), count, mask)
+    return value
 
 
 @kernel(**CALLEE)
@@ -142,9 +156,9 @@ def _central_quantile(p: float) -> float:
     return q * _degree_seven(_CENTRE_ABOVE, r) / _degree_seven(_CENTRE_BELOW, r)
 
 
-@kernel(**CALLEE)
-def _tail_quantile(p: float) -> float:
-    r = math.sqrt(-math.log(min(p, 1 - p)))
+@kernel(forceinline=True, **CALLEE)
+def _tail_quantile(p: float, log_tail: float) -> float:
+    r = math.sqrt(-log_tail)
     if r <= 5:
         size = _degree_seven(_NEAR_ABOVE, r - 1.6) / _degree_seven(_NEAR_BELOW, r - 1.6)
     else:
@@ -152,72 +166,72 @@ def _tail_quantile(p: float) -> float:
     return math.copysign(size, p - 0.5)
 
 
-@kernel(forceinline=True, _nrt=False)
-def draw_fine_uniform(state: State) -> float:
-    """The probability whose quantile is the next normal."""
-    first = draw_uniform(state)
-    return _fine_uniform(first, draw_uniform(state))
-
-
-@kernel(forceinline=True, _nrt=False)
-def draw_fine_and_uniform(state: State) -> tuple[float, float]:
-    """`draw_fine_uniform`, and the next uniform, used up only if the first is below 0.5."""
-    word = _next_word(state)
-    p, u = _fine_uniform(_to_uniform(word), draw_uniform(state)), peek_uniform(state)
-    state[POSITION] += word < 2**31  # known long before p is, and with no branch to mispredict
-    return p, u
-
-
-@kernel(forceinline=True, _nrt=False)
+@kernel(**CALLEE)
 def normal_quantile(p: float) -> float:
-    return _central_quantile(p) if abs(p - 0.5) <= _CENTRAL else _tail_quantile(p)
+    if abs(p - 0.5) <= _CENTRAL:
+        return _central_quantile(p)
+    return _tail_quantile(p, math.log(min(p, 1 - p)))
 
 
-@kernel(_nrt=False)
-def draw_normal(state: State) -> float:
-    """The next ``rnorm(1)``."""
-    return normal_quantile(draw_fine_uniform(state))
+@kernel(forceinline=True, **CALLEE)
+def normal_bounds(word: int) -> tuple[float, float]:
+    """Limits on the normal draw that starts with this word."""
+    cell = np.uint32(word) >> 22
+    return _QUANTILES[cell] - 1e-3, _QUANTILES[cell + 1] + 1e-3
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def fill_uniform(state: State, out: Floats) -> None:
     """Fill `out` with the next uniforms, in runs that vectorise."""
     done = 0
     while done < len(out):
-        if state[POSITION] >= WORDS:
-            _regenerate(state)
-        words = state[WORDS + state[POSITION] : POSITION]
+        words = state[upcoming(state) : POSITION]
         run = out[done : done + len(words)]
         for i in range(len(run)):
-            run[i] = _to_uniform(words[i])
+            run[i] = to_uniform(words[i])
         state[POSITION] += len(run)
         done += len(run)
 
 
-@kernel
+@kernel(**LEAN)
 def fill_fine_uniform(state: State, out: Floats) -> None:
     """Fill `out` with the probabilities whose quantiles are the next normals."""
-    pairs = np.empty(2 * _CHUNK)
-    for start in range(0, len(out), _CHUNK):
-        run = out[start : start + _CHUNK]
-        fill_uniform(state, pairs[: 2 * len(run)])
+    done = 0
+    while done < len(out):
+        words = state[upcoming(state) : POSITION]
+        run = out[done : done + len(words) // 2]
         for i in range(len(run)):
-            run[i] = _fine_uniform(pairs[2 * i], pairs[2 * i + 1])
+            run[i] = to_fine_uniform(words[2 * i], words[2 * i + 1])
+        state[POSITION] += 2 * len(run)
+        done += len(run)
 
 
 @kernel
 def to_normal_quantiles(values: Floats) -> None:
     """Replace probabilities strictly between 0 and 1 by their normal quantiles."""
-    tails = np.empty(_CHUNK, np.uint32)
-    tail_values = np.empty(_CHUNK)
-    for start in range(0, len(values), _CHUNK):
-        run = values[start : start + _CHUNK]
-        count = 0
+    places, tails, logs = np.empty(CHUNK, np.uint32), np.empty(CHUNK), np.empty(CHUNK)
+    for start in range(0, len(values), CHUNK):
+        run = values[start : start + CHUNK]
+        count = np.uint64(0)
         for i in range(len(run)):  # without a branch, which would be mispredicted
-            tails[count] = i
-            tail_values[count] = run[i]
-            count += abs(run[i] - 0.5) > _CENTRAL
+            places[count] = i
+            count += np.uint64(abs(run[i] - 0.5) > _CENTRAL)
+        for k in range(count):  # the logarithms apart, so that the other loops vectorise
+            tails[k] = p = run[places[k]]
+            logs[k] = math.log(min(p, 1 - p))
+        for k in range(count):
+            tails[k] = _tail_quantile(tails[k], logs[k])
         for i in range(len(run)):
             run[i] = _central_quantile(run[i])
         for k in range(count):
-            run[tails[k]] = _tail_quantile(tail_values[k])
+            run[places[k]] = tails[k]
+
+
+@kernel
+def put_off_normals(started: Floats) -> Floats:
+    """The normal for each negative value, which is minus its probability."""
+    normals = np.empty(len(started))
+    for i in range(len(started)):
+        normals[i] = -started[i] if started[i] < 0 else 0.5
+    to_normal_quantiles(normals)
+    return normals

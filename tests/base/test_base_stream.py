@@ -11,17 +11,18 @@ import pytest
 import scipy.special
 
 import nprpy as r
-from nprpy._random import draw_index, draw_normal, draw_uniform, private_stream, stream
+from nprpy._random import draw_index, draw_uniform, private_stream, stream
+from nprpy._random.twister import to_normal_quantiles
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 
 
 def test_kernels_draw_what_the_functions_draw():
     r.set_seed(5)
-    expected = [*r.runif(1), *r.rnorm(999), *(r.sample(70_000, 1) - 1)]
+    expected = [*r.runif(1000), *(r.sample(70_000, 1) - 1)]
     r.set_seed(5)
     with stream() as state:
-        drawn = [draw_uniform(state), *(draw_normal(state) for _ in range(999))]
+        drawn = [draw_uniform(state) for _ in range(1000)]
         assert [*drawn, draw_index(state, 70_000)] == expected
 
 
@@ -35,7 +36,8 @@ def test_the_stream_is_numpys_twister():
 
 def test_normal_quantiles_far_into_the_tails():
     p = np.geomspace(1e-300, 0.999, 5000)
-    np.testing.assert_allclose(r.qnorm(p), scipy.special.ndtri(p), rtol=1e-14)
+    to_normal_quantiles(quantiles := p.copy())
+    np.testing.assert_allclose(quantiles, scipy.special.ndtri(p), rtol=1e-14)
 
 
 def test_a_private_stream_leaves_the_shared_one_alone():

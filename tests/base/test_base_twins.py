@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import nprpy as r
 from nprpy._core.numbers import format_number, format_numbers
+from nprpy._random.twister import normal_bounds
 
 
 def seeded(draw):
@@ -63,6 +64,43 @@ def test_draws_in_chunks_are_those_made_one_by_one(generator):
     parameters = np.random.default_rng(1).uniform(0.2, 20, 1100)
     singly = seeded(lambda: [generator(1, value)[0] for value in parameters])
     assert seeded(lambda: generator(len(parameters), parameters)) == singly
+
+
+@pytest.mark.parametrize(
+    ("generator", "parameters"),
+    [
+        (r.rgamma, (0.4,)),
+        (r.rgamma, (2,)),
+        (r.rpois, (3,)),
+        (r.rpois, (12,)),
+        (r.rbinom, (70, 0.45)),
+        (r.rbinom, (1e6, 0.8)),
+    ],
+)
+def test_draws_with_shared_parameters_are_those_made_one_by_one(generator, parameters):
+    singly = seeded(lambda: [generator(1, *parameters)[0] for _ in range(2500)])
+    assert seeded(lambda: generator(2500, *parameters)) == singly
+
+
+def test_exponential_draws_follow_the_papers_steps():
+    series = np.cumsum(np.cumprod(np.log(2) / np.arange(1, 17)))
+    r.set_seed(4)
+    uniforms, expected = iter(r.runif(40_000).tolist()), []
+    for _ in range(20_000):
+        u, whole = 2 * next(uniforms), 0.0
+        while u <= 1:
+            u, whole = 2 * u, whole + series[0]
+        terms = series.searchsorted(u - 1)
+        rest = min(next(uniforms) for _ in range(terms + 1)) * series[0] if terms else u - 1
+        expected.append(whole + rest)
+    np.testing.assert_allclose(seeded(lambda: r.rexp(20_000)), [*expected, next(uniforms)], 1e-14)
+
+
+def test_the_bounds_on_a_normal_hold_it():
+    cells = np.arange(1024)
+    lowest, highest = np.array([normal_bounds.function(cell << 22) for cell in cells]).T
+    assert (lowest <= scipy.stats.norm.ppf(cells / 1024) - 5e-4).all()
+    assert (highest >= scipy.stats.norm.ppf((cells + 1) / 1024) + 5e-4).all()
 
 
 def test_small_poisson_draws_invert_the_distribution():
