@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._binning.scan_kernels import collect_between, extremes, mean_and_squares
+from nprpy._binning.scan_kernels import extremes, mean_and_squares
 from nprpy._core import checks
 from nprpy._core.selection import order_statistics
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._core.units import binary_unit
 
-_WORTH_BRACKETING = 30_000
 _WIDEST = 1e300
 
 
@@ -58,36 +57,9 @@ class Sample(NamedTuple):
         last = len(self.x) - 1
         first, second = share * last, (1 - share) * last
         ranks = (int(first), math.ceil(first), int(second), math.ceil(second))
-        found = _bracketed(self.x, ranks) if last > _WORTH_BRACKETING else None
-        a, b, c, d = map(rounded, found or order_statistics(self.x, ranks))
+        a, b, c, d = map(rounded, order_statistics(self.x, ranks))
         p, q = first % 1, second % 1
         return (c if c == d else (1 - q) * c + q * d) - (a if a == b else (1 - p) * a + p * b)
-
-
-def _bracketed(x: Floats, ranks: tuple[int, ...]) -> list[float] | None:
-    """Two pairs of order statistics, sought only near their places in a subsample; None on a miss.
-
-    This is Floyd and Rivest's idea. It spares copying and partitioning all the data.
-    """
-    pilot = np.sort(x[:: int(len(x) ** (1 / 3)) | 1])
-    margin = 2 * math.sqrt(len(pilot))  # over four standard errors
-    places = np.array(ranks) / len(x) * len(pilot) + (-margin, margin, -margin, margin)
-    bounds = pilot[np.clip(places, 0, len(pilot) - 1).astype(np.intp)]
-    if bounds[1] >= bounds[2]:
-        return None
-
-    def collect(start: int, stop: int) -> tuple[Floats, Data]:
-        kept, below = np.empty(stop - start), np.empty(4, np.int64)
-        return kept[: collect_between(x[start:stop], bounds, kept, below)].copy(), below
-
-    kept, counts = zip(*map_blocks(collect, len(x), cost_each=1.5), strict=True)
-    a, b, c, d = np.sum(counts, axis=0).tolist()
-    if not (a <= ranks[0] <= ranks[1] < b and c <= ranks[2] <= ranks[3] < d):
-        return None
-    own = [
-        rank - skipped for rank, skipped in zip(ranks, (a, a, a + c - b, a + c - b), strict=True)
-    ]
-    return order_statistics(np.concatenate(kept), own, overwrite=True)
 
 
 def scan(x: Floats) -> Sample:

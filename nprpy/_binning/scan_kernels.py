@@ -1,4 +1,4 @@
-"""Passes over the observations: moments, selection and binning."""
+"""Passes over the observations: moments and binning."""
 
 import numpy as np
 
@@ -40,25 +40,6 @@ def mean_and_squares(x: Floats, origin: float, scale: float) -> tuple[float, flo
 def shifted(value: float, origin: float, scale: float) -> float:
     """Apart from its caller, so that no reordering of the sums moves the subtraction."""
     return (value - origin) * scale
-
-
-@kernel(_nrt=False)
-def collect_between(x: Floats, bounds: Floats, kept: Floats, below: Ints) -> int:
-    """Copy the values within two closed intervals; count those before each of the four `bounds`."""
-    a, b, c, d = bounds[0], bounds[1], bounds[2], bounds[3]
-    under_a = up_to_b = under_c = up_to_d = 0
-    for i in range(len(x)):
-        under_a += x[i] < a
-        up_to_b += x[i] <= b
-        under_c += x[i] < c
-        up_to_d += x[i] <= d
-    below[0], below[1], below[2], below[3] = under_a, up_to_b, under_c, up_to_d
-    count = np.uint64(0)
-    for i in range(len(x)):
-        value = x[i]
-        kept[count] = value
-        count += np.uint64((value >= a) ^ (value > b) ^ (value >= c) ^ (value > d))
-    return int(count)
 
 
 @kernel(_nrt=False)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nprpy._core.brackets import near_ranks
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats
 
@@ -26,9 +27,22 @@ _PLOTTING_POSITIONS = {
 
 def order_statistics(x: Floats, ranks: Sequence[int], *, overwrite: bool = False) -> list[float]:
     """The values that would stand at the 0-based `ranks` if `x` were sorted."""
-    work = x if overwrite else x.copy()
-    _place(work, 0, len(work), sorted(set(ranks)))
-    return [work.item(rank) for rank in ranks]
+    found = _select(x, sorted(set(ranks)), overwrite)
+    return [found[rank] for rank in ranks]
+
+
+def _select(
+    x: Floats, ranks: list[int], overwrite: bool, centre: float | None = None
+) -> dict[int, float]:
+    """The value at each of the ascending `ranks`: of `x`, or of its distances from a `centre`."""
+    if near := near_ranks(x, ranks, centre):
+        work, own = near
+    elif centre is None:
+        work, own = x if overwrite else x.copy(), ranks
+    else:
+        work, own = np.abs(gaps := x - centre, gaps), ranks
+    _place(work, 0, len(work), own)
+    return {rank: work.item(place) for rank, place in zip(ranks, own, strict=True)}
 
 
 def _place(work: Floats, start: int, stop: int, ranks: list[int]) -> None:
@@ -54,19 +68,22 @@ def quantiles(
     x: Floats, probs: Sequence[float], kind: int = 7, *, overwrite: bool = False
 ) -> list[float]:
     """The sample quantiles of one of R's nine types."""
-    work = x if overwrite else x.copy()
     if len(x) < _SORTED_BELOW:
+        work = x if overwrite else x.copy()
         work.sort()
-    else:
-        ranks = {rank for p in probs for rank in _between(len(x), p, kind)[:2]}
-        _place(work, 0, len(work), sorted(ranks))
-    return [sorted_quantile(work, p, kind) for p in probs]
+        return [sorted_quantile(work, p, kind) for p in probs]
+    places = [_between(len(x), p, kind) for p in probs]
+    found = _select(x, sorted({rank for place in places for rank in place[:2]}), overwrite)
+    return [_blend(found[below], found[above], share) for below, above, share in places]
 
 
 def sorted_quantile(ordered: Floats, p: float, kind: int = 7) -> float:
     """One of `quantiles`, of values that are in order."""
     below, above, share = _between(len(ordered), p, kind)
-    low, high = ordered.item(below), ordered.item(above)
+    return _blend(ordered.item(below), ordered.item(above), share)
+
+
+def _blend(low: float, high: float, share: float) -> float:
     return high if low == high or share == 1 else (1 - share) * low + share * high
 
 
@@ -94,7 +111,13 @@ def _position(n: int, p: float, kind: int) -> tuple[int, float]:
 
 def median_of(x: Floats, *, overwrite: bool = False) -> float:
     """R's ``median``."""
-    return quantiles(x, (0.5,), overwrite=overwrite)[0]
+    return _median(x, overwrite, None)
+
+
+def _median(x: Floats, overwrite: bool, centre: float | None) -> float:
+    below, above = (len(x) - 1) // 2, len(x) // 2
+    found = _select(x, [below, above][below == above :], overwrite, centre)
+    return _blend(found[below], found[above], 0.5)
 
 
 def interquartile_range(x: Floats, kind: int = 7) -> float:
@@ -105,8 +128,7 @@ def interquartile_range(x: Floats, kind: int = 7) -> float:
 
 def median_deviation(x: Floats, centre: float | None = None) -> float:
     """The median of abs(x − centre), about the median by default. `x` must be finite."""
-    deviations = x - (median_of(x) if centre is None else centre)
-    return median_of(np.abs(deviations, deviations), overwrite=True)
+    return _median(x, False, median_of(x) if centre is None else centre)
 
 
 @kernel
