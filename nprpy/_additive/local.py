@@ -80,16 +80,18 @@ class LoessSmoothing(Smoothing):
         groups = np.empty(m, np.int64)
         groups[self.coordinates.order] = np.arange(m)
         super().__init__(label, groups if merged is None else merged.of_row, m)
-        self.centre = columns.mean(axis=1)
+        self.centre = np.add.reduce(columns, axis=1) / m
         self.design = np.ones((len(columns) + 1, m))
-        np.subtract(columns[:, self.coordinates.order], self.centre[:, None], out=self.design[1:])
+        np.subtract(
+            columns.take(self.coordinates.order, axis=1), self.centre[:, None], out=self.design[1:]
+        )
 
     def _prepare(self) -> None:
         self.scaled = self.weights / self.weights.max()
         self.projection = least_squares(self.design.T, self.design[0], self.scaled)
         self.basis = np.ascontiguousarray(self.projection.whiten(self.design.T).T)
         self.effects = np.empty(len(self.basis))
-        if (self.scaled != self.surface.weights).any():
+        if np.count_nonzero(self.scaled != self.surface.weights):
             self.surface = self.surface.refit(self.surface.y, self.scaled)
         if not all_finite(self.surface.fits.coefficients):
             raise ValueError(

@@ -1,34 +1,36 @@
 """Cleveland's robustness weights, which `lowess` and `loess` share."""
 
-from nprpy._core.kernel import LEAN, kernel
-from nprpy._core.selection import kth_smallest
+import math
+
+import numpy as np
+
+from nprpy._core.kernel import LEAN, REORDER, kernel
 from nprpy._core.types import Floats
 
 _ROUNDING = 3e-14
+# An outlier keeps this weight, which counts only in a neighbourhood of nothing but outliers.
+_LEAST_ROBUSTNESS = 1e-30
 
 
-@kernel(**LEAN)
-def median_size(values: Floats, work: Floats) -> float:
-    """The median of the absolute values. `work` is as long, and is overwritten."""
-    n = len(values)
-    for i in range(n):
-        work[i] = abs(values[i])
-    upper = kth_smallest(work, n, n // 2 + 1)
-    if n % 2:
-        return upper
-    lower = 0.0
-    for i in range(n // 2):  # the selection has left the smaller half in front
-        lower = work[i] if work[i] > lower else lower
-    return (lower + upper) / 2
-
-
-@kernel(**LEAN)
 def outlier_cutoff(residuals: Floats, y: Floats, work: Floats) -> float:
-    """Six times the median residual; 0 if that is rounding error, which singles out no outlier."""
-    cutoff, smaller = 6 * median_size(residuals, work), 0
+    """Six times the median size; 0 if that is rounding error in `y`, and singles out no outlier.
+
+    `work` is as long as `residuals`, and is overwritten. `y` may be empty.
+    """
+    np.abs(residuals, work).partition(len(work) // 2)
+    return _cutoff(work, y)
+
+
+@kernel(**LEAN)
+def _cutoff(sizes: Floats, y: Floats) -> float:
+    """`outlier_cutoff`, from sizes that are partitioned about the middle."""
+    middle, lower, larger = len(sizes) // 2, 0.0, 0
+    for i in range(middle + len(sizes) % 2):
+        lower = sizes[i] if sizes[i] > lower else lower
+    cutoff = 6 * ((lower + sizes[middle]) / 2)
     for i in range(len(y)):
-        smaller += _ROUNDING * abs(y[i]) < cutoff
-    return cutoff if 2 * smaller > len(y) else 0.0
+        larger += not _ROUNDING * abs(y[i]) < cutoff
+    return float(cutoff) if 2 * larger < len(sizes) else 0.0
 
 
 @kernel(**LEAN)
@@ -39,3 +41,24 @@ def biweights(residuals: Floats, cutoff: float, weights: Floats) -> None:
         t = 1.0 - (size / cutoff) * (size / cutoff)
         weight = t * t if size <= 0.999 * cutoff else 0.0
         weights[i] = weight if size > 0.001 * cutoff else 1.0
+
+
+@kernel(**LEAN)
+def reweigh(residuals: Floats, cutoff: float, prior: Floats, robust: Floats) -> None:
+    """Fill `robust` with `biweights`, and turn the residuals into the next fit's weights."""
+    biweights(residuals, cutoff, robust)
+    for i in range(len(robust)):
+        residuals[i] = prior[i] * (robust[i] if robust[i] > 0 else _LEAST_ROBUSTNESS)
+
+
+@kernel(fastmath=REORDER, **LEAN)
+def pseudo_values(
+    fitted: Floats, robust: Floats, weighted: Floats, cutoff: float, residuals: Floats
+) -> None:
+    """Turn the residuals into responses whose least-squares fit stands for the robust one."""
+    slope = 0.0
+    for i in range(len(fitted)):
+        size = weighted[i] / cutoff if robust[i] > 0 else 0.0
+        slope += math.sqrt(robust[i]) * (1 - 5 * size * size)
+    for i in range(len(fitted)):
+        residuals[i] = fitted[i] + robust[i] * residuals[i] * (len(fitted) / slope)

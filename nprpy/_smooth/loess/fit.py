@@ -12,7 +12,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Bools, Data, Floats
 from nprpy._formula import Design, model_frame, numeric_predictors
 from nprpy._formula.update import Arguments
-from nprpy._smooth.loess.model import fit_surface, trimmed_sd
+from nprpy._smooth.loess.model import fit_surface, trimmed_sds
 from nprpy._smooth.loess.result import Loess
 from nprpy._smooth.loess.settings import (
     LoessControl,
@@ -174,8 +174,8 @@ def _names(names: tuple[str, ...], mask: Bools) -> str | list[str] | None:
 
 def _divisors(design: Design, normalize: bool) -> Floats:
     if not normalize or len(design.names) == 1:
-        return np.ones(len(design.names))
-    divisor = [trimmed_sd(column) for column in design.x.T]
+        return np.array([1.0] * len(design.names))
+    divisor = trimmed_sds(design.x.T)
     if 0 in divisor:
         raise ValueError(
             f"{design.names[divisor.index(0)]!r} is constant once its lowest and highest tenth are "

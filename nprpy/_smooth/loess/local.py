@@ -12,6 +12,7 @@ from nprpy._smooth.loess import local_kernels as kernels
 
 # A singular value below this fraction of the largest is rounding error.
 _SINGULAR = 1e-12
+_DISTANCES_AT_ONCE = 2**14
 
 
 class LoessFits(Record):
@@ -63,12 +64,18 @@ class LoessDesign(Record):
         if self.metric == 1:
             kernels.line_radii(self.x, self.q, centres, radii)
         else:
-            x = self.x[: self.metric]
-            map_blocks(
-                lambda a, b: kernels.space_radii(x, self.q, centres[a:b], radii[a:b], np.empty(n)),
-                m,
-                cost_each=4.0 * n,
-            )
+            size = _DISTANCES_AT_ONCE // n + 1
+
+            def select(start: int, stop: int) -> None:
+                room = np.empty((min(size, stop - start), n))
+                for a in range(start, stop, size):
+                    squares = room[: stop - a]
+                    chosen = slice(a, a + len(squares))
+                    kernels.squared_distances(self.x[: self.metric], centres[chosen], squares)
+                    squares.partition(self.q - 1)
+                    np.sqrt(squares[:, self.q - 1], out=radii[chosen])
+
+            map_blocks(select, m, cost_each=3.0 * n)
         return radii * math.sqrt(self.span) if self.span > 1 else radii
 
     def fit(
@@ -82,15 +89,14 @@ class LoessDesign(Record):
 
         def fit_block(a: int, b: int) -> int:
             moments = np.zeros((b - a, k, k + 1))
-            where = (weights, centres[a:b], radii[a:b])
+            where, out = (weights, centres[a:b], radii[a:b]), (solvers[a:b], coefficients[a:b])
             if d == 1:
-                kernels.line_moments(self.x[0], y, *where, moments)
+                failures = kernels.line_fits(self.x[0], y, *where, moments, *out)
             else:
-                kernels.space_moments(*self._basis(), *where, self._room(), y, moments)
-            work = np.empty((2, k, k))
-            if kernels.solve_moments(moments, radii[a:b], work, solvers[a:b], coefficients[a:b]):
-                return self._solve_singular(weights, moments, fits.pick(slice(a, b)))
-            return 0
+                near = np.empty((d + 2, kernels.BLOCK)), np.empty(kernels.BLOCK, np.int64)
+                kernels.space_moments(*self._basis(), *where, self._room(), y, *near, moments)
+                failures = kernels.solve_moments(moments, radii[a:b], np.empty((2, k, k)), *out)
+            return failures and self._solve_singular(weights, moments, fits.pick(slice(a, b)))
 
         singular = sum(map_blocks(fit_block, m, cost_each=self._cost_each()))
         return fits._replace(singular=singular) if singular else fits
@@ -116,7 +122,7 @@ class LoessDesign(Record):
     def _cost_each(self) -> float:
         """The nanoseconds of one local fit."""
         d, n = self.x.shape
-        return 150 + (0.6 * self.q if d == 1 else (2 + 0.1 * self.k**2) * n)
+        return 100 + (0.5 * self.q if d == 1 else (2 + 0.1 * self.k**2) * n)
 
     def _solve_singular(self, weights: Floats, moments: Floats, fits: LoessFits) -> int:
         """Complete the ill-conditioned fits, and count the singular ones among them.

@@ -10,7 +10,6 @@ import numpy as np
 
 from nprpy._core.dot import dot
 from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
-from nprpy._core.selection import kth_smallest
 from nprpy._core.symmetric import sweep_inverse
 from nprpy._core.types import Floats, Ints
 from nprpy._core.weights import tricube
@@ -32,25 +31,31 @@ def line_radii(x: Floats, q: int, centres: Floats, radii: Floats) -> None:
 
 
 @kernel(**LEAN)
-def space_radii(x: Floats, q: int, centres: Floats, radii: Floats, squares: Floats) -> None:
-    """The distance from each centre to its `q`-th nearest neighbour. `squares` is room for n."""
-    n = x.shape[1]
+def squared_distances(x: Floats, centres: Floats, squares: Floats) -> None:
+    """Fill a row of `squares` for each centre."""
     for p in range(len(centres)):
-        for i in range(n):
-            squares[i] = 0.0
         for axis in range(len(x)):
-            column, z = x[axis], centres[p, axis]
-            for i in range(n):
-                squares[i] += (column[i] - z) * (column[i] - z)
-        radii[p] = math.sqrt(kth_smallest(squares, n, q))
+            row, column, z = squares[p], x[axis], centres[p, axis]
+            for i in range(len(row)):
+                row[i] = (column[i] - z) * (column[i] - z) + (row[i] if axis else 0.0)
 
 
 @kernel(fastmath=REORDER, **LEAN)
-def line_moments(
-    x: Floats, y: Floats, weights: Floats, centres: Floats, radii: Floats, moments: Floats
-) -> None:
-    """`space_moments` for one predictor, in a single pass."""
-    k = moments.shape[1]
+def line_fits(
+    x: Floats,
+    y: Floats,
+    weights: Floats,
+    centres: Floats,
+    radii: Floats,
+    moments: Floats,
+    solvers: Floats,
+    coefficients: Floats,
+) -> int:
+    """`space_moments` and `solve_moments` for one predictor, whose few moments stay in registers.
+
+    Of `moments` it fills only XᵀWy and the total weight, which the ill-conditioned fits need.
+    """
+    k, failures = solvers.shape[2], 0
     for p in range(len(centres)):
         z, scale = centres[p, 0], 1 / radii[p]
         start, stop = window(x, z, REACH * radii[p])
@@ -59,15 +64,31 @@ def line_moments(
         for i in range(len(near)):
             u = (near[i] - z) * scale
             w = prior[i] * tricube(abs(u))
-            square, wy = u * u, w * response[i]
-            m0, m1, m2 = m0 + w, m1 + w * u, m2 + w * square
-            m3, m4 = m3 + w * u * square, m4 + w * square * square
-            r0, r1, r2 = r0 + wy, r1 + wy * u, r2 + wy * square
-        powers, sums = (m0, m1, m2, m3, m4), (r0, r1, r2)
-        for a in range(k):
-            moments[p, a, k] = sums[a]
-            for b in range(k):
-                moments[p, a, b] = powers[a + b]
+            wu, square = w * u, u * u
+            w2 = wu * u
+            m0, m1, m2, m3, m4 = m0 + w, m1 + wu, m2 + w2, m3 + w2 * u, m4 + w2 * square
+            r0, r1, r2 = r0 + w * response[i], r1 + wu * response[i], r2 + w2 * response[i]
+        # 1, u − mean and u² + b·u + a are orthogonal, with squared lengths 1/e0, 1/e1 and 1/e2.
+        e0, e1, e2, a, b, mean = 1 / m0, 0.0, 0.0, 0.0, 0.0, m1 / m0
+        if k > 1:
+            e1 = 1 / (m2 - mean * m1)
+        if k > 2:
+            b = (mean * m2 - m3) * e1
+            a = -b * mean - m2 * e0
+            e2 = 1 / (m4 + b * m3 + a * m2)
+        i00, i01, i11 = e0 + mean * mean * e1 + a * a * e2, a * b * e2 - mean * e1, e1 + b * b * e2
+        inverse, right = (i00, i01, a * e2, i01, i11, b * e2), (r0, r1, r2)
+        for row in range(min(k, solvers.shape[1])):
+            for column in range(k):
+                solvers[p, row, column] = inverse[3 * row + column] * (scale if row else 1.0)
+                coefficients[p, row] += solvers[p, row, column] * right[column]
+                moments[p, column, k] = right[column]
+        moments[p, 0, 0] = m0
+        condition = k * (i00 * m0 + i11 * m2 + e2 * m4)
+        if not (e1 >= 0) & (e2 >= 0) & (condition * _WELL_CONDITIONED < 1):
+            coefficients[p, 0] = np.nan
+            failures += 1
+    return failures
 
 
 @kernel(fastmath={"contract"}, **CALLEE)
@@ -105,6 +126,22 @@ def _design(
         w[i] = weight if distance <= REACH else 0.0
 
 
+@kernel(fastmath={"contract"}, **CALLEE)
+def _within(
+    x: Floats, metric: int, centre: Floats, radius: float, start: int, squares: Floats, found: Ints
+) -> int:
+    """List and count those within `radius`, of as many observations as `squares` has room for."""
+    for axis in range(metric):
+        column, z = x[axis, start:], centre[axis]
+        for i in range(len(squares)):
+            squares[i] = (column[i] - z) * (column[i] - z) + (squares[i] if axis else 0.0)
+    count = 0
+    for i in range(len(squares)):
+        found[np.uint64(count)] = start + i
+        count += squares[i] <= radius * radius
+    return count
+
+
 @kernel(**LEAN)
 def space_moments(
     x: Floats,
@@ -115,19 +152,45 @@ def space_moments(
     radii: Floats,
     design: Floats,
     y: Floats,
+    near: Floats,
+    found: Ints,
     moments: Floats,
 ) -> None:
-    """Add each centre's normal equations [XᵀWX, XᵀWy] to `moments`."""
-    k, weighted, w = moments.shape[1], design[len(design) - 2], design[len(design) - 1]
+    """Add each centre's normal equations [XᵀWX, XᵀWy] to `moments`.
+
+    `near` is (d + 2) × `BLOCK`, for the neighbours' x, weights and y; `found` is `BLOCK` long.
+    """
+    d, k = len(x), moments.shape[1]
+    weighted, w = design[len(design) - 2], design[len(design) - 1]
     for p in range(len(centres)):
-        first, last = window(x[0], centres[p, 0], radii[p])
-        for start in range(first, last, BLOCK):
-            count = min(BLOCK, last - start)
-            _design(x, metric, products, weights, centres[p], radii[p], start, count, design)
+        start, last = window(x[0], centres[p, 0], radii[p])
+        while start < last:
+            count = 0
+            while start < last and 8 * count < 7 * BLOCK:
+                squares = w[: min(BLOCK - count, last - start)]
+                count += _within(x, metric, centres[p], radii[p], start, squares, found[count:])
+                start += len(squares)
+            padded = (count + 15) // 16 * 16  # a loop's remainder would cost more than the zeros
+            for row in range(d + 2):
+                source = x[row] if row < d else weights if row == d else y
+                for i in range(padded):
+                    near[row, i] = source[np.uint64(found[i])] if i < count else 0.0
+            count = padded
+            _design(
+                near[:d],
+                metric,
+                products,
+                near[d],
+                centres[p],
+                radii[p],
+                np.int64(0),
+                count,
+                design,
+            )
             for a in range(k):
                 for i in range(count):
                     weighted[i] = w[i] * design[a, i]
-                moments[p, a, k] += dot(weighted, y[start:], count)
+                moments[p, a, k] += dot(weighted, near[d + 1], count)
                 for b in range(a + 1):
                     moments[p, a, b] += dot(weighted, design[b], count)
                     moments[p, b, a] = moments[p, a, b]
@@ -242,7 +305,9 @@ def own_weights(
     for i in range(len(points)):
         total = 0.0
         for slot in range(vertices.shape[1]):
-            v, square = vertices[i, slot], 0.0
+            if slot >= 1 << d and shares[i, slot, 0] == 0:  # the end of an edge that is whole
+                continue
+            v, square = np.uint64(vertices[i, slot]), 0.0
             scale = 1 / radii[v]
             for axis in range(d):
                 u = (points[i, axis] - centres[v, axis]) * scale
@@ -260,3 +325,29 @@ def own_weights(
                 weight += shares[i, slot, a] * row
             total += weight * tricube(math.sqrt(square))
         out[i] = total
+
+
+@kernel(fastmath={"contract"}, **LEAN)
+def line_own_weights(x: Floats, knots: Floats, radii: Floats, solvers: Floats, out: Floats) -> None:
+    """`own_weights` for the sorted values of one predictor, added to `out` a vertex at a time."""
+    k = solvers.shape[2]
+    for v in range(len(knots)):
+        before, z, after = knots[max(v - 1, 0)], knots[v], knots[min(v + 1, len(knots) - 1)]
+        start, stop = window(x, z, min(REACH * radii[v], max(z - before, after - z)))
+        near, own, scale = x[start:stop], out[start:stop], 1 / radii[v]
+        v0, v1, v2 = (
+            solvers[v, 0, 0],
+            solvers[v, 0, 1 % k] * (k > 1),
+            solvers[v, 0, k - 1] * (k > 2),
+        )
+        s0, s1, s2 = (
+            solvers[v, 1, 0],
+            solvers[v, 1, 1 % k] * (k > 1),
+            solvers[v, 1, k - 1] * (k > 2),
+        )
+        for i in range(len(near)):
+            offset = near[i] - z
+            u, t = offset * scale, offset / ((after if offset > 0 else before) - z)
+            value, slope = v0 + u * (v1 + u * v2), s0 + u * (s1 + u * s2)
+            share = (1 - t) * (1 - t) * ((1 + 2 * t) * value + offset * slope)
+            own[i] += share * tricube(abs(u)) if t < 1 else 0.0

@@ -51,16 +51,25 @@ class LoessCoordinates(Record):
         return result
 
 
-def trimmed_sd(values: Floats) -> float:
-    """The standard deviation without the lowest and highest tenth; 0 if too few are left."""
-    cut = math.ceil(0.1 * len(values))
+def trimmed_sds(x: Floats) -> list[float]:
+    """Each row's standard deviation without its lowest and highest tenth; 0 if too few are left."""
+    d, n = x.shape
+    cut = math.ceil(0.1 * n)
+    if (count := n - 2 * cut) < 2:
+        return [0.0] * d
+    ordered = np.array(x, order="C")
+    ordered.sort()
+    widths = (ordered[:, n - cut - 1] - ordered[:, cut]).tolist()
+    units = [binary_unit(width) for width in widths]
     # Its last bit decides between axes of equal range on a grid, so it is summed as R sums it.
-    middle = np.sort(values)[cut : len(values) - cut].astype(np.longdouble)
-    if len(middle) < 2 or middle[0] == middle[-1]:
-        return 0.0
-    unit = binary_unit(float(middle[-1] - middle[0]))
-    middle = (middle - float(middle.sum() / len(middle))) / unit
-    return unit * math.sqrt(float(middle @ middle / (len(middle) - 1)))
+    middle = ordered[:, cut : n - cut].astype(np.longdouble)
+    middle -= (np.add.reduce(middle, axis=1, keepdims=True) / count).astype(np.float64)
+    middle *= np.array([[1 / unit] for unit in units])
+    variances = (np.vecdot(middle, middle) / (count - 1)).tolist()
+    return [
+        width and unit * math.sqrt(v)
+        for width, unit, v in zip(widths, units, variances, strict=True)
+    ]
 
 
 def fit_surface(
@@ -68,22 +77,29 @@ def fit_surface(
 ) -> tuple[LoessCoordinates, Surface]:
     """The least-squares loess of `y` on the rows of `x`, which is d × n."""
     d, n = x.shape
-    axes = pars.parametric.argsort(kind="stable")
-    metric = d - int(np.count_nonzero(pars.parametric))
+    parametric, dropped, divisors = (
+        pars.parametric.tolist(),
+        pars.drop_square.tolist(),
+        divisor.tolist(),
+    )
+    axes, metric = sorted(range(d), key=parametric.__getitem__), parametric.count(False)
     first, order = sort_with_order(x[axes[0]])
-    columns = np.array([first, *(take(x[j], order) for j in axes[1:])]) if d > 1 else first[None]
+    rows = [first, *[take(x[j], order) for j in axes[1:]]]
     ends = [(first.item(0), first.item(-1))]
-    ends += [(columns[j].min(), columns[j].max()) for j in range(1, d)]
-    divisors = divisor[axes].tolist()
-    spread = [(high / 2 - low / 2) / by for (low, high), by in zip(ends, divisors, strict=True)]
+    ends += [(row.item(row.argmin()), row.item(row.argmax())) for row in rows[1:]]
+    spread = [(high / 2 - low / 2) / divisors[j] for (low, high), j in zip(ends, axes, strict=True)]
     spread[:metric] = [max(spread[:metric])] * metric
-    scales = np.array([by * binary_unit(size) for size, by in zip(spread, divisors, strict=True)])
-    columns /= scales[:, None]
-    limits = np.divide(np.array(ends).T, scales, order="C")
+    scales = [divisors[j] * binary_unit(size) for size, j in zip(spread, axes, strict=True)]
+    columns, limits = np.empty((d, n)) if d > 1 else first[None], np.empty((2, d))
+    for j, scale in enumerate(scales):
+        np.divide(rows[j], scale, columns[j])
+        limits[0, j], limits[1, j] = ends[j][0] / scale, ends[j][1] / scale
     reach = np.array([[-_FARTHEST] * d, [_FARTHEST] * d]) if pars.surface == "direct" else limits
-    coordinates = LoessCoordinates(axes=axes, scales=scales, limits=reach, order=order)
+    coordinates = LoessCoordinates(
+        axes=np.array(axes), scales=np.array(scales), limits=reach, order=order
+    )
 
-    design = _design(columns, metric, pars, pars.drop_square[axes].tolist())
+    design = _design(columns, metric, pars, [dropped[j] for j in axes])
     y = coordinates.sorted(y)
     weights = np.ones(n) if weights is None else coordinates.sorted(weights) / weights.max()
     if pars.surface == "direct":
@@ -96,7 +112,7 @@ def fit_surface(
 
 def _design(x: Floats, metric: int, pars: LoessParameters, dropped: list[bool]) -> LoessDesign:
     d, n = x.shape
-    k, q = coefficient_count(pars.degree, pars.drop_square), int(min(n * pars.span + 1e-5, n))
+    k, q = coefficient_count(pars.degree, dropped), int(min(n * pars.span + 1e-5, n))
     if q <= k - (pars.span > 1):  # the farthest neighbour has no weight
         remedy = "a larger 'span'" if n >= k else "more observations"
         raise ValueError(
@@ -112,7 +128,7 @@ def _local_fits(
     design: LoessDesign, y: Floats, weights: Floats, centres: Floats, *, slopes: bool
 ) -> LoessFits:
     radii = design.radii(centres)
-    if np.count_nonzero(radii < 1e-300):
+    if radii.item(radii.argmin()) < 1e-300:
         raise ValueError(
             f"'span' is too small: a point's {design.q} nearest neighbours are all tied with it"
         )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.grids import even_grid
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
@@ -55,19 +56,20 @@ def loess_smooth(
     """
     count = checks.integer(evaluation, "evaluation", at_least=1)
     require_memory(4.0 * count, f"a curve of {count:,} points", "use a smaller 'evaluation'")
-    x, y = checks.numeric_vector(x, "x", allow="nan"), checks.numeric_vector(y, "y", allow="nan")
+    x, y = checks.numeric_vector(x, "x", allow="any"), checks.numeric_vector(y, "y", allow="any")
     checks.same_length(x=x, y=y)
-    complete = (x == x) & (y == y)
-    x, y = x[complete], y[complete]
+    if not (checks.all_finite(x) and checks.all_finite(y)):
+        x, y = checks.require_finite(x, "x", "nan"), checks.require_finite(y, "y", "nan")
+        complete = (x == x) & (y == y)
+        x, y = x[complete], y[complete]
     if not len(x):
         raise ValueError("'x' and 'y' have no complete observations")
     options = merged_control(None, control)
     pars = loess_parameters(("x",), span, None, degree, False, False, False, family, options)
-    coordinates, plain = fit_surface(x[None], y, None, np.ones(1), pars)
+    coordinates, plain = fit_surface(x[None], y, None, np.array([1.0]), pars)
     surface, _ = robust_surface(plain, pars.iterations)
-    low, high = x[coordinates.order[0]], x[coordinates.order[-1]]
-    grid = np.linspace(low, high, count)
-    return SmoothCurve(x=grid, y=surface.values(coordinates.points(grid[:, None])[0]))
+    grid = even_grid(x.item(coordinates.order[0]), x.item(coordinates.order[-1]), count)
+    return SmoothCurve(x=grid, y=surface.values(grid[:, None] / coordinates.scales.item()))
 
 
 @r_call("stats::scatter.smooth")

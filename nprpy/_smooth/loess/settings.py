@@ -119,7 +119,7 @@ def merged_control(
 
 def chosen_predictors(choice: Data, name: str, predictors: tuple[str, ...]) -> Bools:
     """The mask of the predictors that `choice` picks by name, by position or as a mask."""
-    if isinstance(choice, bool | np.bool_):
+    if isinstance(choice, (bool, np.bool_)):
         return np.array([choice] * len(predictors))
     column = np.atleast_1d(to_column(choice, name))
     if column.dtype == object:
@@ -131,10 +131,10 @@ def chosen_predictors(choice: Data, name: str, predictors: tuple[str, ...]) -> B
     return mask
 
 
-def coefficient_count(degree: int, drop_square: Bools) -> int:
+def coefficient_count(degree: int, drop_square: list[bool]) -> int:
     """The number of terms in the local polynomial."""
     d = len(drop_square)
-    return (1, d + 1, (d + 1) * (d + 2) // 2 - int(np.count_nonzero(drop_square)))[degree]
+    return (1, d + 1, (d + 1) * (d + 2) // 2 - sum(drop_square))[degree]
 
 
 def loess_parameters(
@@ -152,15 +152,15 @@ def loess_parameters(
     degree = checks.integer(degree, "degree", at_least=0, at_most=2)
     parametric = chosen_predictors(parametric, "parametric", names)
     drop_square = chosen_predictors(drop_square, "drop_square", names)
-    if np.count_nonzero(parametric) == len(names):
+    if all(parametric.tolist()):
         raise ValueError("'parametric' must leave at least one predictor local")
-    if np.count_nonzero(drop_square) and (degree < 2 or len(names) == 1):
+    if (degree < 2 or len(names) == 1) and any(drop_square.tolist()):
         raise ValueError("'drop_square' needs degree 2 and more than one predictor")
     if enp_target is not None and span is not None:
         warn("both 'span' and 'enp_target' are given: 'span' will be used")
     elif enp_target is not None:
         target = checks.number(enp_target, "enp_target", above=0)
-        span = 1.2 * coefficient_count(degree, drop_square) / target
+        span = 1.2 * coefficient_count(degree, drop_square.tolist()) / target
     family = checks.option(family, "family", ("gaussian", "symmetric"))
     # The approximate formulas were never fitted to local constants.
     is_unfitted = degree == 0 and control.statistics == "approximate"

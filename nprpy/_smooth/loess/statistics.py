@@ -7,7 +7,7 @@ import numpy as np
 from nprpy._core.types import Floats
 from nprpy._smooth.loess.model import Surface
 from nprpy._smooth.loess.tree_kernels import line_values
-from nprpy._smooth.robustness import biweights, median_size, outlier_cutoff
+from nprpy._smooth.robustness import outlier_cutoff, pseudo_values, reweigh
 
 # Cleveland and Grosse's (1991) constants a, b and c for δ₁ and then δ₂, by degree and dimension.
 _DELTA_CONSTANTS = {
@@ -29,8 +29,6 @@ _CURVE = np.array(
         *([0.040172, -0.041032], [-0.010856, -0.7736]),
     ]
 )
-# An outlier keeps this weight, which counts only in a neighbourhood of nothing but outliers.
-_LEAST_ROBUSTNESS = 1e-30
 
 
 def approximate_trace(k: int, d: int, span: float) -> float:
@@ -57,13 +55,14 @@ def approximate_deltas(n: int, k: int, d: int, trace: float) -> tuple[float, flo
 
 def robust_surface(plain: Surface, iterations: int) -> tuple[Surface, Floats]:
     """The last of so many fits, each weighted by the residuals before it; and those weights."""
-    surface, robust, work = plain, np.ones(len(plain.y)), np.empty(len(plain.y))
+    surface, y = plain, plain.y
+    robust, work = np.ones(len(y)), np.empty(len(y))
     for _ in range(iterations - 1):
-        residuals = plain.y - surface.fitted()
-        if not (cutoff := outlier_cutoff(residuals, plain.y, work)):
+        residuals = y - surface.fitted()
+        if not (cutoff := outlier_cutoff(residuals, y, work)):
             break
-        biweights(residuals, cutoff, robust)
-        surface = plain.refit(plain.y, plain.weights * np.maximum(robust, _LEAST_ROBUSTNESS))
+        reweigh(residuals, cutoff, plain.weights, robust)
+        surface = plain.refit(y, weights=residuals)
     return surface, robust
 
 
@@ -71,8 +70,7 @@ def pseudo_residuals(plain: Surface, fitted: Floats, robust: Floats) -> Floats:
     """The residuals of a least-squares fit to a robust fit's pseudo-values."""
     residuals = plain.y - fitted
     weighted = residuals * np.sqrt(plain.weights)
-    if not (cutoff := 6 * median_size(weighted, np.empty(len(fitted)))):
+    if not (cutoff := outlier_cutoff(weighted, np.empty(0), np.empty(len(fitted)))):
         return np.zeros(len(fitted))
-    slope = np.sqrt(robust) @ (1 - 5 * np.square(weighted * (robust > 0) / cutoff)) / len(fitted)
-    pseudo: Floats = fitted + robust * residuals / slope
-    return pseudo - plain.refit(pseudo, plain.weights).fitted()
+    pseudo_values(fitted, robust, weighted, cutoff, residuals)
+    return residuals - plain.refit(residuals, plain.weights).fitted()

@@ -14,7 +14,7 @@ from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._smooth.loess.local import LoessDesign, LoessFits
-from nprpy._smooth.loess.local_kernels import own_weights
+from nprpy._smooth.loess.local_kernels import line_own_weights, own_weights
 from nprpy._smooth.loess.tree import LoessTree
 from nprpy._smooth.loess.tree_kernels import quadratic_forms
 
@@ -38,11 +38,14 @@ class LoessSurface(Record):
 
     def refit(self, y: Floats, weights: Floats) -> Self:
         """The surface for another response and weights."""
-        old = self.fits
-        slopes = old.coefficients.shape[1] > 1
-        fits = self.design.fit(y, weights, old.centres, old.radii, slopes=slopes)
+        fits = self._fits_to(y, weights)
         fields: dict[str, Any] = vars(self) | {"y": y, "weights": weights, "fits": fits}
         return type(self)(**fields)
+
+    def _fits_to(self, y: Floats, weights: Floats) -> LoessFits:
+        old = self.fits
+        slopes = old.coefficients.shape[1] > 1
+        return self.design.fit(y, weights, old.centres, old.radii, slopes=slopes)
 
     def observations(self) -> Floats:
         """The predictors as points."""
@@ -122,19 +125,24 @@ class InterpolatedLoess(LoessSurface):
         points, shape = self.observations(), self.fits.coefficients.shape
         # On a line a refit is a single pass, so V is not worth compiling and forming.
         if len(self.design.x) == 1 or self.fits.coefficients.size * len(self.y) > _MOST_KEPT:
-            return lambda y: self.refit(y, self.weights).values(points)
+            return lambda y: self.tree.interpolate(
+                self._fits_to(y, self.weights).coefficients, points
+            )
         rows = self.design.rows(self.fits, self.weights, 0, len(self.y)).reshape(-1, len(self.y))
         return lambda y: self.tree.interpolate((rows @ y).reshape(shape), points)
 
     def leverages(self) -> Floats:
         design, fits, points = self.design, self.fits, self.observations()
         fixed = (design.metric, design.products, fits.centres, fits.radii, fits.solvers)
-        out, terms = np.empty(len(points)), 1 + len(design.x) + len(design.products)
+        out, terms = np.zeros(len(points)), 1 + len(design.x) + len(design.products)
 
         def run(at: slice, vertices: Ints, shares: Floats) -> None:
             own_weights(points[at], *fixed, vertices, shares, np.empty(terms), out[at])
 
-        self.tree.map_shares(run, points, cost_each=3 + design.k)
+        if len(design.x) == 1:
+            line_own_weights(design.x[0], fits.centres.ravel(), fits.radii, fits.solvers, out)
+        else:
+            self.tree.map_shares(run, points, cost_each=3 + design.k)
         out *= self.weights
         return out
 
@@ -196,19 +204,22 @@ class InterpolatedLoess(LoessSurface):
         shape = (len(points), self.fits.coefficients.size)
         return scipy.sparse.csr_array((shares.ravel(), self._flat(vertices), starts), shape=shape)
 
-    def _vertex_rows(self, vertices: Ints) -> Iterator[tuple[slice, Ints, Floats]]:
-        """These vertices' rows of V in blocks: the observations, the non-zero rows, and those."""
+    def _vertex_rows(self, vertices: Ints) -> Iterator[tuple[slice, slice, Floats]]:
+        """These vertices' rows of V in blocks: the observations, the rows they reach, and those."""
         if not len(vertices):
             return
-        fits = self.fits.pick(vertices)
+        fits = self.fits if len(vertices) == len(self.fits.radii) else self.fits.pick(vertices)
         firsts, lasts = self.design.windows(fits)
         size = min(max(self.design.q // 2, 512), 4096 // len(self.design.x))
-        end = int(lasts.max())
-        for start in range(int(firsts.min()), end, size):
-            stop = min(start + size, end)
-            active = np.flatnonzero((firsts < stop) & (lasts > start))
-            block = self.design.rows(fits.pick(active), self.weights, start, stop)
-            yield slice(start, stop), self._flat(active), block.reshape(-1, stop - start)
+        outputs, n = fits.coefficients.shape[1], len(self.y)
+        for start in range(0, n, size):
+            stop = min(start + size, n)
+            active = ((firsts < stop) & (lasts > start)).nonzero()[0]
+            if len(active):
+                low, high = active.item(0), active.item(-1) + 1
+                block = self.design.rows(fits.pick(slice(low, high)), self.weights, start, stop)
+                reached = slice(low * outputs, high * outputs)
+                yield slice(start, stop), reached, block.reshape(-1, stop - start)
 
     def _covariance(self, vertices: Ints, noise: Floats) -> Floats:
         """V·diag(noise)·Vᵀ for these vertices."""
@@ -216,7 +227,7 @@ class InterpolatedLoess(LoessSurface):
         covariance = np.zeros((size, size))
         for observations, active, block in self._vertex_rows(vertices):
             block *= np.sqrt(noise[observations])
-            covariance[active[:, None], active] += block @ block.T
+            covariance[active, active] += block @ block.T
         return covariance
 
 

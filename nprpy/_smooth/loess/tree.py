@@ -33,7 +33,7 @@ class LoessTree(Record):
         vertices = np.empty((m, self._slots()), np.int64)
         shares = np.empty((*vertices.shape, d + 1))
         cells = (self.links, self.cuts, self.corners)
-        kernels.tensor_shares(*cells, self.positions, points, vertices, shares)
+        kernels.tensor_shares(*cells, self.positions, (0,) * d, points, vertices, shares)
         if d == 2:
             kernels.blend_edges(self.following, self.positions, points, vertices, shares)
         return vertices, shares
@@ -63,7 +63,7 @@ class LoessTree(Record):
             map_blocks(
                 lambda a, b: kernels.line_values(knots, coefficients, z[a:b], out[a:b]),
                 len(z),
-                cost_each=6,
+                cost_each=4,
             )
         else:
             outputs = (0,) * coefficients.shape[1]
@@ -116,15 +116,11 @@ def _number_corners(boxes: Floats) -> tuple[Ints, Floats]:
     """Each box's corners as rows of a table of the distinct ones, and that table."""
     count, _, d = boxes.shape
     if d == 1:
-        ends = np.concatenate([boxes[0], boxes[1::2, 1]])
-        ends.sort(axis=0)
-        return ends[:, 0].searchsorted(boxes[:, :, 0]), ends
-    axes = np.arange(d)
-    every = boxes[:, (np.arange(2**d)[:, None] >> axes) & 1, axes].reshape(-1, d)
-    order = np.lexsort(every.T[::-1])
-    every = every[order]
-    is_new = np.ones(len(every), dtype=bool)
-    is_new[1:] = (every[1:] != every[:-1]).any(axis=1)
-    numbers = np.empty(len(every), np.int64)
-    numbers[order] = is_new.cumsum() - 1
-    return numbers.reshape(count, -1), np.ascontiguousarray(every[is_new])
+        ends = np.concatenate([boxes[0, :, 0], boxes[1::2, 1, 0]])
+        ends.sort()
+        return ends.searchsorted(boxes[:, :, 0]), ends[:, None]
+    sides = [(corner >> j & 1) * d + j for corner in range(2**d) for j in range(d)]
+    every = boxes.reshape(count, -1).take(sides, axis=1).reshape(-1, d)
+    numbers, positions = np.empty(len(every), np.int64), np.empty(every.shape)
+    distinct = kernels.number_rows(every, np.lexsort(every.T[::-1]), numbers, positions)
+    return numbers.reshape(count, -1), positions[:distinct].copy()

@@ -89,6 +89,20 @@ def grow(
     return count
 
 
+@kernel(**LEAN)
+def number_rows(rows: Floats, order: Ints, numbers: Ints, distinct: Floats) -> int:
+    """List and count the distinct rows in the `order` that sorts them, and give each its number."""
+    count = 0
+    for i in order:
+        is_new = count == 0
+        for j in range(rows.shape[1]):
+            distinct[count, j] = rows[i, j]
+            is_new = is_new or rows[i, j] != distinct[count - 1, j]
+        count += is_new
+        numbers[i] = count - 1
+    return count
+
+
 @kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
 def _hermite(z: float, low: float, high: float) -> tuple[float, float, float, float]:
     """The shares in a cubic at `z` of its values at the two ends, and of its slopes there."""
@@ -100,15 +114,19 @@ def _hermite(z: float, low: float, high: float) -> tuple[float, float, float, fl
 @kernel(fastmath={"contract"}, **LEAN)
 def line_values(knots: Floats, coefficients: Floats, points: Floats, out: Floats) -> None:
     """The cubic Hermite curve through values and slopes at sorted knots."""
+    left = right = np.uint64(0)
     for i in range(len(points)):
-        z, left, count = points[i], 0, len(knots) - 1
-        while count > 1:
-            half = count >> 1
-            left += half if knots[left + half] < z else 0
-            count -= half
-        low, high, low_slope, high_slope = _hermite(z, knots[left], knots[left + 1])
-        values = low * coefficients[left, 0] + high * coefficients[left + 1, 0]
-        out[i] = values + low_slope * coefficients[left, 1] + high_slope * coefficients[left + 1, 1]
+        z = points[i]
+        if not (knots[left] < z) & (z <= knots[right]):  # sorted points seldom need the search
+            low, count = 0, len(knots) - 1
+            while count > 1:
+                half = count >> 1
+                low += half * (knots[np.uint64(low + half)] < z)
+                count -= half
+            left, right = np.uint64(low), np.uint64(low + 1)
+        share = _hermite(z, knots[left], knots[right])
+        values = share[0] * coefficients[left, 0] + share[1] * coefficients[right, 0]
+        out[i] = values + share[2] * coefficients[left, 1] + share[3] * coefficients[right, 1]
 
 
 @kernel(fastmath={"contract"}, **LEAN)
@@ -117,19 +135,31 @@ def tensor_shares(
     cuts: Floats,
     corners: Ints,
     positions: Floats,
+    axes: tuple[int, ...],
     points: Floats,
     vertices: Ints,
     shares: Floats,
 ) -> None:
-    """The corners of each point's leaf, and the shares of their values and slopes in its fit."""
-    d, count = points.shape[1], corners.shape[1]
+    """The corners of each point's leaf, and the shares of their values and slopes in its fit.
+
+    `axes` has an entry for each. Its length is compiled in, which unrolls the loops.
+    """
+    d, count, descending = len(axes), 1 << len(axes), True
     for i in range(len(points)):
-        cell = 0
-        while links[cell, AXIS] >= 0:
-            cell = links[cell, CHILD] + (points[i, links[cell, AXIS]] > cuts[cell])
+        vertices[i, 0] = 0
+    while descending:  # all the points go down a level together, so none waits for its last step
+        descending = False
+        for i in range(len(points)):
+            cell = np.uint64(vertices[i, 0])
+            axis = links[cell, AXIS]
+            child = links[cell, CHILD] + (points[i, np.uint64(max(axis, 0))] > cuts[cell])
+            vertices[i, 0] = child if axis >= 0 else vertices[i, 0]
+            descending |= axis >= 0
+    for i in range(len(points)):
+        cell = np.uint64(vertices[i, 0])
         for corner in range(count):
             vertices[i, corner] = corners[cell, corner]
-        lowest, highest = corners[cell, 0], corners[cell, count - 1]
+        lowest, highest = np.uint64(corners[cell, 0]), np.uint64(corners[cell, count - 1])
         shares[i, 0, 0] = 1.0
         for axis in range(d):  # each axis doubles the corners that are done
             low, high, low_slope, high_slope = _hermite(
@@ -223,11 +253,10 @@ def scale_points(
 ) -> int:
     """Make scaled points of the d × m `x`, and mark and count those within the `limits`."""
     count = 0
-    for i in range(len(points)):
-        within = True
-        for j in range(len(axes)):
-            points[i, j] = z = x[axes[j], i] / scales[j]
-            within &= (z >= limits[0, j]) & (z <= limits[1, j])
-        inside[i] = within
-        count += within
+    for j in range(len(axes)):
+        row, scale, low, high, count = x[axes[j]], scales[j], limits[0, j], limits[1, j], 0
+        for i in range(len(points)):
+            points[i, j] = z = row[i] / scale
+            inside[i] = within = (z >= low) & (z <= high) & (inside[i] | (j == 0))
+            count += within
     return count

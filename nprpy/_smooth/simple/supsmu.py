@@ -7,7 +7,7 @@ from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.sorting import argsort, sort_with_order, take
 from nprpy._core.threads import map_tasks
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, Ints
 from nprpy._core.units import binary_unit
 from nprpy._smooth.simple import supsmu_kernels as kernels
 from nprpy._smooth.simple.curve import SmoothCurve
@@ -62,21 +62,20 @@ def supsmu(
         checks.option(span, "span", ("cv",))
     fixed = 0.0 if isinstance(span, str) else checks.number(span, "span", at_least=0, at_most=1)
     bass = checks.number(bass, "bass", at_least=0, at_most=10)
-    x, y, w = _sorted_rows(x, y, wt)
+    x, y, w, repeats = _sorted_rows(x, y, wt)
     if checks.flag(periodic, "periodic") and not 0 <= x[0] <= x[-1] <= 1:
         raise ValueError("'x' must lie between 0 and 1 when 'periodic' is True")
     if x[0] == x[-1]:
         return SmoothCurve(x=x[:1], y=np.array([np.average(y, weights=w)]))
-    lines = _RunningLines(x, w, bool(periodic))
+    lines = _RunningLines(x, w, repeats, bool(periodic))
     smooth = lines.smooth(y, fixed)[0] if fixed else _cross_validated(lines, y, bass)
-    if lines.has_ties:
-        distinct = np.append(True, x[1:] != x[:-1])
-        x, smooth = x[distinct], smooth[distinct]
+    if len(repeats):
+        x, smooth = np.delete(x, repeats + 1), np.delete(smooth, repeats + 1)
     return SmoothCurve(x=x, y=smooth)
 
 
-def _sorted_rows(x: Data, y: Data, wt: Data) -> tuple[Floats, Floats, Floats]:
-    """The finite rows, in order of x and then y."""
+def _sorted_rows(x: Data, y: Data, wt: Data) -> tuple[Floats, Floats, Floats, Ints]:
+    """The finite rows, in order of x and then y; and those whose x the next row repeats."""
     given = {"x": x, "y": y} if wt is None else {"x": x, "y": y, "wt": wt}
     columns = {name: checks.numeric_vector(v, name, allow="any") for name, v in given.items()}
     n = checks.same_length(**columns)
@@ -88,23 +87,27 @@ def _sorted_rows(x: Data, y: Data, wt: Data) -> tuple[Floats, Floats, Floats]:
     if not (n := len(columns["x"])):
         raise ValueError("'x' and 'y' have no finite observations")
     x, order = sort_with_order(columns["x"])
-    if np.count_nonzero(x[1:] == x[:-1]):
-        by_y = argsort(columns["y"])
-        order = by_y[argsort(take(columns["x"], by_y))]
+    y, repeats = take(columns["y"], order), (x[1:] == x[:-1]).nonzero()[0]
+    if len(repeats):
+        is_tied = np.zeros(n, dtype=bool)
+        is_tied[repeats] = is_tied[repeats + 1] = True
+        tied = is_tied.nonzero()[0]
+        by_y = tied[argsort(y[tied])]
+        by_both = by_y[argsort(x[by_y])]
+        y[tied], order[tied] = y[by_both], order[by_both]
     w = np.ones(n) if wt is None else take(checks.prior_weights(columns["wt"], n, "wt"), order)
-    return x, take(columns["y"], order), w
+    return x, y, w, repeats
 
 
 class _RunningLines:
     """Running-line smoothers of any span on one sorted x."""
 
-    def __init__(self, x: Floats, w: Floats, periodic: bool) -> None:
+    def __init__(self, x: Floats, w: Floats, repeats: Ints, periodic: bool) -> None:
         n = len(x)
         self.period = 1 / binary_unit(float(x[-1] - x[0]))
-        self.x, self.w, self.periodic = x * self.period, w, periodic
-        self.has_ties = np.count_nonzero(x[1:] == x[:-1]) > 0
+        self.x, self.w, self.repeats, self.periodic = x * self.period, w, repeats, periodic
         self.longest_gap = 0
-        if np.count_nonzero(w) < n:
+        if not w.item(w.argmin()):
             weighted = np.flatnonzero(np.tile(w, 1 + periodic))
             self.longest_gap = int(np.diff(weighted, prepend=-1, append=n).max()) - 1
         low, high = max(n // 4 - 1, 0), max(3 * (n // 4) - 1, 0)
@@ -132,8 +135,8 @@ class _RunningLines:
             kernels.left_out_errors(y, w, values, residuals)
         if self.periodic:
             values, residuals = values[half:-half], residuals[half:-half]
-        if self.has_ties:
-            kernels.average_ties(self.x, self.w, values)
+        if len(self.repeats):
+            kernels.average_ties(self.repeats, self.w, values)
         return values, residuals
 
 

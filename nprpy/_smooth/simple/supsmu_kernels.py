@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nprpy._core.kernel import CALLEE, LEAN, kernel
-from nprpy._core.types import Floats
+from nprpy._core.types import Floats, Ints
 
 #: The three candidate spans. R holds them in single precision.
 SMALL, MIDDLE, LARGE = (float(np.float32(span)) for span in (0.05, 0.2, 0.5))
@@ -89,17 +89,17 @@ def left_out_errors(y: Floats, w: Floats, values: Floats, leverages: Floats) -> 
 
 
 @kernel(**LEAN)
-def average_ties(x: Floats, w: Floats, values: Floats) -> None:
-    """Replace the values at tied x by their weighted mean."""
-    start = 0
-    while start < len(x):
-        weight, total, stop = w[start], w[start] * values[start], start + 1
-        while stop < len(x) and x[stop] == x[start]:
-            weight, total, stop = weight + w[stop], total + w[stop] * values[stop], stop + 1
-        if stop > start + 1 and weight > 0:
-            for i in range(start, stop):
-                values[i] = total / weight
-        start = stop
+def average_ties(repeats: Ints, w: Floats, values: Floats) -> None:
+    """Replace the values at tied x by their weighted mean. The row after each of `repeats` ties."""
+    j = 0
+    while j < len(repeats):
+        start = last = repeats[j]
+        weight, total = w[start], w[start] * values[start]
+        while j < len(repeats) and repeats[j] == last:
+            j, last = j + 1, last + 1
+            weight, total = weight + w[last], total + w[last] * values[last]
+        for i in range(start, last + 1 if weight > 0 else 0):
+            values[i] = total / weight
 
 
 @kernel(**LEAN)
