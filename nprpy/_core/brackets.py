@@ -13,7 +13,7 @@ from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
 
-_WORTH_BRACKETING = 150_000
+WORTH_BRACKETING = 150_000
 _MOST_KEPT = 0.3
 
 
@@ -22,10 +22,10 @@ def near_ranks(
 ) -> tuple[Floats, list[int]] | None:
     """A few values that include those of the ascending `ranks`, and their ranks among these few.
 
-    Given a `centre`, the values are the distances from it. Returns None if `x` is short, if the
-    ranks do not lie in one or two clusters, or if the subsample misleads.
+    Given a `centre`, the values are the distances from it. Returns None if the ranks
+    do not lie in one or two clusters, or if the subsample misleads.
     """
-    if len(x) < _WORTH_BRACKETING or not ranks:
+    if not ranks:
         return None
     x, split = for_kernel(x), int(np.diff(ranks, prepend=ranks[0]).argmax())
     pilot = x[:: int(len(x) ** (1 / 3)) | 1]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nprpy._core.brackets import near_ranks
+from nprpy._core.brackets import WORTH_BRACKETING, near_ranks
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats
 
@@ -31,18 +31,26 @@ def order_statistics(x: Floats, ranks: Sequence[int], *, overwrite: bool = False
     return [found[rank] for rank in ranks]
 
 
-def _select(
-    x: Floats, ranks: list[int], overwrite: bool, centre: float | None = None
-) -> dict[int, float]:
-    """The value at each of the ascending `ranks`: of `x`, or of its distances from a `centre`."""
-    if near := near_ranks(x, ranks, centre):
-        work, own = near
+def _select(x: Floats, ranks: list[int], overwrite: bool) -> dict[int, float]:
+    work, places = _arrange(x, ranks, overwrite, None)
+    return dict(zip(ranks, map(work.item, places), strict=True))
+
+
+def _arrange(
+    x: Floats, ranks: list[int], overwrite: bool, centre: float | None
+) -> tuple[Floats, list[int]]:
+    """Values of `x`, or distances from a `centre`, and where the ascending `ranks` now stand."""
+    if len(x) >= WORTH_BRACKETING and (near := near_ranks(x, ranks, centre)):
+        work, ranks = near
     elif centre is None:
-        work, own = x if overwrite else x.copy(), ranks
+        work = x if overwrite else x.copy()
     else:
-        work, own = np.abs(gaps := x - centre, gaps), ranks
-    _place(work, 0, len(work), own)
-    return {rank: work.item(place) for rank, place in zip(ranks, own, strict=True)}
+        work = np.abs(gaps := x - centre, gaps)
+    if len(work) < _SORTED_BELOW:
+        work.sort()
+    else:
+        _place(work, 0, len(work), ranks)
+    return work, ranks
 
 
 def _place(work: Floats, start: int, stop: int, ranks: list[int]) -> None:
@@ -115,9 +123,9 @@ def median_of(x: Floats, *, overwrite: bool = False) -> float:
 
 
 def _median(x: Floats, overwrite: bool, centre: float | None) -> float:
-    below, above = (len(x) - 1) // 2, len(x) // 2
-    found = _select(x, [below, above][below == above :], overwrite, centre)
-    return _blend(found[below], found[above], 0.5)
+    half, odd = divmod(len(x), 2)
+    work, places = _arrange(x, [half] if odd else [half - 1, half], overwrite, centre)
+    return _blend(work.item(places[0]), work.item(places[-1]), 0.5)
 
 
 def interquartile_range(x: Floats, kind: int = 7) -> float:

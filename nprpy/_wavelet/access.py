@@ -12,6 +12,7 @@ from nprpy._core.types import Data, Floats
 from nprpy._wavelet.aspect import Aspect, seen_through
 from nprpy._wavelet.layout import DETAIL, SMOOTH
 from nprpy._wavelet.objects import Transform, Wd, Wst, require_transform
+from nprpy._wavelet.pyramid import copied
 
 T = TypeVar("T", bound=Transform)
 
@@ -151,7 +152,7 @@ def _put(wd: T, part: int, level: int, v: Data, boundary: bool, index: bool) -> 
     values = checks.numeric_vector(v, "v")
     if len(values) != (count := span.stop - span.start):
         raise ValueError(f"'v' has length {len(values)}, but level {level} has {count} entries")
-    changed = wd._part(part).copy()
+    changed = copied(wd._part(part))
     changed[span] = wd._times(values, level) if isinstance(wd, Wst) else values
     return wd._with(part, changed)
 
@@ -177,7 +178,7 @@ def nullevels(wd: T, levelstonull: Data) -> T:
     array([4., 4., 4., 4.])
     """
     require_transform(wd, "wd")
-    details = wd._details.copy()
+    details = copied(wd._details)
     for level in checks.numeric_vector(levelstonull, "levelstonull").tolist():
         details[wd._span(DETAIL, wd._level(level, DETAIL, "levelstonull"))] = 0
     return wd._with(DETAIL, details)

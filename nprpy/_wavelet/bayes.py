@@ -3,6 +3,7 @@
 Abramovich, Sapatinas and Silverman (1998), *JRSS B* 60, 725–749. The work is done in units of σ.
 """
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -11,7 +12,9 @@ import numpy as np
 import scipy
 
 from nprpy._core.brent import minimise
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.types import Floats
+from nprpy._wavelet.shrink_kernels import beyond
 
 # Below this √C1, the absolute tolerance of R's search is an error of over 1%.
 _RESOLVED = 0.004
@@ -45,8 +48,7 @@ def posterior_medians(
     bar = math.sqrt(2 * nlevels * math.log(2))
     survivors = []
     for level, details in levels.items():
-        large = details[np.abs(details) > cut] / sigma
-        survivors.append(_Survivors(len(large), float(large @ large), 2 ** (-prior.alpha * level)))
+        survivors.append(_Survivors(*beyond(details, cut, sigma), 2 ** (-prior.alpha * level)))
     survivors = [level for level in survivors if level.number]
 
     if prior.C1 is not None:
@@ -62,6 +64,7 @@ def posterior_medians(
         _shrink_level(details, sigma, variance, min(1, chance * 2 ** (-prior.beta * level)))
 
 
+@kernel(**LEAN)
 def _passing(variance: float, bar: float) -> float:
     """The chance that a normal value is beyond ±`bar`."""
     return math.erfc(bar / math.sqrt(2 * variance))
@@ -70,19 +73,23 @@ def _passing(variance: float, bar: float) -> float:
 def _likeliest_spread(survivors: list[_Survivors], bar: float, sigma: float, start: float) -> float:
     """√C1/σ: from R's search where that can find it, and otherwise from one on the data's scale."""
 
-    def deviance(spread: float) -> float:
-        total = 0.0
-        for number, squares, decay in survivors:
-            variance = 1 + spread * spread * decay
-            total += number * math.log(4 * variance / _passing(variance, bar) ** 2)
-            total += squares / variance
-        return total
-
+    deviance = functools.partial(_deviance, np.array(survivors), bar)
     largest = 4 * max(math.sqrt(s.squares / s.number / s.decay) for s in survivors)
     spread, ceiling = minimise(deviance, 0, largest).x, 50 * math.sqrt(start)
     if _RESOLVED < spread * sigma < ceiling:
         return minimise(lambda root: deviance(root / sigma), 0, ceiling).x / sigma
     return spread
+
+
+@kernel(**LEAN)
+def _deviance(survivors: Floats, bar: float, spread: float) -> float:
+    """That of the rows of `_Survivors`, as normal values known to lie beyond ±`bar`."""
+    total = 0.0
+    for j in range(len(survivors)):
+        variance = 1 + spread * spread * survivors[j, 2]
+        total += survivors[j, 0] * math.log(4 * variance / _passing(variance, bar) ** 2)
+        total += survivors[j, 1] / variance
+    return total
 
 
 def _shrink_level(details: Floats, sigma: float, variance: float, chance: float) -> None:
@@ -93,9 +100,10 @@ def _shrink_level(details: Floats, sigma: float, variance: float, chance: float)
     odds = (1 - chance) / chance * math.sqrt(1 + variance)
     # Where the posterior odds of zero exceed 1, the median is zero.
     least = math.sqrt(2 * math.log(max(odds, 1)) / share)
-    kept = np.flatnonzero(np.abs(details) > least * sigma)
+    (kept,) = (np.abs(details) > least * sigma).nonzero()
     z = details[kept] / sigma
-    posterior_odds = np.minimum(odds * np.exp(-share / 2 * z * z), 1)
-    sizes = share * np.abs(z) - math.sqrt(share) * scipy.special.ndtri((1 + posterior_odds) / 2)
-    details[:] = 0
-    details[kept] = np.copysign(sigma * np.maximum(sizes, 0), z)
+    details.fill(0)
+    if len(kept):
+        posterior_odds = np.minimum(odds * np.exp(-share / 2 * z * z), 1)
+        sizes = share * np.abs(z) - math.sqrt(share) * scipy.special.ndtri((1 + posterior_odds) / 2)
+        details[kept] = np.copysign(sigma * np.maximum(sizes, 0), z)

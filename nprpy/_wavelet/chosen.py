@@ -11,6 +11,7 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._wavelet.layout import DETAIL
 from nprpy._wavelet.objects import Transform
+from nprpy._wavelet.pyramid import copied
 from nprpy._wavelet.shrink_kernels import shrink
 
 
@@ -23,28 +24,36 @@ class Chosen:
         self.transform = transform
         self.levels = _read_levels(transform, levels, check_order)
         self.boundary = boundary
-        self.spans = [transform._span(DETAIL, level, boundary) for level in self.levels]
         #: One span that covers them all, if there is one.
-        self._joined = None
-        if all(a.start == b.stop for a, b in itertools.pairwise(self.spans)):
-            self._joined = slice(self.spans[-1].start, self.spans[0].stop)
+        self.joined = None
+        self._spans: list[slice] | None = None
+        if levels is None and (boundary or transform._is_periodic):
+            self.joined = slice(0, transform._span(DETAIL, self.levels[0], True).stop)
+        elif all(a.start == b.stop for a, b in itertools.pairwise(self.spans)):
+            self.joined = slice(self.spans[-1].start, self.spans[0].stop)
+
+    @property
+    def spans(self) -> list[slice]:
+        if self._spans is None:
+            self._spans = [self.transform._span(DETAIL, j, self.boundary) for j in self.levels]
+        return self._spans
 
     def groups(self, values: Floats, by_level: bool, in_order: bool = False) -> list[Floats]:
         """The chosen entries of a vector like D: level by level, or as one group."""
-        if self._joined is not None and not (by_level or in_order):
-            return [values[self._joined]]
+        if self.joined is not None and not (by_level or in_order):
+            return [values[self.joined]]
         parts = [values[span] for span in self.spans]
         return parts if by_level else [np.concatenate(parts)]
 
     def shrunk(self, cuts: Sequence[float], soft: bool) -> Floats:
         """A new D, thresholded with one cut for all the levels or with one for each."""
         details = self.transform._details
-        if self._joined is None or len(cuts) > 1:
-            out, spans = details.copy(), self.spans
+        if self.joined is None or len(cuts) > 1:
+            out, spans = copied(details), self.spans
         else:
-            out, spans = np.empty(len(details)), [self._joined]
-            out[: self._joined.start] = details[: self._joined.start]
-            out[self._joined.stop :] = details[self._joined.stop :]
+            out, spans = np.empty(len(details)), [self.joined]
+            out[: self.joined.start] = details[: self.joined.start]
+            out[self.joined.stop :] = details[self.joined.stop :]
         for span, cut in zip(spans, itertools.cycle(cuts)):
             shrink_into(details[span], cut, soft, out[span])
         return out

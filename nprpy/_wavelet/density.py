@@ -94,7 +94,7 @@ def denproj(
     tau, J = checks.number(tau, "tau", above=0), checks.number(J, "J", above=-1000, below=1000)
     wavelet, p = find_filter(filter_number, family), tau * 2**J
     tables = _digit_tables(wavelet.filter_number, wavelet.family, _digit_count(nT))
-    low, high = p * float(x.min()), p * float(x.max())
+    low, high = p * x.item(x.argmin()), p * x.item(x.argmax())
     if not max(-low, high) < 2**52:
         raise ValueError("tau·2^J·x is too large to have a fraction; lower 'J', or rescale 'x'")
     size = len(wavelet.H) - 1
@@ -104,7 +104,8 @@ def denproj(
 
     coef = np.zeros(count)
     # Sorted blocks reach few coefficients each, so they need little room of their own.
-    scaled = np.sort(p * x)
+    scaled = p * x
+    scaled.sort()
 
     def block(start: int, stop: int) -> tuple[int, Floats]:
         lowest = math.floor(scaled[start]) - size + 1

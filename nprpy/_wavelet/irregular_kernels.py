@@ -111,7 +111,7 @@ def _grid_weights(
 
 
 @kernel(fastmath=REORDER, forceinline=True, **CALLEE)
-def _squared_rises(sums: Floats, start: int, stop: int) -> float:
+def _squared_rises(sums: Floats, start: np.uintp, stop: np.uintp) -> float:
     total = 0.0
     for k in range(start, stop):
         total += (sums[k] - sums[k - np.uintp(2)]) ** 2
@@ -139,7 +139,7 @@ def _variance(psi: Floats, start: int, slots: Ints, shares: Floats, sums: Floats
             even, odd = even + share, odd + (psi[i] - share)
             sums[(slot + one) & ~one], sums[slot | one] = even, odd
         # The two stretches of a wrapped ψ are one run if an observation lies in both.
-        if fresh := first == 0 or np.uintp(slots[start]) > slot + one:
+        if fresh := first == 0 or slots[start] > slots[last - 1 + shift] + 1:
             total += _squared_rises(sums, lowest, slot + two)
     return total
 

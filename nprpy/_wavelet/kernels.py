@@ -18,7 +18,7 @@ _ROOM = _TILE + 40
 
 def workspace() -> Floats:
     """Scratch room for `analyse` and `synthesise`."""
-    return np.empty((4, _ROOM))
+    return np.empty((4, 2 * _ROOM))
 
 
 @kernel(inline="always")
@@ -42,42 +42,40 @@ def stored(values: Floats, layout: Ints, part: int, level: int) -> Floats:
 
 
 @kernel(**CALLEE)
-def _read(source: Floats, start: int, step: int, rule: int, out: Floats) -> None:
-    """`out`[k] = `source`[`start` + `step`·k], for a step of 1 or 2."""
-    if start >= 0 and start + step * len(out) <= len(source):
-        inside = source[start:]
-        if step == 1:
-            for k in range(len(out)):
-                out[k] = inside[k]
-        else:
-            for k in range(len(out)):
-                out[k] = inside[2 * k]
-        return
+def _read_past_ends(source: Floats, start: int, rule: int, out: Floats) -> None:
     for k in range(len(out)):
-        position = folded(start + step * k, len(source), rule)
+        position = folded(start + k, len(source), rule)
         out[k] = source[position] if position >= 0 else 0.0
+
+
+@kernel(inline="always")
+def _window(source: Floats, start: int, rule: int, room: Floats) -> Floats:
+    """As many entries as `room` holds from `start` on: in place, unless they pass an end."""
+    if start >= 0 and start + len(room) <= len(source):
+        return source[start:]
+    _read_past_ends(source, start, rule, room)
+    return room
 
 
 @kernel(fastmath=_FUSED, **CALLEE)
 def _correlate(a: Floats, b: Floats, taps: Floats, out: Floats) -> None:
     """`out`[k] = Σⱼ `taps`[2j]·`a`[k + j] + `taps`[2j + 1]·`b`[k + j]."""
     pairs = len(taps) // 2
-    for k in range(len(out)):
-        out[k] = 0.0
     for j in range(0, pairs - 1, 2):
         t0, t1, t2, t3 = taps[2 * j], taps[2 * j + 1], taps[2 * j + 2], taps[2 * j + 3]
         p, q = a[j:], b[j:]
         for k in range(len(out)):
-            out[k] += (t0 * p[k] + t1 * q[k]) + (t2 * p[k + 1] + t3 * q[k + 1])
+            out[k] = (out[k] if j else 0.0) + t0 * p[k] + t1 * q[k] + t2 * p[k + 1] + t3 * q[k + 1]
     if pairs % 2:
-        _add_pair(a[pairs - 1 :], taps[-2], b[pairs - 1 :], taps[-1], out)
+        add_pair(a[pairs - 1 :], taps[-2], b[pairs - 1 :], taps[-1], pairs > 1, out)
 
 
 # Not fused: the Haar detail of two equal values must be exactly zero.
 @kernel(**CALLEE)
-def _add_pair(a: Floats, a_weight: float, b: Floats, b_weight: float, out: Floats) -> None:
+def add_pair(a: Floats, a_tap: float, b: Floats, b_tap: float, keep: bool, out: Floats) -> None:
+    """Add two weighted vectors to `out`, or to zeros unless `keep`."""
     for k in range(len(out)):
-        out[k] += a_weight * a[k] + b_weight * b[k]
+        out[k] = (out[k] if keep else 0.0) + (a_tap * a[k] + b_tap * b[k])
 
 
 @kernel(**LEAN)
@@ -108,8 +106,9 @@ def analyse(
         for begin in range(start, last, _TILE):
             end = min(begin + _TILE, last)
             even, odd = work[0, : end - begin + reach + lag], work[1, : end - begin + reach + lag]
-            _read(source, origin + 2 * begin, 2, rule, even)
-            _read(source, origin + 2 * begin + 1, 2, rule, odd)
+            both = _window(source, origin + 2 * begin, rule, work[2, : 2 * len(even)])
+            for k in range(len(even)):
+                even[k], odd[k] = both[2 * k], both[2 * k + 1]
             _correlate(even[lag:], odd[lag:], taps[0], smooth[begin:end])
             _correlate(even, odd, taps[1], detail[begin:end])
 
@@ -142,10 +141,13 @@ def synthesise(
         last = min(stop, (len(target) + skipped + 1) // 2)
         for begin in range(start, last, _TILE):
             count = min(_TILE, last - begin)
-            low, high = work[0, : count + reach], work[1, : count + reach]
-            even, odd = work[2, :count], work[3, :count]
-            _read(smooth, first_pair + begin - reach - layout[SMOOTH, level, FIRST], 1, rule, low)
-            _read(detail, first_pair + begin - layout[DETAIL, level, FIRST], 1, rule, high)
+            even, odd, pair = work[2, :count], work[3, :count], first_pair + begin
+            first_low, first_high = (
+                layout[SMOOTH, level, FIRST] + reach,
+                layout[DETAIL, level, FIRST],
+            )
+            low = _window(smooth, pair - first_low, rule, work[0, : count + reach])
+            high = _window(detail, pair - first_high, rule, work[1, : count + reach])
             _correlate(low, high, taps[0], even)
             _correlate(low, high, taps[1], odd)
             if skipped and begin == 0:
@@ -160,21 +162,3 @@ def _interleave(even: Floats, odd: Floats, out: Floats) -> None:
         out[2 * k], out[2 * k + 1] = even[k], odd[k]
     if len(out) % 2:
         out[-1] = even[len(out) // 2]
-
-
-@kernel(**LEAN)
-def add_dilated(
-    source: Floats, taps: Floats, lead: int, stride: int, out: Floats, start: int, stop: int
-) -> None:
-    """Add Σₘ `taps`[m]·`source`[k + `stride`·(m + `lead`)] to `out`[k], with wrapped indices."""
-    n = len(source)
-    for tile in range(start, stop, _TILE):
-        end = min(tile + _TILE, stop)
-        for m in range(0, len(taps), 2):
-            begin = tile
-            while begin < end:
-                a = (begin + stride * (m + lead)) & (n - 1)
-                b = (a + stride) & (n - 1)
-                count = min(end - begin, n - max(a, b))
-                _add_pair(source[a:], taps[m], source[b:], taps[m + 1], out[begin : begin + count])
-                begin += count

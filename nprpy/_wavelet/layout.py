@@ -56,9 +56,11 @@ def _with_details(smooths: list[_Range], taps: int) -> Ints:
 
 
 def _tabulate(smooths: list[_Range], details: list[_Range]) -> Ints:
-    layout = np.empty((2, len(smooths), 3), np.int64)
-    for part, ranges in ((SMOOTH, smooths), (DETAIL, [(0, -1), *details])):
-        first, last = np.array(ranges).T
-        count = last - first + 1
-        layout[part, ::-1] = np.column_stack([first, count, count.cumsum() - count])
-    return layout
+    parts = []
+    for ranges in (smooths, [(0, -1), *details]):
+        rows, offset = [], 0
+        for first, last in ranges:
+            rows.append((first, last - first + 1, offset))
+            offset += last - first + 1
+        parts.append(rows[::-1])
+    return np.array(parts, np.int64)

@@ -9,12 +9,15 @@ from nprpy._core import checks
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
+from nprpy._core.threads import map_tasks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics import Par, with_defaults
 from nprpy._wavelet.aspect import Aspect, seen_through
 from nprpy._wavelet.filters import WaveletFilter
 from nprpy._wavelet.layout import DETAIL, SMOOTH, total
 from nprpy._wavelet.plot import Rows, draw_packets, draw_pyramid
+from nprpy._wavelet.pyramid import copied
+from nprpy._wavelet.stationary_kernels import to_packets
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -71,7 +74,7 @@ class Transform(Result):
 
     def _values(self, part: int, level: int, boundary: bool = False) -> Floats:
         """A copy of one level, in the order that users see."""
-        return self._part(part)[self._span(part, level, boundary)].copy()
+        return copied(self._part(part)[self._span(part, level, boundary)])
 
     def _rows(self, first_level: int, aspect: Aspect) -> Rows:
         """The details to draw, finest first."""
@@ -271,15 +274,21 @@ class Wst(Transform):
         return self._matrix(SMOOTH)
 
     def _matrix(self, part: int) -> Floats:
-        matrix = np.empty((self.nlevels + 1, 2**self.nlevels))
-        for level in range(self.nlevels):
-            matrix[level] = self._values(part, level)
-        matrix[-1] = self._smooths[: matrix.shape[1]]
+        levels, n = self.nlevels, 2**self.nlevels
+        matrix, reversal = np.empty((levels + 1, n)), _bit_reversal(levels)
+        rows = self._part(part).reshape(-1, n)[::-1]
+        map_tasks(
+            lambda level: to_packets(rows[level], reversal, level, matrix[level]),
+            range(levels),
+            cost=2 * matrix.size,
+        )
+        matrix[-1] = self._smooths[:n]
         return matrix
 
     def _values(self, part: int, level: int, boundary: bool = False) -> Floats:
-        times = self._part(part)[self._span(part, level)].reshape(2**level, -1)
-        return times.T[_bit_reversal(self.nlevels - level)].ravel()
+        times = self._part(part)[self._span(part, level)]
+        to_packets(times, _bit_reversal(self.nlevels), level, packets := np.empty(len(times)))
+        return packets
 
     def _times(self, values: Floats, level: int) -> Floats:
         """One level, from packet order to time order."""

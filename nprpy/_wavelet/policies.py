@@ -11,10 +11,11 @@ from nprpy._core.selection import MAD_CONSTANT, median_deviation
 from nprpy._core.signature import r_call
 from nprpy._core.sorting import sort
 from nprpy._core.types import Data, Floats
-from nprpy._wavelet.layout import DETAIL
+from nprpy._wavelet.layout import standard_layout
 from nprpy._wavelet.objects import Wd
-from nprpy._wavelet.shrink_kernels import least_risk, shrunk_error
-from nprpy._wavelet.transform import wd, wr
+from nprpy._wavelet.pyramid import decompose
+from nprpy._wavelet.shrink_kernels import beyond, least_risk, shrunk_error
+from nprpy._wavelet.transform import wr
 
 #: A function that estimates the variance of coefficients.
 Deviance = Callable[[Floats], float]
@@ -44,8 +45,9 @@ def madmad(x: Data) -> float:
     >>> round(madmad([1, 2, 3, 4, 100]), 4)
     2.1981
     """
-    values = checks.numeric_vector(x, "x", allow="nan")
-    if not len(values) or np.isnan(values).any():
+    values = checks.numeric_vector(x, "x", allow="any")
+    if not len(values) or not checks.all_finite(values):
+        checks.require_finite(values, "x", "nan")
         return math.nan
     sigma = noise_level(values, madmad)
     return sigma * sigma
@@ -69,8 +71,7 @@ def sure(details: Floats, sigma: float, unless_sparse: bool) -> float:
     if sigma == 0:
         return 0.0
     if unless_sparse:
-        # An infinite threshold leaves zeros, so this is the sum of squares.
-        energy = shrunk_error(details, math.inf, False, details, sigma) / count
+        energy = beyond(details, 0.0, sigma)[1] / count
         if energy - 1 <= math.log2(count) ** 1.5 / math.sqrt(count):
             return sigma * universal(count)
     return least_risk(sort(np.abs(details)), sigma)[0]
@@ -81,7 +82,7 @@ def false_discovery(details: Floats, sigma: float, rate: float) -> float:
     if sigma == 0:
         return 0.0
     sizes = np.abs(details)
-    candidates = sort(sizes[sizes >= -sigma * scipy.special.ndtri(rate / 2)])[::-1]
+    candidates = np.sort(sizes.compress(sizes >= -sigma * scipy.special.ndtri(rate / 2)))[::-1]
     p_values = 2 * scipy.special.ndtr(candidates / -sigma)
     passed = candidates[p_values <= rate / len(sizes) * np.arange(1, len(candidates) + 1)]
     return float(passed[-1] if len(passed) else 1.0001 * sizes.max())
@@ -95,9 +96,13 @@ def cross_validated(transform: Wd, coarsest: int, soft: bool, tol: float, most_s
     if coarsest >= transform.nlevels - 1:
         return 0.0  # the halves have nothing to shrink
 
+    wavelet = transform.filter
+
     def details(series: Floats) -> Floats:
-        half = wd(series, transform.filter.filter_number, transform.filter.family)
-        return half._details[: half._span(DETAIL, coarsest).stop]
+        layout = standard_layout(
+            len(series).bit_length() - 1, len(wavelet.H), "wavelet", "periodic"
+        )
+        return decompose(series, layout, wavelet, "periodic")[1][: len(series) - 2**coarsest]
 
     def between(series: Floats) -> Floats:
         before: Floats = np.concatenate([series[:1], series[:-1]])

@@ -8,18 +8,29 @@ import numpy as np
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._wavelet.filters import WaveletFilter
-from nprpy._wavelet.kernels import add_dilated, analyse, synthesise, workspace
+from nprpy._wavelet.kernels import analyse, synthesise, workspace
 from nprpy._wavelet.layout import BOUNDARIES, COUNT, DETAIL, OFFSET, SMOOTH, total
+from nprpy._wavelet.stationary_kernels import analyse_shifts, synthesise_shifts
 
 #: Levels shorter than this are all done in one call.
-_LONG_LEVEL = 2**16
+_LONG_LEVEL = 2**15
 _EVERYTHING = 2**62
+
+
+def copied(values: Floats, length: int | None = None) -> Floats:
+    """A copy made on several threads if that pays, at the start of a vector of this `length`."""
+    out = np.empty(len(values) if length is None else length)
+
+    def copy(start: int, stop: int) -> None:
+        out[start:stop] = values[start:stop]
+
+    map_blocks(copy, len(values), cost_each=0.4)
+    return out
 
 
 def decompose(data: Floats, layout: Ints, wavelet: WaveletFilter, bc: str) -> tuple[Floats, Floats]:
     """The vectors C and D of the decimated transform."""
-    smooths, details = np.empty(total(layout, SMOOTH)), np.empty(total(layout, DETAIL))
-    map_blocks(lambda a, b: np.copyto(smooths[a:b], data[a:b]), len(data), cost_each=1)
+    smooths, details = copied(data, total(layout, SMOOTH)), np.empty(total(layout, DETAIL))
     fixed = (smooths, details, layout, wavelet._taps, BOUNDARIES.index(bc))
     level = layout.shape[1] - 2
     while level >= 0 and layout.item(SMOOTH, level, COUNT) >= _LONG_LEVEL:
@@ -59,30 +70,29 @@ def _share_level(
 
 def decompose_stationary(data: Floats, wavelet: WaveletFilter) -> tuple[Floats, Floats]:
     """The vectors C and D of the transform that keeps every shift, in time order."""
-    n, (low, high) = len(data), wavelet._taps
-    levels = n.bit_length() - 1
-    smooths, details = np.zeros((levels + 1, n)), np.zeros((levels, n))
+    levels = len(data).bit_length() - 1
+    smooths, details = np.empty((levels + 1, len(data))), np.empty((levels, len(data)))
     smooths[0] = data
-
-    def fill(row: int, start: int, stop: int) -> None:
-        add_dilated(smooths[row], low, 0, 2**row, smooths[row + 1], start, stop)
-        add_dilated(smooths[row], high, 2 - len(high), 2**row, details[row], start, stop)
-
-    for row in range(levels):
-        map_blocks(functools.partial(fill, row), n, cost_each=2 + len(low) / 5)
+    _share_rows(analyse_shifts, smooths, details, wavelet._taps, range(levels))
     return smooths.ravel(), details.ravel()
 
 
 def average_shifts(smooth: Floats, details: Floats, wavelet: WaveletFilter) -> Floats:
     """Invert `decompose_stationary` from the coarsest `smooth`, averaging over all shifts."""
-    n, (low, high) = len(smooth), wavelet._taps[:, ::-1] / 2
-    rows = details.reshape(-1, n)
+    rows, smooths = details.reshape(-1, len(smooth)), np.empty((2, len(smooth)))
+    smooths[len(rows) % 2] = smooth
+    taps = np.ascontiguousarray(wavelet._taps[:, ::-1] / 2)
+    _share_rows(synthesise_shifts, smooths, rows, taps, range(len(rows))[::-1])
+    return np.array(smooths[0])
 
-    def fill(row: int, coarser: Floats, finer: Floats, start: int, stop: int) -> None:
-        add_dilated(coarser, low, 1 - len(low), 2**row, finer, start, stop)
-        add_dilated(rows[row], high, -1, 2**row, finer, start, stop)
 
-    for row in reversed(range(len(rows))):
-        coarser, smooth = smooth, np.zeros(n)
-        map_blocks(functools.partial(fill, row, coarser, smooth), n, cost_each=2 + len(low) / 5)
-    return smooth
+def _share_rows(
+    step: Callable[..., None], smooths: Floats, details: Floats, taps: Floats, rows: range
+) -> None:
+    n = details.shape[1]
+    if n < _LONG_LEVEL:
+        step(smooths, details, taps, rows[0], rows[-1], 0, n)
+        return
+    for row in rows:
+        fill = functools.partial(step, smooths, details, taps, row, row)
+        map_blocks(fill, n, cost_each=2 + taps.shape[1] / 5)

@@ -20,10 +20,20 @@ def shrink(values: Floats, cut: float, soft: bool, out: Floats) -> None:
 
 
 @kernel(**LEAN)
-def shrink_each(values: Floats, cuts: Floats, soft: bool, out: Floats) -> None:
-    """`shrink` with a threshold for each value."""
+def shrink_each(values: Floats, variances: Floats, cut: float, soft: bool, out: Floats) -> None:
+    """`shrink` with a threshold of `cut` standard deviations of each value."""
     for i in range(len(values)):
-        out[i] = _shrunk(values[i], cuts[i], soft)
+        out[i] = _shrunk(values[i], cut * math.sqrt(variances[i]), soft)
+
+
+@kernel(**LEAN)
+def standardise(values: Floats, variances: Floats, least: float, out: Floats) -> int:
+    """Gather the values whose variances exceed `least`, in standard deviations, and count them."""
+    count = 0
+    for i in range(len(values)):
+        out[count] = values[i] / math.sqrt(variances[i])
+        count += variances[i] > least
+    return count
 
 
 @kernel(fastmath=REORDER, **LEAN)
@@ -34,6 +44,16 @@ def shrunk_error(values: Floats, cut: float, soft: bool, targets: Floats, unit: 
         error = (_shrunk(values[i], cut, soft) - targets[i]) * scale
         total += error * error
     return total
+
+
+@kernel(fastmath=REORDER, **LEAN)
+def beyond(values: Floats, cut: float, unit: float) -> tuple[int, float]:
+    """The number of values beyond ±`cut`, and the sum of their squares in multiples of `unit`."""
+    count, total, scale = 0, 0.0, 1 / unit
+    for i in range(len(values)):
+        count += abs(values[i]) > cut
+        total += (values[i] * scale) ** 2 if abs(values[i]) > cut else 0.0
+    return count, total
 
 
 @kernel(**LEAN)

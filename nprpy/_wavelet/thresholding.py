@@ -15,7 +15,7 @@ from nprpy._core.selection import order_statistics, quantiles
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._wavelet.bayes import Prior, posterior_medians
-from nprpy._wavelet.chosen import Chosen
+from nprpy._wavelet.chosen import Chosen, shrink_into
 from nprpy._wavelet.layout import DETAIL
 from nprpy._wavelet.objects import Irregwd, Transform, Wd, Wst, require_transform
 from nprpy._wavelet.policies import (
@@ -27,7 +27,8 @@ from nprpy._wavelet.policies import (
     sure,
     universal,
 )
-from nprpy._wavelet.shrink_kernels import shrink_each
+from nprpy._wavelet.pyramid import copied
+from nprpy._wavelet.shrink_kernels import shrink_each, standardise
 
 _MULTIPLES: dict[str, Callable[[int], float]] = {"universal": universal, "LSuniversal": math.log}
 # A detail with a smaller variance factor lies within one straight piece of the interpolant.
@@ -200,7 +201,10 @@ def threshold(
 def _keep_largest(details: Floats, value: Data) -> Floats:
     count = checks.integer(value, "value", at_least=1, at_most=len(details))
     sizes = np.abs(details)
-    return details * (sizes >= order_statistics(sizes, [len(sizes) - count])[0]) + 0.0
+    (least,) = order_statistics(sizes, [len(sizes) - count], overwrite=True)
+    # The kernel keeps what exceeds its cut, so it gets the next double below.
+    shrink_into(details, math.nextafter(least, 0), False, sizes)
+    return sizes
 
 
 def _manual(chosen: Chosen, value: Data) -> list[float]:
@@ -280,7 +284,7 @@ def _bayes(chosen: Chosen, dev: Deviance, prior: Prior) -> Transform:
     wd, pooled = chosen.transform, _pooled(chosen, dev)
     estimated = prior.C1 is None or prior.C2 is None
     cut = noise_level(pooled, dev) * universal(len(pooled)) if estimated else math.inf
-    details = wd._details.copy()
+    details = copied(wd._details)
     levels = dict(zip(chosen.levels, chosen.groups(details, True), strict=True))
     posterior_medians(levels, prior, _finest_noise(chosen, dev), cut, wd.nlevels)
     return wd._with(DETAIL, details)
@@ -290,21 +294,23 @@ def _irregular(
     wd: Irregwd, chosen: Chosen, policy: str, by_level: bool, value: Data, dev: Deviance, soft: bool
 ) -> tuple[list[float], Wd]:
     """The thresholds in units of each coefficient's standard deviation, and their result."""
-    groups = chosen.groups(wd._details, by_level, True)
+    variances = checks.for_kernel(wd.c)
+    in_order = dev is not var and dev is not madmad
+    groups = chosen.groups(wd._details, by_level, in_order)
     sigmas = []
-    for details, factors in zip(groups, chosen.groups(wd.c, by_level, True), strict=True):
-        varies = factors > _LEAST_VARIANCE
-        if np.count_nonzero(varies) < 2:
+    for details, factors in zip(groups, chosen.groups(variances, by_level, in_order), strict=True):
+        scores = np.empty(len(details))
+        if (count := standardise(details, factors, _LEAST_VARIANCE, scores)) < 2:
             raise ValueError("too few coefficients in these 'levels' to estimate the noise")
-        sigmas.append(noise_level(details[varies] / np.sqrt(factors[varies]), dev))
+        sigmas.append(noise_level(scores[:count], dev))
     if policy == "manual":
         cuts = _manual(chosen, value)
     else:
         cuts = [_MULTIPLES[policy](len(group)) for group in groups]
-    out = wd._details.copy()
-    for i, span in enumerate(chosen.spans):
+    out, alike = copied(wd._details), len(cuts) == len(sigmas) == 1
+    for i, span in enumerate([chosen.joined] if alike and chosen.joined else chosen.spans):
         unit = cuts[i % len(cuts)] * sigmas[i % len(sigmas)]
-        shrink_each(wd._details[span], unit * np.sqrt(wd.c[span]), soft, out[span])
+        shrink_each(wd._details[span], variances[span], unit, soft, out[span])
     return cuts, Wd(**{name: getattr(wd, name) for name in Wd._fields})._with(DETAIL, out)
 
 

@@ -100,6 +100,15 @@ def test_every_shift_is_a_decimated_transform(seed, levels, wavelet):
     assert_matches(AvBasis(convert(station)), y)
 
 
+@pytest.mark.parametrize("number", [1, 3, 4])
+def test_long_rows_of_shifts_are_split_without_a_seam(number):
+    y, wavelet = noise(2**17), (number, "DaubExPhase")
+    packets = wst(y, *wavelet)
+    for level in (0, 2, 9, 16):
+        assert_matches(packets.wp[level, : 2**level], accessD(wd(y, *wavelet), level))
+    assert_matches(AvBasis(packets), y)
+
+
 def test_average_basis_is_cycle_spinning():
     y, cut = noise(32), {"policy": "manual", "value": 0.8, "levels": range(1, 5)}
     spun = [np.roll(wr(threshold(wd(np.roll(y, k), 4), **cut)), -k) for k in range(32)]
@@ -120,6 +129,19 @@ def test_variance_factors_on_a_long_grid(bc):
     columns = [wd(makegrid(t, unit, 2**14).gridy, 4, bc=bc).D for unit in np.eye(4)]
     found = irregwd(makegrid(t, t, 2**14), 4, "DaubLeAsymm", bc).c
     assert_matches(found, np.square(columns).sum(axis=0))
+
+
+@pytest.mark.parametrize("size", [1, 3, 10, 49, 64])
+def test_a_time_on_a_grid_point_is_not_below_it(size):
+    grid = np.arange(0.5, size) / size
+    t = np.sort(np.r_[0, grid, grid[::3], np.nextafter(grid[::2], 0), np.nextafter(grid[::5], 1)])
+    assert makegrid(t, t, size).Gindex.tolist() == (t.searchsorted(grid) - 1).tolist()
+
+
+def test_doppler_is_its_formula():
+    t = np.linspace(0, 1, 200_001)
+    formula = np.sqrt(t * (1 - t)) * np.sin(2.1 * np.pi / (t + 0.05))
+    np.testing.assert_allclose(doppler(t), formula, rtol=0, atol=1e-14)
 
 
 def test_makegrid_interpolates_and_warns_off_the_grid():
