@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+
+from nprpy._classify.vote_kernels import POSTERIOR_TIE
 from nprpy._core.fastmath import exp
 from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
@@ -49,14 +52,39 @@ def subtract_centre(x: Floats, centre: Floats, out: Floats) -> None:
             out[i, c] = x[i, c] - centre[c]
 
 
-@kernel(fastmath=REORDER, _nrt=False)
-def squared_lengths(x: Floats, out: Floats, column: int) -> None:
-    """The squared length of each row, into one column of `out`."""
-    for i in range(len(x)):
-        total = 0.0
-        for c in range(x.shape[1]):
-            total += x[i, c] * x[i, c]
-        out[i, column] = total
+@kernel(fastmath={"contract"}, _nrt=False)
+def mahalanobis(x: Floats, means: Floats, roots: Floats, room: Floats, out: Floats) -> None:
+    """``|roots[g] @ (x[i] - means[g])|²`` for each row i and group g.
+
+    The roots are lower triangular, and padded with zeros to a multiple of 4. The zeroed `room` has
+    2p + 3 rows for that width p, and a column for each of the rows that are taken side by side.
+    """
+    p, width = x.shape[1], roots.shape[1]
+    columns, z, upper, lower, total = room[:width], room[width:], room[-3], room[-2], room[-1]
+    for first in range(0, len(x), room.shape[1]):
+        count = min(room.shape[1], len(x) - first)
+        for i in range(count):
+            for c in range(p):
+                columns[c, i] = x[first + i, c]
+        for g in range(len(means)):
+            for c in range(p):
+                mean = means[g, c]
+                for i in range(count):
+                    z[c, i] = columns[c, i] - mean
+            for j in range(0, p, 2):
+                a, b = roots[g, j], roots[g, j + 1]
+                for c in range(0, j + 2, 4):
+                    a0, a1, a2, a3 = a[c], a[c + 1], a[c + 2], a[c + 3]
+                    b0, b1, b2, b3 = b[c], b[c + 1], b[c + 2], b[c + 3]
+                    for i in range(count):
+                        z0, z1, z2, z3 = z[c, i], z[c + 1, i], z[c + 2, i], z[c + 3, i]
+                        upper[i] = upper[i] + z0 * a0 + z1 * a1 + z2 * a2 + z3 * a3
+                        lower[i] = lower[i] + z0 * b0 + z1 * b1 + z2 * b2 + z3 * b3
+                for i in range(count):
+                    total[i] += upper[i] * upper[i] + lower[i] * lower[i]
+                    upper[i] = lower[i] = 0.0
+            for i in range(count):
+                out[first + i, g], total[i] = total[i], 0.0
 
 
 @kernel(fastmath=REORDER, _nrt=False)
@@ -103,20 +131,27 @@ def leave_out_of_own(
 
 
 @kernel(_nrt=False)
-def normalise_logs(logs: Floats, offsets: Floats, out: Floats) -> None:
-    """Rows that sum to 1 and are proportional to ``exp(logs + offsets)``, flat in `out`."""
+def normalise_logs(logs: Floats, offsets: Floats, labels: Ints, out: Floats, winners: Ints) -> None:
+    """Rows that sum to 1 and are proportional to ``exp(logs + offsets)``, flat in `out`.
+
+    A row's winner is the label of its largest, or -1 if a tie or a gap may need `most_probable`.
+    """
     n, count = logs.shape
     for i in range(n):
         largest = logs[i, 0] + offsets[0]
         for g in range(1, count):
             largest = max(largest, logs[i, g] + offsets[g])
         for g in range(count):
-            out[i * count + g] = logs[i, g] + offsets[g] - largest
+            out[np.uint64(i * count + g)] = logs[i, g] + offsets[g] - largest
     for j in range(n * count):
         out[j] = exp(out[j])
     for i in range(n):
-        total = 0.0
-        for g in range(count):
-            total += out[i * count + g]
-        for g in range(count):
-            out[i * count + g] /= total
+        row = range(np.uint64(i * count), np.uint64(i * count + count))
+        total, best, leader, is_clear = 0.0, -1.0, row.start, True
+        for j in row:
+            is_clear &= abs(out[j] - best) > 2 * POSTERIOR_TIE
+            leader = max(leader, j * np.uint64(out[j] > best))
+            total, best = total + out[j], max(best, out[j])
+        winners[i], share = labels[leader - row.start] | np.int64(is_clear) - 1, 1 / total
+        for j in row:
+            out[j] *= share

@@ -38,6 +38,14 @@ _VALUES_IN_CACHE = 2**16
 _FEW_VALUES = 8000
 
 
+class Levels(NamedTuple):
+    """The levels of a grouping that occur: their codes, and their spellings."""
+
+    dtype: pd.CategoricalDtype
+    present: Ints
+    names: tuple[str, ...] | None
+
+
 class Groups(NamedTuple):
     """Training rows in groups, of which none is empty."""
 
@@ -53,6 +61,10 @@ class Groups(NamedTuple):
     means: Floats
     #: A power of two for each column that brings it near 1, so that squares stay in range.
     factors: Floats
+
+    def levels(self) -> Levels:
+        """The levels that occur."""
+        return Levels(self.grouping.dtype, self.present, self.names)
 
     def centred(self, rows: Ints) -> Floats:
         """The rows less their groups' means, times the `factors`."""
@@ -135,8 +147,8 @@ def read_groups(
     codes = factor.codes.astype(np.int64)
     counts = np.bincount(codes)
     present = counts.nonzero()[0]
-    levels = factor.categories.tolist()
-    names = tuple(label(levels[code]) for code in present.tolist())
+    levels = list(factor.categories)
+    names = tuple([label(levels[code]) for code in present.tolist()])
     if len(present) < 2:
         raise ValueError(f"'grouping' has only one class, {names[0]!r}; at least two are needed")
     if len(present) < len(counts):
@@ -230,34 +242,11 @@ class Discriminant(Result):
     def _rows(self, newdata: Data) -> Floats:
         return self._x if newdata is None else self._features.at(newdata, vector_is_row=True)[0]
 
+    def _levels(self) -> Levels:
+        return Levels(self._grouping.dtype, self._present, self.prior.dimnames[0])
+
     def _prior(self, prior: Data) -> Floats:
         return self.prior.values if prior is None else checked_prior(prior, len(self.prior))
-
-    def _classify(
-        self, n: int, log_densities: Callable[[slice], Floats], offsets: Floats, cost_each: float
-    ) -> dict[str, Any]:
-        """The fields of a `Classification`, from logs that lack a constant for each group."""
-        count, p = self.means.shape
-        limits.require_memory(
-            float(n) * count, f"posteriors of {n:,} rows for {count:,} groups", "use fewer rows"
-        )
-        posterior, step = np.empty((n, count)), max(_VALUES_IN_CACHE // p, 256)
-
-        def fill(start: int, stop: int) -> None:
-            for first in range(start, stop, step):
-                rows = slice(first, min(first + step, stop))
-                normalise_logs(log_densities(rows), offsets, posterior[rows].reshape(-1))
-
-        map_blocks(fill, n, cost_each=cost_each + 5 * count)
-        winners = np.empty(n, np.int64)
-        with stream() as state:
-            most_probable(state, posterior, self._present, winners)
-        return {
-            "class_": pd.Categorical.from_codes(
-                winners, dtype=self._grouping.dtype, validate=False
-            ),
-            "posterior": NamedArray(posterior, None, self.prior.dimnames[0]),
-        }
 
     def _report(self) -> str:
         return (
@@ -266,16 +255,51 @@ class Discriminant(Result):
         )
 
 
+def classify(
+    shape: tuple[int, int],
+    log_densities: Callable[[slice], Floats],
+    offsets: Floats,
+    cost_each: float,
+    levels: Levels,
+) -> dict[str, Any]:
+    """The fields of a `Classification` of rows of that shape, from logs that lack their offsets."""
+    (n, p), count = shape, len(offsets)
+    limits.require_memory(
+        float(n) * count, f"posteriors of {n:,} rows for {count:,} groups", "use fewer rows"
+    )
+    posterior, winners = np.empty((n, count)), np.empty(n, np.int64)
+    step = max(_VALUES_IN_CACHE // p, 256)
+
+    def fill(start: int, stop: int) -> None:
+        for first in range(start, stop, step):
+            rows = slice(first, min(first + step, stop))
+            results = posterior[rows].reshape(-1), winners[rows]
+            normalise_logs(log_densities(rows), offsets, levels.present, *results)
+
+    map_blocks(fill, n, cost_each=cost_each + 5 * count)
+    with stream() as state:
+        most_probable(state, posterior, levels.present, winners)
+    return {
+        "class_": pd.Categorical.from_codes(winners, dtype=levels.dtype, validate=False),
+        "posterior": NamedArray(posterior, None, levels.names),
+    }
+
+
+@functools.lru_cache(maxsize=8)
+def numbered(count: int) -> tuple[str, ...]:
+    """The names of columns that have none."""
+    return tuple(map(str, range(1, count + 1)))
+
+
 def common_fields(groups: Groups, prior: Floats, function: str) -> dict[str, Any]:
     """All the fields of a `Discriminant` but its `scaling`."""
     features = groups.features
-    numbered = tuple(map(str, range(1, features.width + 1)))
     terms = features.terms
     arguments = "x, grouping = grouping" if terms is None else f"{terms.formula}, data = data"
     return {
         "prior": NamedArray(prior, groups.names),
         "counts": NamedArray(groups.counts, groups.names),
-        "means": NamedArray(groups.means, groups.names, features.names or numbered),
+        "means": NamedArray(groups.means, groups.names, features.names or numbered(features.width)),
         "N": len(groups.x),
         "call": f"{function}({arguments})",
         "_features": features,

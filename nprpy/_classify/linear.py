@@ -18,6 +18,7 @@ from nprpy._classify.groups import (
     Groups,
     centred_on,
     checked_prior,
+    classify,
     common_fields,
     fitting_method,
     log_prior,
@@ -108,7 +109,7 @@ class Lda(Discriminant):
             def log_densities(rows: slice) -> Floats:
                 return serial_product(project(rows), slopes)
 
-        fields = self._classify(len(x), log_densities, offsets, p * (1 + 0.1 * rank))
+        fields = classify(x.shape, log_densities, offsets, p * (1 + 0.1 * rank), self._levels())
         return LdaPrediction(**fields, x=NamedArray(scores[:, :used], None, _score_names(used)))
 
     @r_call("MASS::plot.lda")
@@ -281,20 +282,25 @@ def lda(
 
     divisor = n - count * by_moments
     whitening = _whitening(groups, divisor, tol)
+    if leave_out:
+        return _leave_one_out(groups, prior, whitening, divisor)
     weights = np.sqrt(n * prior / (count - by_moments))
     between = weights[:, None] * (groups.means - prior @ groups.means) @ whitening
     ratios, directions = _singular_axes(between)
-    rank = min(int(np.count_nonzero(ratios > tol * ratios[0])), count - 1)
-    if rank == 0 and not leave_out:
+    rank = min(_count_above(ratios, tol * ratios.item(0)), count - 1)
+    if rank == 0:
         raise ValueError("the group means are identical, or 'prior' is all on one group")
     scaling = NamedArray(whitening @ directions[:rank].T, groups.features.names, _score_names(rank))
-    fit = Lda(**common_fields(groups, prior, "lda"), scaling=scaling, svd=ratios[:rank])
-    return _leave_one_out(fit, groups, whitening, divisor) if leave_out else fit
+    return Lda(**common_fields(groups, prior, "lda"), scaling=scaling, svd=ratios[:rank])
 
 
 @functools.cache
 def _score_names(count: int) -> tuple[str, ...]:
     return tuple(f"LD{number}" for number in range(1, count + 1))
+
+
+def _count_above(values: Floats, least: float) -> int:
+    return sum([value > least for value in values.tolist()])
 
 
 def _squared_distances(rows: Floats, targets: Floats) -> Floats:
@@ -328,7 +334,7 @@ def _whitening(groups: Groups, divisor: int, tol: float) -> Floats:
             "Leave out what is constant; rescale what is merely small, or lower 'tol'"
         )
     sizes, axes = _singular_axes(within / (spreads * math.sqrt(divisor)))
-    rank = np.count_nonzero(sizes > tol)
+    rank = _count_above(sizes, tol)
     if rank == 0:
         raise ValueError(f"no combination of the columns varies by more than tol={tol:g}")
     if rank < len(spreads):
@@ -336,7 +342,9 @@ def _whitening(groups: Groups, divisor: int, tol: float) -> Floats:
     return np.asarray(axes[:rank].T * (groups.factors / spreads)[:, None] / sizes[:rank])
 
 
-def _leave_one_out(fit: Lda, groups: Groups, whitening: Floats, divisor: int) -> Classification:
+def _leave_one_out(
+    groups: Groups, prior: Floats, whitening: Floats, divisor: int
+) -> Classification:
     """Each row's posterior without it, by the rank-one downdate of the covariance."""
     if 1 in (sizes := groups.counts).tolist():
         lone = groups.names[sizes.argmin()]
@@ -353,4 +361,6 @@ def _leave_one_out(fit: Lda, groups: Groups, whitening: Floats, divisor: int) ->
         return distances
 
     cost = whitening.size * 0.1 + 20 * len(sizes)
-    return Classification(**fit._classify(fit.N, log_densities, log_prior(fit.prior.values), cost))
+    return Classification(
+        **classify(groups.x.shape, log_densities, log_prior(prior), cost, groups.levels())
+    )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._classify.search import Neighbours, Search
-from nprpy._classify.vote_kernels import TIE, drop_crowded_out, vote, vote_of_nearest
+from nprpy._classify.vote_kernels import TIE, cast_ballots, drop_crowded_out, vote, vote_of_nearest
 from nprpy._core import checks
 from nprpy._core.attributes import with_attributes
 from nprpy._core.coerce import column_names
@@ -12,7 +12,7 @@ from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.times import require_same_times, units_per_day
-from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula.features import matching_columns
 from nprpy._formula.variable import to_classes
 from nprpy._random import stream
@@ -136,7 +136,7 @@ def knn1(train: Data, test: Data, cl: Data) -> pd.Categorical:
     codes, votes = _ballot(classes)
     winners = np.empty(len(search.test), np.int64)
     with stream() as state:
-        for batch in search.batches():
+        for batch in search.batches(Neighbours.compact):
             # A row with ties may need a scan of all the training rows.
             step = int(_WORK_BETWEEN_PAUSES / search.scan_cost) + 1
             for start in range(0, len(batch.kth), step):
@@ -187,14 +187,20 @@ def _classify(
     codes, votes = _ballot(classes)
     step = int(_WORK_BETWEEN_PAUSES / len(votes)) + 1  # an election looks at every class
     winners, shares = np.empty(len(search.test), np.int64), np.empty(len(search.test))
+
+    def ballots(batch: Neighbours) -> tuple[int, Ints, Array, Ints]:
+        if len(batch.rows) > k * len(batch.kth):
+            _settle_ties(search, batch, use_all)
+        cast, sure = np.empty(len(batch.rows), np.int32), np.empty(len(batch.kth), np.int64)
+        cast_ballots(codes, *batch[1:], cast, sure)
+        return batch.first, batch.ends, cast, sure
+
     with stream() as state:
-        for batch in search.batches():
-            if len(batch.rows) > k * len(batch.kth):
-                _settle_ties(search, batch, use_all)
-            for start in range(0, len(batch.kth), step):
-                results = winners[batch.first + start :], shares[batch.first + start :]
-                part = batch.part(start, start + step)
-                vote(state, codes, votes, *part, k, quorum, use_all, *results)
+        for first, ends, cast, sure in search.batches(ballots):
+            for start in range(0, len(sure), step):
+                results = winners[first + start :], shares[first + start :]
+                part = ends[start:], cast, sure[start : start + step]
+                vote(state, votes, *part, k, quorum, use_all, *results)
     result = pd.Categorical.from_codes(winners, dtype=classes.dtype, validate=False)
     return with_attributes(result, {"prob": shares}) if prob else result
 

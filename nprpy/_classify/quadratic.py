@@ -6,25 +6,27 @@ import numpy as np
 import scipy
 
 from nprpy._base.missing import NaAction
-from nprpy._classify.group_kernels import leave_out_of_own, squared_lengths
+from nprpy._classify.group_kernels import leave_out_of_own, mahalanobis
 from nprpy._classify.groups import (
     Classification,
     Discriminant,
-    centred_on,
     checked_prior,
+    classify,
     common_fields,
     fitting_method,
     log_prior,
+    numbered,
     read_groups,
 )
 from nprpy._core import checks
+from nprpy._core.aligned import aligned_zeros
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
-from nprpy._core.products import serial_product
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 
 _RANK_TOLERANCE = 1e-7
+_SIDE_BY_SIDE = 64
 
 
 class Qda(Discriminant):
@@ -59,7 +61,9 @@ class Qda(Discriminant):
         if method == "looCV" and min(counts.tolist()) < 3:
             raise ValueError("leaving a row out needs at least three rows in every group")
         count, p = means.shape
-        scalings = np.ascontiguousarray(self.scaling.values.transpose(2, 0, 1))
+        width = -(-p // 4) * 4
+        roots = np.zeros((count, width, width))
+        roots[:, :p, :p] = self.scaling.values.T
         offsets = log_prior(self._prior(prior)) - self.ldet / 2
         if method == "predictive":
             offsets -= p / 2 * np.log(counts + 1)
@@ -67,11 +71,9 @@ class Qda(Discriminant):
             offsets += p / (2 * counts) - self._determinant_bias() / 2
 
         def log_densities(rows: slice) -> Floats:
-            part = x[rows]
-            distances = np.empty((len(part), count))
-            for g in range(count):
-                spherical = serial_product(centred_on(part, means[g]), scalings[g])
-                squared_lengths(spherical, distances, g)
+            distances = np.empty((rows.stop - rows.start, count))
+            room = aligned_zeros((2 * width + 3, _SIDE_BY_SIDE), np.float64)
+            mahalanobis(x[rows], means, roots, room, distances)
             if method == "predictive":
                 return np.asarray(np.log1p(distances / (counts + 1)) * (-counts / 2))
             if method == "debiased":
@@ -81,8 +83,8 @@ class Qda(Discriminant):
                 leave_out_of_own(distances, own, counts, self._divisors, p)
             return distances * -0.5
 
-        cost = count * p * (1 + 0.06 * p)
-        return Classification(**self._classify(len(x), log_densities, offsets, cost))
+        cost = count * p * (0.5 + 0.04 * p)
+        return Classification(**classify(x.shape, log_densities, offsets, cost, self._levels()))
 
     def _update(self, formula: str | None = None, **changes: Any) -> "Qda":
         """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
@@ -173,7 +175,7 @@ def qda(
     (n, p), levels = groups.x.shape, groups.grouping.categories
     sizes = np.zeros(len(levels), np.int64)
     sizes[groups.present] = groups.counts
-    if sizes.min() <= p:
+    if min(sizes.tolist()) <= p:
         raise ValueError(
             f"the group {label(levels[int(sizes.argmin())])!r} is too small for qda: it has "
             f"{sizes.min()} rows, and {p} columns need at least {p + 1}"
@@ -194,11 +196,10 @@ def qda(
     scaling = np.array([scipy.linalg.lapack.dtrtri(root)[0] for root in roots])
     scaling *= groups.factors[:, None]
     ldet = 2 * np.add.reduce(np.log(pivots / groups.factors), 1)
-    numbers = map(str, range(1, p + 1))
     fit = Qda(
         **common_fields(groups, prior, "qda"),
         scaling=NamedArray(
-            scaling.transpose(1, 2, 0), groups.features.names, numbers, groups.names
+            scaling.transpose(1, 2, 0), groups.features.names, numbered(p), groups.names
         ),
         ldet=ldet,
         _divisors=divisors,

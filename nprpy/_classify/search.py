@@ -1,27 +1,31 @@
-"""The exact search for nearest rows: by k-d tree in few columns, and by matrix product in many."""
+"""The exact search for nearest rows: by k-d tree in few columns, and by estimates in many."""
 
 import functools
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from nprpy._classify.search_kernels import (
+    GROUP,
     LEAF_SIZE,
     search_estimates,
     search_tree,
-    single_precision_rows,
+    single_precision_columns,
     split_nodes,
 )
 from nprpy._core import limits
-from nprpy._core.products import serial_product
+from nprpy._core.aligned import aligned_zeros
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Floats, Ints
 
-_MOST_LISTED = 2**17
-_ROOM_FOR_TIES = 2**19
-_ESTIMATES_AT_ONCE = 2**18
+T = TypeVar("T")
+
+_MOST_LISTED = 2**16
+_LISTED_AT_ONCE = 2**13
+_SMALL_TREE = 4096
+_SOME_TIES, _ROOM_FOR_TIES = 1024, 2**18
 
 
 class Neighbours(NamedTuple):
@@ -36,6 +40,10 @@ class Neighbours(NamedTuple):
     rows: Ints
     distances: Floats
     kth: Floats
+
+    def compact(self) -> "Neighbours":
+        """The same in lists of their own."""
+        return Neighbours(self.first, self.ends, self.rows.copy(), self.distances.copy(), self.kth)
 
     def part(self, start: int, stop: int) -> tuple[Ints, Ints, Floats, Floats]:
         """The lists of some of its test rows, as kernels take them."""
@@ -60,10 +68,10 @@ class Search:
             self.train, self.test = np.ldexp(train, -exponent), np.ldexp(self.test, -exponent)
 
         (n, p), m = train.shape, len(self.test)
-        by_product = 300 + n * (0.9 + 0.035 * p) + k * (25 + p)
+        by_estimates = 200 + n * (0.25 + 0.04 * p) + k * (40 + p)
         by_tree = (90 + 18 * k**0.8) * 1.76 ** min(p, 100)
-        tree_wins = m * by_tree + 80 * n < m * by_product
-        self.cost_each = by_tree if tree_wins else by_product
+        tree_wins = m * by_tree + 80 * n < m * by_estimates
+        self.cost_each = by_tree if tree_wins else by_estimates
         limits.require_time(
             m * self.cost_each,
             f"comparing {m:,} rows with {n:,} rows of {p} columns",
@@ -73,7 +81,7 @@ class Search:
         if not tree_wins:
             some = self.train[:: n // 64 + 1]
             self._centre, self._unit = np.add.reduce(some) / len(some), 1 / largest
-            self._rough_train = self._rough(self.train, are_training=True)
+            self._rough_train = self._rough(self.train)
 
     @functools.cached_property
     def columns(self) -> Floats:
@@ -85,57 +93,60 @@ class Search:
         """Rough nanoseconds to go through all the training rows for one test row."""
         return float(len(self.train) * (0.5 + 0.2 * self.train.shape[1]))
 
-    def batches(self) -> Iterator[Neighbours]:
-        """The neighbours of all test rows in order, a bounded number of them at a time."""
+    def batches(self, digest: Callable[[Neighbours], T]) -> Iterator[T]:
+        """The `digest` of the neighbours of all test rows in order, a bounded number at a time.
+
+        It runs on the thread that found them, and should keep no view of their roomy lists.
+        """
         m, round_size = len(self.test), _MOST_LISTED // self.k + 1
+
+        def search_block(offset: int, start: int, stop: int) -> tuple[list[T], int, int]:
+            """Digests, where they end, and the block's end. Heavy ties make it stop short."""
+            found, done, stop, is_usual = [], offset + start, offset + stop, True
+            while done < stop and is_usual:
+                batch = self._search(done, stop, spare=0)
+                done += len(batch.kth)
+                is_usual = 0 < len(batch.rows) <= len(batch.kth) * self._usual_count
+                found.append(digest(batch))
+                del batch  # before the next is allocated
+            return found, done, stop
+
         for offset in range(0, m, round_size):
-            search = functools.partial(self._search_block, offset)
-            # Blocks are twice their usual length, since each starts with some work in Python.
-            for found, stop in map_blocks(
-                search, min(round_size, m - offset), cost_each=self.cost_each / 2
+            search = functools.partial(search_block, offset)
+            # Blocks are four times their usual length, since each starts with some work in Python.
+            for found, done, stop in map_blocks(
+                search, min(round_size, m - offset), cost_each=self.cost_each / 4
             ):
                 yield from found
-                batch = found[-1]
-                while (done := batch.first + len(batch.kth)) < stop:
-                    yield (batch := self._search(done, stop, spare=_ROOM_FOR_TIES))
-
-    def _search_block(self, offset: int, start: int, stop: int) -> tuple[list[Neighbours], int]:
-        """Batches up to the block's end, which it gives too. Heavy ties make it stop short."""
-        found, done, stop = [], offset + start, offset + stop
-        while True:
-            found.append(batch := self._search(done, stop, spare=0))
-            done += len(batch.kth)
-            if done == stop or len(batch.rows) > len(batch.kth) * self._usual_count:
-                return found, stop
+                while done < stop:
+                    batch = self._search(done, stop, spare=2 * len(self.train) + _ROOM_FOR_TIES)
+                    done += len(batch.kth)
+                    yield digest(batch)
 
     def _search(self, start: int, stop: int, spare: int) -> Neighbours:
         """The neighbours of as many of these test rows as it suits to search at once."""
         n, p = self.train.shape
-        if self._tree is None:
-            # Each product reads all the training rows, which more test rows repay if they are wide.
-            fewest = min(max(2 * p, 32), 128)
-            stop = min(stop, start + max(_ESTIMATES_AT_ONCE // n, fewest))
-        test = self.test[start:stop]
-        room = len(test) * self._usual_count + n + 8 + spare
+        test = self.test[start : min(stop, start + _LISTED_AT_ONCE // self.k + 1)]
+        room = len(test) * (self.k + 2) + 3 * self.k + n // 128 + _SOME_TIES + spare
         ends, kth = np.zeros(len(test) + 1, np.int64), np.empty(len(test))
         rows, distances = np.empty(room, np.int64), np.empty(room)
         own = start if self.leaves_out else -1
-        job = (test, own, self.k, self.reach, ends, rows, distances, kth, np.empty(n))
+        job = (test, own, self.k, self.reach, ends, rows, distances, kth, np.empty(room))
         if self._tree is not None:
             columns, order, spans, boxes = self._tree
             done = search_tree(columns, order, spans, boxes, *job)
         else:
-            rough = self._rough(test, are_training=False)
-            estimates = serial_product(rough, self._rough_train.T)
-            done = search_estimates(estimates, rough, self.train, *job)
+            # Each pass reads all the training rows, which more test rows repay if they are wide.
+            shape = min(max(p // 4, 2), 64, len(test)), self._rough_train.shape[1]
+            rough = self._rough_train, self._rough(test), aligned_zeros(shape, np.float32)
+            done = search_estimates(*rough, self.train, *job)
         used = ends[done]
-        return Neighbours(
-            start, ends[: done + 1], rows[:used].copy(), distances[:used].copy(), kth[:done]
-        )
+        return Neighbours(start, ends[: done + 1], rows[:used], distances[:used], kth[:done])
 
-    def _rough(self, x: Floats, *, are_training: bool) -> Array:
-        rough = np.empty((len(x), x.shape[1] + 2), np.float32)
-        single_precision_rows(x, self._centre, self._unit, are_training, rough)
+    def _rough(self, x: Floats) -> Array:
+        shape = -(-x.shape[1] // GROUP) * GROUP + 1, -(-len(x) // 16) * 16
+        rough = aligned_zeros(shape, np.float32)
+        single_precision_columns(x, self._centre, self._unit, rough)
         return rough
 
 
@@ -155,6 +166,9 @@ def _grow_tree(train: Floats) -> tuple[Floats, Ints, Ints, Floats]:
     def split(first: int, start: int, stop: int) -> None:
         split_nodes(*tree, first + start, first + stop)
 
+    if n <= _SMALL_TREE:
+        split(1, 0, 2**levels - 1)
+        return tree
     for level in range(levels):
         nodes = 2**level
         map_blocks(functools.partial(split, nodes), nodes, cost_each=n / nodes * (4 + 2 * p))

@@ -2,20 +2,22 @@
 
 A search lists, for one test row after another, every training row whose squared distance is at
 most `reach` times the k-th smallest. Test row i owns ``rows[ends[i]:ends[i + 1]]`` and the same
-stretch of `distances`. A search stops early once the lists have no room for all the training rows,
-and returns how many test rows it has done. With ``own >= 0``, test row i is training row
-``own + i``, which is then no neighbour of itself.
+stretch of `distances`. A search stops early if the lists run out of room, and returns how many
+test rows it has done. With ``own >= 0``, test row i is training row ``own + i``, which is then no
+neighbour of itself.
 
 Ties hang on the last bit of a distance, so each is summed over the columns in order, as in R.
 """
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.selection import kth_smallest
 from nprpy._core.types import Array, Floats, Ints
 
 LEAF_SIZE = 32
+#: So many columns of estimates are added in one pass, for so many training rows at a time.
+GROUP, _STRETCH = 4, 512
 _SINGLE_PRECISION = 2.0**-23
 
 
@@ -31,7 +33,18 @@ def column_distances(columns: Floats, start: int, stop: int, point: Floats, out:
             out[j] += gap * gap
 
 
-@kernel(_nrt=False)
+@kernel(forceinline=True, **CALLEE)
+def _kth(values: Floats, count: int, k: int) -> float:
+    """`kth_smallest`, which for the usual k of 1 needs no branches."""
+    if k > 1:
+        return kth_smallest(values, count, k)
+    least = values[0]
+    for j in range(count):
+        least = values[j] if values[j] < least else least
+    return float(least)
+
+
+@kernel(**CALLEE)
 def _keep_nearest(
     rows: Ints, distances: Floats, start: int, stop: int, k: int, reach: float, scratch: Floats
 ) -> tuple[int, float]:
@@ -39,7 +52,7 @@ def _keep_nearest(
     listed = distances[start:stop]
     for j in range(len(listed)):
         scratch[j] = listed[j]
-    kth = kth_smallest(scratch, len(listed), k)
+    kth = _kth(scratch, len(listed), k)
     end = np.uint64(start)
     for j in range(np.uint64(start), np.uint64(stop)):
         distance = distances[j]
@@ -120,12 +133,10 @@ def search_tree(
     scratch: Floats,
 ) -> int:
     """Search a k-d tree, nearer child first, passing over boxes that are out of reach."""
-    p, n = columns.shape
+    p = len(columns)
     waiting, waiting_gaps = np.empty(64, np.int64), np.empty(64)
     for i in range(len(test)):
         start = end = ends[i]
-        if start + n >= len(rows):
-            return i
         point, itself = test[i], own + i if own >= 0 else -1
         bound, crowded = np.inf, start + k
         waiting[0], waiting_gaps[0], depth = 1, 0.0, 1
@@ -149,6 +160,8 @@ def search_tree(
                 waiting[depth + 1], waiting_gaps[depth + 1] = 2 * node + nearer, min(left, right)
                 depth += 2
                 continue
+            if end + LEAF_SIZE >= len(rows):
+                return i
             column_distances(columns, first, last, point, scratch)
             members = order[first:last]
             for j in range(last - first):
@@ -163,26 +176,41 @@ def search_tree(
     return len(test)
 
 
-@kernel(fastmath={"reassoc"}, _nrt=False)
-def single_precision_rows(
-    x: Floats, centre: Floats, unit: float, are_training: bool, out: Array
-) -> None:
-    """Centred rows, extended so that a test row times a training row is their squared distance."""
-    p = x.shape[1]
-    factor = -2.0 if are_training else 1.0
+@kernel(fastmath={"reassoc"}, **LEAN)
+def single_precision_columns(x: Floats, centre: Floats, unit: float, out: Array) -> None:
+    """Centred rows, column by column in a zeroed `out`, whose last is their squared lengths."""
     for i in range(len(x)):
         length = 0.0
-        for c in range(p):
-            value = (x[i, c] - centre[c]) * unit
-            out[i, c] = value * factor
+        for c in range(x.shape[1]):
+            out[c, i] = value = (x[i, c] - centre[c]) * unit
             length += value * value
-        out[i, p], out[i, p + 1] = (1.0, length) if are_training else (length, 1.0)
+        out[-1, i] = length
+
+
+@kernel(fastmath={"contract"}, **CALLEE)
+def _estimate(train: Array, test: Array, first: int, count: int, out: Array) -> None:
+    """|x|² + |z|² - 2x·z for `count` test rows from `first`, and every training row."""
+    n, minus_two = train.shape[1], np.float32(-2)
+    for left in range(0, n, _STRETCH):
+        stretch = range(np.uint64(left), np.uint64(min(left + _STRETCH, n)))
+        for i in range(count):
+            length = test[-1, first + i]
+            for j in stretch:
+                out[i, j] = train[-1, j] + length
+        for c in range(0, len(train) - 1, GROUP):
+            for i in range(count):
+                x0, x1 = minus_two * test[c, first + i], minus_two * test[c + 1, first + i]
+                x2, x3 = minus_two * test[c + 2, first + i], minus_two * test[c + 3, first + i]
+                for j in stretch:
+                    total = out[i, j] + train[c, j] * x0 + train[c + 1, j] * x1
+                    out[i, j] = total + train[c + 2, j] * x2 + train[c + 3, j] * x3
 
 
 @kernel
 def search_estimates(
+    rough_train: Array,
+    rough_test: Array,
     estimates: Array,
-    rough: Array,
     train: Floats,
     test: Floats,
     own: int,
@@ -196,37 +224,47 @@ def search_estimates(
 ) -> int:
     """Search by single-precision `estimates` of all distances, measuring only the rows in doubt.
 
-    `rough` are the test rows as `single_precision_rows` made them.
+    The rough rows are from `single_precision_columns`. `estimates` is room for a few test rows.
     """
     n, p = train.shape
     # An estimate of the distance d is off by less than error * (4 * length + d).
     error = (p + 8) * _SINGLE_PRECISION
     groups = min((max(3 * k, min(n // 16, 256)) + 31) // 32 * 32, n)
-    least = np.empty(groups, np.float32)
+    most_in_group = n // groups + 1
+    least, merged = np.empty(groups, np.float32), np.empty(groups, np.float32)
+    # A minimum of floats in place compiles to masked stores, which are slow. That of their bits
+    # differs only among negative estimates, of which any will do.
+    bits, least_bits, merged_bits = (
+        estimates.view(np.int32),
+        least.view(np.int32),
+        merged.view(np.int32),
+    )
     for i in range(len(test)):
         start = end = ends[i]
-        if start + n + 4 >= len(rows):
-            return i
-        estimate, point, itself = estimates[i], test[i], own + i if own >= 0 else -1
+        place = i % len(estimates)
+        if place == 0:
+            _estimate(rough_train, rough_test, i, min(len(estimates), len(test) - i), estimates)
+        estimate, point, itself = estimates[place], test[i], own + i if own >= 0 else -1
         if own >= 0:
             estimate[itself] = np.inf
 
         # The k-th smallest of the groups' minima is a close upper bound on the k-th of all.
         for g in range(groups):
-            least[g] = estimate[g]
+            least_bits[g] = bits[place, g]
         for first in range(groups, n, groups):
-            part = estimate[first : first + groups]
-            for g in range(len(part)):
-                least[g] = part[g] if part[g] < least[g] else least[g]
+            for g in range(np.uint64(min(groups, n - first))):
+                least_bits[g] = min(least_bits[g], bits[place, np.uint64(first) + g])
         for g in range(groups):
-            scratch[g] = least[g]
-        merged = groups
-        while merged >= 8 * k:
-            merged //= 2
-            for g in range(merged):
-                scratch[g] = min(scratch[g], scratch[np.uint64(g + merged)])
-        slack = 4 * error * rough[i, p] + 1e-30
-        farthest = (kth_smallest(scratch, merged, k) + slack) / max(1 - error, 0.0) * reach
+            merged_bits[g] = least_bits[g]
+        count = groups
+        while count >= 8 * k:
+            count //= 2
+            for g in range(np.uint64(count)):
+                merged_bits[g] = min(merged_bits[g], merged_bits[g + np.uint64(count)])
+        for g in range(count):
+            scratch[g] = merged[g]
+        slack = 4 * error * rough_test[-1, i] + 1e-30
+        farthest = (_kth(scratch, count, k) + slack) / max(1 - error, 0.0) * reach
         bound = farthest * (1 + error) + slack
 
         open_groups = 0
@@ -234,6 +272,8 @@ def search_estimates(
             scratch[np.uint64(open_groups)] = g
             open_groups += least[g] <= bound
         for g in range(open_groups):
+            if end + most_in_group + 4 >= len(rows):
+                return i
             row = int(scratch[g])
             while row < n:
                 rows[np.uint64(end)] = row

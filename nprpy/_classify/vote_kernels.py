@@ -8,12 +8,13 @@ import numpy as np
 
 from nprpy._classify.search_kernels import column_distances
 from nprpy._core.kernel import kernel
-from nprpy._core.types import Floats, Ints
+from nprpy._core.types import Array, Floats, Ints
 from nprpy._random import State, draw_uniform
 
 #: Squared distances within this share of each other are ties.
 TIE = 1e-4
-_POSTERIOR_TIE = 1e-5
+#: So are posteriors within this share of the largest.
+POSTERIOR_TIE = 1e-5
 _STRETCH = 256
 
 
@@ -88,14 +89,25 @@ def _elect(state: State, votes: Ints, leader: int, score: int, quorum: int) -> t
 
 
 @kernel(_nrt=False)
+def cast_ballots(
+    classes: Ints, ends: Ints, rows: Ints, distances: Floats, kth: Floats, cast: Array, sure: Ints
+) -> None:
+    """Note each neighbour's class, or -1, and for each test row how many are nearer than a tie."""
+    for i in range(len(kth)):
+        nearer, tie = 0, kth[i] * (1 - TIE)
+        for j in range(np.uint64(ends[i]), np.uint64(ends[i + 1])):
+            cast[j] = classes[rows[j]] if rows[j] >= 0 else -1
+            nearer += distances[j] < tie
+        sure[i] = nearer
+
+
+@kernel(_nrt=False)
 def vote(
     state: State,
-    classes: Ints,
     votes: Ints,
     ends: Ints,
-    rows: Ints,
-    distances: Floats,
-    kth: Floats,
+    cast: Array,
+    sure: Ints,
     k: int,
     quorum: int,
     use_all: bool,
@@ -106,24 +118,21 @@ def vote(
 
     Without `use_all`, neighbours must be in order of distance and then of row.
     """
-    for i in range(len(kth)):
+    for i in range(len(sure)):
         start, stop = ends[i], ends[i + 1]
-        while rows[stop - 1] < 0:
+        while cast[stop - 1] < 0:
             stop -= 1
         if not use_all:
-            sure = 0
-            while distances[start + sure] < kth[i] * (1 - TIE):
-                sure += 1
-            seats = k - sure
+            seats = k - sure[i]
             # R draws nothing for a single seat, and counts the seat drawn from `sure`, not from 0.
             for j in range(start + k, stop if seats > 1 else 0):
-                if (j - start - sure + 1) * draw_uniform(state) < seats:
-                    seat = sure + int(seats * draw_uniform(state))
+                if (j - start - sure[i] + 1) * draw_uniform(state) < seats:
+                    seat = sure[i] + int(seats * draw_uniform(state))
                     if seat < seats:
-                        rows[start + sure + seat] = rows[j]
+                        cast[start + sure[i] + seat] = cast[j]
             stop = start + k
-        for row in rows[start:stop]:
-            votes[classes[row]] += 1
+        for j in range(np.uint64(start), np.uint64(stop)):
+            votes[np.uint64(cast[j])] += 1
         to_beat = quorum - 1 + stop - start - k if quorum > 0 else 0
         winners[i], score = _elect(state, votes, -1, to_beat, quorum)
         shares[i] = score / (stop - start)
@@ -172,12 +181,14 @@ def vote_of_nearest(
 
 @kernel(_nrt=False)
 def most_probable(state: State, posterior: Floats, labels: Ints, winners: Ints) -> None:
-    """The label of each row's largest posterior as R's ``max.col`` picks it; -1 if missing."""
+    """Replace each winner of -1 by the label that R's ``max.col`` picks, unless it is missing."""
     for i in range(len(posterior)):
+        if winners[i] >= 0:
+            continue
         best = largest = posterior[i, 0]
         for g in range(1, len(labels)):
             largest = max(largest, posterior[i, g])
-        margin, leader, tied = _POSTERIOR_TIE * largest, 0, 1
+        margin, leader, tied = POSTERIOR_TIE * largest, 0, 1
         for g in range(1, len(labels)):
             value = posterior[i, g]
             beats = value > best + margin

@@ -1,11 +1,11 @@
 """The SVM's kernel functions, and `kernel_matrix`."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from nprpy._core import checks, limits
+from nprpy._core.aligned import aligned_zeros
 from nprpy._core.coerce import column_names
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
@@ -31,7 +31,6 @@ _VALUES_IN_CACHE = 2**15
 _STRIPE, _WIDEST = 64, 512
 #: The doubles in a cache line.
 _LINE = 8
-_WORTH_ALIGNING = 2000
 _NO_COLUMNS = np.zeros((0, 0))
 
 
@@ -49,13 +48,6 @@ def _squared_lengths(x: Floats) -> Floats:
     lengths = np.empty(len(x))
     measure_rows(x, lengths, _NO_COLUMNS)
     return lengths
-
-
-def _aligned_zeros(size: int) -> Floats:
-    """Zeros that start a cache line, so that no vector of them straddles two."""
-    spare = np.zeros(size + _LINE)
-    start = -(spare.__array_interface__["data"][0] // 8) % _LINE
-    return spare[start : start + size]
 
 
 class Layout(NamedTuple):
@@ -120,8 +112,7 @@ def lay_out(x: Floats, form: Form, far: float) -> Layout:
     """The rows of `x` by column; past `far` from the origin, distances are taken by differences."""
     n, p = x.shape
     shape = -(-p // GROUP) * GROUP + 1, -(-n // _LINE) * _LINE
-    size = math.prod(shape)
-    columns = _aligned_zeros(size).reshape(shape) if size > _WORTH_ALIGNING else np.zeros(shape)
+    columns = aligned_zeros(shape, np.float64)
     lengths = columns[-1, :n]
     longest = measure_rows(x, lengths, columns)
     if form[0] == RADIAL and not form[2] * longest <= far:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nprpy import attr, knn, knn1, knn_cv, runif, sample, set_seed
-from nprpy._classify.search import Search
+from nprpy._classify.search import Neighbours, Search
 from nprpy.testing import assert_matches
 
 ROUNDINGS = {
@@ -58,7 +58,7 @@ def test_search_lists_what_all_distances_would(shape, k, rounding, outlier, seed
     distances = sum((test[:, [c]] - train[:, c]) ** 2 for c in range(shape[1]))
     expected = distances <= np.sort(distances)[:, [k - 1]] * 1.0001
     found = np.zeros_like(expected)
-    for first, ends, rows, _, kth in Search(train, test, k, 1.0001).batches():
+    for first, ends, rows, _, kth in Search(train, test, k, 1.0001).batches(Neighbours.compact):
         found[first + np.repeat(np.arange(len(kth)), np.diff(ends)), rows] = True
     np.testing.assert_array_equal(found, expected)
 
@@ -72,6 +72,15 @@ def test_classes_ignore_shift_scale_and_row_order(shape, shift, scale):
     before = attr(knn_cv(x, y, k=3, prob=True), "prob")
     after = attr(knn_cv(x[order] * scale + shift, y[order], k=3, prob=True), "prob")
     assert_matches(after, before[order])
+
+
+@pytest.mark.parametrize("width", [1, 30])
+def test_more_ties_than_the_usual_room_all_vote(width):
+    x = np.zeros((5000, width))
+    x[:1000, 0] = np.arange(1, 1001)
+    classes = np.arange(5000) % 4 == 0
+    shares = attr(knn(x, x[995:1400], classes, prob=True), "prob")
+    assert_matches(shares, [1] * 5 + [0.75] * 400)
 
 
 def test_knn_has_no_limit_on_k():
