@@ -26,13 +26,17 @@ def tricube(u: float) -> float:
 
 
 @kernel(fastmath={"contract"}, _nrt=False)
-def apply_weight(kind: int, u: Floats, count: int) -> None:
-    """Replace the first `count` values of `u` by their weights."""
-    a, b = INNER_POWER[kind], OUTER_POWER[kind]
-    if kind == TRICUBE:
+def apply_weight(kind: int | None, u: Floats, count: int) -> None:
+    """Replace the first `count` values of `u` by their weights.
+
+    None also stands for the tricube, and spares compiling the other functions.
+    """
+    if kind is None or kind == TRICUBE:
         for i in range(count):
             u[i] = tricube(u[i])
-    elif a > 0:
+        return
+    a, b = INNER_POWER[kind], OUTER_POWER[kind]
+    if a > 0:
         for i in range(count):
             t = 1.0 - u[i] * (u[i] if a > 1 else 1.0) * (u[i] if a > 2 else 1.0)
             square = t * t
