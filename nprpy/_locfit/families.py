@@ -21,12 +21,12 @@ from nprpy._locfit.kernels.layout import (
     POISSON,
     RATE,
     SQRT,
+    Likelihood,
 )
 from nprpy._locfit.kernels.sums import row_terms
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.options import FAMILY_LINKS, family_name
 from nprpy._locfit.sample import LocfitSample
-from nprpy._locfit.windows import Likelihood
 
 Transform = Callable[[Floats], Floats]
 
@@ -77,7 +77,12 @@ def likelihood_of(sample: LocfitSample, model: LocfitModel) -> Likelihood:
             "'cens' is implemented for the Gaussian, Poisson, gamma and geometric families, with "
             "their default links"
         )
-    return Likelihood(model.family, other_link, None if sample.cens is None else True)
+    censored = None if sample.cens is None else True
+    if other_link is not None:
+        return Likelihood(model.family, None, None, other_link)
+    if model.family == GAUSSIAN:
+        return Likelihood(censored=censored)
+    return Likelihood(model.family, None, True, None, censored)
 
 
 def response_of(sample: LocfitSample) -> Floats:
@@ -150,5 +155,5 @@ def contributions(
     chunk[layout.THETA] = theta
     for row, column in enumerate(likelihood_columns(sample, model, rows), start=layout.RESPONSE):
         chunk[row] = column
-    row_terms(chunk, len(theta), *likelihood_of(sample, model))
+    row_terms(*likelihood_of(sample, model), chunk, len(theta))
     return Contributions(chunk[layout.LIKE], chunk[layout.SLOPE], chunk[layout.CURVE])

@@ -71,8 +71,10 @@ class Functionals:
         out = np.zeros((len(which), count or self.polynomials.shape[1], stop - start))
         for polynomials, orders in [(self.polynomials, None), *self._moving]:
             wanted = self.sites, which, polynomials, start, out
-            room = windows.workspace(1)[::2]
-            functional_weights(windows.rows, windows.basis.plan.steps, *wanted, *room, orders)
+            chunk, _, *picks = windows.workspace(1)
+            functional_weights(
+                windows.rows, windows.basis.plan.steps, *wanted, chunk, *picks, orders
+            )
         return out
 
 

@@ -1,5 +1,7 @@
 """The estimators for a response: local least squares, and local likelihood."""
 
+import math
+
 import numpy as np
 
 from nprpy._core.types import Floats, Ints
@@ -14,22 +16,19 @@ from nprpy._locfit.families import (
 from nprpy._locfit.kernels.layout import (
     BINOMIAL,
     EMPTY,
-    FITTED,
     GAUSSIAN,
-    INFEASIBLE,
     INFINITE,
     INVERSE,
     LOG,
     LOGIT,
-    OUT_OF_BOUNDS,
-    PERFECT,
+    Likelihood,
     Sums,
 )
 from nprpy._locfit.kernels.vertices import least_squares
 from nprpy._locfit.model import LocfitModel
-from nprpy._locfit.newton import maximise
+from nprpy._locfit.newton import Climb, maximise
 from nprpy._locfit.sample import LocfitSample
-from nprpy._locfit.windows import Likelihood, Windows
+from nprpy._locfit.windows import Windows
 
 #: What stands for an infinite value on the link scale, and the largest value that iteration allows.
 _INFINITY, _BOUND = 1000.0, 700.0
@@ -87,31 +86,35 @@ class LocalLikelihood(Regression):
 
     def fit_at(self, sites: Floats) -> LocalFits:
         windows, family, link = self.windows, self.model.family, self.model.link
-
-        def evaluate(which: Ints, trial: Floats) -> tuple[Sums, Ints]:
-            sums = windows.sums(sites.take(which, axis=0), trial, self.likelihood)
-            events = np.where(sums.like > -np.inf, FITTED, INFEASIBLE)
-            perfect = sums.like > ceiling[which]
-            events[perfect] = PERFECT
-            if link in (LOG, LOGIT) and np.count_nonzero(beyond := np.abs(trial[:, 0]) > _BOUND):
-                events[beyond & ~perfect if family == BINOMIAL else beyond] = OUT_OF_BOUNDS
-            return sums, events
-
+        sums = windows.sums(sites, np.empty((len(sites), 0)), self.likelihood)
+        weight = sums.information[:, 0, 0]
         with np.errstate(all="ignore"):
-            coefs, status, weight = self._start(sites)
-            ceiling = np.full(len(sites), np.inf) if family == GAUSSIAN else _PERFECT * weight
-            factors = windows.basis.derivative_factors(windows.units(sites))
-            return maximise(evaluate, coefs, status, factors, _TOLERANCE * weight, self.model.maxit)
+            coefs, status = self._start(sums)
+            climb = Climb(
+                coefs,
+                sums,
+                status,
+                evaluate=windows.summation(sites, coefs, self.likelihood, sums),
+                factors=lambda: windows.basis.derivative_factors(windows.units(sites)),
+                tolerance=_TOLERANCE * weight,
+                ceiling=np.full(len(sites), np.inf) if family == GAUSSIAN else _PERFECT * weight,
+                bound=_BOUND if link in (LOG, LOGIT) else np.inf,
+                perfection_excuses=family == BINOMIAL,
+            )
+            maximise(climb, self.model.maxit)
+        inverses, regular = invert_and_judge(sums.information)
+        return LocalFits(coefs, sums, inverses, status, regular)
 
-    def _start(self, sites: Floats) -> tuple[Floats, Ints, Floats]:
-        """The constant that fits each window's mean, its status, and the window's total weight."""
-        sums = self.windows.sums(sites, np.empty((len(sites), 0)), self.likelihood)
+    def _start(self, sums: Sums) -> tuple[Floats, Ints]:
+        """The constant that fits each window's mean, and its status."""
         weight, link = sums.information[:, 0, 0], self.model.link
         mean = sums.gradient[:, 0] / weight
-        coefs, status = np.zeros(sums.gradient.shape), np.zeros(len(sites), np.int64)
-        coefs[:, 0] = LINK_FUNCTIONS[link](mean) - sums.like / weight
+        coefs, status = np.zeros(sums.gradient.shape), np.zeros(len(mean), np.int64)
+        coefs[:, 0] = start = LINK_FUNCTIONS[link](mean) - sums.like / weight
+        if math.isfinite(np.add.reduce(start)):
+            return coefs, status
         below = (mean <= 0) & (link in (LOG, LOGIT))
         above = (mean >= 1) if link == LOGIT else (mean <= 0) & (link == INVERSE)
         coefs[below, 0], coefs[above, 0], status[below | above] = -_INFINITY, _INFINITY, INFINITE
         coefs[weight == 0, 0], status[weight == 0] = 0.0, EMPTY
-        return coefs, status, weight
+        return coefs, status

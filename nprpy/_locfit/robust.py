@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nprpy._core.weights import BISQUARE, weight
+from nprpy._core.selection import median_of
 from nprpy._locfit.estimate import LocfitEstimate, estimate
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.sample import LocfitSample
@@ -17,9 +17,9 @@ def robust_estimate(sample: LocfitSample, model: LocfitModel, iterations: int) -
     fit = estimate(sample, model)
     for _ in range(iterations):
         residuals = np.abs(fit.residuals("raw"))
-        if not (typical := np.median(residuals)):
+        if not (typical := median_of(residuals)):
             break
-        weights = weight(BISQUARE, residuals / (_REJECTED * typical))
+        weights = np.maximum(1 - (residuals / (_REJECTED * typical)) ** 2, 0) ** 2
         weights *= 1.0 if sample.weights is None else sample.weights
         if not weights.any():
             break

@@ -25,9 +25,9 @@ def moving_moments(
 
     def add_up(start: int, stop: int) -> None:
         wanted = sites[start:stop], orders, padded, factor_row, moments[start:stop]
-        chunk, _, picked = windows.workspace(len(orders))
+        chunk, _, *picks = windows.workspace(len(orders))
         own = None if coefs is None else coefs[start:stop]
-        slope_moments(windows.rows, plan, *wanted, chunk, picked, own, *estimator.likelihood)
+        slope_moments(windows.rows, plan, *wanted, chunk, *picks, own, estimator.likelihood)
 
     per_row = 4.0 * len(orders) + 0.3 * count * len(plan.runs)
     map_blocks(add_up, len(sites), cost_each=windows.pass_cost(sites, per_row))

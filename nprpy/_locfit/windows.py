@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +16,12 @@ from nprpy._locfit.kernels.layout import (
     BANDWIDTH,
     BASE,
     CHUNK_WIDTH,
-    GAUSSIAN,
     LEFT_OUT,
     NO_ROW,
     OFFSETS,
     ONES,
     RESPONSE,
+    Likelihood,
     Rows,
     Sums,
 )
@@ -39,15 +39,11 @@ _DISTANCES_AT_ONCE = 2**16
 _NO_LIMITS = np.array([[-np.inf], [np.inf]])
 
 
-class Likelihood(NamedTuple):
-    """A family as the kernels take it. None stands for the default link, and for no censoring."""
-
-    family: int = GAUSSIAN
-    other_link: int | None = None
-    censored: bool | None = None
-
-
 _LEAST_SQUARES = Likelihood()
+
+
+#: A chunk; its moments; True if windows are whole stretches of the table; or else a chunk's rows.
+Workspace = tuple[Floats, Floats, bool | None, Ints | None]
 
 
 class Neighbourhood(NamedTuple):
@@ -87,12 +83,13 @@ class Windows:
             else np.array([[table.item(0)], [table.item(n - 1)]])
         )
         self.masked = model.xlim is not None or any(model.sides)
-        axes = model.scale[None]
+        limits = None
         if self.masked:
-            limits = _NO_LIMITS.repeat(d, axis=1) if model.xlim is None else model.xlim
-            axes = np.vstack([axes, limits, model.sides])
-        reach = _REACH.get(model.kern, 1.0)
-        self.rows = Rows(table, axes, model.kern, reach, model.product or d == 1, slack)
+            box = _NO_LIMITS.repeat(d, axis=1) if model.xlim is None else model.xlim
+            limits = np.vstack([box, model.sides])
+        kind, spherical = model.kern, None if model.product or d == 1 else True
+        other_kind, reach = None if kind == weights.TRICUBE else kind, _REACH.get(kind, 1.0)
+        self.rows = Rows(table, model.scale, limits, kind, other_kind, reach, spherical, slack)
 
     def neighbour_count(self, nn: float) -> int:
         """How many observations a share of the data is."""
@@ -119,12 +116,12 @@ class Windows:
                 for first in range(start, stop, step):
                     block = room[: stop - first]
                     part = slice(first, first + len(block))
-                    all_distances(self.table, points[part], rows.axes, rows.product, block)
+                    all_distances(rows, points[part], block)
                     block.partition(rank - 1)
                     distances[part] = block[:, rank - 1]
 
             map_blocks(select, m, cost_each=(1 + 0.4 * self.d) * self.n)
-            distances = distances if rows.product else np.sqrt(distances)
+            distances = np.sqrt(distances) if rows.spherical else distances
         distances = distances if stretch == 1 else distances * stretch
         return np.maximum(distances, floor) if floor else distances
 
@@ -139,9 +136,8 @@ class Windows:
         h = sites[:, BANDWIDTH, None]
         return np.where(h > 0, h, 1.0) * self.scale
 
-    def workspace(self, extra_rows: int = 0) -> tuple[Floats, Floats, Ints | None]:
-        """This thread's room for a pass: a chunk, its moments and, unless windows are whole
-        stretches of the table, the rows that it holds."""
+    def workspace(self, extra_rows: int = 0) -> Workspace:
+        """This thread's room for a pass."""
         runs = len(self.basis.plan.runs)
         height = OFFSETS + self.d + max(self.basis.size, runs) + extra_rows
         shape = height, runs, self.d > 1 or self.masked, len(self.rows.table) - self.d
@@ -166,18 +162,25 @@ class Windows:
         self, sites: Floats, coefs: Floats | None = None, likelihood: Likelihood = _LEAST_SQUARES
     ) -> Sums:
         """The sums of a likelihood at the polynomials `coefs`, or else of least squares at 0."""
-        m, p, plan = len(sites), self.basis.size, self.basis.plan
+        m, p = len(sites), self.basis.size
         sums = Sums(
             np.empty((m, p, p)), np.empty((m, p, p)), np.empty((m, p)), np.empty(m), np.empty(m)
         )
-
-        def add_up(first: int, last: int) -> None:
-            room = self.workspace()
-            window_sums(self.rows, plan, sites, first, last, sums, *room, coefs, *likelihood)
-
-        per_row = (1 if coefs is None else 4) + (20 if any(likelihood[1:]) else 0)
-        map_blocks(add_up, m, cost_each=self.pass_cost(sites, per_row))
+        self.summation(sites, coefs, likelihood, sums)(np.arange(m))
         return sums
+
+    def summation(
+        self, sites: Floats, coefs: Floats | None, likelihood: Likelihood, sums: Sums
+    ) -> Callable[[Ints], object]:
+        """What renews the `sums` of some of the sites, at the `coefs` that they then have."""
+        rows, plan = self.rows, self.basis.plan
+        slow = likelihood.other_link or likelihood.censored
+        cost = self.pass_cost(sites, 1 if coefs is None else 24 if slow else 4)
+
+        def add_up(which: Ints) -> None:
+            window_sums(rows, plan, sites, which, sums, *self.workspace(), coefs, likelihood)
+
+        return lambda which: map_blocks(lambda a, b: add_up(which[a:b]), len(which), cost_each=cost)
 
     def squared_mass(self, sites: Floats) -> Floats:
         """Σ W² at each site."""
@@ -187,15 +190,16 @@ class Windows:
         return bare.sums(sites).spread[:, 0, 0]
 
 
-def _workspace(
-    height: int, runs: int, picks: bool, columns: int
-) -> tuple[Floats, Floats, Ints | None]:
+def _workspace(height: int, runs: int, picks: bool, columns: int) -> Workspace:
     """The rows that a table of so many further `columns` does not fill get their neutral values."""
     memory = np.zeros(height * CHUNK_WIDTH + 8)
     start = -memory.ctypes.data % 64 // 8  # vector loads are slow across cache lines
     chunk = memory[start : start + height * CHUNK_WIDTH].reshape(height, -1)
     chunk[ONES], chunk[RESPONSE + columns : BASE] = 1.0, 1.0
-    return chunk, np.empty((3, 3 * runs)), np.empty(CHUNK_WIDTH, np.int64) if picks else None
+    moments = np.empty((3, 3 * runs))
+    if picks:
+        return chunk, moments, None, np.empty(CHUNK_WIDTH, np.int64)
+    return chunk, moments, True, None
 
 
 def _allowed_slack(model: LocfitModel) -> float:

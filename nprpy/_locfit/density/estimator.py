@@ -58,8 +58,7 @@ class LocalDensity(Estimator):
         _check(sample, model)
         self.model, self.total = model, total_weight(sample, model)
         # The sums of least squares hold all that is needed. Their response plays no part.
-        columns = [np.zeros(sample.x.shape[1])]
-        columns += [] if sample.weights is None else [sample.weights]
+        columns = [] if sample.weights is None else [sample.weights] * 2
         self.tolerance = _TOLERANCE * (
             1 if sample.weights is None else float(sample.weights.mean())
         )

@@ -15,6 +15,7 @@ _WEIGHT, _MASS, _SHARE, MONOMIALS = 0, 1, 2, 3
 
 #: A step may lower the likelihood by this many tolerances.
 _ALLOWED_FALL = 1e3
+_NODES_AT_ONCE = 1024
 _PEAK_WIDTHS = 8.0
 _SHORTEST_STEP = 1e-12
 _SINGULAR = 1e-16
@@ -40,7 +41,7 @@ def place_panels(means: Floats, boxes: Floats, peaked: bool, breaks: Floats) -> 
 
 
 @kernel(**CALLEE)
-def _lay_nodes(breaks: Floats, rule: Floats, kind: int, steps: Ints, nodes: Floats) -> int:
+def _lay_nodes(breaks: Floats, rule: Floats, kind: int | None, steps: Ints, nodes: Floats) -> int:
     """Map a rule on the unit cube to each panel, and keep the nodes that have weight."""
     d, p = breaks.shape[1], len(steps)
     count = len(steps) - p  # 0, but a literal would compile `apply_weight` twice
@@ -92,20 +93,22 @@ def _normalise(coefs: Floats, means: Floats, nodes: Floats, count: int) -> float
 
 @kernel(fastmath=REORDER, **CALLEE)
 def _moments(nodes: Floats, count: int, out: Floats) -> None:
-    shares = nodes[_SHARE]
-    for a in range(len(out)):
-        for b in range(a + 1):
-            first, second, total = nodes[MONOMIALS + a], nodes[MONOMIALS + b], 0.0
-            for i in range(count):
-                total += shares[i] * first[i] * second[i]
-            out[a, b] = out[b, a] = total
+    for first in range(0, count + 1, _NODES_AT_ONCE):
+        shares = nodes[_SHARE, first:]
+        for a in range(len(out)):
+            for b in range(a + 1):
+                left, right = nodes[MONOMIALS + a, first:], nodes[MONOMIALS + b, first:]
+                total = out[a, b] if first else 0.0
+                for i in range(count - first if count - first < _NODES_AT_ONCE else _NODES_AT_ONCE):
+                    total += shares[i] * left[i] * right[i]
+                out[a, b] = out[b, a] = total
 
 
 @kernel(**LEAN)
 def match_moments(
     breaks: Floats,
     rule: Floats,
-    kind: int,
+    kind: int | None,
     steps: Ints,
     means: Floats,
     tolerances: Floats,
@@ -130,29 +133,27 @@ def match_moments(
                 moved |= breaks[s, panel, j] != breaks[s - 1, panel, j]
         if moved:
             count = _lay_nodes(breaks[s], rule, kind, steps, nodes)
-        like = _normalise(coefs[s], means[s], nodes, count)
-        _moments(nodes, count, moments[s])
-        status[s] = NOT_CONVERGED if maxit else FITTED
-        for _ in range(maxit):
-            if not sweep_inverse(moments[s], inverse, _SINGULAR):
-                status[s] = STALLED
-                break
-            for j in range(p):
-                start[j], step[j] = coefs[s, j], 0.0
-                for k in range(1, p):
-                    step[j] += inverse[j, k] * (means[s, k] - moments[s, 0, k])
-            before, share = like, 1.0
-            while True:
-                for j in range(p):
-                    coefs[s, j] = start[j] + share * step[j]
-                like = _normalise(coefs[s], means[s], nodes, count)
-                if like > before - _ALLOWED_FALL * tolerances[s] or share == 0:
-                    break
+        own, goal, found, tolerance = coefs[s], means[s], moments[s], tolerances[s]
+        before, share, steps_taken, settled = -math.inf, 1.0, 0, False
+        while True:
+            like = _normalise(own, goal, nodes, count)
+            if steps_taken and share and not like > before - _ALLOWED_FALL * tolerance:
                 share = share / 10 if share > _SHORTEST_STEP else 0.0
-            _moments(nodes, count, moments[s])
-            if abs(like - before) < tolerances[s]:
-                status[s] = FITTED if share else STALLED
-                break
+            else:
+                _moments(nodes, count, found)
+                settled = abs(like - before) < tolerance or not maxit
+                if settled or steps_taken == maxit or not sweep_inverse(found, inverse, _SINGULAR):
+                    break
+                for j in range(p):
+                    total = 0.0
+                    for k in range(1, p):
+                        total += inverse[j, k] * (goal[k] - found[0, k])
+                    start[j], step[j] = own[j], total
+                before, share, steps_taken = like, 1.0, steps_taken + 1
+            for j in range(p):
+                own[j] = start[j] + share * step[j]
+        unfinished = NOT_CONVERGED if steps_taken == maxit else STALLED
+        status[s] = (FITTED if share else STALLED) if settled else unfinished
         for i in range(count):
             nodes[_SHARE, i] *= nodes[_WEIGHT, i]
         _moments(nodes, count, spread[s])

@@ -2,17 +2,13 @@
 
 import math
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._core.weights import weight_slopes
-from nprpy._locfit.kernels.chunks import window_range
+from nprpy._locfit.kernels.chunks import limits_at, window_range
 from nprpy._locfit.kernels.layout import (
     BANDWIDTH,
     LEFT_OUT,
-    LOWER,
-    SCALE,
-    SIDE,
-    UPPER,
     Rows,
     Sums,
 )
@@ -25,16 +21,6 @@ LOG_ZERO, _LOWEST = -1000.0, -700.0
 _SLIGHT = 1e-5
 #: The least change in the mean log-likelihood that rounding lets one see.
 _ROUNDING = 1e-12
-
-
-@kernel(**CALLEE)
-def _limits(axes: Floats, j: int, centre: float) -> tuple[float, float]:
-    """The limits of the data that a site may use, on one axis."""
-    if len(axes) <= SIDE:
-        return -math.inf, math.inf
-    lower, upper = axes[LOWER, j], axes[UPPER, j]
-    lower = centre if axes[SIDE, j] > 0 and centre > lower else lower
-    return lower, centre if axes[SIDE, j] < 0 and centre < upper else upper
 
 
 @kernel(**LEAN)
@@ -62,8 +48,8 @@ def set_goals(
         if needed and total > 0 and mass <= needed - 1 + _SLIGHT * rows.table.shape[1]:
             verdict = DOUBTFUL if mass > _SLIGHT else SPARSE
         for j in range(boxes.shape[2]):
-            centre, unit = sites[s, j], h * rows.axes[SCALE, j]
-            lower, upper = _limits(rows.axes, j, centre)
+            centre, unit = sites[s, j], h * rows.scale[j]
+            lower, upper = limits_at(rows.limits, j, centre)
             lower, upper = (lower - centre) / unit, (upper - centre) / unit
             boxes[s, 0, j], boxes[s, 1, j] = lower if lower > -1 else -1, upper if upper < 1 else 1
             if lower > 0 or upper < 0:
@@ -86,13 +72,13 @@ def settle_doubts(rows: Rows, sites: Floats, needed: int, verdicts: Ints) -> Non
         while start < stop and count < needed:
             weight, square = 0.0 if start == site[LEFT_OUT] else 1.0, 0.0
             for j in range(len(site) - 2):
-                x, (lower, upper) = rows.table[j, start], _limits(rows.axes, j, site[j])
-                u = abs(x - site[j]) / rows.axes[SCALE, j] / site[BANDWIDTH]
+                x, (lower, upper) = rows.table[j, start], limits_at(rows.limits, j, site[j])
+                u = abs(x - site[j]) / rows.scale[j] / site[BANDWIDTH]
                 square += u * u
                 weight *= lower <= x <= upper
-                if rows.product:
+                if rows.spherical is None:
                     weight *= weight_slopes(rows.kind, u)[0]
-            if not rows.product:
+            if rows.spherical is not None:
                 weight *= weight_slopes(rows.kind, math.sqrt(square))[0]
             start, count = start + 1, count + (weight > _SLIGHT)
         verdicts[s] = USABLE if count == needed else SPARSE

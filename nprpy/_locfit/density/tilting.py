@@ -12,7 +12,7 @@ import numpy as np
 
 from nprpy._core import weights
 from nprpy._core.limits import require_memory, require_time
-from nprpy._core.threads import map_blocks
+from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.basis import Basis, basis_for
 from nprpy._locfit.density.kernels import MONOMIALS, match_moments, place_panels
@@ -99,17 +99,23 @@ def _by_rule(rule: Floats, kind: int, basis: Basis, goals: Goals, maxit: int) ->
     size = (corners - 1) * rule.shape[1]
     cost = size * (5 + (1 + min(maxit, 6)) * (2 + 0.1 * p * p))
     require_time(m * cost, f"integrating over {m:,} windows", _WAY_OUT)
-    result = _blank(m, p)
+    result, other_kind = _blank(m, p), None if kind == weights.TRICUBE else kind
+    abandoned = False
 
     def solve(start: int, stop: int) -> None:
+        if abandoned:
+            return
         own = slice(start, stop)
-        wanted = goals.boxes[own], rule, kind, basis.plan.steps, goals.means[own]
+        wanted = goals.boxes[own], rule, other_kind, basis.plan.steps, goals.means[own]
         out = result.coefs[own], result.moments[own], result.spread[own], result.status[own]
         room = np.empty((MONOMIALS + p, size)), np.empty((p + 2, p))
         arguments = (*wanted, goals.tolerances[own], maxit, *out, *room)
         match_moments(*arguments)
 
-    map_blocks(solve, m, cost_each=cost)
+    try:  # in many dimensions even one site takes too long for Ctrl-C to wait
+        interruptibly(lambda: map_blocks(solve, m, cost_each=cost), cost=cost)
+    finally:
+        abandoned = True
     return result
 
 

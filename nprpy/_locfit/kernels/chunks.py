@@ -6,7 +6,7 @@ import numpy as np
 
 from nprpy._core.kernel import CALLEE, REORDER, kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._core.weights import PARAMETRIC, RECTANGULAR, apply_weight
+from nprpy._core.weights import apply_weight
 from nprpy._locfit.kernels.layout import (
     BANDWIDTH,
     CHUNK,
@@ -19,7 +19,6 @@ from nprpy._locfit.kernels.layout import (
     OFFSETS,
     ONES,
     RESPONSE,
-    SCALE,
     SECOND,
     SIDE,
     SPARE,
@@ -51,43 +50,56 @@ def window_range(rows: Rows, site: Floats) -> tuple[int, int]:
     x = rows.table[0]
     if site[LEFT_OUT] == EVERYWHERE:
         return 0, len(x)
-    radius = site[BANDWIDTH] * rows.axes[SCALE, 0] * rows.reach * _MARGIN + rows.slack
+    radius = site[BANDWIDTH] * rows.scale[0] * rows.reach * _MARGIN + rows.slack
     start = count_up_to(x, site[0] - radius, np.bool_(False))
     return start, count_up_to(x, site[0] + radius, np.bool_(True))
 
 
 @kernel(**CALLEE)
-def measure(
-    table: Floats, start: int, count: int, site: Floats, axes: Floats, product: bool, out: Floats
-) -> None:
-    """The squared scaled distances of `count` rows from the site; with `product`, maximum norms."""
-    for i in range(count):
-        out[i] = 0.0
-    for j in range(axes.shape[1]):
-        x, centre, scale = table[j, start:], site[j], axes[SCALE, j]
-        if scale == 1 and not product:
-            for i in range(count):
-                out[i] += (x[i] - centre) * (x[i] - centre)
-            continue
-        for i in range(count):
-            z = abs(x[i] - centre) / scale
-            out[i] = (z if z > out[i] else out[i]) if product else out[i] + z * z
+def limits_at(limits: Floats | None, j: int, centre: float) -> tuple[float, float]:
+    """The limits of the data that a site may use, on one axis."""
+    if limits is None:
+        return -math.inf, math.inf
+    lower, upper, side = limits[LOWER, j], limits[UPPER, j], limits[SIDE, j]
+    lower = centre if side > 0 and centre > lower else lower
+    return lower, centre if side < 0 and centre < upper else upper
+
+
+@kernel(**CALLEE)
+def measure(rows: Rows, start: int, site: Floats, out: Floats) -> None:
+    """The squared scaled distances from the site of the rows from `start` on; for a product kernel,
+    maximum norms."""
+    for j in range(len(rows.scale)):
+        x, centre, unit = rows.table[j, start:], site[j], rows.scale[j]
+        for i in range(len(out)):
+            z, before = abs(x[i] - centre), out[i] if j else 0.0
+            z = z if unit == 1 else z / unit
+            out[i] = (z if z > before else before) if rows.spherical is None else before + z * z
 
 
 @kernel(**CALLEE)
 def copy_rows(rows: Rows, site: Floats, start: int, stop: int, chunk: Floats) -> tuple[int, int]:
-    """Load the next chunk of a window that is all of its stretch. Returns where it ended, and the
-    number of observations."""
-    d, left_out = len(site) - 2, int(site[LEFT_OUT])
-    end = start + CHUNK if start + 2 * CHUNK < stop else stop
-    resume = end
+    """Load the next chunk of a window on a line that is all of its stretch. Returns where it ended,
+    and the number of observations."""
+    left_out = int(site[LEFT_OUT])
+    resume = end = start + CHUNK if start + 2 * CHUNK < stop else stop
     if start <= left_out < end:
         end, resume = left_out, left_out + 1
     for r in range(len(rows.table)):
-        source, target = rows.table[r, start:], chunk[OFFSETS + r if r < d else RESPONSE + r - d]
+        source, target = rows.table[r, start:], chunk[RESPONSE + r - 1 if r else OFFSETS]
         for i in range(end - start):
             target[i] = source[i]
     return resume, end - start
+
+
+@kernel(**CALLEE)
+def _mask(table: Floats, limits: Floats | None, site: Floats, start: int, out: Floats) -> None:
+    """Put NaN for the rows from `start` on that lie beyond the site's limits."""
+    if limits is not None:
+        for j in range(limits.shape[1] if site[LEFT_OUT] != EVERYWHERE else 0):
+            x, (lower, upper) = table[j, start:], limits_at(limits, j, site[j])
+            for i in range(len(out)):
+                out[i] = out[i] if (lower <= x[i]) & (x[i] <= upper) else math.nan
 
 
 @kernel(**CALLEE)
@@ -95,21 +107,14 @@ def pick_rows(
     rows: Rows, site: Floats, start: int, stop: int, chunk: Floats, picked: Ints
 ) -> tuple[int, int]:
     """As `copy_rows`, for a window that is only part of its stretch. `picked` gets the rows."""
-    table, axes, d = rows.table, rows.axes, len(site) - 2
-    left_out, distances, count = int(site[LEFT_OUT]), chunk[SPARE], 0
+    table, d, left_out, count = rows.table, len(rows.scale), int(site[LEFT_OUT]), 0
     radius = math.inf if left_out == EVERYWHERE else site[BANDWIDTH] * rows.reach * _MARGIN
-    limit = radius if rows.product else radius * radius
+    limit = radius if rows.spherical is None else radius * radius
     while start < stop and count < CHUNK:
         size = CHUNK if start + CHUNK < stop else stop - start
-        measure(table, start, size, site, axes, rows.product, distances)
-        for j in range(d if len(axes) > SIDE and left_out != EVERYWHERE else 0):
-            lower, upper = axes[LOWER, j], axes[UPPER, j]
-            lower = site[j] if axes[SIDE, j] > 0 and site[j] > lower else lower
-            upper = site[j] if axes[SIDE, j] < 0 and site[j] < upper else upper
-            if lower > -math.inf or upper < math.inf:
-                x = table[j, start:]
-                for i in range(size):
-                    distances[i] = distances[i] if (lower <= x[i]) & (x[i] <= upper) else math.nan
+        distances = chunk[SPARE, :size]
+        measure(rows, start, site, distances)
+        _mask(table, rows.limits, site, start, distances)
         if start <= left_out < start + size:
             distances[left_out - start] = math.nan
         for i in range(size):
@@ -128,38 +133,27 @@ def weigh(rows: Rows, site: Floats, chunk: Floats, count: int) -> None:
     """Turn a chunk's predictors into offsets in bandwidths, and find the kernel weights.
 
     Distances are rounded as in `measure` and then divided, so that the neighbour that sets a
-    bandwidth stands at exactly 1.
+    bandwidth stands at exactly 1. The global fit counts all distances as 0.
     """
-    d, h = len(site) - 2, site[BANDWIDTH]
-    kind = PARAMETRIC if site[LEFT_OUT] == EVERYWHERE else rows.kind
-    if h == 0:
-        kind, h = RECTANGULAR, 1.0
-    weights, spare = chunk[KERNEL], chunk[SPARE]
-    for i in range(0 if rows.product else count):
-        weights[i] = 0.0
+    d, h, product = len(rows.scale), site[BANDWIDTH] or 1.0, rows.spherical is None
+    counted, weights = 0.0 if site[LEFT_OUT] == EVERYWHERE else 1.0, chunk[KERNEL]
     for j in range(d):
-        u, centre, scale = chunk[OFFSETS + j], site[j], rows.axes[SCALE, j]
-        if scale != 1:
+        u, centre, unit = chunk[OFFSETS + j], site[j], rows.scale[j]
+        target = chunk[SPARE if product and j else KERNEL]
+        if unit != 1:
             for i in range(count):
-                u[i] = (u[i] - centre) / scale
+                u[i] = (u[i] - centre) / unit
             centre = 0.0
-        if rows.product:
-            target = spare if j else weights
-            for i in range(count):
-                u[i] = (u[i] - centre) / h
-                target[i] = abs(u[i])
-            apply_weight(kind, target, count)
-            for i in range(count if j else 0):
-                weights[i] *= spare[i]
-        else:
-            for i in range(count):
-                z = u[i] - centre
-                weights[i] += z * z
-                u[i] = z / h
-    if not rows.product:
         for i in range(count):
-            weights[i] = math.sqrt(weights[i]) / h
-        apply_weight(kind, weights, count)
+            z = u[i] - centre
+            u[i] = offset = z / h
+            target[i] = counted * abs(offset) if product else (target[i] if j else 0.0) + z * z
+        if product or j == d - 1:
+            for i in range(0 if product else count):
+                weights[i] = counted * math.sqrt(weights[i]) / h
+            apply_weight(rows.other_kind, target, count)
+            for i in range(count if product and j else 0):
+                weights[i] *= target[i]
 
 
 @kernel(fastmath=REORDER, **CALLEE)

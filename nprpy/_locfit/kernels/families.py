@@ -45,15 +45,19 @@ def _log_ratio(z: float) -> float:
 
 
 @kernel(fastmath={"contract"}, **CALLEE)
+def square_terms(chunk: Floats, count: int) -> None:
+    """The terms of the Gaussian family under the identity link."""
+    for i in range(count):
+        residual, prior = chunk[RESPONSE, i] - chunk[THETA, i], chunk[PRIOR, i]
+        chunk[LIKE, i] = -0.5 * prior * (residual * residual)
+        chunk[SLOPE, i], chunk[CURVE, i] = prior * residual, prior
+
+
+@kernel(fastmath={"contract"}, **CALLEE)
 def canonical_terms(family: int, chunk: Floats, count: int) -> None:
-    """The terms under each family's default link."""
+    """The terms under each other family's default link."""
     theta, y, w, saturated = chunk[THETA], chunk[RESPONSE], chunk[PRIOR], chunk[SATURATED]
     like, slope, curve = chunk[LIKE], chunk[SLOPE], chunk[CURVE]
-    if family == GAUSSIAN:
-        for i in range(count):
-            residual, prior = y[i] - theta[i], w[i]
-            like[i], slope[i], curve[i] = -0.5 * prior * residual**2, prior * residual, prior
-        return
     # The exponentials go first, since two short loops keep more in flight than one long one.
     counts, rates = family == POISSON, family == GAMMA
     for i in range(count):

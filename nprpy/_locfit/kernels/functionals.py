@@ -26,6 +26,7 @@ def functional_weights(
     first: int,
     out: Floats,
     chunk: Floats,
+    whole: bool | None,
     picked: Ints | None,
     orders: Ints | None,
 ) -> None:
@@ -42,7 +43,7 @@ def functional_weights(
         stop = stop if stop < first + out.shape[2] else first + out.shape[2]
         while start < stop:
             origin = start - first
-            if picked is None:
+            if whole is not None:
                 start, count = copy_rows(rows, site, start, stop, chunk)
             if picked is not None:
                 start, count = pick_rows(rows, site, start, stop, chunk, picked)
@@ -53,7 +54,7 @@ def functional_weights(
                 weights = chunk[-1]
             for t in range(out.shape[1]):
                 add_polynomial(steps, polynomials[which[k], t], d, chunk, count, BASE)
-                if picked is None:
+                if whole is not None:
                     target = out[k, t, origin:]
                     for i in range(count):
                         target[i] += weights[i] * prior[i] * theta[i]

@@ -25,9 +25,8 @@ FIRST, SECOND, THIRD = 13, 14, 15
 #: The first of the d offsets from the site, in bandwidths. Monomials in them follow.
 OFFSETS = 16
 
-#: The rows of `Rows.axes`, which may have the first alone. A side of -1 or 1 keeps only the data on
-#: that side of the site.
-SCALE, LOWER, UPPER, SIDE = 0, 1, 2, 3
+#: The rows of `Rows.limits`. A side of -1 or 1 keeps only the data on that side of the site.
+LOWER, UPPER, SIDE = range(3)
 
 #: How a local fit ended. From `EMPTY` on it has no variance.
 FITTED, NOT_CONVERGED, STALLED, OUT_OF_BOUNDS = 0, 1, 2, 3
@@ -38,15 +37,30 @@ class Rows(NamedTuple):
     """The data and the weight function, as the kernels read them."""
 
     #: A column per observation, in order of the first predictor. The rows are the d predictors,
-    #: then the response, and as many as needed of the rows that follow `RESPONSE`.
+    #: then as many as needed of the rows from `RESPONSE` on.
     table: Floats
-    axes: Floats
-    #: The code of the weight function, and the distance in bandwidths beyond which it is 0.
+    scale: Floats
+    limits: Floats | None
+    #: The code of the weight function, that again but None for the tricube, and the distance in
+    #: bandwidths beyond which it is 0.
     kind: int
+    other_kind: int | None
     reach: float
-    product: bool
+    #: True, or None for a product of one weight function per axis. The compiler then knows which.
+    spherical: bool | None
     #: How far the first predictor may be out of order.
     slack: float
+
+
+class Likelihood(NamedTuple):
+    """A family and its link. What does not apply is None, and is then not compiled."""
+
+    family: int = GAUSSIAN
+    #: True for the Gaussian's default link, and for that of another family.
+    squares: bool | None = True
+    default_link: bool | None = None
+    other_link: int | None = None
+    censored: bool | None = None
 
 
 class Sums(NamedTuple):

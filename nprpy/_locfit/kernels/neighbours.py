@@ -3,7 +3,7 @@
 from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats
 from nprpy._locfit.kernels.chunks import measure
-from nprpy._locfit.kernels.layout import CHUNK
+from nprpy._locfit.kernels.layout import CHUNK, Rows
 
 
 @kernel(**CALLEE)
@@ -30,10 +30,8 @@ def neighbours_on_line(x: Floats, points: Floats, rank: int, out: Floats) -> Non
 
 
 @kernel(**LEAN)
-def all_distances(table: Floats, points: Floats, axes: Floats, product: bool, out: Floats) -> None:
+def all_distances(rows: Rows, points: Floats, out: Floats) -> None:
     """Each point's `measure` of every row."""
-    n = table.shape[1]
     for s in range(len(points)):
-        for start in range(0, n, 4 * CHUNK):
-            count = 4 * CHUNK if start + 4 * CHUNK < n else n - start
-            measure(table, start, count, points[s], axes, product, out[s, start:])
+        for start in range(0, out.shape[1], 4 * CHUNK):
+            measure(rows, start, points[s], out[s, start : start + 4 * CHUNK])

@@ -19,6 +19,7 @@ from nprpy._locfit.kernels.layout import (
     KERNEL,
     OFFSETS,
     ONES,
+    Likelihood,
     Plan,
     Rows,
 )
@@ -31,13 +32,13 @@ def weight_derivatives(rows: Rows, orders: Ints, chunk: Floats, count: int) -> N
 
     Such a row names up to two axes, and is padded with -1.
     """
-    d = rows.axes.shape[1]
+    d = len(rows.scale)
     for k in range(len(orders)):
         a, b, out = orders[k, 0], orders[k, 1], chunk[len(chunk) - len(orders) + k]
         for i in range(count):
             if a < 0:
                 result = chunk[KERNEL, i]
-            elif rows.product:
+            elif rows.spherical is None:
                 result = 1.0
                 for j in range(d):
                     u, times = chunk[OFFSETS + j, i], (j == a) + (j == b)
@@ -67,11 +68,10 @@ def slope_moments(
     factor_row: int,
     moments: Floats,
     chunk: Floats,
+    whole: bool | None,
     picked: Ints | None,
     coefs: Floats | None,
-    family: int,
-    other_link: int | None,
-    censored: bool | None,
+    likelihood: Likelihood,
 ) -> None:
     """Add each site's moments to `moments`, under one weighting per row of `products`.
 
@@ -83,14 +83,15 @@ def slope_moments(
         site = sites[s]
         start, stop = window_range(rows, site)
         while start < stop:
-            if picked is None:
+            if whole is not None:
                 start, count = copy_rows(rows, site, start, stop, chunk)
             if picked is not None:
                 start, count = pick_rows(rows, site, start, stop, chunk, picked)
             weigh(rows, site, chunk, count)
             if coefs is not None:
                 add_polynomial(plan.steps, coefs[s], d, chunk, count, BASE)
-                row_terms(chunk, count, family, other_link, censored)
+                family, squares, default_link, other_link, censored = likelihood
+                row_terms(family, squares, default_link, other_link, censored, chunk, count)
             weight_derivatives(rows, orders, chunk, count)
             for t in range(len(products)):
                 left, factor = chunk[first_derivative + products[t, 0]], chunk[factor_row]

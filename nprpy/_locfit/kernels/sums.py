@@ -14,7 +14,7 @@ from nprpy._locfit.kernels.chunks import (
     weigh,
     window_range,
 )
-from nprpy._locfit.kernels.families import canonical_terms, other_terms
+from nprpy._locfit.kernels.families import canonical_terms, other_terms, square_terms
 from nprpy._locfit.kernels.layout import (
     BASE,
     CURVE,
@@ -28,6 +28,7 @@ from nprpy._locfit.kernels.layout import (
     SECOND,
     SLOPE,
     THIRD,
+    Likelihood,
     Plan,
     Rows,
     Sums,
@@ -72,10 +73,18 @@ def _start_terms(family: int, chunk: Floats, count: int) -> None:
 
 @kernel(**LEAN)
 def row_terms(
-    chunk: Floats, count: int, family: int, other_link: int | None, censored: bool | None
+    family: int,
+    squares: bool | None,
+    default_link: bool | None,
+    other_link: int | None,
+    censored: bool | None,
+    chunk: Floats,
+    count: int,
 ) -> None:
-    """ℓ, g and v at `THETA`. `other_link` is None for the family's default link."""
-    if other_link is None:
+    """ℓ, g and v at `THETA`, for the fields of a `Likelihood`."""
+    if squares is not None:
+        square_terms(chunk, count)
+    if default_link is not None:
         canonical_terms(family, chunk, count)
     if other_link is not None:
         other_terms(family, other_link, chunk, count)
@@ -88,31 +97,29 @@ def window_sums(
     rows: Rows,
     plan: Plan,
     sites: Floats,
-    first: int,
-    last: int,
+    which: Ints,
     sums: Sums,
     chunk: Floats,
     moments: Floats,
+    whole: bool | None,
     picked: Ints | None,
     coefs: Floats | None,
-    family: int,
-    other_link: int | None,
-    censored: bool | None,
+    likelihood: Likelihood,
 ) -> None:
-    """Fill in `sums` for the sites from `first` to `last`, at the local polynomials `coefs`.
+    """Fill in `sums` for the sites `which`, at the local polynomials `coefs`.
 
     Without `coefs` the sums are those of least squares at 0. If it has no columns they are those
-    of `_start_terms`.
+    of `_start_terms`. Windows are either `whole` stretches of the table, or `picked` from them.
     """
     d, pairs = sites.shape[1] - 2, plan.pairs
-    for s in range(first, last):
+    for s in which:
         site = sites[s]
         for k in range(moments.shape[1]):
             moments[0, k] = moments[1, k] = moments[2, k] = 0.0
         like, mass = 0.0, 1.0 if site[LEFT_OUT] >= 0 else 0.0
         start, stop = window_range(rows, site)
         while start < stop:
-            if picked is None:
+            if whole is not None:
                 start, count = copy_rows(rows, site, start, stop, chunk)
             if picked is not None:
                 start, count = pick_rows(rows, site, start, stop, chunk, picked)
@@ -122,9 +129,10 @@ def window_sums(
             if coefs is not None:
                 if coefs.shape[1]:
                     add_polynomial(plan.steps, coefs[s], d, chunk, count, BASE)
-                    row_terms(chunk, count, family, other_link, censored)
+                    family, squares, default_link, other_link, censored = likelihood
+                    row_terms(family, squares, default_link, other_link, censored, chunk, count)
                 else:
-                    _start_terms(family, chunk, count)
+                    _start_terms(likelihood.family, chunk, count)
                 more_like, more_mass = _weigh_terms(chunk, count)
             add_moments(plan.runs, d, chunk, count, moments)
             like, mass = like + more_like, mass + more_mass
