@@ -147,11 +147,11 @@ def normalise_logs(logs: Floats, offsets: Floats, labels: Ints, out: Floats, win
         out[j] = exp(out[j])
     for i in range(n):
         row = range(np.uint64(i * count), np.uint64(i * count + count))
-        total, best, leader, is_clear = 0.0, -1.0, row.start, True
+        total, best, leader, is_clear = 0.0, -1.0, i * count, True
         for j in row:
             is_clear &= abs(out[j] - best) > 2 * POSTERIOR_TIE
-            leader = max(leader, j * np.uint64(out[j] > best))
+            leader = max(leader, int(np.int64(j)) * (out[j] > best))
             total, best = total + out[j], max(best, out[j])
-        winners[i], share = labels[leader - row.start] | np.int64(is_clear) - 1, 1 / total
+        winners[i], share = labels[leader - i * count] | np.int64(is_clear) - 1, 1 / total
         for j in row:
             out[j] *= share

@@ -138,8 +138,10 @@ class Search:
         else:
             # Each pass reads all the training rows, which more test rows repay if they are wide.
             shape = min(max(p // 4, 2), 64, len(test)), self._rough_train.shape[1]
-            rough = self._rough_train, self._rough(test), aligned_zeros(shape, np.float32)
-            done = search_estimates(*rough, self.train, *job)
+            estimates = aligned_zeros(shape, np.float32)
+            done = search_estimates(
+                self._rough_train, self._rough(test), estimates, self.train, *job
+            )
         used = ends[done]
         return Neighbours(start, ends[: done + 1], rows[:used], distances[:used], kth[:done])
 

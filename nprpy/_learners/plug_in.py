@@ -169,8 +169,8 @@ class DensityClassifier(Result):
         for k, density in enumerate(self.densities):
             if density is not None:
                 logs[:, k] = density._predict(x, log=True) + np.log(self.prior[k])
-        shares = np.empty_like(logs)
-        normalise_logs(logs, np.zeros(logs.shape[1]), shares.reshape(-1))
+        shares, winners, count = np.empty_like(logs), np.empty(len(logs), np.int64), logs.shape[1]
+        normalise_logs(logs, np.zeros(count), np.arange(count), shares.reshape(-1), winners)
         return shares
 
     @r_call()

@@ -139,6 +139,7 @@ class Nnet(Result):
             raise ValueError('type="class" needs a fit to a factor, or by entropy or softmax')
         codes = np.where(outputs.values[:, 0] > 0.5, self._present[1], self._present[0])
         if self._wiring.outputs > 1:
+            codes[:] = -1
             with stream() as state:
                 most_probable(state, outputs.values, self._present, codes)
         return like(self._levels, np.where(np.isnan(outputs.values[:, 0]), -1, codes))
