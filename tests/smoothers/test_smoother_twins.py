@@ -123,7 +123,7 @@ def test_supsmu_of_fixed_span_is_a_running_line(seed, span):
     assert_allclose(supsmu(x, y, w, span).y, expected, atol=1e-10)
 
 
-@pytest.mark.parametrize("k", [3, 7, 25, 27, 301])
+@pytest.mark.parametrize("k", [3, 7, 41, 43, 301])
 @given(seeds, st.sampled_from([301, 777, 30_000]), st.sampled_from([0, 1, 9]))
 def test_runmed_is_the_median_of_each_window(k, seed, n, digits):
     rng = np.random.default_rng(seed)
@@ -132,6 +132,14 @@ def test_runmed_is_the_median_of_each_window(k, seed, n, digits):
     x[rng.integers(n, size=n // 4)] = rng.choice([np.inf, -np.inf, 0.0])
     expected = np.sort(sliding_window_view(x, k), axis=1)[:, k // 2]
     assert_array_equal(runmed(x, k, "keep")[k // 2 : n - k // 2], expected)
+
+
+@pytest.mark.parametrize("k", [45, 121])
+def test_runmed_of_a_long_series_agrees_with_that_of_its_ends(k):
+    x = np.random.default_rng(k).standard_normal(150_000).round(3)
+    whole = runmed(x, k, "keep")
+    for part in (slice(20_000), slice(-20_000, None)):
+        assert_array_equal(whole[part][k:-k], runmed(x[part], k, "keep")[k:-k])
 
 
 @given(seeds, st.sampled_from([5, 9, 31]))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.grids import even_grid
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
 from nprpy._core.sorting import sort, sort_with_order, take
@@ -90,14 +91,14 @@ def ksmooth(
 
 
 def _grid(x: Floats, range_x: Data, n_points: int | None) -> Floats:
-    ends = (x[0], x[-1]) if range_x is None else checks.numeric_vector(range_x, "range_x")
+    ends = (x.item(0), x.item(-1)) if range_x is None else checks.numeric_vector(range_x, "range_x")
     if len(ends) != 2:
         raise ValueError(f"'range_x' must be two numbers, but has {len(ends)}")
     count = max(100, len(x))
     if n_points is not None:
         count = checks.integer(n_points, "n_points", at_least=0)
         require_memory(2.0 * count, f"a grid of {count:,} points", "use a smaller 'n_points'")
-    grid = np.linspace(ends[0], ends[1], count)
+    grid = even_grid(ends[0], ends[1], count)
     return grid if ends[0] <= ends[1] else grid[::-1].copy()
 
 

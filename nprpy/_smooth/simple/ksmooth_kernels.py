@@ -19,17 +19,27 @@ CHUNK = 256
 _WORTH_EXPANDING = 20
 
 
+@kernel(forceinline=True, **CALLEE)
+def _advance(x: Floats, i: int, limit: float, closed: bool) -> int:
+    """The first position from `i` on that is past the values below `limit`, or up to it."""
+    # Counting four at a time spares a branch that goes either way.
+    while True:
+        passed = 0
+        for k in range(4):
+            value = x[np.uint64(min(i + k, len(x) - 1))]
+            passed += value <= limit if closed else value < limit
+        i += passed
+        if passed < 4 or i >= len(x):
+            return min(i, len(x))
+
+
 @kernel(**LEAN)
 def find_windows(x: Floats, points: Floats, reach: float, start: int, bounds: Ints) -> None:
     """The slice of `x` within `reach` of each point. None begins before `start`."""
-    n, stop = len(x), start
+    stop = start
     for p in range(len(points)):
-        low, high = points[p] - reach, points[p] + reach
-        while start < n and x[start] < low:
-            start += 1
-        while stop < n and x[stop] <= high:
-            stop += 1
-        bounds[p, 0], bounds[p, 1] = start, stop
+        bounds[p, 0] = start = _advance(x, start, points[p] - reach, np.bool_(False))
+        bounds[p, 1] = stop = _advance(x, stop, points[p] + reach, np.bool_(True))
 
 
 @kernel(**LEAN)
@@ -55,13 +65,18 @@ def box_means(y: Floats, bounds: Ints, out: Floats) -> None:
         first = last
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
-def _weigh(x: Floats, y: Floats, centre: float, scale: float, work: Floats) -> None:
-    """The offsets of a chunk in standard deviations, their weights, and those times `y`."""
-    for i in range(len(x)):
-        s = (x[i] - centre) * scale
+@kernel(fastmath=REORDER, **CALLEE)
+def _direct_mean(x: Floats, y: Floats, start: int, stop: int, point: float, scale: float) -> float:
+    """The weighted mean of one window, which is widened so that its loop has no slow remainder."""
+    size = min((stop - start + 7) // 8 * 8, len(x))
+    first = min(start, len(x) - size)
+    near, values, total, product = x[first:], y[first:], 0.0, 0.0
+    for i in range(size):
+        s = (near[i] - point) * scale
         weight = exp(-0.5 * s * s)
-        work[0, i], work[1, i], work[2, i] = s, weight, weight * y[i]
+        weight = weight if (i >= start - first) & (i < stop - first) else 0.0
+        total, product = total + weight, product + weight * values[i]
+    return product / total
 
 
 @kernel(fastmath=REORDER, **CALLEE)
@@ -70,16 +85,19 @@ def _add_moments(
     y: Floats,
     centre: float,
     scale: float,
-    terms: np.int64,
     work: Floats,
     moments: Floats,
 ) -> None:
-    """Add Σ w·sᵏ and Σ w·y·sᵏ for the first `terms` powers."""
+    """Add Σ w·sᵏ and Σ w·y·sᵏ for each power."""
     offsets, weights, products = work[0], work[1], work[2]
     for start in range(0, len(x), CHUNK):
         count = min(CHUNK, len(x) - start)
-        _weigh(x[start : start + count], y[start:], centre, scale, work)
-        for k in range(terms):
+        near, values = x[start:], y[start:]
+        for i in range(count):
+            offsets[i] = s = (near[i] - centre) * scale
+            weights[i] = exp(-0.5 * s * s)
+            products[i] = weights[i] * values[i]
+        for k in range(TERMS):
             weight = product = 0.0
             for i in range(count):
                 weight, product = weight + weights[i], product + products[i]
@@ -128,12 +146,7 @@ def normal_means(
         centre = points[first] + (points[last - 1] - points[first]) / 2
         if last - first < _WORTH_EXPANDING or bounds[last - 1, 1] - bounds[first, 0] < 4 * TERMS:
             for p in range(first, last):
-                start, stop = bounds[p, 0], bounds[p, 1]
-                moments[0, 0] = moments[1, 0] = 0.0
-                _add_moments(
-                    x[start:stop], y[start:stop], points[p], scale, np.int64(1), work, moments
-                )
-                out[p] = moments[1, 0] / moments[0, 0]
+                out[p] = _direct_mean(x, y, bounds[p, 0], bounds[p, 1], points[p], scale)
             first = last
             continue
         for k in range(TERMS):
@@ -144,7 +157,7 @@ def normal_means(
             totals[p], out[p] = _series((points[p] - centre) * scale, moments)
         for k in range(TERMS):
             moments[0, k] = moments[1, k] = 0.0
-        _add_moments(x[low:high], y[low:high], centre, scale, np.int64(TERMS), work, moments)
+        _add_moments(x[low:high], y[low:high], centre, scale, work, moments)
         for p in range(last - 1, first - 1, -1):
             for i in range(bounds[p, 0], bounds[min(p + 1, last - 1), 0]):
                 _add_one((x[i] - centre) * scale, y[i], moments)

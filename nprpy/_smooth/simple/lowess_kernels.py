@@ -2,7 +2,6 @@
 
 from nprpy._core.kernel import LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._core.weights import tricube
 from nprpy._smooth.neighbours import neighbour_distance, window
 
 
@@ -32,12 +31,13 @@ def fit_lines(x: Floats, y: Floats, robust: Floats, q: int, anchors: Ints, out: 
         near, response, prior = x[start:stop], y[start:stop], robust[start:stop]
         m0 = m1 = m2 = r0 = r1 = 0.0
         for i in range(len(near)):
-            offset = near[i] - z
-            u = offset * scale
-            weight = tricube(abs(u))
-            w = prior[i] * (weight if abs(offset) > 0.001 * radius else 1.0)
-            m0, m1, m2 = m0 + w, m1 + w * u, m2 + w * u * u
-            r0, r1 = r0 + w * response[i], r1 + w * u * response[i]
+            u = (near[i] - z) * scale
+            size = abs(u) if abs(u) > 0.001 else 0.0
+            rest = 1 - size * u * u
+            w = prior[i] * rest * rest * rest
+            wu = w * u
+            m0, m1, m2 = m0 + w, m1 + wu, m2 + wu * u
+            r0, r1 = r0 + w * response[i], r1 + wu * response[i]
         if m0 > 0:
             mean, level = m1 / m0, r0 / m0
             variance = m2 / m0 - mean * mean

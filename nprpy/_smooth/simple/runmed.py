@@ -14,7 +14,8 @@ from nprpy._smooth.simple.runmed_kernels import growing_medians, narrow_medians,
 
 _NA_ACTIONS = ("+Big_alternate", "-Big_alternate", "na.omit", "fail")
 _BIG = 8e300
-_WIDEST_NARROW = 25
+# The widest windows that are kept sorted: in any series, and in one of `_LONG` windows or more.
+_NARROW, _NARROW_IF_LONG, _LONG = 41, 121, 1000
 _MOST_LANES = 64
 
 
@@ -130,11 +131,11 @@ def _medians(x: Floats, k: int, rule: str) -> Floats:
     smooth = np.empty(n)
     inner = smooth[half : n - half]
     # Work is shared out in whole windows, since each share has one to fill first.
-    run = _narrow if k <= _WIDEST_NARROW else _wide
+    run = _narrow if k <= (_NARROW_IF_LONG if n >= _LONG * k else _NARROW) else _wide
     map_blocks(
         lambda a, b: run(x[a * k : (b + 1) * k - 1], k, inner[a * k : b * k]),
         (len(inner) + k - 1) // k,
-        cost_each=k * min(3 + 0.5 * k, 20),
+        cost_each=k * min(2 + 0.25 * k, 40),
     )
     is_constant = rule == "constant"
     smooth[:half] = inner[0] if is_constant else x[:half]
@@ -143,8 +144,8 @@ def _medians(x: Floats, k: int, rule: str) -> Floats:
 
 
 def _narrow(x: Floats, k: int, out: Floats) -> None:
-    lanes = min(16 * (len(out) // (32 * k)), _MOST_LANES) or min(len(out), 8)
-    narrow_medians(x, k, np.empty((k + 4, lanes)), out)
+    lanes = min(16 * (len(out) // (12 * k) + 1), _MOST_LANES, len(out))
+    narrow_medians(x, k, np.empty((2 * k + 4, lanes)), out)
 
 
 def _wide(x: Floats, k: int, out: Floats) -> None:

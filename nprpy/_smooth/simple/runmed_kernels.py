@@ -2,42 +2,50 @@
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 
 
+@kernel(forceinline=True, **CALLEE)
+def _clamp(value: float, low: float, high: float) -> float:
+    value = value if value > low else low
+    return value if value < high else high
+
+
 @kernel(**LEAN)
-def narrow_medians(x: Floats, k: int, windows: Floats, out: Floats) -> None:
+def narrow_medians(x: Floats, k: int, work: Floats, out: Floats) -> None:
     """Keep each window sorted, without a branch, in time k per value.
 
-    `windows` is (k + 4) × lanes: a column per stretch of `x`, which fills the processor's vectors.
+    `work` is (2k + 4) × lanes: a column per stretch of `x`, which fills the processor's vectors.
+    Its rows hold the window in order, the window as it came, and a rank's lower neighbour.
     """
-    count, lanes = len(out), windows.shape[1]
-    length = (count + lanes - 1) // lanes
-    leaving, entering, below = windows[k + 1], windows[k + 2], windows[k + 3]
-    for j in range(k + 1):
+    count, lanes = len(out), work.shape[1]
+    length, below = (count + lanes - 1) // lanes, work[2 * k + 3]
+    for j in range(2 * k + 3):
         for lane in range(lanes):
-            windows[j, lane] = np.inf
+            work[j, lane] = np.inf
     for step in range(length + k - 1):
+        entering, leaving = work[k + 2 + step % (k + 1)], work[k + 2 + (step + 1) % (k + 1)]
         for lane in range(lanes):
-            i = min(lane * length + step, len(x) - 1)
-            entering[lane], below[lane] = x[i], -np.inf
-            leaving[lane] = x[i - k] if step >= k else np.inf
-        for j in range(min(k, step + 1)):
+            entering[lane] = x[np.uint64(min(lane * length + step, len(x) - 1))]
+            below[lane] = -np.inf
+        for j in range(0, min(k, step + 1), 2):  # two ranks at once halve the loads
+            first, second, third = work[j], work[j + 1], work[j + 2]
             for lane in range(lanes):
-                here, above, low, new = (
-                    windows[j, lane],
-                    windows[j + 1, lane],
-                    below[lane],
+                a, b, c, old, new = (
+                    first[lane],
+                    second[lane],
+                    third[lane],
+                    leaving[lane],
                     entering[lane],
                 )
-                high = here if here < leaving[lane] else above
-                new = new if new > low else low
-                windows[j, lane], below[lane] = new if new < high else high, high
+                low, middle, high = below[lane], a if a < old else b, b if b < old else c
+                first[lane], second[lane] = _clamp(new, low, middle), _clamp(new, middle, high)
+                below[lane] = high
         if step >= k - 1:
-            for lane in range(lanes):
-                if lane * length + step - k + 1 < count:
-                    out[lane * length + step - k + 1] = windows[k // 2, lane]
+            done, medians = out[step - k + 1 :], work[k // 2]
+            for lane in range((len(done) + length - 1) // length):
+                done[np.uint64(lane * length)] = medians[lane]
 
 
 @kernel(**LEAN)

@@ -6,7 +6,7 @@ from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.sorting import argsort, sort_with_order, take
-from nprpy._core.threads import map_tasks
+from nprpy._core.threads import map_blocks, map_tasks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._core.units import binary_unit
 from nprpy._smooth.simple import supsmu_kernels as kernels
@@ -70,7 +70,9 @@ def supsmu(
     lines = _RunningLines(x, w, repeats, bool(periodic))
     smooth = lines.smooth(y, fixed)[0] if fixed else _cross_validated(lines, y, bass)
     if len(repeats):
-        x, smooth = np.delete(x, repeats + 1), np.delete(smooth, repeats + 1)
+        distinct = np.ones(len(x), dtype=bool)
+        distinct[repeats + 1] = False
+        x, smooth = x[distinct], smooth[distinct]
     return SmoothCurve(x=x, y=smooth)
 
 
@@ -147,7 +149,12 @@ def _cross_validated(lines: _RunningLines, y: Floats, bass: float) -> Floats:
 
     spans = (kernels.LARGE, kernels.MIDDLE, kernels.SMALL)
     smooths, errors = zip(*map_tasks(try_span, spans, cost=30.0 * len(y))[::-1], strict=True)
-    kernels.best_spans(errors[0], errors[1], errors[2], bass)
-    chosen = lines.smooth(errors[0], kernels.MIDDLE)[0]
+    small, middle, large = errors
+    map_blocks(
+        lambda a, b: kernels.best_spans(small[a:b], middle[a:b], large[a:b], bass),
+        len(y),
+        cost_each=12 if bass else 1,
+    )
+    chosen = lines.smooth(small, kernels.MIDDLE)[0]
     kernels.blend(smooths[0], smooths[1], smooths[2], chosen)
     return lines.smooth(chosen, kernels.SMALL)[0]
