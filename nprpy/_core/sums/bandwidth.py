@@ -70,7 +70,7 @@ def typical_spacing(x: Floats) -> float:
 
 def extent(x: Floats) -> float:
     """The diagonal of the box around the rows of `x`."""
-    diagonal = math.hypot(*(float(column.max()) - float(column.min()) for column in x.T))
+    diagonal = math.hypot(*[row.item(row.argmax()) - row.item(row.argmin()) for row in x.T])
     if diagonal > _LARGEST:
         raise ValueError(f"the range of 'x' must be below {_LARGEST:g}; rescale it")
     return diagonal

@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from nprpy._core.dot import dot
 from nprpy._core.fastmath import exp
 from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.sums.cells import CHUNK, add_moments, add_power_sums, first_at_least, next_cell
@@ -56,6 +57,24 @@ def condense(
     return count, cells
 
 
+@kernel(**LEAN)
+def place_proxies(sources: Floats, crowded: Ints, rule: Floats, terms: Floats) -> None:
+    """Turn what `condense` left in the crowded cells into proxies, by the two matrices of `rule`.
+
+    In two steps, rounding errors stay in high Chebyshev terms, which a smooth kernel ignores.
+    """
+    size = len(terms)
+    for first in crowded:
+        for j in range(size):
+            sources[1, first + j] *= rule[1, j, 1] * (size / 2)  # which is the node
+        for c in range(2, len(sources)):
+            values = sources[c, first:]
+            for j in range(size):
+                terms[j] = dot(rule[0, j], values, size)
+            for j in range(size):
+                values[j] = dot(rule[1, j], terms, size)
+
+
 @kernel(fastmath={"contract"}, **LEAN)
 def gauss_sums(
     sources: Floats,
@@ -69,8 +88,8 @@ def gauss_sums(
 ) -> None:
     """Fill `sums` and `gross` about the cells' centres, and `shifts` with each target's own z.
 
-    `sums` starts as zeros, and is left without the factor e^(−s²/2).
-    `mass` is the sum of the first row of values. `work` has four rows more than there are values.
+    `sums` starts as zeros. `mass` is the sum of the first row of values. `work` has four rows more
+    than there are values.
     """
     columns, powers, m = sums.shape
     anchors, moments = sources[0], work[3:]
@@ -102,6 +121,14 @@ def gauss_sums(
                 row[i] = moments[columns, 2 * k] + ignored
             ignored *= gap * gap
         start = stop
+    for first in range(0, m, CHUNK):
+        s, factors = shifts[first : first + CHUNK], work[0]
+        for i in range(len(s)):
+            factors[i] = exp(-0.5 * s[i] * s[i])
+        for k in range(columns * powers):
+            row = sums[k // powers, k % powers, first:]
+            for i in range(len(s)):
+                row[i] *= factors[i]
 
 
 @kernel(**CALLEE)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from nprpy._core.sums.cells import CHUNK, recentre
-from nprpy._core.sums.gauss import condense, gauss_sums
+from nprpy._core.sums.gauss import condense, gauss_sums, place_proxies
 from nprpy._core.sums.running import running_sums
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats
@@ -32,7 +32,7 @@ class LineSums:
         self.x, self.values, self.h, self.profile, self.powers = x, values, h, profile, powers
         if profile is None:
             self.sources = _sources(x, values, h, (powers + 16) // 4 * 4)
-            self.mass = float(self.sources[2].sum())
+            self.mass = float(np.add.reduce(self.sources[2]))
 
     def at(self, targets: Floats) -> tuple[Floats, Floats]:
         """The sums at sorted targets, as values × powers × targets, and their gross sizes.
@@ -45,7 +45,6 @@ class LineSums:
         shifts, work = np.empty(m), np.zeros((4 + 2 * columns, CHUNK))
         if self.profile is None:
             gauss_sums(self.sources, self.mass, self.h, targets, sums, gross, shifts, work)
-            sums *= np.exp(-0.5 * shifts * shifts)
         else:
             running_sums(
                 self.x, self.values, self.profile, self.h, targets, sums, gross, shifts, work
@@ -79,21 +78,19 @@ def _sources(x: Floats, values: Floats, h: float, size: int) -> Floats:
     count, cells = condense(x, values, h, size, sources, crowded, np.empty((2, CHUNK)))
     if not cells:
         return sources
-    sources, places = sources[:, :count].copy(), crowded[:cells, None] + np.arange(size)
-    to_chebyshev, to_weights = _proxy_rule(size)
-    sources[1, places] *= to_weights[1] * (size / 2)  # which are the nodes
-    # In two steps, rounding errors stay in high Chebyshev terms, which a smooth kernel ignores.
-    sources[2:, places] = sources[2:, places] @ to_chebyshev @ to_weights
+    sources = sources[:, :count].copy()
+    place_proxies(sources, crowded[:cells], _proxy_rule(size), np.empty(size))
     return sources
 
 
 @functools.cache
 def _proxy_rule(size: int) -> Floats:
-    """The matrices that take power moments on [−1, 1] to weights at `size` Chebyshev nodes."""
+    """The matrices that take power moments on [−1, 1] to Chebyshev moments, and those to weights
+    at `size` Chebyshev nodes. Each has a row per result."""
     chebyshev = np.polynomial.chebyshev
     rule = np.zeros((2, size, size))
     for j in range(size):
-        rule[0, : j + 1, j] = chebyshev.cheb2poly(np.eye(size)[j])
-    rule[1] = np.cos(np.outer(np.arange(size), np.arange(0.5, size)) * np.pi / size) * 2 / size
-    rule[1, 0] /= 2
+        rule[0, j, : j + 1] = chebyshev.cheb2poly(np.eye(size)[j])
+    rule[1] = np.cos(np.outer(np.arange(0.5, size), np.arange(size)) * np.pi / size) * 2 / size
+    rule[1, :, 0] /= 2
     return rule

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._core.types import Floats
+from nprpy._core.checks import for_kernel
+from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Floats, Ints
 from nprpy._smooth.exact.groups import Groups, group
 
 # Keeps a value that lies on an edge, but for rounding, in the bin that starts there.
@@ -24,24 +27,30 @@ class Bins(NamedTuple):
 
     def numbers(self, x: Floats) -> Floats:
         """The number of the bin of each value within the range of the data."""
-        numbers = x - self.origin
-        numbers /= self.h
-        numbers += _EDGE
-        return np.minimum(np.floor(numbers, out=numbers), self.last, out=numbers)
+        numbers = np.empty(x.shape)
+        _number(for_kernel(x).ravel(), self.origin, self.h, 0, self.last, numbers.ravel())
+        return numbers
 
     def groups(self, x: Floats) -> Groups:
         """The observations grouped by bin, without sorting. A group's x is its bin's number."""
-        numbers = self.numbers(x)
         if self.last - self.first > len(x):
-            return group(numbers[:, None])
-        numbers -= self.first
-        member = numbers.astype(np.int64)
+            return group(self.numbers(x)[:, None])
+        x, member = for_kernel(x), np.empty(len(x), np.int64)
+        map_blocks(lambda a, b: _number(x[a:b], *self, member[a:b]), len(x), cost_each=1)
         counts = np.bincount(member)
         filled = counts.nonzero()[0]
         if len(filled) < len(counts):
             member = (np.cumsum(counts > 0) - 1)[member]
         row = (filled[None, :] + self.first).astype(np.float64)
         return Groups(row.T, row, row, counts[filled].astype(np.float64), member, None, row[:, 0])
+
+
+@kernel(**LEAN)
+def _number(x: Floats, origin: float, h: float, first: int, last: int, out: Floats | Ints) -> None:
+    """Number each value's bin, counting from the `first`."""
+    for i in range(len(x)):
+        number = np.floor((x[i] - origin) / h + _EDGE)
+        out[i] = (last if number > last else number) - first
 
 
 def bins_over(low: float, high: float, h: float, origin: float) -> Bins:
@@ -61,7 +70,7 @@ class BinMeans:
     continuous = False
 
     def __init__(self, x: Floats, h: float, origin: float) -> None:
-        self.bins = bins_over(float(x.min()), float(x.max()), h, origin)
+        self.bins = bins_over(x.item(x.argmin()), x.item(x.argmax()), h, origin)
         self.groups = self.bins.groups(x)
 
     def labels(self, points: Floats) -> Floats:
@@ -81,9 +90,9 @@ class BinMeans:
         return self._at(points, noise / self.groups.counts**2)
 
     def rows(self, points: Floats) -> Floats:
-        """The weight of an observation of each group, a row per point."""
+        """The weight of each observation, a row per point."""
         shares = self._at(points, 1 / self.groups.counts)[:, None]
-        return np.asarray((self.labels(points) == self.groups.raw) * shares)
+        return np.asarray((self.labels(points) == self.groups.spread(self.groups.raw[0])) * shares)
 
     def _at(self, points: Floats, values: Floats) -> Floats:
         """The values, given by group along the last axis, at each point; NaN in an empty bin."""

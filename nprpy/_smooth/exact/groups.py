@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nprpy._core.checks import for_kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.sorting import sort_with_order, take
 from nprpy._core.sums.bandwidth import whiten
 from nprpy._core.types import Floats, Ints
@@ -28,9 +30,11 @@ class Groups(NamedTuple):
     H: Floats | None
     origin: Floats
 
-    def totals(self, values: Floats) -> Floats:
-        """The sum over each group of a value per observation."""
-        return np.asarray(np.bincount(self.member, values, len(self.counts)), dtype=np.float64)
+    def totals(self, values: Floats, level: float = 0.0) -> Floats:
+        """The sum over each group of a value per observation, each less a `level`."""
+        totals = np.zeros(len(self.counts))
+        _add_by_group(self.member, for_kernel(values), level, totals)
+        return totals
 
     def spread(self, values: Floats) -> Floats:
         """A value per group as a value per observation."""
@@ -56,21 +60,37 @@ class Groups(NamedTuple):
 def group(x: Floats, H: Floats | None = None) -> Groups:
     """The groups of an n × d design."""
     n, d = x.shape
-    first = np.ones(n, dtype=bool)
     if d == 1:
         values, order = sort_with_order(x[:, 0])
-        np.not_equal(values[1:], values[:-1], out=first[1:])
         ordered = values[:, None]
     else:
         order = np.lexsort((*x.T, whiten(x, H, x[0])[:, 0]))
-        ordered = x[order]
-        first[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
-    member = np.empty(n, dtype=np.int64)
-    if first.all():
-        member[order], counts = np.arange(n), np.ones(n)
-    else:
-        member[order] = np.cumsum(first) - 1
-        ordered, counts = ordered[first], np.diff(np.flatnonzero(first), append=n).astype(float)
+        ordered = x.take(order, axis=0)
+    member, counts = np.empty(n, dtype=np.int64), np.empty(n)
+    if (count := _merge_ties(ordered, order, member, counts)) < n:
+        ordered, counts = ordered[:count].copy(), counts[:count].copy()
     raw = np.ascontiguousarray(ordered.T)
     columns = raw if H is None else np.ascontiguousarray(whiten(ordered, H, x[0]).T)
     return Groups(ordered, raw, columns, counts, member, H, x[0])
+
+
+@kernel(**LEAN)
+def _merge_ties(ordered: Floats, order: Ints, member: Ints, counts: Floats) -> int:
+    """Move the distinct rows to the front, count each and return their number."""
+    last, counts[0] = 0, 0.0
+    for i in range(len(order)):
+        differs = False
+        for j in range(ordered.shape[1]):
+            differs |= ordered[i, j] != ordered[last, j]
+        last += differs
+        for j in range(ordered.shape[1]):
+            ordered[last, j] = ordered[i, j]
+        counts[last] = 1.0 if differs else counts[last] + 1
+        member[np.uint64(order[i])] = last
+    return last + 1
+
+
+@kernel(**LEAN)
+def _add_by_group(member: Ints, values: Floats, level: float, totals: Floats) -> None:
+    for i in range(len(member)):
+        totals[np.uint64(member[i])] += values[i] - level

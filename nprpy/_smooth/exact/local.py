@@ -5,17 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nprpy._core.sorting import sort_with_order
 from nprpy._core.sums.line import LineSums
 from nprpy._core.sums.shapes import Shape
-from nprpy._core.types import Bools, Floats
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Bools, Floats, Ints
 from nprpy._smooth.exact.direct import FIT, INFLUENCE, PRODUCT, VARIANCE, fit_directly
 from nprpy._smooth.exact.groups import Groups
+from nprpy._smooth.exact.line_kernels import (
+    add_fits,
+    add_variances,
+    line_products,
+    line_rows,
+    solve_sums,
+)
 
 #: A larger ‖ℓ(x)‖ draws a warning.
 LARGEST_NORM = 3.0
-
-# A result that is a smaller share than this of what cancelled to give it has too few digits.
-_TRUSTED_SHARE = 1e-6
 
 
 class LocalFits(NamedTuple):
@@ -39,15 +45,15 @@ class LocalFits(NamedTuple):
         The leverage is also a bound on ‖ℓ(x)‖². Above `LARGEST_NORM` squared, which happens only
         away from the data, the second row is ‖ℓ(x)‖² itself.
         """
-        out, trusted = np.empty((2, len(points))), np.zeros(len(points), dtype=bool)
+        out, trusted = np.zeros((2, len(points))), np.zeros(len(points), dtype=bool)
         if points.shape[1] == 1 and len(points):
             sums, order = self._sums(self.groups.counts, responses), len(derivative)
             responses = sums.values[1]  # the same numbers, held only once
 
             def use(part: slice) -> None:
-                (moments, weighted), gross = sums.at(points[part, 0])
-                solution, trusted[part] = _solve_normal_equations(moments, gross, order)
-                out[0, part] = _dot(solution, weighted)
+                values, gross = sums.at(points[part, 0])
+                solution = _solve(values[0], gross, order, trusted[part])
+                add_fits(solution, values[1], out[0, part])
                 out[1, part] = solution[0]
                 for factor in range(1, order + 1):
                     out[0, part] *= factor / self.h
@@ -55,7 +61,7 @@ class LocalFits(NamedTuple):
                     trusted[part] &= solution[0] <= LARGEST_NORM**2
 
             sums.each_batch(points[:, 0], use)
-        if not trusted.all():
+        if np.count_nonzero(trusted) < len(points):
             rest = np.flatnonzero(~trusted)
             direct = fit_directly(
                 *self, points[rest], responses, self.groups.counts, derivative=derivative
@@ -67,36 +73,45 @@ class LocalFits(NamedTuple):
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
         """Σ noise·ℓ(x)²."""
-        out, trusted = np.empty(len(points)), np.zeros(len(points), dtype=bool)
+        out, trusted = np.zeros(len(points)), np.zeros(len(points), dtype=bool)
         if points.shape[1] == 1 and len(points):
-            sums, profile, powers = self._sums(self.groups.counts), self.shape.profile, 2 * self.deg
+            sums, profile = self._sums(self.groups.counts), self.shape.profile
             # The square of a Gaussian is a narrower Gaussian.
-            narrowing = math.sqrt(0.5) if profile is None else 1.0
+            unit = math.sqrt(0.5) if profile is None else 1.0
             squared = None if profile is None else np.convolve(profile, profile)
-            squares = LineSums(sums.x, noise[None, :], self.h * narrowing, squared, powers + 1)
-            rescale = narrowing ** np.arange(powers + 1.0)[:, None]
+            squares = LineSums(sums.x, noise[None, :], self.h * unit, squared, sums.powers)
 
             def use(part: slice) -> None:
-                (moments,), gross = sums.at(points[part, 0])
-                solution, trusted[part] = _solve_normal_equations(moments, gross, 0)
-                (moments,), gross = squares.at(points[part, 0])
-                moments *= rescale
-                products = [_dot(solution, moments[k:]) for k in range(len(solution))]
-                out[part] = _dot(solution, products)
-                cancelled = _dot([value * value for value in solution], gross * rescale[::2])
-                trusted[part] &= out[part] > _TRUSTED_SHARE * cancelled
+                values, gross = sums.at(points[part, 0])
+                solution = _solve(values[0], gross, 0, trusted[part])
+                values, gross = squares.at(points[part, 0])
+                work = np.zeros((len(solution) + 1, solution.shape[1]))
+                add_variances(solution, values[0], gross, unit, work, out[part], trusted[part])
 
             squares.each_batch(points[:, 0], use)
-        if not trusted.all():
+        if np.count_nonzero(trusted) < len(points):
             rest = np.flatnonzero(~trusted)
             out[rest] = fit_directly(*self, points[rest], noise, noise)[:, VARIANCE]
         return out
 
     def rows(self, points: Floats) -> Floats:
-        """The weight of an observation of each group, a row per point."""
-        counts = self.groups.counts
-        rows = np.zeros((len(points), len(counts)))
-        rows[np.isnan(fit_directly(*self, points, counts, counts, rows=rows)[:, FIT])] = np.nan
+        """The weight of each observation, a row per point. The points may be in any order."""
+        groups, (solutions, rest) = self.groups, self._solutions(points)
+        rows = np.empty((len(points), len(groups.member)))
+        if len(rest) < len(points):
+            x, at = groups.spread(groups.raw[0]), points[:, 0].copy()
+
+            def fill(a: int, b: int) -> None:
+                work = np.empty((2, len(x)))
+                line_rows(x, at[a:b], *self._window, solutions[a:b], work, rows[a:b])
+
+            map_blocks(fill, len(at), cost_each=4.0 * len(x))
+        if len(rest):
+            counts, direct = groups.counts, np.zeros((len(rest), len(groups.counts)))
+            fits = fit_directly(*self, points[rest], counts, counts, rows=direct)[:, FIT]
+            direct[np.isnan(fits)] = np.nan
+            for position, row in zip(rest.tolist(), direct, strict=True):
+                row.take(groups.member, out=rows[position], mode="clip")
         return rows
 
     def correlations(self, points: Floats, noise: Floats) -> Floats:
@@ -105,11 +120,44 @@ class LocalFits(NamedTuple):
         Unlike elsewhere, `noise` has a value per observation.
         """
         coarse = self._replace(groups=self.groups.coarsened(self.h))
-        totals = coarse.groups.totals(noise)
-        direct = fit_directly(*coarse, points, totals, totals, products=True)
-        deviations = np.sqrt(direct[:, VARIANCE])
+        variances, products = coarse._products(points, coarse.groups.totals(noise)).T
+        deviations = np.sqrt(variances)
         with np.errstate(invalid="ignore", divide="ignore"):
-            return direct[1:, PRODUCT] / deviations[1:] / deviations[:-1]
+            return np.asarray(products[1:] / deviations[1:] / deviations[:-1])
+
+    def _products(self, points: Floats, noise: Floats) -> Floats:
+        """On a line, the columns `VARIANCE` and `PRODUCT` of `fit_directly`."""
+        solutions, rest = self._solutions(points)
+        if len(rest):
+            return fit_directly(*self, points, noise, noise, products=True)[:, [VARIANCE, PRODUCT]]
+        x, at = self.groups.raw[0], points[:, 0].copy()
+
+        def block(start: int, stop: int) -> Floats:
+            part = slice(max(start - 1, 0), stop)
+            work, out = np.zeros((4, len(x))), np.empty((stop - part.start, 2))
+            line_products(x, noise, at[part], *self._window, solutions[part], work, out)
+            return out[start - part.start :]
+
+        cost = 100 + 4 * len(x) * min(2 * self.h * self.shape.reach / (x[-1] - x[0] + self.h), 1)
+        return np.concatenate(map_blocks(block, len(at), cost_each=cost))
+
+    @property
+    def _window(self) -> tuple[float, int, float]:
+        return self.h, self.shape.code, self.h * self.shape.reach
+
+    def _solutions(self, points: Floats) -> tuple[Floats, Ints]:
+        """A row per point with its polynomial; and the points that must be fitted directly."""
+        if points.shape[1] > 1 or not len(points):
+            return np.empty((0, 0)), np.arange(len(points))
+        (at, order), sums = sort_with_order(points[:, 0].copy()), self._sums(self.groups.counts)
+        solutions, trusted = np.empty((len(at), self.deg + 1)), np.empty(len(at), dtype=bool)
+
+        def use(part: slice) -> None:
+            values, gross = sums.at(at[part])
+            solutions[order[part]] = _solve(values[0], gross, 0, trusted[part]).T
+
+        sums.each_batch(at, use)
+        return solutions, order[~trusted]
 
     def labels(self, points: Floats) -> Floats:
         """Rows that are equal only if the points have the same ℓ(x)."""
@@ -122,33 +170,11 @@ class LocalFits(NamedTuple):
         return LineSums(x, np.array(values), self.h, self.shape.profile, 2 * self.deg + 1)
 
 
-def _dot(left: list[Floats], right: Floats | list[Floats]) -> Floats:
-    total = left[0] * right[0]
-    for k in range(1, len(left)):
-        total += left[k] * right[k]
-    return total
-
-
-def _solve_normal_equations(
-    moments: Floats, gross: Floats, wanted: int
-) -> tuple[list[Floats], Bools]:
-    """Column `wanted` of the inverse of each point's moment matrix, and whether it is accurate."""
-    p = len(gross)
-    upper = [[moments[j + k] for k in range(p)] for j in range(p)]
-    right = [np.full(moments.shape[1], float(k == wanted)) for k in range(p)]
-    trusted = np.ones(moments.shape[1], dtype=bool)
-    for k in range(p):
-        trusted &= upper[k][k] > _TRUSTED_SHARE * gross[k]
-        for j in range(k + 1, p):
-            factor = upper[k][j] / upper[k][k]
-            right[j] -= factor * right[k]
-            for column in range(j, p):
-                upper[j][column] = upper[j][column] - factor * upper[k][column]
-    for k in reversed(range(p)):
-        for j in range(k + 1, p):
-            right[k] -= upper[k][j] * right[j]
-        right[k] /= upper[k][k]
-    return right, trusted
+def _solve(moments: Floats, gross: Floats, wanted: int, trusted: Bools) -> Floats:
+    """Column `wanted` of the inverse of each point's moment matrix. It fills `trusted` too."""
+    solution = np.zeros(gross.shape)
+    solve_sums(moments, gross, wanted, np.empty((len(gross), *gross.shape)), solution, trusted)
+    return solution
 
 
 def _window_ends(x: Floats, points: Floats, h: float) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from nprpy._core.checks import all_finite
 from nprpy._core.messages import warn
 from nprpy._core.smoother import Smoother
 from nprpy._core.sums.points import in_order
@@ -21,17 +22,17 @@ def evaluate(
     quiet: bool = False,
 ) -> Floats:
     """The fit and the leverage at the points, or else at each group, with any warnings."""
-    level = float(y.sum()) / len(y)  # a large common level would swamp the sums
+    level = float(np.add.reduce(y)) / len(y)  # a large common level would swamp the sums
 
     def at(ordered: Floats) -> Floats:
-        return fits.fit(ordered, fits.groups.totals(y - level), derivative)
+        return fits.fit(ordered, fits.groups.totals(y, level), derivative)
 
     out = at(fits.groups.x) if points is None else in_order(at, points)
     if not derivative:
         out[0] += level
     if quiet:
         return out
-    if (failed := np.isnan(out[0])).any():
+    if np.count_nonzero(failed := np.isnan(out[0])):
         missing = 0 if points is None else np.isnan(points).any(axis=1).sum()
         if count := failed.sum() - missing:
             warn(
@@ -66,10 +67,12 @@ class ExactSmoother(Smoother):
         return self._points(newdata)
 
     def rows(self, points: Floats) -> Floats:
+        if all_finite(points):
+            return self.fits.rows(points)
         complete = np.isfinite(points).all(axis=1, keepdims=True)
         rows = self.fits.rows(np.where(complete, points, self.x[0]))
         rows[np.flatnonzero(~complete)] = np.nan
-        return rows.take(self.groups.member, axis=1)
+        return rows
 
     def predict(self, points: Floats) -> Floats:
         if points is self.x:
@@ -77,7 +80,7 @@ class ExactSmoother(Smoother):
         return np.array(evaluate(self.fits, self.y, points)[0])
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
-        scale = float(noise.max()) or 1.0
+        scale = noise.item(noise.argmax()) or 1.0
         totals = self.groups.totals(noise / scale)
         if points is self.x:
             return self.groups.spread(self.fits.variances(self.groups.x, totals)) * scale
