@@ -7,7 +7,7 @@ import numpy as np
 
 from nprpy._binning.grids import accumulate, grid_size, hermite_sum, lag_products
 from nprpy._binning.sample import Sample, finite_sample, varying_sample
-from nprpy._binning.scan_kernels import add_to_bins
+from nprpy._binning.scan_kernels import add_to_bins, workspace
 from nprpy._core import checks
 from nprpy._core.brent import find_root, minimise
 from nprpy._core.messages import warn
@@ -126,9 +126,9 @@ class _Pairs:
         first, last = whole(sample.low / width), whole(sample.high / width)
 
         def add(start: int, stop: int, counts: Floats) -> None:
-            add_to_bins(sample.x[start:stop], width, float(first), truncate, counts)
+            add_to_bins(sample.x[start:stop], width, float(first), truncate, workspace(), counts)
 
-        counts = accumulate(add, sample.n, (min(last - first, bins) + 1,), 1.5)
+        counts = accumulate(add, sample.n, (min(last - first, bins) + 1,), 1)
         self.width = width / self.unit
         self.products = np.rint(lag_products(counts))
 

@@ -30,6 +30,30 @@ def read_between(values: Floats, places: Floats) -> None:
         places[i] = values[j] + (place - j) * (values[j + 1] - values[j])
 
 
+@kernel(_nrt=False)
+def fill_half_kernel(rate: float, power: int, area: float, out: Floats) -> None:
+    """(1 − u²)^`power`, or for a negative one a normal density, at u = 0, `rate`, ... and scaled so
+    that its samples on both sides sum to `area`."""
+    total = -1.0
+    for k in range(len(out)):
+        square = (k * rate) ** 2 if k else 0.0
+        out[k] = math.exp(-0.5 * square) if power < 0 else max(1 - square, 0.0) ** power
+        total += 2 * out[k]
+    for k in range(len(out)):
+        out[k] *= area / total
+
+
+@kernel(fastmath={"contract"}, _nrt=False)
+def fill_weighted_powers(rate: float, out: Floats) -> None:
+    """Row p is uᵖ, for u from −1 to 1, times a normal weight whose argument has steps of `rate`."""
+    reach = out.shape[1] // 2
+    for k in range(out.shape[1]):
+        out[0, k] = exp(-0.5 * ((k - reach) * rate) ** 2)
+    for p in range(1, len(out)):
+        for k in range(out.shape[1]):
+            out[p, k] = out[p - 1, k] * ((k - reach) / reach)
+
+
 @kernel(fastmath=REORDER, _nrt=False)
 def window_sums(padded: Floats, windows: Floats, at: Ints, out: Floats) -> None:
     """``out[j, p]`` is row p of `windows` times `padded` from j on, for each j of `at`."""
@@ -79,29 +103,39 @@ def interpolate(
 ) -> None:
     """A flat grid's values at some points, linearly along each axis; 0 outside the grid.
 
-    Row j of `ends` holds the ends of axis j. `work` is 2 × 2ᵈ, for the weights and places of
-    a cell's corners.
+    Row j of `ends` holds the ends of axis j. `work` has d + 3 rows, as long as a tile of points.
     """
-    weights, places = work[0], work[1]
-    for i in range(len(points)):
-        weights[0], places[0], corners, total = 1.0, 0.0, 1, 0.0
-        for j in range(len(sizes)):
-            value, low, high, top = points[i, j], ends[j, 0], ends[j, 1], sizes[j] - 1.0
-            if not low <= value <= high:
-                total, value = total + (0.0 if value == value else math.nan), low
-                for k in range(corners):
-                    weights[k] = 0.0
-            place = (value - low) / (high - low) * top
-            cell = min(np.floor(place), top - 1)
-            for k in range(corners):
-                upper, lower = weights[k] * (place - cell), places[k] * sizes[j] + cell
-                other = np.uint64(corners + k)
-                weights[k], weights[other] = weights[k] - upper, upper
-                places[k], places[other] = lower, lower + 1
-            corners *= 2
-        for k in range(corners):
-            total += weights[k] * values[np.uint64(int(places[k]))]
-        out[i] = total
+    d, tile = len(sizes), work.shape[1]
+    places, weights, unless = work[d], work[d + 1], work[d + 2]
+    for start in range(0, len(points), tile):
+        part, totals = points[start : start + tile], out[start : start + tile]
+        for i in range(len(part)):
+            places[i], unless[i], totals[i] = 0.0, 0.0, 0.0
+        for j in range(d):
+            low, high, top, fractions = ends[j, 0], ends[j, 1], sizes[j] - 1.0, work[j]
+            for i in range(len(part)):
+                fractions[i] = part[i, j]
+            for i in range(len(part)):
+                value = fractions[i]
+                inside = (value >= low) & (value <= high)
+                unless[i] += 0.0 if inside else 1.0 if value == value else math.nan
+                place = (value - low) / (high - low) * top if inside else 0.0
+                cell = min(np.floor(place), top - 1)
+                fractions[i], places[i] = place - cell, places[i] * (top + 1) + cell
+        for corner in range(1 << d):
+            offset = 0
+            for j in range(d):
+                upper, fractions = corner >> j & 1, work[j]
+                offset = offset * sizes[j] + upper
+                for i in range(len(part)):
+                    weights[i] = (weights[i] if j else 1.0) * (
+                        fractions[i] if upper else 1 - fractions[i]
+                    )
+            near = values[offset:]
+            for i in range(len(part)):
+                totals[i] += weights[i] * near[np.uint64(int(places[i]))]
+        for i in range(len(part)):
+            totals[i] = totals[i] if unless[i] == 0 else 0.0 * unless[i]
 
 
 @kernel(fastmath=REORDER, _nrt=False)

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from nprpy._binning.grid_kernels import even_gaussian_sum, fill_evenly, window_sums
-from nprpy._binning.scan_kernels import add_to_cells, cells_to_grid
+from nprpy._binning.scan_kernels import add_to_cells, cells_to_grid, workspace
 from nprpy._core import checks, limits
 from nprpy._core.threads import map_blocks, map_tasks
 from nprpy._core.types import Data, Floats, Ints
@@ -94,16 +94,38 @@ def bin_linearly(
     Beyond the grid a weight gives the end point its share, is dropped, or is piled on that point.
     A value at `high` is dropped as rounding decides, unless `keep_end` does.
     """
+    counts: Floats = _bin(x, weights, 1, low, high, size, outside, keep_end)[0]
+    return counts
+
+
+def bin_regression(
+    x: Floats, y: Floats, low: float, high: float, size: int, truncate: bool
+) -> tuple[Floats, Floats]:
+    """The linearly binned counts, and sums of `y`."""
+    both = _bin(x, y, 2, low, high, size, beyond_grid(truncate), True)
+    return both[0], both[1]
+
+
+def _bin(
+    x: Floats,
+    weights: Floats | None,
+    rows: int,
+    low: float,
+    high: float,
+    size: int,
+    outside: str,
+    keep_end: bool | None,
+) -> Floats:
     step = grid_step(low, high, size)
     end = math.nan if keep_end is None or outside != "drop" else high
     masses = _UNWEIGHTED if weights is None else weights
 
     def add(start: int, stop: int, cells: Floats) -> None:
-        add_to_cells(x[start:stop], masses[start:stop], low, step, end, cells)
+        add_to_cells(x[start:stop], masses[start:stop], low, step, end, workspace(), cells)
 
-    cells, counts = accumulate(add, len(x), (size + 4, 2), 1.5), np.empty(size)
-    cells_to_grid(cells, outside == "share", outside == "pile", bool(keep_end), counts)
-    return counts
+    cells, out = accumulate(add, len(x), (rows, 2 * size + 8), 0.5 + rows), np.empty((rows, size))
+    cells_to_grid(cells, outside == "share", outside == "pile", bool(keep_end), out)
+    return out
 
 
 def sliding_sums(values: Floats, windows: Floats, at: Ints, out: Floats) -> None:
@@ -124,7 +146,8 @@ def convolve(values: Floats, half: Floats) -> Floats:
         sliding_sums(values, window[None], np.arange(size), out := np.empty((size, 1)))
         return out.ravel()
     length = _transform_length(size + len(half))
-    full = np.fft.irfft(np.fft.rfft(values, length) * np.fft.rfft(window, length), length)
+    first, second = map_tasks(lambda v: np.fft.rfft(v, length), (values, window), cost=20 * length)
+    full = np.fft.irfft(np.multiply(first, second, first), length)
     return np.maximum(full[len(half) - 1 :][:size], 0)
 
 

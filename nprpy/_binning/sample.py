@@ -66,8 +66,15 @@ def scan(x: Floats) -> Sample:
     """A vector with its extremes."""
     if not len(x):
         return Sample(x, 0.0, 0.0)
-    parts = map_blocks(lambda a, b: extremes(x[a:b]), len(x), cost_each=0.5)
-    return Sample(x, *(parts[0] if len(parts) == 1 else extremes(np.ravel(parts))))
+    low, high, odd_low, odd_high = pair_extremes(x)
+    return Sample(x, min(low, odd_low), max(high, odd_high))
+
+
+def pair_extremes(x: Floats) -> tuple[float, float, float, float]:
+    """`extremes`, on several threads if there are many values."""
+    count = (len(x) + 1) // 2
+    parts = map_blocks(lambda a, b: extremes(x[2 * a : 2 * b]), count, cost_each=1)
+    return parts[0] if len(parts) == 1 else extremes(np.array(parts)[:, [0, 2, 1, 3]].ravel())
 
 
 def finite_sample(x: Data, at_least: int = 2, name: str = "x") -> Sample:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from nprpy._binning.grid_kernels import fill_half_kernel
 from nprpy._binning.grids import (
     beyond_grid,
     bin_linearly,
@@ -52,9 +53,7 @@ def sampled_kernel(step: float, h: float, reach: float, most: int, power: int | 
     lags = int(min(reach * h / step, most))
     if not lags:
         warn(_COARSE_GRID)
-    u = np.arange(lags + 1) * step / h
-    half: Floats = np.exp(-0.5 * u * u) if power is None else np.maximum(1 - u * u, 0) ** power
-    half /= (2 * half.sum() - half[0]) * step
+    fill_half_kernel(step / h, -1 if power is None else power, 1 / step, half := np.empty(lags + 1))
     return half
 
 

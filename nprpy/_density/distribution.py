@@ -6,11 +6,12 @@ import numpy as np
 
 from nprpy._base.quantiles import quantile
 from nprpy._base.summaries import VectorSummary, summary
+from nprpy._binning.search import index_edges
 from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.sorting import sort, sort_with_order
+from nprpy._core.sorting import sort
 from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._graphics import (
@@ -28,8 +29,8 @@ from nprpy._graphics.coordinates import name_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-#: From this size on, looking up sorted values repays sorting them, since it stays in the cache.
-_WORTH_SORTING = 2000
+#: From so many values on, looking them up repays making a table of the sample.
+_WORTH_INDEXING = 100
 
 
 class EcdfSummary(Result):
@@ -59,14 +60,12 @@ class Ecdf(Result):
         require_same_times(self._time_unit, v, "v")
         values = to_floats(v, "v")
         flat = checks.for_kernel(values.ravel())
-        missing = np.isnan(flat)
-        if min(len(flat), len(self._sorted)) < _WORTH_SORTING:
-            shares = self._sorted.searchsorted(flat, "right") / len(self._sorted)
-        else:
-            ordered, order = sort_with_order(np.where(missing, 0.0, flat))
-            shares = np.empty(len(flat))
-            shares[order] = self._sorted.searchsorted(ordered, "right") / len(self._sorted)
-        shares[missing] = np.nan
+        n = len(self._sorted)
+        if len(flat) < max(_WORTH_INDEXING, n // 16):
+            shares = np.where(np.isnan(flat), np.nan, self._sorted.searchsorted(flat, "right") / n)
+        else:  # the slots leave out the tails, which would crowd the rest into few
+            low, high = self._sorted.item(n // 50), self._sorted.item(-1 - n // 50)
+            shares = index_edges(self._sorted, low, high, n).shares_up_to(flat)
         return shares.reshape(values.shape) if values.ndim else float(shares[0])
 
     @r_call("stats::knots.stepfun")
@@ -167,7 +166,7 @@ def ecdf(x: Data) -> Ecdf:
     [0.0, 0.75, 1.0]
     """
     values = checks.numeric_vector(x, "x", allow="any")
-    if len(values) and np.isnan(values.min()):
+    if not checks.all_finite(values):
         values = values[~np.isnan(values)]
     if not len(values):
         raise ValueError("'x' must have 1 or more values that are not missing")

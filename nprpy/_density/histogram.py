@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._base.ticks import round_ticks
-from nprpy._binning.grids import accumulate
 from nprpy._binning.sample import Sample, scan
-from nprpy._binning.scan_kernels import add_to_classes, index_edges
+from nprpy._binning.search import index_edges
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.numbers import signif
@@ -255,11 +254,6 @@ def _count(sample: Sample, breaks: Floats, shift: float, right: bool, closed: bo
             f"from {breaks[0]:g} to {breaks[-1]:g}"
         )
     slots = max(min(64 * len(edges), sample.n // 4, 16384), len(edges))
-    before = np.zeros(slots + 1, np.int64)
-    scale = min(slots / (sample.high - sample.low or 1.0), 1e300)
-    index_edges(edges, sample.low, scale, before)
-
-    def add(start: int, stop: int, counts: Floats) -> None:
-        add_to_classes(sample.x[start:stop], edges, sample.low, scale, before, counts)
-
-    return accumulate(add, sample.n, (len(edges) + 1,), 1.5)[1:-1].astype(np.int64)
+    return (
+        index_edges(edges, sample.low, sample.high, slots).counts(sample.x)[1:-1].astype(np.int64)
+    )

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from nprpy._binning.grid_kernels import solve_moments
+from nprpy._binning.grid_kernels import fill_weighted_powers, solve_moments
 from nprpy._binning.grids import (
     beyond_grid,
     bin_linearly,
+    bin_regression,
     even_grid,
     grid_size,
     grid_step,
@@ -124,21 +125,12 @@ def locpoly(
         counts, sums, _bandwidth_levels(bandwidth, bwdisc, size), step, order, degree
     )
     grid = even_grid(low, high, size)
-    if (gaps := np.isnan(estimate)).any():
+    if np.count_nonzero(gaps := np.isnan(estimate)):
         warn(
             f"a gap in 'x' leaves too few data for a fit at {gaps.sum()} grid points, the first at "
             f"{grid[gaps.argmax()]:g}, where the estimate is NaN; raise 'bandwidth'"
         )
     return BinnedCurve(x=grid, y=estimate)
-
-
-def bin_regression(
-    x: Floats, y: Floats, low: float, high: float, size: int, truncate: bool
-) -> tuple[Floats, Floats]:
-    """The linearly binned counts, and sums of `y`."""
-    outside = beyond_grid(truncate)
-    counts, sums = (bin_linearly(x, w, low, high, size, outside, True) for w in (None, y))
-    return counts, sums
 
 
 def _bandwidth_levels(bandwidth: Data, bwdisc: int, size: int) -> list[tuple[float, Ints]]:
@@ -165,12 +157,7 @@ def weighted_powers(h: float, step: float, size: int, count: int) -> Floats:
     reach = int(min(_REACH * h / step, size - 1))
     if not reach:
         raise ValueError("the grid is too coarse for so small a 'bandwidth': increase 'gridsize'")
-    lags = np.arange(-reach, reach + 1.0)
-    powers = np.empty((count, len(lags)))
-    powers[0] = np.exp(lags * lags * (-0.5 * (step / h) ** 2))
-    lags /= reach
-    for power in range(1, count):
-        np.multiply(powers[power - 1], lags, powers[power])
+    fill_weighted_powers(step / h, powers := np.empty((count, 2 * reach + 1)))
     return powers
 
 

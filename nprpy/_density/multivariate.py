@@ -105,13 +105,11 @@ class Kde(Result):
         axes = self._axes()
         points, values = self._points(x), self.estimate.flatten()
         sizes, ends = np.array(self.estimate.shape), np.array([axis[[0, -1]] for axis in axes])
-        out, corners = np.empty(len(points)), 2 ** len(axes)
+        out, room = np.empty(len(points)), (len(axes) + 3, 256)
         map_blocks(
-            lambda a, b: interpolate(
-                values, sizes, ends, points[a:b], np.empty((2, corners)), out[a:b]
-            ),
+            lambda a, b: interpolate(values, sizes, ends, points[a:b], np.empty(room), out[a:b]),
             len(points),
-            cost_each=3 * corners,
+            cost_each=2 * 2 ** len(axes),
         )
         return out
 

@@ -8,8 +8,8 @@ import numpy as np
 from nprpy._binning.bandwidths import scott
 from nprpy._binning.grid_kernels import gaussian_rows
 from nprpy._binning.grids import accumulate, even_grid, grid_size, grid_step, interval
-from nprpy._binning.sample import finite_sample
-from nprpy._binning.scan_kernels import add_to_plane
+from nprpy._binning.sample import finite_sample, pair_extremes
+from nprpy._binning.scan_kernels import add_to_plane, workspace
 from nprpy._core import checks, limits
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
@@ -52,7 +52,7 @@ class Bkde2D(Result):
 
 def _pair(value: Data, name: str) -> list[float]:
     """One positive number for both axes, or one for each."""
-    values = checks.numeric_vector(value, name).tolist()
+    values = [value] if type(value) in (int, float) else checks.numeric_vector(value, name).tolist()
     if len(values) not in (1, 2):
         raise ValueError(f"{name!r} must be one number or two, but has {len(values)}")
     return [checks.number(value, name, above=0) for value in (values[0], values[-1])]
@@ -153,25 +153,29 @@ def bkde2D(
     """
     if not checks.flag(truncate, "truncate"):
         raise TypeError("R would ignore 'truncate' = False here; widen 'range_x' instead")
-    points = checks.numeric_matrix(x, "x")
+    points = checks.numeric_matrix(x, "x", allow="any")
     if points.shape[1] != 2 or not len(points):
         raise ValueError(f"'x' must have two columns and some rows, but has shape {points.shape}")
+    bounds = pair_extremes(flat := points.reshape(-1))
+    if not all(map(math.isfinite, bounds)):
+        checks.require_finite(points, "x")
     sds, sizes = _pair(bandwidth, "bandwidth"), [grid_size(v) for v in _pair(gridsize, "gridsize")]
     limits.require_memory(3 * sum(sizes) ** 2, "the grid", "lower 'gridsize'")
     if range_x is None:
-        ranges = zip(points.T, sds, strict=True)
-        ends = [(float(v.min()) - 1.5 * sd, float(v.max()) + 1.5 * sd) for v, sd in ranges]
+        ends = [
+            (bounds[2 * j] - 1.5 * sd, bounds[2 * j + 1] + 1.5 * sd) for j, sd in enumerate(sds)
+        ]
     elif len(pairs := checks.numeric_matrix(range_x, "range_x")) != 2:
         raise ValueError("'range_x' must be a list of two pairs")
     else:
         for pair in range_x:
             require_times_like(x, range_x=pair)
         ends = [interval(pair, "range_x") for pair in pairs]
-    steps = np.array([grid_step(*pair, size) for pair, size in zip(ends, sizes, strict=True)])
+    steps = [grid_step(*pair, size) for pair, size in zip(ends, sizes, strict=True)]
     corner = np.array([ends[0][0], ends[1][0]])
 
     def add(start: int, stop: int, counts: Floats) -> None:
-        add_to_plane(points[start:stop], corner, steps, counts)
+        add_to_plane(flat[2 * start : 2 * stop], corner, np.array(steps), workspace(), counts)
 
     counts = accumulate(add, len(points), tuple(sizes), 3)
     first, second = (_smoothing_matrix(*axis) for axis in zip(steps, sds, sizes, strict=True))
@@ -180,6 +184,7 @@ def bkde2D(
 
 
 def _smoothing_matrix(step: float, sd: float, size: int) -> Floats:
-    half, places = sampled_kernel(step, sd, 3.4, size - 1, None), np.arange(size)
-    matrix: Floats = np.append(half, 0.0).take(np.abs(places - places[:, None]), mode="clip")
-    return matrix
+    half, line = sampled_kernel(step, sd, 3.4, size - 1, None), np.zeros(2 * size - 1)
+    line[size - len(half) : size], line[size - 1 : size - 1 + len(half)] = half[::-1], half
+    # Each row starts one place further back along the line.
+    return np.ndarray((size, size), float, line, 8 * (size - 1), (-8, 8)).copy()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._binning.grids import grid_size, grid_step, interval, sliding_sums
+from nprpy._binning.grids import bin_regression, grid_size, grid_step, interval, sliding_sums
 from nprpy._binning.sample import finite_sample
 from nprpy._core import checks, limits
 from nprpy._core.signature import r_call
@@ -15,7 +15,6 @@ from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
 from nprpy._core.units import binary_unit
 from nprpy._density.local_polynomial import (
-    bin_regression,
     fit_binned,
     weighted_powers,
 )
@@ -148,7 +147,7 @@ def _local_fit(
     """A local fit on the `used` grid points; 0 at those without data where it is not determined."""
     everywhere = [(h, np.arange(len(counts)))]
     fit = fit_binned(counts, sums, everywhere, step, order, order + 1)[used]
-    if (unknown := np.isnan(fit)).any():
+    if np.count_nonzero(unknown := np.isnan(fit)):
         if (
             np.isnan(fit_binned(counts, sums, everywhere, step, 0, 0)[used]).any()
             or counts[used][unknown].any()

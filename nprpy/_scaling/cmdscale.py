@@ -1,9 +1,6 @@
 """Classical multidimensional scaling."""
 
-import contextlib
-
 import numpy as np
-import scipy
 
 from nprpy._core.checks import flag, integer, numeric_matrix, require_finite
 from nprpy._core.limits import require_memory, require_time
@@ -14,9 +11,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.threads import interruptibly
 from nprpy._core.types import Data, Floats
 from nprpy._scaling.dist import Dist, row_labels
-
-_QUICK_TO_REDUCE = 2000
-_FEW_VECTORS = 30
+from nprpy._scaling.spectrum import spectrum
 
 
 class Cmdscale(Result):
@@ -84,7 +79,10 @@ def cmdscale(
     if add:
         square += constant * (1 - np.eye(n))
     centred = _double_centre(np.square(square, out=square))
-    values, vectors = _spectrum(-0.5 * centred, k, all_values=as_list)
+    scale = max(float(centred.max()), -float(centred.min())) or 1.0
+    scaled = np.divide(centred, -scale, out=None if x_ret else centred)
+    values, vectors = spectrum(scaled, k, all_values=as_list)
+    values *= scale / 2
     if (count := int(np.count_nonzero(values[:k] > 0))) < k:
         warn(f"only {count} of the first {k} eigenvalues are positive")
     columns = vectors[:, :count] * np.sqrt(values[:count])
@@ -118,8 +116,8 @@ def _square_distances(d: Data, add: bool) -> Floats:
 
 
 def _double_centre(matrix: Floats) -> Floats:
-    matrix -= matrix.mean(axis=0)
-    matrix -= matrix.mean(axis=1, keepdims=True)
+    matrix -= matrix.sum(axis=0) / len(matrix)
+    matrix -= matrix.sum(axis=1, keepdims=True) / len(matrix)
     return matrix
 
 
@@ -129,37 +127,3 @@ def _additive_constant(square: Floats) -> float:
     bottom = [-np.eye(n), 2 * _double_centre(square.copy())]
     roots = interruptibly(lambda: np.linalg.eigvals(np.block([top, bottom])), cost=20.0 * n**3)
     return float(roots.real.max())
-
-
-def _large_spectrum(matrix: Floats, k: int) -> tuple[Floats, Floats]:
-    """`_spectrum` by calls that Ctrl-C can leave, which SciPy's LAPACK does not allow."""
-    values = interruptibly(lambda: np.linalg.eigvalsh(matrix)[::-1].astype(float), cost=np.inf)
-    if k <= _FEW_VECTORS:
-        start = np.random.default_rng(0).normal(size=len(matrix))
-        with contextlib.suppress(scipy.sparse.linalg.ArpackError):
-            found, vectors = scipy.sparse.linalg.eigsh(matrix, k, which="LA", v0=start, maxiter=30)
-            # Lanczos's method may miss a copy of a repeated eigenvalue.
-            if np.abs(found[::-1] - values[:k]).max() <= 1e-12 * np.abs(values).max():
-                return values, vectors[:, ::-1]
-    return values, interruptibly(lambda: np.linalg.eigh(matrix), cost=np.inf)[1][:, ::-1][:, :k]
-
-
-def _spectrum(matrix: Floats, k: int, *, all_values: bool) -> tuple[Floats, Floats]:
-    """The first `k` or all the eigenvalues, decreasing, and only the first `k` vectors."""
-    n, lapack = len(matrix), scipy.linalg.lapack
-    scale = float(np.abs(matrix).max()) or 1.0
-    matrix /= scale
-    if n > _QUICK_TO_REDUCE:
-        spectrum, leading = _large_spectrum(matrix, k)
-        return scale * spectrum, leading
-    reflectors, diagonal, beside, tau, _ = lapack.dsytrd(
-        matrix.T, lower=1, lwork=32 * n, overwrite_a=1
-    )
-    values, vectors = scipy.linalg.eigh_tridiagonal(
-        diagonal, beside, select="i", select_range=(n - k, n - 1)
-    )
-    if all_values:
-        others = scipy.linalg.eigvalsh_tridiagonal(diagonal, beside, lapack_driver="sterf")[:-k]
-        values = np.concatenate([np.minimum(others, values[0]), values])
-    vectors[1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], tau, vectors[1:], lwork=64 * k)[0]
-    return np.asarray(scale * values[::-1], float), np.asarray(vectors[:, ::-1], float)

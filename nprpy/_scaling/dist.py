@@ -6,19 +6,20 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from nprpy._core.checks import all_finite, flag, for_kernel, number, numeric_matrix, option
+from nprpy._core.checks import all_finite, flag, number, numeric_matrix, option
 from nprpy._core.layout import columns_text
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import format_numbers
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
+from nprpy._core.threads import map_tasks
 from nprpy._core.types import Data, Floats
 from nprpy._scaling.kernels import distances
 
 _METHODS = ("euclidean", "maximum", "manhattan", "canberra", "binary", "minkowski")
 _MOST_PRINTED = 316
+_TILE_CELLS = 10_240
 
 
 class Dist(Result):
@@ -127,12 +128,15 @@ def dist(
     require_memory(pairs, f"the distances between {n:,} rows", way_out)
     require_time(pairs * d, f"the distances between {n:,} rows of {d:,} columns", way_out)
 
-    values, columns, code = np.empty(pairs), for_kernel(points.T), _METHODS.index(method)
-    finite = all_finite(columns)
-    cost = 0.1 * n * (d * (100 if method == "minkowski" else 1) + 10)
-    map_blocks(
-        lambda a, b: distances(columns, finite, code, power, a, b, values), n, cost_each=cost
-    )
+    values, code, finite = np.empty(pairs), _METHODS.index(method), all_finite(points)
+    tile = min(max(_TILE_CELLS // d // 16 * 16, 16), 512)
+
+    def fill(first: int) -> None:
+        columns = points[first : first + tile].T.copy()
+        distances(points, first, columns, finite, code, power, np.empty(tile), values)
+
+    cost = 0.2 * pairs * (d * (100 if method == "minkowski" else 1) + 10)
+    map_tasks(fill, range(0, n, tile)[::-1], cost=cost)
     return Dist(
         values=values,
         Size=n,

@@ -1,27 +1,23 @@
-"""Distances from one row to all later rows, a coordinate at a time so that the loops vectorise."""
+"""Distances from one row to a tile of later rows, a coordinate at a time so that the loops vectorise."""
 
 import math
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats
 
 EUCLIDEAN, MAXIMUM, MANHATTAN, CANBERRA, BINARY, MINKOWSKI = range(6)
 
-_TILE = 512
 
-
-@kernel(fastmath={"contract"}, _nrt=False)
-def _add_four(squared: bool, columns: Floats, k: int, i: int, first: int, totals: Floats) -> None:
+@kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
+def _add_four(
+    squared: bool, columns: Floats, k: int, own: Floats, skip: int, totals: Floats
+) -> None:
     """Add the Euclidean or Manhattan terms of four finite coordinates, which need no counting."""
-    a, b, c, d = (
-        columns[k, first:],
-        columns[k + 1, first:],
-        columns[k + 2, first:],
-        columns[k + 3, first:],
-    )
-    p, q, r, s = columns[k, i], columns[k + 1, i], columns[k + 2, i], columns[k + 3, i]
+    a, b = columns[k, skip:], columns[k + 1, skip:]
+    c, d = columns[k + 2, skip:], columns[k + 3, skip:]
+    p, q, r, s = own[k], own[k + 1], own[k + 2], own[k + 3]
     if squared:
         for j in range(len(totals)):
             totals[j] += (p - a[j]) ** 2 + (q - b[j]) ** 2 + (r - c[j]) ** 2 + (s - d[j]) ** 2
@@ -30,7 +26,7 @@ def _add_four(squared: bool, columns: Floats, k: int, i: int, first: int, totals
             totals[j] += abs(p - a[j]) + abs(q - b[j]) + abs(r - c[j]) + abs(s - d[j])
 
 
-@kernel(_nrt=False)
+@kernel(**CALLEE)
 def _add_coordinate(
     method: int, power: float, own: float, others: Floats, totals: Floats, counts: Floats
 ) -> None:
@@ -62,38 +58,43 @@ def _add_coordinate(
             counts[j] += term == term
 
 
-@kernel
+@kernel(**LEAN)
 def distances(
-    columns: Floats, finite: bool, method: int, power: float, start: int, stop: int, out: Floats
+    points: Floats,
+    first: int,
+    columns: Floats,
+    finite: bool,
+    method: int,
+    power: float,
+    counts: Floats,
+    out: Floats,
 ) -> None:
-    """Fill in the pairs whose first row is in [start, stop). `columns` is the data transposed."""
-    d, n = columns.shape
-    counts = np.empty(_TILE)
+    """Fill in the pairs whose second row is in a tile: `columns`, transposed, from row `first` on.
+
+    `counts` is room for a number for each of its rows.
+    """
+    (n, d), last = points.shape, first + columns.shape[1]
     in_fours = d - d % 4 if finite and method in (EUCLIDEAN, MANHATTAN) else 0
-    for i in range(start, stop):
-        before = i * n - i * (i + 3) // 2 - 1
-        for first in range(i + 1, n, _TILE):
-            last = min(first + _TILE, n)
-            totals = out[before + first : before + last]
+    for i in range(last - 1):
+        before, skip = i * n - i * (i + 3) // 2 - 1, max(i + 1 - first, 0)
+        own, totals = points[i], out[before + first + skip : before + last]
+        for j in range(len(totals)):
+            totals[j], counts[j] = 0.0, in_fours
+        for k in range(0, in_fours, 4):
+            _add_four(method == EUCLIDEAN, columns, k, own, skip, totals)
+        for k in range(in_fours, d):
+            _add_coordinate(method, power, own[k], columns[k, skip:], totals, counts)
+        scale = 1.0 if method == BINARY else float(d)
+        if method == MAXIMUM:
             for j in range(len(totals)):
-                totals[j], counts[j] = 0.0, in_fours
-            for k in range(0, in_fours, 4):
-                _add_four(method == EUCLIDEAN, columns, k, i, first, totals)
-            for k in range(in_fours, d):
-                _add_coordinate(
-                    method, power, columns[k, i], columns[k, first:last], totals, counts
-                )
-            scale = 1.0 if method == BINARY else float(d)
-            if method == MAXIMUM:
-                for j in range(len(totals)):
-                    totals[j] = totals[j] if counts[j] else np.nan
-                continue
-            if method in (CANBERRA, BINARY) or not finite:
-                for j in range(len(totals)):
-                    totals[j] = totals[j] / (counts[j] / scale)
-            if method == EUCLIDEAN:
-                for j in range(len(totals)):
-                    totals[j] = math.sqrt(totals[j])
-            elif method == MINKOWSKI:
-                for j in range(len(totals)):
-                    totals[j] = totals[j] ** (1 / power)
+                totals[j] = totals[j] if counts[j] else np.nan
+            continue
+        if method in (CANBERRA, BINARY) or not finite:
+            for j in range(len(totals)):
+                totals[j] = totals[j] / (counts[j] / scale)
+        if method == EUCLIDEAN:
+            for j in range(len(totals)):
+                totals[j] = math.sqrt(totals[j])
+        elif method == MINKOWSKI:
+            for j in range(len(totals)):
+                totals[j] = totals[j] ** (1 / power)

@@ -84,6 +84,14 @@ def test_ecdf_is_the_share_at_or_below(n):
     assert r.ecdf(x)(9) == 1.0
 
 
+@pytest.mark.parametrize("shape", [lambda x: x**9, np.sign, np.ones_like, lambda x: 1e307 * x])
+@pytest.mark.parametrize("infinite", [0, 3, 400])
+def test_ecdf_of_crowded_and_infinite_values(shape, infinite):
+    x = np.r_[shape(draw(5, 1000) % 2 - 1), [np.inf, -np.inf] * infinite]
+    at = np.r_[x, x / 2, 0, np.inf, -np.inf]
+    assert_array_equal(r.ecdf(x)(at), (x <= at[:, None]).mean(axis=1))
+
+
 @given(seeds, st.integers(0, 2), st.floats(0.2, 1))
 def test_locpoly_is_weighted_least_squares_on_the_bins(seed, drv, h):
     x, y = np.random.default_rng(seed).random(200), draw(seed, 200)

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
 
 import nprpy as r
+from nprpy._scaling.spectrum import block_lanczos
 from nprpy.testing import assert_matches
 
 
@@ -41,6 +43,29 @@ def test_distances_are_the_textbook_ones(seed, n, scale):
 def test_scaling_recovers_a_square_grid(scale):
     d = r.dist(scale * np.argwhere(np.ones((5, 5))))
     assert_matches(r.dist(r.cmdscale(d)).values, d.values)
+
+
+@pytest.mark.parametrize("method", ["euclidean", "manhattan", "maximum"])
+@pytest.mark.parametrize(("n", "k"), [(100, 2), (700, 1), (700, 4), (300, 9)])
+def test_the_leading_axes_are_those_of_the_whole_spectrum(method, n, k):
+    d = r.dist(np.random.default_rng(n).normal(size=(n, 10)) / np.arange(1, 11), method)
+    assert_matches(r.cmdscale(d, k), r.cmdscale(d, k, eig=True).points)
+
+
+def test_lanczos_finds_every_copy_of_an_eigenvalue_and_gives_up_on_zeros():
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(400, 5)))[0]
+    matrix = axes * [2, 2, 2, 1, -3] @ axes.T
+    values, vectors = block_lanczos(matrix, 4)
+    assert_matches(values, [2, 2, 2, 1])
+    assert_matches(vectors @ vectors.T, axes[:, :4] @ axes[:, :4].T)
+    assert block_lanczos(matrix, 5) is None
+    assert block_lanczos(np.zeros((400, 400)), 2) is None
+
+
+@pytest.mark.parametrize("d", [3, 83, 700])
+def test_tiles_of_rows_leave_no_seam(d):
+    x = np.random.default_rng(d).normal(size=(600, d))
+    assert_matches(r.dist(x, "manhattan").values, pdist(x, "cityblock"))
 
 
 def test_bad_input():

@@ -8,7 +8,7 @@ from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
-from nprpy._density.exact.bart_kernels import MEANS, SDS, SHARES, fill_density
+from nprpy._density.exact.bart_kernels import SHARES, fill_density, place_draws
 from nprpy._random import rnorm, sample_positions
 
 
@@ -37,7 +37,7 @@ def dbart(x: Data) -> Floats | float:
     """
     array = to_floats(x, "x")
     points, out = checks.for_kernel(array.reshape(-1)), np.empty(array.size)
-    map_blocks(lambda a, b: fill_density(points[a:b], out[a:b]), len(out), cost_each=5)
+    map_blocks(lambda a, b: fill_density(points[a:b], out[a:b]), len(out), cost_each=10)
     return out.reshape(array.shape) if array.ndim else float(out[0])
 
 
@@ -69,4 +69,6 @@ def rbart(n: int) -> Floats:
     count = checks.integer(n, "n", at_least=0, truncate=True)
     require_memory(4.0 * count, f"{count:,} draws", "use a smaller 'n'")
     component = sample_positions(len(SHARES), count, True, SHARES)
-    return np.asarray(MEANS[component] + SDS[component] * rnorm(count))
+    draws = np.asarray(rnorm(count))
+    map_blocks(lambda a, b: place_draws(component[a:b], draws[a:b]), count, cost_each=1)
+    return draws

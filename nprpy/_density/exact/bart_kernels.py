@@ -6,7 +6,7 @@ import numpy as np
 
 from nprpy._core.fastmath import exp
 from nprpy._core.kernel import LEAN, kernel
-from nprpy._core.types import Floats
+from nprpy._core.types import Floats, Ints
 
 SHARES = np.array([5.0, 1, 1, 1, 1, 1])
 MEANS = np.array([0, -1, -0.5, 0, 0.5, 1])
@@ -21,3 +21,10 @@ def fill_density(x: Floats, out: Floats) -> None:
         mean, rate, height = MEANS[j], -0.5 / SDS[j] ** 2, _HEIGHTS[j]
         for i in range(len(x)):
             out[i] = height * exp(rate * (x[i] - mean) ** 2) + (out[i] if j else 0.0)
+
+
+@kernel(**LEAN)
+def place_draws(components: Ints, draws: Floats) -> None:
+    """Turn standard normal draws into those of their components."""
+    for i in range(len(draws)):
+        draws[i] = MEANS[components[i]] + SDS[components[i]] * draws[i]
