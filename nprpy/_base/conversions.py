@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import USUAL_LEVELS
+from nprpy._base.codes import factorized
 from nprpy._base.values import (
     common_type,
     factor_codes,
@@ -44,7 +44,7 @@ def parse_number(cell: str) -> float:
 
 
 def _parsed(text: Array) -> Array:
-    codes, cells = pd.factorize(text, size_hint=USUAL_LEVELS)
+    codes, cells = factorized(text)
     numbers = np.full(len(cells) + 1, np.nan)
     unread = []
     for i, cell in enumerate(cells):
@@ -101,6 +101,8 @@ def as_integer(x: Data) -> Any:
     >>> as_integer([2.7, -1.5])
     array([ 2, -1])
     """
+    if isinstance(x, pd.Categorical) and x.codes.min(initial=0) >= 0:
+        return np.add(x.codes, 1, dtype=np.int64)
     whole = np.atleast_1d(as_numeric(x))
     np.trunc(whole, out=whole)
     if (too_large := (whole >= 2.0**63) | (whole <= -(2.0**63))).any():
@@ -206,14 +208,13 @@ def paste(*values: Data, sep: str = " ", collapse: str | None = None) -> Any:
     long = [i for i, column in enumerate(given) if len(column) > 1]
     codes = None
     if len(long) == 1 and len(given[long[0]]) > _FEW_TO_PASTE:  # join each distinct value once
-        codes, given[long[0]] = pd.factorize(
-            given[long[0]], use_na_sentinel=False, size_hint=USUAL_LEVELS
-        )
+        codes, distinct = factorized(given[long[0]])
+        given[long[0]] = np.append(spelt(distinct), np.array("NA", object))
     parts = [spelt(column, "NA") for column in given]
     count = max(map(len, parts), default=0)
     columns = [recycled(part, count).tolist() if len(part) else [""] * count for part in parts]
     joined = np.array(list(map(sep.join, zip(*columns, strict=True))), dtype=object)
-    joined = joined if codes is None else joined[codes]
+    joined = joined if codes is None else joined.take(codes)
     if collapse is not None:
         return collapse.join(joined)
     return joined[0] if len(joined) == 1 else joined

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import drop_unused, from_codes, recoded, to_factor
+from nprpy._base.codes import recoded
+from nprpy._base.levels import drop_unused, from_codes, to_factor
 from nprpy._base.values import flat, spelt
 from nprpy._core import checks
-from nprpy._core.coerce import to_column
+from nprpy._core.coerce import index_items, to_column
 from nprpy._core.messages import suggestion
 from nprpy._core.numbers import label
 from nprpy._core.signature import r_call
@@ -17,7 +18,7 @@ from nprpy._core.types import Array, Data, Ints
 
 def level_labels(factor: pd.Categorical) -> list[str]:
     """The levels as R spells them."""
-    return [label(level) for level in factor.categories.tolist()]
+    return list(map(label, index_items(factor.categories)))
 
 
 def _places(wanted: list[str], among: Array | list[str]) -> Ints:
@@ -35,7 +36,7 @@ def with_levels(factor: pd.Categorical, levels: Array) -> pd.Categorical:
     return from_codes(codes, levels, ordered=bool(factor.ordered))
 
 
-def without_levels(factor: pd.Categorical, exclude: Data) -> pd.Categorical:
+def _without_levels(factor: pd.Categorical, exclude: Data) -> pd.Categorical:
     """The factor with the values in `exclude` missing."""
     kept = _places(level_labels(factor), spelt(flat(exclude, "exclude"))) < 0
     return factor if kept.all() else with_levels(factor, np.asarray(factor.categories[kept]))
@@ -95,7 +96,7 @@ def factor(
     if exclude is None and (result.codes < 0).any():
         raise NotImplementedError("factor(): exclude=None cannot make the missing value a level")
     if exclude is not np.nan:
-        result = without_levels(result, exclude)
+        result = _without_levels(result, exclude)
     if labels is not None:
         result = relabelled(result, np.asarray(flat(labels, "labels")))
     if result is column or is_ordered != result.ordered:

@@ -1,9 +1,9 @@
-"""Kernels for the summaries of long vectors, and for interpolation."""
+"""Kernels that summarise long vectors, choose between them, and interpolate."""
 
 import numpy as np
 
-from nprpy._core.kernel import REORDER, kernel
-from nprpy._core.types import Floats
+from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.types import Bools, Floats
 
 _RUN = 256
 
@@ -22,6 +22,25 @@ def centred_sums(
         squares_x += a * a
         squares_y += b * b
     return products, sum_x, sum_y, squares_x, squares_y
+
+
+@kernel(fastmath=REORDER, **LEAN)
+def sum_between(x: Floats, low: float, high: float) -> tuple[float, int, int]:
+    """The sum of the values strictly between two, and how many are left out at each end."""
+    total, lows, highs = 0.0, 0, 0
+    for i in range(len(x)):
+        total += x[i] if low < x[i] < high else 0.0
+        lows += x[i] <= low
+        highs += x[i] >= high
+    return total, lows, highs
+
+
+@kernel(**LEAN)
+def choose(holds: Bools, yes: Floats, no: Floats, out: Floats) -> None:
+    """``np.where`` without a branch to mispredict. `yes` and `no` have one value, or one each."""
+    for i in range(len(out)):
+        first, second = yes[i if len(yes) > 1 else 0], no[i if len(no) > 1 else 0]
+        out[i] = first if holds[i] else second
 
 
 @kernel

@@ -1,16 +1,22 @@
 """Choosing by condition, with R's treatment of missing values."""
 
+import functools
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from nprpy._base.kernels import choose
 from nprpy._base.missing import incomplete_rows
 from nprpy._base.values import common_type, flat, flat_floats, missing_in, recycled, shaped_like
 from nprpy._core import checks
 from nprpy._core.coerce import frame_columns, is_frame, to_column, to_floats
 from nprpy._core.signature import r_call
-from nprpy._core.types import Array, Bools, Data, Ints
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Array, Bools, Data, Floats, Ints
+
+_LONG = 2**14
 
 
 def _truth(value: Data, name: str) -> tuple[Bools, Bools | None]:
@@ -51,12 +57,25 @@ def ifelse(test: Data, yes: Data, no: Data) -> Any:
     )
     if first.size == second.size == 1:  # a look-up has no branch to mispredict
         result = np.array([second.item(), first.item()], first.dtype).take(holds.view(np.uint8))
+    elif holds.size > _LONG and first.dtype == np.float64:
+        result = _chosen(*(checks.for_kernel(a.ravel()) for a in (holds, first, second)))
+        result = result.reshape(holds.shape)
     else:
         result = np.where(holds, first, second)
     result = np.asarray(result, first.dtype)
     if gaps is not None:
         result = np.where(gaps, np.array(None if result.dtype == object else np.nan), result)
     return shaped_like(test, result)
+
+
+def _chosen(holds: Bools, yes: Floats, no: Floats) -> Floats:
+    out = np.empty(len(holds))
+
+    def fill(start: int, stop: int) -> None:
+        choose(*(a[start:stop] if len(a) > 1 else a for a in (holds, yes, no)), out[start:stop])
+
+    map_blocks(fill, len(out), cost_each=1)
+    return out
 
 
 def _to_shape(branch: Array, shape: tuple[int, ...], name: str) -> Array:
@@ -92,8 +111,10 @@ def which(x: Data, arr_ind: bool = False) -> Ints:
 
 def _extreme(x: Data, find: Any) -> int:
     values = flat_floats(x, "x")
-    if len(values) and not np.isnan(values[position := find(values)]):
-        return int(position)
+    if len(values):
+        best = map_blocks(lambda a, b: a + int(find(values[a:b])), len(values), cost_each=0.3)
+        if not math.isnan(values[position := best[find(values[best])]]):
+            return int(position)
     present = np.flatnonzero(~np.isnan(values))
     if not len(present):
         raise ValueError("'x' has no values that are not missing")
@@ -110,7 +131,7 @@ def which_min(x: Data) -> int:
     >>> which_min([3, float("nan"), 1, 1])
     2
     """
-    return _extreme(x, np.argmin)
+    return _extreme(x, np.ndarray.argmin)
 
 
 @r_call("base::which.max")
@@ -123,7 +144,7 @@ def which_max(x: Data) -> int:
     >>> which_max([1, 3, 3])
     1
     """
-    return _extreme(x, np.argmax)
+    return _extreme(x, np.ndarray.argmax)
 
 
 @r_call("base::is.na")
@@ -156,4 +177,4 @@ def complete_cases(*values: Data) -> Bools:
     if not gaps:
         raise TypeError("complete_cases() needs a vector, matrix or frame")
     checks.same_length(**gaps)
-    return np.asarray(~np.any(list(gaps.values()), axis=0))
+    return ~functools.reduce(np.logical_or, gaps.values())

@@ -1,6 +1,6 @@
 """Making matrices, and binding rows or columns."""
 
-import operator
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -29,20 +29,21 @@ from nprpy._core.frames import build_frame
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray, Names
 from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data
 
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "*": operator.mul,
-    "+": operator.add,
-    "-": operator.sub,
-    "/": operator.truediv,
-    "^": operator.pow,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
+_OPERATORS: dict[str, np.ufunc] = {
+    "*": np.multiply,
+    "+": np.add,
+    "-": np.subtract,
+    "/": np.divide,
+    "^": np.power,
+    "==": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
 }
 
 
@@ -135,18 +136,37 @@ def _bind(given: list[tuple[str, Data]], by_row: bool) -> Any:
             own_names.append(names[1 - shared_axis])
             shared_names = shared_names or names[shared_axis]
         elif part.size or not extent:
-            line = fitted_to(part.ravel(), extent, repr(key) if key else f"argument {i + 1}")
+            line = np.broadcast_to(part.ravel(), extent) if part.size == 1 else part.ravel()
+            line = fitted_to(line, extent, repr(key) if key else f"argument {i + 1}")
             blocks.append(line[None, :] if by_row else line[:, None])
             own_names.append((key,) if key else None)
             shared_names = shared_names or (element_names(value) if part.size == extent else None)
     if not blocks:
         return None
-    cells = np.ascontiguousarray(np.concatenate(blocks, 1 - shared_axis))
+    cells = _joined(blocks, by_row)
     labels: list[str] = []
     for own, block in zip(own_names, blocks, strict=True) if any(own_names) else ():
         labels += own or [""] * block.shape[1 - shared_axis]
     axes = (shared_names, labels if any(labels) else None)
     return with_names(cells, *(axes[::-1] if by_row else axes))
+
+
+def _joined(blocks: list[Array], by_row: bool) -> Array:
+    """``np.concatenate`` in C order, a band of rows at a time, which threads can share."""
+    ends = list(itertools.accumulate(block.shape[not by_row] for block in blocks))
+    height, width = (ends[-1], blocks[0].shape[1]) if by_row else (len(blocks[0]), ends[-1])
+    cells = np.empty((height, width), blocks[0].dtype)
+
+    def fill(start: int, stop: int) -> None:
+        if by_row:
+            pairs = zip([0, *ends], blocks, strict=False)
+            parts = [block[max(start - top, 0) : max(stop - top, 0)] for top, block in pairs]
+        else:
+            parts = [block[start:stop] for block in blocks]
+        np.concatenate(parts, int(not by_row), out=cells[start:stop])
+
+    map_blocks(fill, height, cost_each=width)
+    return cells
 
 
 @r_call("base::cbind", lacks=("deparse_level",))
@@ -171,7 +191,7 @@ def cbind(*values: Data, **named: Data) -> Any:
            [0., 2.]])
     """
     if any(map(is_frame, (*values, *named.values()))):
-        return data_frame(*values, named, check_names=False)
+        return data_frame(*values, dict(_arguments((), named)), check_names=False)
     return _bind(_arguments(values, named), by_row=False)
 
 
@@ -311,7 +331,20 @@ def outer(X: Data, Y: Data, FUN: str | Callable[..., Any] = "*", **arguments: An
         operation = _OPERATORS[checks.option(FUN, "FUN", tuple(_OPERATORS))]
         if FUN in "*+-/^" and object in (left.dtype, right.dtype):
             left, right = flat_floats(left, "X"), flat_floats(right, "Y")
-        cells = operation(left[:, None], right, **arguments)
+        if arguments:
+            raise TypeError(f"the operator {FUN!r} has no argument {next(iter(arguments))!r}")
+        cells = _every_pair(operation, left, right)
     shape = (np.shape(X) or (1,)) + (np.shape(Y) or (1,))
     cells = np.ascontiguousarray(cells.reshape(shape, order="F"))
     return with_names(cells, element_names(X), element_names(Y)) if len(shape) == 2 else cells
+
+
+def _every_pair(operation: np.ufunc, left: Array, right: Array) -> Array:
+    cells = np.empty((len(left), len(right)), operation(left[:0], right[:0]).dtype)
+
+    def fill(start: int, stop: int) -> None:
+        with np.errstate(all="ignore"):
+            operation(left[start:stop, None], right, cells[start:stop])
+
+    map_blocks(fill, len(left), cost_each=len(right))
+    return cells

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nprpy._base.values import missing_in
 from nprpy._core.checks import option
 from nprpy._core.coerce import frame_columns, is_frame, to_column
 from nprpy._core.named import NamedArray
@@ -23,8 +24,8 @@ def incomplete_rows(value: Data, name: str = "object") -> Bools:
         for key, column in frame_columns(value):
             gaps |= incomplete_rows(column, str(key))
         return gaps
-    missing = np.atleast_1d(np.asarray(pd.isna(to_column(value, name))))
-    return np.asarray(missing.any(axis=tuple(range(1, missing.ndim))))
+    missing = np.atleast_1d(missing_in(to_column(value, name)))
+    return missing if missing.ndim == 1 else np.asarray(missing.any(tuple(range(1, missing.ndim))))
 
 
 @r_call("stats::na.omit")

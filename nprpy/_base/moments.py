@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from nprpy._base.kernels import centred_sums
+from nprpy._base.kernels import centred_sums, sum_between
 from nprpy._base.ordering import average_ranks
-from nprpy._base.quantiles import observed
+from nprpy._base.quantiles import observed, total
 from nprpy._base.values import flat_floats, with_names
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, is_frame, to_floats
@@ -42,17 +42,29 @@ def mean(x: Data, trim: float = 0, na_rm: bool = False) -> float:
     2.5
     """
     share = checks.number(trim, "trim")
-    values = observed(x, na_rm)
+    values = observed(x, na_rm) if share > 0 else _candidates(x, na_rm)
     if values is None or not len(values):
         return math.nan
     if share >= 0.5:
         return median_of(values)
     if (dropped := math.floor(len(values) * share)) > 0:
-        values = values.copy()
-        order_statistics(values, (dropped, len(values) - 1 - dropped), overwrite=True)
-        values = values[dropped:-dropped]
-    with np.errstate(invalid="ignore"):
-        return float(values.sum()) / len(values)
+        return _trimmed_mean(checks.for_kernel(values), dropped)
+    return total(values) / len(values)
+
+
+def _candidates(x: Data, na_rm: bool) -> Floats | None:
+    """`observed`, without the search for a NaN that would spoil a sum anyway."""
+    return observed(x, na_rm) if checks.flag(na_rm, "na_rm") or is_frame(x) else flat_floats(x, "x")
+
+
+def _trimmed_mean(values: Floats, dropped: int) -> float:
+    low, high = order_statistics(values, (dropped, len(values) - 1 - dropped))
+    if low == high:
+        return low
+    parts = map_blocks(lambda a, b: sum_between(values[a:b], low, high), len(values), cost_each=0.4)
+    inner, lows, highs = map(sum, zip(*parts, strict=True))
+    kept = inner + (lows - dropped) * low + (highs - dropped) * high
+    return float(kept) / (len(values) - 2 * dropped)
 
 
 @r_call("stats::weighted.mean")
@@ -69,13 +81,20 @@ def weighted_mean(x: Data, w: Data = None, *, na_rm: bool = False) -> float:
         return mean(x, na_rm=na_rm)
     values, weights = flat_floats(x, "x"), flat_floats(w, "w")
     checks.same_length(x=values, w=weights)
+    weighted = _inner_product(values, weights)
+    if math.isnan(weighted):  # a weight of zero removes any value
+        kept = (weights != 0) & ~(np.isnan(values) & checks.flag(na_rm, "na_rm"))
+        weights = weights[kept]
+        weighted = _inner_product(values[kept], weights)
     with np.errstate(invalid="ignore", divide="ignore"):
-        total = values @ weights
-        if math.isnan(total):  # a weight of zero removes any value
-            kept = (weights != 0) & ~(np.isnan(values) & checks.flag(na_rm, "na_rm"))
-            weights = weights[kept]
-            total = values[kept] @ weights
-        return float(total / weights.sum())
+        return float(np.float64(weighted) / total(weights))
+
+
+def _inner_product(x: Floats, y: Floats) -> float:
+    """On our threads, since those of BLAS would go on spinning beside them."""
+    return sum(
+        map_blocks(lambda a, b: float(np.einsum("i,i", x[a:b], y[a:b])), len(x), cost_each=0.6)
+    )
 
 
 def _cross_products(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
@@ -190,9 +209,7 @@ def _covariance(x: Data, y: Data, use: str, method: str, *, standardise: bool) -
 
 
 def _variance(x: Data, na_rm: bool) -> float:
-    values = (
-        observed(x, na_rm) if checks.flag(na_rm, "na_rm") or is_frame(x) else flat_floats(x, "x")
-    )
+    values = _candidates(x, na_rm)
     if values is None or len(values) < 2:
         return math.nan
     if len(values) > _CACHED_CELLS:

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nprpy._base.codes import numbered_repeats
 from nprpy._base.levels import to_factor
 from nprpy._base.values import element_names, factor_codes, flat, missing_in, with_names
 from nprpy._core import checks, sorting
 from nprpy._core.coerce import frame_columns, is_frame
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
-from nprpy._core.types import Bools, Data, Floats, Ints
+from nprpy._core.types import Bools, Column, Data, Floats, Ints
 
 # Below this NumPy's own sort is as quick, and needs no compiled kernel.
 _FEW = 2000
@@ -205,8 +206,17 @@ def duplicated(x: Data, *, fromLast: bool = False) -> Bools:
     elif isinstance(x, np.ndarray | NamedArray) and x.ndim == 2:
         columns = list(np.asarray(x).T)
     else:
-        return np.asarray(pd.Series(flat(x, "x"), copy=False).duplicated(keep)).copy()
+        column = flat(x, "x")
+        return _repeats(column) if keep == "first" else _repeats(column[::-1])[::-1].copy()
     return np.asarray(pd.DataFrame(dict(enumerate(columns))).duplicated(keep=keep)).copy()
+
+
+def _repeats(column: Column) -> Bools:
+    if (numbered := numbered_repeats(column)) is None:
+        return np.asarray(pd.Series(column, copy=False).duplicated()).copy()
+    repeats, firsts = np.ones(len(column), bool), numbered[1]
+    repeats[firsts] = pd.Series(column[firsts]).duplicated()
+    return repeats
 
 
 @r_call("base::unique", lacks=("incomparables",))
@@ -225,4 +235,5 @@ def unique(x: Data, *, fromLast: bool = False) -> Any:
     column = flat(x, "x")
     if checks.flag(fromLast, "fromLast"):
         return column[~duplicated(column, fromLast=True)]
-    return pd.unique(column)
+    numbered = numbered_repeats(column)
+    return pd.unique(column if numbered is None else column[numbered[1]])

@@ -12,11 +12,13 @@ from nprpy._core.named import NamedArray
 from nprpy._core.selection import (
     MAD_CONSTANT,
     interquartile_range,
+    median_deviation,
     median_of,
     order_statistics,
     quantiles,
 )
 from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 
 _PROBABILITY_SLACK = 100 * 2.0**-52
@@ -31,6 +33,16 @@ def observed(x: Data, na_rm: bool, name: str = "x") -> Floats | None:
     if not len(values) or not math.isnan(values.min()):
         return values
     return values[~np.isnan(values)] if drop else None
+
+
+def total(values: Floats) -> float:
+    """The sum of a vector, silently NaN if it holds both infinities."""
+
+    def part(start: int, stop: int) -> float:
+        with np.errstate(invalid="ignore"):
+            return float(np.add.reduce(values[start:stop]))
+
+    return sum(map_blocks(part, len(values), cost_each=0.3))
 
 
 def _complete(x: Data, na_rm: bool) -> Floats:
@@ -87,20 +99,19 @@ def quantile(
     shares = flat_floats(probs, "probs").tolist()
     if outside := [p for p in shares if p < -_PROBABILITY_SLACK or p > 1 + _PROBABILITY_SLACK]:
         raise ValueError(f"'probs' must be from 0 to 1, but holds {outside[0]:g}")
-    result = np.full(len(shares), np.nan)
-    known = {i: min(max(p, 0.0), 1.0) for i, p in enumerate(shares) if not math.isnan(p)}
-    if len(values):
-        result[list(known)] = quantiles(values, list(known.values()), kind)
+    known = [min(max(p, 0.0), 1.0) for p in shares if not math.isnan(p)]
+    found = iter(quantiles(values, known, kind) if len(values) else ())
+    result = np.array([math.nan if math.isnan(p) else next(found, math.nan) for p in shares])
     if not checks.flag(names, "names"):
         return result
     precision = checks.integer(digits, "digits", at_least=1, at_most=22)
-    return NamedArray(result, [_percentage(known.get(i), precision) for i in range(len(shares))])
+    return NamedArray(result, [_percentage(p, precision) for p in shares])
 
 
-def _percentage(p: float | None, digits: int) -> str:
-    if p is None:
+def _percentage(p: float, digits: int) -> str:
+    if math.isnan(p):
         return ""
-    return np.format_float_positional(100 * p, digits, False, False, "-") + "%"
+    return np.format_float_positional(100 * min(max(p, 0.0), 1.0), digits, False, False, "-") + "%"
 
 
 @r_call("stats::median")
@@ -171,11 +182,9 @@ def mad(
     middle = median_of(values) if center is None else checks.number(center, "center")
     if not math.isfinite(middle):
         return math.nan
-    deviations = values - middle
-    np.abs(deviations, deviations)
     if low or high:
-        return factor * order_statistics(deviations, [(len(values) - low) // 2], overwrite=True)[0]
-    return factor * median_of(deviations, overwrite=True)
+        return factor * order_statistics(np.abs(values - middle), [(len(values) - low) // 2])[0]
+    return factor * median_deviation(values, middle)
 
 
 @r_call("stats::fivenum")

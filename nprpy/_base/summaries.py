@@ -7,7 +7,9 @@ from typing import Any, ParamSpec, Protocol, TypeVar, overload
 import numpy as np
 import pandas as pd
 
+from nprpy._base.codes import tally
 from nprpy._base.factors import level_labels
+from nprpy._base.quantiles import total
 from nprpy._base.values import missing_in
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
@@ -129,15 +131,14 @@ def _of_vector(column: Column, most: int, kind: int) -> VectorSummary:
         statistics = [math.nan] * len(_STATISTICS)
         if len(values):
             statistics = quantiles(values, (0, 0.25, 0.5, 0.75, 1), kind)
-            with np.errstate(invalid="ignore"):
-                statistics.insert(_MEAN, values.sum() / len(values))
+            statistics.insert(_MEAN, total(values) / len(values))
         entries = dict(zip(_STATISTICS, statistics, strict=True)) | gaps
     cells = np.array(list(entries.values()))
     return VectorSummary(cells.astype(object) if cells.dtype.kind == "U" else cells, entries)
 
 
 def _level_counts(factor: pd.Categorical, most: int) -> dict[str, int]:
-    counts = np.bincount(factor.codes.astype(np.intp) + 1, minlength=len(factor.categories) + 1)[1:]
+    counts = tally(factor.codes, len(factor.categories))[:-1]
     labels = level_labels(factor)
     if len(counts) <= most:
         return dict(zip(labels, counts.tolist(), strict=True))

@@ -2,26 +2,43 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nprpy._base.factors import level_labels, without_levels
-from nprpy._base.levels import to_factor
-from nprpy._base.values import flat, labels_of, shaped_like
+from nprpy._base.codes import grouped, tally
+from nprpy._base.factors import level_labels
+from nprpy._base.levels import coded
+from nprpy._base.values import flat, labels_of, shaped_like, spelt
 from nprpy._core import checks
 from nprpy._core.coerce import frame_columns, is_frame, to_floats
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
+from nprpy._core.numbers import label
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Ints
 
 
+class _Grouping(NamedTuple):
+    """A factor's parts. Building a pandas one would outlast a small table."""
+
+    codes: Array
+    labels: list[str]
+
+
+def _grouping(value: Data, name: str) -> _Grouping:
+    column = flat(value, name)
+    if isinstance(column, pd.Categorical):
+        return _Grouping(column.codes, level_labels(column))
+    codes, levels = coded(column, name)
+    return _Grouping(codes, list(map(label, levels.tolist())))
+
+
 def _cross_classify(
     values: tuple[Data, ...], named: Mapping[str, Data]
-) -> tuple[list[str], list[pd.Categorical]]:
-    """The name and the factor of each grouping variable. A frame or dict gives several."""
+) -> tuple[list[str], list[_Grouping]]:
+    """The name and the groups of each variable. A frame or dict gives several."""
     given: list[tuple[Any, Data]] = []
     for value in (*values, named):
         if is_frame(value) or isinstance(value, Mapping):
@@ -31,25 +48,24 @@ def _cross_classify(
     if not given:
         raise TypeError("there is nothing to tabulate")
     headings = ["" if key is None else str(key) for key, _ in given]
-    labelled = {
-        f"{heading or 'argument'} ({i + 1})": to_factor(flat(value, heading or "..."), "...")
-        for i, (heading, (_, value)) in enumerate(zip(headings, given, strict=True))
-    }
-    checks.same_length(**labelled)
-    return headings, list(labelled.values())
+    factors = [_grouping(value, h or "...") for h, (_, value) in zip(headings, given, strict=True)]
+    names = [f"{heading or 'argument'} ({i + 1})" for i, heading in enumerate(headings)]
+    checks.same_length(**{name: f.codes for name, f in zip(names, factors, strict=True)})
+    return headings, factors
 
 
-def _cell_numbers(factors: list[pd.Categorical]) -> tuple[Ints, list[int]]:
-    """Each observation's cell in a C-ordered table whose axes start with a slot for missing."""
-    shape = [len(f.categories) + 1 for f in factors]
+def _cells(factors: list[_Grouping]) -> tuple[Array, Ints]:
+    """Each observation's cell in a C-ordered table whose axes start with a slot for missing values,
+    and that table of counts."""
+    shape = [len(f.labels) + 1 for f in factors]
     size = math.prod(shape)
     require_memory(2 * size, f"a table of {size:.3g} cells", "group the values with cut()")
-    cells = np.zeros(len(factors[0]), np.int64)
+    cells = np.zeros(len(factors[0].codes), np.min_scalar_type(-1 - size))
     for f, extent in zip(factors, shape, strict=True):
         cells *= extent
         cells += f.codes
         cells += 1
-    return cells, shape
+    return cells, tally(cells, size)[:-1].reshape(shape)
 
 
 @r_call("base::table", lacks=("deparse_level",))
@@ -88,16 +104,14 @@ def table(
         headings = list(labels_of(dnn, "dnn"))
         if len(headings) != len(factors):
             raise ValueError(f"'dnn' has {len(headings)} names for {len(factors)} variables")
-    rule = "no" if pd.isna(flat(exclude, "exclude")).any() else "ifany"
+    left_out = {None} if exclude is np.nan else set(spelt(flat(exclude, "exclude")))
+    rule = "no" if None in left_out else "ifany"
     rule = rule if useNA is None else checks.option(useNA, "useNA", ("no", "ifany", "always"))
-    cells, shape = _cell_numbers(factors)
-    counts = np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
+    _, counts = _cells(factors)
     dimnames = []
     for axis, f in enumerate(factors):
-        kept = level_labels(f if exclude is np.nan else without_levels(f, exclude))
-        slots = list(range(1, len(kept) + 1))
-        if len(kept) < len(f.categories):
-            slots = [i + 1 for i, text in enumerate(level_labels(f)) if text in kept]
+        slots = [i + 1 for i, text in enumerate(f.labels) if text not in left_out]
+        kept = [f.labels[slot - 1] for slot in slots]
         if rule == "always" or (rule == "ifany" and (f.codes < 0).any()):
             kept, slots = [*kept, "<NA>"], [*slots, 0]
         counts = counts.take(np.array(slots, np.intp), axis)
@@ -208,20 +222,19 @@ def tapply(
     is_list = isinstance(INDEX, list | tuple) and len(INDEX) and np.ndim(INDEX[0])
     headings, factors = _cross_classify(tuple(INDEX) if is_list else (INDEX,), {})
     values = flat(X, "X")
-    checks.same_length(X=values, INDEX=factors[0])
-    cells, shape = _cell_numbers(factors)
+    checks.same_length(X=values, INDEX=factors[0].codes)
+    cells, counts = _cells(factors)
+    shape, sizes = counts.shape, counts.ravel()
     result = np.full(shape, filler.item())
-    sizes = np.bincount(cells, minlength=result.size)
-    cells = cells.astype(np.min_scalar_type(result.size))  # which NumPy sorts by radix
-    grouped = values[cells.argsort(kind="stable")]
+    groups = grouped(values, cells, sizes)
     complete = (slice(1, None),) * len(shape)
     used = np.arange(result.size).reshape(shape)[complete].ravel()
     stops = sizes.cumsum()
     for cell in used[sizes[used] > 0].tolist():
-        value = FUN(grouped[stops[cell] - sizes[cell] : stops[cell]], **arguments)
+        value = FUN(groups[stops[cell] - sizes[cell] : stops[cell]], **arguments)
         if (number := to_floats(value, "FUN(x)")).size != 1:
             raise ValueError(f"'FUN' must return one number, but returned {number.size}")
         result.flat[cell] = number.item()
     is_headed = is_frame(INDEX) or isinstance(INDEX, Mapping)
-    labels = map(level_labels, factors)
+    labels = (f.labels for f in factors)
     return NamedArray(result[complete].copy(), *labels, headings=headings if is_headed else None)

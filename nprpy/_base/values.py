@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nprpy._base.codes import factorized
 from nprpy._core.coerce import column_names, is_frame, to_column, to_floats
 from nprpy._core.named import NamedArray, Names
 from nprpy._core.numbers import each_label, label
@@ -45,7 +46,7 @@ def spelt(column: Column, missing: str | None = None) -> Array:
     elif column.size == 1 and column == column:
         return np.full(column.shape, label(column.item()), dtype=object)
     else:
-        codes, values = pd.factorize(column.ravel())
+        codes, values = factorized(column.ravel())
         distinct = each_label(values)
     texts: Array = np.array([*distinct, missing], dtype=object)
     return texts.take(codes).reshape(column.shape)
@@ -53,7 +54,10 @@ def spelt(column: Column, missing: str | None = None) -> Array:
 
 def factor_codes(factor: pd.Categorical) -> Floats:
     """R's 1-based codes, with NaN for a missing value."""
-    return np.where(factor.codes < 0, np.nan, factor.codes + 1.0)
+    codes = factor.codes + 1.0
+    if factor.codes.min(initial=0) < 0:
+        codes[factor.codes < 0] = np.nan
+    return codes
 
 
 def common_type(columns: Sequence[Column]) -> list[Array]:

@@ -12,6 +12,7 @@ from nprpy._core import checks
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Column, Data, Floats
 
 _PLAIN_NUMBERS = {int, float, np.float64}
@@ -158,10 +159,13 @@ def _stepping(first: float, last: float, step: float | None) -> Floats:
 
 def _progression(first: float, step: float, count: int) -> Floats:
     require_memory(count, f"a sequence of {count:.3g} numbers", "ask for fewer")
-    values = np.arange(count, dtype=np.float64)
-    if step != 1:
-        values *= step
-    values += first
+    values = np.empty(count)
+
+    def fill(start: int, stop: int) -> None:
+        part = np.multiply(np.arange(start, stop, dtype=np.float64), step, values[start:stop])
+        part += first
+
+    map_blocks(fill, count, cost_each=1)
     return values
 
 

@@ -26,12 +26,27 @@ _PLOTTING_POSITIONS = {
 
 
 def order_statistics(x: Floats, ranks: Sequence[int], *, overwrite: bool = False) -> list[float]:
-    """The values that would stand at the 0-based `ranks` if `x` were sorted."""
+    """The values that would stand at the 0-based `ranks` if `x` were sorted.
+
+    With `overwrite`, `x` may be left in any order.
+    """
     found = _select(x, sorted(set(ranks)), overwrite)
     return [found[rank] for rank in ranks]
 
 
 def _select(x: Floats, ranks: list[int], overwrite: bool) -> dict[int, float]:
+    if len(x) >= WORTH_BRACKETING and 0 < len(ranks) <= 10:
+        # The extremes, and any two clusters of ranks, each take only a pass over the values.
+        if ranks[0] == 0:
+            return {0: float(x.min())} | _select(x, ranks[1:], overwrite)
+        if ranks[-1] == len(x) - 1:
+            return {ranks[-1]: float(x.max())} | _select(x, ranks[:-1], overwrite)
+        breaks = [i for i in range(1, len(ranks)) if ranks[i] > ranks[i - 1] + 1]
+        if len(breaks) in (2, 3):
+            first, second = ranks[: breaks[1]], ranks[breaks[1] :]
+            return _select(x, first, overwrite) | _select(x, second, overwrite)
+    if not ranks:
+        return {}
     work, places = _arrange(x, ranks, overwrite, None)
     return dict(zip(ranks, map(work.item, places), strict=True))
 
@@ -135,7 +150,7 @@ def interquartile_range(x: Floats, kind: int = 7) -> float:
 
 
 def median_deviation(x: Floats, centre: float | None = None) -> float:
-    """The median of abs(x − centre), about the median by default. `x` must be finite."""
+    """The median of abs(x − centre), about the median by default. That must be finite."""
     return _median(x, False, median_of(x) if centre is None else centre)
 
 

@@ -9,7 +9,7 @@ from nprpy._core.threads import map_blocks, map_tasks, thread_count
 from nprpy._core.types import Array, Floats, Ints
 
 _WORTH_SPLITTING = 60_000
-_WORTH_PACKING = 400
+_WORTH_PACKING, _WORTH_GATHERING = 400, 10_000
 _LONGEST_INSERTION = 32
 _MOST_BUCKETS, _ROWS_PER_PART = 4096, 2**16
 _MAGNITUDE = 2**63 - 1
@@ -24,12 +24,7 @@ def sort(values: Floats) -> Floats:
 
 
 def argsort(values: Floats) -> Ints:
-    """The positions that sort the values; ties keep their order."""
-    return sort_with_order(values)[1]
-
-
-def sort_with_order(values: Floats) -> tuple[Floats, Ints]:
-    """The sorted values and the positions they came from; ties keep their order.
+    """The positions that sort the values; ties keep their order.
 
     NumPy sorts integers several times as fast as it finds their order. So each position rides in
     the low bits of an integer whose high bits follow the value, and the few values that those bits
@@ -37,24 +32,27 @@ def sort_with_order(values: Floats) -> tuple[Floats, Ints]:
     """
     n = len(values)
     if n < _WORTH_PACKING:
-        order = values.argsort(kind="stable")
-        return values[order], order
+        return values.argsort(kind="stable")
     if is_sorted(values):
-        return values.copy(), np.arange(n)
+        return np.arange(n)
     position_bits = (n - 1).bit_length()
     bits = values.view(np.int64)
     lowest, highest = _key_range(bits)
     shift = max((highest - lowest).bit_length() + position_bits - 62, 0)
-    keys, result = np.empty(n, np.int64), np.empty(n)
+    keys, mask = np.empty(n, np.int64), (1 << position_bits) - 1
     map_blocks(
         lambda a, b: _pack(bits[a:b], a, lowest, shift, position_bits, keys[a:b]), n, cost_each=1
     )
     _sort_in_place(keys)
-    map_blocks(lambda a, b: _unpack(keys[a:b], position_bits, values, result[a:b]), n, cost_each=3)
-    if shift and not _insertion_sort(result, keys, _LONGEST_INSERTION * n):
-        order = np.argsort(result, kind="stable")
-        return result[order], keys[order]
-    return result, keys
+    is_settled = not shift or _settle_ties(keys, mask, values, _LONGEST_INSERTION * n)
+    keys &= mask
+    return keys if is_settled else keys[values[keys].argsort(kind="stable")]
+
+
+def sort_with_order(values: Floats) -> tuple[Floats, Ints]:
+    """The sorted values, and the positions they came from as `argsort` gives them."""
+    order = argsort(values)
+    return values[order] if len(order) < _WORTH_GATHERING else take(values, order), order
 
 
 def take(values: Floats, order: Ints, out: Floats | None = None) -> Floats:
@@ -134,14 +132,6 @@ def _pack(bits: Ints, first: int, lowest: int, shift: int, position_bits: int, k
 
 
 @kernel(**LEAN)
-def _unpack(keys: Ints, position_bits: int, values: Floats, result: Floats) -> None:
-    mask = (1 << position_bits) - 1
-    for i in range(len(keys)):
-        keys[i] &= mask
-        result[i] = values[keys[i]]
-
-
-@kernel(**LEAN)
 def _gather(values: Floats, order: Ints, result: Floats) -> None:
     for i in range(len(order)):
         result[i] = values[order[i]]
@@ -164,15 +154,15 @@ def _scatter(
 
 
 @kernel(**LEAN)
-def _insertion_sort(values: Floats, order: Ints, most_moves: int) -> bool:
-    """Sort nearly sorted values, and `order` with them. Gives up after `most_moves`."""
-    for i in range(1, len(values)):
-        value, position, j = values[i], order[i], i
-        if value < values[i - 1]:
-            while j > 0 and value < values[j - 1]:
-                values[j], order[j] = values[j - 1], order[j - 1]
-                j -= 1
-            values[j], order[j] = value, position
+def _settle_ties(keys: Ints, mask: int, values: Floats, most_moves: int) -> bool:
+    """Sort each run of keys that differ only under `mask` by value. Gives up after `most_moves`."""
+    for i in range(1, len(keys)):
+        key, j = keys[i], i
+        while j and keys[j - 1] ^ key <= mask and values[key & mask] < values[keys[j - 1] & mask]:
+            keys[j] = keys[j - 1]
+            j -= 1
+        if j < i:
+            keys[j] = key
             most_moves -= i - j
             if most_moves < 0:
                 return False
