@@ -23,7 +23,8 @@ _USUAL_LEVELS = 64
 def factorized(column: Column) -> tuple[Array, Any]:
     """Each value's place among the distinct ones, or -1 if missing, and those as they appear."""
     if (repeats := numbered_repeats(column)) is None:
-        return pd.factorize(column, size_hint=_USUAL_LEVELS)
+        has_many = len(column) >= _LONG and column.dtype == np.float64
+        return pd.factorize(column, size_hint=None if has_many else _USUAL_LEVELS)
     codes, firsts = repeats
     merged, distinct = pd.factorize(column[firsts])  # which joins the two zeros, and drops NaN
     return codes if len(distinct) == len(firsts) else recoded(codes, merged), distinct
@@ -32,7 +33,7 @@ def factorized(column: Column) -> tuple[Array, Any]:
 def numbered_repeats(column: Column) -> tuple[Array, Ints] | None:
     """For a long vector of few different numbers, a code for each bit pattern, and where each code
     first stands. Otherwise None."""
-    if len(column) < _LONG or column.dtype.kind not in "fiu" or column.dtype.itemsize != 8:
+    if len(column) < _LONG or column.dtype not in (np.float64, np.int64):
         return None
     bits = for_kernel(np.asarray(column)).view(np.uint64)
     codes, slots = np.empty(len(bits), np.int16), np.full(2**_SLOT_BITS, -1, np.int16)

@@ -1,5 +1,6 @@
 """R's ``as.*`` conversions, and `paste`."""
 
+import contextlib
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.codes import factorized
+from nprpy._base.decimals import FEW, plain_decimals
 from nprpy._base.values import (
     common_type,
     factor_codes,
@@ -44,6 +46,16 @@ def parse_number(cell: str) -> float:
 
 
 def _parsed(text: Array) -> Array:
+    if len(text) < FEW:
+        return _parsed_singly(text)
+    numbers = plain_decimals(text)
+    if math.isnan(numbers.min()):
+        left = np.flatnonzero(np.isnan(numbers))
+        numbers[left] = _parsed_singly(text[left])
+    return numbers
+
+
+def _parsed_singly(text: Array) -> Array:
     codes, cells = factorized(text)
     numbers = np.full(len(cells) + 1, np.nan)
     unread = []
@@ -80,6 +92,9 @@ def as_numeric(x: Data) -> Any:
     """
     if hasattr(type(x), "_as_numeric"):
         return x._as_numeric()
+    if type(x) is np.ndarray and x.dtype == object and x.size >= FEW:
+        with contextlib.suppress(TypeError):  # the quickest check that it is text is to read it
+            return _parsed(x.ravel("F"))
     column = flat(as_matrix(x) if is_frame(x) and 1 in x.shape else x, "x")
     if isinstance(column, pd.Categorical):
         return factor_codes(column)
@@ -214,7 +229,7 @@ def paste(*values: Data, sep: str = " ", collapse: str | None = None) -> Any:
     count = max(map(len, parts), default=0)
     columns = [recycled(part, count).tolist() if len(part) else [""] * count for part in parts]
     joined = np.array(list(map(sep.join, zip(*columns, strict=True))), dtype=object)
-    joined = joined if codes is None else joined.take(codes)
+    joined = joined if codes is None else joined[codes]
     if collapse is not None:
         return collapse.join(joined)
     return joined[0] if len(joined) == 1 else joined

@@ -24,6 +24,16 @@ def centred_sums(
     return products, sum_x, sum_y, squares_x, squares_y
 
 
+@kernel(**LEAN)
+def centre_rows(rows: Floats, centre: Floats, sums: Floats, squares: Floats) -> None:
+    """Subtract `centre` from each row, and add up what remains, and its squares."""
+    for i in range(len(rows)):
+        for j in range(len(centre)):
+            rows[i, j] = deviation = rows[i, j] - centre[j]
+            sums[j] += deviation
+            squares[j] += deviation * deviation
+
+
 @kernel(fastmath=REORDER, **LEAN)
 def sum_between(x: Floats, low: float, high: float) -> tuple[float, int, int]:
     """The sum of the values strictly between two, and how many are left out at each end."""

@@ -12,6 +12,7 @@ from nprpy._core.frames import text_index
 from nprpy._core.numbers import signif
 from nprpy._core.types import Array, Data
 
+_SORTED_BELOW = 2000
 _PUNCTUATION = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 _PRIMARY = str.maketrans(_PUNCTUATION, "".join(map(chr, range(len(_PUNCTUATION)))))
 
@@ -36,6 +37,12 @@ def coded(column: Array, name: str) -> tuple[Array, Array]:
     """The codes and the levels of the factor that a vector would give."""
     if column.ndim > 1 and column.size != len(column):
         raise ValueError(f"{name!r} must be a vector, but has shape {column.shape}")
+    if column.dtype.kind in "iub" and 0 < len(column) < _SORTED_BELOW:  # sooner than pandas starts
+        ordered = np.sort(column, axis=None)
+        levels = ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
+        return levels.searchsorted(column.ravel()).astype(
+            np.min_scalar_type(-1 - len(levels))
+        ), levels
     if column.dtype.kind == "f":
         column = column.astype(np.float64, copy=False)
     codes, distinct = factorized(column.ravel())

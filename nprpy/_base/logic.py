@@ -72,7 +72,8 @@ def _chosen(holds: Bools, yes: Floats, no: Floats) -> Floats:
     out = np.empty(len(holds))
 
     def fill(start: int, stop: int) -> None:
-        choose(*(a[start:stop] if len(a) > 1 else a for a in (holds, yes, no)), out[start:stop])
+        first, second = (a[start:stop] if len(a) > 1 else a for a in (yes, no))
+        choose(holds[start:stop], first, second, out[start:stop])
 
     map_blocks(fill, len(out), cost_each=1)
     return out

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nprpy._base.kernels import centred_sums, sum_between
+from nprpy._base.kernels import centre_rows, centred_sums, sum_between
 from nprpy._base.ordering import average_ranks
 from nprpy._base.quantiles import observed, total
 from nprpy._base.values import flat_floats, with_names
@@ -20,7 +20,7 @@ from nprpy._core.types import Data, Floats
 
 _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
 _METHODS = ("pearson", "kendall", "spearman")
-_CACHED_CELLS = 2**15
+_CACHED_CELLS = 3 * 2**13
 
 
 @r_call("base::mean")
@@ -99,22 +99,23 @@ def _inner_product(x: Floats, y: Floats) -> float:
 
 def _cross_products(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     """Sums of products of the centred columns, and the sums of squares of those of each side."""
-    n, width = len(x), max(x.shape[1] + y.shape[1], 1)
+    n, width = len(x), max(x.shape[1] + (0 if y is x else y.shape[1]), 1)
     step = max(_CACHED_CELLS // width, 256)
     # Rough centres, corrected below. A constant column's is exact.
     centres = [m[0] + (m[:: n // 64 + 1] - m[0]).mean(0) for m in (x, y)]
 
-    def accumulate() -> list[Any]:
-        totals: list[Any] = [0.0] * 5
+    def accumulate() -> list[Floats]:
+        sides = (x,) if y is x else (x, y)
+        buffers = [np.empty((min(step, n), m.shape[1])) for m in sides]
+        sums, squares = ([np.zeros(m.shape[1]) for m in sides] for _ in range(2))
+        products = np.zeros((x.shape[1], y.shape[1]))
         for first in range(0, n, step):
-            a = x[first : first + step] - centres[0]
-            b = a if y is x else y[first : first + step] - centres[1]
-            ones = np.ones(len(a))
-            products = a.T @ b
-            squares = [products.diagonal() if b is a else np.vecdot(m.T, m.T) for m in (a, b)]
-            parts = (products, ones @ a, ones @ b, *squares)
-            totals = [total + part for total, part in zip(totals, parts, strict=True)]
-        return totals
+            parts = [buffer[: n - first] for buffer in buffers]
+            for k, part in enumerate(parts):
+                part[:] = sides[k][first : first + step]
+                centre_rows(part, centres[k], sums[k], squares[k])
+            products += parts[0].T @ parts[-1]
+        return [products, sums[0], sums[-1], squares[0], squares[-1]]
 
     def accumulate_vectors(start: int, stop: int) -> Any:
         a, b = (checks.for_kernel(m[start:stop, 0]) for m in (x, y))

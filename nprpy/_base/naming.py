@@ -31,6 +31,8 @@ def valid_names(names: Sequence[str]) -> list[str]:
     """Syntactic, distinct names. Among equals, one that needed no repair stays as it is."""
     made = [_syntactic(name) for name in names]
     in_use, claimed = set(made), set()
+    if len(in_use) == len(made):
+        return made
     suffixes: dict[str, int] = {}
     for i in sorted(range(len(made)), key=lambda i: made[i] != names[i]):
         stem = made[i]

@@ -1,5 +1,6 @@
 """The minimum and the root of a function of one variable."""
 
+import functools
 import math
 import sys
 from collections.abc import Callable
@@ -59,18 +60,18 @@ def _ends(interval: Data, lower: float | None, upper: float | None) -> tuple[flo
     return low, high
 
 
+def _number(value: Any) -> float:
+    if isinstance(value, float):
+        return float(value)
+    if (array := to_floats(value, "f(x)")).size != 1:
+        raise ValueError(f"'f' must return one number, but returned {array.size}")
+    return array.item()
+
+
 def _scalar(f: Callable[..., Any], arguments: dict[str, Any]) -> Callable[[float], float]:
     checks.require_function(f, "f")
-
-    def value_at(x: float) -> float:
-        value = f(x, **arguments)
-        if isinstance(value, float):
-            return float(value)
-        if (array := to_floats(value, "f(x)")).size != 1:
-            raise ValueError(f"'f' must return one number, but returned {array.size}")
-        return array.item()
-
-    return value_at
+    given = functools.partial(f, **arguments) if arguments else f
+    return lambda x: value if type(value := given(x)) is float else _number(value)
 
 
 def _finite(value: float, x: float) -> float:

@@ -33,12 +33,13 @@ _GAPS = "NA's"
 class VectorSummary(NamedArray):
     """The summary of one vector, which R prints to fewer digits than it holds."""
 
-    def _cells(self, digits: int, noise_digits: int, rounding: int = 17) -> list[str]:
+    def _cells(self, digits: int, noise_digits: int, rounding: int | None = None) -> list[str]:
         cells = self.values.tolist()
         if self.values.dtype.kind != "f":
             return [str(cell) for cell in cells]
         numbers, gaps = cells[: len(_STATISTICS)], cells[len(_STATISTICS) :]
-        numbers = [signif(value, rounding) for value in numbers]
+        if rounding is not None:
+            numbers = [signif(value, rounding) for value in numbers]
         cells = format_numbers(zapsmall(numbers, noise_digits), digits)
         cells[_MEAN] = "NaN" if cells[_MEAN] == "NA" else cells[_MEAN]
         return [*cells, *(f"{count:.0f}" for count in gaps)]

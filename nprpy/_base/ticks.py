@@ -46,7 +46,7 @@ def pretty(
     array([  0.,  20.,  40.,  60.,  80., 100.])
     """
     count = checks.integer(n, "n", at_least=0, truncate=True)
-    require_memory(3 * count, f"{count:,} intervals", "lower 'n'")
+    require_memory(9 * count, f"{count:,} intervals", "lower 'n'")
     fewest = count // 3
     if min_n is not None:
         fewest = checks.integer(min_n, "min_n", at_least=0, at_most=count, truncate=True)
@@ -54,10 +54,11 @@ def pretty(
     bias = checks.number(high_u_bias, "high_u_bias", at_least=0)
     five = 0.5 + 1.5 * bias if u5_bias is None else checks.number(u5_bias, "u5_bias", at_least=0)
     values = flat_floats(x, "x")
-    values = values[np.isfinite(values)]
+    values = values if checks.all_finite(values) else values[np.isfinite(values)]
     if not len(values):
-        return values
-    return round_ticks(float(values.min()), float(values.max()), count, fewest, shrink, bias, five)
+        return np.empty(0)
+    low, high = values.item(values.argmin()), values.item(values.argmax())
+    return round_ticks(low, high, count, fewest, shrink, bias, five)
 
 
 def round_ticks(
@@ -80,9 +81,10 @@ def round_ticks(
         first, last = first - below, last + short - below
     largest = sys.float_info.max
     ends = max(min(low, first * unit), -largest), min(max(high, last * unit), largest)
-    ticks = 2 * np.linspace(ends[0] / 2, ends[1] / 2, last - first + 1)
-    ticks[np.abs(ticks) < 1e-14 * unit] = 0
-    return ticks
+    half_step = (ends[1] / 2 - ends[0] / 2) / max(last - first, 1)  # the whole may overflow
+    ticks = [2 * (i * half_step + ends[0] / 2) for i in range(last - first)]
+    ticks.append(ends[1] if last > first else ends[0])
+    return np.array([tick if abs(tick) >= 1e-14 * unit else 0.0 for tick in ticks])
 
 
 def _target_step(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nprpy._base.decimals import powers_of_ten, round_significant
 from nprpy._base.factors import relabelled
 from nprpy._base.levels import from_codes
 from nprpy._base.values import factor_codes, flat, flat_floats, row_labels, shaped_like, with_names
@@ -20,7 +21,6 @@ from nprpy._core.types import Array, Data, Floats
 _MOST_LABEL_DIGITS = 12
 _COUNTED_BREAKS = 64
 _CACHED = 2**15
-_EXACT_POWERS = np.array([float(10**k) for k in range(23)])
 
 
 @r_call("base::cut")
@@ -97,13 +97,13 @@ def _edges(values: Floats, breaks: Data) -> Floats:
         return edges
     count = checks.integer(given, "breaks", at_least=2, truncate=True)
     require_memory(30 * count, f"{count:,} intervals", "lower 'breaks'")
-    low, high = (extreme.reduce(values, initial=math.nan) for extreme in (np.fmin, np.fmax))
+    low, high = (float(end.reduce(values, initial=math.nan)) for end in (np.fmin, np.fmax))
     if not (math.isfinite(low) and math.isfinite(high)):
         raise ValueError("'x' must have a finite range to be cut into equal intervals")
     margin = (high - low or abs(low) or 1) / 1000
     if low == high:
         return np.linspace(low - margin, high + margin, count + 1)
-    edges = np.linspace(low, high, count + 1)
+    edges = np.arange(count + 1) * ((high - low) / count) + low
     edges[0], edges[-1] = low - margin, high + margin
     return edges
 
@@ -234,22 +234,13 @@ def signif(x: Data, digits: int = 6) -> Any:
     """
     count = min(max(round(checks.number(digits, "digits")), 1), 17)
     values = to_floats(x, "x")
-    rounded = values.flatten()
+    given = checks.for_kernel(values.ravel())
+    rounded, powers = np.empty(len(given)), powers_of_ten()
 
-    def round_blocks(start: int, stop: int) -> None:
-        for first in range(start, stop, _CACHED // 4):
-            _round_in_place(rounded[first : min(first + _CACHED // 4, stop)], count)
+    def round_block(start: int, stop: int) -> int:
+        return round_significant(given[start:stop], count, powers, rounded[start:stop])
 
-    map_blocks(round_blocks, len(rounded), cost_each=15)
+    if any(map_blocks(round_block, len(given), cost_each=4)):
+        rows = np.flatnonzero(np.isnan(rounded) & ~np.isnan(given))
+        rounded[rows] = [numbers.signif(value, count) for value in given[rows].tolist()]
     return shaped_like(x, rounded.reshape(values.shape))
-
-
-def _round_in_place(values: Floats, digits: int) -> None:
-    with np.errstate(all="ignore"):
-        places = digits - 1 - np.floor(np.log10(np.abs(values)))
-        is_exact = (np.abs(places) < len(_EXACT_POWERS)) & (digits <= 15)
-        for i in np.flatnonzero(~is_exact & np.isfinite(places)):
-            values[i] = numbers.signif(values[i], digits)
-        shifts = places.astype(np.intp)
-        up, down = _EXACT_POWERS.take(shifts, mode="clip"), _EXACT_POWERS.take(-shifts, mode="clip")
-        np.copyto(values, np.rint(values * up / down) / up * down, where=is_exact)

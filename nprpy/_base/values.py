@@ -1,5 +1,6 @@
 """R's view of a Python value: a flat vector, its names, and its coercion beside others."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.codes import factorized
+from nprpy._base.decimals import each_label
 from nprpy._core.coerce import column_names, is_frame, to_column, to_floats
 from nprpy._core.named import NamedArray, Names
-from nprpy._core.numbers import each_label, label
+from nprpy._core.numbers import label
 from nprpy._core.types import Array, Bools, Column, Data, Floats
 
 
@@ -48,8 +50,9 @@ def spelt(column: Column, missing: str | None = None) -> Array:
     else:
         codes, values = factorized(column.ravel())
         distinct = each_label(values)
-    texts: Array = np.array([*distinct, missing], dtype=object)
-    return texts.take(codes).reshape(column.shape)
+    texts = np.fromiter(itertools.chain(distinct, [missing]), object, len(distinct) + 1)
+    del distinct
+    return np.asarray(texts[codes]).reshape(column.shape)
 
 
 def factor_codes(factor: pd.Categorical) -> Floats:

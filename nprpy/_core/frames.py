@@ -17,9 +17,11 @@ try:
 except ImportError:  # before pandas 3
 
     def create_dataframe_from_blocks(blocks: Any, index: Any, columns: Any) -> Any:  # type: ignore[misc]
-        parts = [x[0] if isinstance(x, np.ndarray) else x for x, _ in blocks]
-        held = [pd.Series(x, index, x.dtype, copy=False) for x in parts]
-        frame = pd.DataFrame(dict(enumerate(held)), index, copy=False)
+        held = {}
+        for block, places in blocks:
+            for place, x in zip(places, block if block.ndim == 2 else [block], strict=True):
+                held[place] = pd.Series(x, index, x.dtype, copy=False)
+        frame = pd.DataFrame(dict(sorted(held.items())), index, copy=len(held) > _MOST_SEPARATE)
         frame.columns = columns
         return frame
 
@@ -38,8 +40,12 @@ def build_frame(names: Sequence[str], columns: Sequence[Any], index: Data = None
         index = pd.RangeIndex.from_range(range(len(columns[0]) if columns else 0))
     elif not isinstance(index, pd.Index):
         index = pd.Index(index)
-    blocks = [
-        (x[None] if isinstance(x, np.ndarray) else x, np.array([j])) for j, x in enumerate(columns)
-    ]
-    frame = create_dataframe_from_blocks(blocks, index, text_index(names))
-    return frame.copy() if len(columns) > _MOST_SEPARATE else frame  # a copy joins like columns
+    blocks: list[tuple[Any, Any]] = []
+    alike: dict[Any, list[int]] = {}
+    for j, x in enumerate(columns):
+        if isinstance(x, np.ndarray) and len(columns) > _MOST_SEPARATE:
+            alike.setdefault(x.dtype, []).append(j)
+        else:
+            blocks.append((x[None] if isinstance(x, np.ndarray) else x, np.array([j])))
+    blocks += [(np.stack([columns[j] for j in own]), np.array(own)) for own in alike.values()]
+    return create_dataframe_from_blocks(blocks, index, text_index(names))

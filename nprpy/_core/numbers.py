@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nprpy._core.types import Array, Data
+from nprpy._core.types import Data
 
 _FLOATS, _BOOLEANS = (float, np.floating), (bool, np.bool_)
 _NOT_FINITE = {math.inf: "Inf", -math.inf: "-Inf"}
@@ -49,17 +49,6 @@ def label(value: Any) -> str:
     if isinstance(value, _BOOLEANS):
         return "TRUE" if value else "FALSE"
     return "NA" if value is None else str(value)
-
-
-def each_label(values: Array) -> list[str]:
-    """The `label` of each value of a vector."""
-    cells = values.tolist()
-    if values.dtype != np.float64:
-        return list(map(label, cells))
-    texts = ("%.15g " * len(cells) % tuple(cells)).split()  # which is right at moderate sizes
-    for i in np.flatnonzero(~((np.abs(values) >= 1e-3) & (np.abs(values) < 1e4))).tolist():
-        texts[i] = label(cells[i])
-    return texts
 
 
 def zapsmall(values: list[float], digits: int) -> list[float]:

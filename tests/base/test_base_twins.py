@@ -26,7 +26,40 @@ def test_one_number_is_formatted_as_a_vector_of_one_is(mantissa, power, digits):
 def test_many_numbers_are_spelt_as_each_is_alone():
     mantissas = [0, 1, -1, 1.5, 1 / 3, 1 - 2**-53, 1 - 1e-15, np.inf]
     values = np.outer(mantissas, 10.0 ** np.arange(-6, 18)).ravel()
+    rng = np.random.default_rng(1)
+    sizes = 10.0 ** rng.integers(-110, 20, 3000)
+    values = np.r_[values, rng.normal(size=3000) * sizes, rng.integers(-999, 999, 3000) * sizes]
+    values = np.r_[values, np.arange(9000) * 12.5, 2.0 ** np.arange(-60, 60), 1e14 + 0.5]
     assert list(r.as_character(values)) == [format_numbers([value], 15)[0] for value in values]
+
+
+def test_many_cells_are_read_as_each_is_alone():
+    rng = np.random.default_rng(1)
+    values = rng.normal(size=9000) * 10.0 ** rng.integers(-300, 300, 9000)
+    cells = [*map(repr, values.tolist()), "-0", " 1", "0x1A", "Inf", "NA", "", None, "1e5", "+.5"]
+    expected = [*values, 0, 1, 26, np.inf, np.nan, np.nan, np.nan, 1e5, 0.5]
+    np.testing.assert_array_equal(r.as_numeric(cells), expected)
+    for held in (cells, [*cells[:-1], 0.5], [*expected[:-3], None, 100_000, 0.5]):
+        np.testing.assert_array_equal(r.as_numeric(np.array(held, object)), expected)
+    for bad in ("1,5", "1\0002", "\N{ARABIC-INDIC DIGIT ONE}", "1e"):
+        with pytest.warns(UserWarning, match="NAs introduced"):
+            np.testing.assert_array_equal(r.as_numeric([bad, *cells]), [np.nan, *expected])
+
+
+@pytest.mark.parametrize("digits", [1, 3, 9, 16])
+def test_signif_rounds_as_printing_does(digits):
+    rng = np.random.default_rng(digits)
+    values = rng.normal(size=3000) * 10.0 ** rng.integers(-45, 45, 3000)
+    values = np.r_[values, 10.0 ** np.arange(-5, 9), 0, np.inf, np.nan]
+    expected = [float(f"{value:.{digits - 1}e}") for value in values]
+    np.testing.assert_array_equal(r.signif(values, digits), expected)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_covariances_in_bands_of_rows(order):
+    x = np.array(np.random.default_rng(1).normal(1e6, 1, (9001, 7)), order=order)
+    np.testing.assert_allclose(r.cor(x), np.corrcoef(x.T), atol=1e-13)
+    np.testing.assert_allclose(r.cov(x[:, :3], x[:, 3:]), np.cov(x.T)[:3, 3:], atol=1e-13)
 
 
 @pytest.mark.parametrize("n", [2, 3, 8, 9, 1000])

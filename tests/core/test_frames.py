@@ -39,6 +39,9 @@ def test_names_may_repeat_and_there_may_be_none():
 
 
 def test_a_wide_frame_takes_another_column_without_a_warning():
-    frame = build_frame([f"V{j}" for j in range(200)], list(np.eye(200)))
+    wide = {f"{name}{j}": x for j in range(60) for name, x in columns().items()}
+    frame = build_frame(list(wide), list(wide.values()))
+    expected = pd.DataFrame({name: pd.Series(x, dtype=x.dtype) for name, x in wide.items()})
+    pd.testing.assert_frame_equal(frame, expected)
     with warnings.catch_warnings(action="error"):
         frame["more"] = 1

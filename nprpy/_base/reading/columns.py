@@ -4,13 +4,13 @@ import functools
 import math
 import re
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nprpy._base.conversions import parse_number
+from nprpy._base.decimals import COMMA, POINT, powers_of_ten
 from nprpy._base.levels import from_codes, to_factor
 from nprpy._base.reading import kernels
 from nprpy._base.reading.fields import Fields
@@ -20,23 +20,16 @@ from nprpy._core.types import Array, Bools, Floats, Ints
 #: What `colClasses` may name.
 CLASSES = ("numeric", "double", "integer", "logical", "character", "factor", "Date", "NULL")
 
-_MARKS = {".": kernels.POINT, ",": kernels.COMMA}
+_MARKS = {".": POINT, ",": COMMA}
 _LOGICAL = {"T": 1.0, "TRUE": 1.0, "F": 0.0, "FALSE": 0.0}
 _ASKED_LOGICAL = _LOGICAL | {"true": 1.0, "True": 1.0, "false": 0.0, "False": 0.0}
 _WHOLE = re.compile(r"[-+]?\d{1,9}")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-@functools.cache
-def _powers_of_ten() -> Floats:
-    widest = kernels.WIDEST_EXPONENT
-    exact = [Fraction(10) ** exponent for exponent in range(-widest, widest + 1)]
-    return np.array([(float(p), float(p - Fraction(float(p)))) for p in exact]).ravel()
-
-
 def parse_cells(records: Fields, width: int) -> tuple[Floats, Bools]:
     """The plain decimals, with a row per column and NaN elsewhere, and what each column holds."""
-    values, powers = np.empty((width, len(records.lines))), _powers_of_ten()
+    values, powers = np.empty((width, len(records.lines))), powers_of_ten()
 
     def parse(start: int, stop: int) -> Bools:
         seen = np.zeros((width, kernels.OTHER + 1), bool)
@@ -64,7 +57,7 @@ class Cells:
 
     def decimal_mark(self, sep: str) -> str:
         """The comma if only it is in use. Raises if a mark may as well separate thousands."""
-        if not self.seen[:, kernels.COMMA].any():
+        if not self.seen[:, COMMA].any():
             return "."
         commas, points = self._marked_cells(","), self._marked_cells(".")
         grouped = {

@@ -41,7 +41,7 @@ class Fields(NamedTuple):
     def filled(self) -> Ints:
         """The number of fields in each record that are not empty."""
         so_far = np.zeros(len(self.ends), np.int64)
-        np.cumsum(self.ends[1:] > self.ends[:-1], out=so_far[1:])
+        (self.ends[1:] > self.ends[:-1]).cumsum(out=so_far[1:])
         totals = so_far[self.firsts]
         return totals[1:] - totals[:-1]
 
@@ -52,7 +52,8 @@ class Fields(NamedTuple):
     def between(self, start: int, count: int | None = None) -> "Fields":
         """Some of the records."""
         lines = self.lines[start:][:count]
-        return self._replace(firsts=self.firsts[start : start + len(lines) + 1], lines=lines)
+        firsts = self.firsts[start : start + len(lines) + 1]
+        return Fields(self.text, self.ends, firsts, lines, self.unclosed)
 
     def distinct(self, column: int, rows: Ints | slice = slice(None)) -> tuple[Ints, list[str]]:
         """The distinct cells of a column, and each row's position among them."""
@@ -107,4 +108,4 @@ def split(content: bytes, dialect: Dialect, skip: int, most_records: int | None 
 
 
 def _count(raw: Array, characters: str) -> int:
-    return sum(int(np.count_nonzero(raw == byte)) for byte in characters.encode())
+    return kernels.count_bytes(raw, np.frombuffer(characters.encode(), np.uint8))

@@ -8,25 +8,35 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._base.decimals import read_decimal
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Array, Bools, Floats, Ints
 
 # What a byte is to the splitter. A spaced comment must start its line or stand between blanks.
 PLAIN, SPACE, QUOTE, SPACED_COMMENT, SEPARATOR, COMMENT, LINE_END = range(7)
 # The places in its cursor.
 BYTE, LINE, RECORD, FIELD = range(4)
-# What a column has been seen to hold.
-FRACTION, POINT, COMMA, OTHER = range(4)
+# What a column has been seen to hold, beside the two decimal marks.
+FRACTION, OTHER = 0, 3
 
-#: Decimal exponents up to this size are read here; the rest are left to Python.
-WIDEST_EXPONENT = 250
-
-_NEWLINE, _BLANK, _PLUS, _COMMA, _MINUS, _POINT, _ZERO, _BACKSLASH, _E = b"\n +,-.0\\e"
-_MOST_DIGITS = 18
-_SPLITTER = 2.0**27 + 1
+_NEWLINE, _BLANK, _BACKSLASH = b"\n \\"
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
+def count_bytes(raw: Array, wanted: Array) -> int:
+    """How many bytes are among those `wanted`."""
+    count = 0
+    for start in range(0, len(raw), 2**14):
+        run = raw[start : start + 2**14]
+        for byte in wanted:
+            found = np.int16(0)  # narrow, so that a register holds many
+            for i in range(len(run)):
+                found = np.int16(found + (run[i] == byte))
+            count += int(found)
+    return count
+
+
+@kernel(**CALLEE)
 def _closes_in_field(raw: Array, kinds: Array, opening: int) -> bool:
     i = opening + 1
     while raw[i] != raw[opening] and kinds[raw[i]] != SEPARATOR and raw[i] != _NEWLINE:
@@ -34,7 +44,7 @@ def _closes_in_field(raw: Array, kinds: Array, opening: int) -> bool:
     return bool(raw[i] == raw[opening])
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def split_records(
     raw: Array,
     kinds: Array,
@@ -125,83 +135,29 @@ def split_records(
     return unclosed
 
 
-@kernel
-def _halves(value: float) -> tuple[float, float]:
-    scaled = _SPLITTER * value
-    high = scaled - (scaled - value)
-    return high, value - high
-
-
-@kernel
-def _rounded_product(digits: int, power: float, rest: float, doubt: float) -> float:
-    """digits·(power + rest) correctly rounded, or NaN if a relative error of `doubt` matters.
-
-    The product is formed in two doubles, by Dekker's (1971) method.
-    """
-    leading = float(digits)
-    product = leading * power
-    a, b = _halves(leading)
-    c, d = _halves(power)
-    error = ((a * c - product) + a * d + b * c) + b * d
-    error += leading * rest + (digits - int(leading)) * power
-    low, high = product + (error - doubt * product), product + (error + doubt * product)
-    return low if low == high else math.nan
-
-
-@kernel
+@kernel(**LEAN)
 def read_decimals(
     text: Array, ends: Ints, firsts: Ints, powers: Floats, row: int, values: Floats, seen: Bools
 ) -> None:
     """Read the records into ``values[column, row:]``, with either decimal mark.
 
-    What is not a plain decimal gives NaN. `powers` holds each power of ten as two doubles.
+    What is not a plain decimal gives NaN.
     """
     for record in range(len(firsts) - 1):
         for column in range(len(values)):
             field = firsts[record] + column
-            value = math.nan
             i = end = 0
             if field < firsts[record + 1]:
                 i, end = ends[field], ends[field + 1]
-            negative = i < end and text[i] == _MINUS
-            i += negative or (i < end and text[i] == _PLUS)
-            start, digits, exponent, mark, doubt = i, 0, 0, 0, 1e-29
-            while i < end:
-                byte = text[np.uint64(i)]
-                digit = byte - _ZERO
-                if 0 <= digit <= 9:
-                    if digits < 10 ** (_MOST_DIGITS - 1):
-                        digits = 10 * digits + digit
-                        exponent -= mark != 0
-                    else:
-                        exponent += mark == 0
-                        doubt = 2e-17
-                elif mark == 0 and (byte == _POINT or byte == _COMMA):  # noqa: SIM109
-                    mark = POINT if byte == _POINT else COMMA
-                else:
-                    break
-                i += 1
-            has_digits = i - start > (mark != 0)
-            has_exponent = i + 1 < end and text[i] | _BLANK == _E
-            if has_exponent:
-                sign = -1 if text[i + 1] == _MINUS else 1
-                i += 1 + (i + 2 < end and (sign < 0 or text[i + 1] == _PLUS))
-                written = 0
-                while i < end and _ZERO <= text[i] <= _ZERO + 9 and written < 10**6:
-                    written = 10 * written + (text[i] - _ZERO)
-                    i += 1
-                exponent += sign * written
-            if has_digits and i == end and abs(exponent) <= WIDEST_EXPONENT:
-                place = 2 * (exponent + WIDEST_EXPONENT)
-                value = _rounded_product(digits, powers[place], powers[place + 1], doubt)
+            value, mark, has_exponent = read_decimal(text, i, end, powers)
             if math.isnan(value):
                 seen[column, OTHER] = True
-            elif mark or has_exponent or value >= 2.0**31:
+            elif mark or has_exponent or abs(value) >= 2.0**31:
                 seen[column, FRACTION] = seen[column, mark] = True
-            values[column, row + record] = -value if negative else value
+            values[column, row + record] = value
 
 
-@kernel
+@kernel(**LEAN)
 def number_distinct(text: Array, starts: Ints, stops: Ints, slots: Ints, codes: Ints) -> int:
     """Number the distinct fields in order of appearance, and move their bounds to the front.
 

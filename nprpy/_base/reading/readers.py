@@ -176,10 +176,10 @@ def _split_header(
             f"the quote that opens on line {records.unclosed} does not close at the end of a "
             "field; if it is part of the text, pass quote='\"' or quote=''"
         )
-    if not records.between(0, _LINES_THAT_COUNT).counts().any():
+    leading = records.between(0, _LINES_THAT_COUNT).counts().tolist()
+    if not any(leading):
         raise ValueError("the input has no lines with fields to read")
-    first, *counts = records.between(0, _LINES_THAT_COUNT).counts().tolist()
-    width = max([first, *counts])
+    (first, *counts), width = leading, max(leading)
     if width > first and _ends_in_empty_fields(records.between(1), first):
         width = first
     # One line with a separator too many does not turn the first column into row names.

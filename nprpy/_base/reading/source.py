@@ -4,7 +4,6 @@ import importlib
 import os
 import re
 import unicodedata
-from pathlib import Path
 from typing import Any
 
 from nprpy._base.values import labels_of
@@ -41,7 +40,8 @@ def _fetch(file: Any) -> Any:
         with urlopen(file, timeout=60) as response:
             content = response.read()
     elif isinstance(file, str | os.PathLike):
-        content = Path(file).expanduser().read_bytes()
+        with open(os.path.expanduser(file), "rb", buffering=0) as opened:
+            content = opened.read()
     else:
         raise TypeError(f"'file' must be a path or an open file, not a {type(file).__name__}")
     for module, signature in _SIGNATURES.items():
