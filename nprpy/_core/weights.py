@@ -52,7 +52,7 @@ def apply_weight(kind: int | None, u: Floats, count: int) -> None:
 def weight(kind: int, u: Floats) -> Floats:
     """W(|u|), for an array of any shape."""
     values = np.abs(u, order="C", dtype=np.float64)
-    apply_weight(kind, values.reshape(-1), values.size)
+    apply_weight(None if kind == TRICUBE else kind, values.reshape(-1), values.size)
     return values
 
 

@@ -72,13 +72,13 @@ class Basis:
 
     def derivative(self, axes: tuple[int, ...]) -> Floats:
         """The matrix that turns the monomials into their derivatives along `axes`."""
-        matrix = np.eye(self.size)
-        for axis in axes:
-            once = np.zeros_like(matrix)
-            for k, monomial in enumerate(self.monomials):
-                if monomial[axis]:
-                    once[k, self._position[_raised(monomial, axis, -1)]] = monomial[axis]
-            matrix = matrix @ once
+        matrix = np.zeros((self.size, self.size))
+        for k, monomial in enumerate(self.monomials):
+            factor = 1
+            for axis in axes:
+                factor, monomial = factor * monomial[axis], _raised(monomial, axis, -1)
+            if factor:
+                matrix[k, self._position[monomial]] = factor
         return matrix
 
     def derivative_at_origin(self, axes: tuple[int, ...]) -> Floats:

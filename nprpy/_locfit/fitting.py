@@ -1,5 +1,7 @@
 """A local fit from start to end: place the vertices, fit at them, and take off the global fit."""
 
+import math
+
 import numpy as np
 
 from nprpy._core.messages import warn
@@ -180,13 +182,14 @@ def _global_fit(
     For a singular design, R takes off one generalised inverse and adds back another.
     """
     *centre, width, _ = site.tolist()
-    frame = np.array([centre, [width * scale for scale in model.scale.tolist()]])
+    units = [width * scale for scale in model.scale.tolist()]
+    frame = np.array([centre, units])
     coefs = curve = fits.coefs[0].copy()
     taken = added = fits.inverses[0].copy()
     if not fits.regular:
         added = invert(fits.sums.information[:1], null=0.0)[0]
     if model.deriv:
-        slopes = windows.basis.derivative(model.deriv) / frame[1, list(model.deriv)].prod()
+        slopes = windows.basis.derivative(model.deriv) / math.prod(units[j] for j in model.deriv)
         coefs, taken, added = coefs @ slopes, slopes.T @ taken @ slopes, slopes.T @ added @ slopes
     polynomial = LocfitPolynomial(
         deg=model.deg, product=model.product, frame=frame, coefs=coefs, form=added, curve=curve

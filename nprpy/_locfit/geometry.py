@@ -25,7 +25,7 @@ from nprpy._locfit.slopes import moving_moments
 #: A derivative, as the axes along which it is taken.
 Order = tuple[int, ...]
 
-_NODES_AT_ONCE = 1024
+_NODES_AT_ONCE = 96
 
 
 def tube_constants(estimator: Estimator, model: LocfitModel) -> Floats:

@@ -99,6 +99,10 @@ def read_model(sample: LocfitSample, options: Mapping[str, Any]) -> LocfitModel:
 
     Checking costs as much as a small fit, so a model is remembered if its arguments are hashable.
     """
+    ev = options.get("ev")
+    if ev is not None:  # a structure may be large, and is seldom the same object twice
+        rest = {name: value for name, value in options.items() if name != "ev"}
+        return read_model(sample, rest)._replace(ev=read_structure(ev, len(sample.x)))
     settings = sample.settings and (*sample.settings.values(),)
     key: tuple[Any, ...] | None
     key = (*options.items(), settings, sample.vnames, sample.y is None, sample.logical)
@@ -109,9 +113,9 @@ def read_model(sample: LocfitSample, options: Mapping[str, Any]) -> LocfitModel:
     if model is not None:
         return model
     model = _new_model(sample, options)
-    # A scale may come from the data, and a structure may be large.
+    # A scale may come from the data.
     scaled = "scale" in options or (sample.settings and sample.settings["scale"] != (1.0,))
-    if key and not scaled and "ev" not in options:
+    if key and not scaled:
         if len(_models) >= _REMEMBERED:
             _models.clear()
         _models[key] = model
@@ -157,8 +161,6 @@ def _new_model(sample: LocfitSample, options: Mapping[str, Any]) -> LocfitModel:
                 fields[name] = _derivative(value, sample.vnames)
             case "xlim":
                 fields[name] = _limits(value, sample.vnames)
-            case "ev":
-                fields[name] = read_structure(value, d)
     model = LocfitModel(**fields)
     _check_together(model, sample)
     return model

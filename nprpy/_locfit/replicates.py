@@ -19,8 +19,10 @@ _HIGHEST_DEGREE = 3
 
 def replicate_curves(samples: Floats, y: Floats, h: float, deg: int, grid: Floats) -> Floats:
     """``predict(locfit_raw(x, y, alpha=(0, h), deg=deg), grid)`` for each row x of `samples`."""
-    together = len(samples) > 1 and 1 <= deg <= _HIGHEST_DEGREE
-    if together and (curves := _end_to_end(samples, y, h, deg, grid)) is not None:
+    if (
+        1 <= deg <= _HIGHEST_DEGREE
+        and (curves := _end_to_end(samples, y, h, deg, grid)) is not None
+    ):
         return curves
     return np.array([locfit_raw(x, y, alpha=(0.0, h), deg=deg)._predict(grid) for x in samples])
 

@@ -57,23 +57,30 @@ def lp(
     """
     if not variables:
         raise ValueError("lp() needs at least one predictor")
-    columns = [to_floats(value, f"variable {j + 1} of lp()") for j, value in enumerate(variables)]
-    if any(column.ndim not in (1, 2) for column in columns):
-        raise ValueError("the variables of lp() must be vectors or matrices; name its settings")
-    checks.same_length(**{f"variable {j + 1} of lp()": c for j, c in enumerate(columns)})
-    parts = {"nn": nn, "h": h, "adpen": adpen}
-    alpha = [0.0 if v is None else checks.number(v, k, at_least=0) for k, v in parts.items()]
-    if nn is None and h is None and adpen is None:
-        alpha[0] = DEFAULT_SPAN
+    named = {f"variable {j + 1} of lp()": value for j, value in enumerate(variables)}
+    columns = [to_floats(value, name) for name, value in named.items()]
+    for column in columns:
+        if column.ndim not in (1, 2):
+            raise ValueError("the variables of lp() must be vectors or matrices; name its settings")
+        if len(column) != len(columns[0]):
+            checks.same_length(**dict(zip(named, columns, strict=True)))
+    usual = DEFAULT_SPAN if h is None and adpen is None else 0.0
+    alpha = (
+        usual if nn is None else checks.number(nn, "nn", at_least=0),
+        0.0 if h is None else checks.number(h, "h", at_least=0),
+        0.0 if adpen is None else checks.number(adpen, "adpen", at_least=0),
+    )
     settings = {
-        "alpha": tuple(alpha),
+        "alpha": alpha,
         "deg": checks.integer(deg, "deg", at_least=0),
         "acri": acri,
         "scale": read_scale(scale),
         "sty": style if isinstance(style, str) else tuple(checks.entries(style, "style")),
     }
     term = Term(kind="lp", settings=settings, replay={}, data_arguments=len(variables))
-    return with_attributes(np.column_stack(columns), settings, term)
+    # Each variable stays contiguous, as a fit keeps them.
+    matrix = np.concatenate([c[None] if c.ndim == 1 else c.T for c in columns]).T
+    return with_attributes(matrix, settings, term)
 
 
 @r_call("locfit::left")

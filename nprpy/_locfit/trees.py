@@ -11,6 +11,7 @@ import numpy as np
 from nprpy._core.limits import require_memory
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels import tree
+from nprpy._locfit.kernels.kd_tree import split_at_median
 from nprpy._locfit.kernels.tree import AXIS, LEAF, LOWER_HALF, Growth, grow, grow_on_line
 from nprpy._locfit.windows import Neighbourhood
 
@@ -130,20 +131,18 @@ def grow_kd_tree(x: Floats, box: Floats, scale: Floats, most: int) -> tuple[Floa
     """The vertices and cells of the tree that splits d × n data at medians, down to `most` rows."""
     d, vertices = len(x), _corners(box)
     numbers: dict[tuple[float, ...], int] = {}
-    cells, waiting = [[*range(2**d), 0, LEAF]], deque([(0, x)])
+    lower_corners = [[k for k in range(2**d) if not k >> j & 1] for j in range(d)]
+    x, room = x.copy(), np.empty(x.shape[1])
+    cells, waiting = [[*range(2**d), 0, LEAF]], deque([(0, 0, len(room))])
     while waiting:
-        c, own = waiting.popleft()
-        if own.shape[1] <= most:
+        c, first, last = waiting.popleft()
+        if last - first <= most:
             continue
-        tops = np.maximum.reduce(own, 1)
-        axis = int(((tops - np.minimum.reduce(own, 1)) / scale).argmax())
-        ranked, middle = own[axis].copy(), (own.shape[1] - 1) // 2
-        ranked.partition(middle)
-        if (split := ranked.item(middle)) == tops[axis]:
+        axis, split, middle = split_at_median(x, first, last, scale, room)
+        if middle == last:
             continue
-        low = own[axis] <= split
         lower, upper = cells[c].copy(), cells[c].copy()
-        for corner in (corner for corner in range(2**d) if not corner >> axis & 1):
+        for corner in lower_corners[axis]:
             start = vertices[cells[c][corner]]
             point = (*start[:axis], split, *start[axis + 1 :])
             if point not in numbers:
@@ -151,6 +150,6 @@ def grow_kd_tree(x: Floats, box: Floats, scale: Floats, most: int) -> tuple[Floa
                 vertices.append(point)
             lower[corner | 1 << axis] = upper[corner] = numbers[point]
         cells[c][AXIS], cells[c][LOWER_HALF] = axis, len(cells)
-        waiting += [(len(cells), own.compress(low, 1)), (len(cells) + 1, own.compress(~low, 1))]
+        waiting += [(len(cells), first, middle), (len(cells) + 1, middle, last)]
         cells += [lower, upper]
     return np.array(vertices), np.array(cells, dtype=np.int64)

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from nprpy._core.fastmath import exp
 from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.symmetric import sweep_inverse
@@ -12,6 +14,10 @@ from nprpy._locfit.kernels.layout import FITTED, NOT_CONVERGED, STALLED
 #: The rows of the table of nodes: the weight function, that times the rule's weight, the share of
 #: the tilted weight function, and then the monomials.
 _WEIGHT, _MASS, _SHARE, MONOMIALS = 0, 1, 2, 3
+
+#: The weight function as `apply_weight` takes it; or None if the rule holds it already, and the
+#: spread is then meaningless.
+Kind = tuple[int | None] | None
 
 #: A step may lower the likelihood by this many tolerances.
 _ALLOWED_FALL = 1e3
@@ -41,7 +47,7 @@ def place_panels(means: Floats, boxes: Floats, peaked: bool, breaks: Floats) -> 
 
 
 @kernel(**CALLEE)
-def _lay_nodes(breaks: Floats, rule: Floats, kind: int | None, steps: Ints, nodes: Floats) -> int:
+def _lay_nodes(breaks: Floats, rule: Floats, kind: Kind, steps: Ints, nodes: Floats) -> int:
     """Map a rule on the unit cube to each panel, and keep the nodes that have weight."""
     d, p = breaks.shape[1], len(steps)
     count = len(steps) - p  # 0, but a literal would compile `apply_weight` twice
@@ -56,9 +62,10 @@ def _lay_nodes(breaks: Floats, rule: Floats, kind: int | None, steps: Ints, node
                     nodes[MONOMIALS + 1 + j, count] = u
             nodes[_WEIGHT, count], nodes[_MASS, count] = math.sqrt(square) * _INSIDE, mass
             count += (mass > 0) & (nodes[_WEIGHT, count] <= 1)
-    apply_weight(kind, nodes[_WEIGHT], count)
+    if kind is not None:
+        apply_weight(kind[0], nodes[_WEIGHT], count)
     for i in range(count):
-        nodes[_MASS, i] *= nodes[_WEIGHT, i]
+        nodes[_MASS, i] *= 1.0 if kind is None else nodes[_WEIGHT, i]
         nodes[MONOMIALS, i] = 1.0
     for k in range(d + 1, p):
         parent, axis = MONOMIALS + steps[k, 0], MONOMIALS + 1 + steps[k, 1]
@@ -94,13 +101,12 @@ def _normalise(coefs: Floats, means: Floats, nodes: Floats, count: int) -> float
 @kernel(fastmath=REORDER, **CALLEE)
 def _moments(nodes: Floats, count: int, out: Floats) -> None:
     for first in range(0, count + 1, _NODES_AT_ONCE):
-        shares = nodes[_SHARE, first:]
+        last = first + _NODES_AT_ONCE if first + _NODES_AT_ONCE < count else count
         for a in range(len(out)):
             for b in range(a + 1):
-                left, right = nodes[MONOMIALS + a, first:], nodes[MONOMIALS + b, first:]
                 total = out[a, b] if first else 0.0
-                for i in range(count - first if count - first < _NODES_AT_ONCE else _NODES_AT_ONCE):
-                    total += shares[i] * left[i] * right[i]
+                for i in range(np.uint64(first), np.uint64(last)):
+                    total += nodes[_SHARE, i] * nodes[MONOMIALS + a, i] * nodes[MONOMIALS + b, i]
                 out[a, b] = out[b, a] = total
 
 
@@ -108,7 +114,7 @@ def _moments(nodes: Floats, count: int, out: Floats) -> None:
 def match_moments(
     breaks: Floats,
     rule: Floats,
-    kind: int | None,
+    kind: Kind,
     steps: Ints,
     means: Floats,
     tolerances: Floats,

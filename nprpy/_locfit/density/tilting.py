@@ -93,20 +93,23 @@ def _blank(m: int, p: int) -> Tilt:
     return Tilt(np.zeros((m, p)), np.empty((m, p, p)), np.empty((m, p, p)), np.zeros(m, np.int64))
 
 
-def _by_rule(rule: Floats, kind: int, basis: Basis, goals: Goals, maxit: int) -> Tilt:
-    """Integrate by `rule` on each panel. A site's box may list more corners than two."""
+def _by_rule(rule: Floats, kern: int | None, basis: Basis, goals: Goals, maxit: int) -> Tilt:
+    """Integrate by `rule` on each panel. A site's box may list more corners than two.
+
+    Without `kern`, the rule holds the weight function already.
+    """
     (m, corners, _), p = goals.boxes.shape, basis.size
     size = (corners - 1) * rule.shape[1]
     cost = size * (5 + (1 + min(maxit, 6)) * (2 + 0.1 * p * p))
     require_time(m * cost, f"integrating over {m:,} windows", _WAY_OUT)
-    result, other_kind = _blank(m, p), None if kind == weights.TRICUBE else kind
-    abandoned = False
+    kind = None if kern is None else (None if kern == weights.TRICUBE else kern,)
+    result, abandoned = _blank(m, p), False
 
     def solve(start: int, stop: int) -> None:
         if abandoned:
             return
         own = slice(start, stop)
-        wanted = goals.boxes[own], rule, other_kind, basis.plan.steps, goals.means[own]
+        wanted = goals.boxes[own], rule, kind, basis.plan.steps, goals.means[own]
         out = result.coefs[own], result.moments[own], result.spread[own], result.status[own]
         room = np.empty((MONOMIALS + p, size)), np.empty((p + 2, p))
         arguments = (*wanted, goals.tolerances[own], maxit, *out, *room)
@@ -136,9 +139,9 @@ def _on_line(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
     kern, _, basis = weighting
     if basis.deg == 3:
         return _by_simpson(weighting, goals, maxit)
-    breaks = np.empty((len(goals.means), 5, 1))
-    place_panels(goals.means, goals.boxes, maxit > 0, breaks)
-    return _by_rule(legendre_rule(), kern, basis, goals._replace(boxes=breaks), maxit)
+    means, breaks = goals.means, np.empty((len(goals.means), 5, 1))
+    place_panels(means, goals.boxes, maxit > 0, breaks)
+    return _by_rule(legendre_rule(), kern, basis, Goals(means, breaks, goals.tolerances), maxit)
 
 
 def _by_axis(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
@@ -170,7 +173,7 @@ def _in_ball(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
     means = np.ones((m, 2))
     means[:, 1] = np.hypot.reduce(goals.means[:, 1:], axis=1, initial=0.0)
     along = Goals(means, goals.boxes[:, :, :1].copy(), goals.tolerances)
-    line = _by_rule(rule, weights.PARAMETRIC, basis_for(1, 1, False), along, maxit)
+    line = _by_rule(rule, None, basis_for(1, 1, False), along, maxit)
     # The rows of `frame` are the constant and the direction of the mean, in the full basis.
     frame = np.zeros((m, 2, p))
     frame[:, 0, 0], frame[:, 1, 1:] = 1.0, goals.means[:, 1:] / np.maximum(means[:, 1:], 1e-300)

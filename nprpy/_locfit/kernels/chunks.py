@@ -132,11 +132,12 @@ def pick_rows(
 def weigh(rows: Rows, site: Floats, chunk: Floats, count: int) -> None:
     """Turn a chunk's predictors into offsets in bandwidths, and find the kernel weights.
 
-    Distances are rounded as in `measure` and then divided, so that the neighbour that sets a
-    bandwidth stands at exactly 1. The global fit counts all distances as 0.
+    Distances are rounded as in `measure`, and then taken from the window's edge, so that the
+    neighbour that sets a bandwidth stands at exactly 1. The global fit counts them all as 0.
     """
     d, h, product = len(rows.scale), site[BANDWIDTH] or 1.0, rows.spherical is None
-    counted, weights = 0.0 if site[LEFT_OUT] == EVERYWHERE else 1.0, chunk[KERNEL]
+    per_unit, weights = 1 / h, chunk[KERNEL]
+    edge, slope = (0.0, 0.0) if site[LEFT_OUT] == EVERYWHERE else (1.0, per_unit)
     for j in range(d):
         u, centre, unit = chunk[OFFSETS + j], site[j], rows.scale[j]
         target = chunk[SPARE if product and j else KERNEL]
@@ -146,11 +147,14 @@ def weigh(rows: Rows, site: Floats, chunk: Floats, count: int) -> None:
             centre = 0.0
         for i in range(count):
             z = u[i] - centre
-            u[i] = offset = z / h
-            target[i] = counted * abs(offset) if product else (target[i] if j else 0.0) + z * z
+            u[i] = z * per_unit
+            if product:
+                target[i] = edge + (abs(z) - h) * slope
+            else:
+                target[i] = (target[i] if j else 0.0) + z * z
         if product or j == d - 1:
             for i in range(0 if product else count):
-                weights[i] = counted * math.sqrt(weights[i]) / h
+                weights[i] = edge + (math.sqrt(weights[i]) - h) * slope
             apply_weight(rows.other_kind, target, count)
             for i in range(count if product and j else 0):
                 weights[i] *= target[i]

@@ -50,7 +50,7 @@ def functional_weights(
             weigh(rows, site, chunk, count)
             weights, theta, prior = chunk[KERNEL], chunk[THETA], chunk[PRIOR]
             if orders is not None:
-                weight_derivatives(rows, orders, chunk, count)
+                weight_derivatives(rows, rows.spherical, orders, chunk, count)
                 weights = chunk[-1]
             for t in range(out.shape[1]):
                 add_polynomial(steps, polynomials[which[k], t], d, chunk, count, BASE)

@@ -119,11 +119,22 @@ def _blend(
     for corner in range(4):
         for jet in range(4 if cubic else 1):
             stencil[corner, jet] = -stencil[corner, jet]
+    # One descent finds the cell beyond each edge, which waits in the edge's first place.
+    c = 0
+    own[4] = own[6] = own[8] = own[10] = -1
+    while cells[c, LOWER_HALF] >= 0:
+        axis, half, split = cells[c, AXIS], cells[c, LOWER_HALF], splits[c]
+        for side in range(2):
+            k = 4 + 4 * axis + 2 * side
+            own[k] = half + side if split == vertices[own[3 * side], axis] else own[k]
+        c = half + (points[axis, i] >= split)
     for edge in range(4):
         across, side, along = edge >> 1, edge & 1, 1 - (edge >> 1)
         start, end = own[side << across], own[side << across | 1 << along]
-        other = _neighbour(cells, splits, points, i, across, side, vertices[start, across])
+        other = own[4 + 2 * edge]
         if other >= 0:
+            while cells[other, LOWER_HALF] >= 0:
+                other = cells[other, LOWER_HALF] + (points[cells[other, AXIS], i] >= splits[other])
             near = cells[other, (1 - side) << across]
             far = cells[other, (1 - side) << across | 1 << along]
             start = near if vertices[near, along] > vertices[start, along] else start
@@ -138,21 +149,6 @@ def _blend(
                 stencil[k, 1 + along] = outer[side] * inner[2 + tip] / units[along]
                 stencil[k, 1 + across] = outer[2 + side] * inner[tip] / units[across]
                 stencil[k, 3] = 0.0
-
-
-@kernel(**CALLEE)
-def _neighbour(
-    cells: Ints, splits: Floats, points: Floats, i: int, axis: int, side: int, line: float
-) -> int:
-    """The leaf that faces a point across a line that bounds its own leaf; -1 at the box's edge."""
-    c, other = 0, -1
-    while cells[c, LOWER_HALF] >= 0:
-        if cells[c, AXIS] == axis and splits[c] == line:
-            other = cells[c, LOWER_HALF] + side
-        c = cells[c, LOWER_HALF] + (points[cells[c, AXIS], i] >= splits[c])
-    while other >= 0 and cells[other, LOWER_HALF] >= 0:
-        other = cells[other, LOWER_HALF] + (points[cells[other, AXIS], i] >= splits[other])
-    return other
 
 
 @kernel(**LEAN)

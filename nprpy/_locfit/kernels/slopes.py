@@ -4,7 +4,7 @@ import math
 
 from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._core.weights import weight_slopes
+from nprpy._core.weights import TRICUBE, weight_slopes
 from nprpy._locfit.kernels.chunks import (
     add_moments,
     add_polynomial,
@@ -19,6 +19,8 @@ from nprpy._locfit.kernels.layout import (
     KERNEL,
     OFFSETS,
     ONES,
+    SECOND,
+    THIRD,
     Likelihood,
     Plan,
     Rows,
@@ -26,36 +28,58 @@ from nprpy._locfit.kernels.layout import (
 from nprpy._locfit.kernels.sums import row_terms
 
 
+@kernel(forceinline=True, **CALLEE)
+def _slopes(rows: Rows, u: float) -> tuple[float, float, float]:
+    """`weight_slopes`. For the tricube the compiler knows which, and loops over it vectorise."""
+    return weight_slopes(TRICUBE if rows.other_kind is None else rows.kind, u)
+
+
 @kernel(**CALLEE)
-def weight_derivatives(rows: Rows, orders: Ints, chunk: Floats, count: int) -> None:
+def _product_derivatives(rows: Rows, orders: Ints, chunk: Floats, count: int, out: Floats) -> None:
+    values, firsts, seconds = chunk[FIRST], chunk[SECOND], chunk[THIRD]
+    for j in range(len(rows.scale)):
+        u = chunk[OFFSETS + j]
+        for i in range(count):
+            values[i], ratio, seconds[i] = _slopes(rows, abs(u[i]))
+            firsts[i] = -ratio * u[i]
+        for k in range(len(orders)):
+            factor, result = chunk[FIRST + (j == orders[k, 0]) + (j == orders[k, 1])], out[k]
+            for i in range(count):
+                result[i] = (result[i] if j else 1.0) * factor[i]
+
+
+@kernel(**CALLEE)
+def _spherical_derivatives(
+    rows: Rows, orders: Ints, chunk: Floats, count: int, out: Floats
+) -> None:
+    ratios, bends, squares = chunk[FIRST], chunk[SECOND], chunk[THIRD]
+    for j in range(len(rows.scale)):
+        for i in range(count):
+            squares[i] = (squares[i] if j else 0.0) + chunk[OFFSETS + j, i] ** 2
+    for i in range(count):
+        _, ratios[i], second = _slopes(rows, math.sqrt(squares[i]))
+        bends[i] = (second - ratios[i]) / squares[i] if squares[i] > 0 else 0.0
+    for k in range(len(orders)):
+        a, b, result = orders[k, 0], orders[k, 1], out[k]
+        u, v = chunk[OFFSETS + a], chunk[OFFSETS + b]
+        for i in range(count):
+            twice = bends[i] * u[i] * v[i] + (ratios[i] if a == b else 0.0)
+            result[i] = chunk[KERNEL, i] if a < 0 else -ratios[i] * u[i] if b < 0 else twice
+
+
+@kernel(**CALLEE)
+def weight_derivatives(
+    rows: Rows, spherical: bool | None, orders: Ints, chunk: Floats, count: int
+) -> None:
     """Fill the chunk's last rows with the derivatives of W along each row of `orders`.
 
-    Such a row names up to two axes, and is padded with -1.
+    Such a row names up to two axes, and is padded with -1. `spherical` is that of `rows`.
     """
-    d = len(rows.scale)
-    for k in range(len(orders)):
-        a, b, out = orders[k, 0], orders[k, 1], chunk[len(chunk) - len(orders) + k]
-        for i in range(count):
-            if a < 0:
-                result = chunk[KERNEL, i]
-            elif rows.spherical is None:
-                result = 1.0
-                for j in range(d):
-                    u, times = chunk[OFFSETS + j, i], (j == a) + (j == b)
-                    value, ratio, second = weight_slopes(rows.kind, abs(u))
-                    result *= value if times == 0 else -ratio * u if times == 1 else second
-            else:
-                square = 0.0
-                for j in range(d):
-                    square += chunk[OFFSETS + j, i] ** 2
-                _, ratio, second = weight_slopes(rows.kind, math.sqrt(square))
-                if b >= 0:
-                    cross = chunk[OFFSETS + a, i] * chunk[OFFSETS + b, i]
-                    result = (second - ratio) * cross / square if square > 0 else 0.0
-                    result += ratio if a == b else 0.0
-                else:
-                    result = -ratio * chunk[OFFSETS + a, i]
-            out[i] = result
+    out = chunk[len(chunk) - len(orders) :]
+    if spherical is None:
+        _product_derivatives(rows, orders, chunk, count, out)
+    if spherical is not None:
+        _spherical_derivatives(rows, orders, chunk, count, out)
 
 
 @kernel(**LEAN)
@@ -92,7 +116,7 @@ def slope_moments(
                 add_polynomial(plan.steps, coefs[s], d, chunk, count, BASE)
                 family, squares, default_link, other_link, censored = likelihood
                 row_terms(family, squares, default_link, other_link, censored, chunk, count)
-            weight_derivatives(rows, orders, chunk, count)
+            weight_derivatives(rows, rows.spherical, orders, chunk, count)
             for t in range(len(products)):
                 left, factor = chunk[first_derivative + products[t, 0]], chunk[factor_row]
                 right = chunk[first_derivative + products[t, 1] if products[t, 1] >= 0 else ONES]
