@@ -1,5 +1,6 @@
 """A linear model as a linear smoother."""
 
+import functools
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -61,9 +62,19 @@ class LmSmoother(Smoother):
         super().__init__(
             np.array(x, order="C"), fit.y.copy(), fit.fitted_values.copy(), fit.weights
         )
-        self.whitened = whitened = fit._solution.whiten(fit._x)
-        #: ℓ(x) is this times the whitened row of the design at x.
-        self.basis = whitened if fit.weights is None else whitened * fit.weights[:, None]
+
+    @functools.cached_property
+    def whitened(self) -> Floats:
+        return self.fit._solution.whiten(self.fit._x)
+
+    @functools.cached_property
+    def basis(self) -> Floats:
+        """ℓ(x) is this times the whitened row of the design at x."""
+        return self.whitened if self.weights is None else self.whitened * self.weights[:, None]
+
+    @functools.cached_property
+    def _leverages(self) -> Floats:
+        return self.fit._leverages(self.weights)
 
     def points(self, newdata: Data) -> Floats:
         fit = self.fit
@@ -89,18 +100,22 @@ class LmSmoother(Smoother):
         return self._whitened(points) @ self.basis.T
 
     def predict(self, points: Floats) -> Floats:
+        if points is self.x:
+            return self.fitted.copy()
         return self._whitened(points) @ self.fit._solution.effects
 
     def smooth(self, values: Floats) -> Floats:
         return self.whitened @ (values @ self.basis)
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
+        if points is self.x and self.weights is None and not np.count_nonzero(noise != noise[0]):
+            return self._leverages * noise.item(0)  # a projection
         whitened = self._whitened(points)
         covariance = (self.basis.T * noise) @ self.basis
         return np.asarray(np.einsum("ij,ij->i", whitened @ covariance, whitened))
 
     def leverages(self) -> Floats:
-        return self.fit._leverages(self.weights)
+        return self._leverages
 
     def squared_norms(self) -> Floats:
         return self.leverages()  # a projection
