@@ -8,20 +8,17 @@ import numpy as np
 
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
-from nprpy._core.coerce import column_names
 from nprpy._core.generics import fitted, predict
 from nprpy._core.messages import progress, warn
 from nprpy._core.numbers import format_number
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.sums.points import new_points
-from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats
 from nprpy._core.units import norm
-from nprpy._formula import Rows, Terms, numeric_predictors
 from nprpy._formula.syntax import variable_names
 from nprpy._graphics import Par
 from nprpy._graphics.estimates import axis_names, plot_estimate
+from nprpy._smooth.exact.curve_fit import SampleFit
 from nprpy._smooth.exact.fitting import read_sample
 from nprpy._smooth.simple.curve import SmoothCurve
 
@@ -33,41 +30,24 @@ _TOLERANCE = 1e-8
 SmootherFunction = Callable[[Floats, Floats], Any]
 
 
-class Backfit(Result):
+class Backfit(SampleFit):
     """An additive model: a constant plus a smooth of each predictor."""
+
+    _r_names = ("alpha", "components", "fits", "x", "y", "iter", "converged")
 
     alpha: float
     #: n × d. Each column sums to 0.
     components: Floats
     #: The last fit of each smoother, to its partial residuals.
     fits: tuple[Any, ...]
-    x: Floats
-    y: Floats
     iter: int
     converged: bool
     #: The mean that was taken from each fit.
     _centres: Floats
-    _x_names: tuple[str, ...] | None
-    _terms: Terms | None
-    _rows: Rows | None
-    _time_unit: int
 
     @lazy_field
     def fitted_values(self) -> Floats:
         return np.asarray(self.alpha + self.components.sum(axis=1))
-
-    @lazy_field
-    def residuals(self) -> Floats:
-        return self.y - self.fitted_values
-
-    def _padded(self, values: Floats) -> Floats:
-        return np.array(values if self._rows is None else self._rows.pad(values))
-
-    def _fitted(self) -> Floats:
-        return self._padded(self.fitted_values)
-
-    def _residuals(self) -> Floats:
-        return self._padded(self.residuals)
 
     @r_call(refuses={"data": "write newdata="})
     def _predict(self, newdata: Data = None, type: str = "response") -> Floats:
@@ -75,10 +55,7 @@ class Backfit(Result):
         is_total = checks.option(type, "type", ("response", "terms")) == "response"
         if newdata is None:
             return self._padded(self.fitted_values if is_total else self.components)
-        if self._terms is not None and column_names(newdata) is not None:
-            newdata = numeric_predictors(self._terms.new_frame(newdata)).x
-        require_same_times(self._time_unit, newdata, "newdata")
-        points = new_points(newdata, len(self.fits), self._x_names)
+        points = self._new_points(newdata)
         parts = np.full(points.shape, np.nan)
         for j, column in enumerate(points.T):
             if (present := ~np.isnan(column)).any():

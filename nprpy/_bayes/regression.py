@@ -112,7 +112,8 @@ def gp_regression(
     Notes
     -----
     The spline prior takes time and memory linear in n. Its mean is the cubic smoothing spline with
-    penalty σ²/scale². The others take time n³ and memory n².
+    penalty σ²/scale². The others take time n³ and memory n², though a smooth prior often has
+    a low rank, and then its fit and bands take linear time.
 
     References
     ----------

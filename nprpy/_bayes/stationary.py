@@ -15,7 +15,7 @@ from nprpy._core.limits import require_memory
 from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Data, Floats
 
-_NEGLIGIBLE = 1e-13
+_NEGLIGIBLE, _RATIO_PER_POINT = 1e-13, 1e-6
 _QUICK_TO_FACTOR = 3000
 _BLOCK_CELLS = 2**22
 _FARTHEST = 300.0
@@ -30,23 +30,28 @@ class Correlation(NamedTuple):
     lengthscale: float
     nu: float
 
-    def between(self, a: Floats, b: Floats) -> Floats:
+    def between(self, a: Floats, b: Floats, *, upper: bool = False) -> Floats:
+        """A row for each of `a`. With `upper`, what lies below the diagonal may be left unset."""
         out = np.empty((len(a), len(b)))
         origin = b[0]
         others = (b - origin) / self.lengthscale
 
         def fill(start: int, stop: int) -> None:
-            own = (a[start:stop] - origin) / self.lengthscale
-            out[start:stop] = self._at(scipy.spatial.distance.cdist(own, others))
+            own, first = (a[start:stop] - origin) / self.lengthscale, start if upper else 0
+            squares = scipy.spatial.distance.cdist(own, others[first:], "sqeuclidean")
+            out[start:stop, first:] = self._at(squares)
 
-        map_blocks(fill, len(a), cost_each=100.0 * len(b))
+        cost = 10.0 if self.nu == math.inf or self.nu in _POLYNOMIALS else 100.0
+        map_blocks(fill, len(a), cost_each=cost * len(b))
         return out
 
-    def _at(self, distances: Floats) -> Floats:
+    def _at(self, squares: Floats) -> Floats:
+        """The correlations at squared distances, which it may overwrite."""
         # Capping the exponent keeps subnormal numbers, which are slow, out of the factorisation.
         if self.nu == math.inf:
-            return np.exp(-np.minimum(distances**2 / 2, _FARTHEST))
-        r = np.minimum(math.sqrt(2 * self.nu) * distances, _FARTHEST)
+            squares *= -0.5
+            return np.exp(np.maximum(squares, -_FARTHEST, out=squares), out=squares)
+        r = np.minimum(np.sqrt(2 * self.nu * squares), _FARTHEST)
         if self.nu in _POLYNOMIALS:
             c1, c2 = _POLYNOMIALS[self.nu]
             return np.asarray(np.exp(-r) * (1 + r * (c1 + c2 / 2 * r)))
@@ -57,8 +62,8 @@ class Correlation(NamedTuple):
 
 def _factor(correlation: Correlation, x: Floats, ratio: float) -> Floats:
     """The lower Cholesky factor of the correlations plus `ratio` times the identity."""
-    matrix = correlation.between(x, x)
-    matrix.flat[:: len(x) + 1] += ratio
+    matrix = correlation.between(x, x, upper=True)
+    matrix.ravel()[:: len(x) + 1] += ratio
     if len(x) <= _QUICK_TO_FACTOR:
         factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
         if not failed:
@@ -73,6 +78,32 @@ def _factor(correlation: Correlation, x: Floats, ratio: float) -> Floats:
 def _whiten(factor: Floats, right: Floats, *, back: bool = False) -> Floats:
     solution = scipy.linalg.lapack.dtrtrs(factor, right, lower=1, trans=int(back))[0]
     return np.asarray(solution, dtype=np.float64)
+
+
+class _Spectrum(NamedTuple):
+    """The few eigenvalues of the correlations that are not negligible, and their vectors."""
+
+    values: Floats
+    vectors: Floats
+
+    def whiten(self, ratio: float, right: Floats) -> Floats:
+        """The symmetric inverse root of the correlations + `ratio`·I, times a vector or matrix."""
+        removed = self.vectors * (1 - np.sqrt(ratio / (self.values + ratio)))
+        return np.asarray((right - removed @ (self.vectors.T @ right)) / math.sqrt(ratio))
+
+
+def _short_spectrum(correlation: Correlation, x: Floats) -> _Spectrum | None:
+    """None unless the numerical rank is low, as it is for a smooth prior."""
+    most = min(len(x) // 8, 500)
+    if correlation.nu <= 2.5 or most < 16:
+        return None
+    root = pivoted_root(
+        lambda j: correlation.between(x[j : j + 1], x)[0], np.ones(len(x)), _NEGLIGIBLE, most
+    )
+    if len(root) == most:
+        return None
+    vectors, singular, _ = np.linalg.svd(root.T, full_matrices=False)
+    return _Spectrum(singular**2, vectors)
 
 
 def is_markov(nu: float | None, x: Floats) -> bool:
@@ -107,22 +138,16 @@ def evidence(
     """
     if is_markov(correlation.nu, x):
         return _filtered_evidence(correlation, x[:, 0], y)
-    n, most = len(y), min(len(y) // 8, 500)
-    if correlation.nu > 2.5 and most >= 16:
-        root = pivoted_root(
-            lambda j: correlation.between(x[j : j + 1], x)[0], np.ones(n), _NEGLIGIBLE, most
-        )
-        if len(root) < most:
-            left, singular, _ = np.linalg.svd(root.T, full_matrices=False)
-            along = y @ left
-            beside = float(np.sum((y - left @ along) ** 2))
+    if (short := _short_spectrum(correlation, x)) is not None:
+        along, others = y @ short.vectors, len(y) - len(short.values)
+        beside = float(np.sum((y - short.vectors @ along) ** 2))
 
-            def by_spectrum(ratio: float) -> tuple[float, float]:
-                spectrum = singular**2 + ratio
-                log_determinant = np.log(spectrum).sum() + (n - len(root)) * math.log(ratio)
-                return log_determinant, along @ (along / spectrum) + beside / ratio
+        def by_spectrum(ratio: float) -> tuple[float, float]:
+            spectrum = short.values + ratio
+            log_determinant = np.log(spectrum).sum() + others * math.log(ratio)
+            return log_determinant, along @ (along / spectrum) + beside / ratio
 
-            return by_spectrum
+        return by_spectrum
 
     def by_factor(ratio: float) -> tuple[float, float]:
         factor = _factor(correlation, x, ratio)
@@ -144,12 +169,21 @@ class StationaryPosterior(Posterior):
         read: Callable[[Data], Floats],
     ) -> None:
         self.correlation, self.scale, self.ratio = correlation, scale, (sigma / scale) ** 2
-        self.factor = _factor(correlation, x, self.ratio)
-        self.dual = self._solve(y - y.mean())
+        # Beside a smaller ratio, what a short spectrum leaves out would show.
+        is_noisy = self.ratio > _RATIO_PER_POINT * len(x)
+        short = _short_spectrum(correlation, x) if is_noisy else None
+        self.root = _factor(correlation, x, self.ratio) if short is None else short
+        self.level = float(np.add.reduce(y)) / len(y)
+        self.dual = self._solve(y - self.level)
         super().__init__(x, y, y - self.ratio * self.dual, read)
 
+    def _whiten(self, right: Floats, *, back: bool = False) -> Floats:
+        if isinstance(self.root, _Spectrum):
+            return self.root.whiten(self.ratio, right)
+        return _whiten(self.root, right, back=back)
+
     def _solve(self, right: Floats) -> Floats:
-        return _whiten(self.factor, _whiten(self.factor, right), back=True)
+        return self._whiten(self._whiten(right), back=True)
 
     def _blockwise(self, function: Callable[[Floats], Floats], points: Floats) -> Floats:
         step = _BLOCK_CELLS // len(self.y) + 1
@@ -159,7 +193,7 @@ class StationaryPosterior(Posterior):
         )
 
     def predict(self, points: Floats) -> Floats:
-        return self._blockwise(lambda near: near @ self.dual, points) + float(self.y.mean())
+        return self._blockwise(lambda near: near @ self.dual, points) + self.level
 
     def rows(self, points: Floats) -> Floats:
         weights = self._solve(self.correlation.between(points, self.x).T).T
@@ -171,12 +205,14 @@ class StationaryPosterior(Posterior):
         return matrix.diagonal().copy(), np.einsum("ij,ij->i", matrix, matrix)
 
     def matrix(self) -> Floats:
+        if isinstance(self.root, _Spectrum):
+            return super().matrix()
         n = len(self.y)
         root = np.zeros((n, n))
         # The inverse factor, some columns at a time so that Ctrl-C works. Each starts with zeros.
         for start in range(0, n, step := _BLOCK_CELLS // n // 4 + 1):
             unit = np.eye(n - start, min(step, n - start))
-            root[start:, start : start + step] = _whiten(self.factor[start:, start:], unit)
+            root[start:, start : start + step] = _whiten(self.root[start:, start:], unit)
         inverse: Floats = interruptibly(lambda: root.T @ root, cost=n**3 / 30)
         inverse -= inverse.mean(axis=1, keepdims=True)
         inverse *= -self.ratio
@@ -190,7 +226,7 @@ class StationaryPosterior(Posterior):
         return self._diagonals[1].copy()
 
     def uncertainty(self, points: Floats) -> Floats:
-        explained = self._blockwise(lambda near: (_whiten(self.factor, near.T) ** 2).sum(0), points)
+        explained = self._blockwise(lambda near: (self._whiten(near.T) ** 2).sum(0), points)
         return self.scale**2 * np.maximum(1 - explained, 0.0)
 
     def covariance(self, points: Floats) -> Callable[[int], Floats]:
@@ -198,7 +234,7 @@ class StationaryPosterior(Posterior):
         require_memory(
             cells, f"posterior draws at {len(points):,} points", "use fewer in 'newdata'"
         )
-        whitened = _whiten(self.factor, self.correlation.between(points, self.x).T)
+        whitened = self._whiten(self.correlation.between(points, self.x).T)
 
         def column(j: int) -> Floats:
             prior = self.correlation.between(points[j : j + 1], points)[0]

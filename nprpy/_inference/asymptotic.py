@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.grids import even_grid
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import format_number
 from nprpy._core.result import Result
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
 
 _ESTIMATORS = ("histogram", "kernel_density", "kernel_regression", "local_linear")
 _OTHER_NAMES = {"nadaraya_watson": "kernel_regression", "local_polynomial": "local_linear"}
-# Grids have 2**k steps. An integral is accepted once halving the step hardly changes it.
-_COARSEST, _FINEST, _AGREEMENT = 9, 21, 1e-4
+# Grids have 2**k steps. An integral is accepted once doubling the step hardly changes it.
+_COARSEST, _FINEST, _AGREEMENT = 10, 21, 1e-4
 _NEGLIGIBLE_DENSITY = 1e-9
 
 
@@ -129,7 +130,7 @@ def asymptotic_risk(
     elif sigma is None:
         raise TypeError("'sigma', the standard deviation of the errors, is needed for a regression")
     ends = _support(f) if is_density and interval is None else _interval(interval)
-    roughness, noise = _converged(lambda steps: _integrals(name, f, g, sigma, ends, steps))
+    roughness, noise = _converged(name, f, g, sigma, ends)
 
     if name == "histogram":
         power, bias, variance = 2, roughness / 12, 1.0
@@ -157,7 +158,9 @@ def asymptotic_risk(
 
 
 def _interval(interval: Data) -> tuple[float, float]:
-    ends = checks.numeric_vector((0, 1) if interval is None else interval, "interval")
+    if interval is None:
+        return 0.0, 1.0
+    ends = checks.numeric_vector(interval, "interval")
     if len(ends) != 2 or ends[0] >= ends[1]:
         raise ValueError("'interval' must be two numbers in increasing order")
     return float(ends[0]), float(ends[1])
@@ -180,34 +183,50 @@ def _support(density: Callable[[Floats], Data]) -> tuple[float, float]:
     return float(inside[0]), float(inside[-1])
 
 
-def _integrals(
-    name: str, f: Data, g: Data, sigma: Data, ends: tuple[float, float], steps: int
-) -> Floats:
-    """∫b² and ∫σ²/g, by differences and the trapezoidal rule."""
-    x, step = np.linspace(*ends, steps + 1), (ends[1] - ends[0]) / steps
-    values = _values(f, "f", x, signed=True)
-    design = np.full(len(x), 1 / (ends[1] - ends[0])) if g is None else _values(g, "g", x)
-    if not design.all():
-        raise ValueError("'g' must be positive on all of 'interval'")
-    term, order = np.gradient(values, edge_order=2), 1
-    if name != "histogram":
-        inner, order = np.diff(values, 2), 2
-        curvature = np.concatenate([[2 * inner[0] - inner[1]], inner, [2 * inner[-1] - inner[-2]]])
-        drift = np.gradient(design, edge_order=2) / design if name == "kernel_regression" else 0.0
-        term = curvature + 2 * term * drift
-    if np.abs(term).max() <= 1e-14 * np.abs(values).max():  # nothing but rounding
-        term[:] = 0.0
-    noise = 1.0 if sigma is None else np.trapezoid(_values(sigma, "sigma", x) ** 2 / design) * step
-    return np.array([np.trapezoid((term / step**order) ** 2) * step, noise])
+def _bias_term(name: str, f: Floats, g: Floats | None) -> tuple[Floats, int]:
+    """b on an even grid, by differences that are yet to be divided by this power of the step."""
+    if name == "histogram":
+        return np.gradient(f, edge_order=2), 1
+    slopes, term = f[1:] - f[:-1], np.empty(len(f))
+    np.subtract(slopes[1:], slopes[:-1], out=term[1:-1])
+    term[0], term[-1] = 2 * term[1] - term[2], 2 * term[-2] - term[-3]
+    if name == "kernel_regression" and g is not None:
+        term += 2 * np.gradient(f, edge_order=2) * np.gradient(g, edge_order=2) / g
+    return term, 2
 
 
-def _converged(integrals: Callable[[int], Floats]) -> list[float]:
-    coarse = integrals(2**_COARSEST)
-    for k in range(_COARSEST + 1, _FINEST + 1):
-        fine = integrals(2**k)
-        if (np.abs(fine - coarse) <= _AGREEMENT * fine).all():
-            return [float(value) for value in fine + (fine - coarse) / 3]
-        coarse = fine
+def _largest(values: Floats) -> float:
+    return max(values.item(values.argmax()), -values.item(values.argmin()))
+
+
+def _mean_square(values: Floats) -> float:
+    """Over an even grid, by the trapezoidal rule."""
+    ends = values[0] * values[0] + values[-1] * values[-1]
+    return float(values.dot(values) - ends / 2) / (len(values) - 1)
+
+
+def _converged(name: str, f: Data, g: Data, sigma: Data, ends: tuple[float, float]) -> list[float]:
+    """∫b² and ∫σ²/g."""
+    width = ends[1] - ends[0]
+    for k in range(_COARSEST, _FINEST + 1):
+        x = even_grid(*ends, 2**k + 1)
+        values, design = _values(f, "f", x, signed=True), None if g is None else _values(g, "g", x)
+        if design is not None and not design.all():
+            raise ValueError("'g' must be positive on all of 'interval'")
+        rounding, noise = 1e-14 * _largest(values), (1.0, 1.0)
+        if sigma is not None:
+            spread = _values(sigma, "sigma", x) * (width if design is None else 1 / design) ** 0.5
+            noise = _mean_square(spread) * width, _mean_square(spread[::2]) * width
+        roughness = []
+        for stride in (1, 2):
+            term, order = _bias_term(
+                name, values[::stride], None if design is None else design[::stride]
+            )
+            step = np.float64(width * stride / 2**k)
+            is_real = _largest(term) > rounding
+            roughness.append(_mean_square(term / step**order) * width if is_real else 0.0)
+        if all(abs(fine - coarse) <= _AGREEMENT * fine for fine, coarse in (roughness, noise)):
+            return [fine + (fine - coarse) / 3 for fine, coarse in (roughness, noise)]
     raise ValueError(
         "the risk's integrals do not converge: 'f' must be smooth, and 'g' away from 0, on all "
         "of 'interval'"

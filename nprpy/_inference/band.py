@@ -99,14 +99,14 @@ def make_band(
     kind: str = "confidence",
 ) -> Band:
     """The band ``values ± crit * se`` of a fit and its smoother, at an m × d matrix of points."""
-    single = points.shape[1] == 1
+    single, half = points.shape[1] == 1, crit * se
     return Band(
         x=as_given(points),
         fit=values,
         se=se,
         crit=crit,
-        lower=values - crit * se,
-        upper=values + crit * se,
+        lower=values - half,
+        upper=np.add(values, half, out=half),
         level=level,
         method=method,
         kind=kind,

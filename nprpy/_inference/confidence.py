@@ -80,7 +80,9 @@ def confidence_band(
     scale, relative, df = _error_variances(smoother, variance)
     noise = weighted_noise(smoother, relative)
     values = smoother.predict(points)
-    se = math.sqrt(scale) * np.sqrt(np.maximum(smoother.variances(points, noise), 0.0))
+    se = np.maximum(smoother.variances(points, noise), 0.0)
+    np.sqrt(se, out=se)
+    se *= math.sqrt(scale)
     if simultaneous:
         method, crit = simultaneous_value(smoother, points[np.isfinite(se)], noise, level, df)
     else:

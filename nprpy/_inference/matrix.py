@@ -102,7 +102,4 @@ def effective_df(fit: object) -> NamedArray:
          nu nutilde
       1.667   1.667
     """
-    smoother = smoother_of(fit, "effective_df")
-    residuals = residuals_of(smoother)
-    traces = [residuals.leverages().sum(), residuals.pick(smoother.squared_norms()).sum()]
-    return NamedArray(traces, ("nu", "nutilde"))
+    return NamedArray(residuals_of(smoother_of(fit, "effective_df")).traces(), ("nu", "nutilde"))

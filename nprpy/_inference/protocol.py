@@ -50,7 +50,7 @@ def per_observation(values: Data, name: str, n: int, *, signed: bool = False) ->
     if len(vector) not in (1, n):
         raise ValueError(f"{name!r} has {len(vector)} values, but there are {n} observations")
     if not signed:
-        checks.number(vector.min(), name, at_least=0)
+        checks.number(vector.item(vector.argmin()), name, at_least=0)
     return vector if len(vector) == n else np.full(n, vector[0])
 
 
@@ -74,6 +74,10 @@ class Residuals(NamedTuple):
     def leverages(self) -> Floats:
         """Lᵢᵢ."""
         return self.pick(self.smoother.leverages())
+
+    def traces(self) -> tuple[float, float]:
+        """ν and ν̃."""
+        return float(self.leverages().sum()), float(self.pick(self.smoother.squared_norms()).sum())
 
     def shares(self) -> Floats:
         """The expectation of `squares` over σ²: the squared norms of the rows of I − L."""

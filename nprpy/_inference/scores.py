@@ -117,7 +117,8 @@ def residual_variance(fit: object) -> float:
 def variance_with_df(smoother: Smoother) -> tuple[float, float]:
     """The residual variance, and its degrees of freedom n − 2ν + ν̃."""
     residuals = residuals_of(smoother)
-    df = float(residuals.shares().sum())
+    nu, nutilde = residuals.traces()
+    df = len(residuals.squares) - 2 * nu + nutilde
     if not df > INTERPOLATES * len(residuals.squares):
         raise ValueError(
             "'fit' passes through every observation, which leaves no residuals from which to "

@@ -1,6 +1,7 @@
 """Integrals of a blurring kernel against functions on an interval."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.limits import require_time
 from nprpy._core.messages import warn
+from nprpy._core.products import serial_product
 from nprpy._core.types import Data, Floats
 
 Kernel = Callable[[Floats, Floats], Data]
@@ -16,11 +18,14 @@ Basis = Callable[[Floats], Floats]
 
 _ORDER, _MOST_PANELS = 16, 4096
 _PRECISION, _ROUGH = 1e-11, 1e-4
-_TRIAL_ROWS, _BLOCK_CELLS = 128, 2**20
+_TRIAL_ROWS, _FEWEST_ROWS, _BLOCK_CELLS = 128, 16, 2**15
 
 
 def gaussian_blur(x: Floats, s: Floats) -> Floats:
-    return np.exp(-((s - x) ** 2) / 2)
+    exponents = s - x
+    exponents *= exponents
+    exponents *= -0.5
+    return np.exp(exponents, out=exponents)
 
 
 def kernel_values(kernel: Kernel, x: Floats, s: Floats) -> Floats:
@@ -31,6 +36,14 @@ def kernel_values(kernel: Kernel, x: Floats, s: Floats) -> Floats:
     except ValueError:
         raise ValueError("'kernel' must broadcast over a column of x and a row of s") from None
     return checks.require_finite(values, "the value of 'kernel'")
+
+
+def kernel_blocks(kernel: Kernel, x: Floats, s: Floats) -> Iterator[tuple[slice, Floats]]:
+    """`kernel_values` in blocks of rows that stay in the cache."""
+    step = max(_BLOCK_CELLS // max(len(s), 1), _FEWEST_ROWS)
+    for start in range(0, len(x), step):
+        rows = slice(start, start + step)
+        yield rows, kernel_values(kernel, x[rows], s)
 
 
 def blur(kernel: Kernel, x: Floats, basis: Basis, interval: tuple[float, float]) -> Floats:
@@ -48,16 +61,22 @@ def blur(kernel: Kernel, x: Floats, basis: Basis, interval: tuple[float, float])
     return _integrate(kernel, x, basis, interval, panels)
 
 
+@functools.cache
+def _legendre_rule() -> tuple[Floats, Floats]:
+    return np.polynomial.legendre.leggauss(_ORDER)
+
+
 def _integrate(
     kernel: Kernel, x: Floats, basis: Basis, interval: tuple[float, float], panels: int
 ) -> Floats:
     low, high = interval
-    nodes, weights = np.polynomial.legendre.leggauss(_ORDER)
+    nodes, weights = _legendre_rule()
     width = (high - low) / panels
     s = low + width * (np.arange(panels)[:, None] + (nodes + 1) / 2).ravel()
     weighted = basis(s) * np.tile(weights * width / 2, panels)[:, None]
     cost = (50.0 + weighted.shape[1]) * len(x) * len(s)
     require_time(cost, "integrating 'kernel'", "use a smoother kernel or fewer observations")
-    step = _BLOCK_CELLS // len(s)
-    blocks = (kernel_values(kernel, x[i : i + step], s) for i in range(0, len(x), step))
-    return np.concatenate([block @ weighted for block in blocks])
+    out = np.empty((len(x), weighted.shape[1]))
+    for rows, values in kernel_blocks(kernel, x, s):
+        out[rows] = serial_product(values, weighted)
+    return out

@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.limits import require_memory
+from nprpy._core.limits import require_memory, require_time
 from nprpy._core.messages import warn
 from nprpy._core.numbers import format_number
+from nprpy._core.products import serial_product
 from nprpy._core.result import lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats
 from nprpy._formula.scope import Functions
 from nprpy._graphics.estimates import Par, Scores, plot_estimate
-from nprpy._inverse.blurring import Kernel, blur, gaussian_blur, kernel_values
+from nprpy._inverse.blurring import Kernel, blur, gaussian_blur, kernel_blocks
 from nprpy._smooth.exact.curve_fit import CurveFit
 
 if TYPE_CHECKING:
@@ -200,6 +201,9 @@ def averaging_kernel(fit: InverseProblem, x: Data, s: Data) -> Floats:
     if not isinstance(fit, InverseProblem):
         raise TypeError(f"'fit' must come from inverse_problem(), but is a {type(fit).__name__}")
     at, s = checks.numeric_vector(x, "x"), checks.numeric_vector(s, "s")
-    require_memory((len(at) + 3 * len(fit.x)) * len(s), "the averaging kernel", "use fewer points")
-    blurred = fit._left.T @ kernel_values(fit._kernel(), fit.x, s)
+    require_memory((len(at) + 3 * fit.k) * len(s), "the averaging kernel", "use fewer points")
+    require_time(70.0 * len(fit.x) * len(s), "the averaging kernel", "use fewer points")
+    blurred = np.zeros((len(fit._singular), len(s)))
+    for rows, values in kernel_blocks(fit._kernel(), fit.x, s):
+        blurred += serial_product(fit._left[rows].T, values)
     return fit._smoother()._loadings(at[:, None]) @ blurred

@@ -6,9 +6,10 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.limits import require_memory, require_time
+from nprpy._core.products import serial_product
 from nprpy._core.signature import r_call
 from nprpy._core.sums.bandwidth import Search
-from nprpy._core.threads import interruptibly
+from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._formula.scope import Functions
 from nprpy._inverse.blurring import Kernel, blur, gaussian_blur
@@ -18,6 +19,7 @@ from nprpy._smooth.exact.fitting import one_predictor
 # As multiples of the largest eigenvalue of ZᵀZ.
 _PENALTIES = np.logspace(-14, 2, 65)
 _NEGLIGIBLE = 1e-14
+_CELLS_AT_ONCE = 2**16
 
 
 @r_call()
@@ -86,8 +88,10 @@ def inverse_problem(
         basis = [_callable(function, "basis") for function in np.ravel(np.array(basis, object))]
 
     design = blur(kernel or gaussian_blur, x, functools.partial(basis_values, basis, k, ends), ends)
+    cost = design.size * (60 + min(design.shape))
     left, singular, right = interruptibly(
-        lambda: np.linalg.svd(design, full_matrices=False), cost=design.size * min(design.shape)
+        lambda: np.linalg.svd(design, full_matrices=False),
+        cost=cost,
     )
     if not (rank := np.count_nonzero(singular > _NEGLIGIBLE * singular[0])):
         raise ValueError("'kernel' integrates to zero over 'interval' at every x; check its scale")
@@ -132,25 +136,39 @@ def _choose(
         if len(given) == 1:
             return float(given[0]), None
     unit = float(np.abs(y).max()) or 1.0
-    scaled, squares = y / unit, left**2
-    projection = scaled @ left
-
-    def score(penalty: float) -> float:
-        shrinkage = eigenvalues / (eigenvalues + penalty)
-        with np.errstate(all="ignore"):
-            errors = (scaled - left @ (shrinkage * projection)) / (1 - squares @ shrinkage)
-        return float(np.nan_to_num(errors @ errors / len(y), nan=np.inf))
-
-    search = Search(score)
+    scores = functools.partial(_cv_scores, left, eigenvalues, y / unit, (y / unit) @ left)
     if given is None:
         grid = eigenvalues[0] * _PENALTIES
-        curve = search.over(grid)
+        curve, search = scores(grid), Search(lambda penalty: scores(np.array([penalty])).item())
+        search.tried.update(zip(grid.tolist(), curve.tolist(), strict=True))
         # A dip that is no better than fitting nothing does not count.
         dips = np.append(True, np.diff(curve) < 0) & np.append(np.diff(curve) >= 0, False)
         dips = np.flatnonzero(dips & (curve < curve[-1]))
         best = search.refine(grid, int(dips[-1]) if len(dips) else len(grid) - 1)
         tried, values = search.curve()
     else:
-        tried, values = given, search.over(given)
+        tried, values = given, scores(given)
         best = float(given[values.argmin()])
     return best, PenaltyScores(h=tried, values=values * unit * unit, best=best, criterion="cv")
+
+
+def _cv_scores(
+    left: Floats, eigenvalues: Floats, y: Floats, projection: Floats, penalties: Floats
+) -> Floats:
+    """The leave-one-out score of each penalty, in one pass over the observations."""
+    shrinkage = eigenvalues[:, None] / (eigenvalues[:, None] + penalties)
+    effects, step = shrinkage * projection[:, None], _CELLS_AT_ONCE // max(shrinkage.shape) + 1
+
+    def squares(start: int, stop: int) -> Floats:
+        total = np.zeros(len(penalties))
+        for first in range(start, stop, step):
+            rows = slice(first, min(first + step, stop))
+            errors = serial_product(left[rows], effects)
+            errors -= y[rows, None]
+            with np.errstate(all="ignore"):
+                errors /= 1 - serial_product(np.square(left[rows]), shrinkage)
+                total += np.einsum("ij,ij->j", errors, errors)
+        return total
+
+    parts = map_blocks(squares, len(y), cost_each=len(eigenvalues) + 5.0 * len(penalties))
+    return np.asarray(np.fmin(sum(parts) / len(y), np.inf))  # NaN counts as the worst

@@ -157,3 +157,21 @@ def test_a_large_smoother_matrix_is_put_together_from_blocks():
     x, y = sample(7, 1100)
     fit = r.gp_regression(x, y, scale=1, lengthscale=0.2, sigma=0.2)
     assert_matches(r.smoother_matrix(fit)[::99], r.smoother_matrix(fit, x[::99]))
+
+
+@pytest.mark.parametrize("sigma", [1e-3, 0.025, 0.3])
+@pytest.mark.parametrize("lengthscale", [0.004, 0.1])
+def test_many_points_match_the_textbook_at_any_rank(sigma, lengthscale):
+    x = np.random.default_rng(3).uniform(size=600)
+    y = np.sin(7 * x) + np.random.default_rng(4).normal(0, 0.2, 600)
+    fit, kernel = (
+        r.gp_regression(x, y, scale=1, lengthscale=lengthscale, sigma=sigma),
+        RBF(lengthscale),
+    )
+    dual = np.linalg.solve(kernel(x[:, None]) + sigma**2 * np.eye(600), y - y.mean())
+    assert_matches(r.predict(fit, AT), y.mean() + kernel(AT[:, None], x[:, None]) @ dual, tol=1e-7)
+    assert_matches(r.fitted(fit), r.smoother_matrix(fit) @ y, tol=1e-7)
+    cross = kernel(x[:, None], AT[:, None])
+    weights = np.linalg.solve(kernel(x[:, None]) + sigma**2 * np.eye(600), cross)
+    se = np.sqrt(1 - np.sum(weights * cross, axis=0))
+    assert_matches(r.credible_band(fit, AT, simultaneous=False).se, se, tol=1e-6)

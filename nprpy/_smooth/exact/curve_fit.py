@@ -19,17 +19,53 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class CurveFit(Result):
-    """A regression fit. A subclass supplies `_estimate` or `_values`, and gets the generics."""
+class SampleFit(Result):
+    """A fit to what `read_sample` read. A subclass supplies `fitted_values`."""
 
-    #: A vector, or a matrix if there are several predictors.
+    #: A vector, or a matrix with a column per predictor.
     x: Floats
     y: Floats
     _x_names: tuple[str, ...] | None
-    _y_name: str
     _terms: Terms | None
     _rows: Rows | None
     _time_unit: int
+
+    @lazy_field
+    def fitted_values(self) -> Floats:
+        raise NotImplementedError
+
+    @lazy_field
+    def residuals(self) -> Floats:
+        return self.y - self.fitted_values
+
+    @functools.cached_property
+    def _design(self) -> Floats:
+        return checks.for_kernel(self.x.reshape(len(self.y), -1))
+
+    def _new_points(self, newdata: Data) -> Floats:
+        if self._terms is not None and column_names(newdata) is not None:
+            newdata = numeric_predictors(self._terms.new_frame(newdata)).x
+        require_same_times(self._time_unit, newdata, "newdata")
+        return new_points(newdata, self._design.shape[1], self._x_names)
+
+    def _padded(self, values: Floats) -> Floats:
+        return np.array(values if self._rows is None else self._rows.pad(values))
+
+    @r_call()
+    def _fitted(self) -> Floats:
+        """The fit at each observation."""
+        return self._padded(self.fitted_values)
+
+    @r_call()
+    def _residuals(self) -> Floats:
+        """y less the fitted values."""
+        return self._padded(self.residuals)
+
+
+class CurveFit(SampleFit):
+    """A regression fit. A subclass supplies `_estimate` or `_values`, and gets the generics."""
+
+    _y_name: str
 
     def _estimate(self, points: Floats) -> Floats:
         """The fit at an m × d matrix of finite points, which are sorted if d is 1."""
@@ -46,39 +82,12 @@ class CurveFit(Result):
     def fitted_values(self) -> Floats:
         return self._checked_values(self._design)
 
-    @lazy_field
-    def residuals(self) -> Floats:
-        return self.y - self.fitted_values
-
-    @functools.cached_property
-    def _design(self) -> Floats:
-        return checks.for_kernel(self.x.reshape(len(self.y), -1))
-
-    def _new_points(self, newdata: Data) -> Floats:
-        if self._terms is not None and column_names(newdata) is not None:
-            newdata = numeric_predictors(self._terms.new_frame(newdata)).x
-        require_same_times(self._time_unit, newdata, "newdata")
-        return new_points(newdata, self._design.shape[1], self._x_names)
-
     def _axis_labels(self) -> tuple[str, ...]:
         return *axis_names(self._x_names, self._design.shape[1]), self._y_name
-
-    def _padded(self, values: Floats) -> Floats:
-        return np.array(values if self._rows is None else self._rows.pad(values))
 
     def _heading(self, title: str) -> str:
         formula = "" if self._terms is None else f"Formula: {self._terms.formula}\n"
         return f"{title}\n{formula}Observations: {len(self.y)}\n"
-
-    @r_call()
-    def _fitted(self) -> Floats:
-        """The fit at each observation."""
-        return self._padded(self.fitted_values)
-
-    @r_call()
-    def _residuals(self) -> Floats:
-        """y less the fitted values."""
-        return self._padded(self.residuals)
 
     @r_call()
     def _predict(self, newdata: Data = None) -> Floats:
