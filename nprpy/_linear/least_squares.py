@@ -15,6 +15,8 @@ from nprpy._linear.normal_kernels import add_products, solve_normal_equations
 
 _CHUNK_CELLS = 2**16
 _TILE = 512
+#: BLAS leaves the QR of so many numbers on the calling thread.
+_QR_CELLS = 8000
 #: With more columns than this, BLAS sums their products faster than the kernel does.
 _MOST_NARROW = 48
 _UNWEIGHTED = np.empty(0)
@@ -98,9 +100,8 @@ def least_squares(x: Floats, z: Floats, weights: Floats | None, tol: float = 1e-
     if lower is not None and solve_normal_equations(lower, np.empty((2, p + 1)), coefficients):
         kept, upper = np.arange(p), lower.T[:p]
     else:  # QR is several times as slow, but keeps its digits where columns are nearly collinear
-        columns = _weighted(x, z, weights, 0, n).T
-        triangle = interruptibly(lambda: np.linalg.qr(columns, mode="r"), cost=0.2 * n * p * p)
-        upper, kept = _drop_aliased(np.asarray(triangle), tol, bool(p and (x[:, 0] == 1).all()))
+        has_intercept = bool(p and (x[:, 0] == 1).all())
+        upper, kept = _drop_aliased(_triangle(x, z, weights), tol, has_intercept)
         coefficients[:] = np.nan
         if len(kept):
             coefficients[kept] = scipy.linalg.lapack.dtrtrs(upper[:, :-1], upper[:, -1])[0]
@@ -140,6 +141,25 @@ def _gram_matrix(x: Floats, z: Floats, weights: Floats | None) -> Floats:
     products = narrow if p <= _MOST_NARROW else wide
     first, *others = map_blocks(products, n, cost_each=p + 2)
     return sum(others, first)
+
+
+def _triangle(x: Floats, z: Floats, weights: Floats | None) -> Floats:
+    """R of √W·[X z] = QR. That of a narrow design comes from those of its pieces, stacked."""
+    n, width = len(x), x.shape[1] + 1
+    height = _QR_CELLS // width
+
+    def shorten(rows: Floats) -> Floats:
+        while width <= _MOST_NARROW and len(rows) > height:
+            whole = len(rows) - len(rows) % height
+            pieces = np.linalg.qr(rows[:whole].reshape(-1, height, width), mode="r")
+            rows = np.concatenate([np.reshape(pieces, (-1, width)), rows[whole:]])
+        return rows
+
+    parts = map_blocks(
+        lambda a, b: shorten(_weighted(x, z, weights, a, b).T), n, cost_each=width**2
+    )
+    rows = shorten(np.concatenate(parts))
+    return np.asarray(interruptibly(lambda: np.linalg.qr(rows, mode="r"), cost=0.2 * n * width**2))
 
 
 def _drop_aliased(upper: Floats, tol: float, has_intercept: bool) -> tuple[Floats, Ints]:

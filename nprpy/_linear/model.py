@@ -12,6 +12,7 @@ from nprpy._core.checks import flag, option, row_positions
 from nprpy._core.coerce import to_floats
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
+from nprpy._core.products import serial_product
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.types import Data, Floats
 from nprpy._formula import ModelFrame, Rows, Terms, design_matrix, model_frame
@@ -178,14 +179,17 @@ class LinearFit(Result):
         chosen = row_positions(wanted, len(labels), "terms")
         centre = self._x.mean(axis=0) * self.terms.intercept
         kept = self._solution.kept
-        centred, owners = (at.x - centre)[:, kept], np.array(self.assign)[kept] - 1
+        owners = np.array(self.assign)[kept] - 1
         coefficients, inverse = self._solution.coefficients[kept], self._solution.inverse_factor()
-        values, errors = np.empty((2, len(at.x), len(chosen)))
+        values, errors = np.empty((2, len(chosen), len(at.x)))
         for position, term in enumerate(chosen):
             own = owners == term
-            values[:, position] = centred[:, own] @ coefficients[own]
-            errors[:, position] = scale * np.linalg.norm(centred[:, own] @ inverse[own], axis=1)
+            centred = at.x.T[kept[own]] - centre[kept[own], None]
+            values[position] = np.einsum("j,jk->k", coefficients[own], centred)
+            # A square root of the term's block of the covariance, with no more rows than it has.
+            whitened = serial_product(np.asarray(np.linalg.qr(inverse[own].T, mode="r")), centred)
+            errors[position] = scale * np.sqrt(np.einsum("jk,jk->k", whitened, whitened))
         names = [labels[term] for term in chosen]
         constant = {"constant": float(centre[kept] @ coefficients)}
-        table = with_attributes(NamedArray(at.rows.pad(values), None, names), constant)
-        return table, NamedArray(at.rows.pad(errors), None, names)
+        table = with_attributes(NamedArray(at.rows.pad(values.T), None, names), constant)
+        return table, NamedArray(at.rows.pad(errors.T), None, names)

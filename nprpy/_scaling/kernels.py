@@ -1,4 +1,4 @@
-"""Distances from one row to a tile of later rows, a coordinate at a time so that the loops vectorise."""
+"""Distances from a row to a tile of later ones, a coordinate at a time so that loops vectorise."""
 
 import math
 

@@ -135,3 +135,14 @@ def test_long_and_wide_designs_agree_with_the_textbook(n, p, weighted):
     predicted = r.predict(fit, d, se_fit=True, scale=1)
     assert_matches(predicted.fit, x @ inverse @ (x.T @ (w * y)))
     assert_matches(predicted.se_fit**2, ((x @ inverse) * x).sum(axis=1))
+
+
+@pytest.mark.parametrize(("n", "p"), [(1500, 4), (60_001, 3), (3000, 44), (900, 60)])
+def test_a_long_design_with_an_aliased_term_fits_as_without_it(n, p):
+    rng = np.random.default_rng(n)
+    X, y, w = rng.normal(size=(n, p)), rng.normal(size=n), rng.random(n)
+    d = {"X": X, "twin": X[:, 0] - X[:, 1], "y": y}
+    aliased, plain = r.lm("y ~ X + twin", d, weights=w), r.lm("y ~ X", d, weights=w)
+    assert_matches(r.coef(aliased, complete=False), r.coef(plain))
+    errors, expected = (r.predict(f, type="terms", se_fit=True).se_fit for f in (aliased, plain))
+    assert_matches(errors.values, np.c_[expected.values, np.zeros(n)])
