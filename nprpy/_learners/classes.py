@@ -1,11 +1,10 @@
 """Classes as codes, and how a fit's scores become a prediction."""
 
-from typing import Any, SupportsFloat
+from typing import SupportsFloat
 
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import to_factor
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import format_number, label
@@ -26,33 +25,20 @@ def labelled_data(x: Data, y: Data, data: Data) -> tuple[TrainingData, pd.Catego
 
 def require_two_classes(classes: pd.Categorical, name: str) -> pd.Categorical:
     """The classes themselves, unless they are all alike."""
-    if classes.codes.min() == classes.codes.max():
+    codes = classes.codes
+    if not np.count_nonzero(codes != codes[0]):
         raise ValueError(f"{name!r} has only one class, {label(classes[0])!r}")
     return classes
 
 
 def class_names(classes: pd.Categorical) -> list[str]:
     """The levels as R spells them."""
-    return [label(level) for level in classes.categories.tolist()]
+    return [label(level) for level in classes.categories]
 
 
 def like(classes: pd.Categorical, codes: Ints) -> pd.Categorical:
     """A factor with the levels of `classes`. A code of -1 is missing."""
     return pd.Categorical.from_codes(codes, dtype=classes.dtype, validate=False)
-
-
-def codes_among(classes: pd.Categorical, values: Data) -> Ints:
-    """The code of each value among the levels of `classes`; -1 if it is missing, -2 if unknown."""
-    factor = to_factor(values, "the prediction")
-    if factor.dtype is classes.dtype:
-        return factor.codes.astype(np.int64)
-
-    def key(level: Any) -> str:
-        return label(int(level) if isinstance(level, bool) else level)  # formulas hold 0 and 1
-
-    known = {key(level): code for code, level in enumerate(classes.categories.tolist())}
-    recoded = [known.get(key(level), -2) for level in factor.categories.tolist()]
-    return np.array([*recoded, -1], np.int64).take(factor.codes)
 
 
 def best_codes(scores: Floats) -> Ints:

@@ -143,8 +143,8 @@ def _held_out_errors(learner: Learner, cases: Cases, folds: Ints, train: Ints | 
     classes = require_two_classes(cases.classes(), "y")
     predicted = np.full(len(folds), -1)
     for fold in progress(range(1, int(folds.max()) + 1), "folds"):
-        held = np.flatnonzero(folds == fold)
-        training = cases.rows(np.flatnonzero(folds != fold) if train is None else train)
+        held = (folds == fold).nonzero()[0]
+        training = cases.rows((folds != fold).nonzero()[0] if train is None else train)
         predicted[held] = learner.classify(training, cases.rows(held), classes)
     sizes = np.bincount(folds)[1:]
     wrong = np.bincount(folds, predicted != classes.codes)[1:]

@@ -13,8 +13,8 @@ from nprpy._core.coerce import column_names, is_frame, to_column
 from nprpy._core.result import Result
 from nprpy._core.types import Bools, Column, Data, Floats, Ints
 from nprpy._formula import ModelFrame, is_formula, model_frame
+from nprpy._formula.resampling import codes_among, require_cases, take_cases
 from nprpy._formula.variable import to_classes
-from nprpy._learners.classes import codes_among
 from nprpy._learners.network.model import Nnet
 from nprpy._learners.plug_in import regression_classifier, regression_values
 from nprpy._tree.model import Tree
@@ -34,7 +34,7 @@ class Cases(NamedTuple):
     complete: Bools | None = None
 
     def rows(self, positions: Ints) -> "Cases":
-        return Cases(self.formula, self.table.take(positions, axis=0), self.y.take(positions))
+        return Cases(self.formula, take_cases(self.table, positions), self.y.take(positions))
 
     def positions_of(self, subset: Data, name: str) -> Ints:
         """The cases that a mask or positions pick among the given rows."""
@@ -75,9 +75,7 @@ def read_cases(x: Data, y: Data) -> Cases:
         table, response = as_data_frame(x) if named else to_column(x, "x"), to_column(y, "y")
         if response.ndim != 1 or table.ndim == 0:
             raise ValueError("'x' must have a row for each class in 'y', which must be a vector")
-        checks.same_length(x=table, y=response)
-        if isinstance(table, np.ndarray) and table.dtype == object:
-            checks.numeric_matrix(table, "x")  # raises now, while every cell can be seen
+        require_cases(table, response, ("x", "y"))
         if (gaps := pd.isna(response)).any():
             raise ValueError(f"'y' has missing values, the first at [{gaps.argmax()}]")
         return Cases(None, table, response)
@@ -159,7 +157,7 @@ def predicted_codes(fit: Any, newdata: Data, classes: pd.Categorical, n: int) ->
     if values.dtype.kind == "f" and hasattr(fit, "_residuals"):
         values = np.asarray(regression_classifier(fit)._predict(newdata))
     codes = codes_among(classes, values)
-    if (codes < -1).any():
+    if np.count_nonzero(codes < -1):
         raise ValueError(
             f"the fit of 'learner' predicts {values[codes.argmin()]}, which is no class"
         )

@@ -8,11 +8,10 @@ import pandas as pd
 
 from nprpy._base.levels import to_factor
 from nprpy._base.missing import incomplete_rows, na_omit, na_pass
-from nprpy._core import checks
-from nprpy._core.coerce import frame_columns, is_frame, to_column
-from nprpy._core.numbers import label
+from nprpy._core.coerce import is_frame, to_column
 from nprpy._core.types import Column, Data, Ints
 from nprpy._formula import is_formula, model_frame
+from nprpy._formula.resampling import codes_among, require_cases, take_cases
 from nprpy._formula.variable import to_classes
 
 
@@ -34,7 +33,7 @@ class Sample(NamedTuple):
             return method(self.formula, data=self.x, **subset, **options)
         if rows is None:
             return method(self.x, self.y, **options)
-        return method(_take(self.x, rows), self.y[rows], **options)
+        return method(take_cases(self.x, rows), self.y[rows], **options)
 
     def without(self, rows: Ints) -> tuple[Data, Column]:
         """The predictors and responses of the complete rows that are not among `rows`."""
@@ -43,7 +42,7 @@ class Sample(NamedTuple):
         if not wanted.any():
             raise ValueError("no complete row is left to validate on; change 'tunecontrol'")
         positions = np.flatnonzero(wanted)
-        return _take(self.x, positions), self.y[positions]
+        return take_cases(self.x, positions), self.y[positions]
 
 
 def read_sample(x: Data, y: Data, data: Data, names: tuple[str, str]) -> Sample:
@@ -65,22 +64,9 @@ def read_sample(x: Data, y: Data, data: Data, names: tuple[str, str]) -> Sample:
         x if is_frame(x) or hasattr(x, "dimnames") else to_column(x, names[0]),
         to_column(y, names[1]),
     )
-    if len(x) != len(y):
-        raise ValueError(
-            f"{names[0]!r} and {names[1]!r} have unequal lengths: {len(x)} and {len(y)}"
-        )
-    if isinstance(x, np.ndarray) and x.dtype == object:
-        checks.numeric_matrix(x, names[0])  # raises now, while every cell can be seen
+    require_cases(x, y, names)
     y = to_classes(y, names[1]) if y.dtype == object else y
     return Sample(None, x, y, ~(incomplete_rows(x) | incomplete_rows(y)))
-
-
-def _take(table: Data, rows: Ints) -> Data:
-    if isinstance(table, pd.DataFrame):
-        return table.take(rows)
-    if isinstance(table, Mapping):
-        return {key: to_column(column, str(key))[rows] for key, column in frame_columns(table)}
-    return table[rows]
 
 
 def usual_error(truth: Column, prediction: Data) -> float:
@@ -97,16 +83,5 @@ def usual_error(truth: Column, prediction: Data) -> float:
                 "the response is a factor, but 'predict_func' gives numbers, not classes"
             )
         return float(np.mean((predicted.ravel() - truth) ** 2))
-    guesses, classes = to_factor(predicted, "the prediction"), to_factor(truth, "the response")
-    codes = guesses.codes
-    if guesses.dtype is not classes.dtype:
-        known = {_class_key(level): code for code, level in enumerate(classes.categories.tolist())}
-        codes = np.array(
-            [*(known.get(_class_key(level), -1) for level in guesses.categories.tolist()), -1]
-        )[codes]
-    return 1 - np.count_nonzero(codes == classes.codes) / len(classes)
-
-
-def _class_key(level: object) -> str:
-    """A formula holds a logical response as 0 and 1."""
-    return label(int(level) if isinstance(level, bool) else level)
+    classes = to_factor(truth, "the response")
+    return 1 - np.count_nonzero(codes_among(classes, predicted) == classes.codes) / len(classes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nprpy._core.types import Array, Floats, Ints
 from nprpy._tree.grow_kernels import ABOVE, BELOW, DEPTH, NODE_DEVIANCE, TOTALS, VARIABLE
-from nprpy._tree.node_kernels import LEFT, RIGHT, link_nodes
+from nprpy._tree.node_kernels import link_nodes, mark_level_sides
 from nprpy._tree.nodes import TreeNodes
 from nprpy._tree.sample import TreeSample
 
@@ -30,15 +30,15 @@ def assemble(
     The records are of a response less `centre` and divided by `scale`.
     """
     records = np.concatenate([tree.records for tree in trees])
-    parent, right, owner, witness = np.empty((4, len(records)), np.int64)
+    links = np.empty((3, len(records)), np.int64)
+    parent, right, witness = links[0], links[1], links[2]
     where = np.full((len(trees), len(w)), -1)
     root = 0
     for number, tree in enumerate(trees):
-        owner[root : root + len(tree.records)] = number
         link_nodes(*tree, root, parent, right, witness, where[number])
         root += len(tree.records)
     variable = records[:, VARIABLE].astype(np.int64)
-    first_side, sides = _level_sides(sample, w, trees, owner, records, variable)
+    first_side, sides = _level_sides(sample, w, trees, variable)
     cut, threshold = _cuts(records, ((variable >= 0) & (first_side < 0)).nonzero()[0])
 
     size, totals = records[:, TOTALS].copy(), records[:, TOTALS + 1 :]
@@ -65,38 +65,32 @@ def _level_sides(
     sample: TreeSample,
     w: Floats,
     trees: Sequence[Growth],
-    owner: Ints,
-    records: Floats,
     variable: Ints,
 ) -> tuple[Ints, Array]:
     """For the splits on factors, the side of each level that has weight in the node."""
     if not any(sample.coding.levels):
-        return np.full(len(records), -1), np.empty(0, np.uint8)
+        return np.full(len(variable), -1), np.empty(0, np.uint8)
     widths = np.array([*map(len, sample.coding.levels), 0])[variable]
     starts = widths.cumsum() - widths
-    sides = np.zeros(starts[-1], np.uint8)
-    has_weight = None if w.all() else w > 0
-    splits = widths.nonzero()[0]
-    spans = records[splits, : VARIABLE + 1].astype(np.int64).tolist()
-    for node, (start, _, _, middle, end, j) in zip(splits.tolist(), spans, strict=True):
-        rows, own_sides = trees[owner[node]].arranged_rows, sides[starts[node] :]
-        for side, part in (LEFT, rows[start:middle]), (RIGHT, rows[middle:end]):
-            codes = sample.columns[j][part if has_weight is None else part[has_weight[part]]]
-            own_sides[codes.astype(np.int64)] = side
-    return np.where(widths > 0, starts, -1), sides
+    first, sides = np.where(widths > 0, starts, -1), np.zeros(starts[-1], np.uint8)
+    root = 0
+    for tree in trees:
+        own = slice(root, root := root + len(tree.records))
+        mark_level_sides(tree.records, tree.arranged_rows, sample.columns, w, first[own], sides)
+    return first, sides
 
 
 def _cuts(records: Floats, splits: Ints) -> tuple[Floats, Floats]:
     """The midpoint of each numeric split, and the number that sends new data left or right."""
-    cut, threshold = np.zeros((2, len(records)))
-    below, above = records[splits, BELOW : ABOVE + 1].T
-    with np.errstate(invalid="ignore"):
-        middles = below / 2 + above / 2
-    # There is no midpoint between neighbouring doubles, or above -Inf.
-    cut[splits] = middles = np.where(below < middles, middles, above)
-    labels = np.array([float(f"{middle:g}") for middle in middles.tolist()])
-    threshold[splits] = np.where((below < labels) & (labels <= above), labels, middles)
-    return cut, threshold
+    cuts, thresholds = [], []
+    for below, above in records[:, BELOW : ABOVE + 1].take(splits, axis=0).tolist():
+        middle = below / 2 + above / 2
+        # There is no midpoint between neighbouring doubles, or above -Inf.
+        cuts.append(cut := middle if below < middle else above)
+        thresholds.append(label if below < (label := float(f"{cut:g}")) <= above else cut)
+    at_cut, at_threshold = np.zeros(len(records)), np.zeros(len(records))
+    at_cut[splits], at_threshold[splits] = cuts, thresholds
+    return at_cut, at_threshold
 
 
 def _node_classes(totals: Floats, witness: Ints, y: Floats) -> Ints:

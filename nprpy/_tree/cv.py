@@ -93,6 +93,7 @@ def cv_tree(
         rounds, complexities = pruning_rounds(nodes, costs)
 
         held = np.flatnonzero((folds >= first) & (folds < stop))
+        held = held[folds[held].argsort(kind="stable")]
         roots = np.flatnonzero(nodes.parent < 0)[folds[held] - first]
         ends = nodes.descend(sample.columns, held, roots)
         costs = nodes.costs(ends, sample.y[held], answered[held], class_costs)

@@ -35,8 +35,8 @@ _STEP_COST = 4.0
 #: A tree on more values than this takes too long to be one thread's uninterruptible task.
 _LARGE_SAMPLE = 1_000_000
 _SMALL_SAMPLE = 3_000
-#: Up to this many rows, NumPy's plain sort is the faster.
-_FEW_ROWS = 500
+#: Up to this many rows, it is faster to sort all predictors at once.
+_FEW_ROWS = 1000
 #: A mean this many times the spread would cost the sums of squares too many digits.
 _DWARFS = 1e3
 
@@ -75,18 +75,21 @@ class Grower:
         self.centre, self.scale = (0.0, 1.0) if self.class_count else _location_and_scale(sample)
         self.y = (sample.y - self.centre) / self.scale
         self.table = np.empty(0)
-        if self.class_count and (sample.w == 1).all():
+        if self.class_count and not np.count_nonzero(sample.w != 1):
             self.table = np.empty(n + 1)
             split_kernels.fill_t_log_t(self.table)
         self.lists = np.empty((p + 1, n), np.int64)
         self.lists[p] = np.arange(n)
-        map_tasks(self._sort, range(p), cost=10.0 * n * p)
+        if n > _FEW_ROWS:
+            map_tasks(self._sort, range(p), cost=10.0 * n * p)
+        else:
+            # Two of NumPy's quick sorts take less than a stable one. The second orders the ties.
+            self.lists[:p] = sample.columns.argsort()
+            kernels.rank_in_place(sample.columns, self.lists)
+            self.lists[:p].sort()
 
     def _sort(self, j: int) -> None:
         values, entries = self.sample.columns[j], self.lists[j]
-        if len(values) <= _FEW_ROWS:
-            order = values.argsort(kind="stable")
-            return kernels.rank_entries(values[order], order, entries)
         gaps = np.isnan(values)
         if not gaps.any():
             return kernels.rank_entries(*sort_with_order(values), entries)
@@ -194,10 +197,10 @@ class Grower:
         if work is not None and table is not None:
             for j in self.wide_factors:
                 work.known_subsets[j], budget = _search_subsets(job, table, j, node, work), 1
-        scratch = np.empty((3, width))
+        scratch = np.empty((5, width))
         is_unweighted = table is not None and len(table) > 0
         is_pair = is_unweighted and width == 3 and job.criterion == split_kernels.DEVIANCE
-        pair_table, totals = (table, None) if is_pair or table is None else (None, scratch[2])
+        pair_table, class_room = (table, None) if is_pair or table is None else (None, scratch[2:])
         grow_nodes = functools.partial(
             kernels.grow_nodes,
             job,
@@ -208,7 +211,7 @@ class Grower:
             running,
             table,
             pair_table,
-            totals,
+            class_room,
             work,
             keys,
             partial,

@@ -73,6 +73,17 @@ def rank_entries(values: Floats, rows: Ints, entries: Ints) -> None:
 
 
 @outer
+def rank_in_place(columns: Floats, lists: Ints) -> None:
+    """The same for lists of rows that are in the order of their `columns`."""
+    for j in range(len(columns)):
+        rank, previous = -1, math.nan
+        for i in range(lists.shape[1]):
+            value = columns[j, lists[j, i] & ROW]
+            rank, previous = rank + (value != previous), value
+            lists[j, i] |= (rank if value == value else MISSING_RANK) << 32
+
+
+@outer
 def repeat_entries(lists: Ints, counts: Ints, out: Ints) -> None:
     """The lists of a resample, in which each row occurs `counts` times."""
     for j in range(len(lists)):
@@ -142,9 +153,11 @@ def _mark_sides(entries: Ints, codes: Floats, work: LevelWork, count: int, sides
 
 
 @inner
-def _describe(job: Job, rows: Ints, record: Floats, totals: Floats, fit: Floats) -> float:
-    """Record a node's totals and deviance. Returns the score to beat, or 0 for a leaf."""
-    add_up(rows, job.y, job.w, job.criterion, totals)
+def _describe(
+    job: Job, rows: Ints, record: Floats, totals: Floats, fit: Floats
+) -> tuple[float, float]:
+    """Record a node's totals and deviance. Returns the score to beat, or 0 for a leaf, and Σwy²."""
+    squares = add_up(rows, job.y, job.w, job.criterion, totals)
     purity = 0.0
     for k in range(1, len(totals)):
         share = totals[k] / totals[0]
@@ -160,7 +173,7 @@ def _describe(job: Job, rows: Ints, record: Floats, totals: Floats, fit: Floats)
     if job.criterion == GINI:
         target = 2 * totals[0] * (1 - purity)
     splits = totals[0] >= job.minsize and target > _LEAST_SHARE * job.root_deviance[0]
-    return float(target) if splits else 0.0
+    return float(target) if splits else 0.0, squares
 
 
 @outer
@@ -173,7 +186,7 @@ def grow_nodes(
     running: Floats | None,
     table: Floats | None,
     pair_table: Floats | None,
-    left: Floats | None,
+    class_room: Floats | None,
     work: LevelWork | None,
     keys: Floats | None,
     partial: Floats | None,
@@ -183,11 +196,11 @@ def grow_nodes(
     Returns the number of records written, and of nodes left on the stack. Each argument from
     `running` on is None if the tree has no use for it, and then its code is not compiled. They are
     the `running` sums of regression; the `table` of classification; that again as `pair_table` for
-    two unweighted classes, or else the `left` totals; `work` for factors; `keys` for cuts of their
-    levels; and `partial` totals for subsets of them.
+    two unweighted classes, or else `class_room` for totals; `work` for factors; `keys` for cuts of
+    their levels; and `partial` totals for subsets of them.
     """
     y, w, lists, criterion, mincut = job.y, job.w, job.lists, job.criterion, job.mincut
-    fit, totals, sides, p = scratch[0], scratch[1], job.sides, len(job.kinds)
+    fit, spare_totals, sides, p = scratch[0], scratch[1], job.sides, len(job.kinds)
     written, waiting = 0, 1
     while waiting > 0 and written < len(records) and budget > 0:
         waiting -= 1
@@ -197,7 +210,7 @@ def grow_nodes(
         record[END], record[VARIABLE] = start, -1
         written += 1
         node_totals = record[TOTALS:]
-        best = _describe(job, rows, record, node_totals, fit)
+        best, node_squares = _describe(job, rows, record, node_totals, fit)
         chosen = chosen_count = p  # a constant would make numba compile the callee twice
         for j in range(p if best > 0 else 0):
             end = start + count_present(lists[j, start:stop])
@@ -205,35 +218,37 @@ def grow_nodes(
             held = deviance_under(lists[j, end:stop], y, w, criterion, fit)
             bound, score, count = best - held, math.inf, 0
             budget -= stop - start
+            present, squares = node_totals, node_squares
+            if end < stop:
+                present = spare_totals
+                squares = add_up(entries, y, w, criterion, present)
             if running is not None and job.kinds[j] == NUMERIC:
                 score, count = best_cut_of_means(entries, y, w, mincut, bound, running, start)
             if table is not None and job.kinds[j] == NUMERIC:
-                present = node_totals
-                if end < stop or len(table) == 0:
-                    present = totals
-                    add_up(entries, y, w, criterion, totals)
+                if len(table) == 0:  # weights are added in the order of the cuts
+                    present = spare_totals
+                    add_up(entries, y, w, criterion, present)
                 if pair_table is not None:
                     score, count = best_cut_of_two_classes(
                         entries, y, mincut, bound, int(present[2]), pair_table
                     )
-                if left is not None:
+                if class_room is not None:
                     score, count = best_cut_of_classes(
-                        entries, y, w, mincut, bound, present, criterion, table, left
+                        entries, y, w, mincut, bound, present, criterion, table, class_room
                     )
             if work is not None and job.kinds[j] != NUMERIC:
                 codes, sums, ordered = job.columns[j], work.sums, job.kinds[j] == ORDERED
                 levels = add_up_levels(entries, codes, y, w, criterion, sums, work.codes)
-                squares = add_up(rows if end == stop else entries, y, w, criterion, totals)
-                if keys is not None and (ordered or len(totals) <= 3):
+                if keys is not None and (ordered or len(present) <= 3):
                     score = best_cut_of_levels(
-                        sums, levels, ordered, totals, squares, mincut, criterion, table,
+                        sums, levels, ordered, present, squares, mincut, criterion, table,
                         scratch[2], keys, work.order, work.goes_left,
                     )  # fmt: skip
                 if partial is not None and table is not None and not ordered and levels > 1:
                     known = work.known_subsets[j]
                     first, last = (known, known + 1) if known >= 0 else (0, (1 << levels - 1) - 1)
                     score, number = best_subset(
-                        sums, levels, first, last, totals, mincut, criterion, table, partial
+                        sums, levels, first, last, present, mincut, criterion, table, partial
                     )
                     budget -= 4 * (last - first)
                     for level in range(levels):

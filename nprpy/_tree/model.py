@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core import checks
+from nprpy._core.frames import build_frame, text_index
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
@@ -21,8 +22,6 @@ from nprpy._tree.sample import TreeSample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_DEEPEST_INT64 = 62
 
 
 class Tree(Result):
@@ -44,20 +43,22 @@ class Tree(Result):
     def frame(self) -> pd.DataFrame:
         nodes, coding = self._nodes, self._sample.coding
         left, right = cut_labels(nodes, coding)
-        fits = nodes.fits.T.copy()
+        fits, labels = nodes.fits.T.copy(), text_index(left + right).values
         columns: dict[str, Any] = {
             "var": coding.split_variables(nodes.variable),
             "n": nodes.size.copy(),
             "dev": nodes.deviance.copy(),
             "yval": fits[0] if nodes.classes is None else coding.factor(nodes.classes),
-            "splits.cutleft": left,
-            "splits.cutright": right,
+            "splits.cutleft": labels[: nodes.count],
+            "splits.cutright": labels[nodes.count :],
         }
         for k, name in enumerate(coding.class_names):
             columns[f"yprob.{name}"] = fits[k]
-        kind = np.int64 if nodes.depth.max() <= _DEEPEST_INT64 else object
-        index = pd.Index(np.array(nodes.numbers(), kind), dtype=kind, copy=False)
-        return pd.DataFrame(columns, index=index, copy=False)
+        numbers = nodes.numbers()
+        index = pd.Index(
+            np.array(numbers, np.int64 if max(numbers) < 2**63 else object), copy=False
+        )
+        return build_frame(list(columns), list(columns.values()), index)
 
     @property
     def terms(self) -> Terms:
@@ -234,7 +235,7 @@ class Tree(Result):
             size=size,
             df=total - size,
             dev=float(self._deviance()),
-            misclass=None if regression else np.array([self._errors()[1].sum(), total]),
+            misclass=None if regression else np.array([np.add.reduce(self._errors()[1]), total]),
             residuals=self._residuals() if regression else None,
         )
 

@@ -4,7 +4,7 @@ import math
 
 from nprpy._core.types import Array, Bools, Floats, Ints
 from nprpy._random.twister import State, draw_index
-from nprpy._tree.grow_kernels import DEPTH, END, STOP
+from nprpy._tree.grow_kernels import DEPTH, END, MIDDLE, START, STOP, VARIABLE
 from nprpy._tree.split_kernels import ROW, inner, outer
 
 #: Where a split on a factor sends a level.
@@ -41,6 +41,19 @@ def link_nodes(
             where[arranged_rows[position]] = node
 
 
+@outer
+def mark_level_sides(
+    records: Floats, rows: Ints, columns: Floats, w: Floats, first_side: Ints, sides: Array
+) -> None:
+    """Note where each split on a factor sent the levels that have weight in its node."""
+    for i in range(len(records)):
+        first, middle, j = first_side[i], records[i, MIDDLE], records[i, VARIABLE]
+        for position in range(int(records[i, START]), int(records[i, END]) * (first >= 0)):
+            row = rows[position] & ROW
+            if w[row] > 0:
+                sides[first + int(columns[int(j), row])] = RIGHT - (position < middle)
+
+
 @inner
 def _side(x: float, threshold: float, first_side: int, sides: Array) -> int:
     if x != x:
@@ -60,27 +73,43 @@ def descend(
     first_side: Ints,
     sides: Array,
     where: Ints,
-    moving: Ints,
+    room: Ints,
+    stack: Ints,
 ) -> None:
     """Move each of `rows` from its node in `where` to the deepest that it reaches.
 
-    As many as `moving` can list step down side by side, so no load waits for the one before it.
+    Neighbours that start at the same node are divided between its branches together, so that the
+    loop over them has no branches. `room` has two rows like `where`.
     """
-    for start in range(0, len(rows) if len(columns) else 0, len(moving)):
-        count = min(len(moving), len(rows) - start)
-        for i in range(count):
-            moving[i] = start + i
-        while count:
-            still = 0
-            for i in range(count):
-                position = moving[i] & ROW
-                node = where[position] & ROW
-                x = columns[max(variable[node], 0), rows[position] & ROW]
-                side = _side(x, threshold[node], first_side[node], sides) * (variable[node] >= 0)
-                node += (side & LEFT) + (side >> 1) * (right[node] - node)
-                where[position], moving[still & ROW] = node, position
-                still += (side != NEITHER) & (variable[node & ROW] >= 0)
-            count = still
+    moving, spare, first = room[0], room[1], 0
+    while first < len(rows):
+        stack[0, 0], stack[0, 1], waiting = where[first], first, 1
+        while first < len(rows) and where[first] == stack[0, 0]:
+            moving[first] = first << 32 | rows[first]
+            first += 1
+        stack[0, 2] = first
+        while waiting:
+            waiting -= 1
+            node, start, stop = stack[waiting, 0], stack[waiting, 1], stack[waiting, 2]
+            j, cut, levels = variable[node], threshold[node], first_side[node]
+            middle, rights = start, 0
+            for i in range(start, stop):
+                entry = moving[i & ROW]
+                where[entry >> 32 & ROW] = node
+                if j >= 0:
+                    side = _side(columns[j, entry & ROW], cut, levels, sides)
+                    moving[middle & ROW] = spare[rights & ROW] = entry
+                    middle, rights = middle + (side & LEFT), rights + (side >> 1)
+            for i in range(rights):
+                moving[(middle & ROW) + i] = spare[i]
+            stack[waiting, 0], stack[waiting, 1], stack[waiting, 2] = (
+                right[node],
+                middle,
+                middle + rights,
+            )
+            waiting += rights > 0
+            stack[waiting, 0], stack[waiting, 1], stack[waiting, 2] = node + 1, start, middle
+            waiting += middle > start
 
 
 @outer

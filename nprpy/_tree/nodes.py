@@ -8,8 +8,6 @@ from nprpy._core.types import Array, Bools, Floats, Ints
 from nprpy._random.state import stream
 from nprpy._tree import node_kernels as kernels
 
-_SIDE_BY_SIDE = 256
-
 
 class TreeNodes(Record):
     """A value per node, depth first. The left child of an inner node comes right after it.
@@ -57,13 +55,16 @@ class TreeNodes(Record):
         return self.variable, self.threshold, self.right, self.first_side, self.sides
 
     def descend(self, columns: Floats, rows: Ints | None = None, roots: Ints | None = None) -> Ints:
-        """The node at which each observation, or each of `rows`, ends, starting from its root."""
+        """The node at which each observation, or each of `rows`, ends, starting from its root.
+
+        It is fastest if those with the same root are neighbours.
+        """
         picked = np.arange(columns.shape[1]) if rows is None else rows
         where = np.zeros(len(picked), np.int64) if roots is None else roots.copy()
 
         def move(a: int, b: int) -> None:
-            moving = np.empty(_SIDE_BY_SIDE, np.int64)
-            kernels.descend(columns, picked[a:b], *self._routes(), where[a:b], moving)
+            room = np.empty((2, b - a), np.int64), np.empty((self.count + 2, 3), np.int64)
+            kernels.descend(columns, picked[a:b], *self._routes(), where[a:b], *room)
 
         map_blocks(move, len(picked), cost_each=self.row_cost)
         return where
@@ -71,7 +72,7 @@ class TreeNodes(Record):
     @property
     def row_cost(self) -> float:
         """Roughly the nanoseconds that a row takes to descend."""
-        return 2.0 * self.count.bit_length() + 5
+        return 1.5 * self.count.bit_length() + 3
 
     def average_leaves(self, columns: Floats) -> Floats:
         """The fit of each observation, sharing it between the branches wherever it would stop."""
@@ -106,11 +107,11 @@ class TreeNodes(Record):
         self, where: Ints, y: Floats, w: Floats, class_costs: Floats | None, method: str
     ) -> Floats:
         """`costs` of the rows that were grown on. `where` has a row per tree, and -1 for others."""
-        is_leaf = self.is_leaf
-        if method == "deviance" and is_leaf[where].all():
+        if method == "deviance" and (is_leaf := self.is_leaf)[where].all():
             return np.array([self.deviance, self.deviance * is_leaf])
-        trees = where.size // max(len(y), 1)
-        return self.costs(where.flatten(), np.tile(y, trees), np.tile(w, trees), class_costs)
+        if where.ndim > 1:
+            y, w = np.tile(y, len(where)), np.tile(w, len(where))
+        return self.costs(where.flatten(), y, w, class_costs)
 
     def log_losses(self, eps: float) -> Floats | None:
         """-2 log p by node and class, with `eps` for a probability of 0; None in regression."""
@@ -122,7 +123,7 @@ class TreeNodes(Record):
     def error_losses(self) -> Floats:
         """By node and class, 1 where the node predicts another class."""
         wrong = np.asarray(self.classes)[:, None] != np.arange(self.fits.shape[1])
-        return np.where(wrong, 1.0, 0.0)
+        return np.asarray(wrong, np.float64)
 
     def without_branches(self, collapsed: list[int]) -> tuple["TreeNodes", Ints]:
         """The tree in which some nodes have become leaves, and each old node's place in it."""

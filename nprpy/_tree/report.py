@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.summaries import VectorSummary, summary
+from nprpy._base.transforms import signif
 from nprpy._core.layout import LINE_WIDTH
 from nprpy._core.numbers import format_number, format_numbers
 from nprpy._core.result import Result
@@ -15,19 +16,9 @@ from nprpy._tree.nodes import TreeNodes
 from nprpy._tree.sample import TreeCoding
 
 
-def rounded(values: Data, digits: int) -> Floats:
-    """R's ``signif``: it scales before it rounds to even, so 3.0515 goes up, unlike in ``%g``."""
-    numbers = np.asarray(values, np.float64)
-    with np.errstate(all="ignore"):
-        power = digits - 1 - np.floor(np.log10(np.abs(numbers)))
-        scale = 10.0 ** np.abs(power)
-        up, down = np.rint(numbers * scale) / scale, np.rint(numbers / scale) * scale
-    return np.where(np.isfinite(scale), np.where(power >= 0, up, down), numbers)
-
-
 def rounded_text(values: Data, digits: int, na: str = "NA") -> list[str]:
     """Numbers rounded to significant digits, in one format."""
-    return _formatted(rounded(values, digits), max(digits, 7), na)
+    return _formatted(signif(np.atleast_1d(values), digits), max(digits, 7), na)
 
 
 def _formatted(values: Floats, digits: int, na: str = "NA") -> list[str]:
@@ -109,7 +100,7 @@ class TreeSummary(Result):
             lines.append(f"Misclassification error rate: {rate} = {counts} ")
         if self.residuals is not None:
             table = summary(self.residuals[~np.isnan(self.residuals)])
-            shown = VectorSummary(rounded(table, self._DIGITS), *table.dimnames)
+            shown = VectorSummary(signif(table.values, self._DIGITS), *table.dimnames)
             lines += ["Distribution of residuals:", str(shown)]
         return "\n".join(lines)
 

@@ -145,8 +145,8 @@ def tree_sample(frame: ModelFrame) -> TreeSample:
 
 def _sample(coding: TreeCoding, columns: Floats, y: Floats, w: Floats | None) -> TreeSample:
     w = np.ones(len(y)) if w is None else w
-    unanswered = np.flatnonzero(np.isnan(y))
-    y[unanswered] = w[unanswered] = 0.0
+    if len(unanswered := np.isnan(y).nonzero()[0]):
+        y[unanswered] = w[unanswered] = 0.0
     return TreeSample(coding=coding, columns=columns, y=y, w=w, unanswered=unanswered)
 
 
@@ -171,7 +171,9 @@ def _coding(frame: ModelFrame) -> TreeCoding:
 def _as_numbers(values: Floats | pd.Categorical) -> Floats:
     if isinstance(values, np.ndarray):
         return values
-    return np.where(values.codes < 0, np.float64(np.nan), values.codes)
+    codes = values.codes.astype(np.float64)
+    codes[codes < 0] = np.nan
+    return codes
 
 
 def _as_codes(values: Floats) -> Ints:

@@ -22,6 +22,7 @@ SQUARES, DEVIANCE, GINI = range(3)
 
 #: Up to this many levels, each cut's totals are added afresh in level order, to round as R does.
 _FEW_LEVELS = 32
+_SHORTEST_STRETCH = 16
 #: The share of a score that rounding cannot reach.
 _SLACK = 1e-10
 
@@ -155,34 +156,44 @@ def best_cut_of_classes(
     totals: Floats,
     criterion: int,
     table: Floats,
-    left: Floats,
+    room: Floats,
 ) -> tuple[float, int]:
-    """The least score below `bound`, and how many rows then go left (0 if none does)."""
-    unsplit = _t_log_t(totals[0], table)
-    for k in range(1, len(totals)):
+    """The least score below `bound`, and how many rows then go left (0 if none does).
+
+    More rows never lower a child's score. So no cut within a stretch of rows beats the score
+    without them, which lets most stretches be passed over.
+    """
+    left, ahead, without = room[0], room[1], room[2]
+    for k in range(len(totals)):
         left[k] = 0.0
-        unsplit -= _t_log_t(totals[k], table)
-    unsplit -= _SLACK * totals[0]
-    weight, count = 0.0, 0
-    for last in range(len(entries) - mincut):
-        entry = entries[last & ROW]
-        weight += w[entry & ROW]
-        left[1 + (int(y[entry & ROW]) & ROW)] += w[entry & ROW]
-        if entry >> 32 == entries[(last + 1) & ROW] >> 32 or last + 1 < mincut:
+    first, length, count, end = 0, _SHORTEST_STRETCH, 0, len(entries) - mincut
+    while first < end:
+        stop = min(first + length, end)
+        for k in range(len(totals)):
+            ahead[k] = left[k]
+        weight = left[0]
+        for last in range(first, stop):
+            row = entries[last & ROW] & ROW
+            weight += w[row]
+            ahead[1 + (int(y[row]) & ROW)] += w[row]
+        ahead[0] = weight
+        for k in range(len(totals)):
+            without[k] = totals[k] - ahead[k] + left[k]
+        if _class_score(left, without, criterion, table) > bound + _SLACK * totals[0]:
+            left, ahead, first, length = ahead, left, stop, length + length // 2
             continue
-        spread = weight * (totals[0] - weight)
-        if criterion == DEVIANCE and len(table) == 0:
-            # The gain is at most twice Pearson's χ², which takes no logarithms.
-            pearson = 0.0
-            for k in range(1, len(totals)):
-                excess = left[k] * totals[0] - totals[k] * weight
-                pearson += excess * excess / totals[k] if totals[k] > 0 else 0.0
-            if 2 * pearson < (2 * unsplit - bound) * spread:
-                continue
-        left[0] = weight
-        score = _class_score(left, totals, criterion, table)
-        if score < bound and spread > 0:
-            bound, count = score, last + 1
+        if length > _SHORTEST_STRETCH:
+            length = max(length // 4, _SHORTEST_STRETCH)
+            continue
+        for last in range(first, stop):
+            entry = entries[last & ROW]
+            left[0] += w[entry & ROW]
+            left[1 + (int(y[entry & ROW]) & ROW)] += w[entry & ROW]
+            if (entry >> 32 != entries[(last + 1) & ROW] >> 32) & (last + 1 >= mincut):
+                score = _class_score(left, totals, criterion, table)
+                if (score < bound) & (left[0] * (totals[0] - left[0]) > 0):
+                    bound, count = score, last + 1
+        first = stop
     return bound, count
 
 

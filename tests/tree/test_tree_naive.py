@@ -44,8 +44,8 @@ def children_impurity(d, w, split, left):
     return sum(impurity(d.y.values[side], w[side], split) for side in (left, ~left))
 
 
-def check_root_split(seed, classes, split, weighted):
-    d = simulate(seed, classes)
+def check_root_split(seed, classes, split, weighted, n=60):
+    d = simulate(seed, classes, n)
     w = np.random.default_rng(seed).uniform(1, 5, len(d)) if weighted else np.ones(len(d))
     fit = r.tree("y ~ .", d, w, split=split, mincut=1, minsize=2, mindev=0)
     left = fit.where < fit.frame.index.get_loc(3)
@@ -69,6 +69,21 @@ def test_gini_scores_every_candidate_alike(seed, classes, weighted):
     check_root_split(seed, classes, "gini", weighted)
     d = {"x": np.arange(30), "y": ["u"] * 5 + ["v"] * 25}
     assert r.tree("y ~ x", d, split="gini").frame["n"].tolist() == [30, 5, 25]
+
+
+@pytest.mark.parametrize("split", ["deviance", "gini"])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("n", [400, 1100])
+def test_no_better_cut_hides_in_a_stretch_that_is_passed_over(n, weighted, split):
+    check_root_split(n, 3, split, weighted, n)
+
+
+def test_sorting_all_predictors_at_once_gives_the_same_lists(monkeypatch):
+    d = simulate(3, n=700).assign(c=[0.0, -0.0, np.nan, np.inf, -1.0] * 140)
+    sample = r.tree("y ~ .", d, na_action=r.na_pass)._sample
+    at_once = grow.Grower(sample).lists
+    monkeypatch.setattr(grow, "_FEW_ROWS", 0)
+    np.testing.assert_array_equal(at_once, grow.Grower(sample).lists)
 
 
 @given(SEEDS, st.sampled_from([1e-150, 1.0, 1e150]))

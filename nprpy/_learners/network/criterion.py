@@ -1,6 +1,7 @@
 """A network's wiring, and its fitting criterion on some data."""
 
 import functools
+import itertools
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from nprpy._learners.network.kernels import CENSORED, ENTROPY, LINEAR, LOGISTIC,
 
 _BLOCK = 256
 #: Below this many nanoseconds, handing out blocks would cost more than it saves.
-_QUICK = 1e6
+_QUICK = 2e5
 _HESSIAN_CELLS = 2**20
 #: Nanoseconds per row for a weight, and for a unit.
 _WEIGHT_COST, _UNIT_COST = 0.3, 3.0
@@ -86,7 +87,7 @@ def wire(inputs: int, hidden: int, outputs: int, skip: bool, kind: int) -> Wirin
         outputs=outputs,
         skip=skip,
         kind=kind,
-        starts=np.cumsum(counts),
+        starts=np.array(list(itertools.accumulate(counts))),
         sources=np.array(into_hidden * hidden + into_output * outputs),
     )
 
@@ -99,6 +100,8 @@ class Criterion:
         self.cost, self.kind = wiring.row_cost, wiring.kind
         if self.kind == SOFTMAX and np.count_nonzero(y, axis=0).max() > 1:
             self.kind = kernels.SHARES
+        self._net = wiring.starts, wiring.sources, self.kind
+        self._work = np.empty((2, wiring.units, _BLOCK))
         #: R measures entropy from that of the targets.
         self.least = 0.0
         if wiring.kind == ENTROPY and (mixed := (y > 0) & (y < 1)).any():
@@ -108,28 +111,18 @@ class Criterion:
     def __call__(self, wts: Floats) -> tuple[float, Floats]:
         """The value and the gradient."""
         if self.cost * len(self.w) < _QUICK:
-            value, gradient = self._part(wts, 0, len(self.w))
-            return value - self.least, gradient
+            return self._part(wts, 0, len(self.w), self._work)
         parts = map_blocks(functools.partial(self._part, wts), len(self.w), cost_each=self.cost)
-        return sum(value for value, _ in parts) - self.least, np.sum([g for _, g in parts], axis=0)
+        return sum(value for value, _ in parts), functools.reduce(np.add, [g for _, g in parts])
 
-    def _part(self, wts: Floats, start: int, stop: int) -> tuple[float, Floats]:
-        net = self.wiring
-        work, gradient = np.empty((2, net.units, _BLOCK)), np.empty(len(wts))
+    def _part(
+        self, wts: Floats, start: int, stop: int, work: Floats | None = None
+    ) -> tuple[float, Floats]:
+        work, gradient = np.empty_like(self._work) if work is None else work, np.empty(len(wts))
         value = kernels.evaluate(
-            self.x,
-            self.y,
-            self.w,
-            start,
-            stop,
-            wts,
-            net.starts,
-            net.sources,
-            self.kind,
-            work,
-            gradient,
+            self.x, self.y, self.w, start, stop, wts, *self._net, work, gradient
         )
-        return value, gradient
+        return value - self.least * (start == 0), gradient
 
     def hessian(self, wts: Floats) -> Floats:
         """The exact second derivatives."""
@@ -150,17 +143,17 @@ class Criterion:
         links = np.arange(split, len(wts)).reshape(net.outputs, -1)
         onward = wts[links[:, 1 : 1 + net.hidden]]
 
-        jacobian = np.zeros((net.outputs, len(wts), n))
+        jacobian = np.zeros((len(wts), net.outputs, n))
         through = (rise[:, None] * inputs).reshape(split, n)
-        jacobian[:, :split] = np.repeat(onward, len(inputs), axis=1)[:, :, None] * through
-        for k, own in enumerate(links):
-            jacobian[k, own] = units[net.sources[own]]
-        weighted = np.einsum("kln,lwn->kwn", curvature, jacobian)
-        total: Floats = (weighted @ jacobian.transpose(0, 2, 1)).sum(axis=0)
+        scales = onward.T.repeat(len(inputs), axis=0)[:, :, None]
+        np.multiply(scales, through[:, None], out=jacobian[:split])
+        jacobian[links, np.arange(net.outputs)[:, None]] = units[net.sources[links[0]]]
+        weighted = np.einsum("kln,wln->wkn", curvature, jacobian, order="C")
+        total: Floats = weighted.reshape(len(wts), -1) @ jacobian.reshape(len(wts), -1).T
         bend = (onward.T @ slopes) * rise * (1 - 2 * hidden)
         into_hidden = np.arange(split).reshape(net.hidden, len(inputs), 1)
         total[into_hidden, into_hidden.swapaxes(1, 2)] += (inputs * bend[:, None]) @ inputs.T
-        from_hidden = np.repeat(links[:, 1 : 1 + net.hidden].T, len(inputs), axis=0)
+        from_hidden = links[:, 1 : 1 + net.hidden].T.repeat(len(inputs), axis=0)
         total[into_hidden.reshape(split, 1), from_hidden] += 2 * (through @ slopes.T)
         return total
 

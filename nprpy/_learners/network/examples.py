@@ -12,6 +12,7 @@ from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
 from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Rows, Variable, design_matrix, is_formula, model_frame, to_variable
@@ -51,9 +52,14 @@ def class_ind(cl: Data) -> NamedArray:
     classes = to_factor(cl, "cl")
     count = len(classes.categories)
     require_memory(float(len(classes)) * count, f"{count:,} indicator columns", "use fewer classes")
-    return NamedArray(
-        1.0 * (classes.codes[:, None] == np.arange(count)), None, class_names(classes)
-    )
+    codes, indicators = classes.codes, np.zeros((len(classes), count))
+
+    def mark(start: int, stop: int) -> None:
+        rows = start + (codes[start:stop] >= 0).nonzero()[0]
+        indicators.reshape(-1)[rows * count + codes[rows]] = 1.0
+
+    map_blocks(mark, len(codes), cost_each=5.0 + count)
+    return NamedArray(indicators, None, class_names(classes))
 
 
 def read_examples(
@@ -109,15 +115,16 @@ def coded_targets(response: Variable) -> tuple[Floats, list[str] | None, Ints]:
         if not len(targets):
             raise ValueError(f"{name!r} has no columns")
         return targets, list(response.columns or ()) or None, np.empty(0, np.int64)
-    if values.codes.min() < 0:
-        raise ValueError(f"{name!r} has missing values, the first at [{values.codes.argmin()}]")
+    codes = values.codes
+    if np.count_nonzero(codes < 0):
+        raise ValueError(f"{name!r} has missing values, the first at [{codes.argmin()}]")
     names = class_names(require_two_classes(values, name))
-    counts = np.bincount(values.codes, minlength=len(names))
-    if empty := [names[k] for k in np.flatnonzero(counts == 0)]:
+    present = np.bincount(codes).nonzero()[0]
+    if len(present) < len(names):
+        empty = np.delete(np.array(names, object), present)
         warn(f"the groups {', '.join(map(repr, empty))} of {name!r} are empty")
-    present = np.flatnonzero(counts)
     if len(present) == 2:
-        return 1.0 * (values.codes == present[1:, None]), None, present
+        return 1.0 * (codes == present[1:, None]), None, present
     what = f"the targets of {len(present):,} classes in {len(values):,} rows"
     require_memory(3.0 * len(present) * len(values), what, "merge classes, or make 'y' numeric")
-    return 1.0 * (values.codes == present[:, None]), [names[k] for k in present], present
+    return 1.0 * (codes == present[:, None]), [names[k] for k in present.tolist()], present

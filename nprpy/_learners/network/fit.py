@@ -213,4 +213,4 @@ def _per_weight(value: Data, name: str, count: int, *, recycled: bool = False) -
     values = checks.numeric_vector(value, name)
     if len(values) != count and not (recycled and len(values) == 1):
         raise ValueError(f"{name!r} has {len(values)} values, but there are {count} weights")
-    return np.resize(values, count) if len(values) == count else np.full(count, values[0])
+    return values.copy() if len(values) == count else np.full(count, values[0])

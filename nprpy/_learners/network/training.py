@@ -46,13 +46,13 @@ def train(
     bfgs.restart(*memory)
     iteration, converged = 1, False
     while iteration < stopping.maxit and not converged:
-        was_fresh = state[bfgs.FRESH]
+        was_fresh = state.item(bfgs.FRESH)
         outcome = bfgs.advance(*criterion(trial), decay, free, *memory)
         if outcome == bfgs.TRYING:
             continue
-        before, value = value, float(state[bfgs.VALUE])
+        before, value = value, state.item(bfgs.VALUE)
         iteration += outcome == bfgs.MOVED
-        if outcome == bfgs.MOVED and iteration % _TRACE_EVERY == 0:
+        if stopping.trace and outcome == bfgs.MOVED and iteration % _TRACE_EVERY == 0:
             say(f"iter{iteration:4d} value {value:f}")
         converged = value < stopping.abstol
         # A poor inverse Hessian can stall, so only a stall in steepest descent counts.
