@@ -1,6 +1,7 @@
 """A linear model as a linear smoother."""
 
 import functools
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -45,10 +46,16 @@ def sole_variable(frame: ModelFrame, data: Data) -> SoleVariable | None:
     except (TypeError, ValueError, IndexError):
         return None
     agrees = len(values) == frame.n and all(
-        len(new.values) == 2 and np.allclose(new.numbers(), old.numbers()[-2:])
+        len(new.values) == 2 and _are_close(new.numbers(), old.numbers()[-2:])
         for new, old in zip(replayed, frame.predictors, strict=True)
     )
     return SoleVariable(name=name, values=values) if agrees else None
+
+
+def _are_close(new: Floats, old: Floats) -> bool:
+    """`numpy.allclose` of a few numbers, which would itself outlast a small fit."""
+    pairs = zip(new.ravel().tolist(), old.ravel().tolist(), strict=True)
+    return all(math.isclose(a, b, rel_tol=1e-5, abs_tol=1e-8) for a, b in pairs)
 
 
 class LmSmoother(Smoother):
