@@ -164,5 +164,5 @@ def coverage(
             raise ValueError("'band' must return a band at the same points each time")
         held = (limits.lower <= truth) & (truth <= limits.upper)
         hits += held
-        everywhere += bool(held.all())
+        everywhere += np.count_nonzero(held) == len(held)
     return Coverage(simultaneous=everywhere / nsim, pointwise=hits / nsim, x=points, nsim=nsim)

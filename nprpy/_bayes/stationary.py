@@ -12,12 +12,14 @@ import scipy
 from nprpy._bayes.kalman import matern_innovations
 from nprpy._bayes.posterior import Posterior, pivoted_root
 from nprpy._core.limits import require_memory
+from nprpy._core.sums.radial import gaussian_table
 from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Data, Floats
 
 _NEGLIGIBLE, _RATIO_PER_POINT = 1e-13, 1e-6
 _QUICK_TO_FACTOR = 3000
 _BLOCK_CELLS = 2**22
+# Capping exponents keeps subnormal numbers, which are slow, out of the factorisation.
 _FARTHEST = 300.0
 _SINGULAR = "'sigma' is so small beside 'scale' that the covariance matrix is singular"
 #: By `nu`, the c₁ and c₂ of the Matérn correlations that are (1 + c₁r + c₂r²/2)·exp(−r).
@@ -30,28 +32,24 @@ class Correlation(NamedTuple):
     lengthscale: float
     nu: float
 
-    def between(self, a: Floats, b: Floats, *, upper: bool = False) -> Floats:
-        """A row for each of `a`. With `upper`, what lies below the diagonal may be left unset."""
+    def between(self, a: Floats, b: Floats) -> Floats:
         out = np.empty((len(a), len(b)))
-        origin = b[0]
-        others = (b - origin) / self.lengthscale
+        own = np.divide(a - b[0], self.lengthscale, order="C")
+        others = np.divide((b - b[0]).T, self.lengthscale, order="C")
 
         def fill(start: int, stop: int) -> None:
-            own, first = (a[start:stop] - origin) / self.lengthscale, start if upper else 0
-            squares = scipy.spatial.distance.cdist(own, others[first:], "sqeuclidean")
-            out[start:stop, first:] = self._at(squares)
+            if self.nu == math.inf:
+                gaussian_table(others, own[start:stop], _FARTHEST, out[start:stop])
+            else:
+                out[start:stop] = self._matern(
+                    scipy.spatial.distance.cdist(own[start:stop], others.T)
+                )
 
-        cost = 10.0 if self.nu == math.inf or self.nu in _POLYNOMIALS else 100.0
-        map_blocks(fill, len(a), cost_each=cost * len(b))
+        map_blocks(fill, len(a), cost_each=(3.0 if self.nu == math.inf else 100.0) * len(b))
         return out
 
-    def _at(self, squares: Floats) -> Floats:
-        """The correlations at squared distances, which it may overwrite."""
-        # Capping the exponent keeps subnormal numbers, which are slow, out of the factorisation.
-        if self.nu == math.inf:
-            squares *= -0.5
-            return np.exp(np.maximum(squares, -_FARTHEST, out=squares), out=squares)
-        r = np.minimum(np.sqrt(2 * self.nu * squares), _FARTHEST)
+    def _matern(self, distances: Floats) -> Floats:
+        r = np.minimum(math.sqrt(2 * self.nu) * distances, _FARTHEST)
         if self.nu in _POLYNOMIALS:
             c1, c2 = _POLYNOMIALS[self.nu]
             return np.asarray(np.exp(-r) * (1 + r * (c1 + c2 / 2 * r)))
@@ -62,7 +60,7 @@ class Correlation(NamedTuple):
 
 def _factor(correlation: Correlation, x: Floats, ratio: float) -> Floats:
     """The lower Cholesky factor of the correlations plus `ratio` times the identity."""
-    matrix = correlation.between(x, x, upper=True)
+    matrix = correlation.between(x, x)
     matrix.ravel()[:: len(x) + 1] += ratio
     if len(x) <= _QUICK_TO_FACTOR:
         factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)

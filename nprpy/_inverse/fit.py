@@ -1,11 +1,13 @@
 """The solution of an inverse problem, and its view as a linear smoother."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.messages import warn
 from nprpy._core.numbers import format_number
@@ -33,8 +35,9 @@ def basis_values(
     if given is None:
         low, high = interval
         require_memory(len(s) * k, f"{k:,} basis functions at {len(s):,} points", "lower 'k'")
-        values = np.cos(np.outer(np.pi * (s - low) / (high - low), np.arange(k)))
-        return np.asarray(values * np.sqrt(np.where(np.arange(k), 2, 1) / (high - low)))
+        values = np.empty((len(s), k))
+        _cosines((s - low) * (np.pi / (high - low)), (high - low) ** -0.5, values)
+        return values
     raw = (
         given(s) if callable(given) else np.array([np.broadcast_to(f(s), s.shape) for f in given]).T
     )
@@ -42,6 +45,17 @@ def basis_values(
     if len(matrix) != len(s) or not matrix.shape[1]:
         raise ValueError("'basis' must return a row for each point, and a column for each function")
     return matrix
+
+
+@kernel(**LEAN)
+def _cosines(angles: Floats, level: float, out: Floats) -> None:
+    """A row for each angle θ: `level` times 1, √2·cos θ, √2·cos 2θ, and so on, by rotations."""
+    for i in range(len(angles)):
+        turn, point = complex(math.cos(angles[i]), math.sin(angles[i])), math.sqrt(2) * level + 0j
+        out[i, 0] = level
+        for j in range(1, out.shape[1]):
+            point *= turn
+            out[i, j] = point.real
 
 
 class PenaltyScores(Scores):
@@ -96,11 +110,11 @@ class InverseProblem(CurveFit):
     def _kernel(self) -> Kernel:
         if "kernel" not in self._functions.paths:
             return gaussian_blur
-        if (kernel := self._functions.get("kernel")) is None:
+        if (function := self._functions.get("kernel")) is None:
             raise ValueError(
                 "a stored fit keeps its 'kernel' only if that is importable; fit again"
             )
-        return kernel
+        return function
 
     def _estimate(self, points: Floats) -> Floats:
         return self._basis_at(points[:, 0]) @ self.theta

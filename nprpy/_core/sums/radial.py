@@ -138,6 +138,17 @@ def log_sums(
         out[j, 1] += weighted / total
 
 
+@kernel(**LEAN)
+def gaussian_table(columns: Floats, points: Floats, largest: float, out: Floats) -> None:
+    """A row of e^(−‖x − t‖²/2) for each point t, with the exponent's size capped at `largest`."""
+    for j in range(len(points)):
+        row = out[j]
+        _distances(columns, np.int64(0), len(row), points[j], 1.0, row)
+        for i in range(len(row)):
+            half = 0.5 * row[i]
+            row[i] = exp(-largest if half > largest else -half)
+
+
 def mean_window(x: Floats, points: Floats, radius: float) -> float:
     """How many of sorted `x` are within `radius` of a point's first coordinate, from a sample."""
     sample = points[:: len(points) // 64 + 1, 0]
