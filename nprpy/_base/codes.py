@@ -16,6 +16,7 @@ from nprpy._core.types import Array, Column, Ints
 _LONG = 2**14
 _MOST_NUMBERED = 2**13
 _SLOT_BITS = 16
+_EIGHT_BYTES = [kind for kind in (np.float64, np.int64, object) if np.dtype(kind).itemsize == 8]
 # Without a hint, pandas makes its hash table as long as the data.
 _USUAL_LEVELS = 64
 
@@ -26,16 +27,16 @@ def factorized(column: Column) -> tuple[Array, Any]:
         has_many = len(column) >= _LONG and column.dtype == np.float64
         return pd.factorize(column, size_hint=None if has_many else _USUAL_LEVELS)
     codes, firsts = repeats
-    merged, distinct = pd.factorize(column[firsts])  # which joins the two zeros, and drops NaN
+    merged, distinct = pd.factorize(column[firsts])  # which joins equal values, and drops NaN
     return codes if len(distinct) == len(firsts) else recoded(codes, merged), distinct
 
 
 def numbered_repeats(column: Column) -> tuple[Array, Ints] | None:
-    """For a long vector of few different numbers, a code for each bit pattern, and where each code
-    first stands. Otherwise None."""
-    if len(column) < _LONG or column.dtype not in (np.float64, np.int64):
+    """For a long vector of few different numbers or objects, a code for each bit pattern, and where
+    each code first stands. Otherwise None. An object's pattern is its address."""
+    if len(column) < _LONG or column.dtype not in _EIGHT_BYTES:
         return None
-    bits = for_kernel(np.asarray(column)).view(np.uint64)
+    bits = np.frombuffer(for_kernel(np.asarray(column)).data, np.uint64)
     codes, slots = np.empty(len(bits), np.int16), np.full(2**_SLOT_BITS, -1, np.int16)
     keys, firsts = np.empty(_MOST_NUMBERED, np.uint64), np.empty(_MOST_NUMBERED, np.int64)
     count = _number(bits, slots, keys, firsts, codes)

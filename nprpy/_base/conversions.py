@@ -14,6 +14,7 @@ from nprpy._base.values import (
     common_type,
     factor_codes,
     flat,
+    joined,
     recycled,
     row_labels,
     spelt,
@@ -27,6 +28,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data
 
 _FEW_TO_PASTE = 100
+_BLANK = np.array([""], object)
 
 
 def _unwrapped(x: Data, values: Array) -> Any:
@@ -177,7 +179,11 @@ def as_matrix(x: Data) -> Any:
         return x._as_matrix()
     if is_frame(x) or isinstance(x, Mapping):
         parts = common_type([_as_cells(values, str(key)) for key, values in frame_columns(x)])
-        cells = np.column_stack(parts) if parts else np.empty((len(x), 0))
+        cells = (
+            joined([part[:, None] for part in parts], by_row=False)
+            if parts
+            else np.empty((len(x), 0))
+        )
         return NamedArray(cells, row_labels(x), column_names(x))
     cells = np.array(widened(_as_cells(x, "x")), order="C")
     if cells.ndim != 2:
@@ -227,12 +233,15 @@ def paste(*values: Data, sep: str = " ", collapse: str | None = None) -> Any:
         given[long[0]] = np.append(spelt(distinct), np.array("NA", object))
     parts = [spelt(column, "NA") for column in given]
     count = max(map(len, parts), default=0)
-    columns = [recycled(part, count).tolist() if len(part) else [""] * count for part in parts]
-    joined = np.array(list(map(sep.join, zip(*columns, strict=True))), dtype=object)
-    joined = joined if codes is None else joined[codes]
+    columns = [
+        part if len(part) == count else recycled(part if len(part) else _BLANK, count)
+        for part in parts
+    ]
+    texts = np.fromiter(map(sep.join, zip(*columns, strict=True)), object, count)
+    texts = texts if codes is None else texts[codes]
     if collapse is not None:
-        return collapse.join(joined)
-    return joined[0] if len(joined) == 1 else joined
+        return collapse.join(texts)
+    return texts[0] if len(texts) == 1 else texts
 
 
 @r_call("base::paste0", lacks=("recycle0",))

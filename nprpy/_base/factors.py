@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.codes import recoded
-from nprpy._base.levels import drop_unused, from_codes, to_factor
+from nprpy._base.levels import coded, drop_unused, from_codes
 from nprpy._base.values import flat, spelt
 from nprpy._core import checks
 from nprpy._core.coerce import index_items, to_column
@@ -19,6 +19,10 @@ from nprpy._core.types import Array, Data, Ints
 def level_labels(factor: pd.Categorical) -> list[str]:
     """The levels as R spells them."""
     return list(map(label, index_items(factor.categories)))
+
+
+def _new(column: Array) -> pd.Categorical:
+    return from_codes(*coded(column, "x"))
 
 
 def _places(wanted: list[str], among: Array | list[str]) -> Ints:
@@ -88,7 +92,7 @@ def factor(
     array(['a', 'b', 'B'], dtype=object)
     """
     column = flat(x, "x")
-    result = drop_unused(column) if isinstance(column, pd.Categorical) else to_factor(column, "x")
+    result = drop_unused(column) if isinstance(column, pd.Categorical) else _new(column)
     is_ordered = bool(result.ordered) if ordered is None else checks.flag(ordered, "ordered")
     if levels is not None:
         given = np.asarray(flat(levels, "levels"))
@@ -115,7 +119,7 @@ def as_factor(x: Data) -> pd.Categorical:
     array([2, 1])
     """
     column = flat(x, "x")
-    return column.copy() if isinstance(column, pd.Categorical) else to_factor(column, "x")
+    return column.copy() if isinstance(column, pd.Categorical) else _new(column)
 
 
 def _factor_in(x: Data) -> pd.Categorical | None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from nprpy._base.levels import to_factor
 from nprpy._base.naming import valid_names
-from nprpy._base.values import flat, labels_of, recycled, row_labels, widened
+from nprpy._base.values import c_ordered, flat, labels_of, recycled, row_labels, widened
 from nprpy._core import checks
 from nprpy._core.attributes import with_attributes
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
@@ -31,22 +31,23 @@ def _own_column(value: Data, name: str) -> Any:
 
 def spread_columns(key: str, value: Data, position: int) -> Iterator[tuple[str, Any]]:
     """The named columns that one argument of `data_frame` contributes."""
+    is_private = False
     if is_frame(value) or isinstance(value, Mapping):
         parts = [(str(name), values) for name, values in frame_columns(value)]
     elif isinstance(value, NamedArray) and value.headings is not None:
         parts = frame_columns(_table_rows(value))
     elif isinstance(value, np.ndarray | NamedArray | list) and np.ndim(value) == 2:
-        cells = np.asarray(to_column(value, key or "..."))
-        own = column_names(value) or [""] * cells.shape[1]
+        columns, is_private = c_ordered(np.asarray(to_column(value, key or "...")).T), True
+        own = column_names(value) or [""] * len(columns)
         prefix = "" if key else "X"
-        parts = [(name or f"{prefix}{j + 1}", cells[:, j]) for j, name in enumerate(own)]
+        parts = [(name or f"{prefix}{j + 1}", columns[j]) for j, name in enumerate(own)]
     else:
         name = key or (isinstance(value, pd.Series) and value.name) or f"V{position + 1}"
         yield str(name), _own_column(value, str(name))
         return
     for name, values in parts:
         full = name if not key else key if len(parts) == 1 else f"{key}.{name}"
-        yield from spread_columns(full, values, position)
+        yield from [(full, values)] if is_private else spread_columns(full, values, position)
 
 
 def _table_rows(counts: NamedArray) -> pd.DataFrame:

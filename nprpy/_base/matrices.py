@@ -1,6 +1,5 @@
 """Making matrices, and binding rows or columns."""
 
-import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -11,11 +10,13 @@ from nprpy._base.conversions import as_matrix
 from nprpy._base.frames import data_frame
 from nprpy._base.levels import to_factor
 from nprpy._base.values import (
+    c_ordered,
     common_type,
     element_names,
     factor_codes,
     flat,
     flat_floats,
+    joined,
     labels_of,
     row_labels,
     spelt,
@@ -97,7 +98,7 @@ def matrix(
     order: Any = "C" if checks.flag(byrow, "byrow") else "F"
     if len(values) > 1:
         cells = fitted_to(values, rows * columns, "'data'").reshape(rows, columns, order=order)
-        cells = cells.copy()
+        cells = c_ordered(cells)
     else:
         cells = np.full((rows, columns), values if len(values) else np.nan)
     if dimnames is None:
@@ -143,30 +144,12 @@ def _bind(given: list[tuple[str, Data]], by_row: bool) -> Any:
             shared_names = shared_names or (element_names(value) if part.size == extent else None)
     if not blocks:
         return None
-    cells = _joined(blocks, by_row)
+    cells = joined(blocks, by_row)
     labels: list[str] = []
     for own, block in zip(own_names, blocks, strict=True) if any(own_names) else ():
         labels += own or [""] * block.shape[1 - shared_axis]
     axes = (shared_names, labels if any(labels) else None)
     return with_names(cells, *(axes[::-1] if by_row else axes))
-
-
-def _joined(blocks: list[Array], by_row: bool) -> Array:
-    """``np.concatenate`` in C order, a band of rows at a time, which threads can share."""
-    ends = list(itertools.accumulate(block.shape[not by_row] for block in blocks))
-    height, width = (ends[-1], blocks[0].shape[1]) if by_row else (len(blocks[0]), ends[-1])
-    cells = np.empty((height, width), blocks[0].dtype)
-
-    def fill(start: int, stop: int) -> None:
-        if by_row:
-            pairs = zip([0, *ends], blocks, strict=False)
-            parts = [block[max(start - top, 0) : max(stop - top, 0)] for top, block in pairs]
-        else:
-            parts = [block[start:stop] for block in blocks]
-        np.concatenate(parts, int(not by_row), out=cells[start:stop])
-
-    map_blocks(fill, height, cost_each=width)
-    return cells
 
 
 @r_call("base::cbind", lacks=("deparse_level",))

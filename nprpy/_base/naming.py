@@ -1,20 +1,27 @@
 """R's rules for the names of columns."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
 
 from nprpy._base.values import labels_of
 from nprpy._core import checks
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
 
+_MANY = 10_000
 _RESERVED = frozenset(
     "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_ "  # noqa: SIM905
     "NA_real_ NA_character_ NA_complex_".split()
 )
-_GOOD_START = re.compile(r"[^\W\d_]|\.(?!\d)")
-_NOT_ALLOWED = re.compile(r"[^\w.]")
+# Names are repaired all at once, each behind a null character.
+_BAD_START = re.compile(r"\0(?![^\W\d_]|\.(?!\d))")
+_NOT_ALLOWED = re.compile(r"[^\w.\0]")
+_ASCII_DOTS = {code: "." for code in range(128) if _NOT_ALLOWED.match(chr(code))}
 
 
 def _replacement(found: re.Match[str]) -> str:
@@ -22,17 +29,21 @@ def _replacement(found: re.Match[str]) -> str:
     return found[0] if unicodedata.category(found[0])[0] == "M" else "."
 
 
-def _syntactic(name: str) -> str:
-    name = _NOT_ALLOWED.sub(_replacement, name if _GOOD_START.match(name) else "X" + name)
-    return name + "." if name in _RESERVED else name
+def _syntactic(names: Sequence[str]) -> list[str]:
+    text = _BAD_START.sub("\0X", "\0".join(["", *names])).translate(_ASCII_DOTS)
+    made = (text if text.isascii() else _NOT_ALLOWED.sub(_replacement, text)).split("\0")
+    if len(made) > len(names) + 1:
+        return _syntactic([name.replace("\0", "?") for name in names])
+    return [name + "." if name in _RESERVED else name for name in itertools.islice(made, 1, None)]
 
 
 def valid_names(names: Sequence[str]) -> list[str]:
     """Syntactic, distinct names. Among equals, one that needed no repair stays as it is."""
-    made = [_syntactic(name) for name in names]
-    in_use, claimed = set(made), set()
-    if len(in_use) == len(made):
+    made = _syntactic(names)
+    distinct = set(made) if len(made) < _MANY else pd.unique(np.array(made, object))  # less memory
+    if len(distinct) == len(made):
         return made
+    in_use, claimed = set(made), set()
     suffixes: dict[str, int] = {}
     for i in sorted(range(len(made)), key=lambda i: made[i] != names[i]):
         stem = made[i]
@@ -56,4 +67,4 @@ def make_names(names: Data, unique: bool = False) -> list[str]:
     ['X2nd', 'my.name', 'x', 'x.1']
     """
     given = labels_of(names, "names")
-    return valid_names(given) if checks.flag(unique, "unique") else list(map(_syntactic, given))
+    return valid_names(given) if checks.flag(unique, "unique") else _syntactic(given)

@@ -215,7 +215,7 @@ def _repeats(column: Column) -> Bools:
     if (numbered := numbered_repeats(column)) is None:
         return np.asarray(pd.Series(column, copy=False).duplicated()).copy()
     repeats, firsts = np.ones(len(column), bool), numbered[1]
-    repeats[firsts] = pd.Series(column[firsts]).duplicated()
+    repeats[firsts] = _repeats(column[firsts])
     return repeats
 
 

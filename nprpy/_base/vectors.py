@@ -258,6 +258,8 @@ def _repeated(array: Array, times: Data, length_out: float | None, each: float) 
             raise ValueError(f"'times' must be one count or {size}, none of them negative")
         total = int(counts.sum())
     require_memory(max(total, size), f"{max(total, size):.3g} repeated values", "ask for fewer")
+    if counts is None and copies > 1 and total > size > 0 and total % size == 0:
+        return np.broadcast_to(array[:, None], (total // size, len(array), copies)).flatten()
     if copies != 1:
         array = array.repeat(copies)
     return recycled(array, total) if counts is None else array.repeat(counts.astype(np.intp))

@@ -18,6 +18,7 @@ from nprpy._random.count_kernels import fill_log_poisson
 from nprpy._random.lookup import Function, Lookup, Tabulator, find_gaps
 
 _CACHED = 2**13
+_QUICK = 10
 _SAMPLED = 2**11
 _WORTH_A_TABLE = 300_000
 _SMALLEST = 1e-300
@@ -57,7 +58,9 @@ def elementwise(
             made_nan |= is_new_nan
         return made_nan
 
-    if any(map_blocks(evaluate, count, cost_each=cost if lookup is None else 3)):
+    # Threads that take turns at many quick NumPy calls only wait for each other.
+    shared_cost = 4 if lookup else cost if cost > _QUICK else 0
+    if any(map_blocks(evaluate, count, cost_each=shared_cost)):
         warn("NaNs produced: some arguments are out of range")
     source = list(arguments.values())[longest]
     return shaped_like(

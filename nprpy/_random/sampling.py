@@ -159,11 +159,12 @@ def _draw_weighted(state: State, p: Floats, replace: bool, out: Ints) -> None:
     else:
         masses = _tree_of_sums(p)
         for block in blocks(len(out)):
-            kernels.take_weighted(state, masses, out[block])
+            kernels.take_weighted(state, masses, p, out[block])
     out[:] = items[out]
 
 
 def _tree_of_sums(p: Floats) -> Floats:
+    p = np.add.reduceat(p, np.arange(0, len(p), kernels.GROUP))
     width = 1 << (len(p) - 1).bit_length()
     masses = np.zeros(2 * width)
     masses[width : width + len(p)] = p

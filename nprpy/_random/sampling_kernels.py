@@ -15,6 +15,8 @@ from nprpy._random.twister import (
     upcoming,
 )
 
+GROUP = 8
+
 
 @kernel(_nrt=False)
 def fill_indices(state: State, count: int, out: Ints) -> None:
@@ -90,8 +92,11 @@ def heapsort_decreasing(p: Floats, items: Ints) -> None:
 
 
 @kernel(_nrt=False)
-def take_weighted(state: State, masses: Floats, out: Ints) -> None:
-    """Draw without replacement from a binary tree of sums, whose leaves are its second half."""
+def take_weighted(state: State, masses: Floats, p: Floats, out: Ints) -> None:
+    """Draw without replacement from a binary tree of sums, whose leaves are its second half.
+
+    Each leaf stands for `GROUP` of the probabilities `p`.
+    """
     leaves = len(masses) // 2
     for i in range(len(out)):
         target = draw_uniform(state) * masses[1]
@@ -101,8 +106,15 @@ def take_weighted(state: State, masses: Floats, out: Ints) -> None:
             if masses[node + 1] > 0 and (target > masses[node] or masses[node] == 0):
                 target -= masses[node]
                 node += 1
-        out[i] = node - leaves
-        masses[node] = 0.0
+        group = range((node - leaves) * GROUP, min((node - leaves + 1) * GROUP, len(p)))
+        for item in group:
+            if p[item] > 0:
+                out[i], target = item, target - p[item]
+                if target <= 0:
+                    break
+        p[out[i]] = masses[node] = 0.0
+        for item in group:
+            masses[node] += p[item]
         while node > 1:
             node //= 2
             masses[node] = masses[2 * node] + masses[2 * node + 1]

@@ -57,6 +57,29 @@ def test_distinct_values(x):
     assert list(r.paste("n", x)[:50]) == [r.paste("n", value) for value in x[:50]]
 
 
+def test_equal_text_is_one_level_whichever_object_holds_it():
+    words = np.array(["ab", "".join("ab"), "".join(["a", "b"]), None, "c"], object)
+    picks = RNG.integers(0, 5, N)
+    assert r.factor(words[picks]).codes.tolist() == np.array([0, 0, 0, -1, 1])[picks].tolist()
+    assert len(r.unique(words[picks])) == N - r.duplicated(words[picks]).sum() == 3
+
+
+def test_matrices_and_frames_turn_into_each_other():
+    for columns in (3, 1000):
+        cells = r.matrix(SPREADS["skewed"][:-1], ncol=columns)
+        np.testing.assert_array_equal(cells.T.ravel(), SPREADS["skewed"][:-1])
+        frame = r.as_data_frame(cells)
+        np.testing.assert_array_equal(r.as_matrix(frame), cells)
+        frame.iloc[0, 0] = -1
+        assert cells.min() > 0
+        assert (frame < 0).sum().sum() == 1
+
+
+def test_names_with_control_characters():
+    made = r.make_names(["a\0b", "\0", "", "x\ny", "é-1", ".5", "if"])
+    assert made == ["a.b", "X.", "X", "x.y", "é.1", "X.5", "if."]
+
+
 def test_factors_and_two_way_tables():
     a, b = REPEATS["integers"] // 50, REPEATS["zeros and gaps"]
     np.testing.assert_array_equal(r.table(a, b), pd.crosstab(a, b))

@@ -141,7 +141,8 @@ class Cells:
         if asked not in (None, "character", "factor"):
             return self._converted(column, codes, cells, mark, str(asked))
         text = np.array(cells, dtype=object)
-        text[[cell in self.na_strings for cell in cells]] = None
+        for cell in self.na_strings.intersection(cells):
+            text[cells.index(cell)] = None
         if asked == "factor" or (as_factor and asked is None):
             levels = to_factor(text, "file")
             return from_codes(levels.codes[codes], levels.categories)

@@ -46,7 +46,7 @@ class Fields(NamedTuple):
         return totals[1:] - totals[:-1]
 
     def record(self, position: int) -> list[str]:
-        bounds = self.ends[self.firsts[position] : self.firsts[position + 1] + 1].tolist()
+        bounds = self.ends[self.firsts[position] : self.firsts[position + 1] + 1]
         return self._decoded(bounds[:-1], bounds[1:])
 
     def between(self, start: int, count: int | None = None) -> "Fields":
@@ -62,11 +62,13 @@ class Fields(NamedTuple):
         starts, stops = self.ends[field], self.ends[np.minimum(field + 1, limits)]
         slots = np.zeros(2 << len(field).bit_length(), np.int64)
         count = kernels.number_distinct(self.text, starts, stops, slots, field)
-        return field, self._decoded(starts[:count].tolist(), stops[:count].tolist())
+        del slots
+        return field, self._decoded(starts[:count], stops[:count])
 
-    def _decoded(self, starts: list[int], stops: list[int]) -> list[str]:
-        view = self.text.data
-        return [str(view[start:stop], "utf-8") for start, stop in zip(starts, stops, strict=True)]
+    def _decoded(self, starts: Ints, stops: Ints) -> list[str]:
+        joined = np.zeros(len(starts) + (stops - starts).sum(), np.uint8)
+        kernels.join_fields(self.text, starts, stops, joined)
+        return str(joined.data, "utf-8").split("\0")[:-1]
 
 
 @functools.lru_cache(64)

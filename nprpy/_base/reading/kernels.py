@@ -158,6 +158,17 @@ def read_decimals(
 
 
 @kernel(**LEAN)
+def join_fields(text: Array, starts: Ints, stops: Ints, out: Array) -> None:
+    """Copy the fields into `out`, which holds zeros, leaving one after each."""
+    at = 0
+    for k in range(len(starts)):
+        for i in range(starts[k], stops[k]):
+            out[at] = text[i]
+            at += 1
+        at += 1
+
+
+@kernel(**LEAN)
 def number_distinct(text: Array, starts: Ints, stops: Ints, slots: Ints, codes: Ints) -> int:
     """Number the distinct fields in order of appearance, and move their bounds to the front.
 
