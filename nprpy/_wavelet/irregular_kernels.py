@@ -118,7 +118,7 @@ def _squared_rises(sums: Floats, start: np.uintp, stop: np.uintp) -> float:
     return total
 
 
-@kernel(inline="always")
+@kernel(forceinline=True, **CALLEE)
 def _variance(psi: Floats, start: int, slots: Ints, shares: Floats, sums: Floats) -> float:
     """‖Gᵀψ‖², where ψ begins at the grid point `start` and may wrap around the end.
 
@@ -128,9 +128,9 @@ def _variance(psi: Floats, start: int, slots: Ints, shares: Floats, sums: Floats
     one, two, unwrapped = np.uintp(1), np.uintp(2), min(len(psi), len(slots) - start)
     total = even = odd = 0.0
     fresh, slot, lowest = True, one, one
-    for first, last, shift in ((unwrapped, len(psi), -unwrapped), (0, unwrapped, start)):
-        if first == last:
-            continue
+    for stretch in range(int(unwrapped == len(psi)), 2):
+        first, last = (0, unwrapped) if stretch else (unwrapped, len(psi))
+        shift = start if stretch else -unwrapped
         if fresh:
             lowest = np.uintp(slots[first + shift])
             sums[lowest - two] = sums[lowest - one] = even = odd = 0.0
@@ -139,7 +139,7 @@ def _variance(psi: Floats, start: int, slots: Ints, shares: Floats, sums: Floats
             even, odd = even + share, odd + (psi[i] - share)
             sums[(slot + one) & ~one], sums[slot | one] = even, odd
         # The two stretches of a wrapped ψ are one run if an observation lies in both.
-        if fresh := first == 0 or slots[start] > slots[last - 1 + shift] + 1:
+        if fresh := stretch > 0 or slots[start] > slots[last - 1 + shift] + 1:
             total += _squared_rises(sums, lowest, slot + two)
     return total
 

@@ -42,19 +42,14 @@ def stored(values: Floats, layout: Ints, part: int, level: int) -> Floats:
 
 
 @kernel(**CALLEE)
-def _read_past_ends(source: Floats, start: int, rule: int, out: Floats) -> None:
-    for k in range(len(out)):
-        position = folded(start + k, len(source), rule)
-        out[k] = source[position] if position >= 0 else 0.0
-
-
-@kernel(inline="always")
-def _window(source: Floats, start: int, rule: int, room: Floats) -> Floats:
-    """As many entries as `room` holds from `start` on: in place, unless they pass an end."""
+def _passes_an_end(source: Floats, start: int, rule: int, room: Floats) -> bool:
+    """Whether the entries from `start` on that would fill `room` do so. Only then is it filled."""
     if start >= 0 and start + len(room) <= len(source):
-        return source[start:]
-    _read_past_ends(source, start, rule, room)
-    return room
+        return False
+    for k in range(len(room)):
+        position = folded(start + k, len(source), rule)
+        room[k] = source[position] if position >= 0 else 0.0
+    return True
 
 
 @kernel(fastmath=_FUSED, **CALLEE)
@@ -106,7 +101,9 @@ def analyse(
         for begin in range(start, last, _TILE):
             end = min(begin + _TILE, last)
             even, odd = work[0, : end - begin + reach + lag], work[1, : end - begin + reach + lag]
-            both = _window(source, origin + 2 * begin, rule, work[2, : 2 * len(even)])
+            both = work[2, : 2 * len(even)]
+            if not _passes_an_end(source, origin + 2 * begin, rule, both):
+                both = source[origin + 2 * begin :]
             for k in range(len(even)):
                 even[k], odd[k] = both[2 * k], both[2 * k + 1]
             _correlate(even[lag:], odd[lag:], taps[0], smooth[begin:end])
@@ -141,13 +138,12 @@ def synthesise(
         last = min(stop, (len(target) + skipped + 1) // 2)
         for begin in range(start, last, _TILE):
             count = min(_TILE, last - begin)
-            even, odd, pair = work[2, :count], work[3, :count], first_pair + begin
-            first_low, first_high = (
-                layout[SMOOTH, level, FIRST] + reach,
-                layout[DETAIL, level, FIRST],
-            )
-            low = _window(smooth, pair - first_low, rule, work[0, : count + reach])
-            high = _window(detail, pair - first_high, rule, work[1, : count + reach])
+            low, high = work[0, : count + reach], work[1, : count + reach]
+            even, odd = work[2, :count], work[3, :count]
+            at = first_pair + begin - reach - layout[SMOOTH, level, FIRST]
+            low = low if _passes_an_end(smooth, at, rule, low) else smooth[at:]
+            at = first_pair + begin - layout[DETAIL, level, FIRST]
+            high = high if _passes_an_end(detail, at, rule, high) else detail[at:]
             _correlate(low, high, taps[0], even)
             _correlate(low, high, taps[1], odd)
             if skipped and begin == 0:

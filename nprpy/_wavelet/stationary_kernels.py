@@ -46,7 +46,7 @@ def analyse_shifts(
             end, back = min(tile + _TILE, stop), stride * (taps.shape[1] - 2)
             for part in range(2):
                 out = details[row, tile:end] if part else smooths[row + 1, tile:end]
-                _add_dilated(source, taps[part], tile - part * back, stride, False, out)
+                _add_dilated(source, taps[part], tile - part * back, stride, np.bool_(False), out)
 
 
 @kernel(**LEAN)
