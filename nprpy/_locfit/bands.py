@@ -21,7 +21,6 @@ from nprpy._locfit.fitting import estimator_for, fit_surface
 from nprpy._locfit.geometry import tube_constants
 from nprpy._locfit.inspection import require_fit
 from nprpy._locfit.model import LACKING, read_model
-from nprpy._locfit.placement import grid_margins
 from nprpy._locfit.prediction import Transformation, transform, transformation
 from nprpy._locfit.result import Locfit
 from nprpy._locfit.structures import lfgrid, read_structure
@@ -234,6 +233,6 @@ def scb(
         vnames=sample.vnames,
         kap=constants,
         _yname=sample.yname,
-        _margins=grid_margins(mesh.box, mesh.counts or ()),
+        _margins=mesh.margins(),
         _transformation=transformation(fit, "coef", None),
     )

@@ -10,7 +10,7 @@ from nprpy._core import checks
 from nprpy._core.messages import progress
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
-from nprpy._locfit.estimate import LocfitEstimate
+from nprpy._locfit.estimate import LocfitEstimate, estimate
 from nprpy._locfit.estimator import Estimator
 from nprpy._locfit.fitting import estimator_for, fit_surface, fit_vertices, vertex_sites
 from nprpy._locfit.kernels.scores import sweep_scores
@@ -49,23 +49,24 @@ def score_table(
             "a criterion needs the fit itself at the data, so it cannot go with 'deriv' or with "
             "points as 'ev'"
         )
-    padded = padded_alphas(model, alphas)
-    estimator = estimator_for(sample, model)
+    if alphas is None:
+        return np.array([_scores(estimate(sample, model), cv)])
+    padded, estimator = padded_alphas(model, alphas), estimator_for(sample, model)
     if isinstance(estimator, LeastSquares) and _can_sweep(estimator, model):
         starts = range(0, len(padded), _TREES_AT_ONCE)
         groups = (padded[start : start + _TREES_AT_ONCE] for start in starts)
         return np.concatenate([_sweep(estimator, sample, model, group) for group in groups])
-    table = []
-    for fit in fits_at_bandwidths(estimator, sample, model, padded):
-        table.append([*fit.totals()[:3], fit.residuals("d2", cv=True).sum() if cv else np.nan])
-    return np.array(table)
+    fits = fits_at_bandwidths(estimator, sample, model, padded)
+    return np.array([_scores(fit, cv) for fit in fits])
 
 
-def padded_alphas(model: LocfitModel, alphas: Floats | None) -> Floats:
+def _scores(fit: LocfitEstimate, cv: bool) -> list[float]:
+    return [*fit.totals()[:3], fit.residuals("d2", cv=True).sum() if cv else np.nan]
+
+
+def padded_alphas(model: LocfitModel, alphas: Floats) -> Floats:
     """Rows of (nn, h, adpen), in which the model supplies what `alphas` lacks."""
-    if alphas is None:
-        return np.array([[model.nn, model.h, model.adpen]])
-    padded = padded_alphas(model, None).repeat(len(alphas), 0)
+    padded = np.array([[model.nn, model.h, model.adpen]]).repeat(len(alphas), 0)
     padded[:, : alphas.shape[1]] = alphas
     return padded
 

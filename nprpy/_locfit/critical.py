@@ -15,9 +15,10 @@ class LocfitCritical(Result):
 
     const: Floats
     d: int
-    cov: float
+    #: The coverage and its critical value; arrays if `crit` was given several.
+    cov: float | Floats
     rdf: float
-    crit_val: float
+    crit_val: float | Floats
 
     _r_names = ("const", "d", "cov", "rdf", "crit.val")
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nprpy._core.messages import warn
 from nprpy._core.result import Record
-from nprpy._core.threads import map_blocks
+from nprpy._core.threads import map_tasks
 from nprpy._core.types import Floats
 from nprpy._locfit.density.estimator import influence_divisor, on_log_scale
 from nprpy._locfit.families import contributions, mean_of, response_of
@@ -22,6 +22,8 @@ from nprpy._locfit.surface import LocfitSurface, column_of
 
 T = TypeVar("T")
 
+#: Shorter blocks would keep the threads waiting for the interpreter, and longer ones Ctrl-C (ns).
+_ROWS_AT_ONCE, _LONGEST_BLOCK = 2**14, 5e7
 _UNWEIGHTED = np.zeros(0)
 _AT_DATA = ("data", "crossval")
 
@@ -70,7 +72,8 @@ class LocfitEstimate(Record):
         stay in the cache."""
         n, interpolates = self.sample.x.shape[1], self.surface.mesh.kind in INTERPOLATING
         cost = 10 + (self.surface.cost_per_point(n, count) if interpolates else 0)
-        return map_blocks(lambda start, stop: function(slice(start, stop)), n, cost_each=cost)
+        size = int(min(_ROWS_AT_ONCE, _LONGEST_BLOCK / cost)) + 1
+        return map_tasks(function, [slice(k, k + size) for k in range(0, n, size)], cost=n * cost)
 
     def scores(self) -> Scores:
         """R's ``lk``, ``df1``, ``df2`` and ``rv``, from the interpolated fit."""

@@ -94,16 +94,19 @@ def response_of(sample: LocfitSample) -> Floats:
 
 def check_response(sample: LocfitSample, model: LocfitModel) -> None:
     """Refuse a response outside its family's range."""
-    y, name, family = response_of(sample), sample.yname, family_name(model.family)
-    if model.family != GAUSSIAN and y.min() < 0:
-        raise ValueError(f"{name!r} holds {y.min():g}, but the {family} family has no negatives")
-    trials = np.ones(1) if sample.weights is None else sample.weights
-    if model.family == BINOMIAL and (over := (y > trials) & (trials > 0)).any():
-        row = int(over.argmax())
+    y, name = response_of(sample), sample.yname
+    if model.family != GAUSSIAN and (lowest := y.item(y.argmin())) < 0:
+        family = family_name(model.family)
+        raise ValueError(f"{name!r} holds {lowest:g}, but the {family} family has no negatives")
+    if model.family != BINOMIAL:
+        return
+    w = sample.weights
+    over = y > 1 if w is None else (y > w) & (w > 0)
+    if over[row := over.argmax()]:
         raise ValueError(
             f"{name!r} holds {y[row]:g} in row {row}, which is more than its number of trials "
-            f"({trials[row % len(trials)]:g}); a binomial response counts successes, and 'weights' "
-            "gives the trials"
+            f"({1 if w is None else w[row]:g}); a binomial response counts successes, and "
+            "'weights' gives the trials"
         )
 
 
@@ -128,7 +131,7 @@ def _saturated(family: int, y: Floats, w: Floats) -> Floats:
         product: Floats = factor * np.log((total + ~present) / (w * present + ~present))
         return product
 
-    if family == BINOMIAL and (y * (w - y)).any():
+    if family == BINOMIAL and np.count_nonzero(y * (w - y)):
         return times_log(y, y) + times_log(w - y, w - y)
     if family == POISSON:
         return times_log(y, y) - y

@@ -13,7 +13,6 @@ from nprpy._locfit.families import is_least_squares
 from nprpy._locfit.kernels.layout import (
     DENSITY,
     EMPTY,
-    EVERYWHERE,
     INFEASIBLE,
     INFINITE,
     LEFT_OUT,
@@ -24,7 +23,7 @@ from nprpy._locfit.kernels.layout import (
     RATE,
     STALLED,
 )
-from nprpy._locfit.kernels.vertices import describe, subtract_global
+from nprpy._locfit.kernels.vertices import describe, lay_sites, subtract_global
 from nprpy._locfit.mesh import INTERPOLATING
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.placement import place_vertices
@@ -78,27 +77,13 @@ def vertex_sites(
     """The sites of points that end in their bandwidths, after the global fit's if there is one."""
     windows, first = estimator.windows, int(estimator.has_global_fit)
     sites = np.empty((first + len(points), windows.d + 2))
-    sites[first:, :LEFT_OUT], sites[first:, LEFT_OUT] = points, NO_ROW
     if first:
-        sites[0] = _global_site(sample, *windows.extent.tolist(), model.scale.tolist())
+        lay_sites(sample.x, sample.weights, windows.extent, model.scale, points, sites)
+    else:
+        sites[:, :LEFT_OUT], sites[:, LEFT_OUT] = points, NO_ROW
     if model.ev.type == "crossval":
         sites[first + windows.order, LEFT_OUT] = np.arange(windows.n)
     return sites
-
-
-def _global_site(
-    sample: LocfitSample, lows: list[float], highs: list[float], scale: list[float]
-) -> list[float]:
-    """At the weighted mean of the predictors, with a bandwidth that spans them."""
-    x, w = sample.x, sample.weights
-    totals = np.add.reduce(x, 1) if w is None else np.einsum("ji,i", x, w)
-    mass = x.shape[1] if w is None else float(np.add.reduce(w))
-    centre, width = [], 0.0
-    for total, low, high, unit in zip(totals.tolist(), lows, highs, scale, strict=True):
-        # Rounding must not move the centre of a constant predictor off its one value.
-        centre.append(total / mass if low < high else low)
-        width = max(width, (high - low) / unit)
-    return [*centre, width or 1.0, EVERYWHERE]
 
 
 def fit_vertices(
@@ -110,10 +95,9 @@ def fit_vertices(
     """
     windows, basis, d = estimator.windows, estimator.windows.basis, estimator.windows.d
     targets, step = basis.targets(model.deriv), _BATCH_NUMBERS // basis.size**2 + 1
-    table, status = np.zeros((len(sites), 3 * d + 8)), np.empty(len(sites), np.int64)
+    table, statuses = np.zeros((len(sites), 3 * d + 8)), []
     if len(sites) > step:
         windows.pass_cost(sites, 1)  # refuses the whole job, of which each batch alone might pass
-    trouble = 0
     for start in range(0, len(sites), step):
         batch, rows = sites[start : start + step], table[start : start + step]
         fits = estimator.fit_at(batch)
@@ -123,18 +107,18 @@ def fit_vertices(
         if model.dc and len(targets) > 1 and isinstance(estimator, Regression):
             coefs = coefs + slope_corrections(estimator, batch, fits, targets)
         describe(fits.sums, fits.inverses, coefs, batch, model.scale, targets, basis.powers, rows)
-        status[start : start + step] = fits.status
-        trouble += len(fits.status.nonzero()[0])
-    if trouble:
+        statuses.append(fits.status)
+    status = statuses[0] if len(statuses) == 1 else np.concatenate(statuses)
+    if np.count_nonzero(status):
         _mend(table, status, d, starts)
         _report(status, model, estimator.has_global_fit)
     if not estimator.has_global_fit:
         return table, None
     polynomial, form = _global_fit(windows, model, sites[0], opening)
-    table, room = table[1:], np.empty((d + 1, basis.size))
+    room = np.empty((d + 1, basis.size))
     taken = polynomial.frame, polynomial.coefs, form, basis.plan.steps
-    subtract_global(table, sites[1:], status[1:], *taken, len(targets), room)
-    return table, polynomial
+    subtract_global(table, sites, status, *taken, len(targets), room)
+    return table[1:], polynomial
 
 
 def stand_ins(status: Ints, starts: Ints | None = None) -> Ints:

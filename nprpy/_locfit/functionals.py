@@ -71,9 +71,9 @@ class Functionals:
         out = np.zeros((len(which), count or self.polynomials.shape[1], stop - start))
         for polynomials, orders in [(self.polynomials, None), *self._moving]:
             wanted = self.sites, which, polynomials, start, out
-            chunk, _, *picks = windows.workspace(1)
+            chunk, _, whole, picked = windows.workspace(1)
             functional_weights(
-                windows.rows, windows.basis.plan.steps, *wanted, chunk, *picks, orders
+                windows.rows, windows.basis.plan.steps, *wanted, chunk, whole, picked, orders
             )
         return out
 

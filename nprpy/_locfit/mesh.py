@@ -57,6 +57,14 @@ class LocfitMesh(Record):
         order = x.argsort(kind="stable")
         return x.take(order), order
 
+    def margins(self) -> list[Floats]:
+        """A grid's points on each axis."""
+        margins, stride = [], 1
+        for j, count in enumerate(self.counts or ()):
+            margins.append(self.vertices[: stride * count : stride, j].copy())
+            stride *= count
+        return margins
+
     def stencil_shape(self, cubic: bool) -> tuple[int, int]:
         """The vertices in one stencil, and the numbers of each one's jet that it uses."""
         corners: int = 2 ** self.box.shape[1]
@@ -118,10 +126,9 @@ class LocfitMesh(Record):
             leaves = breaks[1:-1].searchsorted(points[0, start:stop], side="right")
             return np.column_stack([order[:-1], order[1:]]), leaves
         stride, corners = 1, [0]
-        for j, count in enumerate(self.counts):
-            inner = self.vertices[stride : stride * (count - 1) : stride, j]
-            leaves += stride * inner.searchsorted(points[j, start:stop], side="right")
-            stride, corners = stride * count, corners + [corner + stride for corner in corners]
+        for margin, x in zip(self.margins(), points, strict=True):
+            leaves += stride * margin[1:-1].searchsorted(x[start:stop], side="right")
+            stride, corners = stride * len(margin), corners + [k + stride for k in corners]
         return leaves[:, None] + corners, np.arange(len(leaves))
 
     @property

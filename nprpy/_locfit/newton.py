@@ -31,7 +31,7 @@ class Climb(NamedTuple):
     sums: Sums
     status: Ints
     #: Renews the `sums` of some vertices, at their `coefs`.
-    evaluate: Callable[[Ints], object]
+    evaluate: Callable[[Ints], None]
     #: Gives what turns coefficients into derivatives, by which the length of a step is judged.
     factors: Callable[[], Floats]
     #: The change in the likelihood that ends iteration, and the likelihood of a perfect fit.
@@ -88,7 +88,8 @@ def _search(climb: Climb, which: Ints, start: Floats, step: Floats, before: Floa
             climb.evaluate(which[back])
         if not np.count_nonzero(again):
             return
-        which, start, step, share, before = (a[again] for a in (which, start, step, share, before))
+        which, start, step = which[again], start[again], step[again]
+        share, before = share[again], before[again]
         coefs[which] = start + share[:, None] * step
         climb.evaluate(which)
 

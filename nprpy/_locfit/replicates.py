@@ -1,18 +1,19 @@
 """Many small fixed-bandwidth fits at once, where each alone would cost mostly Python's overhead.
 
 The samples are laid end to end, more than a bandwidth apart, so that one pass fits all their
-vertices and one spline interpolates them all.
+vertices and one surface interpolates them all.
 """
 
 import numpy as np
-import scipy
 
 from nprpy._core.types import Floats
+from nprpy._locfit.basis import basis_for
 from nprpy._locfit.fit import locfit_raw
-from nprpy._locfit.fitting import vertex_sites
+from nprpy._locfit.mesh import LocfitMesh
 from nprpy._locfit.model import read_model
 from nprpy._locfit.regression import LeastSquares
 from nprpy._locfit.sample import array_sample
+from nprpy._locfit.surface import LocfitSurface
 
 _HIGHEST_DEGREE = 3
 
@@ -45,15 +46,16 @@ def _end_to_end(samples: Floats, y: Floats, h: float, deg: int, grid: Floats) ->
     vertices = origins[owner, 0] + shares * spans[owner, 0]
 
     estimator = LeastSquares(sample, model, rough=True)
-    points = np.column_stack([vertices, np.ones(len(vertices))])
-    fits = estimator.fit_at(vertex_sites(estimator, sample, model, points)[1:])
+    fits = estimator.fit_at(estimator.windows.sites(vertices[:, None], 1.0))
     if fits.status.any() or not fits.regular:
         return None
-    spline = scipy.interpolate.CubicHermiteSpline(vertices, fits.coefs[:, 0], fits.coefs[:, 1])
+    mesh = LocfitMesh(kind="tree", box=estimator.windows.extent, vertices=vertices[:, None])
+    surface = LocfitSurface(mesh=mesh, table=fits.coefs, polynomial=None, cubic=True)
     inside = at.clip(0, spans)
     beyond = at - inside
     slopes = fits.coefs[np.where(beyond < 0, firsts[:, None], (firsts + cells)[:, None]), 1]
-    curves: Floats = spline(inside + origins) + beyond * slopes
+    curves: Floats = surface.at((inside + origins).reshape(1, -1), "coef").reshape(at.shape)
+    curves += beyond * slopes
     if deg > 1:  # cubics reproduce the global polynomial, so it shows only beyond the ends
         curves += _bend_of_global_fits(
             own / spans - 0.5, y, deg, inside / spans - 0.5, beyond / spans
@@ -63,7 +65,7 @@ def _end_to_end(samples: Floats, y: Floats, h: float, deg: int, grid: Floats) ->
 
 def _bend_of_global_fits(x: Floats, y: Floats, deg: int, ends: Floats, beyond: Floats) -> Floats:
     """How far each row's global polynomial leaves its tangent at `ends`, so far `beyond` them."""
-    powers = np.polynomial.polynomial.polyvander(x, deg).swapaxes(1, 2)
+    powers = basis_for(1, deg, False).at(x.reshape(1, -1)).reshape(-1, *x.shape).swapaxes(0, 1)
     coefs = np.linalg.solve(powers @ powers.swapaxes(1, 2), powers @ (y - y.mean())[:, None])
     cubic = coefs[:, 3] if deg == 3 else 0.0
     return np.asarray(beyond**2 * (coefs[:, 2] + cubic * (3 * ends + beyond)))

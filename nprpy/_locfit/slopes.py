@@ -1,5 +1,7 @@
 """How a local fit changes as its window moves."""
 
+import functools
+
 import numpy as np
 
 from nprpy._core.threads import map_blocks
@@ -25,15 +27,16 @@ def moving_moments(
 
     def add_up(start: int, stop: int) -> None:
         wanted = sites[start:stop], orders, padded, factor_row, moments[start:stop]
-        chunk, _, *picks = windows.workspace(len(orders))
+        chunk, _, whole, picked = windows.workspace(len(orders))
         own = None if coefs is None else coefs[start:stop]
-        slope_moments(windows.rows, plan, *wanted, chunk, *picks, own, estimator.likelihood)
+        slope_moments(windows.rows, plan, *wanted, chunk, whole, picked, own, estimator.likelihood)
 
     per_row = 4.0 * len(orders) + 0.3 * count * len(plan.runs)
     map_blocks(add_up, len(sites), cost_each=windows.pass_cost(sites, per_row))
     return moments[:, :count].take(plan.pairs, axis=2)
 
 
+@functools.cache
 def first_orders(d: int) -> Ints:
     """The first derivative along each axis, as `slope_moments` names them."""
     return np.column_stack([np.arange(d), np.full(d, -1)])

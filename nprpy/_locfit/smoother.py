@@ -67,11 +67,11 @@ class LocfitSmoother(Smoother):
     def predict(self, points: Floats) -> Floats:
         if not self.interpolates:
             return self.fitted[self._observations(points)]
-        return self.fit.surface.at(points.T.copy(), "coef")[0]
+        return self.fit.surface.at(points.T, "coef").ravel()
 
     def smooth(self, values: Floats) -> Floats:
         sample = self.fit.sample._replace(y=values, base=None)
-        return estimate(sample, self.fit.model).at_data("coef")[0]
+        return estimate(sample, self.fit.model).at_data("coef").ravel()
 
     def all_rows(self, points: Floats) -> Floats:
         return self.rows(points)

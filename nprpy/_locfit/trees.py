@@ -45,7 +45,12 @@ def grow_chains(
 ) -> Chains:
     """Grow a tree on a line for each of the neighbourhoods among the sorted `x`."""
     room, starts = _USUAL_ROOM * len(rules), np.empty(len(rules) + 1, np.int64)
-    settings = (box.item(0), box.item(1)), scale.item(), cut, np.array(rules, np.float64)
+    settings = (
+        (box.item(0), box.item(1)),
+        scale.item(),
+        cut,
+        np.array([[*rule] for rule in rules], float),
+    )
     while True:
         points, order = np.empty((room, 2)), np.empty(room, np.int64)
         outcome, count = grow_on_line(x, *settings, points, order, starts)

@@ -36,6 +36,7 @@ _WORTH_ESTIMATING = 2e5
 _TALLEST_KEPT = 200
 _FEW_ROWS = 20_000
 _DISTANCES_AT_ONCE = 2**16
+_ENDS = np.array([[0], [-1]])
 _NO_LIMITS = np.array([[-np.inf], [np.inf]])
 
 
@@ -78,9 +79,9 @@ class Windows:
             slack, self.order = 0.0, _arrange(sources, table)
         #: The range of the data, 2 × d.
         self.extent = (
-            np.array([table[:d].min(axis=1), table[:d].max(axis=1)])
+            np.array([np.minimum.reduce(table[:d], 1), np.maximum.reduce(table[:d], 1)])
             if slack or d > 1
-            else np.array([[table.item(0)], [table.item(n - 1)]])
+            else table[0].take(_ENDS)
         )
         self.masked = model.xlim is not None or any(model.sides)
         limits = None
@@ -93,7 +94,7 @@ class Windows:
 
     def neighbour_count(self, nn: float) -> int:
         """How many observations a share of the data is."""
-        return math.floor(self.n * min(nn, 1e200) + 1e-12)
+        return int(self.n * min(nn, 1e200) + 1e-12)
 
     def neighbourhood(self, count: int, floor: float) -> Neighbourhood:
         """The rule for windows that hold `count` observations, and are at least `floor` wide."""
@@ -171,16 +172,20 @@ class Windows:
 
     def summation(
         self, sites: Floats, coefs: Floats | None, likelihood: Likelihood, sums: Sums
-    ) -> Callable[[Ints], object]:
+    ) -> Callable[[Ints], None]:
         """What renews the `sums` of some of the sites, at the `coefs` that they then have."""
         rows, plan = self.rows, self.basis.plan
         slow = likelihood.other_link or likelihood.censored
         cost = self.pass_cost(sites, 1 if coefs is None else 24 if slow else 4)
 
-        def add_up(which: Ints) -> None:
-            window_sums(rows, plan, sites, which, sums, *self.workspace(), coefs, likelihood)
+        def renew(which: Ints) -> None:
+            def add_up(start: int, stop: int) -> None:
+                room = self.workspace()
+                window_sums(rows, plan, sites, which[start:stop], sums, *room, coefs, likelihood)
 
-        return lambda which: map_blocks(lambda a, b: add_up(which[a:b]), len(which), cost_each=cost)
+            map_blocks(add_up, len(which), cost_each=cost)
+
+        return renew
 
     def squared_mass(self, sites: Floats) -> Floats:
         """Σ W² at each site."""
@@ -218,7 +223,7 @@ def _arrange(columns: Sequence[Floats], table: Floats) -> Ints:
         for k, column in enumerate(columns):
             column.take(order, out=table[k], mode="clip")
         return order
-    table[0], order = sorting.sort_with_order(columns[0])
-    for column, row in zip(columns[1:], table[1:], strict=True):
+    order = sorting.argsort(columns[0])
+    for column, row in zip(columns, table, strict=True):
         sorting.take(column, order, row)
     return order

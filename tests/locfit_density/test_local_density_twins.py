@@ -61,6 +61,34 @@ def test_a_very_wide_quadratic_window_fits_a_normal_density(kern):
     np.testing.assert_allclose(r.predict(fit), stats.norm.pdf(points, x.mean(), x.std()), rtol=2e-3)
 
 
+def test_a_rectangular_window_keeps_the_nodes_on_its_edge():
+    x, h = np.random.default_rng(1).normal(size=(400, 2)), 1.2345
+
+    def density(unit=1.0, **options):
+        fit = r.locfit_raw(x * unit, alpha=[0, h * unit], kern="rect", ev=[0, 0], **options)
+        return r.predict(fit)[0] * unit**2
+
+    def monomials(u, v):
+        return np.array([u**0, u, v, u * u, u * v, v * v])
+
+    # Newton's method with a polar rule, which is exact to rounding on the disc.
+    nodes, masses = np.polynomial.legendre.leggauss(40)
+    radii, angles = h * (nodes + 1) / 2, np.arange(64) * np.pi / 32
+    basis = monomials(*(np.outer(radii, f(angles)).ravel() for f in (np.cos, np.sin)))
+    areas = (masses * radii * h / 2 * np.pi / 32).repeat(64)
+    totals, a = (
+        monomials(*x[np.hypot(*x.T) <= h].T).sum(axis=1) / len(x),
+        np.array([-2.0] + [0] * 5),
+    )
+    for _ in range(20):
+        information = basis * areas * np.exp(a @ basis) @ basis.T
+        a += np.linalg.solve(information, totals - information[0])
+
+    assert density() == pytest.approx(np.exp(a[0]), rel=0.012)
+    assert density(mint=400) == pytest.approx(np.exp(a[0]), rel=2e-4)
+    np.testing.assert_allclose([density(unit) for unit in (0.1, 0.7, 3, 11)], density(), rtol=1e-9)
+
+
 def test_odd_mint_is_rounded_up():
     odd, even = (r.fitted(r.locfit_raw(mixture(3), deg=3, mint=mint)) for mint in (9, 10))
     np.testing.assert_array_equal(odd, even)

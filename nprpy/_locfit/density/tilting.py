@@ -221,16 +221,25 @@ def _normal(basis: Basis, means: Floats, deg: int) -> Tilt:
 
 def _normal_moments(basis: Basis, centres: Floats, covariances: Floats) -> Floats:
     """The means of X Xᵀ, by Isserlis' theorem."""
-    i, j = _factors(basis)
+    own, crossed = _pairings(basis)
     z = np.ones((*centres.shape[:2], basis.d + 1))
     z[..., 1:] = centres[..., 0]
     pairs = z[..., None] * z[..., None, :]
-    of_means = pairs[..., i, j]
+    flat = pairs.reshape(*z.shape[:2], -1)
+    of_means = flat.take(own, axis=2)
     pairs[..., 1:, 1:] += covariances
-    own, by_i, by_j = pairs[..., i, j], pairs[..., i, :], pairs[..., j, :]
-    moments = own[..., None] * own[..., None, :] - 2 * of_means[..., None] * of_means[..., None, :]
-    moments += by_i[..., i] * by_j[..., j] + by_i[..., j] * by_j[..., i]
-    return np.ascontiguousarray(moments)
+    moments: Floats = np.vecdot(flat.take(crossed[0], axis=2), flat.take(crossed[1], axis=2))
+    return moments - 2 * of_means[..., None] * of_means[..., None, :]
+
+
+@functools.cache
+def _pairings(basis: Basis) -> tuple[Ints, Ints]:
+    """Where each monomial stands in z zᵀ; and for two monomials, the two entries of z zᵀ in each of
+    the three ways to pair off their factors."""
+    (i, j), size = _factors(basis), basis.d + 1
+    a, b, c, e = np.broadcast_arrays(i[:, None], j[:, None], i, j)
+    left, right = [a * size + k for k in (b, c, e)], [c * size + e, b * size + e, b * size + c]
+    return i * size + j, np.array([np.dstack(left), np.dstack(right)])
 
 
 @functools.cache
