@@ -18,7 +18,7 @@ CLOCK, REPEATS = range(2)
 
 
 class Cache(NamedTuple):
-    """Rows of the kernel matrix in single precision, and the means to compute others."""
+    """Rows of the kernel matrix in single precision."""
 
     #: A row per slot.
     values: Array
@@ -27,37 +27,42 @@ class Cache(NamedTuple):
     row_in: Ints
     last_read: Ints
     tally: Ints
-    #: The most slots that it may grow to, or 0 if the solver is not to compute rows itself.
-    most_slots: int
+
+
+class Source(NamedTuple):
+    """The means to compute a row on the spot."""
+
     points: Floats
     columns: Floats
     form: Form
     #: Room for one row.
     doubles: Floats
+    #: The slots that the cache may grow to.
+    most_slots: int
 
 
 @kernel(inline="always")
-def compute_row(cache: Cache, row: int) -> int:
+def compute_row(cache: Cache, source: Source, row: int) -> int:
     """Compute an absent row, and give its slot; or -1 if the cache should grow first.
 
     It should when all its rows are of free variables, or spent ones keep being needed again.
     """
-    values, slot_of, row_in, last_read, tally = cache[:5]
-    doubles = cache.doubles
+    values, slot_of, row_in, last_read, tally = cache
+    points, columns, form, doubles, most_slots = source
     slot, oldest = 0, SPENT
     for other in range(len(last_read)):
         if last_read[other] < oldest:
             slot, oldest = other, last_read[other]
     is_cramped = (oldest >= 0) | (2 * tally[REPEATS] > len(last_read))
-    if (cache.most_slots == 0) | is_cramped & (len(last_read) < cache.most_slots):
+    if is_cramped & (len(last_read) < most_slots):
         return -1
     tally[REPEATS] += slot_of[row] == EVICTED
     if row_in[slot] >= 0:
         slot_of[row_in[slot]] = EVICTED
     slot_of[row], row_in[slot] = slot, row
-    point, length, n = cache.points[row : row + 1], cache.columns[-1, row:], len(slot_of)
+    point, length, n = points[row : row + 1], columns[-1, row:], len(slot_of)
     # A constant 0 would make numba compile the callee again.
-    kernel_values(cache.columns, n - n, n, point, length, cache.form, doubles)
+    kernel_values(columns, n - n, n, point, length, form, doubles)
     for j in range(n):
         values[slot, j] = doubles[0, j]
     return slot

@@ -9,7 +9,7 @@ import numpy as np
 from nprpy._core import limits
 from nprpy._core.threads import map_tasks, thread_count
 from nprpy._core.types import Floats, Ints
-from nprpy._svm.cache_kernels import ABSENT, CLOCK, REPEATS, SPENT, Cache
+from nprpy._svm.cache_kernels import ABSENT, CLOCK, REPEATS, SPENT, Cache, Source
 from nprpy._svm.kernels import FAR_IN_SINGLE, lay_out
 from nprpy._svm.value_kernels import LINEAR, POLYNOMIAL, RADIAL, Form
 
@@ -48,7 +48,9 @@ class Gram:
     solver computes it on the spot, and few are held. Those of wide data come in batches, and stay.
     """
 
-    def __init__(self, x: Floats, form: Form, room: float, origin: Floats | None) -> None:
+    def __init__(
+        self, x: Floats, form: Form, room: float, origin: Floats | None, *, is_part: bool = False
+    ) -> None:
         self.x, self.form, self.room, self.origin = x, form, room, origin
         self._points = x if origin is None else x - origin
         self._layout = lay_out(self._points, form, FAR_IN_SINGLE)
@@ -60,6 +62,8 @@ class Gram:
         self.empty()
         if 4 * n * n <= _SMALL_MATRIX:
             self.complete()
+        # The parts of a sample are treated as it is, so that one fit compiles the solver once.
+        self._on_the_spot = not self.is_wide and (is_part or not self.is_complete)
 
     def empty(self) -> None:
         """Give the memory back."""
@@ -71,17 +75,20 @@ class Gram:
     def cache(self) -> Cache:
         """The slots. The system provides a page of them only once it is written to."""
         if self._cache is None:
+            n = len(self.x)
             count = self._most_slots if self.is_wide else min(self._most_slots, _FIRST_SLOTS)
+            values, slot_of = np.empty((count, n), np.float32), np.full(n, ABSENT)
             slots = np.full(count, ABSENT), np.full(count, _NEVER)
-            self._cache = self._new_cache(np.full(len(self.x), ABSENT), *slots)
+            self._cache = Cache(values, slot_of, *slots, np.zeros(2, np.int64))
             self._filled_at = np.full(self._most_slots, ABSENT)
         return self._cache
 
-    def _new_cache(self, slot_of: Ints, row_in: Ints, last_read: Ints) -> Cache:
-        values = np.empty((len(row_in), len(slot_of)), np.float32)
-        tally, most_slots = np.zeros(2, np.int64), 0 if self.is_wide else self._most_slots
-        source = self._points, self._layout.columns, self._layout.form, np.empty((1, len(slot_of)))
-        return Cache(values, slot_of, row_in, last_read, tally, most_slots, *source)
+    def source(self) -> Source | None:
+        """What the solver needs to compute rows, if it is to."""
+        if not self._on_the_spot:
+            return None
+        columns, lengths, form, _ = self._layout
+        return Source(self._points, columns, form, np.empty((1, len(lengths))), self._most_slots)
 
     def grow(self) -> None:
         """Add half as many slots again, within the room."""
@@ -100,8 +107,9 @@ class Gram:
         n = len(self.x)
         if self._most_slots == n and not self.is_complete:
             self.empty()
-            self._cache = self._new_cache(np.arange(n), np.arange(n), np.zeros(n, np.int64))
-            self._layout.store_own(self._points, self._cache.values)
+            values, slots = np.empty((n, n), np.float32), np.arange(n)
+            self._layout.store_own(self._points, values)
+            self._cache = Cache(values, slots, slots, np.zeros(n, np.int64), np.zeros(2, np.int64))
             self.is_complete = True
 
     def note_miss(self) -> int:
@@ -125,7 +133,7 @@ class Gram:
 
     def fetch(self, rows: Ints) -> None:
         """Compute distinct rows that are absent, in free slots or those least worth holding."""
-        values, slot_of, row_in, last_read, tally, *_ = self.cache
+        values, slot_of, row_in, last_read, tally = self.cache
         slots = np.argpartition(last_read, len(rows) - 1)[: len(rows)]
         leaving = row_in[slots]
         slot_of[leaving[leaving >= 0]] = ABSENT
@@ -152,7 +160,7 @@ class Gram:
 
         def solve_alone(i: int) -> R:
             room = self.room / min(thread_count(), len(sizes))
-            own = Gram(self.x[subsets[i]], self.form, room, self.origin)
+            own = Gram(self.x[subsets[i]], self.form, room, self.origin, is_part=True)
             return solve(own, np.arange(sizes[i]), i)
 
         self.empty()

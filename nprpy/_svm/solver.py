@@ -89,7 +89,7 @@ def _run(
     state, solved = AT_FIRST, 0
     while solved < len(table):
         stop_if_abandoned()
-        outcome, state = advance(gram.cache, work, state, *job)
+        outcome, state = advance(gram.cache, gram.source(), work, state, *job)
         solved, count, active = state[:3]
         if outcome == STALE:
             _rebuild(gram, work, active, count)

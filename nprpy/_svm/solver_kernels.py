@@ -11,7 +11,7 @@ import numpy as np
 
 from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Array, Floats, Ints
-from nprpy._svm.cache_kernels import CLOCK, SPENT, Cache, compute_row
+from nprpy._svm.cache_kernels import CLOCK, SPENT, Cache, Source, compute_row
 from nprpy._svm.variable_kernels import (
     COEFFICIENT,
     DIAGONAL,
@@ -136,6 +136,7 @@ def _moved(numbers: Floats, i: int, j: int, step: float) -> tuple[float, float]:
 @kernel(**LEAN)
 def advance(
     cache: Cache,
+    source: Source | None,
     work: Work,
     state: State,
     programmes: Floats,
@@ -150,17 +151,18 @@ def advance(
 ) -> tuple[int, State]:
     """Go on solving the programmes in turn; give the reason for stopping, and where to go on.
 
-    It is one function, with `&` for `and`, because each call and each branch is slow to compile.
+    Each call and each branch is slow to compile, so it is one function, with `&` for `and`. Without
+    a `source`, the code that computes rows is left out.
     """
     numbers, places, bounded, extremes, gathered = work
     solved, count, active, in_order, steps_left, until_shrink, stage = state
-    values, slot_of, last_read, tally = cache.values, cache.slot_of, cache.last_read, cache.tally
+    values, slot_of, _, last_read, tally = cache
     slopes, diagonals = numbers[SLOPE], numbers[DIAGONAL]
     own_rows, moves = places[ROW], places[MOVES]
     sides, mask, outcome = len(extremes), 1, PAUSED
     while mask < len(slopes):
         mask += mask + 1
-    for _ in range(_WORK_BETWEEN_PAUSES // (len(slot_of) + 20) + 1):
+    for _turn in range(_WORK_BETWEEN_PAUSES // (len(slot_of) + 20) + 1):
         if count == 0:
             count, in_order = set_up(
                 programmes, solved, rows, diagonal, y, reward, sides, numbers, places, bounded
@@ -192,11 +194,11 @@ def advance(
                 continue
             needed = int(np.int64(own_rows[t]))
             slot = slot_of[needed]
+            if source is not None and slot < 0:
+                slot = compute_row(cache, source, needed)
             if slot < 0:
-                slot = compute_row(cache, needed)
-                if slot < 0:
-                    outcome = needed
-                    break
+                outcome = needed
+                break
             last_read[slot], row = now, values[slot]
             if not in_order:
                 whole, row = row, gathered[side]

@@ -44,9 +44,9 @@ def tree_text(
     else:
         heading += ", (yprob)"
         names, shares = coding.class_names, _aligned(_formatted(nodes.fits, digits))
+        rows = map(" ".join, zip(*[iter(shares)] * len(names), strict=True))
         values = [
-            f"{names[k]} ( {' '.join(shares[node * len(names) : (node + 1) * len(names)])} )"
-            for node, k in enumerate(nodes.classes.tolist())
+            f"{names[k]} ( {row} )" for k, row in zip(nodes.classes.tolist(), rows, strict=True)
         ]
     sizes = nodes.size.round(2).tolist()
     # Whole numbers below 100,000 are the only ones that R is sure to write in full.

@@ -148,7 +148,7 @@ class Criterion:
         scales = onward.T.repeat(len(inputs), axis=0)[:, :, None]
         np.multiply(scales, through[:, None], out=jacobian[:split])
         jacobian[links, np.arange(net.outputs)[:, None]] = units[net.sources[links[0]]]
-        weighted = np.einsum("kln,wln->wkn", curvature, jacobian, order="C")
+        weighted = np.einsum("kln,wln->wkn", curvature, jacobian)
         total: Floats = weighted.reshape(len(wts), -1) @ jacobian.reshape(len(wts), -1).T
         bend = (onward.T @ slopes) * rise * (1 - 2 * hidden)
         into_hidden = np.arange(split).reshape(net.hidden, len(inputs), 1)
