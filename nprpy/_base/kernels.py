@@ -3,7 +3,7 @@
 import numpy as np
 
 from nprpy._core.kernel import LEAN, REORDER, kernel
-from nprpy._core.types import Bools, Floats
+from nprpy._core.types import Array, Bools, Floats
 
 _RUN = 256
 
@@ -51,6 +51,21 @@ def choose(holds: Bools, yes: Floats, no: Floats, out: Floats) -> None:
     for i in range(len(out)):
         first, second = yes[i if len(yes) > 1 else 0], no[i if len(no) > 1 else 0]
         out[i] = first if holds[i] else second
+
+
+@kernel
+def count_passed(x: Floats, edges: Floats, strictly: bool, out: Array) -> None:
+    """One less than the number of edges that each value passes. Unlike a search, it vectorises."""
+    passed = np.empty(_RUN, np.int64)
+    for start in range(0, len(x), _RUN):
+        run, counts = x[start : start + _RUN], out[start : start + _RUN]
+        for i in range(len(run)):
+            passed[i] = -1
+        for edge in edges:
+            for i in range(len(run)):
+                passed[i] += run[i] > edge if strictly else run[i] >= edge
+        for i in range(len(run)):
+            counts[i] = passed[i]
 
 
 @kernel

@@ -8,6 +8,7 @@ import numpy as np
 
 from nprpy._base.decimals import powers_of_ten, round_significant
 from nprpy._base.factors import relabelled
+from nprpy._base.kernels import count_passed
 from nprpy._base.levels import from_codes
 from nprpy._base.values import factor_codes, flat, flat_floats, row_labels, shaped_like, with_names
 from nprpy._core import checks, numbers
@@ -20,7 +21,7 @@ from nprpy._core.types import Array, Data, Floats
 
 _MOST_LABEL_DIGITS = 12
 _COUNTED_BREAKS = 64
-_CACHED = 2**15
+_LONG = 2**12
 
 
 @r_call("base::cut")
@@ -110,18 +111,16 @@ def _edges(values: Floats, breaks: Data) -> Floats:
 
 def _interval_codes(values: Floats, edges: Floats, right: bool) -> Array:
     few = len(edges) <= _COUNTED_BREAKS
-    codes: Array = np.full(len(values), -1, np.int8 if few else np.int64)
+    codes: Array = np.empty(len(values), np.int8 if few else np.int64)
+    given = checks.for_kernel(values)
 
     def locate(start: int, stop: int) -> None:
-        for first in range(start, stop, _CACHED):
-            block = slice(first, min(first + _CACHED, stop))
-            part, found = values[block], codes[block]
-            if few:  # counting vectorises, and a search mispredicts its branches
-                for edge in edges.tolist():
-                    found += (part > edge if right else part >= edge).view(np.int8)
-            else:
-                found += edges.searchsorted(part, "left" if right else "right")
-            found[found == len(edges) - 1] = -1
+        part, found = given[start:stop], codes[start:stop]
+        if few and len(values) > _LONG:
+            count_passed(part, edges, right, found)
+        else:
+            np.subtract(edges.searchsorted(part, "left" if right else "right"), 1, found)
+        found[found == len(edges) - 1] = -1
 
     map_blocks(locate, len(values), cost_each=0.2 * len(edges) if few else 50)
     return codes
@@ -207,7 +206,7 @@ def _column_means(matrix: Floats) -> Floats:
     means = np.ones(len(matrix)) @ matrix / len(matrix)
     # Columns with gaps, and those that may be constant, whose mean must then be exact.
     nearly_first = ~(np.abs(matrix[:1] - means) > 1e-6 * np.abs(means)).all(axis=0)
-    for j in np.flatnonzero(nearly_first):
+    for j in nearly_first.nonzero()[0]:
         present = matrix[~np.isnan(matrix[:, j]), j]
         origin = present[0] if len(present) and np.isfinite(present[0]) else 0
         means[j] = origin + (present - origin).sum() / np.float64(len(present))
@@ -216,7 +215,7 @@ def _column_means(matrix: Floats) -> Floats:
 
 def _root_mean_squares(matrix: Floats) -> Floats:
     squares = np.einsum("ij,ij->j", matrix, matrix) / max(len(matrix) - 1, 1)
-    for j in np.flatnonzero(np.isnan(squares)):
+    for j in np.isnan(squares).nonzero()[0]:
         present = matrix[~np.isnan(matrix[:, j]), j]
         squares[j] = present @ present / max(len(present) - 1, 1)
     return np.asarray(np.sqrt(squares))

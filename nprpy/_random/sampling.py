@@ -150,8 +150,9 @@ def _draw_weighted(state: State, p: Floats, replace: bool, out: Ints) -> None:
         line = np.concatenate([items[short], items[~short][::-1]])
         if short.any():
             kernels.build_aliases(share, line, int(short.sum()), items)
+        choices = np.column_stack([items, np.arange(n)])
         for block in blocks(len(out)):
-            kernels.fill_by_alias(state, share, items, out[block])
+            kernels.fill_by_alias(state, share, choices, out[block])
         return
     kernels.heapsort_decreasing(p, items)
     if replace:

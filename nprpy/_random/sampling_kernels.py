@@ -133,8 +133,11 @@ def build_aliases(share: Floats, line: Ints, donor: int, alias: Ints) -> None:
 
 
 @kernel(_nrt=False)
-def fill_by_alias(state: State, share: Floats, alias: Ints, out: Ints) -> None:
-    """Fill `out` from Walker's tables. The old sampler gets both choices from one uniform."""
+def fill_by_alias(state: State, share: Floats, choices: Ints, out: Ints) -> None:
+    """Fill `out` from Walker's tables. The old sampler gets both choices from one uniform.
+
+    Each row of `choices` holds an item's alias, and then the item.
+    """
     count, done, rounding = len(share), 0, state[ROUNDING] != 0
     mask = index_mask(count)
     while done < len(out):  # first each item, with the word that may trade it for its alias
@@ -146,4 +149,4 @@ def fill_by_alias(state: State, share: Floats, alias: Ints, out: Ints) -> None:
     for i in range(len(out)):
         item, u = np.uint64(out[i] >> 32), to_uniform(out[i] & 2**32 - 1)
         keep = u * count < share[item] + item if rounding else u < share[item]
-        out[i] = alias[item] + keep * ((out[i] >> 32) - alias[item])
+        out[i] = choices[item, np.uint64(keep)]

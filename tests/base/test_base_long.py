@@ -80,6 +80,14 @@ def test_names_with_control_characters():
     assert made == ["a.b", "X.", "X", "x.y", "é.1", "X.5", "if."]
 
 
+@pytest.mark.parametrize("right", [True, False])
+@pytest.mark.parametrize("breaks", [[-np.inf, 0, 1, 1.5], np.arange(-40, 40) / 2])
+def test_cutting(breaks, right):
+    x = np.r_[REPEATS["zeros and gaps"], SPREADS["tied"]]
+    expected = pd.cut(x, breaks, right=right).codes
+    np.testing.assert_array_equal(r.cut(x, breaks, right=right).codes, expected)
+
+
 def test_factors_and_two_way_tables():
     a, b = REPEATS["integers"] // 50, REPEATS["zeros and gaps"]
     np.testing.assert_array_equal(r.table(a, b), pd.crosstab(a, b))
