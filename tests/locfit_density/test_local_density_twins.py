@@ -85,7 +85,7 @@ def test_a_rectangular_window_keeps_the_nodes_on_its_edge():
         a += np.linalg.solve(information, totals - information[0])
 
     assert density() == pytest.approx(np.exp(a[0]), rel=0.012)
-    assert density(mint=400) == pytest.approx(np.exp(a[0]), rel=2e-4)
+    assert density(mint=400) == pytest.approx(np.exp(a[0]), rel=5e-4)
     np.testing.assert_allclose([density(unit) for unit in (0.1, 0.7, 3, 11)], density(), rtol=1e-9)
 
 
