@@ -69,6 +69,17 @@ def window_sums(padded: Floats, windows: Floats, at: Ints, out: Floats) -> None:
             out[j0, p], out[j1, p], out[j2, p], out[j3, p] = s0, s1, s2, s3
 
 
+@kernel(fastmath={"contract"}, _nrt=False)
+def add_lag_products(padded: Floats, out: Floats) -> None:
+    """Add Σ cᵢ·cᵢ₊ₖ to ``out[k]``. `padded` is the counts c, and then three zeros."""
+    for i in range(0, len(out), 4):  # four bins share each load and store
+        a, b, c, d = padded[i], padded[i + 1], padded[i + 2], padded[i + 3]
+        if a or b or c or d:
+            near = padded[i:]
+            for k in range(len(out) - i):
+                out[k] = out[k] + a * near[k] + b * near[k + 1] + c * near[k + 2] + d * near[k + 3]
+
+
 @kernel(_nrt=False)
 def solve_moments(
     moments: Floats,

@@ -7,7 +7,12 @@ from typing import Literal
 
 import numpy as np
 
-from nprpy._binning.grid_kernels import even_gaussian_sum, fill_evenly, window_sums
+from nprpy._binning.grid_kernels import (
+    add_lag_products,
+    even_gaussian_sum,
+    fill_evenly,
+    window_sums,
+)
 from nprpy._binning.scan_kernels import add_to_cells, cells_to_grid, workspace
 from nprpy._core import checks, limits
 from nprpy._core.threads import map_blocks, map_tasks
@@ -20,6 +25,7 @@ _UNWEIGHTED = np.empty(0)
 _LANES = 8
 _LONGEST_BLOCK = 5e7
 _LONGEST_DIRECT_SUM = 500_000
+_MOST_DIRECT_LAGS = 1100
 
 
 def accumulate(
@@ -158,10 +164,13 @@ def _transform_length(least: int) -> int:
 
 def lag_products(counts: Floats) -> Floats:
     """Σ cᵢcⱼ over all ordered pairs of bins at each distance."""
-    length = _transform_length(2 * len(counts))
-    spectrum = np.fft.rfft(counts, length)
-    products = 2 * np.fft.irfft(spectrum * spectrum.conj(), length)[: len(counts)]
-    products[0] /= 2
+    if len(counts) <= _MOST_DIRECT_LAGS:
+        add_lag_products(np.concatenate((counts, np.zeros(3))), products := np.zeros(len(counts)))
+    else:
+        length = _transform_length(2 * len(counts))
+        spectrum = np.fft.rfft(counts, length)
+        products = np.fft.irfft(spectrum * spectrum.conj(), length)[: len(counts)]
+    products[1:] *= 2
     return products
 
 

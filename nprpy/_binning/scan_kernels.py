@@ -46,6 +46,17 @@ def mean_and_squares(x: Floats, origin: float, scale: float) -> tuple[float, flo
     return mean, squares
 
 
+@kernel(fastmath=REORDER, _nrt=False)
+def row_sums(rows: Floats, centre: float, power: int, out: Floats) -> None:
+    """Σ (x − `centre`)^`power` along each row, for a power of 1 or 2."""
+    for j in range(len(rows)):
+        row, total = rows[j], 0.0
+        for i in range(len(row)):
+            gap = shifted(row[i], centre, 1.0)
+            total += gap * gap if power == 2 else gap
+        out[j] = total
+
+
 @kernel(_nrt=False)
 def shifted(value: float, origin: float, scale: float) -> float:
     """Apart from its caller, so that no reordering of the sums moves the subtraction."""

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._binning.grids import accumulate
-from nprpy._binning.scan_kernels import TILE
 from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
@@ -24,15 +23,7 @@ class Edges(NamedTuple):
         """How many of `x` have no edge below them, how many have one, and so on."""
 
         def add(start: int, stop: int, counts: Floats) -> None:
-            _count(
-                x[start:stop],
-                self.values,
-                self.low,
-                self.scale,
-                self.before,
-                np.empty(TILE),
-                counts,
-            )
+            _count(x[start:stop], self.values, self.low, self.scale, self.before, counts)
 
         return accumulate(add, len(x), (len(self.values) + 1,), 1.5)
 
@@ -55,17 +46,18 @@ def index_edges(edges: Floats, low: float, high: float, slots: int) -> Edges:
 
 
 @kernel(inline="always")
-def _slot(value: float, low: float, scale: float, before: Ints) -> float:
+def _slot(value: float, low: float, scale: float, before: Ints) -> int:
     place, top = (value - low) * scale, len(before) - 2.0
     place = place if place > 0.0 else 0.0
-    return place if place < top else top
+    return int(place if place < top else top)
 
 
 @kernel(inline="always")
 def _edges_below(
-    value: float, slot: float, edges: Floats, before: Ints, equal_too: bool
+    value: float, slot: int, edges: Floats, before: Ints, equal_too: bool
 ) -> np.uint64:
-    at, one = np.uint64(int(slot)), np.uint64(1)
+    """Most slots hold no edge, and need no search."""
+    at, one = np.uint64(slot), np.uint64(1)
     start, stop = np.uint64(before[at]), np.uint64(before[at + one])
     while start < stop:
         middle = (start + stop) >> one
@@ -77,22 +69,16 @@ def _edges_below(
 @kernel(**LEAN)
 def _index(edges: Floats, low: float, scale: float, before: Ints) -> None:
     for edge in edges:
-        before[int(_slot(edge, low, scale, before)) + 1] += 1
+        before[_slot(edge, low, scale, before) + 1] += 1
     total = 0
     for j in range(len(before)):
         before[j] = total = total + before[j]
 
 
 @kernel(**LEAN)
-def _count(
-    x: Floats, edges: Floats, low: float, scale: float, before: Ints, slots: Floats, counts: Floats
-) -> None:
-    for start in range(0, len(x), len(slots)):
-        part = x[start : start + len(slots)]
-        for i in range(len(part)):
-            slots[i] = _slot(part[i], low, scale, before)
-        for i in range(len(part)):
-            counts[_edges_below(part[i], slots[i], edges, before, False)] += 1.0
+def _count(x: Floats, edges: Floats, low: float, scale: float, before: Ints, out: Floats) -> None:
+    for i in range(len(x)):
+        out[_edges_below(x[i], _slot(x[i], low, scale, before), edges, before, False)] += 1.0
 
 
 @kernel(**LEAN)

@@ -18,6 +18,7 @@ from nprpy._binning.grids import (
     lag_products,
 )
 from nprpy._binning.sample import Sample, finite_sample, varying_sample
+from nprpy._binning.scan_kernels import row_sums
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
@@ -259,12 +260,13 @@ def _precise_sum(x: Floats, centre: float | None) -> np.longdouble:
     """
     split = len(x) - max(len(x) - _ALL_EXTENDED, 0) // _RUN * _RUN
     head, runs = x[:split].astype(np.longdouble), x[split:].reshape(-1, _RUN)
-
-    def run_sums(start: int, stop: int) -> Data:
-        if centre is None:
-            return np.einsum("ij->i", runs[start:stop]).sum(dtype=np.longdouble)
-        deviations = runs[start:stop] - centre
-        return np.einsum("ij,ij->i", deviations, deviations).sum(dtype=np.longdouble)
-
     total: np.longdouble = head.sum() if centre is None else np.square(head - centre).sum()
-    return sum(map_blocks(run_sums, len(runs), cost_each=_RUN) if len(runs) else [], total)
+    if len(runs):
+        sums, power = np.empty(len(runs)), 1 if centre is None else 2
+        map_blocks(
+            lambda a, b: row_sums(runs[a:b], centre or 0.0, power, sums[a:b]),
+            len(runs),
+            cost_each=_RUN / 3,
+        )
+        total += sums.sum(dtype=np.longdouble)
+    return total

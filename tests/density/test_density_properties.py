@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import nprpy as r
+from nprpy._binning.grids import lag_products
 
 pytestmark = pytest.mark.filterwarnings("ignore:minimum occurred")
 
@@ -74,6 +75,14 @@ def test_hist_counts_by_comparison(seed, n, right):
     expected = np.bincount(np.searchsorted(breaks, x, "left" if right else "right") - 1)
     counts = r.hist(x, breaks, right=right, fuzz=0, plot=False).counts
     assert_array_equal(np.trim_zeros(counts, "b"), expected)
+
+
+@pytest.mark.parametrize("size", [1, 2, 5, 402, 1100, 1101])
+def test_lag_products_count_the_ordered_pairs_at_each_distance(size):
+    counts = np.random.default_rng(size).poisson(0.4, size).astype(float)
+    distances = abs(np.subtract.outer(range(size), range(size)))
+    expected = np.bincount(distances.ravel(), np.outer(counts, counts).ravel())
+    np.testing.assert_allclose(lag_products(counts), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("n", [50, 3000])
