@@ -67,9 +67,12 @@ def _common_format(finite: list[float], digits: int, nsmall: int) -> str:
     """Fixed notation that shows every number to `digits`, unless scientific is narrower."""
     decimals, whole_width, most_digits, exponent_width = 0, 1, 1, 2
     spec, shapes, sign = f"#.{digits - 1}e", set(), False
-    for value in finite:  # many numbers have few shapes
+    ends = [min(finite), max(finite)] if len(finite) > 2 else []
+    for place, value in enumerate(ends + sorted(finite, key=abs)):  # many numbers have few shapes
         mantissa, _, power = format(abs(value), spec).partition("e")
-        shapes.add((len(mantissa.rstrip("0")) - 1, power, value < 0))
+        shapes.add((needed := len(mantissa.rstrip("0")) - 1, power, value < 0))
+        if needed == digits and ends and place > 1 and value:
+            break  # no larger number needs more decimals, and none is wider than the ends
     for needed, power, negative in shapes:
         exponent = int(power)
         sign |= negative

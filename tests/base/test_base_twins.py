@@ -23,6 +23,13 @@ def test_one_number_is_formatted_as_a_vector_of_one_is(mantissa, power, digits):
         assert format_number(value, digits) == format_numbers([value], digits)[0]
 
 
+def test_a_common_format_allows_for_numbers_beyond_the_first_with_all_digits():
+    assert format_numbers([0.1234, 0.5, -100], 4) == ["0.1234", "0.5000", "-100.0000"]
+    assert format_numbers([0, 1, 0.02, 1.234], 4) == ["0.000", "1.000", "0.020", "1.234"]
+    assert format_numbers([0, 0.2, 1], 1) == ["0.0", "0.2", "1.0"]
+    assert format_numbers([1.234, 2, 1e100], 4) == ["1.234e+00", "2.000e+00", "1.000e+100"]
+
+
 def test_many_numbers_are_spelt_as_each_is_alone():
     mantissas = [0, 1, -1, 1.5, 1 / 3, 1 - 2**-53, 1 - 1e-15, np.inf]
     values = np.outer(mantissas, 10.0 ** np.arange(-6, 18)).ravel()
