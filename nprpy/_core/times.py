@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from nprpy._core.coerce import frame_columns, is_frame
+from nprpy._core.coerce import frame_columns, is_frame, to_floats
 from nprpy._core.types import Array, Data, Floats
 
 _SECONDS_PER_DAY = 86_400
@@ -70,3 +70,12 @@ def require_times_like(data: Data, **places: Data) -> None:
     for name, value in places.items():
         if value is not None:
             require_same_times(units_per_day(data), value, name)
+
+
+def as_operand(value: Data, other: Data, name: str) -> Floats:
+    """`value` as numbers to add to `other` or take from it: a duration beside dates counts days."""
+    require_same_times(units_per_day(other), value, name)
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    is_duration = kind == "m" or isinstance(value, datetime.timedelta)
+    numbers = to_floats(value, name)
+    return numbers / _SECONDS_PER_DAY if is_duration and units_per_day(other) == 1 else numbers

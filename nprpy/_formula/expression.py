@@ -17,7 +17,7 @@ from nprpy._core.attributes import Term, term_of
 from nprpy._core.coerce import to_column, to_floats
 from nprpy._core.numbers import label
 from nprpy._core.signature import python_name
-from nprpy._core.times import require_same_times, units_per_day
+from nprpy._core.times import as_operand, require_same_times, units_per_day
 from nprpy._formula.scope import Scope, member
 from nprpy._formula.tokens import MOST_NESTED, Token, syntax_error, tokenize
 from nprpy._formula.variable import to_classes
@@ -208,14 +208,13 @@ class Evaluation:
 
     def _arithmetic(self, sign: type, left: Any, right: Any) -> Any:
         source = self.expression.source
-        self._require_one_unit(left, right)
-        result = _OPERATORS[sign](*self._paired(to_floats(left, source), to_floats(right, source)))
+        if self.scope.times:
+            numbers = as_operand(left, right, source), as_operand(right, left, source)
+        else:
+            numbers = to_floats(left, source), to_floats(right, source)
+        result = _OPERATORS[sign](*self._paired(*numbers))
         whole = isinstance(left, int) and isinstance(right, int) and result.is_integer()
         return int(result) if whole else result
-
-    def _require_one_unit(self, left: Any, right: Any) -> None:
-        if self.scope.times:
-            require_same_times(units_per_day(left), right, self.expression.source)
 
     def _paired(self, left: Any, right: Any) -> tuple[Any, Any]:
         """Operands that pair row by row, so that a vector never broadcasts across a matrix."""
@@ -229,7 +228,8 @@ class Evaluation:
         return left, right
 
     def _compare(self, sign: type, left: Any, right: Any) -> Any:
-        self._require_one_unit(left, right)
+        if self.scope.times:
+            require_same_times(units_per_day(left), right, self.expression.source)
         left, right = (to_column(side, self.expression.source) for side in (left, right))
         if isinstance(left, pd.Categorical) and left.ordered and right.ndim == 0 and sign in _ORDER:
             return _with_gaps(_OPERATORS[sign](left, right.item()), left.isna())

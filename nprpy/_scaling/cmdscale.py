@@ -59,6 +59,9 @@ def cmdscale(
     -----
     In R the sign of each column is an accident of LAPACK. Here its largest entry is positive.
 
+    A few axes that stand out from the rest take time in proportion to n². Others, and all the
+    eigenvalues, take n³.
+
     References
     ----------
     Gower (1966), Some distance properties of latent root and vector methods used in multivariate

@@ -35,7 +35,7 @@ CALLS = {
     "kernel_density lower": lambda x, ends: r.fitted(r.kernel_density(x, 3, lower=ends[0])),
     "kernel_density upper": lambda x, ends: r.fitted(r.kernel_density(x, 3, upper=ends[1])),
     "subset": lambda x, ends: r.lm("Y ~ 1", {"x": x, "end": ends[[1] * 60]}, "x < end").y,
-    "term": lambda x, ends: r.lm("Y ~ I(x - end)", {"x": x, "end": ends[[1] * 60]}).residuals,
+    "term": lambda x, ends: r.lm("Y ~ I(end - x)", {"x": x, "end": ends[[1] * 60]}).residuals,
 }
 
 
@@ -52,6 +52,13 @@ def test_a_kde_of_timestamps_is_not_read_at_dates():
     assert r.predict(fit, x={"when": STAMPS, "y": [0, 0]}).min() > 0
     with pytest.raises(TypeError, match="'x' holds dates, which count days"):
         r.predict(fit, x={"when": ENDS, "y": [0, 0]})
+
+
+@pytest.mark.parametrize("lag", [datetime.timedelta(3), pd.Series([pd.Timedelta(days=3)] * 60)])
+def test_a_duration_added_to_dates_counts_days(lag):
+    for x, unit in ((DATES, 1), (DATES.astype("datetime64[s]"), 86400)):
+        fit = r.lm("I(x + lag) ~ 1", {"x": x, "lag": lag})
+        np.testing.assert_array_equal(fit.y, x.astype(float) + 3 * unit)
 
 
 def test_one_vector_does_not_mix_dates_with_timestamps():
