@@ -38,21 +38,16 @@ def group_rounded(
     return count
 
 
-@kernel(fastmath={"contract"}, **LEAN)
-def group_sums(groups: Ints, weights: Floats, values: Floats, sums: Floats) -> None:
-    """The weighted sum of the values in each group."""
-    for g in range(len(sums)):
-        sums[g] = 0.0
-    for i in range(len(groups)):
-        sums[np.uint64(groups[i])] += weights[i] * values[i]
-
-
 @kernel(fastmath=REORDER, **LEAN)
 def partial_means(
     groups: Ints, weights: Floats, residuals: Floats, totals: Floats, own: Floats, means: Floats
 ) -> float:
-    """Each group's mean residual with the term's `own` value put back; and their weighted sum."""
-    group_sums(groups, weights, residuals, means)
+    """Each group's mean residual with the term's `own` value put back; and their weighted sum.
+
+    `means` starts as zeros.
+    """
+    for i in range(len(groups)):
+        means[np.uint64(groups[i])] += weights[i] * residuals[i]
     total = 0.0
     for g in range(len(means)):
         means[g] = own[g] + means[g] / totals[g] if totals[g] > 0 else 0.0

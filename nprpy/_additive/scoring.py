@@ -86,7 +86,7 @@ class Backfitter:
         weights, nonlinear = self.weights, self.nonlinear
         # R's rule loosens with the total weight, and makes no sense at extreme ones.
         tolerance = control.bf_epsilon**2 * min(max(self.total, 1e-3), 1e12)
-        unit = binary_unit(float(np.abs(z).max()))
+        unit = binary_unit(max(z.item(z.argmax()), -z.item(z.argmin())))
         rounding = 1e-30 * self.total
         for sweep in range(control.bf_maxit):
             self.residuals = residuals = z - nonlinear
@@ -105,7 +105,7 @@ class Backfitter:
 
     def partial_residuals(self, smooth: Smoothing) -> tuple[Floats, float]:
         """The groups' mean residuals without one term, and their weighted sum."""
-        means = np.empty(len(smooth.values))
+        means = np.zeros(len(smooth.values))
         own = (smooth.weights, smooth.values)
         return means, partial_means(smooth.groups, self.weights, self.residuals, *own, means)
 

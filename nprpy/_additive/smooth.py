@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._additive.kernels import group_rounded, group_sums
+from nprpy._additive.kernels import group_rounded
 from nprpy._core.result import Record
 from nprpy._core.sorting import sort_with_order
 from nprpy._core.types import Floats, Ints
@@ -59,8 +59,7 @@ class Smoothing(ABC):
 
     def weigh(self, weights: Floats) -> None:
         """Take a weight per row."""
-        self.weights = np.empty(len(self.values))
-        group_sums(self.groups, weights, np.ones(len(weights)), self.weights)
+        self.weights = np.asarray(np.bincount(self.groups, weights, len(self.values)), np.float64)
         self._prepare()
 
     @abstractmethod

@@ -66,9 +66,8 @@ class SplineSmoothing(Smoothing):
     def _prepare(self) -> None:
         if np.count_nonzero(self.weights) < 4:
             raise ValueError(f"{self.label} needs at least 4 distinct values with positive weight")
-        self.spline = spline = WeightedSpline(
-            self.space, self.weights / binary_unit(self.weights.max())
-        )
+        unit = binary_unit(self.weights.item(self.weights.argmax()))
+        self.spline = spline = WeightedSpline(self.space, self.weights / unit)
         orthonormal_line(self.points, spline.weights, self.line)
         best, last = self._search(self.df + 1) if self.df else (self.spar or 0.0,) * 2
         # R smooths at the last point that its search tried, and later at the best.

@@ -4,10 +4,16 @@ R's searches stop early, so only the same path gives the same numbers. The metho
 (1973), *Algorithms for Minimization without Derivatives*, chapters 5 and 4.
 """
 
+import inspect
 import math
+import operator
 import sys
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+from nprpy._core.kernel import kernel
+
+T = TypeVar("T")
 
 GOLDEN_FRACTION = (3 - math.sqrt(5)) / 2
 
@@ -49,8 +55,22 @@ def minimise(
 
     The defaults are those of ``optimize``. A value that is not finite counts as the worst.
     """
+    return Minimum(*_interpreted(operator.call, function, low, high, tol, eps, most_steps))
+
+
+@kernel(inline="always")
+def find_minimum(
+    function: Callable[[T, float], float],
+    problem: T,
+    low: float,
+    high: float,
+    tol: float,
+    eps: float,
+    most_steps: float,
+) -> tuple[float, float, float, int]:
+    """`minimise` for kernels: the fields of the `Minimum` of ``function(problem, x)``."""
     best = second = third = trial = low + GOLDEN_FRACTION * (high - low)
-    f_trial = function(trial)
+    f_trial = function(problem, trial)
     f_best = f_second = f_third = f_trial if math.isfinite(f_trial) else math.inf
     step = earlier_step = 0.0
     steps = 0
@@ -78,7 +98,7 @@ def minimise(
             step = GOLDEN_FRACTION * earlier_step
 
         trial = best + (step if abs(step) > resolution else math.copysign(resolution, step or -1.0))
-        f_trial = function(trial)
+        f_trial = function(problem, trial)
         f_trial = f_trial if math.isfinite(f_trial) else math.inf
         steps += 1
         if f_trial <= f_best:
@@ -91,7 +111,10 @@ def minimise(
             third, second, f_third, f_second = second, trial, f_second, f_trial
         elif f_trial <= f_third or third in (best, second):
             third, f_third = trial, f_trial
-    return Minimum(best, f_best, trial, steps + 1)
+    return best, f_best, trial, steps + 1
+
+
+_interpreted = inspect.unwrap(find_minimum)
 
 
 def find_root(

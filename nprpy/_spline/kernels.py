@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nprpy._core.banded import factorise_sum, invert_band, solve, trace_of_product
+from nprpy._core.banded import factorise_sum, invert_band, trace_of_product
 from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 
@@ -179,25 +179,3 @@ def smoother_trace(gram: Floats, penalty: Floats, lambda_: float, bands: Floats)
         return np.nan
     invert_band(bands[0], bands[1])
     return trace_of_product(bands[1], gram)
-
-
-@kernel(**LEAN)
-def df_and_squares(
-    first: Ints,
-    values: Floats,
-    weights: Floats,
-    y: Floats,
-    gram: Floats,
-    penalty: Floats,
-    projection: Floats,
-    bands: Floats,
-    coef: Floats,
-    lambda_: float,
-    leave_out: bool,
-) -> tuple[float, float]:
-    """One step of a search in one call: `smoother_trace`, and the plain or deleted squares."""
-    df = smoother_trace(gram, penalty, lambda_, bands)
-    solve(bands[0], projection, coef)
-    if leave_out:
-        return df, deleted_squares(first, values, weights, y, coef, bands[1])
-    return df, residual_squares(first, values, weights, y, coef)

@@ -6,7 +6,9 @@ one projection, one banded solve and one product.
 """
 
 import functools
+import inspect
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from nprpy._core import banded
 from nprpy._core.types import Array, Floats, Ints
 from nprpy._spline.design import BSplines, Design, padded_knots
 from nprpy._spline.kernels import add_projection, diagonal_sums, roughness_rows, smoother_trace
+from nprpy._spline.search_kernels import spar_to_lambda
 
 #: R's value for the 1/3 in the integral of f″². The difference is far above rounding error.
 THIRD = 0.333
@@ -24,6 +27,7 @@ _STIFF = 1e9
 # Past this the fit no longer changes, and the products would overflow.
 _LARGEST_SPAR = 12.0
 _COMPLEX_STEP = 1e-30
+_spar_to_lambda: Callable[[float, float], float] = inspect.unwrap(spar_to_lambda)
 
 
 def default_knot_count(points: int) -> int:
@@ -87,8 +91,7 @@ class WeightedSpline:
 
     def lambda_at(self, spar: float) -> float:
         """λ on R's scale-free axis."""
-        exponent = 3 * spar - 1
-        return self.ratio * math.pow(256, exponent) if exponent < 128 else math.inf
+        return _spar_to_lambda(self.ratio, spar)
 
     def project(self, y: Floats) -> Floats:
         """BᵀWy."""

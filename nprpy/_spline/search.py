@@ -1,6 +1,7 @@
 """The criteria for the smoothing parameter, and the search that minimises them."""
 
 import functools
+import inspect
 import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -15,13 +16,11 @@ from nprpy._core.types import Floats
 from nprpy._spline.kernels import (
     change_in_squares,
     deleted_squares,
-    df_and_squares,
     residual_squares,
 )
 from nprpy._spline.penalised import WeightedSpline
+from nprpy._spline.search_kernels import DF, LEAVE_OUT, score_of, search_spar
 
-#: A score, from the two numbers that `Response.measure` gives.
-Criterion = Callable[[float, float], float]
 #: The score of each spar.
 _Score = Callable[[float], float]
 
@@ -35,6 +34,9 @@ _MANY_KNOTS = 2000
 _FIRST_STEPS, _REACH_OF_FIRST_STEPS = 6, 0.11
 # With more points, a pass over them costs more than the Python around a step.
 _FEW_POINTS = 3000
+# The most points times steps in one call, which Ctrl-C cannot end.
+_MOST_AT_ONCE = 1e7
+_score_of = inspect.unwrap(score_of)
 
 
 class Control(NamedTuple):
@@ -79,6 +81,31 @@ def read_control(given: Mapping[str, float] | None) -> Control:
     return control
 
 
+class Criterion(NamedTuple):
+    """What a search minimises. Kernels take it as a tuple, so all its fields are floats."""
+
+    code: float
+    #: The df to aim at.
+    target: float
+    #: What divides the sum of squares.
+    divisor: float
+    #: GCV sets ``df_offset + penalty * df`` against these, and adds the squares within the groups.
+    observations: float
+    within: float
+    df_offset: float
+    penalty: float
+    #: GCV is infinite once a smaller share of the observations is left. R's falls past its pole.
+    least_spare: float
+
+    def value(self, df: float, squares: float) -> float:
+        """The score of a fit, from its left-out squares or else its residual ones."""
+        return float(_score_of(self, df, squares))
+
+    def past_pole(self, df: float) -> bool:
+        """Whether inflated df have used up all the observations."""
+        return self.df_offset + self.penalty * df >= self.observations
+
+
 class Response:
     """Pooled responses on a weighted spline, with the sums of squares of any fit to them."""
 
@@ -88,21 +115,36 @@ class Response:
         self.projection = spline.project(y)
         self._rows = (*spline.space.design, spline.weights, y)
         self._anchor: tuple[float, Floats, Floats] | None = None
-        size = spline.space.size
-        self._few = len(y) < max(_FEW_POINTS, 8 * size)
-        equations = spline.gram, spline.space.penalty, self.projection
-        self._step = (*self._rows, *equations, spline.bands, np.empty(size))
+        self._few = len(y) < max(_FEW_POINTS, 8 * spline.space.size)
 
-    def measure(self, lambda_: float, leave_out: bool) -> tuple[float, float]:
-        """The trace of the smoother, and `squares` or else `left_out_squares`."""
-        if self._few and lambda_ <= self.spline.stiff_lambda:
-            measures = df_and_squares(*self._step, lambda_, leave_out)
-            if not math.isnan(measures[0]):
-                return measures
+    def score(self, criterion: Criterion, lambda_: float) -> float:
+        """The value of the criterion at one λ."""
+        if criterion.code == DF:
+            return criterion.value(self.spline.df(lambda_), math.nan)
         system = self.spline.system(lambda_)
         coef = system.solve(self.projection)
-        squares = self.left_out_squares(coef, system.inverse()) if leave_out else self.squares(coef)
-        return system.df(), squares
+        if criterion.code == LEAVE_OUT:
+            return criterion.value(math.nan, self.left_out_squares(coef, system.inverse()))
+        return criterion.value(system.df(), self.squares(coef))
+
+    def quick_minimum(
+        self, criterion: Criterion, low: float, high: float, control: Control
+    ) -> Minimum | None:
+        """Brent's search over spar in one call; None if it is too long, or needs rotations."""
+        spline, steps = self.spline, control.maxit
+        if not self._few or len(self.y) * steps > _MOST_AT_ONCE:
+            return None
+        equations = (
+            spline.gram,
+            spline.space.penalty,
+            self.projection,
+            spline.ratio,
+            spline.stiff_lambda,
+        )
+        work = spline.bands, np.empty(spline.space.size), np.zeros(1)
+        problem = self._rows, equations, work, tuple(criterion)
+        found = search_spar(problem, low, high, control.tol, control.eps, float(steps))
+        return None if work[2].item() else Minimum(*found)
 
     def squares(self, coef: Floats) -> float:
         """The weighted residual sum of squares.
@@ -133,62 +175,33 @@ class Response:
         return sum(map_blocks(block, len(self.y), cost_each=4))
 
 
-class Gcv(NamedTuple):
-    """Generalised cross-validation, from the df and the squares of a fit to the pooled data."""
-
-    #: How many the df are set against, and how many have weight.
-    observations: int
-    counted: int
-    #: The sum of squares within the groups.
-    within: float
-    df_offset: float
-    penalty: float
-
-    @property
-    def inflated(self) -> bool:
-        return self.penalty > 1 or self.df_offset > 0
-
-    def past_pole(self, df: float) -> bool:
-        """Whether the inflated df have used up all the observations."""
-        return self.inflated and self.df_offset + self.penalty * df >= self.observations
-
-    def formula(self, df: float, squares: float) -> float:
-        """The score as R has it, which falls again past the pole."""
-        observations, counted, within, df_offset, penalty = self
-        spare = 1 - (df_offset + penalty * df) / observations
-        return (within + squares) / counted / (spare * spare) if spare else math.inf
-
-    def score(self, df: float, squares: float) -> float:
-        return math.inf if self.past_pole(df) else self.formula(df, squares)
-
-
 class Search:
     """Minimises criteria over spar."""
 
-    def __init__(self, response: Response, control: Control, leave_out: bool) -> None:
-        self.response, self.control, self.leave_out = response, control, leave_out
+    def __init__(self, response: Response, control: Control) -> None:
+        self.response, self.control = response, control
 
     def df_at(self, spar: float) -> float:
         return self.response.spline.df(self.response.spline.lambda_at(spar))
 
-    def minimum(self, criterion: Criterion, target_df: float | None) -> Minimum:
+    def minimum(self, criterion: Criterion) -> Minimum:
         """R's search, carried on upwards if its default range is too short."""
-        spline, control = self.response.spline, self.control
-        smooth_enough = target_df if target_df and target_df > 2 else _NEARLY_LINEAR_DF
+        response, spline, control = self.response, self.response.spline, self.control
+        smooth_enough = criterion.target if criterion.target > 2 else _NEARLY_LINEAR_DF
 
         def score(spar: float) -> float:
-            if target_df:
-                return criterion(spline.df(spline.lambda_at(spar)), math.nan)
-            df, squares = self.response.measure(spline.lambda_at(spar), self.leave_out)
-            return criterion(df, squares)
+            return response.score(criterion, spline.lambda_at(spar))
 
+        ends = control.low, control.upper
         if spline.space.size > _MANY_KNOTS:
             # R's search takes twenty more steps to creep up to its end, and here they are costly.
             score = functools.cache(score)
-            found = self._brent(score, control.low, control.upper, _FIRST_STEPS)
+            found = self._brent(score, *ends, _FIRST_STEPS)
             if self._falls_past_end(score, found, _REACH_OF_FIRST_STEPS, smooth_enough):
                 return self._upwards(score, found)
-        found = self._brent(score, control.low, control.upper)
+            found = self._brent(score, *ends)
+        else:
+            found = response.quick_minimum(criterion, *ends, control) or self._brent(score, *ends)
         if self._falls_past_end(score, found, _NEAR_THE_END, smooth_enough):
             return self._upwards(score, found)
         return found

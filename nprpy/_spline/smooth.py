@@ -24,11 +24,11 @@ from nprpy._spline.search import (
     DEFAULT_CONTROL,
     Control,
     Criterion,
-    Gcv,
     Response,
     Search,
     read_control,
 )
+from nprpy._spline.search_kernels import DF, GCV, LEAVE_OUT, NO_CRITERION
 
 _FEW_POINTS = "'x' needs at least four distinct values, but has {}"
 _ROUNDING_PIVOT = 1e-13
@@ -140,8 +140,16 @@ def smooth_spline(
     # The penalty ignores a constant, but its rounding errors do not.
     level = float(pooled.y[pooled.w.argmax()])
     response = Response(spline, np.subtract(pooled.y, level, out=points))
-    gcv = Gcv(counted, counted, pooled.within, df_offset, penalty)
-    goal = _Goal(leave_out, _target_df(df, len(points), leave_out), gcv)
+    # Inflated df can use up all the observations, and past that pole GCV means nothing.
+    least_spare = 0.0 if penalty > 1 or df_offset > 0 else -math.inf
+    target, gcv = (
+        _target_df(df, len(points), leave_out),
+        (pooled.within, df_offset, penalty, least_spare),
+    )
+    code = NO_CRITERION if leave_out is None else DF if target else LEAVE_OUT if leave_out else GCV
+    goal = Criterion(
+        code, target, float(len(points) if leave_out else counted), float(counted), *gcv
+    )
     if spar is None and lambda_ is None:
         choice = _search(response, goal, control)
     else:
@@ -152,10 +160,8 @@ def smooth_spline(
     squares = response.squares(coef)
     trace = math.nan if leave_out is None else system.df()
     if criterion is None:
-        total = response.left_out_squares(coef, system.inverse()) if leave_out else squares
-        criterion = (
-            0.0 if leave_out is None else goal.criterion(len(points), gcv.score)(trace, total)
-        )
+        total = response.left_out_squares(coef, system.inverse()) if code == LEAVE_OUT else squares
+        criterion = 0.0 if leave_out is None else goal.value(trace, total)
     coef = coef + level
     fitted = space.design.times(coef)
     leverages, score = np.array([math.nan]), math.nan
@@ -164,7 +170,7 @@ def smooth_spline(
         if leave_out:
             score = _press(y, weights, pooled, fitted, leverages) / counted
         else:
-            score = Gcv(n, *gcv[1:]).score(trace, squares)
+            score = Criterion(GCV, 0.0, counted, n, *gcv).value(trace, squares)
         leverages *= pooled.w
     return SmoothSpline(
         x=pooled.x,
@@ -190,7 +196,7 @@ def smooth_spline(
         _coefficients=coef,
         _arguments=arguments,
         _time_unit=time_unit,
-        _criterion=goal.code,
+        _criterion=int(code),
         _searched=spar is None and lambda_ is None,
         _iterations=choice.iterations,
         _weight_factor=weight_factor,
@@ -199,25 +205,6 @@ def smooth_spline(
 
 
 spline_smooth = smooth_spline
-
-
-class _Goal(NamedTuple):
-    """What the search minimises."""
-
-    leave_out: bool | None
-    df: float | None
-    gcv: Gcv
-
-    @property
-    def code(self) -> int:
-        """R's number for the criterion."""
-        return 0 if self.leave_out is None else 3 if self.df else 2 if self.leave_out else 1
-
-    def criterion(self, points: int, gcv: Criterion) -> Criterion:
-        """What to minimise, with so many distinct points."""
-        if (target := self.df) is not None:
-            return lambda df, _: 3 + (target - df) ** 2  # the 3 decides what ties, and so R's path
-        return (lambda _, squares: squares / points) if self.leave_out else gcv
 
 
 class _Choice(NamedTuple):
@@ -230,16 +217,17 @@ class _Choice(NamedTuple):
     iterations: int
 
 
-def _search(response: Response, goal: _Goal, control: Control) -> _Choice:
-    if goal.leave_out is None:
+def _search(response: Response, goal: Criterion, control: Control) -> _Choice:
+    if goal.code == NO_CRITERION:
         raise ValueError("with cv=nan nothing can choose the smoothness: give 'spar' or 'lambda_'")
-    search, points = Search(response, control, goal.leave_out), len(response.y)
+    search = Search(response, control)
     # R's path may cross the pole of GCV and still end well, so it gets the first try.
-    found = search.minimum(goal.criterion(points, goal.gcv.formula), goal.df)
-    if goal.code == 1 and goal.gcv.inflated and goal.gcv.past_pole(search.df_at(found.last)):
-        if goal.gcv.past_pole(2):
+    has_pole = goal.code == GCV and not goal.least_spare
+    found = search.minimum(goal._replace(least_spare=-math.inf) if has_pole else goal)
+    if has_pole and goal.past_pole(search.df_at(found.last)):
+        if goal.past_pole(2):
             raise ValueError("'df_offset' and 'penalty' leave GCV no degrees of freedom")
-        found = search.minimum(goal.criterion(points, goal.gcv.score), None)
+        found = search.minimum(goal)
     underflows = found.value < 1e-305 and 0 < np.abs(response.y).max() < 1e-152
     if underflows or not math.isfinite(found.value):
         raise ValueError("the cross-validation score is out of range; rescale 'y', or give 'spar'")
@@ -276,16 +264,17 @@ def _check_design(pooled: Pooled, n: int, leave_out: bool | None) -> None:
         warn("cross-validation with non-unique 'x' values seems doubtful")
 
 
-def _target_df(df: float | None, points: int, leave_out: bool | None) -> float | None:
+def _target_df(df: float | None, points: int, leave_out: bool | None) -> float:
+    """The df to aim at, or 0."""
     if df is None:
-        return None
+        return 0.0
     df = checks.number(df, "df")
     if leave_out is None:
         raise ValueError("'cv' must not be nan when 'df' is given")
     if 1 < df <= points:
         return df
     warn(f"not using invalid df; must have 1 < df <= n := #{{unique x}} = {points}")
-    return None
+    return 0.0
 
 
 def _press(y: Floats, w: Floats | None, pooled: Pooled, fitted: Floats, unit: Floats) -> float:

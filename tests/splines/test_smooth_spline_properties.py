@@ -256,3 +256,14 @@ def test_bad_use_of_a_fit():
 def test_the_smallest_samples_and_a_constant(n):
     assert 2 <= smooth_spline(*sample(n)).df <= n + 0.01
     assert_matches(smooth_spline(range(n), [7] * n).y, [7] * n)
+
+
+@pytest.mark.parametrize("options", [{}, {"cv": True}, {"df": 7}, {"penalty": 3}])
+def test_a_search_too_long_for_one_call_takes_the_same_steps(options):
+    rng = np.random.default_rng(8)
+    x = np.arange(300) + rng.uniform(0, 0.5, 300)
+    y = np.sin(x / 25) + rng.normal(0, 0.3, 300)
+    quick = smooth_spline(x, y, **options)
+    stepwise = smooth_spline(x, y, control_spar={"maxit": 100_000}, **options)
+    assert quick.iparms["iter"] == stepwise.iparms["iter"]
+    assert quick.spar == pytest.approx(stepwise.spar, abs=1e-9)

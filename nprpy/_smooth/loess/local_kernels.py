@@ -329,25 +329,20 @@ def own_weights(
 
 @kernel(fastmath={"contract"}, **LEAN)
 def line_own_weights(x: Floats, knots: Floats, radii: Floats, solvers: Floats, out: Floats) -> None:
-    """`own_weights` for the sorted values of one predictor, added to `out` a vertex at a time."""
-    k = solvers.shape[2]
+    """`own_weights` for the sorted values of one predictor, added to `out` a vertex at a time.
+
+    `solvers` is padded with zeros to three terms.
+    """
     for v in range(len(knots)):
-        before, z, after = knots[max(v - 1, 0)], knots[v], knots[min(v + 1, len(knots) - 1)]
-        start, stop = window(x, z, min(REACH * radii[v], max(z - before, after - z)))
-        near, own, scale = x[start:stop], out[start:stop], 1 / radii[v]
-        v0, v1, v2 = (
-            solvers[v, 0, 0],
-            solvers[v, 0, 1 % k] * (k > 1),
-            solvers[v, 0, k - 1] * (k > 2),
-        )
-        s0, s1, s2 = (
-            solvers[v, 1, 0],
-            solvers[v, 1, 1 % k] * (k > 1),
-            solvers[v, 1, k - 1] * (k > 2),
-        )
+        z, scale = knots[v], 1 / radii[v]
+        before, after = knots[v - (v > 0)], knots[v + (v + 1 < len(knots))]
+        start, stop = window(x, z, after - z if after - z > z - before else z - before)
+        near, own = x[start:stop], out[start:stop]
+        v0, v1, v2 = solvers[v, 0, 0], solvers[v, 0, 1], solvers[v, 0, 2]
+        s0, s1, s2 = solvers[v, 1, 0], solvers[v, 1, 1], solvers[v, 1, 2]
         for i in range(len(near)):
             offset = near[i] - z
             u, t = offset * scale, offset / ((after if offset > 0 else before) - z)
             value, slope = v0 + u * (v1 + u * v2), s0 + u * (s1 + u * s2)
             share = (1 - t) * (1 - t) * ((1 + 2 * t) * value + offset * slope)
-            own[i] += share * tricube(abs(u)) if t < 1 else 0.0
+            own[i] += share * tricube(abs(u)) if (t < 1) & (abs(u) <= REACH) else 0.0

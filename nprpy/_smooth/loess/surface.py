@@ -140,7 +140,9 @@ class InterpolatedLoess(LoessSurface):
             own_weights(points[at], *fixed, vertices, shares, np.empty(terms), out[at])
 
         if len(design.x) == 1:
-            line_own_weights(design.x[0], fits.centres.ravel(), fits.radii, fits.solvers, out)
+            solvers = np.zeros((len(fits.radii), 2, 3))
+            solvers[:, :, : design.k] = fits.solvers
+            line_own_weights(design.x[0], fits.centres.ravel(), fits.radii, solvers, out)
         else:
             self.tree.map_shares(run, points, cost_each=3 + design.k)
         out *= self.weights

@@ -106,7 +106,7 @@ class _RunningLines:
 
     def __init__(self, x: Floats, w: Floats, repeats: Ints, periodic: bool) -> None:
         n = len(x)
-        self.period = 1 / binary_unit(float(x[-1] - x[0]))
+        self.period = 1 / binary_unit(x.item(-1) - x.item(0))
         self.x, self.w, self.repeats, self.periodic = x * self.period, w, repeats, periodic
         self.longest_gap = 0
         if not w.item(w.argmin()):
@@ -117,7 +117,7 @@ class _RunningLines:
             first, last = x.searchsorted(x[low]), x.searchsorted(x[low], "right")
             steps = min(low - first + 1 if first else n, last - high if last < n else n)
             low, high = max(low - steps, 0), min(high + steps, n - 1)
-        self.least_spread = float(0.001 * (self.x[high] - self.x[low])) ** 2
+        self.least_spread = (0.001 * (self.x.item(high) - self.x.item(low))) ** 2
 
     def smooth(self, y: Floats, span: float, *, errors: bool = False) -> tuple[Floats, Floats]:
         """The smooth of `y`, and on request its absolute leave-one-out residuals."""

@@ -81,11 +81,14 @@ def running_lines(
 @kernel(**LEAN)
 def left_out_errors(y: Floats, w: Floats, values: Floats, leverages: Floats) -> None:
     """Turn the leverages into the absolute leave-one-out residuals."""
-    error = 0.0
+    undefined = 0
     for i in range(len(y)):
         left = 1 - w[i] * leverages[i]
-        error = abs(y[i] - values[i]) / left if left > 0 else error
-        leverages[i] = error
+        leverages[i] = abs(y[i] - values[i]) / left if left > 0 else -1.0
+        undefined += not left > 0
+    for i in range(len(y) if undefined else 0):  # apart, so that the first loop is vectorised
+        if leverages[i] < 0:
+            leverages[i] = leverages[i - 1] if i else 0.0
 
 
 @kernel(**LEAN)
