@@ -8,7 +8,7 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.layout import vector_text
 from nprpy._core.numbers import format_number, format_numbers
-from nprpy._core.result import Result
+from nprpy._core.result import Result, later
 from nprpy._core.tables import Anova
 from nprpy._core.types import Floats
 from nprpy._formula import Terms
@@ -81,7 +81,7 @@ def fit_text(fit: "Gam") -> str:
 
 
 def summarise(fit: "Gam", dispersion: float | None) -> GamSummary:
-    residual_squares = float(fit.weights @ fit.residuals**2)
+    residual_squares = float(np.einsum("i,i,i", fit.weights, fit.residuals, fit.residuals))
     parametric = anova.sequential_table(fit, residual_squares)
     return GamSummary(
         call=fit.call,
@@ -90,10 +90,11 @@ def summarise(fit: "Gam", dispersion: float | None) -> GamSummary:
         parametric_anova=parametric._replace(heading="Anova for Parametric Effects"),
         dispersion=dispersion or fit._dispersion(),
         df=np.array([fit.rank + fit.nl_df.values.sum(), fit.df_residual]),
-        deviance_resid=fit._residuals(),
+        deviance_resid=later(fit._residuals),
         deviance=fit.deviance,
-        null_deviance=fit.null_deviance,
-        aic=fit.aic,
+        # With an offset it takes a fit of its own, which may warn.
+        null_deviance=later(lambda: fit.null_deviance) if fit.offset is None else fit.null_deviance,
+        aic=later(lambda: fit.aic),
         iter=fit.iter,
         _family=fit.family.family,
         _df_null=fit.df_null,

@@ -40,8 +40,10 @@ class Bins(NamedTuple):
         counts = np.bincount(member)
         filled = counts.nonzero()[0]
         if len(filled) < len(counts):
-            member = (np.cumsum(counts > 0) - 1)[member]
-        row = (filled[None, :] + self.first).astype(np.float64)
+            places = np.empty(len(counts), np.int64)
+            places[filled] = np.arange(len(filled))
+            member = places[member]
+        row = filled[None, :] + float(self.first)
         return Groups(row.T, row, row, counts[filled].astype(np.float64), member, None, row[:, 0])
 
 

@@ -61,7 +61,7 @@ def regressogram(
     array([2., 2., 7., 7., 7.])
     """
     sample = read_sample(x, y, data, subset, na_action)
-    edge = float(sample.x.min()) if origin is None else checks.number(origin, "origin")
+    edge = sample.x.item(sample.x.argmin()) if origin is None else checks.number(origin, "origin")
     return fit_exactly("regressogram", sample, h, SHAPES["boxcar"], criterion, origin=edge)
 
 

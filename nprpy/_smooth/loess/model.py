@@ -1,5 +1,6 @@
 """A loess smoother between the user's rows and units and those of its surface."""
 
+import functools
 import math
 
 import numpy as np
@@ -119,9 +120,16 @@ def _design(x: Floats, metric: int, pars: LoessParameters, dropped: list[bool]) 
             f"'span' is too small: {pars.span:g} of {n} observations gives {q} neighbours, too few "
             f"for {k} local coefficients; use {remedy} or a lower 'degree'"
         )
-    pairs = [(a, b) for a in range(d) for b in range(a, d) if a < b or not dropped[a]]
-    products = np.array(pairs if pars.degree == 2 else [], dtype=np.int64).reshape(-1, 2)
+    products = _products(tuple(dropped) if pars.degree == 2 else ())
     return LoessDesign(x=x, metric=metric, span=pars.span, q=q, k=k, products=products)
+
+
+@functools.cache
+def _products(dropped: tuple[bool, ...]) -> Ints:
+    """The pairs of axes whose product is a term of the local quadratic."""
+    d = len(dropped)
+    pairs = [(a, b) for a in range(d) for b in range(a, d) if a < b or not dropped[a]]
+    return np.array(pairs, dtype=np.int64).reshape(-1, 2)
 
 
 def _local_fits(
