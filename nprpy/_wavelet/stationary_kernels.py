@@ -12,7 +12,7 @@ _CACHE_LINE = 8
 
 @kernel(fastmath={"contract"}, **CALLEE)
 def _add_dilated(
-    source: Floats, taps: Floats, first: int, stride: int, keep: bool, out: Floats
+    source: Floats, taps: Floats, first: int, stride: int, keep: bool | np.bool_, out: Floats
 ) -> None:
     """Add Σₘ `taps`[m]·`source`[`first` + k + `stride`·m] to `out`[k], with wrapped indices.
 
@@ -20,7 +20,7 @@ def _add_dilated(
     """
     n = len(source)
     for m in range(0, len(taps), 4):
-        done, adds = 0, keep or m > 0
+        done, adds = 0, bool(keep) or m > 0
         while done < len(out):  # a stretch in which no index wraps
             a = (first + done + stride * m) & (n - 1)
             b, c, d = (a + stride) & (n - 1), (a + 2 * stride) & (n - 1), (a + 3 * stride) & (n - 1)
@@ -46,6 +46,7 @@ def analyse_shifts(
             end, back = min(tile + _TILE, stop), stride * (taps.shape[1] - 2)
             for part in range(2):
                 out = details[row, tile:end] if part else smooths[row + 1, tile:end]
+                # A literal False would compile the callee a second time.
                 _add_dilated(source, taps[part], tile - part * back, stride, np.bool_(False), out)
 
 
