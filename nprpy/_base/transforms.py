@@ -206,7 +206,7 @@ def _column_means(matrix: Floats) -> Floats:
     means = np.ones(len(matrix)) @ matrix / len(matrix)
     # Columns with gaps, and those that may be constant, whose mean must then be exact.
     nearly_first = ~(np.abs(matrix[:1] - means) > 1e-6 * np.abs(means)).all(axis=0)
-    for j in nearly_first.nonzero()[0]:
+    for j in np.flatnonzero(nearly_first):
         present = matrix[~np.isnan(matrix[:, j]), j]
         origin = present[0] if len(present) and np.isfinite(present[0]) else 0
         means[j] = origin + (present - origin).sum() / np.float64(len(present))
@@ -215,7 +215,7 @@ def _column_means(matrix: Floats) -> Floats:
 
 def _root_mean_squares(matrix: Floats) -> Floats:
     squares = np.einsum("ij,ij->j", matrix, matrix) / max(len(matrix) - 1, 1)
-    for j in np.isnan(squares).nonzero()[0]:
+    for j in np.flatnonzero(np.isnan(squares)):
         present = matrix[~np.isnan(matrix[:, j]), j]
         squares[j] = present @ present / max(len(present) - 1, 1)
     return np.asarray(np.sqrt(squares))

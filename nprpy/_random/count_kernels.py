@@ -33,7 +33,7 @@ _POISSON_SERIES = np.array(
 )
 _STIRLING = np.array([1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188])
 #: Below this mean, a Poisson draw inverts the distribution function.
-_SMALL_MEAN = 10
+SMALL_MEAN = 10
 _TRIALS, _NEAR_MODE = 128, 1024
 _ABOVE_ONE = math.nextafter(1, 2)
 
@@ -93,16 +93,13 @@ def _large_poisson(state: State, mean: float) -> float:
 def start_poissons(state: State, out: Floats, means: Floats) -> None:
     """A small mean gets its uniform. For a large one, bounds on the normal mostly show that it is
     accepted: at once if it is high, and otherwise by the squeeze, with one more uniform."""
-    if len(means) == 1 and means[0] < _SMALL_MEAN:
-        fill_uniform(state, out)
-        return
     spreads, limits = np.empty(CHUNK), np.empty(CHUNK)
     are_large, low_words = np.empty(CHUNK, np.uint32), np.empty(CHUNK, np.int32)
     for start in range(0, len(out), CHUNK):
         run, own = out[start : start + CHUNK], means[start if len(means) > 1 else 0 :]
         for i in range(len(run)):
             mean = own[i if len(means) > 1 else 0]
-            spreads[i], are_large[i] = math.sqrt(mean), mean >= _SMALL_MEAN
+            spreads[i], are_large[i] = math.sqrt(mean), mean >= SMALL_MEAN
             z = (np.floor(mean - 1.1484) - mean) / spreads[i]
             limits[i] = z if are_large[i] else -math.inf
             # About Φ(z), in words. The next draw need not wait for the bounds that confirm it.
@@ -123,7 +120,7 @@ def start_poissons(state: State, out: Floats, means: Floats) -> None:
 
 
 @kernel
-def _finish_small_poissons(started: Floats, means: Floats) -> None:
+def _sum_series(started: Floats, means: Floats) -> None:
     """Where the mean is small, turn the uniform into a count, summing all their series at once.
 
     No uniform of 32 bits is so near 1 that it takes more than 35 terms.
@@ -131,7 +128,7 @@ def _finish_small_poissons(started: Floats, means: Floats) -> None:
     places, n = np.empty(len(started), np.uint32), np.uint64(0)
     for i in range(len(started)):
         places[n] = i
-        n += np.uint64(means[i if len(means) > 1 else 0] < _SMALL_MEAN)
+        n += np.uint64(means[i if len(means) > 1 else 0] < SMALL_MEAN)
     own, uniforms, masses, counts = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
     totals = np.empty(n)
     for i in range(n):
@@ -156,17 +153,19 @@ def _finish_small_poissons(started: Floats, means: Floats) -> None:
 
 
 @kernel
-def finish_poissons(started: Floats, means: Floats) -> None:
+def finish_small_poissons(started: Floats, means: Floats) -> None:
     for start in range(0, len(started), CHUNK):
-        run = started[start : start + CHUNK]
-        own = means[start : start + CHUNK] if len(means) > 1 else means
-        if len(own) > 1 or own[0] < _SMALL_MEAN:
-            _finish_small_poissons(run, own)
-        if len(own) > 1 or own[0] >= _SMALL_MEAN:
-            normals = put_off_normals(run)
-            for i in range(len(run)):
-                mean = own[i if len(own) > 1 else 0]
-                run[i] = np.floor(mean + math.sqrt(mean) * normals[i]) if run[i] < 0 else run[i]
+        _sum_series(started[start : start + CHUNK], means[start:] if len(means) > 1 else means)
+
+
+@kernel
+def finish_large_poissons(started: Floats, means: Floats) -> None:
+    for start in range(0, len(started), CHUNK):
+        run, own = started[start : start + CHUNK], means[start if len(means) > 1 else 0 :]
+        normals = put_off_normals(run)
+        for i in range(len(run)):
+            mean = own[i if len(means) > 1 else 0]
+            run[i] = np.floor(mean + math.sqrt(mean) * normals[i]) if run[i] < 0 else run[i]
 
 
 @kernel(forceinline=True, **CALLEE)
@@ -262,14 +261,16 @@ def _fill_large_binomial(
             done += k >= 0
 
 
+@kernel(**LEAN)
+def fill_bernoulli(state: State, out: Floats, probs: Floats) -> None:
+    fill_uniform(state, out)
+    for i in range(len(out)):
+        prob = probs[i if len(probs) > 1 else 0]
+        out[i] = (out[i] >= 1 - min(prob, 1 - prob)) != (prob > 0.5)
+
+
 @kernel
 def fill_binomial(state: State, out: Floats, sizes: Floats, probs: Floats) -> None:
-    if len(sizes) == 1 and sizes[0] == 1:
-        fill_uniform(state, out)
-        for i in range(len(out)):
-            prob = probs[i if len(probs) > 1 else 0]
-            out[i] = (out[i] >= 1 - min(prob, 1 - prob)) != (prob > 0.5)
-        return
     most = 111
     cumulative, outside = np.empty(most + 1), np.empty(_TRIALS, np.int64)
     run = len(out) if len(sizes) == len(probs) == 1 else 1

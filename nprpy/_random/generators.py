@@ -333,8 +333,14 @@ def rpois(n: Data, lambda_: Data) -> Array:
     count, (means,) = _arguments(n, lambda_=lambda_)
 
     def draw(count: int, means: Parameter) -> Floats:
-        started = _filled(count_kernels.start_poissons, count, means)
-        return _finished(count_kernels.finish_poissons, started, means)
+        if _everywhere(means < count_kernels.SMALL_MEAN):
+            out = uniforms(count)
+        else:
+            out = _filled(count_kernels.start_poissons, count, means)
+            _finished(count_kernels.finish_large_poissons, out, means)
+        if np.min(means, initial=math.inf) < count_kernels.SMALL_MEAN:
+            _finished(count_kernels.finish_small_poissons, out, means)
+        return out
 
     return _counts(
         _variates(
@@ -369,7 +375,11 @@ def rbinom(n: Data, size: Data, prob: Data) -> Array:
     valid = (sizes >= 0) & (sizes < math.inf) & (sizes == np.floor(sizes))
     if (valid & (sizes > _LARGEST_SIZE)).any():
         raise ValueError(f"'size' must be at most {_LARGEST_SIZE:,}; use rpois or rnorm beyond")
-    draw = functools.partial(_filled, count_kernels.fill_binomial)
+
+    def draw(count: int, sizes: Parameter, probs: Parameter) -> Floats:
+        if _everywhere(sizes == 1):
+            return _filled(count_kernels.fill_bernoulli, count, probs)
+        return _filled(count_kernels.fill_binomial, count, sizes, probs)
 
     def is_regular() -> Any:
         return (valid & (sizes > 0)) & ((probs > 0) & (probs < 1))
