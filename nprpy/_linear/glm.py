@@ -98,7 +98,7 @@ class Glm(LinearFit):
     def _dispersion(self) -> float:
         if self.family.dispersion == 1:
             return 1.0
-        pearson = float(self.weights @ self.residuals**2)
+        pearson = float(np.einsum("i,i,i", self.weights, self.residuals, self.residuals))
         return pearson / self.df_residual if self.df_residual else np.nan
 
     def _log_likelihood(self) -> tuple[float, int]:
