@@ -143,7 +143,7 @@ def evidence(
         def by_spectrum(ratio: float) -> tuple[float, float]:
             spectrum = short.values + ratio
             log_determinant = np.log(spectrum).sum() + others * math.log(ratio)
-            return log_determinant, along @ (along / spectrum) + beside / ratio
+            return log_determinant, float(along @ (along / spectrum)) + beside / ratio
 
         return by_spectrum
 

@@ -86,6 +86,25 @@ def test_a_constant_fit_needs_no_correction():
         r.variance_function(r.lm("Y ~ 1"))
 
 
+@pytest.mark.filterwarnings("ignore:the fit is unstable")
+@pytest.mark.parametrize("beyond", [0, 0.6])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda x, y: r.local_polynomial(x, y, 0.05, 2),
+        lambda x, y: r.local_polynomial(x, y, 0.2, 1, "tricube"),
+        lambda x, y: r.loess("y ~ x", span=0.3),
+    ],
+)
+def test_correlations_are_those_of_the_rows_in_any_order(make, beyond):
+    rng = np.random.default_rng(2)
+    x, noise = rng.uniform(size=300).round(3), rng.uniform(1, 3, 300)
+    smoother = make(x, np.sin(6 * x))._smoother()
+    at = np.append(np.linspace(0.05, 0.95, 400), [0.3, 0.9 + beyond, 0.1])[:, None]
+    assert_matches(smoother.correlations(at, noise), Smoother.correlations(smoother, at, noise))
+    assert_matches(smoother.rows(at[:-2]) @ smoother.y, smoother.predict(at[:-2]))
+
+
 @pytest.mark.parametrize("kernel", ["gaussian", "tricube"])
 def test_correlations_in_large_data_are_nearly_exact(kernel):
     x = np.random.default_rng(2).random(30_000)

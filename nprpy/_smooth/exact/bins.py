@@ -43,7 +43,7 @@ class Bins(NamedTuple):
             places = np.empty(len(counts), np.int64)
             places[filled] = np.arange(len(filled))
             member = places[member]
-        row = filled[None, :] + float(self.first)
+        row = np.add(filled[None, :], self.first, dtype=np.float64)
         return Groups(row.T, row, row, counts[filled].astype(np.float64), member, None, row[:, 0])
 
 

@@ -9,6 +9,7 @@ from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._smooth.loess import local_kernels as kernels
+from nprpy._smooth.loess.line_kernels import line_fits, line_radii
 
 # A singular value below this fraction of the largest is rounding error.
 _SINGULAR = 1e-12
@@ -62,7 +63,7 @@ class LoessDesign(Record):
         )
         radii = np.empty(m)
         if self.metric == 1:
-            kernels.line_radii(self.x, self.q, centres, radii)
+            line_radii(self.x, self.q, centres, radii)
         else:
             size = _DISTANCES_AT_ONCE // n + 1
 
@@ -91,7 +92,7 @@ class LoessDesign(Record):
             moments = np.zeros((b - a, k, k + 1))
             where, out = (weights, centres[a:b], radii[a:b]), (solvers[a:b], coefficients[a:b])
             if d == 1:
-                failures = kernels.line_fits(self.x[0], y, *where, moments, *out)
+                failures = line_fits(self.x[0], y, *where, moments, *out)
             else:
                 near = np.empty((d + 2, kernels.BLOCK)), np.empty(kernels.BLOCK, np.int64)
                 kernels.space_moments(*self._basis(), *where, self._room(), y, *near, moments)

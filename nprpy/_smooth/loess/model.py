@@ -112,7 +112,7 @@ def fit_surface(
 
 
 def _design(x: Floats, metric: int, pars: LoessParameters, dropped: list[bool]) -> LoessDesign:
-    d, n = x.shape
+    n = x.shape[1]
     k, q = coefficient_count(pars.degree, dropped), int(min(n * pars.span + 1e-5, n))
     if q <= k - (pars.span > 1):  # the farthest neighbour has no weight
         remedy = "a larger 'span'" if n >= k else "more observations"

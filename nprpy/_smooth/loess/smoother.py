@@ -7,6 +7,7 @@ import numpy as np
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats
 from nprpy._smooth.loess.model import LoessCoordinates, Surface
+from nprpy._smooth.loess.surface import InterpolatedLoess
 
 
 def where_reachable(
@@ -51,6 +52,13 @@ class LoessSmoother(Smoother):
     def variances(self, points: Floats, noise: Floats) -> Floats:
         noise = noise[self.coordinates.order]
         return self._at(lambda inside: self.surface.variances(inside, noise), points)
+
+    def correlations(self, points: Floats, noise: Floats) -> Floats:
+        scaled, inside = self.coordinates.points(points)
+        found = None
+        if isinstance(self.surface, InterpolatedLoess) and inside is None:
+            found = self.surface.correlations(scaled, self.coordinates.sorted(noise))
+        return super().correlations(points, noise) if found is None else found
 
     def leverages(self) -> Floats:
         return self.coordinates.unsorted(self.surface.leverages())

@@ -13,8 +13,9 @@ from nprpy._core.limits import require_memory, require_time
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
+from nprpy._smooth.loess.line_kernels import line_own_weights
 from nprpy._smooth.loess.local import LoessDesign, LoessFits
-from nprpy._smooth.loess.local_kernels import line_own_weights, own_weights
+from nprpy._smooth.loess.local_kernels import own_weights
 from nprpy._smooth.loess.tree import LoessTree
 from nprpy._smooth.loess.tree_kernels import quadratic_forms
 
@@ -176,6 +177,16 @@ class InterpolatedLoess(LoessSurface):
             cost_each=4 * outputs,
         )
         return out
+
+    def correlations(self, points: Floats, noise: Floats) -> Floats | None:
+        """That of the fit at each point with the next; None if there are too many vertices."""
+        if self.fits.coefficients.size > _MOST_COVARIED:
+            return None
+        shares = self._share_matrix(points).toarray()
+        spread = shares @ self._covariance(np.arange(len(self.fits.radii)), noise)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            deviations = np.sqrt(np.vecdot(spread, shares))
+            return np.asarray(np.vecdot(spread[1:], shares[:-1]) / deviations[1:] / deviations[:-1])
 
     def two_delta(self) -> float:
         """The trace of ((I − L)(I − L)ᵀ)², from the small matrices VH and VVᵀHᵀH."""

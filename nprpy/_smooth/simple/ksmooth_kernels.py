@@ -20,7 +20,7 @@ _WORTH_EXPANDING = 20
 
 
 @kernel(forceinline=True, **CALLEE)
-def _advance(x: Floats, i: int, limit: float, closed: bool) -> int:
+def _advance(x: Floats, i: int, limit: float, closed: np.bool_) -> int:
     """The first position from `i` on that is past the values below `limit`, or up to it."""
     # Counting four at a time spares a branch that goes either way.
     while True:
