@@ -19,7 +19,7 @@ from nprpy._classify.groups import (
     read_groups,
 )
 from nprpy._core import checks
-from nprpy._core.aligned import aligned_zeros
+from nprpy._core.aligned import aligned_rows
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
 from nprpy._core.signature import r_call
@@ -72,7 +72,8 @@ class Qda(Discriminant):
 
         def log_densities(rows: slice) -> Floats:
             distances = np.empty((rows.stop - rows.start, count))
-            room = aligned_zeros((2 * width + 3, _SIDE_BY_SIDE), np.float64)
+            room = aligned_rows(2 * width + 3, _SIDE_BY_SIDE)
+            room.fill(0.0)
             mahalanobis(x[rows], means, roots, room, distances)
             if method == "predictive":
                 return np.asarray(np.log1p(distances / (counts + 1)) * (-counts / 2))

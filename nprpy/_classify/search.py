@@ -16,7 +16,7 @@ from nprpy._classify.search_kernels import (
     split_nodes,
 )
 from nprpy._core import limits
-from nprpy._core.aligned import aligned_zeros
+from nprpy._core.aligned import aligned_rows
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Floats, Ints
 
@@ -137,8 +137,7 @@ class Search:
             done = search_tree(columns, order, spans, boxes, *job)
         else:
             # Each pass reads all the training rows, which more test rows repay if they are wide.
-            shape = min(max(p // 4, 2), 64, len(test)), self._rough_train.shape[1]
-            estimates = aligned_zeros(shape, np.float32)
+            estimates = aligned_rows(min(max(p // 4, 2), 64, len(test)), n, np.float32)
             done = search_estimates(
                 self._rough_train, self._rough(test), estimates, self.train, *job
             )
@@ -146,8 +145,8 @@ class Search:
         return Neighbours(start, ends[: done + 1], rows[:used], distances[:used], kth[:done])
 
     def _rough(self, x: Floats) -> Array:
-        shape = -(-x.shape[1] // GROUP) * GROUP + 1, -(-len(x) // 16) * 16
-        rough = aligned_zeros(shape, np.float32)
+        rough = aligned_rows(-(-x.shape[1] // GROUP) * GROUP + 1, len(x), np.float32)
+        rough.fill(0.0)
         single_precision_columns(x, self._centre, self._unit, rough)
         return rough
 

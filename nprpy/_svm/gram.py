@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from nprpy._core import limits
+from nprpy._core.aligned import aligned_rows
 from nprpy._core.threads import map_tasks, thread_count
 from nprpy._core.types import Floats, Ints
 from nprpy._svm.cache_kernels import ABSENT, CLOCK, REPEATS, SPENT, Cache, Source
@@ -88,7 +89,7 @@ class Gram:
         if not self._on_the_spot:
             return None
         columns, lengths, form, _ = self._layout
-        return Source(self._points, columns, form, np.empty((1, len(lengths))), self._most_slots)
+        return Source(self._points, columns, form, aligned_rows(1, len(lengths)), self._most_slots)
 
     def grow(self) -> None:
         """Add half as many slots again, within the room."""

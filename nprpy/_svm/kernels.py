@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core import checks, limits
-from nprpy._core.aligned import aligned_zeros
+from nprpy._core.aligned import aligned_rows
 from nprpy._core.coerce import column_names
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
@@ -29,8 +29,6 @@ FAR_IN_SINGLE = 1e8
 
 _VALUES_IN_CACHE = 2**15
 _STRIPE, _WIDEST = 64, 512
-#: The doubles in a cache line.
-_LINE = 8
 _NO_COLUMNS = np.zeros((0, 0))
 
 
@@ -70,7 +68,7 @@ class Layout(NamedTuple):
         width = max(_VALUES_IN_CACHE // len(x) // _STRIPE, 1) * _STRIPE
 
         def fill(start: int, stop: int) -> None:
-            values = np.empty((len(x), width))
+            values = aligned_rows(len(x), min(width, (stop - start) * _STRIPE))
             for first in range(start * _STRIPE, min(stop * _STRIPE, n), width):
                 last = min(first + width, stop * _STRIPE, n)
                 kernel_values(self.columns, first, last, x, lengths, self.form, values)
@@ -84,7 +82,7 @@ class Layout(NamedTuple):
         stripes = -(-n // _STRIPE)
 
         def fill(start: int, stop: int) -> None:
-            values = np.empty((_STRIPE, min(n, _WIDEST)))
+            values = aligned_rows(_STRIPE, min(n, _WIDEST))
             # Backwards, so that the threads end on the shortest stripes.
             for top in range((stripes - stop) * _STRIPE, (stripes - start) * _STRIPE, _STRIPE):
                 rows = slice(top, end := min(top + _STRIPE, n))
@@ -111,8 +109,8 @@ class Layout(NamedTuple):
 def lay_out(x: Floats, form: Form, far: float) -> Layout:
     """The rows of `x` by column; past `far` from the origin, distances are taken by differences."""
     n, p = x.shape
-    shape = -(-p // GROUP) * GROUP + 1, -(-n // _LINE) * _LINE
-    columns = aligned_zeros(shape, np.float64)
+    columns = aligned_rows(-(-p // GROUP) * GROUP + 1, n)
+    columns.fill(0.0)
     lengths = columns[-1, :n]
     longest = measure_rows(x, lengths, columns)
     if form[0] == RADIAL and not form[2] * longest <= far:

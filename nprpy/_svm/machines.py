@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core import limits
+from nprpy._core.aligned import aligned_rows
 from nprpy._core.products import serial_product
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
@@ -87,7 +88,7 @@ class Machines(Record):
         )
 
         def fill(start: int, stop: int) -> None:
-            values = np.empty((min(step, stop - start), size))
+            values = aligned_rows(min(step, stop - start), size)
             for first in range(start, stop, step):
                 rows = slice(first, min(first + step, stop))
                 support.store(x[rows], values)

@@ -4,10 +4,12 @@ Dot products are summed in column order without fused multiplication. So a value
 whatever batch it is computed, and rounded to single precision it is the one that R's solver sees.
 """
 
+import math
+
 import numpy as np
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 
 LINEAR, POLYNOMIAL, RADIAL, SIGMOID, RADIAL_BY_DIFFERENCES = range(5)
@@ -35,10 +37,10 @@ def measure_rows(x: Floats, lengths: Floats, columns: Floats) -> float:
     return longest
 
 
-@kernel(inline="always")
-def _power(x: float, degree: int) -> float:
+@kernel(forceinline=True, **CALLEE)
+def _power(x: float, degree: int, bits: int) -> float:
     result = 1.0
-    while degree:
+    for _ in range(bits):
         result *= x if degree & 1 else 1.0
         x, degree = x * x, degree >> 1
     return result
@@ -63,6 +65,7 @@ def kernel_values(
     """
     kind, degree, gamma, coef0 = form
     p, by_differences = x.shape[1], kind == RADIAL_BY_DIFFERENCES
+    bits = math.frexp(degree)[1]
     for left in range(start, stop, _STRETCH):
         # Unsigned positions need no test for counting from the end, so their loops vectorise.
         stretch = range(np.uint64(left - start), np.uint64(min(left + _STRETCH, stop) - start))
@@ -81,9 +84,12 @@ def kernel_values(
                         total = out[i, j] + columns[c, k] * x0 + columns[c + 1, k] * x1
                         out[i, j] = total + columns[c + 2, k] * x2 + columns[c + 3, k] * x3
             for i in range(first, last):
-                if kind == POLYNOMIAL:
+                if (kind == POLYNOMIAL) & (degree < 16):  # a few fixed squarings vectorise
                     for j in stretch:
-                        out[i, j] = _power(gamma * out[i, j] + coef0, degree)
+                        out[i, j] = _power(gamma * out[i, j] + coef0, degree, 4)
+                elif kind == POLYNOMIAL:
+                    for j in stretch:
+                        out[i, j] = _power(gamma * out[i, j] + coef0, degree, bits)
                 elif kind == SIGMOID:
                     for j in stretch:
                         out[i, j] = _tanh(gamma * out[i, j] + coef0)

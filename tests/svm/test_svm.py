@@ -47,7 +47,7 @@ def textbook_kernel(x, z, kernel, gamma, degree=3, coef0=0):
     st.integers(1, 140),
     st.integers(1, 9),
     st.sampled_from([1e-12, 0.01, 1]),
-    st.integers(0, 6),
+    st.sampled_from([0, 1, 2, 3, 6, 15, 16, 21]),
     st.sampled_from([0, -0.5]),
 )
 def test_kernel_matrix_is_the_textbook_formula(kernel, n, m, p, gamma, degree, coef0):
