@@ -37,7 +37,7 @@ def coded(column: Array, name: str) -> tuple[Array, Array]:
     """The codes and the levels of the factor that a vector would give."""
     if column.ndim > 1 and column.size != len(column):
         raise ValueError(f"{name!r} must be a vector, but has shape {column.shape}")
-    if column.dtype.kind in "iub" and 0 < len(column) < _SORTED_BELOW:  # sooner than pandas starts
+    if column.dtype.kind in "iub" and 0 < column.size < _SORTED_BELOW:  # sooner than pandas starts
         ordered = np.sort(column, axis=None)
         levels = ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
         return levels.searchsorted(column.ravel()).astype(
