@@ -24,6 +24,7 @@ from nprpy._locfit.model import LACKING, read_model
 from nprpy._locfit.prediction import Transformation, transform, transformation
 from nprpy._locfit.result import Locfit
 from nprpy._locfit.structures import lfgrid, read_structure
+from nprpy._locfit.surface import column_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -221,7 +222,8 @@ def scb(
     )
     estimator.has_global_fit = False
     fit = LocfitEstimate(sample=sample, model=model, surface=fit_surface(estimator, sample, model))
-    mesh, (coef, sd) = fit.surface.mesh, fit.surface.at(None, "coef", "nlx")
+    mesh, table = fit.surface.mesh, fit.surface.table
+    coef, sd = (table[:, column_of(what, d)].copy() for what in ("coef", "nlx"))
     width = critical.crit_val * math.sqrt(fit.scores().rv if model.quasi else 1.0) * sd
     return LocfitBand(
         xev=mesh.vertices,

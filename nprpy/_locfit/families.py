@@ -77,12 +77,15 @@ def likelihood_of(sample: LocfitSample, model: LocfitModel) -> Likelihood:
             "'cens' is implemented for the Gaussian, Poisson, gamma and geometric families, with "
             "their default links"
         )
-    censored = None if sample.cens is None else True
-    if other_link is not None:
-        return Likelihood(model.family, None, None, other_link)
-    if model.family == GAUSSIAN:
-        return Likelihood(censored=censored)
-    return Likelihood(model.family, None, True, None, censored)
+    family, default = model.family, other_link is None
+    return Likelihood(
+        family,
+        squares=(default and family == GAUSSIAN) or None,
+        rates=(default and family in (POISSON, GAMMA)) or None,
+        odds=(default and family in (BINOMIAL, GEOMETRIC)) or None,
+        other_link=other_link,
+        censored=sample.cens is not None or None,
+    )
 
 
 def response_of(sample: LocfitSample) -> Floats:

@@ -12,7 +12,7 @@ from nprpy._core import checks
 from nprpy._core.sorting import sort
 from nprpy._core.sums.line import LineSums
 from nprpy._core.threads import map_blocks
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, Ints
 from nprpy._core.units import binary_unit
 from nprpy._locfit.density.pair_kernels import sum_others
 
@@ -20,6 +20,8 @@ ROOT_2 = math.sqrt(2)
 _ROOT_2_PI = math.sqrt(2 * math.pi)
 #: Up to this size, taking the pairs one at a time is faster than the method of linear cost.
 _FEW = 300
+_SHORTEST_BATCH = 600
+_NO_ROWS: tuple[float, Floats] = 0.0, np.empty(0)
 #: A smaller sum than this has too few digits once an observation's own term of 1 is taken off.
 _TRUSTED = 1e-4
 #: Bandwidths as a share of the range, beyond which the powers in the sums leave the doubles.
@@ -49,7 +51,7 @@ class Pairs:
         self._gaps[1:] = steps
         np.minimum(self._gaps[:-1], steps, out=self._gaps[:-1])
         self._totals: dict[float, Totals] = {}
-        self._latest: tuple[float, Floats] = 0.0, np.empty(0)
+        self._latest = _NO_ROWS
 
     def bandwidth(self, value: object, name: str) -> float:
         """An argument that is a bandwidth."""
@@ -62,17 +64,9 @@ class Pairs:
         """The sums of `sum_others` for every observation."""
         if self._latest[0] == sd:
             return self._latest[1]
+        self._latest = _NO_ROWS  # frees its room
         x, out = self.x, np.zeros((5, self.n))
-        direct = np.arange(self.n)
-        if self.n > _FEW:
-            sums = LineSums(x, np.ones((1, self.n)), sd, None, 7)
-
-            def keep(part: slice) -> None:
-                out[:4, part] = sums.at(x[part])[0][0, ::2]
-
-            sums.each_batch(x, keep)
-            out[0] -= 1
-            direct = np.flatnonzero(~(out[0] > _TRUSTED))
+        direct = np.arange(self.n) if self.n <= _FEW else self._sum_in_linear_time(sd, out)
         map_blocks(
             lambda start, stop: sum_others(x, self._gaps, sd, direct[start:stop], out),
             len(direct),
@@ -81,6 +75,20 @@ class Pairs:
         self._latest = sd, out
         self._totals[sd] = Totals(*(out[:4] @ np.exp(out[4])).tolist())
         return out
+
+    def _sum_in_linear_time(self, sd: float, out: Floats) -> Ints:
+        """Fill in `rows`, and return those whose sums are too small to be trusted."""
+        sums = LineSums(self.x, np.ones((1, self.n)), sd, None, 7)
+        step = max(_SHORTEST_BATCH, self.n // 16)
+
+        def keep(batch: slice) -> None:
+            for start in range(batch.start, batch.stop, step):
+                part = slice(start, min(start + step, batch.stop))
+                out[:4, part] = sums.at(self.x[part])[0][0, ::2]
+
+        sums.each_batch(self.x, keep)
+        out[0] -= 1
+        return np.flatnonzero(~(out[0] > _TRUSTED))
 
     def totals(self, sd: float) -> Totals:
         """The sums over all the rows."""

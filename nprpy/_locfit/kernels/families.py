@@ -54,22 +54,28 @@ def square_terms(chunk: Floats, count: int) -> None:
 
 
 @kernel(fastmath={"contract"}, **CALLEE)
-def canonical_terms(family: int, chunk: Floats, count: int) -> None:
-    """The terms under each other family's default link."""
+def rate_terms(family: int, chunk: Floats, count: int) -> None:
+    """The terms of the Poisson and gamma families under the log link."""
+    theta, y, w, saturated = chunk[THETA], chunk[RESPONSE], chunk[PRIOR], chunk[SATURATED]
+    like, slope, curve, counts = chunk[LIKE], chunk[SLOPE], chunk[CURVE], family == POISSON
+    # The exponentials go first, since two short loops keep more in flight than one long one.
+    for i in range(count):
+        power = theta[i] if counts else -theta[i]
+        curve[i] = exp(power if power < _LARGEST_LOG else _LARGEST_LOG)
+    for i in range(count):
+        linear = y[i] if counts else -w[i]
+        mean = curve[i] * (w[i] if counts else y[i])
+        like[i] = linear * theta[i] - mean - saturated[i]
+        slope[i], curve[i] = linear + (-mean if counts else mean), mean
+
+
+@kernel(fastmath={"contract"}, **CALLEE)
+def odds_terms(family: int, chunk: Floats, count: int) -> None:
+    """The terms of the binomial family under the logit, and the geometric under the log link."""
     theta, y, w, saturated = chunk[THETA], chunk[RESPONSE], chunk[PRIOR], chunk[SATURATED]
     like, slope, curve = chunk[LIKE], chunk[SLOPE], chunk[CURVE]
-    # The exponentials go first, since two short loops keep more in flight than one long one.
-    counts, rates = family == POISSON, family == GAMMA
     for i in range(count):
-        power = theta[i] if counts else -theta[i] if rates else -abs(theta[i])
-        curve[i] = exp(power if power < _LARGEST_LOG else _LARGEST_LOG)
-    if counts or rates:
-        for i in range(count):
-            linear = y[i] if counts else -w[i]
-            mean = curve[i] * (w[i] if counts else y[i])
-            like[i] = linear * theta[i] - mean - saturated[i]
-            slope[i], curve[i] = linear + (-mean if counts else mean), mean
-        return
+        curve[i] = exp(-abs(theta[i]))
     # A geometric count is y successes in y + w trials.
     extra = 0.0 if family == BINOMIAL else 1.0
     for i in range(count):

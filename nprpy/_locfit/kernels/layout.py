@@ -56,9 +56,10 @@ class Likelihood(NamedTuple):
     """A family and its link. What does not apply is None, and is then not compiled."""
 
     family: int = GAUSSIAN
-    #: True for the Gaussian's default link, and for that of another family.
+    #: Which terms serve the family's default link; or else the code of another link.
     squares: bool | None = True
-    default_link: bool | None = None
+    rates: bool | None = None
+    odds: bool | None = None
     other_link: int | None = None
     censored: bool | None = None
 

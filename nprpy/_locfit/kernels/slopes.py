@@ -114,8 +114,8 @@ def slope_moments(
             weigh(rows, site, chunk, count)
             if coefs is not None:
                 add_polynomial(plan.steps, coefs[s], d, chunk, count, BASE)
-                family, squares, default_link, other_link, censored = likelihood
-                row_terms(family, squares, default_link, other_link, censored, chunk, count)
+                family, squares, rates, odds, other_link, censored = likelihood
+                row_terms(family, squares, rates, odds, other_link, censored, chunk, count)
             weight_derivatives(rows, rows.spherical, orders, chunk, count)
             for t in range(len(products)):
                 left, factor = chunk[first_derivative + products[t, 0]], chunk[factor_row]

@@ -14,7 +14,7 @@ from nprpy._locfit.kernels.chunks import (
     weigh,
     window_range,
 )
-from nprpy._locfit.kernels.families import canonical_terms, other_terms, square_terms
+from nprpy._locfit.kernels.families import odds_terms, other_terms, rate_terms, square_terms
 from nprpy._locfit.kernels.layout import (
     BASE,
     CURVE,
@@ -75,7 +75,8 @@ def _start_terms(family: int, chunk: Floats, count: int) -> None:
 def row_terms(
     family: int,
     squares: bool | None,
-    default_link: bool | None,
+    rates: bool | None,
+    odds: bool | None,
     other_link: int | None,
     censored: bool | None,
     chunk: Floats,
@@ -84,8 +85,10 @@ def row_terms(
     """ℓ, g and v at `THETA`, for the fields of a `Likelihood`."""
     if squares is not None:
         square_terms(chunk, count)
-    if default_link is not None:
-        canonical_terms(family, chunk, count)
+    if rates is not None:
+        rate_terms(family, chunk, count)
+    if odds is not None:
+        odds_terms(family, chunk, count)
     if other_link is not None:
         other_terms(family, other_link, chunk, count)
     if censored is not None:
@@ -129,8 +132,8 @@ def window_sums(
             if coefs is not None:
                 if coefs.shape[1]:
                     add_polynomial(plan.steps, coefs[s], d, chunk, count, BASE)
-                    family, squares, default_link, other_link, censored = likelihood
-                    row_terms(family, squares, default_link, other_link, censored, chunk, count)
+                    family, squares, rates, odds, other_link, censored = likelihood
+                    row_terms(family, squares, rates, odds, other_link, censored, chunk, count)
                 else:
                     _start_terms(likelihood.family, chunk, count)
                 more_like, more_mass = _weigh_terms(chunk, count)
