@@ -30,7 +30,11 @@ def copied(values: Floats, length: int | None = None) -> Floats:
 
 def decompose(data: Floats, layout: Ints, wavelet: WaveletFilter, bc: str) -> tuple[Floats, Floats]:
     """The vectors C and D of the decimated transform."""
-    smooths, details = copied(data, total(layout, SMOOTH)), np.empty(total(layout, DETAIL))
+    # One block for both: glibc keeps up to twice its largest block for reuse, and that is then
+    # enough for a transform and its inverse, which would otherwise fault in fresh pages each time.
+    split = total(layout, SMOOTH)
+    both = copied(data, split + total(layout, DETAIL))
+    smooths, details = both[:split], both[split:]
     fixed = (smooths, details, layout, wavelet._taps, BOUNDARIES.index(bc))
     level = layout.shape[1] - 2
     while level >= 0 and layout.item(SMOOTH, level, COUNT) >= _LONG_LEVEL:
