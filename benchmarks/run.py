@@ -34,7 +34,8 @@ HERE = Path(__file__).resolve().parent
 CLEAR_REFS = Path("/proc/self/clear_refs")
 BUDGET_SECONDS = 0.2
 MOST_CALLS = 100
-ANSWER_SIZE = 200
+#: Answers are compared at this many even steps from their first value to their last.
+ANSWER_STEPS = 500
 
 GOAL = 2
 OVERALL_GOAL = 10
@@ -127,7 +128,8 @@ def time_python(workload, r_result, with_peer):
     scope = {}
     exec(PRELUDE + workload.get("py_setup", "") + "\nset_seed(2)", scope)
     code = compile(workload["py"], workload["name"], "eval")
-    answer = np.asarray(eval(code, scope), dtype=float).ravel()[:ANSWER_SIZE]
+    answer = np.asarray(eval(code, scope), dtype=float).ravel()
+    answer = answer[np.arange(ANSWER_STEPS + 1) * (len(answer) - 1) // ANSWER_STEPS]
     assert_matches(answer, np.array(r_result["answer"], dtype=float), workload.get("tol", 1e-6))
     timing.ours = median_seconds(code, scope)
     if "megabytes" in r_result:
@@ -143,7 +145,7 @@ def time_python(workload, r_result, with_peer):
 def measure_in_r(measure, workloads, scratch, **environment):
     """R's result for each workload, by name."""
     job = Path(scratch, "job.json")
-    limits = {"budget": BUDGET_SECONDS, "most_calls": MOST_CALLS, "answer_size": ANSWER_SIZE}
+    limits = {"budget": BUDGET_SECONDS, "most_calls": MOST_CALLS, "answer_steps": ANSWER_STEPS}
     job.write_text(json.dumps({"measure": measure, "workloads": workloads, **limits}))
     command = [os.environ.get("RSCRIPT", "Rscript"), HERE / "timer.R", job]
     subprocess.run(command, stdout=subprocess.DEVNULL, check=True, env=os.environ | environment)
@@ -171,6 +173,11 @@ def time_family(workloads, with_peers, with_memory):
             yield timing
 
 
+def mean_ratio(timings):
+    ratios = [timing.r / timing.ours for timing in timings if not timing.problem]
+    return statistics.geometric_mean(ratios) if ratios else np.nan
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-k", default="", help="only workloads whose FAMILY/SIZE/NAME matches")
@@ -190,10 +197,12 @@ def main():
     print("|---|--:|--:|--:|--:|--:|--:|---|")
     for timing in sorted(timings, key=lambda timing: timing.worst_ratio):
         print(timing.row())
-    ratios = [timing.r / timing.ours for timing in timings if not timing.problem]
-    mean = statistics.geometric_mean(ratios) if ratios else np.nan
+    mean = mean_ratio(timings)
     met = sum(not timing.misses for timing in timings)
     print(f"\n{met} of {len(timings)} meet every goal; the geometric mean is {mean:.1f} × R.")
+    for size in ("large", "small"):
+        part = [timing for timing in timings if timing.is_large == (size == "large")]
+        print(f"{len(part)} are {size}: {mean_ratio(part):.1f} × R.")
     sys.exit(0 if met == len(timings) and mean >= OVERALL_GOAL else 1)
 
 

@@ -28,6 +28,9 @@ local({
     list(megabytes = max(sum(counts[, ncol(counts)]) - before, resident))
   }
 
+  # Evenly spaced values from the first to the last.
+  spread <- function(x) x[1 + (0:job$answer_steps * (length(x) - 1)) %/% job$answer_steps]
+
   measure_time <- function(call) {
     once <- function() {
       start <- Sys.time()
@@ -36,10 +39,11 @@ local({
     }
     first <- system.time(answer <- run(call))[["elapsed"]]
     count <- max(2, min(job$most_calls, job$budget %/% max(first, 1e-3)))
-    invisible(gc())
+    answer <- spread(as.numeric(answer))
+    gc()
     list(
       seconds = median(suppressWarnings(suppressMessages(replicate(count, once())))),
-      answer = I(sub("^NA$", "nan", sprintf("%.17g", head(as.numeric(answer), job$answer_size))))
+      answer = I(sub("^NA$", "nan", sprintf("%.17g", answer)))
     )
   }
 
