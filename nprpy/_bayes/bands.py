@@ -164,5 +164,5 @@ def coverage(
             raise ValueError("'band' must return a band at the same points each time")
         held = (limits.lower <= truth) & (truth <= limits.upper)
         hits += held
-        everywhere += np.count_nonzero(held) == len(held)
+        everywhere += bool(held.all())
     return Coverage(simultaneous=everywhere / nsim, pointwise=hits / nsim, x=points, nsim=nsim)
