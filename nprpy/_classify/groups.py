@@ -19,6 +19,7 @@ from nprpy._classify.group_kernels import (
 )
 from nprpy._classify.vote_kernels import most_probable
 from nprpy._core import checks, limits
+from nprpy._core.coerce import index_items
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
 from nprpy._core.products import serial_product
@@ -147,7 +148,7 @@ def read_groups(
     codes = factor.codes.astype(np.int64)
     counts = np.bincount(codes)
     present = counts.nonzero()[0]
-    levels = list(factor.categories)
+    levels = index_items(factor.categories)
     names = tuple([label(levels[code]) for code in present.tolist()])
     if len(present) < 2:
         raise ValueError(f"'grouping' has only one class, {names[0]!r}; at least two are needed")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core import checks
+from nprpy._core.coerce import index_items
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import format_number, label
 from nprpy._core.types import Data, Floats, Ints
@@ -33,7 +34,7 @@ def require_two_classes(classes: pd.Categorical, name: str) -> pd.Categorical:
 
 def class_names(classes: pd.Categorical) -> list[str]:
     """The levels as R spells them."""
-    return [label(level) for level in classes.categories]
+    return [label(level) for level in index_items(classes.categories)]
 
 
 def like(classes: pd.Categorical, codes: Ints) -> pd.Categorical:

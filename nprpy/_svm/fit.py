@@ -11,6 +11,7 @@ import pandas as pd
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks, limits
 from nprpy._core.calls import Code, call_text
+from nprpy._core.coerce import index_items
 from nprpy._core.messages import suggestion
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
@@ -179,7 +180,7 @@ def svm(
         )
     elif probability:
         held_out["sigma"] = residual_scale(gram, target, settings)
-    machines = train(gram, np.arange(n), target, settings)
+    (machines,) = train(gram, np.arange(n), target, [n], settings)
     if not checks.all_finite(machines.rho):
         raise ValueError("the solution overflows; lower 'cost', or scale the data")
     if folds:
@@ -291,7 +292,7 @@ def _class_weights(given: object, classes: pd.Categorical | None) -> list[float]
     if given is not None and not isinstance(given, Mapping):
         raise TypeError("'class_weights' must be a dict from level to weight, or 'inverse'")
     for level, weight in () if given is None else given.items():
-        names = [label(level) for level in classes.categories.tolist()]
+        names = [label(level) for level in index_items(classes.categories)]
         if (name := label(level)) not in names:
             raise ValueError(
                 f"'class_weights' names {name!r}, which is not a level.{suggestion(name, names)}"
@@ -313,7 +314,7 @@ def _require_feasible(nu: float, classes: pd.Categorical) -> None:
 def _require_room(n: int, count: int, folds: int, fitted: bool) -> None:
     what = f"an SVM on {n:,} rows"
     limits.require_time(float(n) * n * (1 + folds), what, "use a 'subset', or fewer folds")
-    per_row = 2.0 * folds + count * (count / 2 if fitted else 2)
+    per_row = 3.0 * folds + count * (count / 2 if fitted else 2)
     limits.require_memory(n * per_row, what, "use fewer classes or folds, or fitted=False")
 
 

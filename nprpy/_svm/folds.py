@@ -15,6 +15,7 @@ from nprpy._svm.gram import Gram
 from nprpy._svm.machines import ONE_CLASS, Settings, by_class, plain_machines, separate, train
 
 _PROBABILITY_FOLDS = 5
+_WEIGHTS_AT_ONCE = 2**13
 _LEAST_PROBABILITY = 1e-7
 
 
@@ -46,16 +47,21 @@ def _draw_folds(n: int, count: int) -> Folds:
 def held_out_predictions(gram: Gram, y: Floats | Ints, folds: Folds, settings: Settings) -> Floats:
     """Each row's class code or decision value from the fold that lacks it."""
     kept, predictions = folds.kept(), np.empty(len(y))
+    together = _WEIGHTS_AT_ONCE // len(y) // (len(settings.costs) or 1) if gram.is_complete else 0
+    batches = [slice(first, first + together + 1) for first in range(0, len(kept), together + 1)]
+    joined, sizes = [np.concatenate(kept[batch]) for batch in batches], list(map(len, kept))
+    del kept  # which is as large again
 
-    def predict_fold(own: Gram, rows: Ints, fold: int) -> None:
-        held = folds.order[folds.stretches[fold]]
-        machines = train(own, rows, y[kept[fold]], settings)
-        decisions = machines.decide(gram.x.take(held, axis=0))
-        predictions[held] = (
-            machines.vote(decisions) if settings.type < ONE_CLASS else decisions[:, 0]
-        )
+    def predict_folds(own: Gram, rows: Ints, k: int) -> None:
+        found = train(own, rows, y[joined[k]], sizes[batches[k]], settings)
+        for machines, stretch in zip(found, folds.stretches[batches[k]], strict=True):
+            held = folds.order[stretch]
+            decisions = machines.decide(gram.x.take(held, axis=0))
+            predictions[held] = (
+                machines.vote(decisions) if settings.type < ONE_CLASS else decisions[:, 0]
+            )
 
-    gram.map(predict_fold, kept)
+    gram.map(predict_folds, joined)
     return predictions
 
 

@@ -119,22 +119,37 @@ def by_class(codes: Ints, levels: int) -> tuple[Ints, Ints, Ints]:
     return tables[0, :count], order, tables[1, : count + 1]
 
 
-def train(gram: Gram, rows: Ints, y: Floats | Ints, settings: Settings) -> Machines:
-    """The machines for some `rows` of `gram`, whose responses or class codes are `y`."""
+def train(
+    gram: Gram, rows: Ints, y: Floats | Ints, sizes: Sequence[int], settings: Settings
+) -> list[Machines]:
+    """The machines for each sample, of which `rows` of `gram` and their `y` hold one after another.
+
+    Samples of few rows are solved much faster together.
+    """
+    samples = list(itertools.pairwise([0, *itertools.accumulate(sizes)]))
     if settings.type < ONE_CLASS:
-        return _train_pairs(gram, rows, np.asarray(y, dtype=np.int64), settings)
-    n, cost, nu = len(rows), settings.cost, settings.nu
-    objective, total = Objective(settings.tolerance, settings.shrinking), 0.0
+        return _train_pairs(gram, rows, np.asarray(y, dtype=np.int64), samples, settings)
+    cost, nu, objective = (
+        settings.cost,
+        settings.nu,
+        Objective(settings.tolerance, settings.shrinking),
+    )
     if settings.type == ONE_CLASS:
-        programme = 0, n, 0, 1.0, n, n, 0, 1.0, nu * n
+        programmes = [(a, b, a, 1.0, b, b, b, 1.0, nu * (b - a)) for a, b in samples]
     else:
         objective = objective._replace(y=np.array(y, np.float64), reward=-settings.epsilon)
-        if settings.type == NU_REGRESSION:
-            objective, total = objective._replace(reward=0.0, sides=2), cost * nu * n / 2
-        programme = 0, n, 0, cost, 0, n, 0, cost, total  # each row has a variable of either sign
-    weights = np.zeros((1, n))
-    offsets = solve(gram, rows, [programme], objective, weights[0])
-    return plain_machines(gram, rows, weights, -offsets.sum(axis=1) / objective.sides)
+        if by_nu := settings.type == NU_REGRESSION:
+            objective = objective._replace(reward=0.0, sides=2)
+        # Each row has a variable of either sign.
+        programmes = [
+            (a, b, a, cost, a, b, a, cost, by_nu * cost * nu * (b - a) / 2) for a, b in samples
+        ]
+    weights = np.zeros((1, len(rows)))
+    rho = -solve(gram, rows, programmes, objective, weights[0]).sum(axis=1) / objective.sides
+    return [
+        plain_machines(gram, rows[a:b], weights[:, a:b], rho[k : k + 1])
+        for k, (a, b) in enumerate(samples)
+    ]
 
 
 def plain_machines(gram: Gram, rows: Ints, weights: Floats, rho: Floats) -> Machines:
@@ -176,32 +191,38 @@ def separate(
     return np.asarray(-(plus + minus) / 2 / margins)
 
 
-def _train_pairs(gram: Gram, rows: Ints, codes: Ints, settings: Settings) -> Machines:
-    classes, order, class_ends = by_class(codes, len(settings.costs))
-    n, ends, grouped = len(rows), class_ends.tolist(), rows[order]
-    costs = [settings.costs[code] for code in classes.tolist()]
+def _train_pairs(
+    gram: Gram, rows: Ints, codes: Ints, samples: list[tuple[int, int]], settings: Settings
+) -> list[Machines]:
+    n, pairs, first_pairs = len(rows), list[Programme](), [0]
+    layouts = [by_class(codes[start:stop], len(settings.costs)) for start, stop in samples]
+    grouped = np.empty(n, np.int64)
+    for (start, stop), (classes, order, class_ends) in zip(samples, layouts, strict=True):
+        grouped[start:stop] = rows[start:stop][order]
+        ends = [start + end for end in class_ends.tolist()]
+        costs = [settings.costs[code] for code in classes.tolist()]
+        for a, b in itertools.combinations(range(len(costs)), 2):
+            plus = ends[a], ends[a + 1], (b - 1) * n + ends[a], costs[a]
+            pairs.append((*plus, ends[b], ends[b + 1], a * n + ends[b], costs[b], 0.0))
+        first_pairs.append(len(pairs))
 
-    weights = np.zeros((len(classes) - 1, n))
-    pairs = [
-        (
-            *(ends[a], ends[a + 1], (b - 1) * n + ends[a], costs[a]),
-            *(ends[b], ends[b + 1], a * n + ends[b], costs[b]),
-            0.0,
-        )
-        for a, b in itertools.combinations(range(len(classes)), 2)
-    ]
+    weights = np.zeros((max(len(classes) for classes, _, _ in layouts) - 1, n))
     rho = separate(gram, grouped, pairs, settings, weights.ravel())
-    support = np.logical_or.reduce(weights).nonzero()[0]
-    machines = Machines(
-        form=gram.form,
-        vectors=gram.x.take(grouped[support], axis=0),
-        index=order[support],
-        ends=support.searchsorted(class_ends),
-        weights=weights.take(support, axis=1),
-        rho=rho,
-        classes=classes,
-    )
-    return _moved(machines, gram.origin)
+    is_support, found = np.logical_or.reduce(weights), []
+    for k, ((start, stop), layout) in enumerate(zip(samples, layouts, strict=True)):
+        classes, order, class_ends = layout
+        support = is_support[start:stop].nonzero()[0]
+        machines = Machines(
+            form=gram.form,
+            vectors=gram.x.take(grouped[start:stop][support], axis=0),
+            index=order[support],
+            ends=support.searchsorted(class_ends),
+            weights=weights[: len(classes) - 1].take(start + support, axis=1),
+            rho=rho[first_pairs[k] : first_pairs[k + 1]],
+            classes=classes,
+        )
+        found.append(_moved(machines, gram.origin))
+    return found
 
 
 def _moved(machines: Machines, origin: Floats | None) -> Machines:

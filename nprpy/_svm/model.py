@@ -11,6 +11,7 @@ import pandas as pd
 from nprpy._base.missing import NaAction, na_omit, na_rule
 from nprpy._core import checks
 from nprpy._core.attributes import with_attributes
+from nprpy._core.coerce import index_items
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
 from nprpy._core.result import Result, lazy_field
@@ -134,7 +135,7 @@ class Svm(Result):
 
     @lazy_field
     def _class_names(self) -> list[str]:
-        levels = [] if self._factor is None else self._factor.categories.tolist()
+        levels = () if self._factor is None else index_items(self._factor.categories)
         return [label(levels[code]) for code in self._machines.classes]
 
     def _names(self) -> tuple[str, ...]:

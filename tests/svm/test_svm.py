@@ -160,6 +160,18 @@ def test_folds_that_share_rows_agree_with_those_that_do_not(type):
     assert_matches(*found)
 
 
+@pytest.mark.parametrize("type", TYPES)
+def test_folds_solved_together_agree_with_folds_solved_alone(type):
+    x = points(40, 2)
+    y = np.r_[7, 8, 8, np.arange(37) % 2]  # some folds lack a class
+    found = []
+    for cachesize in 1000, 1e-4:
+        set_seed(1)
+        fit = svm(x, y, type=type, nu=0.05, cross=40, cachesize=cachesize)
+        found.append(fit.accuracies if fit.MSE is None else fit.MSE)
+    assert_matches(*found)
+
+
 def test_a_stored_fit_holds_its_decision_values_and_not_its_rows():
     x = points(300, 2)
     fit = svm(x, x[:, 0] > 0)
