@@ -139,8 +139,8 @@ class LocfitSurface(Record):
         if polynomial is not None:
             variance = polynomial.variance_on_line if request.errors else _NOTHING
             overall = polynomial.frame, polynomial.coefs, variance
-        guide = np.zeros(min(64 * len(breaks), (stop - start) // 8 + 1), np.int64)
-        room = np.empty((len(breaks) + 1, PIECE_WIDTH)), guide
+        guide = np.empty(min(64 * len(breaks), (stop - start) // 8 + 1), np.int64)
+        room = np.empty((len(breaks) + 2, PIECE_WIDTH)), guide
         along_line(
             breaks, order, self.table, *overall, request.rows, *room, points, start, stop, out
         )

@@ -104,11 +104,14 @@ class Windows:
     def bandwidths(self, points: Floats, rule: Neighbourhood) -> Floats:
         """The bandwidth at each of m × d points."""
         (rank, stretch, floor), m, rows = rule, len(points), self.rows
-        distances = np.zeros(m)
-        if stretch and self.d == 1:
+        distances = np.empty(m)
+        if not stretch:
+            distances.fill(floor)
+            return distances
+        if self.d == 1:
             neighbours_on_line(self.table[0], points, rank, distances)
             distances /= self.scale[0]
-        elif stretch:
+        else:
             self._require_time(2.0 * m * self.n * self.d, m)
             step = _DISTANCES_AT_ONCE // self.n + 1
 

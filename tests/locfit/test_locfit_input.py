@@ -158,3 +158,14 @@ def test_update_sets_the_dispersion_and_the_critical_value():
     assert (changed.dp["rv"], r.crit(changed).crit_val) == (4, r.kappa0(fit).crit_val)
     assert r.crit(r.update(fit, crit=3)).crit_val == 3
     assert r.crit(fit).crit_val == pytest.approx(1.959963985)
+
+
+@pytest.mark.parametrize(("d", "place"), [(1, "0.3"), (2, "0.3, 0.3")])
+def test_a_tree_that_cannot_finish_is_refused(d, place):
+    rng = np.random.default_rng(0)
+    tied, response = rng.random((100, d)), rng.random(100)
+    tied[:60] = 0.3
+    with pytest.raises(ValueError, match=rf"falls to zero near \({place}\)"):
+        r.locfit_raw(tied, response, alpha=0.3)
+    with pytest.raises(ValueError, match="vertices or more"):
+        r.locfit_raw(tied, response, alpha=[0, 1e-9])

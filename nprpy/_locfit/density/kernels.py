@@ -21,6 +21,7 @@ Kind = tuple[int | None] | None
 
 #: A step may lower the likelihood by this many tolerances.
 _ALLOWED_FALL = 1e3
+_GENTLE = 100.0
 _NODES_AT_ONCE = 1024
 _PEAK_WIDTHS = 8.0
 _SHORTEST_STEP = 1e-12
@@ -78,15 +79,17 @@ def _lay_nodes(breaks: Floats, rule: Floats, kind: Kind, steps: Ints, nodes: Flo
 def _normalise(coefs: Floats, means: Floats, nodes: Floats, count: int) -> float:
     """Set the constant so that the shares add up to 1. Returns the mean log-likelihood."""
     shares, masses = nodes[_SHARE], nodes[_MASS]
-    like, top, total = 0.0, -math.inf, 0.0
+    like = size = total = 0.0
     for i in range(count):
         shares[i] = 0.0
     for k in range(1, len(coefs)):
         coef, monomial = coefs[k], nodes[MONOMIALS + k]
-        like += coef * means[k]
+        like, size = like + coef * means[k], size + abs(coef)
         for i in range(count):
             shares[i] += coef * monomial[i]
-    for i in range(count):
+    # No monomial exceeds 1, so only a steep polynomial has to be lowered by its maximum.
+    top = 0.0 if size < _GENTLE else -math.inf
+    for i in range(count if top else 0):
         top = shares[i] if shares[i] > top else top
     for i in range(count):
         shares[i] = masses[i] * exp(shares[i] - top)

@@ -26,6 +26,21 @@ def cell_cubic(
     return start, first, 3 * rise - 2 * first - last, first + last - 2 * rise
 
 
+@kernel(**CALLEE)
+def _make_piece(
+    breaks: Floats, order: Ints, table: Floats, column: int, cubic: bool, k: int, piece: Floats
+) -> None:
+    cell = 0 if k == 0 else k - 2 if k == len(breaks) else k - 1
+    length, high = breaks[cell + 1] - breaks[cell], order[cell + 1]
+    a, b, c, e = cell_cubic(table, order[cell], high, column, length, cubic)
+    if k == len(breaks):
+        a, b = table[high, column], length * table[high, column + 1] if cubic else b
+    if cell != k - 1:
+        c = e = 0.0
+    piece[0], piece[1] = breaks[k - 1 if k else 0], 1 / length if length else 0.0
+    piece[2], piece[3], piece[4], piece[5] = a, b, c, e
+
+
 @kernel(fastmath={"contract"}, **LEAN)
 def along_line(
     breaks: Floats,
@@ -48,25 +63,17 @@ def along_line(
     the last; the two outer ones are straight. The global polynomial is `curve`, and its squared
     standard error `variance`, about the centre and in the unit of `frame`.
 
-    `guide` holds any valid pieces. It remembers the last one found in each of as many equal
-    stretches of the line, which spares nearly all searches.
+    A piece is made when a point needs it. `guide` remembers the last one found in each of as many
+    equal stretches of the line, which spares nearly all searches. `pieces` has a row to spare.
     """
     count, top = len(breaks), len(guide) - 1.0
     lowest, centre, per_unit = breaks[0], frame[0, 0], 1 / frame[1, 0]
     density = top / (breaks[count - 1] - lowest)
     for q in range(len(request)):
         column, cubic, kind = request[q, COLUMN], request[q, CUBIC] > 0, request[q, KIND]
-        for k in range(count + 1):
-            cell = 0 if k == 0 else count - 2 if k == count else k - 1
-            length = breaks[cell + 1] - breaks[cell]
-            a, b, c, e = cell_cubic(table, order[cell], order[cell + 1], column, length, cubic)
-            if k == count:
-                a = table[order[k - 1], column]
-                b = length * table[order[k - 1], column + 1] if cubic else b
-            if cell != k - 1:
-                c = e = 0.0
-            pieces[k, 0], pieces[k, 1] = breaks[k - 1 if k else 0], 1 / length if length else 0.0
-            pieces[k, 2], pieces[k, 3], pieces[k, 4], pieces[k, 5] = a, b, c, e
+        pieces[count + 1, 0] = math.inf
+        for k in range(len(guide)):
+            guide[k] = count + 1
         polynomial = curve if kind == FIT else variance
         for i in range(np.uint64(start), np.uint64(stop)):
             x = points[0, i]
@@ -74,8 +81,9 @@ def along_line(
             stretch = np.uint64(int((place if place < top else top) if place > 0 else 0.0))
             j = np.uint64(guide[stretch])
             if not pieces[j, 0] <= x < (breaks[j] if j < np.uint64(count) else math.inf):
-                guide[stretch] = count_up_to(breaks, x, np.bool_(True))
-                j = np.uint64(guide[stretch])
+                guide[stretch] = k = count_up_to(breaks, x, np.bool_(True))
+                j = np.uint64(k)
+                _make_piece(breaks, order, table, column, cubic, k, pieces[k])
             t, u, total = (x - pieces[j, 0]) * pieces[j, 1], (x - centre) * per_unit, 0.0
             power = len(polynomial)
             while power:
