@@ -24,7 +24,7 @@ _USUAL_LEVELS = 64
 def factorized(column: Column) -> tuple[Array, Any]:
     """Each value's place among the distinct ones, or -1 if missing, and those as they appear."""
     if (repeats := numbered_repeats(column)) is None:
-        has_many = len(column) >= _LONG and column.dtype == np.float64
+        has_many = len(column) >= _LONG and column.dtype in (np.float64, np.int64)
         return pd.factorize(column, size_hint=None if has_many else _USUAL_LEVELS)
     codes, firsts = repeats
     merged, distinct = pd.factorize(column[firsts])  # which joins equal values, and drops NaN

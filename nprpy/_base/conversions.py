@@ -1,6 +1,7 @@
 """R's ``as.*`` conversions, and `paste`."""
 
 import contextlib
+import itertools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -15,7 +16,6 @@ from nprpy._base.values import (
     factor_codes,
     flat,
     joined,
-    recycled,
     row_labels,
     spelt,
     widened,
@@ -28,7 +28,6 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data
 
 _FEW_TO_PASTE = 100
-_BLANK = np.array([""], object)
 
 
 def _unwrapped(x: Data, values: Array) -> Any:
@@ -231,13 +230,10 @@ def paste(*values: Data, sep: str = " ", collapse: str | None = None) -> Any:
     if len(long) == 1 and len(given[long[0]]) > _FEW_TO_PASTE:  # join each distinct value once
         codes, distinct = factorized(given[long[0]])
         given[long[0]] = np.append(spelt(distinct), np.array("NA", object))
-    parts = [spelt(column, "NA") for column in given]
-    count = max(map(len, parts), default=0)
-    columns = [
-        part if len(part) == count else recycled(part if len(part) else _BLANK, count)
-        for part in parts
-    ]
-    texts = np.fromiter(map(sep.join, zip(*columns, strict=True)), object, count)
+    count = max(map(len, given), default=0)
+    parts = [spelt(column, "NA").tolist() or [""] for column in given]
+    columns = [part if len(part) == count else itertools.cycle(part) for part in parts]
+    texts = np.fromiter(map(sep.join, zip(*columns, strict=False)), object, count)
     texts = texts if codes is None else texts[codes]
     if collapse is not None:
         return collapse.join(texts)

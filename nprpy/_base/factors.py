@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.codes import recoded
-from nprpy._base.levels import coded, drop_unused, from_codes
+from nprpy._base.levels import coded, drop_unused, from_codes, to_factor
 from nprpy._base.values import flat, spelt
 from nprpy._core import checks
 from nprpy._core.coerce import index_items, to_column
@@ -21,8 +21,13 @@ def level_labels(factor: pd.Categorical) -> list[str]:
     return list(map(label, index_items(factor.categories)))
 
 
-def _new(column: Array) -> pd.Categorical:
-    return from_codes(*coded(column, "x"))
+def _factor_of(x: Data) -> tuple[pd.Categorical, bool]:
+    """`x` as a factor, and whether it was one already."""
+    if type(x) is np.ndarray and x.ndim == 1:
+        return to_factor(x, "x"), False
+    if isinstance(column := flat(x, "x"), pd.Categorical):
+        return column, True
+    return from_codes(*coded(column, "x")), False
 
 
 def _places(wanted: list[str], among: Array | list[str]) -> Ints:
@@ -91,8 +96,8 @@ def factor(
     >>> levels(factor(["b", "B", "a"]))
     array(['a', 'b', 'B'], dtype=object)
     """
-    column = flat(x, "x")
-    result = drop_unused(column) if isinstance(column, pd.Categorical) else _new(column)
+    column, was_factor = _factor_of(x)
+    result = drop_unused(column) if was_factor else column
     is_ordered = bool(result.ordered) if ordered is None else checks.flag(ordered, "ordered")
     if levels is not None:
         given = np.asarray(flat(levels, "levels"))
@@ -103,7 +108,7 @@ def factor(
         result = _without_levels(result, exclude)
     if labels is not None:
         result = relabelled(result, np.asarray(flat(labels, "labels")))
-    if result is column or is_ordered != result.ordered:
+    if (was_factor and result is column) or is_ordered != result.ordered:
         result = from_codes(result.codes.copy(), result.categories, ordered=is_ordered)
     return result
 
@@ -118,8 +123,8 @@ def as_factor(x: Data) -> pd.Categorical:
     >>> as_integer(as_factor([30, 10]))
     array([2, 1])
     """
-    column = flat(x, "x")
-    return column.copy() if isinstance(column, pd.Categorical) else _new(column)
+    column, was_factor = _factor_of(x)
+    return column.copy() if was_factor else column
 
 
 def _factor_in(x: Data) -> pd.Categorical | None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.codes import factorized, recoded, tally
+from nprpy._base.codes import factorized, numbered_repeats, recoded, tally
 from nprpy._core.coerce import to_column
 from nprpy._core.frames import text_index
 from nprpy._core.numbers import signif
@@ -29,6 +29,10 @@ def collation_key(text: str) -> tuple[str, str, str]:
 
 def to_factor(value: Data, name: str) -> pd.Categorical:
     """A factor as it is, and anything else with its sorted distinct values as levels."""
+    is_objects = type(value) is np.ndarray and value.dtype == object and value.ndim == 1
+    if is_objects and (repeats := numbered_repeats(value)):  # look at each object only once
+        few = to_factor(value[repeats[1]], name)
+        return from_codes(recoded(repeats[0], few.codes), few.categories)
     column = to_column(value, name)
     return column if isinstance(column, pd.Categorical) else from_codes(*coded(column, name))
 

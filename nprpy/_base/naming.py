@@ -1,19 +1,16 @@
 """R's rules for the names of columns."""
 
-import itertools
 import re
 import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from nprpy._base.values import labels_of
 from nprpy._core import checks
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
 
-_MANY = 10_000
 _RESERVED = frozenset(
     "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_ "  # noqa: SIM905
     "NA_real_ NA_character_ NA_complex_".split()
@@ -34,14 +31,18 @@ def _syntactic(names: Sequence[str]) -> list[str]:
     made = (text if text.isascii() else _NOT_ALLOWED.sub(_replacement, text)).split("\0")
     if len(made) > len(names) + 1:
         return _syntactic([name.replace("\0", "?") for name in names])
-    return [name + "." if name in _RESERVED else name for name in itertools.islice(made, 1, None)]
+    del made[0]
+    return (
+        made if _RESERVED.isdisjoint(made) else [name + "." * (name in _RESERVED) for name in made]
+    )
 
 
 def valid_names(names: Sequence[str]) -> list[str]:
     """Syntactic, distinct names. Among equals, one that needed no repair stays as it is."""
     made = _syntactic(names)
-    distinct = set(made) if len(made) < _MANY else pd.unique(np.array(made, object))  # less memory
-    if len(distinct) == len(made):
+    hashes = np.fromiter(map(hash, made), np.int64, len(made))  # far smaller than a set
+    hashes.sort()
+    if (hashes[1:] != hashes[:-1]).all():
         return made
     in_use, claimed = set(made), set()
     suffixes: dict[str, int] = {}

@@ -126,21 +126,17 @@ def rev(x: Data) -> Any:
     return _pick(x, slice(None, None, -1))
 
 
-def _tied_runs(key: Floats) -> tuple[Ints, Ints, Ints]:
-    """The sorting positions, and the start and size of each run of equal values among them."""
-    positions = _stable_order(key)
-    ordered = key[positions]
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(key)])
-    return positions, starts, np.diff(starts, append=len(key))
-
-
 def _ranks(key: Floats, ties: str) -> Floats:
     """Ranks from 1; each NaN has one of its own, after the rest."""
-    positions, starts, sizes = _tied_runs(key)
-    ranks = np.empty(len(key))
-    if ties == "first" or len(starts) == len(key):
+    positions = _stable_order(key)
+    ranks = key[positions]
+    is_new = ranks[1:] != ranks[:-1]
+    if ties == "first" or is_new.all():
         ranks[positions] = np.arange(1.0, len(key) + 1)
-    elif ties == "last":
+        return ranks
+    starts = np.flatnonzero(np.append(True, is_new))
+    sizes = np.diff(starts, append=len(key))
+    if ties == "last":
         ranks[positions] = (2 * starts + sizes).repeat(sizes) - np.arange(len(key))
     else:
         within = 1 + (sizes - 1) * {"min": 0, "average": 0.5, "max": 1}[ties]

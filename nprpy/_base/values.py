@@ -146,4 +146,4 @@ def c_ordered(matrix: Array) -> Array:
 
 def labels_of(value: Data, name: str) -> tuple[str, ...]:
     """An argument that gives names, as text."""
-    return (value,) if isinstance(value, str) else tuple(spelt(flat(value, name), "NA"))
+    return (value,) if isinstance(value, str) else tuple(spelt(flat(value, name), "NA").tolist())

@@ -21,7 +21,7 @@ from nprpy._random.state import stream
 #: One number, or an array with one for each draw.
 Parameter: TypeAlias = Any
 
-_BLOCK = 2**20
+_BLOCK, _TESTED = 2**20, 2**15
 _LARGEST_SIZE = 2**31 - 2
 
 
@@ -89,31 +89,36 @@ def _variates(
     count: int,
     parameters: list[Parameter],
     draw: Callable[..., Floats],
-    is_regular: Callable[[], Any],
+    is_regular: Callable[..., Any],
     otherwise: Callable[[], Any],
 ) -> Floats:
     """`draw` where the parameters are regular; the others use up nothing of the stream.
 
     `otherwise` gives the value of a degenerate distribution, and NaN for invalid parameters.
     """
-    if _everywhere(is_regular()):
+    if _everywhere(is_regular, *parameters):
         return draw(count, *parameters)
     out = np.array(np.broadcast_to(otherwise(), count), dtype=np.float64)
-    if (regular := np.broadcast_to(is_regular(), count)).any():
+    if (regular := np.broadcast_to(is_regular(*parameters), count)).any():
         out[regular] = draw(int(regular.sum()), *[_part(p, regular) for p in parameters])
     if np.isnan(out).any():
         warn("NAs produced: some parameters are missing or out of range")
     return out
 
 
-def _everywhere(condition: Any) -> bool:
-    return condition is True or bool(np.all(condition))
+def _everywhere(holds: Callable[..., Any], *parameters: Parameter) -> bool:
+    """Whether a condition holds for every draw. It is tested in pieces, which take no memory."""
+    lengths = [len(p) for p in parameters if not isinstance(p, float)]
+    if not lengths:
+        return bool(holds(*parameters))
+    pieces = (slice(start, start + _TESTED) for start in range(0, lengths[0], _TESTED))
+    return all(holds(*[_part(p, piece) for p in parameters]).all() for piece in pieces)
 
 
 def _stretched(values: Floats, scale: Parameter, shift: Parameter = 0.0) -> Floats:
-    if not _everywhere(scale == 1):
+    if not isinstance(scale, float) or scale != 1:
         values *= scale
-    if not _everywhere(shift == 0):
+    if not isinstance(shift, float) or shift != 0:
         values += shift
     return values
 
@@ -141,7 +146,7 @@ def runif(n: Data, min: Data = 0, max: Data = 1) -> Floats:
         count,
         [low, high],
         lambda count, low, high: _stretched(uniforms(count), high - low, low),
-        lambda: (low > -math.inf) & (low < high) & (high < math.inf),
+        lambda low, high: (low > -math.inf) & (low < high) & (high < math.inf),
         lambda: np.where(np.isfinite(low) & (low == high), low, math.nan),
     )
 
@@ -174,7 +179,7 @@ def rnorm(n: Data, mean: Data = 0, sd: Data = 1) -> Floats:
         count,
         [centre, spread],
         lambda count, centre, spread: _stretched(normals(count), spread, centre),
-        lambda: (spread > 0) & (spread < math.inf) & (centre > -math.inf) & (centre < math.inf),
+        lambda centre, spread: (spread > 0) & (spread < math.inf) & (abs(centre) < math.inf),
         lambda: np.where((spread >= 0) & (spread < math.inf), centre, math.nan),
     )
 
@@ -202,7 +207,7 @@ def rexp(n: Data, rate: Data = 1) -> Floats:
         count,
         [rates],
         lambda count, rates: _stretched(_filled(gamma_kernels.fill_exponential, count), 1 / rates),
-        lambda: (rates > 0) & (rates < math.inf),
+        lambda rates: (rates > 0) & (rates < math.inf),
         lambda: np.where(rates == math.inf, 0, math.nan),
     )
 
@@ -219,7 +224,7 @@ def gamma_scale(rate: Data, scale: Data) -> Data:
 def _gammas(count: int, shape: Parameter, scale: Parameter) -> Floats:
     def draw(count: int, shape: Parameter, scale: Parameter) -> Floats:
         out = _filled(gamma_kernels.start_gammas, count, shape)
-        if not _everywhere(shape < 1):
+        if not _everywhere(lambda a: a < 1, shape):
             _finished(gamma_kernels.finish_gammas, out, shape)
         return _stretched(out, scale)
 
@@ -231,7 +236,7 @@ def _gammas(count: int, shape: Parameter, scale: Parameter) -> Floats:
         count,
         [shape, scale],
         draw,
-        lambda: (shape > 0) & (scale > 0) & (shape < math.inf) & (scale < math.inf),
+        lambda a, scale: (a > 0) & (scale > 0) & (a < math.inf) & (scale < math.inf),
         limit,
     )
 
@@ -300,7 +305,7 @@ def rt(n: Data, df: Data) -> Floats:
     """
     count, (freedom,) = _arguments(n, df=df)
     draw = functools.partial(_filled, gamma_kernels.fill_student)
-    return _variates(count, [freedom], draw, lambda: freedom > 0, lambda: math.nan)
+    return _variates(count, [freedom], draw, lambda freedom: freedom > 0, lambda: math.nan)
 
 
 def _counts(values: Floats) -> Array:
@@ -333,12 +338,12 @@ def rpois(n: Data, lambda_: Data) -> Array:
     count, (means,) = _arguments(n, lambda_=lambda_)
 
     def draw(count: int, means: Parameter) -> Floats:
-        if _everywhere(means < count_kernels.SMALL_MEAN):
+        if _everywhere(lambda m: m < count_kernels.SMALL_MEAN, means):
             out = uniforms(count)
         else:
             out = _filled(count_kernels.start_poissons, count, means)
             _finished(count_kernels.finish_large_poissons, out, means)
-        if np.min(means, initial=math.inf) < count_kernels.SMALL_MEAN:
+        if not _everywhere(lambda m: m >= count_kernels.SMALL_MEAN, means):
             _finished(count_kernels.finish_small_poissons, out, means)
         return out
 
@@ -347,7 +352,7 @@ def rpois(n: Data, lambda_: Data) -> Array:
             count,
             [means],
             draw,
-            lambda: (means > 0) & (means < math.inf),
+            lambda means: (means > 0) & (means < math.inf),
             lambda: np.where(means == 0, 0, math.nan),
         )
     )
@@ -377,12 +382,13 @@ def rbinom(n: Data, size: Data, prob: Data) -> Array:
         raise ValueError(f"'size' must be at most {_LARGEST_SIZE:,}; use rpois or rnorm beyond")
 
     def draw(count: int, sizes: Parameter, probs: Parameter) -> Floats:
-        if _everywhere(sizes == 1):
+        if _everywhere(lambda n: n == 1, sizes):
             return _filled(count_kernels.fill_bernoulli, count, probs)
         return _filled(count_kernels.fill_binomial, count, sizes, probs)
 
-    def is_regular() -> Any:
-        return (valid & (sizes > 0)) & ((probs > 0) & (probs < 1))
+    def is_regular(sizes: Parameter, probs: Parameter) -> Any:
+        is_count = (sizes > 0) & (sizes < math.inf) & (sizes == np.floor(sizes))
+        return is_count & ((probs > 0) & (probs < 1))
 
     def certain() -> Any:
         possible = valid & (probs >= 0) & (probs <= 1)
