@@ -10,13 +10,13 @@ from nprpy._core.types import Data
 
 # Beyond this many columns in separate arrays, pandas warns of a fragmented frame.
 _MOST_SEPARATE = 50
-_TEXT = pd.Index([""]).dtype
+_TEXT: Any = pd.Index([""]).dtype
 
 try:
-    from pandas.api.internals import create_dataframe_from_blocks
+    from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 except ImportError:  # before pandas 3
 
-    def create_dataframe_from_blocks(blocks: Any, index: Any, columns: Any) -> Any:  # type: ignore[misc]
+    def create_dataframe_from_blocks(blocks: Any, index: Any, columns: Any) -> Any:
         held = {}
         for block, places in blocks:
             for place, x in zip(places, block if block.ndim == 2 else [block], strict=True):
@@ -28,7 +28,8 @@ except ImportError:  # before pandas 3
 
 def text_index(labels: Sequence[str]) -> pd.Index:
     """``pd.Index(labels)``, for labels that are known to be text."""
-    return pd.Index(labels, dtype=_TEXT)
+    index: pd.Index = pd.Index(labels, dtype=_TEXT)
+    return index
 
 
 def build_frame(names: Sequence[str], columns: Sequence[Any], index: Data = None) -> pd.DataFrame:
@@ -48,4 +49,5 @@ def build_frame(names: Sequence[str], columns: Sequence[Any], index: Data = None
         else:
             blocks.append((x[None] if isinstance(x, np.ndarray) else x, np.array([j])))
     blocks += [(np.stack([columns[j] for j in own]), np.array(own)) for own in alike.values()]
-    return create_dataframe_from_blocks(blocks, index, text_index(names))
+    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, index, text_index(names))
+    return frame

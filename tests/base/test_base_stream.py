@@ -36,6 +36,7 @@ def test_the_stream_is_numpys_twister():
 
 def test_normal_quantiles_far_into_the_tails():
     p = np.geomspace(1e-300, 0.999, 5000)
+    np.testing.assert_allclose(r.qnorm(p), scipy.special.ndtri(p), rtol=1e-14)
     to_normal_quantiles(quantiles := p.copy())
     np.testing.assert_allclose(quantiles, scipy.special.ndtri(p), rtol=1e-14)
 
