@@ -59,7 +59,7 @@ def plain_decimals(text: Array) -> Floats:
 def each_label(values: Array) -> list[str]:
     """The `label` of each value of a vector."""
     if len(values) < FEW or values.dtype != np.float64:
-        return list(map(str if values.dtype.kind in "iu" else label, values.tolist()))
+        return list(map(repr if values.dtype.kind in "iu" else label, values.tolist()))
     labels: list[str] = []
     text = np.empty(_AT_ONCE * _WIDEST_TEXT, np.uint8)
     for first in range(0, len(values), _AT_ONCE):

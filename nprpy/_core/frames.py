@@ -1,5 +1,6 @@
 """Data frames and their labels, built without pandas' inference, which outlasts a small fit."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,7 +23,7 @@ except ImportError:  # before pandas 3
             for place, x in zip(places, block if block.ndim == 2 else [block], strict=True):
                 held[place] = pd.Series(x, index, x.dtype, copy=False)
         frame = pd.DataFrame(dict(sorted(held.items())), index, copy=len(held) > _MOST_SEPARATE)
-        frame.columns = columns
+        frame.columns = columns.copy(deep=True)  # here even Arrow's labels can be overwritten
         return frame
 
 
@@ -30,6 +31,13 @@ def text_index(labels: Sequence[str]) -> pd.Index:
     """``pd.Index(labels)``, for labels that are known to be text."""
     index: pd.Index = pd.Index(labels, dtype=_TEXT)
     return index
+
+
+# Arrow takes as long to index a few labels as pandas takes to build the rest of a frame. Only its
+# labels are safe to share, because NumPy's can be overwritten.
+@functools.lru_cache(maxsize=32 if getattr(_TEXT, "storage", None) == "pyarrow" else 0)
+def _headings(*names: str) -> pd.Index:
+    return text_index(names)
 
 
 def build_frame(names: Sequence[str], columns: Sequence[Any], index: Data = None) -> pd.DataFrame:
@@ -49,5 +57,5 @@ def build_frame(names: Sequence[str], columns: Sequence[Any], index: Data = None
         else:
             blocks.append((x[None] if isinstance(x, np.ndarray) else x, np.array([j])))
     blocks += [(np.stack([columns[j] for j in own]), np.array(own)) for own in alike.values()]
-    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, index, text_index(names))
+    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, index, _headings(*names).view())
     return frame

@@ -55,7 +55,8 @@ def usable_rows(
 ) -> Rows:
     """Apply the subset and the NA action. The first `bounded` variables may not be infinite."""
     rule = na_rule(na_action)
-    suspects = [pair for pair in enumerate(variables) if not _is_complete(pair[1].values)]
+    checked = variables[:bounded] if rule == "pass" else variables
+    suspects = [pair for pair in enumerate(checked) if not _is_complete(pair[1].values)]
     if not suspects and picked is None:
         return _all_rows(n)
     kept, omitted = picked, None

@@ -88,10 +88,9 @@ def inverse_problem(
         basis = [_callable(function, "basis") for function in np.ravel(np.array(basis, object))]
 
     design = blur(kernel or gaussian_blur, x, functools.partial(basis_values, basis, k, ends), ends)
-    cost = design.size * (60 + min(design.shape))
     left, singular, right = interruptibly(
         lambda: np.linalg.svd(design, full_matrices=False),
-        cost=cost,
+        cost=design.size * (60 + min(design.shape)),
     )
     if not (rank := np.count_nonzero(singular > _NEGLIGIBLE * singular[0])):
         raise ValueError("'kernel' integrates to zero over 'interval' at every x; check its scale")

@@ -137,19 +137,20 @@ class Tree(Result):
         if kind == "tree":
             return self if newdata is None else self._rescored(newdata, nwts, eps)
 
-        fits, where = nodes.fits, self.where
+        by_node = nodes.fits if kind == "vector" else np.arange(nodes.count)
         if split:
             columns = self._sample.columns if newdata is None else coding.new_columns(newdata)
-            fits, where = nodes.average_leaves(columns), np.arange(columns.shape[1])
-        elif newdata is not None:
-            where = coding.locate(newdata, nodes)
-        if kind == "where":
-            return where.copy()
+            found = nodes.average_leaves(columns)
+        elif newdata is None:
+            found = by_node.take(self.where, axis=0)
+        else:
+            found = coding.look_up(newdata, nodes, by_node)
         if kind == "class":
+            fits, where = (found, np.arange(len(found))) if split else (nodes.fits, found)
             return coding.factor(likeliest_classes(fits, where))
-        if nodes.classes is None:
-            return fits[:, 0].take(where)
-        return NamedArray(fits.take(where, axis=0), None, coding.class_names)
+        if kind == "where":
+            return found
+        return found[:, 0] if nodes.classes is None else NamedArray(found, None, coding.class_names)
 
     def _rescored(self, newdata: Data, nwts: Data, eps: float) -> "Tree":
         nodes = self._nodes

@@ -12,7 +12,7 @@ from nprpy._core.checks import prior_weights, require_finite
 from nprpy._core.numbers import label
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
-from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula import ModelFrame, Terms
 from nprpy._tree.grow_kernels import NUMERIC, ORDERED, UNORDERED
 from nprpy._tree.nodes import TreeNodes
@@ -56,11 +56,12 @@ class TreeCoding(Record):
         """The predictors of new data, a row each. A level that the fit has not seen is missing."""
         return _columns(self._new_frame(newdata))
 
-    def locate(self, newdata: Data, nodes: TreeNodes) -> Ints:
-        """The node at which each new row ends. Rows are coded a few at a time, in the cache."""
+    def look_up(self, newdata: Data, nodes: TreeNodes, by_node: Array) -> Array:
+        """For each new row, the entry of the node where it ends. A few are coded at a time."""
         frame = self._new_frame(newdata)
         rows = _predictor_rows(frame)
-        where, step = np.empty(frame.n, np.int64), max(_VALUES_IN_CACHE // max(len(rows), 1), 2048)
+        out = np.empty((frame.n, *by_node.shape[1:]), by_node.dtype)
+        step = max(_VALUES_IN_CACHE // max(len(rows), 1), 2048)
 
         def fill(start: int, stop: int) -> None:
             for first in range(start, stop, step):
@@ -68,10 +69,10 @@ class TreeCoding(Record):
                 columns = np.array([row[part] for row in rows]).reshape(
                     len(rows), part.stop - first
                 )
-                where[part] = nodes.descend(columns)
+                by_node.take(nodes.descend(columns), 0, out[part], "clip")
 
         map_blocks(fill, frame.n, cost_each=nodes.row_cost + len(rows))
-        return where
+        return out
 
     def new_sample(self, newdata: Data, nwts: Data, *, response_needed: bool) -> "TreeSample":
         """New rows with their response and weights."""

@@ -1,5 +1,6 @@
 """A frame that is built from its columns is the one that pandas' constructor gives."""
 
+import contextlib
 import warnings
 
 import numpy as np
@@ -45,3 +46,13 @@ def test_a_wide_frame_takes_another_column_without_a_warning():
     pd.testing.assert_frame_equal(frame, expected)
     with warnings.catch_warnings(action="error"):
         frame["more"] = 1
+
+
+def test_frames_with_the_same_headings_do_not_share_them():
+    first = build_frame(["a", "b"], [np.zeros(2), np.ones(2)])
+    first.columns.name = "changed"
+    for labels in (first.columns.values, first.columns.array, np.asarray(first.columns)):
+        with contextlib.suppress(ValueError):
+            labels[0] = "z"
+    second = build_frame(["a", "b"], [np.zeros(2), np.ones(2)])
+    assert (second.columns.name, list(second.columns)) == (None, ["a", "b"])
