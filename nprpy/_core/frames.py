@@ -11,6 +11,8 @@ from nprpy._core.types import Data
 
 # Beyond this many columns in separate arrays, pandas warns of a fragmented frame.
 _MOST_SEPARATE = 50
+# With fewer rows, copying a column beside its like costs less than an array of its own.
+_QUICK_TO_COPY = 2000
 _TEXT: Any = pd.Index([""]).dtype
 
 try:
@@ -51,11 +53,12 @@ def build_frame(names: Sequence[str], columns: Sequence[Any], index: Data = None
         index = pd.Index(index)
     blocks: list[tuple[Any, Any]] = []
     alike: dict[Any, list[int]] = {}
+    joins = len(columns) > _MOST_SEPARATE or len(index) < _QUICK_TO_COPY
     for j, x in enumerate(columns):
-        if isinstance(x, np.ndarray) and len(columns) > _MOST_SEPARATE:
+        if joins and isinstance(x, np.ndarray):
             alike.setdefault(x.dtype, []).append(j)
         else:
             blocks.append((x[None] if isinstance(x, np.ndarray) else x, np.array([j])))
-    blocks += [(np.stack([columns[j] for j in own]), np.array(own)) for own in alike.values()]
+    blocks += [(np.array([columns[j] for j in own]), np.array(own)) for own in alike.values()]
     frame: pd.DataFrame = create_dataframe_from_blocks(blocks, index, _headings(*names).view())
     return frame

@@ -10,7 +10,7 @@ from nprpy._core.frames import build_frame, text_index
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula import Terms
 from nprpy._formula.update import Arguments
 from nprpy._graphics import Par
@@ -137,7 +137,8 @@ class Tree(Result):
         if kind == "tree":
             return self if newdata is None else self._rescored(newdata, nwts, eps)
 
-        by_node = nodes.fits if kind == "vector" else np.arange(nodes.count)
+        by_node: Array = nodes.fits if kind == "vector" else np.arange(nodes.count)
+        found: Array
         if split:
             columns = self._sample.columns if newdata is None else coding.new_columns(newdata)
             found = nodes.average_leaves(columns)
@@ -146,8 +147,8 @@ class Tree(Result):
         else:
             found = coding.look_up(newdata, nodes, by_node)
         if kind == "class":
-            fits, where = (found, np.arange(len(found))) if split else (nodes.fits, found)
-            return coding.factor(likeliest_classes(fits, where))
+            where: Array = np.arange(len(found)) if split else found
+            return coding.factor(likeliest_classes(found if split else nodes.fits, where))
         if kind == "where":
             return found
         return found[:, 0] if nodes.classes is None else NamedArray(found, None, coding.class_names)
