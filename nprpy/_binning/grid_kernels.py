@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import FUSED, LEAN, REORDER, kernel
 from nprpy._core.symmetric import sweep_inverse
 from nprpy._core.types import Floats, Ints
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def fill_evenly(low: float, high: float, out: Floats) -> None:
     """Equally spaced values from `low` to `high`; `low` if there is room for one only."""
     step = (high - low) / (len(out) - 1)
@@ -20,7 +20,7 @@ def fill_evenly(low: float, high: float, out: Floats) -> None:
     out[0] = low
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def read_between(values: Floats, places: Floats) -> None:
     """Replace each fractional position by the linear interpolation of `values` there."""
     top = len(values) - 1.0
@@ -30,7 +30,7 @@ def read_between(values: Floats, places: Floats) -> None:
         places[i] = values[j] + (place - j) * (values[j + 1] - values[j])
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def fill_half_kernel(rate: float, power: int, area: float, out: Floats) -> None:
     """(1 − u²)^`power`, or for a negative one a normal density, at u = 0, `rate`, ... and scaled so
     that its samples on both sides sum to `area`."""
@@ -43,7 +43,7 @@ def fill_half_kernel(rate: float, power: int, area: float, out: Floats) -> None:
         out[k] *= area / total
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath=FUSED, **LEAN)
 def fill_weighted_powers(rate: float, out: Floats) -> None:
     """Row p is uᵖ, for u from −1 to 1, times a normal weight whose argument has steps of `rate`."""
     reach = out.shape[1] // 2
@@ -54,7 +54,7 @@ def fill_weighted_powers(rate: float, out: Floats) -> None:
             out[p, k] = out[p - 1, k] * ((k - reach) / reach)
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def window_sums(padded: Floats, windows: Floats, at: Ints, out: Floats) -> None:
     """``out[j, p]`` is row p of `windows` times `padded` from j on, for each j of `at`."""
     (count, width), last = windows.shape, len(at) - 1
@@ -69,7 +69,7 @@ def window_sums(padded: Floats, windows: Floats, at: Ints, out: Floats) -> None:
             out[j0, p], out[j1, p], out[j2, p], out[j3, p] = s0, s1, s2, s3
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath=FUSED, **LEAN)
 def add_lag_products(padded: Floats, out: Floats) -> None:
     """Add Σ cᵢ·cᵢ₊ₖ to ``out[k]``. `padded` is the counts c, and then three zeros."""
     for i in range(0, len(out), 4):  # four bins share each load and store
@@ -80,7 +80,7 @@ def add_lag_products(padded: Floats, out: Floats) -> None:
                 out[k] = out[k] + a * near[k] + b * near[k + 1] + c * near[k + 2] + d * near[k + 3]
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def solve_moments(
     moments: Floats,
     sums: Floats,
@@ -108,7 +108,7 @@ def solve_moments(
         out[j] = total
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath=FUSED, **LEAN)
 def interpolate(
     values: Floats, sizes: Ints, ends: Floats, points: Floats, work: Floats, out: Floats
 ) -> None:
@@ -149,7 +149,7 @@ def interpolate(
             totals[i] = totals[i] if unless[i] == 0 else 0.0 * unless[i]
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def even_gaussian_sum(pairs: Floats, count: int, step: float, c: Floats) -> float:
     """Σ pairs[k]·P(z)·e^(−z/2) for k below `count`, with z = (k·step)² and P of degree 6."""
     total = 0.0
@@ -161,7 +161,7 @@ def even_gaussian_sum(pairs: Floats, count: int, step: float, c: Floats) -> floa
     return total
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath=FUSED, **LEAN)
 def gaussian_rows(grid: Floats, x: Floats, scale: float, out: Floats) -> None:
     """e^(−z²/2) for z = (grid − x)·scale, with a row for each grid point."""
     for j in range(len(grid)):
@@ -172,7 +172,7 @@ def gaussian_rows(grid: Floats, x: Floats, scale: float, out: Floats) -> None:
             row[i] = exp(-0.5 * z * z) if z * z < 700.0 else 0.0
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath=FUSED, **LEAN)
 def add_normal_boxes(
     x: Floats,
     weights: Floats,
@@ -211,7 +211,7 @@ def add_normal_boxes(
                 row[k] += weight * exp(constant + gap * (linear + gap * quadratic))
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def normal_sums(
     columns: Floats, weights: Floats, points: Floats, work: Floats, out: Floats
 ) -> None:

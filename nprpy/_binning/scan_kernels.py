@@ -5,7 +5,7 @@ Binning finds the places of a tile in one loop, which vectorises, and adds to th
 
 import numpy as np
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import LEAN, REORDER, kernel
 from nprpy._core.types import Floats
 
 TILE = 256
@@ -16,7 +16,7 @@ def workspace() -> Floats:
     return np.empty((4, TILE))
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def extremes(x: Floats) -> tuple[float, float, float, float]:
     """The least and the greatest at the even and at the odd places; all NaN if a value is.
 
@@ -33,7 +33,7 @@ def extremes(x: Floats) -> tuple[float, float, float, float]:
     return (np.nan, np.nan, np.nan, np.nan) if missing else (low, high, odd_low, odd_high)
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def mean_and_squares(x: Floats, origin: float, scale: float) -> tuple[float, float]:
     """The mean of (x − origin)·scale, and the sum of its squared deviations."""
     total = squares = 0.0
@@ -46,7 +46,7 @@ def mean_and_squares(x: Floats, origin: float, scale: float) -> tuple[float, flo
     return mean, squares
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@kernel(fastmath=REORDER, **LEAN)
 def row_sums(rows: Floats, centre: float, power: int, out: Floats) -> None:
     """Σ (x − `centre`)^`power` along each row, for a power of 1 or 2."""
     for j in range(len(rows)):
@@ -57,13 +57,13 @@ def row_sums(rows: Floats, centre: float, power: int, out: Floats) -> None:
         out[j] = total
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def shifted(value: float, origin: float, scale: float) -> float:
     """Apart from its caller, so that no reordering of the sums moves the subtraction."""
     return (value - origin) * scale
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def add_to_cells(
     x: Floats, weights: Floats, low: float, step: float, end: float, work: Floats, cells: Floats
 ) -> None:
@@ -91,7 +91,7 @@ def add_to_cells(
                 row[at + one] += weight * fractions[i]
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def add_to_plane(x: Floats, corner: Floats, steps: Floats, work: Floats, counts: Floats) -> None:
     """Share each pair of `x` among the four grid points around it, if it has them."""
     (rows, columns), flat = counts.shape, counts.reshape(-1)
@@ -118,7 +118,7 @@ def add_to_plane(x: Floats, corner: Floats, steps: Floats, work: Floats, counts:
             flat[at + below + one] += p * q
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def add_to_bins(
     x: Floats, width: float, first: float, truncate: bool, work: Floats, counts: Floats
 ) -> None:
@@ -135,7 +135,7 @@ def add_to_bins(
             counts[np.uint64(int(places[i]))] += 1.0
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def cells_to_grid(cells: Floats, share: bool, pile: bool, keep_end: bool, out: Floats) -> None:
     """The weight at each grid point, from each row that `add_to_cells` fills."""
     size = out.shape[1]

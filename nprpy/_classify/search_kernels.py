@@ -11,7 +11,7 @@ Ties hang on the last bit of a distance, so each is summed over the columns in o
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
 from nprpy._core.selection import kth_smallest
 from nprpy._core.types import Array, Floats, Ints
 
@@ -21,7 +21,7 @@ GROUP, _STRETCH = 4, 512
 _SINGLE_PRECISION = 2.0**-23
 
 
-@kernel(forceinline=True, _nrt=False)
+@kernel(forceinline=True, **LEAN)
 def column_distances(columns: Floats, start: int, stop: int, point: Floats, out: Floats) -> None:
     """Squared distances from `point` to a stretch of the points that are stored in `columns`."""
     for j in range(stop - start):
@@ -187,7 +187,7 @@ def single_precision_columns(x: Floats, centre: Floats, unit: float, out: Array)
         out[-1, i] = length
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _estimate(train: Array, test: Array, first: int, count: int, out: Array) -> None:
     """|x|² + |z|² - 2x·z for `count` test rows from `first`, and every training row."""
     n, minus_two = train.shape[1], np.float32(-2)

@@ -7,7 +7,7 @@ draws a uniform u, and takes over if t·u < 1. A tie that is later overtaken has
 import numpy as np
 
 from nprpy._classify.search_kernels import column_distances
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.types import Array, Floats, Ints
 from nprpy._random import State, draw_uniform
 
@@ -71,7 +71,7 @@ def drop_crowded_out(
             distances[start + j] = kept[j] if survives else np.inf
 
 
-@kernel(forceinline=True, _nrt=False)
+@kernel(forceinline=True, **LEAN)
 def _elect(state: State, votes: Ints, leader: int, score: int, quorum: int) -> tuple[int, int]:
     """The winning class and its score, given a leader to beat. It clears the votes."""
     tied = 1
@@ -88,7 +88,7 @@ def _elect(state: State, votes: Ints, leader: int, score: int, quorum: int) -> t
     return leader, score
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def cast_ballots(
     classes: Ints, ends: Ints, rows: Ints, distances: Floats, kth: Floats, cast: Array, sure: Ints
 ) -> None:
@@ -101,7 +101,7 @@ def cast_ballots(
         sure[i] = nearer
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def vote(
     state: State,
     votes: Ints,
@@ -179,7 +179,7 @@ def vote_of_nearest(
             winners[i] = _elect(state, votes, 0, votes[0], 0)[0]
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def most_probable(state: State, posterior: Floats, labels: Ints, winners: Ints) -> None:
     """Replace each winner of -1 by the label that R's ``max.col`` picks, unless it is missing."""
     for i in range(len(posterior)):

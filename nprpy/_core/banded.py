@@ -7,13 +7,11 @@ the others hold U. A *design* has four adjacent entries in each row: `values`, f
 Nothing here takes a root or an absolute value, so a complex step differentiates through it.
 """
 
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import FUSED, LEAN, kernel
 from nprpy._core.types import Array, Floats, Ints
 
-_FUSED = {"contract"}
 
-
-@kernel(fastmath=_FUSED, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def add_gram(first: Ints, values: Floats, weights: Array, band: Array) -> None:
     """Add BᵀWB to `band`. It is fastest when rows that start in the same column are adjacent."""
     row = 0
@@ -40,7 +38,7 @@ def add_gram(first: Ints, values: Floats, weights: Array, band: Array) -> None:
         band[j + 3, 0] += g33
 
 
-@kernel(fastmath=_FUSED, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def factorise_sum(band: Array, other: Floats, multiple: float, factor: Array) -> bool:
     """Factorise `band` + `multiple`·`other`, and say whether it is positive definite."""
     # What the finished rows take away from the next three.
@@ -60,7 +58,7 @@ def factorise_sum(band: Array, other: Floats, multiple: float, factor: Array) ->
     return True
 
 
-@kernel(fastmath=_FUSED, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def factorise_rows(first: Ints, values: Floats, weights: Array, factor: Array) -> bool:
     """Factorise BᵀWB without forming it, and say whether it is positive definite.
 
@@ -88,7 +86,7 @@ def factorise_rows(first: Ints, values: Floats, weights: Array, factor: Array) -
     return True
 
 
-@kernel(fastmath=_FUSED, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def solve(factor: Floats, right: Floats, solution: Floats) -> None:
     """Solve A·`solution` = `right`. The two may be the same array."""
     s0 = s1 = s2 = 0.0
@@ -103,7 +101,7 @@ def solve(factor: Floats, right: Floats, solution: Floats) -> None:
         x1, x2, x3 = x0, x1, x2
 
 
-@kernel(fastmath=_FUSED, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def invert_band(factor: Array, inverse: Array) -> None:
     """The band of A⁻¹, by Takahashi's recurrence."""
     s11 = s12 = s13 = s22 = s23 = s33 = 0.0
@@ -117,7 +115,7 @@ def invert_band(factor: Array, inverse: Array) -> None:
         s11, s12, s13, s22, s23, s33 = s00, s01, s02, s11, s12, s22
 
 
-@kernel(fastmath=_FUSED, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def invert_band_stably(factor: Array, inverse: Array) -> None:
     """`invert_band` for an inverse whose neighbouring entries are nearly equal.
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import FUSED, kernel
 
 _LOG2_E = 1 / math.log(2)
 # log 2 in two parts. The first has trailing zero bits, so its whole multiples are exact.
@@ -16,7 +16,7 @@ _TAYLOR = tuple(1 / math.factorial(power) for power in range(14))
 _LOWEST, _HIGHEST = -708.0, 710.0
 
 
-@kernel(fastmath={"contract"}, forceinline=True)
+@kernel(fastmath=FUSED, forceinline=True)
 def exp(x: float) -> float:
     """e**x to two units in the last place; 0 below -708, where it would be subnormal and slow.
 

@@ -15,7 +15,9 @@ import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-#: The `fastmath` flags that let sums vectorise without assuming that NaN and Inf are absent.
+#: The `fastmath` flag that lets a product and a sum become one instruction.
+FUSED = {"contract"}
+#: The flags that also let sums vectorise without assuming that NaN and Inf are absent.
 REORDER = {"reassoc", "contract", "nsz"}
 #: Options that speed up compiling and calling a kernel that neither allocates nor returns arrays.
 LEAN = {"_nrt": False}

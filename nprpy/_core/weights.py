@@ -3,7 +3,7 @@
 import numpy as np
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import FUSED, LEAN, kernel
 from nprpy._core.types import Floats
 
 #: The codes are locfit's. Its Gaussian is exp(-(2.5u)²/2) and its exponential exp(-3u).
@@ -18,14 +18,14 @@ INNER_POWER = (0, 1, 2, 2, 3, 2, 0, 1, 2, 3, 0, 0, 0, 0)
 OUTER_POWER = (0, 0, 1, 2, 3, 3, 0, 1, 4, 6, 0, 0, 0, 0)
 
 
-@kernel(fastmath={"contract"}, forceinline=True)
+@kernel(fastmath=FUSED, forceinline=True)
 def tricube(u: float) -> float:
     """(1 - u³)³ up to u = 1, and 0 beyond."""
     t = 1.0 - u * u * u
     return t * t * t if t > 0 else 0.0
 
 
-@kernel(fastmath={"contract"}, _nrt=False)
+@kernel(fastmath=FUSED, **LEAN)
 def apply_weight(kind: int | None, u: Floats, count: int) -> None:
     """Replace the first `count` values of `u` by their weights.
 
@@ -56,7 +56,7 @@ def weight(kind: int, u: Floats) -> Floats:
     return values
 
 
-@kernel(_nrt=False)
+@kernel(**LEAN)
 def weight_slopes(kind: int, u: float) -> tuple[float, float, float]:
     """W(u), W′(u)/u and W″(u). Where W has a corner at 0, both slopes count as 0 there."""
     a, b = INNER_POWER[kind], OUTER_POWER[kind]

@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 
 from nprpy._base.kernels import interpolate
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
 from nprpy._core.types import Array, Floats, Ints
 
 Function: TypeAlias = Callable[[Floats], Floats]
@@ -84,7 +84,7 @@ def _fit(values: Floats, cells: Floats) -> None:
     cells[:, _TERMS] = (error + 2.0**-51 * np.abs(values).max(axis=1)) / _TOLERANCE
 
 
-@kernel(fastmath={"contract"})
+@kernel(fastmath=FUSED)
 def _evaluate(
     first_cells: Array, cells: Floats, fold: float, highest: float, x: Floats, out: Floats
 ) -> None:
@@ -105,7 +105,7 @@ def _evaluate(
             values[i] = (highest if value > highest else value) if abs(value) > floor else math.nan
 
 
-@kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
+@kernel(fastmath=FUSED, forceinline=True, **CALLEE)
 def _polynomial(c: Floats, t: float) -> float:
     t2 = t * t
     low = (c[0] + c[1] * t) + (c[2] + c[3] * t) * t2

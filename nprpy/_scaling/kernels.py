@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
 from nprpy._core.types import Floats
 
 EUCLIDEAN, MAXIMUM, MANHATTAN, CANBERRA, BINARY, MINKOWSKI = range(6)
 
 
-@kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
+@kernel(fastmath=FUSED, forceinline=True, **CALLEE)
 def _add_four(
     squared: bool, columns: Floats, k: int, own: Floats, skip: int, totals: Floats
 ) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 
 _CHUNK = 128
@@ -59,7 +59,7 @@ def find_intervals(
     return outside
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def cubic_bsplines(knots: Floats, x: Floats, first: Ints, values: Floats) -> None:
     """`nonzero_bsplines` of degree 3, unrolled."""
     for i in range(len(x)):
@@ -75,7 +75,7 @@ def cubic_bsplines(knots: Floats, x: Floats, first: Ints, values: Floats) -> Non
         values[i, 2], values[i, 3] = l2 * b + r3 * c, l1 * c
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def nonzero_bsplines(knots: Floats, deriv: int, x: Floats, first: Ints, values: Floats) -> None:
     """Fill each row of `values` with the B-splines at x, from number `first` on."""
     degree = values.shape[1] - 1
@@ -93,7 +93,7 @@ def nonzero_bsplines(knots: Floats, deriv: int, x: Floats, first: Ints, values: 
             values[i, level] = carried
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def combine_rows(first: Ints, values: Floats, matrix: Floats, out: Floats) -> None:
     """`out` = B·`matrix`, for cubic B-splines."""
     for i in range(len(first)):
@@ -133,7 +133,7 @@ def truncated_powers(x: Floats, knots: Floats, out: Floats) -> None:
             out[i, degree + 1 + k] = power
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def evaluate_pieces(
     starts: Floats, cubics: Floats, cells: Ints, low: float, width: float, x: Floats, out: Floats
 ) -> None:

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import CALLEE, LEAN, kernel
 from nprpy._core.types import Bools, Floats, Ints
 from nprpy._random.sampling_kernels import heapsort_decreasing
 
@@ -29,12 +29,8 @@ _SLACK = 1e-10
 #: What is added to the score of a position that is no cut, and to one that is.
 _BARRED = np.array([math.inf, 0.0])
 
-# These kernels allocate nothing, and run and compile faster without reference counts.
-inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-outer = kernel(_nrt=False, no_cfunc_wrapper=True)
 
-
-@outer
+@kernel(**LEAN)
 def add_up(entries: Ints, y: Floats, w: Floats, criterion: int, totals: Floats) -> float:
     """Fill in the totals of some rows, and return their Σwy²."""
     weight = total = squares = 0.0
@@ -56,7 +52,7 @@ def add_up(entries: Ints, y: Floats, w: Floats, criterion: int, totals: Floats) 
     return squares
 
 
-@inner
+@kernel(**CALLEE)
 def deviance_under(entries: Ints, y: Floats, w: Floats, criterion: int, fit: Floats) -> float:
     """The deviance of some rows under a mean, or under each class's -2 log p."""
     total = 0.0
@@ -69,14 +65,14 @@ def deviance_under(entries: Ints, y: Floats, w: Floats, criterion: int, fit: Flo
     return total
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+@kernel(forceinline=True, **CALLEE)
 def _t_log_t(t: float, table: Floats) -> float:
     if len(table):
         return float(table[int(t) & ROW])
     return t * math.log(t) if t > 0 else 0.0
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+@kernel(forceinline=True, **CALLEE)
 def _class_score(left: Floats, totals: Floats, criterion: int, table: Floats) -> float:
     """The two children's deviance or impurity. `table` holds t log t if all weights are 1."""
     left_weight, right_weight = left[0], totals[0] - left[0]
@@ -93,7 +89,7 @@ def _class_score(left: Floats, totals: Floats, criterion: int, table: Floats) ->
     return 2 * score
 
 
-@inner
+@kernel(**CALLEE)
 def best_cut_of_means(
     entries: Ints, y: Floats, w: Floats, mincut: int, bound: float, running: Floats, start: int
 ) -> tuple[float, int]:
@@ -123,7 +119,7 @@ def best_cut_of_means(
     return bound, count
 
 
-@inner
+@kernel(**CALLEE)
 def best_cut_of_two_classes(
     entries: Ints, y: Floats, mincut: int, bound: float, seconds: int, table: Floats
 ) -> tuple[float, int]:
@@ -146,7 +142,7 @@ def best_cut_of_two_classes(
     return bound, count
 
 
-@inner
+@kernel(**CALLEE)
 def best_cut_of_classes(
     entries: Ints,
     y: Floats,
@@ -197,7 +193,7 @@ def best_cut_of_classes(
     return bound, count
 
 
-@outer
+@kernel(**LEAN)
 def add_up_levels(
     entries: Ints, codes: Floats, y: Floats, w: Floats, criterion: int, sums: Floats, levels: Ints
 ) -> int:
@@ -212,7 +208,7 @@ def add_up_levels(
     return count
 
 
-@inner
+@kernel(**CALLEE)
 def best_cut_of_levels(
     sums: Floats,
     count: int,
@@ -256,7 +252,7 @@ def best_cut_of_levels(
     return best
 
 
-@inner
+@kernel(**CALLEE)
 def score_two_levels(sums: Floats, squares: float, table: Floats | None) -> float:
     """The deviance of the only split of two levels, which R adds up in an order of its own."""
     if table is None:
@@ -269,7 +265,7 @@ def score_two_levels(sums: Floats, squares: float, table: Floats | None) -> floa
     return 2 * score
 
 
-@outer
+@kernel(**LEAN)
 def best_subset(
     sums: Floats,
     count: int,
@@ -303,7 +299,7 @@ def best_subset(
     return best, best_number
 
 
-@outer
+@kernel(**LEAN)
 def fill_t_log_t(table: Floats) -> None:
     """Tabulate t log t for whole t."""
     for t in range(len(table)):

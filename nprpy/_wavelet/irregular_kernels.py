@@ -6,7 +6,7 @@ variance is ‖Gᵀψ‖². Time is n log n and memory is linear, however wide t
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._wavelet.kernels import folded, stored
 from nprpy._wavelet.layout import COUNT, DETAIL, FIRST, PERIODIC, SMOOTH
@@ -56,7 +56,7 @@ def assign_slots(left: Ints, weights: Floats, slots: Ints, shares: Floats) -> No
         slots[i], shares[i] = slot, abs((slot & 1) - weights[i])
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _spread(values: Floats, taps: Floats, room: Floats, out: Floats) -> None:
     """Add `taps`[m]·`values`[k] to `out`[2k + m]."""
     count = len(values) + len(taps) // 2 - 1
@@ -73,7 +73,7 @@ def _spread(values: Floats, taps: Floats, room: Floats, out: Floats) -> None:
         out[2 * k + 1] += odd[k]
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _grid_weights(
     layout: Ints, taps: Floats, rule: int, level: int, position: int, psi: Floats, work: Floats
 ) -> tuple[int, int, bool]:

@@ -6,11 +6,10 @@ and odd entries, with the boundary rule applied, so that the filters run over pl
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._wavelet.layout import COUNT, DETAIL, FIRST, OFFSET, PERIODIC, SMOOTH, SYMMETRIC
 
-_FUSED = {"contract"}
 _TILE = 512
 #: A tile with room for the longest filter on both sides, and a whole number of cache lines.
 _ROOM = _TILE + 40
@@ -52,7 +51,7 @@ def _passes_an_end(source: Floats, start: int, rule: int, room: Floats) -> bool:
     return True
 
 
-@kernel(fastmath=_FUSED, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _correlate(a: Floats, b: Floats, taps: Floats, out: Floats) -> None:
     """`out`[k] = Σⱼ `taps`[2j]·`a`[k + j] + `taps`[2j + 1]·`b`[k + j]."""
     pairs = len(taps) // 2

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import FUSED, LEAN, kernel
 from nprpy._core.types import Floats
 
 _PLACES = np.array([0.1, 0.13, 0.15, 0.23, 0.25, 0.4, 0.44, 0.65, 0.76, 0.78, 0.81])
@@ -15,7 +15,7 @@ _TILE = 512
 _SINE = tuple((-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in range(11))
 
 
-@kernel(fastmath={"contract"}, forceinline=True)
+@kernel(fastmath=FUSED, forceinline=True)
 def _sin_pi(x: float) -> float:
     """sin(πx) in plain arithmetic, so that a loop over it vectorises."""
     whole = np.rint(x)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._wavelet.kernels import add_pair
 
@@ -10,7 +10,7 @@ _TILE = 512
 _CACHE_LINE = 8
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _add_dilated(
     source: Floats, taps: Floats, first: int, stride: int, keep: bool | np.bool_, out: Floats
 ) -> None:

@@ -4,7 +4,7 @@ Both cut the sorted targets into cells, and take powers of z = (x − centre)/h 
 so that no precision is lost to a distant origin.
 """
 
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
 from nprpy._core.types import Floats
 
 #: How many points are worked on at once: few enough to stay in the fastest cache.
@@ -94,7 +94,7 @@ def add_moments(
             add_power_sums(z, w, count, moments[c, column:], powers)
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def recentre(sums: Floats, gross: Floats, shifts: Floats) -> None:
     """Turn sums with powers of z into sums with powers of u = z − shift."""
     columns, powers, m = sums.shape

@@ -11,7 +11,7 @@ import numpy as np
 
 from nprpy._core.dot import dot
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
 from nprpy._core.sums.cells import CHUNK, add_moments, add_power_sums, first_at_least, next_cell
 from nprpy._core.types import Floats, Ints
 
@@ -75,7 +75,7 @@ def place_proxies(sources: Floats, crowded: Ints, rule: Floats, terms: Floats) -
                 values[j] = dot(rule[1, j], terms, size)
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def gauss_sums(
     sources: Floats,
     mass: float,
@@ -141,7 +141,7 @@ def _terms_needed(radius: float) -> int:
     return (terms + 3) // 4 * 4
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _add_sources(
     sources: Floats,
     first: int,
@@ -167,7 +167,7 @@ def _add_sources(
         add_power_sums(z, w, count, work[3 + c], terms + powers - 1 if c < columns else powers)
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _series(moments: Floats, terms: int, s: Floats, out: Floats) -> None:
     """Σⱼ moments[j]·sʲ/j! into zeros, by Horner's rule in steps of four terms."""
     for j in range(terms - 4, -1, -4):

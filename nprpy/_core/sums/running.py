@@ -5,7 +5,7 @@ The moments are taken afresh for each cell of targets, so that rounding errors d
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
 from nprpy._core.sums.cells import add_moments, first_at_least, next_cell
 from nprpy._core.types import Floats
 
@@ -60,7 +60,7 @@ def running_sums(
             gross[k, i] = largest[k] * cancellation
 
 
-@kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
+@kernel(fastmath=FUSED, forceinline=True, **CALLEE)
 def _move(
     x: Floats,
     values: Floats,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import FUSED, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 
 SHARES = np.array([5.0, 1, 1, 1, 1, 1])
@@ -14,7 +14,7 @@ SDS = np.array([1, 0.1, 0.1, 0.1, 0.1, 0.1])
 _HEIGHTS = SHARES / SHARES.sum() / SDS / math.sqrt(2 * math.pi)
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def fill_density(x: Floats, out: Floats) -> None:
     """The density at each x."""
     for j in range(len(MEANS)):

@@ -8,7 +8,7 @@ Rows are taken a block at a time, with a row of activations per unit, so that al
 import math
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 
 #: SHARES is SOFTMAX for targets that give a case more than one class.
@@ -50,7 +50,7 @@ def forward(
             _squash(values, count)
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _squash(values: Floats, count: int) -> None:
     """The logistic function. It works in place, since two arrays that overlap do not vectorise."""
     for i in range(count):
@@ -59,7 +59,7 @@ def _squash(values: Floats, count: int) -> None:
         values[i] = 0.0 if total < -_SATURATED else 1.0 if total > _SATURATED else value
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def activate(sums: Floats, count: int, kind: int, out: Floats, spare: Floats) -> None:
     """The outputs from their weighted sums, a row each."""
     if kind >= SOFTMAX:

@@ -7,7 +7,7 @@ vertices. Slot 2ᵈv + k is number k of vertex v.
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.tree import AXIS, LOWER_HALF
 
@@ -15,7 +15,7 @@ from nprpy._locfit.kernels.tree import AXIS, LOWER_HALF
 BLENDED = 8
 
 
-@kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
+@kernel(fastmath=FUSED, forceinline=True, **CALLEE)
 def hermite(offset: float, length: float, cubic: bool) -> tuple[float, float, float, float]:
     """The weights of the values and then the slopes at an edge's two ends. Beyond the ends the
     curve goes on straight."""

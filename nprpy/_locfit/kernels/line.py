@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.chunks import count_up_to
 from nprpy._locfit.kernels.quantities import COLUMN, CUBIC, FIT, KIND, with_global
@@ -41,7 +41,7 @@ def _make_piece(
     piece[2], piece[3], piece[4], piece[5] = a, b, c, e
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def along_line(
     breaks: Floats,
     order: Ints,

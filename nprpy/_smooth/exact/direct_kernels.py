@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
 from nprpy._core.sums.cells import span
 from nprpy._core.sums.radial import neighbours
 from nprpy._core.types import Floats, Ints
@@ -70,7 +70,7 @@ def _inner(weights: Floats, left: Floats, right: Floats, count: int) -> float:
     return total
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _solve(
     basis: Floats, weights: Floats, count: int, wanted: Floats, lenient: bool, row: Floats
 ) -> float:
@@ -103,7 +103,7 @@ def _solve(
     return influence
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def direct_fits(
     raw: Floats,
     columns: Floats,

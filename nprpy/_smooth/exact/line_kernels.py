@@ -4,7 +4,7 @@ A `solution` is a column of the inverse moment matrix: the polynomial in u = (x 
 times K(u), gives an observation's weight in the fit.
 """
 
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
 from nprpy._core.sums.cells import span
 from nprpy._core.types import Bools, Floats
 from nprpy._core.weights import GAUSSIAN, GAUSSIAN_FACTOR, apply_weight
@@ -13,7 +13,7 @@ from nprpy._core.weights import GAUSSIAN, GAUSSIAN_FACTOR, apply_weight
 _TRUSTED_SHARE = 1e-6
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _add_product(out: Floats, scale: float, left: Floats, right: Floats) -> None:
     for i in range(len(out)):
         out[i] += scale * left[i] * right[i]
@@ -84,7 +84,7 @@ def add_variances(
         trusted[i] &= out[i] > _TRUSTED_SHARE * work[p, i]
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _row(
     x: Floats,
     point: float,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.kernel import FUSED, LEAN, REORDER, kernel
 from nprpy._core.types import Floats
 from nprpy._core.weights import tricube
 from nprpy._smooth.loess.local_kernels import REACH, WELL_CONDITIONED
@@ -67,7 +67,7 @@ def line_fits(
     return failures
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def line_own_weights(x: Floats, knots: Floats, radii: Floats, solvers: Floats, out: Floats) -> None:
     """`own_weights` for the sorted values of one predictor, added to `out` a vertex at a time.
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from nprpy._core.dot import dot
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
 from nprpy._core.symmetric import sweep_inverse
 from nprpy._core.types import Floats, Ints
 from nprpy._core.weights import tricube
@@ -33,7 +33,7 @@ def squared_distances(x: Floats, centres: Floats, squares: Floats) -> None:
                 row[i] = (column[i] - z) * (column[i] - z) + (row[i] if axis else 0.0)
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _design(
     x: Floats,
     metric: int,
@@ -68,7 +68,7 @@ def _design(
         w[i] = weight if distance <= REACH else 0.0
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _within(
     x: Floats, metric: int, centre: Floats, radius: float, start: int, squares: Floats, found: Ints
 ) -> int:
@@ -199,7 +199,7 @@ def triangular_factors(
                         design[b, i] -= step * design[a, i]
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def local_rows(
     x: Floats,
     metric: int,
@@ -228,7 +228,7 @@ def local_rows(
                         row[i] += factor * basis[i] * w[i]
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def own_weights(
     points: Floats,
     metric: int,

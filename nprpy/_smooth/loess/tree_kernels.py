@@ -6,7 +6,7 @@ follows it) and the range of its observations. Bit j of a corner's number is its
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
 from nprpy._core.types import Bools, Floats, Ints
 
 AXIS, CHILD, START, STOP = range(4)
@@ -103,7 +103,7 @@ def number_rows(rows: Floats, order: Ints, numbers: Ints, distinct: Floats) -> i
     return count
 
 
-@kernel(fastmath={"contract"}, forceinline=True, **CALLEE)
+@kernel(fastmath=FUSED, forceinline=True, **CALLEE)
 def _hermite(z: float, low: float, high: float) -> tuple[float, float, float, float]:
     """The shares in a cubic at `z` of its values at the two ends, and of its slopes there."""
     u = (z - low) / (high - low)
@@ -111,7 +111,7 @@ def _hermite(z: float, low: float, high: float) -> tuple[float, float, float, fl
     return 1 - upper, upper, (z - low) * (1 - u) * (1 - u), (z - high) * u * u
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def line_values(knots: Floats, coefficients: Floats, points: Floats, out: Floats) -> None:
     """The cubic Hermite curve through values and slopes at sorted knots."""
     left = right = np.uint64(0)
@@ -129,7 +129,7 @@ def line_values(knots: Floats, coefficients: Floats, points: Floats, out: Floats
         out[i] = values + share[2] * coefficients[left, 1] + share[3] * coefficients[right, 1]
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def tensor_shares(
     links: Ints,
     cuts: Floats,
@@ -174,7 +174,7 @@ def tensor_shares(
                     shares[i, corner, a] *= low
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def blend_edges(
     following: Ints, positions: Floats, points: Floats, vertices: Ints, shares: Floats
 ) -> None:
@@ -212,7 +212,7 @@ def blend_edges(
                 shares[i, high, a] -= factor * whole[end + 1]
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def combine(
     vertices: Ints, shares: Floats, coefficients: Floats, outputs: tuple[int, ...], out: Floats
 ) -> None:
@@ -230,7 +230,7 @@ def combine(
         out[i] = total
 
 
-@kernel(fastmath={"contract"}, **LEAN)
+@kernel(fastmath=FUSED, **LEAN)
 def quadratic_forms(vertices: Ints, shares: Floats, covariance: Floats, out: Floats) -> None:
     """The variance of `combine`, given the covariance of the flattened values and slopes."""
     slots, outputs = shares.shape[1], shares.shape[2]

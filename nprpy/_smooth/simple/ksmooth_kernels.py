@@ -6,7 +6,7 @@ No sum is ever a difference of sums, so a huge or missing y touches only the win
 import numpy as np
 
 from nprpy._core.fastmath import exp
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 
 #: The Gaussian weights end at so many standard deviations.
@@ -107,7 +107,7 @@ def _add_moments(
             moments[1, k] += product
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _add_one(s: float, y: float, moments: Floats) -> None:
     weight = exp(-0.5 * s * s)
     for k in range(TERMS):
@@ -116,7 +116,7 @@ def _add_one(s: float, y: float, moments: Floats) -> None:
         weight *= s
 
 
-@kernel(fastmath={"contract"}, **CALLEE)
+@kernel(fastmath=FUSED, **CALLEE)
 def _series(t: float, moments: Floats) -> tuple[float, float]:
     """Σ moment·tᵏ/k! for the weights and for the products."""
     weight = product = 0.0
@@ -126,7 +126,7 @@ def _series(t: float, moments: Floats) -> tuple[float, float]:
     return weight, product
 
 
-@kernel(fastmath={"contract"})
+@kernel(fastmath=FUSED)
 def normal_means(
     x: Floats, y: Floats, points: Floats, bounds: Ints, sd: float, totals: Floats, out: Floats
 ) -> None:
