@@ -4,6 +4,7 @@ The unit is a process that only imports NumPy and pandas.
 """
 
 import argparse
+import compileall
 import os
 import statistics
 import subprocess
@@ -48,6 +49,7 @@ def seconds(code, folder):
 
 
 def warm():
+    compileall.compile_dir(ROOT / "nprpy", quiet=1)  # as installing does
     programs = {
         "unit": "import numpy, pandas",
         "import nprpy": "import nprpy",
