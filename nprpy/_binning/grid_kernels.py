@@ -11,16 +11,6 @@ from nprpy._core.types import Floats, Ints
 
 
 @kernel(**LEAN)
-def fill_evenly(low: float, high: float, out: Floats) -> None:
-    """Equally spaced values from `low` to `high`; `low` if there is room for one only."""
-    step = (high - low) / (len(out) - 1)
-    for i in range(len(out) - 1):
-        out[i] = low + i * step
-    out[len(out) - 1] = high
-    out[0] = low
-
-
-@kernel(**LEAN)
 def read_between(values: Floats, places: Floats) -> None:
     """Replace each fractional position by the linear interpolation of `values` there."""
     top = len(values) - 1.0

@@ -10,7 +10,6 @@ import numpy as np
 from nprpy._binning.grid_kernels import (
     add_lag_products,
     even_gaussian_sum,
-    fill_evenly,
     window_sums,
 )
 from nprpy._binning.scan_kernels import add_to_cells, cells_to_grid, workspace
@@ -47,12 +46,6 @@ def accumulate(
         starts = list(zip(range(first, count, block), totals, strict=False))
         map_tasks(lambda job: add(job[0], min(job[0] + block, count), job[1]), starts, cost=cost)
     return functools.reduce(np.add, totals)
-
-
-def even_grid(low: float, high: float, size: int) -> Floats:
-    """``np.linspace``, without its overhead."""
-    fill_evenly(float(low), float(high), grid := np.empty(size))
-    return grid
 
 
 def grid_size(value: Data, name: str = "gridsize", *, at_least: int = 2, copies: int = 16) -> int:

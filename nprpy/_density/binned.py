@@ -9,7 +9,6 @@ from nprpy._binning.grids import (
     beyond_grid,
     bin_linearly,
     convolve,
-    even_grid,
     grid_size,
     grid_step,
     hermite_coefficients,
@@ -20,6 +19,7 @@ from nprpy._binning.grids import (
 from nprpy._binning.sample import Sample, finite_sample, varying_sample
 from nprpy._binning.scan_kernels import row_sums
 from nprpy._core import checks
+from nprpy._core.grids import even_grid
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call

@@ -13,13 +13,13 @@ from nprpy._binning.grids import (
     GAUSSIAN_REACH,
     bin_linearly,
     convolve,
-    even_grid,
     grid_size,
     grid_step,
 )
 from nprpy._binning.sample import Sample, scan
 from nprpy._core import checks
 from nprpy._core.calls import Code, call_text
+from nprpy._core.grids import even_grid
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call

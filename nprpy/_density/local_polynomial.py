@@ -9,7 +9,6 @@ from nprpy._binning.grids import (
     beyond_grid,
     bin_linearly,
     bin_regression,
-    even_grid,
     grid_size,
     grid_step,
     interval,
@@ -17,6 +16,7 @@ from nprpy._binning.grids import (
 )
 from nprpy._binning.sample import finite_sample
 from nprpy._core import checks
+from nprpy._core.grids import even_grid
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.times import require_times_like

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nprpy._binning.grid_kernels import add_normal_boxes, interpolate, normal_sums
-from nprpy._binning.grids import GAUSSIAN_REACH, accumulate, even_grid, grid_size, grid_step
+from nprpy._binning.grids import GAUSSIAN_REACH, accumulate, grid_size, grid_step
 from nprpy._core import checks, limits
 from nprpy._core.coerce import column_names
+from nprpy._core.grids import even_grid
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result, lazy_field, read_only
 from nprpy._core.selection import quantiles

@@ -7,10 +7,11 @@ import numpy as np
 
 from nprpy._binning.bandwidths import scott
 from nprpy._binning.grid_kernels import gaussian_rows
-from nprpy._binning.grids import accumulate, even_grid, grid_size, grid_step, interval
+from nprpy._binning.grids import accumulate, grid_size, grid_step, interval
 from nprpy._binning.sample import finite_sample, pair_extremes
 from nprpy._binning.scan_kernels import add_to_plane, workspace
 from nprpy._core import checks, limits
+from nprpy._core.grids import even_grid
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.times import require_times_like

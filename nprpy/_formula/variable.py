@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nprpy._base.factors import level_labels
 from nprpy._base.levels import from_codes, to_factor
 from nprpy._core.attributes import Term, term_of
 from nprpy._core.coerce import (
@@ -120,7 +121,7 @@ def with_levels(
     if index_items(factor.categories) == tuple(levels) and factor.ordered == ordered:
         return Variable(variable.name, factor, "factor")
     known = {label(level): code for code, level in enumerate(levels)}
-    spelt = [label(level) for level in index_items(factor.categories)]
+    spelt = level_labels(factor)
     codes = np.array([*(known.get(level, -1) for level in spelt), -1])[factor.codes]
     if not unknown_is_missing and (unknown := (codes < 0) & (factor.codes >= 0)).any():
         level = spelt[factor.codes[unknown.argmax()]]

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from nprpy._base.factors import level_labels
 from nprpy._base.levels import to_factor
 from nprpy._core import checks
 from nprpy._core.coerce import frame_columns, is_frame, reads_as_number
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import label
 from nprpy._core.times import require_same_times
 from nprpy._core.types import Data
 from nprpy._graphics.axes import axis
@@ -107,7 +107,7 @@ def _plot_formula(
 
 def _plot_factor(x: Data, y: Data, **pars: Par) -> Any:
     factor = to_factor(x, "x")
-    names = [label(level) for level in factor.categories.tolist()]
+    names = level_labels(factor)
     if y is None:
         counts = np.bincount(factor.codes[factor.codes >= 0], minlength=len(names))
         return barplot(NamedArray(counts, names), **pars)

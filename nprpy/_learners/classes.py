@@ -5,8 +5,8 @@ from typing import SupportsFloat
 import numpy as np
 import pandas as pd
 
+from nprpy._base.factors import level_labels
 from nprpy._core import checks
-from nprpy._core.coerce import index_items
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import format_number, label
 from nprpy._core.types import Data, Floats, Ints
@@ -32,11 +32,6 @@ def require_two_classes(classes: pd.Categorical, name: str) -> pd.Categorical:
     return classes
 
 
-def class_names(classes: pd.Categorical) -> list[str]:
-    """The levels as R spells them."""
-    return [label(level) for level in index_items(classes.categories)]
-
-
 def like(classes: pd.Categorical, codes: Ints) -> pd.Categorical:
     """A factor with the levels of `classes`. A code of -1 is missing."""
     return pd.Categorical.from_codes(codes, dtype=classes.dtype, validate=False)
@@ -52,7 +47,7 @@ def as_prediction(
 ) -> pd.Categorical | NamedArray:
     """What `predict` returns, from a column of probabilities per class."""
     if checks.option(type, "type", ("class", "prob")) == "prob":
-        return NamedArray(shares, None, class_names(classes))
+        return NamedArray(shares, None, level_labels(classes))
     return like(classes, best_codes(shares))
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from nprpy._base.factors import level_labels
 from nprpy._core.types import Floats, Ints
 from nprpy._graphics import (
     Par,
@@ -23,7 +24,7 @@ from nprpy._graphics import (
     with_defaults,
 )
 from nprpy._graphics.colours import adjustcolor
-from nprpy._learners.classes import best_codes, class_names
+from nprpy._learners.classes import best_codes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,9 +63,9 @@ def _draw_legend(ax: "Axes", classes: pd.Categorical, pars: dict[str, Par]) -> N
         "xjust": 0.5,
         "yjust": 0.15,
     }
-    needed = legend(middle, top, class_names(classes), plot=False, ax=ax, **style).rect.w
+    needed = legend(middle, top, level_labels(classes), plot=False, ax=ax, **style).rect.w
     cex = min(0.9, float(np.ptp(ax.get_xlim())) / needed)
-    legend(middle, top, class_names(classes), cex=cex, xpd=True, ax=ax, **style)
+    legend(middle, top, level_labels(classes), cex=cex, xpd=True, ax=ax, **style)
 
 
 def draw_regions(
@@ -125,7 +126,7 @@ def draw_separation(
     pars: dict[str, Par],
 ) -> None:
     """Each observation's score, in a strip per true class, with the score that divides two."""
-    names = class_names(classes)
+    names = level_labels(classes)
     # An even spread that draws nothing from the random stream.
     x = classes.codes + 0.75 + 0.5 * (np.arange(len(scores)) * _GOLDEN % 1)
     span = scores if boundary is None else np.append(scores, boundary)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from nprpy._base.factors import level_labels
 from nprpy._base.levels import from_codes
 from nprpy._classify.group_kernels import normalise_logs
 from nprpy._core import checks
@@ -19,7 +20,7 @@ from nprpy._density.exact.kernel_density import KernelDensity, kernel_density
 from nprpy._formula.features import Features
 from nprpy._graphics import Par
 from nprpy._learners import pictures
-from nprpy._learners.classes import as_prediction, class_names, error_text, labelled_data
+from nprpy._learners.classes import as_prediction, error_text, labelled_data
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -104,7 +105,7 @@ class RegressionClassifier(Result):
     def _report(self) -> str:
         known = self.y.codes >= 0
         wrong = np.count_nonzero((self._values > 0.5)[known] != self.y.codes[known])
-        first, second = class_names(self.y)
+        first, second = level_labels(self.y)
         return (
             f"Regression classifier: {second} where the estimate exceeds 0.5, otherwise {first}\n"
             f"Training error rate: {error_text(wrong, known.sum())}"
@@ -212,7 +213,7 @@ class DensityClassifier(Result):
 
     def _report(self) -> str:
         n, d = self.x.shape
-        table = NamedArray([self.prior.values, self.h.values], ["prior", "h"], class_names(self.y))
+        table = NamedArray([self.prior.values, self.h.values], ["prior", "h"], level_labels(self.y))
         return (
             f"Density classifier, {self.kernel} kernel\n"
             f"Observations: {n}, of {d} predictor{'s' * (d > 1)}\n\n{table.T._report(4)}"
@@ -261,7 +262,7 @@ def density_classifier(
     ['a', 'b', 'b']
     """
     training, classes = labelled_data(x, y, data)
-    names = class_names(classes)
+    names = level_labels(classes)
     groups = [training.x[classes.codes == code] for code in range(len(names))]
     densities = [kernel_density(rows, h, kernel) if len(rows) else None for rows in groups]
     return DensityClassifier(

@@ -11,7 +11,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.selection import quantiles
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
-from nprpy._core.times import require_same_times, units_per_day
+from nprpy._core.times import require_same_times, require_times_like, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._spline.bspline_kernels import combine_rows, extremes, spread_rows, truncated_powers
 from nprpy._spline.design import BSplines, bsplines
@@ -95,7 +95,8 @@ def bs(
     [3,] 1.0 0
     [4,] 0.0 1
     """
-    time_unit = _time_unit(x, knots=knots, Boundary_knots=Boundary_knots)
+    require_times_like(x, knots=knots, Boundary_knots=Boundary_knots)
+    time_unit = units_per_day(x)
     x = checks.numeric_vector(x, "x", allow="nan")
     degree = checks.integer(degree, "degree", at_least=1, truncate=True)
     intercept = checks.flag(intercept, "intercept")
@@ -156,7 +157,8 @@ def ns(
     >>> attr(ns(range(10), df=3), "knots")
     array([3., 6.])
     """
-    time_unit = _time_unit(x, knots=knots, Boundary_knots=Boundary_knots)
+    require_times_like(x, knots=knots, Boundary_knots=Boundary_knots)
+    time_unit = units_per_day(x)
     x = checks.numeric_vector(x, "x", allow="nan")
     intercept = checks.flag(intercept, "intercept")
     if Boundary_knots is None and np.count_nonzero(x == x) == 1:
@@ -208,7 +210,7 @@ def truncated_power_basis(x: Data, knots: Data, degree: int = 3) -> Floats:
     array([[1., 1., 1., 0.],
            [1., 3., 9., 1.]])
     """
-    _time_unit(x, knots=knots)
+    require_times_like(x, knots=knots)
     x = checks.numeric_vector(x, "x", allow="nan")
     knots = checks.numeric_vector(knots, "knots")
     degree = checks.integer(degree, "degree", at_least=0)
@@ -219,14 +221,6 @@ def truncated_power_basis(x: Data, knots: Data, degree: int = 3) -> Floats:
         cost_each=2 * values.shape[1],
     )
     return values
-
-
-def _time_unit(x: Data, **knots: Data) -> int:
-    """`units_per_day` of `x`, with which any knots that are times must agree."""
-    if unit := units_per_day(x):
-        for name, given in knots.items():
-            require_same_times(unit, given, name)
-    return unit
 
 
 def _boundary(x: Floats, given: Data) -> tuple[float, float]:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nprpy._base.factors import level_labels
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks, limits
 from nprpy._core.calls import Code, call_text
-from nprpy._core.coerce import index_items
 from nprpy._core.messages import suggestion
 from nprpy._core.named import NamedArray
 from nprpy._core.numbers import label
@@ -291,8 +291,8 @@ def _class_weights(given: object, classes: pd.Categorical | None) -> list[float]
         return [1 / max(size, 1) for size in np.bincount(classes.codes).tolist()]
     if given is not None and not isinstance(given, Mapping):
         raise TypeError("'class_weights' must be a dict from level to weight, or 'inverse'")
+    names = level_labels(classes)
     for level, weight in () if given is None else given.items():
-        names = [label(level) for level in index_items(classes.categories)]
         if (name := label(level)) not in names:
             raise ValueError(
                 f"'class_weights' names {name!r}, which is not a level.{suggestion(name, names)}"

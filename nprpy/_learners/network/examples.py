@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nprpy._base.factors import level_labels
 from nprpy._base.levels import to_factor
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
@@ -18,7 +19,7 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Rows, Variable, design_matrix, is_formula, model_frame, to_variable
 from nprpy._formula.features import Features
 from nprpy._formula.variable import to_classes
-from nprpy._learners.classes import class_names, require_two_classes
+from nprpy._learners.classes import require_two_classes
 
 
 class Examples(NamedTuple):
@@ -59,7 +60,7 @@ def class_ind(cl: Data) -> NamedArray:
         indicators.reshape(-1)[rows * count + codes[rows]] = 1.0
 
     map_blocks(mark, len(codes), cost_each=5.0 + count)
-    return NamedArray(indicators, None, class_names(classes))
+    return NamedArray(indicators, None, level_labels(classes))
 
 
 def read_examples(
@@ -118,7 +119,7 @@ def coded_targets(response: Variable) -> tuple[Floats, list[str] | None, Ints]:
     codes = values.codes
     if np.count_nonzero(codes < 0):
         raise ValueError(f"{name!r} has missing values, the first at [{codes.argmin()}]")
-    names = class_names(require_two_classes(values, name))
+    names = level_labels(require_two_classes(values, name))
     present = np.bincount(codes).nonzero()[0]
     if len(present) < len(names):
         empty = np.delete(np.array(names, object), present)

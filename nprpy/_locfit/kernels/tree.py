@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.neighbours import neighbour_distance
 from nprpy._core.types import Floats, Ints
-from nprpy._locfit.kernels.neighbours import neighbour_on_line
 
 #: The columns of `Growth.links`. A vertex's midpoints are chained from it by `YOUNGEST`, `SIBLING`.
 LOW_END, HIGH_END, PSEUDO, YOUNGEST, SIBLING, RANK = range(6)
@@ -72,7 +72,7 @@ def grow_on_line(
         while passed == starts[tree] or waiting < len(order):
             if count == len(points):
                 return FULL, count
-            h = neighbour_on_line(x, at, rank) / scale * stretch if stretch else 0.0
+            h = neighbour_distance(x, at, rank) / scale * stretch if stretch else 0.0
             points[count, 0], points[count, 1] = at, h if h > floor else floor
             if count == passed:
                 order[passed] = count

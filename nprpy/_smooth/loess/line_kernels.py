@@ -3,10 +3,10 @@
 import numpy as np
 
 from nprpy._core.kernel import FUSED, LEAN, REORDER, kernel
+from nprpy._core.neighbours import neighbour_distance, window
 from nprpy._core.types import Floats
 from nprpy._core.weights import tricube
 from nprpy._smooth.loess.local_kernels import REACH, WELL_CONDITIONED
-from nprpy._smooth.neighbours import neighbour_distance, window
 
 
 @kernel(**LEAN)

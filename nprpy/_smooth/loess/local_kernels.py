@@ -10,10 +10,10 @@ import numpy as np
 
 from nprpy._core.dot import dot
 from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
+from nprpy._core.neighbours import window
 from nprpy._core.symmetric import sweep_inverse
 from nprpy._core.types import Floats, Ints
 from nprpy._core.weights import tricube
-from nprpy._smooth.neighbours import window
 
 #: Observations are taken so many at a time, so that their design stays in the first-level cache.
 BLOCK = 256

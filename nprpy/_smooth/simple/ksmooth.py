@@ -8,7 +8,7 @@ from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
 from nprpy._core.sorting import sort, sort_with_order, take
 from nprpy._core.threads import map_tasks
-from nprpy._core.times import require_same_times, units_per_day
+from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
 from nprpy._smooth.simple.curve import SmoothCurve
 from nprpy._smooth.simple.ksmooth_kernels import CUTOFF, box_means, find_windows, normal_means
@@ -64,9 +64,7 @@ def ksmooth(
     >>> ksmooth([1, 2, 3, 4], [1, 4, 9, 16], bandwidth=2, x_points=[1, 3.5]).y
     array([ 2.5, 12.5])
     """
-    time_unit = units_per_day(x)
-    require_same_times(time_unit, x_points, "x_points")
-    require_same_times(time_unit, range_x, "range_x")
+    require_times_like(x, x_points=x_points, range_x=range_x)
     x, y = checks.numeric_vector(x, "x"), checks.numeric_vector(y, "y", allow="any")
     if checks.same_length(x=x, y=y) == 0:
         raise ValueError("'x' has no observations")

@@ -1,8 +1,8 @@
 """The loops of `lowess`, on sorted x."""
 
 from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.neighbours import neighbour_distance, window
 from nprpy._core.types import Floats, Ints
-from nprpy._smooth.neighbours import neighbour_distance, window
 
 
 @kernel(**LEAN)

@@ -14,7 +14,9 @@ def neighbour_distance(x: Floats, z: float, q: int) -> float:
             low = middle + 1
         else:
             high = middle
-    return float(max(z - x[low], x[low + q - 1] - z))
+    left: float = abs(z - x[low])
+    right: float = abs(x[low + q - 1] - z)
+    return left if left > right else right
 
 
 @kernel(**CALLEE)
