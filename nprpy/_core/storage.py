@@ -2,7 +2,7 @@
 
 A stored object names no module but this one and holds nothing of pandas, so neither moving a class
 nor upgrading pandas stops it from loading. To change the fields of a released class, raise
-`FORMAT_VERSION` and convert the older states in `restore`.
+`FORMAT_VERSION` once per release and convert the older states in the class's `_migrated`.
 """
 
 from copy import deepcopy
@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Stored:
@@ -31,6 +31,11 @@ class Stored:
     def _set_state(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
 
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        """Today's fields, from those that an older format stored."""
+        return state
+
     def __reduce__(self) -> tuple[Any, ...]:
         return restore, (type(self).__name__, FORMAT_VERSION, _plain(self._state()))
 
@@ -48,8 +53,9 @@ def restore(class_name: str, version: int, state: dict[str, Any]) -> Stored:
             f"this {class_name} was stored by a newer nprpy (format {version}; this release reads "
             f"up to format {FORMAT_VERSION}): upgrade nprpy to load it"
         )
-    instance = object.__new__(Stored._classes[class_name])
-    instance._set_state(state)
+    cls = Stored._classes[class_name]
+    instance = object.__new__(cls)
+    instance._set_state(state if version == FORMAT_VERSION else cls._migrated(state, version))
     return instance
 
 

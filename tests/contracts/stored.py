@@ -101,7 +101,7 @@ def store():
     folder.mkdir(parents=True, exist_ok=True)
     for result, at in examples():
         file = folder / f"{type(result).__name__}.pickle.gz"
-        if isinstance(result, Result) and not file.exists():
+        if isinstance(result, Result) and not any(FOLDER.glob(f"*/{file.name}")):
             predicted = None if at is None else numbers(predictions(result, at))
             entry = {"result": result, "printed": str(result), "at": at, "predicted": predicted}
             file.write_bytes(gzip.compress(pickle.dumps(entry, protocol=4), mtime=0))

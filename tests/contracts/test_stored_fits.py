@@ -3,7 +3,6 @@ import pickle
 
 import pytest
 
-from nprpy._core.storage import FORMAT_VERSION
 from nprpy.testing import assert_matches
 from tests.contracts.cases import numbers, predictions
 from tests.contracts.stored import FOLDER, result_classes, within
@@ -12,7 +11,7 @@ FILES = sorted(FOLDER.glob("*/*.pickle.gz"))
 
 
 def test_every_result_class_has_a_stored_pickle():
-    stored = {file.name.split(".")[0] for file in FILES if file.parent.name == str(FORMAT_VERSION)}
+    stored = {file.name.split(".")[0] for file in FILES}
     assert result_classes() - stored == set()
 
 
@@ -23,6 +22,7 @@ def test_it_loads_whole_prints_and_predicts(file):
     result = entry["result"]
     for record in within(result):
         assert set(vars(record)) <= set(record._fields)
+        assert all(hasattr(record, name) for name in record._fields)
     assert_matches(str(result), entry["printed"])
     if entry["at"] is not None:
         assert_matches(numbers(predictions(result, entry["at"])), entry["predicted"])
