@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from nprpy._core.limits import require_time
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, Ints
 
 _BLOCK_CELLS = 2**22
 # As a share of the predictor's range: it balances truncation and rounding in a second difference.
@@ -26,6 +26,10 @@ class Smoother(ABC):
 
     #: False if ℓ(x) jumps as x moves, as it does with bins or a boxcar kernel.
     continuous = True
+    #: True if f is taken to have the form of the fit, which then has no bias.
+    parametric = False
+    #: False if y does not observe f itself, but a blurred copy.
+    direct = True
 
     def __init__(self, x: Floats, y: Floats, fitted: Floats, weights: Floats | None = None) -> None:
         #: The predictors, n × d, in the order of the observations.
@@ -84,6 +88,10 @@ class Smoother(ABC):
         """L, which gives the fitted values."""
         return self.all_rows(self.x)
 
+    def fitted_rows(self, observations: Ints) -> Floats:
+        """Some rows of L."""
+        return self.all_rows(self.x[observations])
+
     def smooth(self, values: Floats) -> Floats:
         """ℓ(Xᵢ)ᵀ·values at each observation."""
         return np.concatenate([rows @ values for _, rows in self.row_blocks(self.x)])
@@ -112,11 +120,47 @@ class Smoother(ABC):
         """How many different rows the points have, or a bound on that."""
         return len(np.unique(points[:, 0]) if points.shape[1] == 1 else np.unique(points, axis=0))
 
-    def derivatives(self, points: Floats) -> tuple[Floats, Floats]:
-        """The first and second derivatives of the fit to a single predictor."""
-        if not self.continuous:
+    def derivative(self, order: int) -> "Smoother":
+        """The smoother that estimates a derivative in the single predictor; itself for order 0."""
+        if order and not self.continuous:
             raise TypeError("'fit' has jumps, so it has no derivatives")
+        return Derivative(self, order) if order else self
+
+    def derivative_rows(self, points: Floats, order: int) -> Floats:
+        """The first or second derivative of `rows`."""
+        return self._differences(self.rows, points, order)
+
+    def derivative_values(self, points: Floats, order: int) -> Floats:
+        """The first or second derivative of `predict`."""
+        return self._differences(self.predict, points, order)
+
+    def _differences(self, f: Callable[[Floats], Floats], points: Floats, order: int) -> Floats:
         low, high = self.interval()
         step = _DIFFERENCE_STEP * (high - low)
-        before, at, after = (self.predict(points + k * step) for k in (-1, 0, 1))
-        return (after - before) / (2 * step), (after - 2 * at + before) / step / step
+        # Some fits stop at the ends of the data, so no step may cross them.
+        inside = (low <= points) & (points <= high)
+        centres = np.where(inside, points.clip(low + 1.01 * step, high - 1.01 * step), points)
+        before, after = f(centres - step), f(centres + step)
+        if order == 1:
+            return (after - before) / (2 * step)
+        return (after - 2 * f(centres) + before) / step / step
+
+
+class Derivative(Smoother):
+    """A derivative of another smoother's curve. Its observations and range are the other's."""
+
+    def __init__(self, curve: Smoother, order: int) -> None:
+        super().__init__(curve.x, curve.y, curve.fitted, curve.weights)
+        self.curve, self.order = curve, order
+
+    def points(self, newdata: Data) -> Floats:
+        return self.curve.points(newdata)
+
+    def rows(self, points: Floats) -> Floats:
+        return self.curve.derivative_rows(points, self.order)
+
+    def predict(self, points: Floats) -> Floats:
+        return self.curve.derivative_values(points, self.order)
+
+    def interval(self) -> tuple[float, float]:
+        return self.curve.interval()

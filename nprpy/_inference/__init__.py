@@ -8,6 +8,7 @@ from nprpy._inference.band import Band as Band
 from nprpy._inference.band import make_band as make_band
 from nprpy._inference.confidence import confidence_band
 from nprpy._inference.critical import pointwise_value as pointwise_value
+from nprpy._inference.curve import fit_curve
 from nprpy._inference.dark_energy import equation_of_state
 from nprpy._inference.matrix import effective_df, hatvalues, smoother_matrix
 from nprpy._inference.protocol import smoother_of as smoother_of
@@ -21,6 +22,7 @@ __all__ = [
     "cv_score",
     "effective_df",
     "equation_of_state",
+    "fit_curve",
     "gcv_score",
     "hatvalues",
     "residual_variance",

@@ -21,7 +21,7 @@ _PRINTED_ROWS = 10
 
 
 class Band(Result):
-    """``fit ± crit * se`` at the points `x`."""
+    """``fit ± crit * se`` at the points `x`; for a probability, that on the scale of log odds."""
 
     #: A vector, or a matrix if there are several predictors.
     x: Floats
@@ -97,9 +97,11 @@ def make_band(
     level: float,
     method: str,
     kind: str = "confidence",
+    deriv: int = 0,
 ) -> Band:
     """The band ``values ± crit * se`` of a fit and its smoother, at an m × d matrix of points."""
-    single, half = points.shape[1] == 1, crit * se
+    *predictors, response = axis_labels(fit, smoother)
+    half = crit * se
     return Band(
         x=as_given(points),
         fit=values,
@@ -110,6 +112,6 @@ def make_band(
         level=level,
         method=method,
         kind=kind,
-        _data=(smoother.x[:, 0], smoother.y) if single else None,
-        _labels=axis_labels(fit, smoother),
+        _data=(smoother.x[:, 0], smoother.y) if points.shape[1] == 1 and not deriv else None,
+        _labels=(*predictors, ("", "Slope of ", "Second derivative of ")[deriv] + response),
     )

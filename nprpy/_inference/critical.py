@@ -29,16 +29,24 @@ def pointwise_value(alpha: float, df: float) -> float:
     return -float(scipy.special.stdtrit(df, alpha / 2))
 
 
-def simultaneous_value(
-    smoother: Smoother, points: Floats, noise: Floats, level: float, df: float
-) -> tuple[str, float]:
-    """The method, "tube" or "sidak", and its c. `points` are those with a finite estimate."""
-    length = curve_length(smoother, noise)
-    if length is not None:
-        crit = tube_critical_value((length, 1.0), 1, level, df)
-        return "tube", math.inf if math.isnan(crit) else crit  # next to no degrees of freedom
-    count = max(smoother.distinct_rows(points), 1)
-    return "sidak", pointwise_value(-math.expm1(math.log(level) / count), df)
+def tube_value(length: float, level: float, df: float) -> float:
+    """The c that holds along a path of the given length."""
+    crit = tube_critical_value((length, 1.0), 1, level, df)
+    return math.inf if math.isnan(crit) else crit  # next to no degrees of freedom
+
+
+def sidak_value(count: int, level: float, df: float) -> float:
+    """The c that holds at `count` points together, however they are correlated."""
+    return pointwise_value(-math.expm1(math.log(level) / max(count, 1)), df)
+
+
+def path_length(variances: Floats, covariances: Floats) -> float:
+    """κ₀ through a row of estimates, from their variances and the covariances of neighbours."""
+    deviations = np.sqrt(variances)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        cosines = np.abs(covariances / deviations[1:] / deviations[:-1])
+    # Across a point with no estimate, the path is taken to turn as far as it can.
+    return float(np.arccos(np.nan_to_num(cosines).clip(max=1)).sum())
 
 
 def curve_length(smoother: Smoother, noise: Floats) -> float | None:

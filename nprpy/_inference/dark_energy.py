@@ -52,7 +52,7 @@ def equation_of_state(fit: object, z: Data, H0: float, omega_m: float) -> Floats
     matter = checks.number(omega_m, "omega_m", at_least=0, at_most=1) * (1 + redshifts) ** 3
     if not len(redshifts):
         return np.empty(0)
-    slope, curvature = (hubble * values for values in smoother.derivatives(redshifts[:, None]))
+    curvature, slope = (hubble * smoother.derivative(k).predict(redshifts[:, None]) for k in (2, 1))
     with np.errstate(divide="ignore", invalid="ignore"):
         change = 3 * matter + 2 * (1 + redshifts) * curvature / slope**3
         return np.asarray(change / (3 * (matter - 1 / slope**2)) - 1)

@@ -105,3 +105,12 @@ def residuals_of(smoother: Smoother) -> Residuals:
     if used.all():
         return Residuals(smoother, None, squares, total)
     return Residuals(smoother, used, squares[used], total)
+
+
+def require_residuals(df: float, n: int) -> None:
+    """Raise unless `n` residuals have some degrees of freedom."""
+    if not df > INTERPOLATES * n:
+        raise ValueError(
+            "'fit' passes through every observation, which leaves no residuals from which to "
+            "estimate the variance; smooth more"
+        )

@@ -7,7 +7,7 @@ import numpy as np
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
-from nprpy._inference.protocol import INTERPOLATES, residuals_of, smoother_of
+from nprpy._inference.protocol import INTERPOLATES, require_residuals, residuals_of, smoother_of
 
 
 @r_call()
@@ -119,9 +119,5 @@ def variance_with_df(smoother: Smoother) -> tuple[float, float]:
     residuals = residuals_of(smoother)
     nu, nutilde = residuals.traces()
     df = len(residuals.squares) - 2 * nu + nutilde
-    if not df > INTERPOLATES * len(residuals.squares):
-        raise ValueError(
-            "'fit' passes through every observation, which leaves no residuals from which to "
-            "estimate the variance; smooth more"
-        )
+    require_residuals(df, len(residuals.squares))
     return float(residuals.squares.sum()) / df, df

@@ -48,6 +48,11 @@ class VarianceFunction(Result):
         """The bandwidths that were tried, if there was a choice."""
         return self.q.scores
 
+    @property
+    def _df(self) -> float:
+        """About how many degrees of freedom σ̂² has at a point."""
+        return max(len(self.q.y) / (2 * float(np.nansum(self.q._smoother().leverages()))), 5)
+
     def _values(self, points: Floats) -> Floats:
         return self.factor * _exponential(self.q, points)
 

@@ -15,7 +15,7 @@ from nprpy._core.products import serial_product
 from nprpy._core.result import lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.scope import Functions
 from nprpy._graphics.estimates import Par, Scores, plot_estimate
 from nprpy._inverse.blurring import Kernel, blur, gaussian_blur, kernel_blocks
@@ -147,6 +147,8 @@ class InverseProblem(CurveFit):
 class InverseSmoother(Smoother):
     """Its rows give the recovered function, but its matrix gives the blurred fitted values."""
 
+    direct = False
+
     def __init__(self, fit: InverseProblem) -> None:
         super().__init__(fit._design, fit.y, fit.fitted_values)
         self.fit = fit
@@ -175,7 +177,10 @@ class InverseSmoother(Smoother):
         return np.asarray(((loadings @ ((left.T * noise) @ left)) * loadings).sum(axis=1))
 
     def matrix(self) -> Floats:
-        return (self.fit._left * self.fit._shrinkage) @ self.fit._left.T
+        return self.fitted_rows(np.arange(len(self.y)))
+
+    def fitted_rows(self, observations: Ints) -> Floats:
+        return (self.fit._left[observations] * self.fit._shrinkage) @ self.fit._left.T
 
     def leverages(self) -> Floats:
         return self.fit._left**2 @ self.fit._shrinkage

@@ -61,6 +61,8 @@ def _are_close(new: Floats, old: Floats) -> bool:
 class LmSmoother(Smoother):
     """Its points are the sole variable if there is one, and otherwise rows of the design."""
 
+    parametric = True
+
     def __init__(self, fit: "Lm") -> None:
         if fit.offset is not None:
             raise TypeError("a fit with an offset is not a linear smoother")

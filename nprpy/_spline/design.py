@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
@@ -37,6 +38,13 @@ class Design(NamedTuple):
         out = np.empty(len(self.first))
         design_forms(self.first, self.values, band, out)
         return out
+
+    def sparse(self, columns: int) -> "scipy.sparse.csr_array[np.float64]":
+        """B as a sparse matrix."""
+        count, width = self.values.shape
+        indices = (self.first[:, None] + np.arange(width)).ravel()
+        starts = width * np.arange(count + 1)
+        return scipy.sparse.csr_array((self.values.ravel(), indices, starts), (count, columns))
 
     def dense(self, columns: int) -> Floats:
         """B as an ordinary matrix."""

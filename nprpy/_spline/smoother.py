@@ -36,19 +36,26 @@ class SplineSmoother(Smoother):
     def _scaled(self, x: Floats) -> Floats:
         return (x - self._spline.fit.min) / self._spline.fit.range
 
-    def _design(self, points: Floats) -> Design:
-        return self._system.spline.space.basis.natural_at(self._scaled(points[:, 0]))
+    def _design(self, points: Floats, deriv: int = 0) -> Design:
+        return self._system.spline.space.basis.natural_at(self._scaled(points[:, 0]), deriv)
 
     def points(self, newdata: Data) -> Floats:
         return checks.numeric_vector(newdata, "newdata", allow="nan")[:, None]
 
     def predict(self, points: Floats) -> Floats:
-        return self._spline.fit._predict(points[:, 0]).y.copy()
+        return self.derivative_values(points, 0)
+
+    def derivative_values(self, points: Floats, order: int) -> Floats:
+        return self._spline.fit._predict(points[:, 0], order).y.copy()
 
     def rows(self, points: Floats) -> Floats:
+        return self.derivative_rows(points, 0)
+
+    def derivative_rows(self, points: Floats, order: int) -> Floats:
         space = self._system.spline.space
+        bases = self._design(points, order).dense(space.size) / self._spline.fit.range**order
         rows = np.empty((len(points), len(self.y)))
-        for row, basis in zip(rows, self._design(points).dense(space.size), strict=True):
+        for row, basis in zip(rows, bases, strict=True):
             space.design.times(self._system.solve(basis)).take(self._groups, out=row, mode="clip")
         if self.weights is not None:
             rows *= self._each_weight

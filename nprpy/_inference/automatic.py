@@ -1,0 +1,316 @@
+"""A smoothing spline that chooses its axis, knots, weights and penalty.
+
+It is the curve of `fit_curve`, and the pilot from which `confidence_band` estimates the bias of any
+other curve.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from nprpy._core.messages import warn
+from nprpy._core.result import Record
+from nprpy._core.sorting import sort_with_order
+from nprpy._core.types import Floats
+from nprpy._inference.critical import tube_value
+from nprpy._inference.spectrum import Filter, Profile, Spectrum, spline_knots
+from nprpy._spline.design import BSplines, Design
+from nprpy._spline.penalised import SplineSpace
+
+FEWEST_DISTINCT = 4
+MOST_KNOTS = 2000
+_VARIANCE_KNOTS = 40
+# A design whose range is more than so many interquartile ranges may suit a compressed axis.
+_LONG_TAILED = 5
+# Relative to the range of y. Smaller errors are those of rounding.
+_LEAST_ERROR = 1e-12
+_SCORING_STEPS = 30
+# See `AutomaticSpline.unbiased`. These were set by simulation.
+_SLACK, _LEPSKI_LEVEL, _LADDER = 1.5, 0.99, 4.0 ** np.arange(6)
+
+
+class CurveAxis(Record):
+    """The map of x onto [0, 1]: linear, or in proportion to asinh((x − `centre`)/`width`)."""
+
+    centre: float
+    width: float
+    compressed: bool
+    #: The range of the data.
+    low: float
+    high: float
+
+    def _raw(self, x: Floats) -> Floats:
+        ratios = (x - self.centre) / self.width
+        return np.arcsinh(ratios) if self.compressed else ratios
+
+    def _ends(self) -> Floats:
+        return self._raw(np.array([self.low, self.high]))
+
+    def forward(self, x: Floats) -> Floats:
+        start, stop = self._ends()
+        return np.asarray((self._raw(x) - start) / (stop - start))
+
+    def backward(self, t: Floats) -> Floats:
+        start, stop = self._ends()
+        raw = start + t * (stop - start)
+        x = self.centre + self.width * (np.sinh(raw) if self.compressed else raw)
+        return np.asarray(x.clip(self.low, self.high))
+
+    def design(self, basis: BSplines, x: Floats, deriv: int = 0) -> Design:
+        """The basis at x, or its first or second derivative in x."""
+        t = self.forward(x)
+        if deriv == 0:
+            return basis.natural_at(t)
+        offsets = (x - self.centre)[:, None] * self.compressed
+        reach = np.hypot(self.width, offsets)
+        rate = 1 / (reach * np.ptp(self._ends()))
+        first, slopes = basis.natural_at(t, 1)
+        if deriv == 1:
+            return Design(first, slopes * rate)
+        bends = basis.natural_at(t, 2).values
+        return Design(first, (bends * rate - slopes * (offsets / reach) / reach) * rate)
+
+
+class AutomaticSpline(NamedTuple):
+    """A spline for the response (y − `level`)/`unit`, with the likelihood of its penalties."""
+
+    axis: CurveAxis
+    spectrum: Spectrum
+    profile: Profile
+    response: Floats
+    level: float = 0.0
+    unit: float = 1.0
+    #: The degrees of freedom of the variance at a point; infinite if it is known.
+    variance_df: float = math.inf
+    #: The trace of the smoother of the log variances; 1 if they keep their given proportions.
+    variance_trace: float = 1.0
+
+    @property
+    def knots(self) -> Floats:
+        return self.spectrum.space.basis.knots[3:-3]
+
+    @property
+    def scale(self) -> float:
+        """The variance of the response at a weight of 1."""
+        return float(self.profile.scales[self.profile.best])
+
+    def best(self, rounds: int = 1) -> Filter:
+        """The estimate with the most likely penalty."""
+        return self.spectrum.filter(self.profile.penalties[self.profile.best], rounds)
+
+    def unbiased(self) -> Filter:
+        """An estimate whose bias is small beside its standard error.
+
+        It is twiced, from the least penalty that is about as likely as the best. That suits the
+        curve on average, so the penalty falls further while some rougher estimate differs anywhere
+        by more than chance (Lepski's method), as it does at a lone narrow peak.
+        """
+        spectrum = self.spectrum
+        penalty = self.profile.penalties[self.profile.roughest(_SLACK)]
+        ladder = [spectrum.filter(penalty / step, rounds=2) for step in _LADDER]
+        gains = np.array([rung.gains for rung in ladder])
+        rows = spectrum.at(spectrum.space.basis.at(self.knots.copy()))
+        estimates = rows @ (gains * spectrum.coordinates(self.response)).T
+        limits = [tube_value(spectrum.df(own), _LEPSKI_LEVEL, self.variance_df) for own in gains]
+        for j, rung in enumerate(ladder[:-1]):
+            rougher = slice(j + 1, None)
+            variances = rows**2 @ ((gains[rougher] - gains[j]) ** 2 * spectrum.information).T
+            squares = (estimates[:, rougher] - estimates[:, [j]]) ** 2
+            if (squares <= self.scale * variances * np.square(limits[rougher])).all():
+                return ladder[j + 1] if j else rung  # a bias too small to detect may still matter
+        return ladder[-1]
+
+    def design(self, x: Floats, deriv: int = 0) -> Design:
+        return self.axis.design(self.spectrum.space.basis, x, deriv)
+
+    def coefficients(self, gains: Floats) -> Floats:
+        """The B-spline coefficients of an estimate, in the units of y."""
+        return self.level + self.unit * self.spectrum.coefficients(self.response, gains)
+
+    def fitted(self, gains: Floats) -> Floats:
+        """An estimate of the response at the observations."""
+        return self.spectrum.space.design.times(self.spectrum.coefficients(self.response, gains))
+
+    def leverages(self, gains: Floats) -> Floats:
+        return self.spectrum.weights * self.spectrum.forms(self.spectrum.space.design, gains)
+
+    def deviations(self) -> Floats:
+        """The standard deviation of each y."""
+        return self.unit * np.sqrt(self.scale / self.spectrum.weights)
+
+    def grid(self, count: float) -> Floats:
+        """Points over the range of x that are dense where the knots are."""
+        places = np.linspace(0, len(self.knots) - 1, math.ceil(count))
+        return self.axis.backward(np.interp(places, np.arange(len(self.knots)), self.knots))
+
+
+class _Fitter:
+    """Fits to one design. The number of knots only grows, as the responses call for it."""
+
+    def __init__(self, x: Floats) -> None:
+        self.x = x
+        ordered, self.order = sort_with_order(x)
+        self.starts = np.flatnonzero(np.append(True, ordered[1:] > ordered[:-1]))
+        self.distinct = ordered[self.starts]
+        self.axes = _candidate_axes(self.distinct)
+        self.count = int(min(3 * math.sqrt(len(x)) + 10, 250))
+        self._spaces: dict[CurveAxis, SplineSpace] = {}
+
+    def fit(self, y: Floats, weights: Floats, least: float, most: float) -> AutomaticSpline:
+        """The best spline on the best axis, with σ² from `least` to `most`."""
+        while True:
+            splines = [self._on_axis(axis, y, weights, least, most) for axis in self.axes]
+            spline = splines[0] if len(splines) == 1 else min(splines, key=_information_criterion)
+            if self.count >= min(len(self.distinct), MOST_KNOTS) or not self._lacks_knots(spline):
+                return spline
+            self.count, self._spaces = min(2 * self.count, MOST_KNOTS), {}
+
+    def keep_axis(self, spline: AutomaticSpline) -> None:
+        self.axes, self._spaces = [spline.axis], {spline.axis: spline.spectrum.space}
+
+    def finished(self, spline: AutomaticSpline) -> AutomaticSpline:
+        if MOST_KNOTS == self.count < len(self.distinct) and self._lacks_knots(spline):
+            warn(
+                f"the data vary on a finer scale than {MOST_KNOTS:,} knots can follow, or their "
+                "errors are correlated; to see that detail, fit a part of the range of 'x'"
+            )
+        return spline
+
+    def _on_axis(
+        self, axis: CurveAxis, y: Floats, weights: Floats, least: float, most: float
+    ) -> AutomaticSpline:
+        if axis not in self._spaces:
+            knots = spline_knots(np.unique(axis.forward(self.distinct).clip(0, 1)), self.count)
+            self._spaces[axis] = SplineSpace(axis.forward(self.x).clip(0, 1), knots, 1 / 3)
+        spectrum = Spectrum(self._spaces[axis], weights)
+        # A variance that has to be estimated needs some residuals.
+        most_df = len(y) - max(len(y) / 4, 1.9) if least < 1 else math.inf
+        return AutomaticSpline(axis, spectrum, spectrum.profile(y, least, most, most_df), y)
+
+    def _lacks_knots(self, spline: AutomaticSpline) -> bool:
+        """Whether the fit strains its knots, or leaves residuals that follow their neighbours."""
+        gains = spline.best().gains
+        if spline.spectrum.df(gains) > self.count / 2:
+            return True
+        residuals = (spline.response - spline.fitted(gains)) * np.sqrt(spline.spectrum.weights)
+        totals = np.add.reduceat(residuals[self.order], self.starts)
+        products = totals[1:] * totals[:-1]
+        return bool(products.sum() > 3 * math.sqrt(np.square(products).sum()))
+
+    def rank_spectrum(self, axis: CurveAxis) -> Spectrum:
+        """Splines on an axis halfway to the ranks, so that a far x has no variance to itself."""
+        n = len(self.x)
+        counts = np.diff(self.starts, append=n)
+        levels = self.starts + counts / 2
+        levels += n * axis.forward(self.distinct)
+        levels = (levels - levels[0]) / (levels[-1] - levels[0])
+        ranks = np.empty(n)
+        ranks[self.order] = levels.repeat(counts)
+        space = SplineSpace(ranks, spline_knots(levels, _VARIANCE_KNOTS), 1 / 3)
+        return Spectrum(space, np.ones(n))
+
+
+def with_estimated_errors(x: Floats, y: Floats, prior: Floats | None) -> AutomaticSpline:
+    """The spline for variances σ²(x)/`prior`, fitted in turn with the smooth function σ²."""
+    fitter, (response, level, unit) = _Fitter(x), _standardised(y)
+    prior = np.ones(len(y)) if prior is None else prior / prior.mean()
+    spline = fitter.fit(response, prior, _LEAST_ERROR**2, math.inf)
+    ranks, weights, trace = fitter.rank_spectrum(spline.axis), prior, 1.0
+    for _ in range(2):
+        twice = spline.best(rounds=2)
+        shares = 1 - spline.leverages(2 * twice.gains - twice.variances)
+        squares = prior * (response - spline.fitted(twice.gains)) ** 2 / shares.clip(1e-6)
+        variances, trace = _smooth_variances(ranks, squares + _LEAST_ERROR**2, prior / weights)
+        weights = prior / variances
+        spline = fitter.fit(response, weights, _LEAST_ERROR**2, math.inf)
+        fitter.keep_axis(spline)
+    spare = len(y) - spline.spectrum.df(spline.best().gains)
+    # Heavy tails make a variance less certain. For normal errors `spread` is 2.
+    ratios = (squares + _LEAST_ERROR**2) / variances
+    spread = max(float(ratios.var() / ratios.mean() ** 2), 2)
+    df = min(spare, max(2 * spare / (spread * trace), 5))
+    spline = spline._replace(level=level, unit=unit, variance_df=df, variance_trace=trace)
+    return fitter.finished(spline)
+
+
+def with_known_errors(x: Floats, y: Floats, se: Floats, *, exact: bool) -> AutomaticSpline:
+    """The spline for errors `se`. Unless `exact`, they grow if the scatter is more than they say."""
+    fitter, (response, level, unit) = _Fitter(x), _standardised(y, float(se.max()))
+    weights = (se / unit).clip(_LEAST_ERROR) ** -2
+    spline = fitter.fit(response, weights, 1.0, 1.0 if exact else math.inf)
+    spare = len(y) - spline.spectrum.df(spline.best().gains)
+    df = max(spare, 5) if spline.scale > 1 else math.inf
+    return fitter.finished(spline._replace(level=level, unit=unit, variance_df=df))
+
+
+def for_two_values(x: Floats, y: Floats) -> AutomaticSpline:
+    """The spline for the log odds that y is 1: the last step of Fisher scoring.
+
+    Firth's adjustment by the leverages keeps it finite where the 0s and 1s do not overlap.
+    """
+    fitter = _Fitter(x)
+    odds, leverages = np.full(len(y), scipy.special.logit(y.mean())), np.zeros(len(y))
+    for step in range(_SCORING_STEPS):
+        p = scipy.special.expit(odds)
+        weights = (p * (1 - p)).clip(1e-10)
+        spline = fitter.fit(odds + (y - p + leverages * (0.5 - p)) / weights, weights, 1.0, 1.0)
+        if step == 2:
+            fitter.keep_axis(spline)
+        gains = spline.best().gains
+        change, leverages = spline.fitted(gains) - odds, spline.leverages(gains)
+        # The squared change is in units of the variance of one parameter.
+        if np.einsum("i,i,i", weights, change, change) < 0.01:
+            break
+        odds += change if step < 5 else change / 2  # the penalty can swing between two values
+    return fitter.finished(spline)
+
+
+def _standardised(y: Floats, least_unit: float = 0.0) -> tuple[Floats, float, float]:
+    """y on a scale where its squares neither overflow nor underflow, its level and its unit."""
+    level, unit = float(np.median(y)), max(float(np.ptp(y)), least_unit) or 1.0
+    return (y - level) / unit, level, unit
+
+
+def _smooth_variances(ranks: Spectrum, squares: Floats, start: Floats) -> tuple[Floats, float]:
+    """A smooth function, averaging 1, in proportion to the means of `squares`; and its trace."""
+    variances = start
+    # An offset tames the logs of small squares. It starts small so that the function can fall far.
+    for offset in (0.001, 0.02, 0.1):
+        logs = np.log(squares + offset * np.mean(squares / variances) * variances)
+        logs -= logs.mean()
+        profile = ranks.profile(logs, _LEAST_ERROR, math.inf, 2 + len(logs) / 10)
+        gains = ranks.filter(profile.penalties[profile.best]).gains
+        smooth = ranks.space.design.times(ranks.coefficients(logs, gains))
+        # James and Stein's shrinkage towards a constant, which the penalty does not favour.
+        chance = (ranks.df(gains) - 1) * profile.scales[profile.best]
+        kept = 1 - chance / max(np.square(smooth).sum(), chance)
+        variances = np.exp(kept * smooth)
+    return variances / variances.mean(), 1 + kept * (ranks.df(gains) - 1)
+
+
+def _candidate_axes(distinct: Floats) -> list[CurveAxis]:
+    """x itself and, if it has a long tail, axes that compress both tails or the longer one."""
+    places = np.array([0, 0.1, 0.25, 0.5, 0.75, 0.9, 1]) * (len(distinct) - 1)
+    low, *inner, high = np.interp(places, np.arange(len(distinct)), distinct).tolist()
+    if not math.isfinite(high - low):
+        raise ValueError("the range of 'x' overflows; rescale it")
+    median, spread = inner[2], inner[3] - inner[1]
+    shapes = [(low, high - low, False)]
+    if high - low > _LONG_TAILED * spread:
+        end, near = (low, inner[0]) if median - low < high - median else (high, inner[4])
+        shapes += [(median, spread, True)]
+        shapes += [(end, abs(point - end), True) for point in (near, median)]
+    return [
+        CurveAxis(centre=centre, width=width, compressed=compressed, low=low, high=high)
+        for centre, width, compressed in shapes
+    ]
+
+
+def _information_criterion(spline: AutomaticSpline) -> float:
+    """Akaike's. A tie goes to a compressed axis, on which the fit swings less in a long tail."""
+    gains = spline.best().gains
+    squares = spline.spectrum.weights * (spline.response - spline.fitted(gains)) ** 2
+    misfit = squares.sum() / spline.scale + len(squares) * math.log(spline.scale)
+    return float(misfit + 2 * spline.spectrum.df(gains) - 2 * spline.axis.compressed)
