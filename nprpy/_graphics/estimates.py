@@ -114,7 +114,11 @@ def plot_band(
     seen = np.zeros((2, 0)) if data is None else np.array(data)
     if finite.any():
         seen = seen[:, (seen[0] >= x[finite][0]) & (seen[0] <= x[finite][-1])]
-    ax = new_panel(x, np.concatenate([lower, upper, seen[1]]), ax=ax, **_without_type(pars))
+    limits = np.concatenate([lower, upper])
+    if data is not None and (reach := np.ptp(data[1]) / 2):
+        # Across a gap a band can swell far beyond the data, which should keep the panel.
+        limits = limits.clip(data[1].min() - reach, data[1].max() + reach)
+    ax = new_panel(x, np.append(limits, seen[1]), ax=ax, **_without_type(pars))
     for run in np.split(np.arange(len(x)), np.flatnonzero(np.diff(finite)) + 1):
         if finite[run[0]]:
             outline = np.append(x[run], x[run][::-1]), np.append(lower[run], upper[run][::-1])

@@ -4,8 +4,9 @@ It is the curve of `fit_curve`, and the pilot from which `confidence_band` estim
 other curve.
 """
 
+import functools
 import math
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -21,14 +22,14 @@ from nprpy._spline.penalised import SplineSpace
 
 FEWEST_DISTINCT = 4
 MOST_KNOTS = 2000
-_VARIANCE_KNOTS = 40
+_VARIANCE_KNOTS, _WIDEST_STEP = 40, 0.04
 # A design whose range is more than so many interquartile ranges may suit a compressed axis.
 _LONG_TAILED = 5
 # Relative to the range of y. Smaller errors are those of rounding.
 _LEAST_ERROR = 1e-12
 _SCORING_STEPS = 30
 # See `AutomaticSpline.unbiased`. These were set by simulation.
-_SLACK, _LEPSKI_LEVEL, _LADDER = 1.5, 0.99, 4.0 ** np.arange(6)
+_SLACK, _LEPSKI_LEVEL, _LADDER = 1.5, 0.97, 4.0 ** np.arange(6)
 
 
 class CurveAxis(Record):
@@ -73,7 +74,8 @@ class CurveAxis(Record):
         return Design(first, (bends * rate - slopes * (offsets / reach) / reach) * rate)
 
 
-class AutomaticSpline(NamedTuple):
+@dataclass(frozen=True)
+class AutomaticSpline:
     """A spline for the response (y − `level`)/`unit`, with the likelihood of its penalties."""
 
     axis: CurveAxis
@@ -84,8 +86,6 @@ class AutomaticSpline(NamedTuple):
     unit: float = 1.0
     #: The degrees of freedom of the variance at a point; infinite if it is known.
     variance_df: float = math.inf
-    #: The trace of the smoother of the log variances; 1 if they keep their given proportions.
-    variance_trace: float = 1.0
 
     @property
     def knots(self) -> Floats:
@@ -100,6 +100,7 @@ class AutomaticSpline(NamedTuple):
         """The estimate with the most likely penalty."""
         return self.spectrum.filter(self.profile.penalties[self.profile.best], rounds)
 
+    @functools.cached_property
     def unbiased(self) -> Filter:
         """An estimate whose bias is small beside its standard error.
 
@@ -107,20 +108,30 @@ class AutomaticSpline(NamedTuple):
         curve on average, so the penalty falls further while some rougher estimate differs anywhere
         by more than chance (Lepski's method), as it does at a lone narrow peak.
         """
-        spectrum = self.spectrum
         penalty = self.profile.penalties[self.profile.roughest(_SLACK)]
-        ladder = [spectrum.filter(penalty / step, rounds=2) for step in _LADDER]
-        gains = np.array([rung.gains for rung in ladder])
+        ladder = [self.spectrum.filter(penalty / step, rounds=2) for step in _LADDER]
+        j = self._first_agreeing(np.array([rung.gains for rung in ladder]))
+        if 0 < j < len(ladder) - 1:
+            j += 1  # a bias too small to detect may still matter
+        # The curve is no rougher for being smoothed less.
+        return ladder[j]._replace(squared_biases=ladder[j].squared_biases / _LADDER[j])
+
+    def _first_agreeing(self, ladder: Floats) -> int:
+        """The first row of gains whose estimate at the knots is within chance of the rest."""
+        spectrum = self.spectrum
         rows = spectrum.at(spectrum.space.basis.at(self.knots.copy()))
-        estimates = rows @ (gains * spectrum.coordinates(self.response)).T
-        limits = [tube_value(spectrum.df(own), _LEPSKI_LEVEL, self.variance_df) for own in gains]
-        for j, rung in enumerate(ladder[:-1]):
-            rougher = slice(j + 1, None)
-            variances = rows**2 @ ((gains[rougher] - gains[j]) ** 2 * spectrum.information).T
-            squares = (estimates[:, rougher] - estimates[:, [j]]) ** 2
-            if (squares <= self.scale * variances * np.square(limits[rougher])).all():
-                return ladder[j + 1] if j else rung  # a bias too small to detect may still matter
-        return ladder[-1]
+        estimates = (ladder * spectrum.coordinates(self.response)) @ rows.T
+        limits = np.empty_like(estimates)
+        for limit, gains in zip(limits, ladder, strict=True):
+            # The local scatter keeps a lone outlier from passing for a peak.
+            squares = spectrum.weights * (self.response - self.fitted(gains)) ** 2
+            scatter = np.maximum(rows @ (gains * spectrum.coordinates(squares)), self.scale)
+            limit[:] = scatter * tube_value(spectrum.df(gains), _LEPSKI_LEVEL, math.inf) ** 2
+        for j in range(len(ladder) - 1):
+            variances = ((ladder[j + 1 :] - ladder[j]) ** 2 * spectrum.information) @ rows.T**2
+            if ((estimates[j + 1 :] - estimates[j]) ** 2 <= variances * limits[j + 1 :]).all():
+                return j
+        return len(ladder) - 1
 
     def design(self, x: Floats, deriv: int = 0) -> Design:
         return self.axis.design(self.spectrum.space.basis, x, deriv)
@@ -204,7 +215,7 @@ class _Fitter:
         n = len(self.x)
         counts = np.diff(self.starts, append=n)
         levels = self.starts + counts / 2
-        levels += n * axis.forward(self.distinct)
+        levels[1:] += n * np.diff(axis.forward(self.distinct)).clip(max=_WIDEST_STEP).cumsum()
         levels = (levels - levels[0]) / (levels[-1] - levels[0])
         ranks = np.empty(n)
         ranks[self.order] = levels.repeat(counts)
@@ -231,18 +242,18 @@ def with_estimated_errors(x: Floats, y: Floats, prior: Floats | None) -> Automat
     ratios = (squares + _LEAST_ERROR**2) / variances
     spread = max(float(ratios.var() / ratios.mean() ** 2), 2)
     df = min(spare, max(2 * spare / (spread * trace), 5))
-    spline = spline._replace(level=level, unit=unit, variance_df=df, variance_trace=trace)
+    spline = replace(spline, level=level, unit=unit, variance_df=df)
     return fitter.finished(spline)
 
 
 def with_known_errors(x: Floats, y: Floats, se: Floats, *, exact: bool) -> AutomaticSpline:
-    """The spline for errors `se`. Unless `exact`, they grow if the scatter is more than they say."""
+    """The spline for errors `se`. Unless `exact`, they grow to match any greater scatter."""
     fitter, (response, level, unit) = _Fitter(x), _standardised(y, float(se.max()))
     weights = (se / unit).clip(_LEAST_ERROR) ** -2
     spline = fitter.fit(response, weights, 1.0, 1.0 if exact else math.inf)
     spare = len(y) - spline.spectrum.df(spline.best().gains)
     df = max(spare, 5) if spline.scale > 1 else math.inf
-    return fitter.finished(spline._replace(level=level, unit=unit, variance_df=df))
+    return fitter.finished(replace(spline, level=level, unit=unit, variance_df=df))
 
 
 def for_two_values(x: Floats, y: Floats) -> AutomaticSpline:
@@ -287,6 +298,7 @@ def _smooth_variances(ranks: Spectrum, squares: Floats, start: Floats) -> tuple[
         chance = (ranks.df(gains) - 1) * profile.scales[profile.best]
         kept = 1 - chance / max(np.square(smooth).sum(), chance)
         variances = np.exp(kept * smooth)
+    variances = np.minimum(variances, squares.max() / np.mean(squares / variances))
     return variances / variances.mean(), 1 + kept * (ranks.df(gains) - 1)
 
 

@@ -21,7 +21,7 @@ _PRINTED_ROWS = 10
 
 
 class Band(Result):
-    """``fit ± crit * se`` at the points `x`; for a probability, that on the scale of log odds."""
+    """``fit ± crit * se`` at the points `x`; for a probability, limits that stay within [0, 1]."""
 
     #: A vector, or a matrix if there are several predictors.
     x: Floats

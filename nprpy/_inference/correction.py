@@ -34,7 +34,7 @@ class Estimates(NamedTuple):
 
 def path_of(spline: AutomaticSpline, own_df: float = 0.0) -> Floats:
     """Points close enough together to measure κ₀ of the spline, or of a fit that it corrects."""
-    df = max(spline.spectrum.df(spline.unbiased().gains), own_df)
+    df = max(spline.spectrum.df(spline.unbiased.gains), own_df)
     return spline.grid(_STEPS_PER_DF * df + 50)
 
 
@@ -67,7 +67,7 @@ def corrected_by_pilot(
     That is the pilot, plus the fit to the pilot's residuals. `pilot` is fitted to the observations
     that are `used`, and `view` is the smoother's derivative of order `deriv`.
     """
-    estimate, spectrum = pilot.unbiased(), pilot.spectrum
+    estimate, spectrum = pilot.unbiased, pilot.spectrum
     residuals = pilot.unit * (pilot.response - pilot.fitted(estimate.gains))
     basis = spectrum.space.design.sparse(spectrum.space.size)
 
@@ -184,7 +184,7 @@ def uncorrected(
 
 
 def _further_rounds(step: Floats, residuals: Floats, noise: Floats) -> Floats:
-    """I + E + … + E^(k−2), where `step` is E and k is twice the number of rounds that Cp chooses."""
+    """I + E + … + E^(k−2), where `step` is E and k is twice the rounds that Cp chooses."""
     precision = np.divide(1, noise, np.zeros(len(noise)), where=noise > 0)
     further, power, least = np.zeros_like(step), np.eye(len(step)), math.inf
     for _ in range(_MOST_DOUBLINGS):

@@ -40,6 +40,8 @@ class FittedCurve(CurveFit):
     levels: tuple[Any, Any] | None
     #: The effective degrees of freedom.
     df: float
+    #: What chose them: "REML" or "GCV".
+    criterion: str
     _axis: CurveAxis
     _all_knots: Floats
     _coefficients: Floats
@@ -95,7 +97,7 @@ class FittedCurve(CurveFit):
         points = self._design if newdata is None else self._new_points(newdata)
         if not len(points):
             raise ValueError("'newdata' has no rows")
-        estimate = spline.unbiased() if correct else spline.best()
+        estimate = spline.unbiased if correct else spline.best()
         if not correct:
             estimate = estimate._replace(squared_biases=np.zeros_like(estimate.gains))
         coefficients = spline.coefficients(estimate.gains)
@@ -131,8 +133,7 @@ class FittedCurve(CurveFit):
         )
         if self.levels is None or deriv:
             return band
-        p, lower, upper = scipy.special.expit([band.fit, band.lower, band.upper])
-        return band._replace(fit=p, se=se * p * (1 - p), lower=lower, upper=upper)
+        return _for_a_probability(band)
 
     def _axis_labels(self) -> tuple[str, ...]:
         x, y = super()._axis_labels()
@@ -156,7 +157,7 @@ class FittedCurve(CurveFit):
             errors = f"estimated, with standard deviation {low}" + f" to {high}" * (high != low)
         return (
             f"{self._heading(title)}"
-            f"Effective degrees of freedom: {format_number(self.df, 4)} (by REML)\n"
+            f"Effective degrees of freedom: {format_number(self.df, 4)} (by {self.criterion})\n"
             f"Errors: {errors}"
         )
 
@@ -189,7 +190,8 @@ class CurveSmoother(Smoother):
         return np.asarray(rows.T * spectrum.weights)
 
     def smooth(self, values: Floats) -> Floats:
-        return self.spline._replace(response=checks.for_kernel(values)).fitted(self.estimate.gains)
+        coefficients = self.spectrum.coefficients(checks.for_kernel(values), self.estimate.gains)
+        return self.spectrum.space.design.times(coefficients)
 
     def leverages(self) -> Floats:
         return self.spline.leverages(self.estimate.gains)
@@ -232,9 +234,10 @@ def fit_curve(
     Notes
     -----
     The curve is a cubic smoothing spline, weighted by the inverse variances, whose penalty
-    maximises the restricted likelihood. Its knots are quantiles of x, and are doubled, up to 2,000,
-    while the data show finer detail. An x with a long tail is compressed by asinh if that fits
-    better. A two-valued response is fitted by binomial likelihood.
+    maximises the restricted likelihood, unless GCV finds a fast wave that this overlooks. Its knots
+    are quantiles of x, and are doubled, up to 2,000, while the data show finer detail. An x with a
+    long tail is compressed by asinh if that fits better. A two-valued response is fitted by
+    penalised binomial likelihood.
 
     The errors are taken to be independent. If they are correlated, the curve follows them.
 
@@ -270,6 +273,7 @@ def fit_curve(
         se=errors,
         levels=levels,
         df=spline.spectrum.df(gains),
+        criterion=spline.profile.criterion,
         _axis=spline.axis,
         _all_knots=spline.spectrum.space.basis.knots,
         _coefficients=spline.coefficients(gains),
@@ -277,6 +281,19 @@ def fit_curve(
     )
     vars(fit).update(_spline=spline)  # already at hand; a loaded fit works it out again
     return fit
+
+
+def _for_a_probability(band: Band) -> Band:
+    """From a band for the log odds, Agresti and Coull's limits at the equivalent sample size.
+
+    The limits of the log odds themselves would be far too wide where one value is rare.
+    """
+    p, q = scipy.special.expit(band.fit), scipy.special.expit(-band.fit)
+    pull = (band.crit * band.se) ** 2 * p * q
+    centre = (p + pull / 2) / (1 + pull)
+    half = np.sqrt(centre * (1 - centre) * pull / (1 + pull))
+    lower, upper = (centre - half).clip(0, 1), (centre + half).clip(0, 1)
+    return band._replace(fit=p, se=band.se * p * q, lower=lower, upper=upper)
 
 
 def _automatic_spline(x: Floats, y: Floats, se: Floats | None, two_valued: bool) -> AutomaticSpline:

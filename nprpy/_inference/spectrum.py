@@ -17,6 +17,8 @@ from nprpy._spline.penalised import SplineSpace, WeightedSpline
 # Multiples of a penalty that is halfway, on a log scale, from interpolation to a straight line.
 _PENALTIES = 10.0 ** np.linspace(-10, 10, 201)
 _GAP_KNOTS = 16
+# GCV counts each degree of freedom so many times, and must gain so much to overrule the likelihood.
+_GCV_INFLATION, _DECISIVE = 1.4, 25
 
 
 class Filter(NamedTuple):
@@ -30,13 +32,15 @@ class Filter(NamedTuple):
 
 
 class Profile(NamedTuple):
-    """The restricted likelihood of each penalty that is allowed, in increasing order."""
+    """The score of each penalty that is allowed, in increasing order."""
 
     penalties: Floats
-    #: −2 log likelihood, but for a constant.
+    #: −2 × the restricted log likelihood, but for a constant.
     misfits: Floats
     #: σ², the variance at a weight of 1.
     scales: Floats
+    #: "REML"; or "GCV", if the misfits are n times its log.
+    criterion: str
 
     @property
     def best(self) -> int:
@@ -96,21 +100,32 @@ class Spectrum:
         return float(gains @ self.information)
 
     def profile(self, y: Floats, least_scale: float, most_scale: float, most_df: float) -> Profile:
-        """The likelihood with σ² at its best between two bounds."""
+        """The score of each penalty up to `most_df`, with σ² at its best between two bounds."""
         totals = self.information + _PENALTIES[:, None] * self.roughness
-        first = min(np.count_nonzero((self.information / totals).sum(axis=1) > most_df), 200)
-        penalties, totals = _PENALTIES[first:], totals[first:]
+        dfs = (self.information / totals).sum(axis=1)
+        allowed = slice(min(np.count_nonzero(dfs > most_df), len(dfs) - 1), None)
+        penalties, totals, dfs = _PENALTIES[allowed], totals[allowed], dfs[allowed]
         # Counting up from the roughest fit's own residuals keeps the digits of a small sum.
-        z = self.coordinates(y)
+        z, n = self.coordinates(y), len(y)
         residuals = y - self.space.design.times(self.vectors @ (z / totals[0]))
-        roughness = self.roughness * z**2 / totals[0]
-        squares = np.einsum("i,i,i", self.weights, residuals, residuals)
-        squares += penalties[0] * (roughness / totals[0]).sum()
-        squares += (penalties - penalties[0]) * (roughness / totals).sum(axis=1)
-        free = len(y) - 2
-        scales = np.clip(squares / free, least_scale, most_scale)
+        least = np.einsum("i,i,i", self.weights, residuals, residuals)
+        bends = self.roughness * z**2 / totals
+        costs = penalties * (bends / totals).sum(axis=1)
+        penalised = least + costs[0] + (penalties - penalties[0]) * (bends @ (1 / totals[0]))
+
+        scales = np.clip(penalised / (n - 2), least_scale, most_scale)
         determinants = np.log(totals).sum(axis=1) - (self.space.size - 2) * np.log(penalties)
-        return Profile(penalties, determinants + free * np.log(scales) + squares / scales, scales)
+        misfits = determinants + (n - 2) * np.log(scales) + penalised / scales
+        likelihood = Profile(penalties, misfits, scales, "REML")
+
+        # The likelihood expects slow waves to be the largest, and can overlook a fast one.
+        squares = np.maximum(penalised - costs, least)
+        spare = (1 - _GCV_INFLATION * dfs / n).clip(1e-9)
+        scores = n * np.log(np.maximum(squares, n * least_scale) / spare**2)
+        if scores[: likelihood.best + 1].min() > scores[likelihood.best] - _DECISIVE:
+            return likelihood
+        scales = np.clip(squares / (n - dfs).clip(1), least_scale, most_scale)
+        return Profile(penalties, scores, scales, "GCV")
 
 
 def spline_knots(distinct: Floats, count: int) -> Floats:
