@@ -21,6 +21,8 @@ from nprpy._density.local_polynomial import (
 from nprpy._density.quartic_kernels import fit_quartic
 
 _ROOT_PI = math.sqrt(math.pi)
+# A bound on what a stable least-squares fit adds to its residuals, in units of y's last place.
+_SOLVER_ULPS = 500
 _VARIANCE_CONSTANT = 4 * (0.5 + 2 * math.sqrt(2) - 4 * math.sqrt(3) / 3) / math.sqrt(math.tau)
 
 
@@ -97,12 +99,13 @@ def dpill(
     unit = binary_unit(high - low)
     xs /= unit
     low, high = low / unit, high / unit
-    ys -= ys[n // 2]
-    ys /= binary_unit(response.span())
+    level, y_unit = float(ys[n // 2]), binary_unit(response.span())
+    ys -= level
+    ys /= y_unit
 
     blocks = min(n / checks.number(divisor, "divisor", above=0), n)
     most = max(min(int(blocks), checks.integer(blockmax, "blockmax", at_least=1)), 1)
-    variance, pilot = _pilot(xs, ys, most)
+    variance, pilot = _pilot(xs, ys, most, level / y_unit)
     length, step = high - low, grid_step(low, high, size)
     constant = (3 / 8 if pilot < 0 else 15 / 16) / _ROOT_PI
     g = math.pow(constant * variance * length / (n * abs(pilot)), 1 / 7)
@@ -117,20 +120,37 @@ def dpill(
     return unit * math.pow(variance * length / (2 * _ROOT_PI * n * curvature), 0.2)
 
 
-def _pilot(x: Floats, y: Floats, most: int) -> tuple[float, float]:
-    """The variance and curvature from the number of blocks that Mallows's Cp prefers."""
+def _pilot(x: Floats, y: Floats, most: int, level: float) -> tuple[float, float]:
+    """The variance and curvature from the number of blocks that Mallows's Cp prefers.
+
+    `level` has been taken off `y`.
+    """
     n = len(x)
     if n <= 5 * most:
         raise ValueError(f"{n} points are too few for quartics on {most} blocks; raise 'divisor'")
     limits.require_time(most * (50.0 * n + 1e4 * most), "the pilot fits", "lower 'blockmax'")
     fits = map_tasks(lambda count: _quartics(x, y, count), range(1, most + 1), cost=3 * n * most)
-    if not fits[-1].residual_squares > 1e-26 * float(y @ y):
+    if _is_noiseless(x, y, most, level, fits[-1].residual_squares):
         raise ValueError("'y' has no noise about a quartic in 'x', so no bandwidth can be chosen")
     scale = (n - 5 * most) / fits[-1].residual_squares
     best = min(range(most), key=lambda k: scale * fits[k].residual_squares + 10 * k)
     if not fits[best].curvature:
         raise ValueError("'x' is too tied for the pilot's quartics; lower 'blockmax'")
     return fits[best].residual_squares / (n - 5 * (best + 1)), fits[best].curvature
+
+
+def _is_noiseless(x: Floats, y: Floats, count: int, level: float, squares: float) -> bool:
+    """Whether quartics on `count` blocks, which left these `squares`, leave only rounding error."""
+    total, epsilon = float(y @ y), math.ulp(1.0)
+    rounding = epsilon**2 * (_SOLVER_ULPS**2 * total + len(y) * level * level)
+    if squares > rounding + epsilon * total:
+        return False
+    # So little may be the error of the normal equations, which an orthogonal method does not have.
+    cuts, squares = [len(x) // count * k for k in range(1, count)], 0.0
+    for u, v in zip(np.split(x, cuts), np.split(y, cuts), strict=True):
+        basis = np.linalg.qr(np.vander((u - u[len(u) // 2]) / (np.ptp(u) or 1.0), 5))[0]
+        squares += float(np.sum((v - basis @ (v @ basis)) ** 2))
+    return squares <= rounding
 
 
 def _quartics(x: Floats, y: Floats, count: int) -> _Quartics:

@@ -163,3 +163,11 @@ def test_kde_contours_enclose_shares_of_the_data():
     fit = r.kde(PLANE, np.eye(2) / 4)
     r.plot(fit, cont=(10, 80))
     assert_allclose(plt.gca().collections[0].levels, [fit.cont["20%"], fit.cont["90%"]])
+
+
+@pytest.mark.parametrize("level", [0, 1e6])
+def test_dpill_tells_rounding_error_from_noise(level):
+    for seed in range(100):
+        x = np.random.default_rng(seed).normal(size=60)
+        with pytest.raises(ValueError, match="no noise"):
+            r.dpill(x, level + 2 * x)

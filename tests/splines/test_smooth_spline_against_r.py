@@ -62,9 +62,12 @@ def test_data_crossed_with_options(r_output, sets, name, option):
         # The last parabola divides by differences of nearly equal scores. Against 60-digit
         # arithmetic R's spar is off by up to 2e-6, and λ magnifies that 17 times.
         assert_matches(found["lambda"], lambda_ := expected.pop("lambda"), 1e-4)
-        # The leverages follow λ closely, so they are compared at R's own.
+        # The leverages and the curve follow λ closely, so they are compared at R's own.
         with warnings.catch_warnings(action="ignore"):
             at_lambda = smooth_spline(x, y, w, lambda_=lambda_, **OPTIONS[option])
+            at_ours = smooth_spline(x, y, w, lambda_=fit.lambda_, **OPTIONS[option])
+        assert_matches(at_lambda.y[thin], expected.pop("y"), 1e-7)
+        assert_matches(fit.y, at_ours.y, 1e-7)
         assert_matches(at_lambda.lev[thin], expected.pop("lev"), 1e-7)
         tol = 1e-5
     assert_matches(found, expected, tol)
