@@ -69,7 +69,7 @@ def smooth_means(
 
 @kernel(fastmath=FUSED, **LEAN)
 def matern_innovations(
-    gaps: Floats, decays: Floats, c1: float, c2: float, ratio: float, y: Floats, out: Floats
+    gaps: Floats, decays: Floats, c1: float, c2: float, noise: Floats, y: Floats, out: Floats
 ) -> None:
     """Rows of `out`: each y's error of prediction from those before it, and that error's variance.
 
@@ -88,7 +88,7 @@ def matern_innovations(
         e00, e01, e02 = a * t0 + b * t1 + c * t2, a * t1 + b * t2, a * t2
         e11, e12, e22 = a * u1 + b * u2, a * u2, a * a * e22
         k0, k1, k2 = 1 - e00, c1 - e01, c2 - e02
-        error, variance = y[i] - m0, k0 + ratio
+        error, variance = y[i] - m0, k0 + noise[i]
         g0, g1, g2 = k0 / variance, k1 / variance, k2 / variance
         m0, m1, m2 = m0 + g0 * error, m1 + g1 * error, m2 + g2 * error
         e00, e01, e02 = e00 + g0 * k0, e01 + g0 * k1, e02 + g0 * k2

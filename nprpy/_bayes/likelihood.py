@@ -1,7 +1,7 @@
 """The parameters of a prior that maximise the marginal likelihood.
 
 The search is over the length scale and the ratio σ²/scale². The remaining factor is given, or has
-a closed form.
+a closed form. Observation i has variance σ²/sharesᵢ.
 """
 
 import math
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
+from nprpy._bayes.posterior import weighted_mean
 from nprpy._bayes.spline import Chain
 from nprpy._bayes.stationary import Correlation, evidence
 from nprpy._core.brent import minimise
@@ -21,7 +22,7 @@ from nprpy._core.types import Floats, Ints
 _LOG_RATIOS = np.log(10.0) * np.arange(-9, 5.0)
 _LOG_SPLINE_RATIOS = np.log(10.0) * np.arange(-16, 7.0)
 _LOG_LENGTHS = np.log(10.0) * np.linspace(-3, 1, 13)
-_PILOT_SIZE = 300
+_PILOT_SIZE, _LEAST_RATIO = 300, 1e-13
 
 
 class Amplitudes(NamedTuple):
@@ -60,15 +61,17 @@ def _best_on_grid(misfit: Callable[[float], float], grid: Floats) -> float:
     return minimise(misfit, grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], tol=1e-5).x
 
 
-def spline_parameters(x: Floats, y: Floats, given: Amplitudes) -> tuple[float, float]:
+def spline_parameters(
+    x: Floats, y: Floats, shares: Floats, given: Amplitudes
+) -> tuple[float, float]:
     """The scale and σ, by restricted maximum likelihood."""
     order, span, unit = np.argsort(x), float(np.ptp(x)), float(np.ptp(y)) or 1.0
-    t, values = (x[order] - x.min()) / span, (y[order] - y.mean()) / unit
+    t, values = (x[order] - x.min()) / span, (y[order] - weighted_mean(y, shares)) / unit
     scale_unit, df = unit / span / math.sqrt(span), len(y) - 2
-    own = given.over(scale_unit, unit)
+    own, shares = given.over(scale_unit, unit), shares[order]
 
     def parts(log_ratio: float) -> tuple[float, float]:
-        return Chain(t, np.full(len(t), math.exp(-log_ratio))).evidence(values)
+        return Chain(t, shares * math.exp(-log_ratio)).evidence(values)
 
     best = _best_on_grid(lambda at: own.misfit(math.exp(at), *parts(at), df), _LOG_SPLINE_RATIOS)
     scale, sigma = own.settle(math.exp(best), parts(best)[1], df)
@@ -76,16 +79,20 @@ def spline_parameters(x: Floats, y: Floats, given: Amplitudes) -> tuple[float, f
 
 
 def stationary_parameters(
-    x: Floats, y: Floats, nu: float, lengthscale: float | None, given: Amplitudes
+    x: Floats, y: Floats, shares: Floats, nu: float, lengthscale: float | None, given: Amplitudes
 ) -> tuple[float, float, float]:
     """The length scale, the scale and σ."""
     span, unit = extent(x) or 1.0, float(np.ptp(y)) or 1.0
-    own, values = given.over(unit, unit), (y - y.mean()) / unit
+    own, values = given.over(unit, unit), (y - weighted_mean(y, shares)) / unit
     lengths = _LOG_LENGTHS if lengthscale is None else np.array([math.log(lengthscale / span)])
     ratios = _LOG_RATIOS if own.log_ratio is None else np.array([own.log_ratio])
+    # The most precise observation must not make the covariance matrix singular.
+    ratios = ratios[ratios >= min(math.log(_LEAST_RATIO * shares.max()), ratios[-2:][0])]
 
     def misfits(rows: Ints | slice, log_length: float, log_ratios: Floats) -> list[float]:
-        parts = evidence(Correlation(span * math.exp(log_length), nu), x[rows], values[rows])
+        parts = evidence(
+            Correlation(span * math.exp(log_length), nu), x[rows], values[rows], shares[rows]
+        )
         return [own.misfit(r, *parts(r), len(values[rows])) for r in np.exp(log_ratios).tolist()]
 
     # The likelihood may have several peaks, so a coarse search on a pilot sample picks one.
@@ -101,7 +108,9 @@ def stationary_parameters(
         options={"initial_tr_radius": 0.5, "final_tr_radius": 0.1 / len(y) ** 0.6},
     )
     length, ratio = lengthscale or span * math.exp(found.x[0]), math.exp(found.x[1])
-    scale, sigma = own.settle(ratio, evidence(Correlation(length, nu), x, values)(ratio)[1], len(y))
+    scale, sigma = own.settle(
+        ratio, evidence(Correlation(length, nu), x, values, shares)(ratio)[1], len(y)
+    )
     return length, given.scale or scale * unit, given.sigma or sigma * unit
 
 

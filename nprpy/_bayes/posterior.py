@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,13 +16,34 @@ _UNEXPLAINED = 1e-6
 _USUAL_RANK, _BLOCK_CELLS = 2000, 2**21
 
 
+class Noise(NamedTuple):
+    """The errors: observation i has variance sigma²/sharesᵢ."""
+
+    sigma: float
+    shares: Floats
+    #: What the fit shows as a smoother: None for one σ, and otherwise each 1/σᵢ².
+    weights: Floats | None
+
+
+def noise_of(sigma: float | Floats, n: int) -> Noise:
+    """The errors of `n` observations, from one standard deviation or one for each."""
+    if not isinstance(sigma, np.ndarray):
+        return Noise(sigma, np.ones(n), None)
+    typical = float(np.median(sigma))
+    return Noise(typical, (typical / sigma) ** 2, sigma**-2.0)
+
+
+def weighted_mean(values: Floats, shares: Floats) -> float:
+    return float(np.add.reduce(values * shares) / np.add.reduce(shares))
+
+
 class Posterior(Smoother):
     """A Gaussian posterior, whose mean is a linear smoother."""
 
     def __init__(
-        self, x: Floats, y: Floats, fitted: Floats, read: Callable[[Data], Floats]
+        self, x: Floats, y: Floats, fitted: Floats, noise: Noise, read: Callable[[Data], Floats]
     ) -> None:
-        super().__init__(x, y, fitted)
+        super().__init__(x, y, fitted, noise.weights)
         self.read = read
 
     def points(self, newdata: Data) -> Floats:

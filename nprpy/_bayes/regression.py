@@ -7,12 +7,13 @@ import numpy as np
 
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._bayes.likelihood import Amplitudes, spline_parameters, stationary_parameters
-from nprpy._bayes.posterior import Posterior
+from nprpy._bayes.posterior import Posterior, noise_of
 from nprpy._bayes.spline import SplinePosterior
 from nprpy._bayes.stationary import Correlation, StationaryPosterior, is_markov
 from nprpy._core import checks
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.named import NamedArray
+from nprpy._core.numbers import format_number
 from nprpy._core.result import lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
@@ -29,17 +30,19 @@ class GpRegression(CurveFit):
     scale: float
     #: None for the spline prior.
     lengthscale: float | None
-    sigma: float
+    #: One standard deviation, or one for each observation.
+    sigma: float | Floats
     #: The smoothness of a Matérn prior, and otherwise None.
     nu: float | None
 
     @functools.cached_property
     def _posterior(self) -> Posterior:
+        noise = noise_of(self.sigma, len(self.y))
         if self.lengthscale is None:
-            return SplinePosterior(self._design, self.y, self.scale, self.sigma, self._new_points)
+            return SplinePosterior(self._design, self.y, self.scale, noise, self._new_points)
         correlation = Correlation(self.lengthscale, self.nu or math.inf)
         return StationaryPosterior(
-            self._design, self.y, correlation, self.scale, self.sigma, self._new_points
+            self._design, self.y, correlation, self.scale, noise, self._new_points
         )
 
     @lazy_field
@@ -70,8 +73,11 @@ class GpRegression(CurveFit):
 
     def _report(self) -> str:
         values = {name: getattr(self, name) for name in ("scale", "lengthscale", "nu", "sigma")}
-        shown = {name: value for name, value in values.items() if value is not None}
+        shown = {name: value for name, value in values.items() if np.isscalar(value)}
         table = NamedArray(list(shown.values()), shown)._report(4)
+        if isinstance(self.sigma, np.ndarray):
+            low, high = (format_number(float(f(self.sigma)), 4) for f in (np.min, np.max))
+            table += f"\nsigma: given for each observation, from {low} to {high}"
         return self._heading(f"Gaussian process regression, {self.covariance} covariance") + table
 
 
@@ -82,7 +88,7 @@ def gp_regression(
     covariance: str = "gaussian",
     scale: float | None = None,
     lengthscale: float | None = None,
-    sigma: float | None = None,
+    sigma: Data = None,
     nu: float = 2.5,
     *,
     data: Data = None,
@@ -99,9 +105,12 @@ def gp_regression(
         The first is scale²·exp(−d²/(2·lengthscale²)) at distance d; it and the Matérn prior have
         mean ȳ. Under "spline", for one predictor, f″ is white noise times `scale`, and the prior on
         lines is flat.
-    scale, lengthscale, sigma : float, optional
-        The size of f, the distance over which it varies, and the standard deviation of the errors.
-        Those left out maximise the marginal likelihood (REML for the spline).
+    scale, lengthscale : float, optional
+        The size of f, and the distance over which it varies. If left out, they and `sigma` maximise
+        the marginal likelihood (REML for the spline).
+    sigma : float, array_like or str, optional
+        The standard deviation of the errors, or that of each y; then ȳ has weights 1/sigma². With a
+        formula, text is evaluated in the data.
     nu : float
         The smoothness of the Matérn prior; irrelevant to the others.
 
@@ -126,7 +135,13 @@ def gp_regression(
     >>> round(fit.lengthscale, 1), round(fit.sigma, 1)
     (5.2, 22.6)
     """
-    sample = read_sample(x, y, data, subset, na_action)
+    per_row = isinstance(sigma, str) or np.size(sigma) != 1
+    sample = read_sample(x, y, data, subset, na_action, sigma=sigma if per_row else None)
+    if sample.sigma is None:
+        shares = np.ones(len(sample.y))
+    else:
+        _require_in_range(sample.sigma)
+        sigma, shares, _ = noise_of(sample.sigma, len(sample.y))
     kind = checks.option(covariance, "covariance", ("gaussian", "matern", "spline"), any_case=True)
     scale, lengthscale, sigma = (
         None if value is None else checks.number(value, name, above=0)
@@ -148,7 +163,7 @@ def gp_regression(
         if sample.x.shape[1] > 1 or np.ptp(sample.x) == 0:
             raise ValueError("the spline prior needs one predictor 'x', with distinct values")
         if scale is None or sigma is None:
-            scale, sigma = spline_parameters(sample.x[:, 0], sample.y, given)
+            scale, sigma = spline_parameters(sample.x[:, 0], sample.y, shares, given)
     else:
         what, way_out = f"a Gaussian process on {n:,} points", 'use covariance="spline" or a sample'
         require_memory(3 * n * n, what, way_out)
@@ -156,15 +171,25 @@ def gp_regression(
         require_time(n**3 / 10 * factorisations, what, way_out)
         if scale is None or sigma is None or lengthscale is None:
             lengthscale, scale, sigma = stationary_parameters(
-                sample.x, sample.y, smoothness or math.inf, lengthscale, given
+                sample.x, sample.y, shares, smoothness or math.inf, lengthscale, given
             )
     fit = GpRegression(
         covariance=kind,
         scale=scale,
         lengthscale=lengthscale,
-        sigma=sigma,
+        sigma=sigma if sample.sigma is None else sample.sigma,
         nu=smoothness,
         **sample.curve_fields(),
     )
     fit._smoother()  # a singular covariance should raise now, not at the first prediction
     return fit
+
+
+def _require_in_range(sigma: Floats) -> None:
+    """The weights 1/sigma² and their ratios must not overflow."""
+    low, high = float(sigma.min()), float(sigma.max())
+    if low < 1e-150 or high > min(1e150, 1e50 * low):
+        raise ValueError(
+            f"'sigma' runs from {low:g} to {high:g}, but must lie between 1e-150 and 1e150 and "
+            "span at most 50 orders of magnitude"
+        )

@@ -11,10 +11,10 @@ from collections.abc import Callable
 import numpy as np
 
 from nprpy._bayes.kalman import covariances, predicted_means, smooth_means, smoothed_variances
-from nprpy._bayes.posterior import Posterior
+from nprpy._bayes.posterior import Noise, Posterior, weighted_mean
 from nprpy._core.types import Data, Floats, Ints
 
-_STEP = 1e-4
+_STEP, _ROUNDING = 1e-4, 1e-14
 
 
 class Chain:
@@ -73,12 +73,12 @@ class SplinePosterior(Posterior):
     """Positions are measured in ranges of x, from its least value."""
 
     def __init__(
-        self, x: Floats, y: Floats, scale: float, sigma: float, read: Callable[[Data], Floats]
+        self, x: Floats, y: Floats, scale: float, noise: Noise, read: Callable[[Data], Floats]
     ) -> None:
         self.origin, self.span = float(x.min()), float(np.ptp(x))
         self.prior_scale = scale * self.span * math.sqrt(self.span)
-        self.precision = (self.prior_scale / sigma) ** 2
-        super().__init__(x, y, y, read)
+        self.precision = (self.prior_scale / noise.sigma) ** 2 * noise.shares
+        super().__init__(x, y, y, noise, read)
         self.fitted = self.smooth(y)
 
     def _chain(self, points: Floats, stretch: float = 1.0) -> tuple[Chain, Ints, Ints]:
@@ -89,14 +89,14 @@ class SplinePosterior(Posterior):
         places = np.empty(len(t), dtype=np.intp)
         places[order] = np.arange(len(t))
         return (
-            Chain(t[order], np.where(order < n, stretch * self.precision, 0.0)),
+            Chain(t[order], np.append(stretch * self.precision, np.zeros(len(points)))[order]),
             places[:n],
             places[n:],
         )
 
     def _mean(self, values: Floats, points: Floats) -> tuple[Floats, Floats]:
         chain, data, new = self._chain(points)
-        information, level = np.zeros(len(chain.t)), values.mean()
+        information, level = np.zeros(len(chain.t)), weighted_mean(values, self.precision)
         information[data] = self.precision * (values - level)
         mean = chain.respond(information) + level
         return mean[data], np.where(np.isnan(points[:, 0]), np.nan, mean[new])
@@ -126,12 +126,13 @@ class SplinePosterior(Posterior):
         return self.precision * self._variances_at(self.x[:0])[0]
 
     def variances(self, points: Floats, noise: Floats) -> Floats:
-        if np.ptp(noise) > 0:
+        multiples = noise * self.precision
+        if not np.ptp(multiples) <= _ROUNDING * multiples[0]:
             return super().variances(points, noise)
-        # ‖ℓ(x)‖² is w times the fall in the posterior variance per unit of log w.
+        # Σ ℓᵢ(x)²/wᵢ is the fall in the posterior variance per unit of log w.
         less, more = (self._variances_at(points, math.exp(step))[1] for step in (-_STEP, _STEP))
-        norms = self.precision * (less - more) / (2 * _STEP)
-        return np.where(np.isnan(points[:, 0]), np.nan, noise[0] * norms)
+        norms = (less - more) / (2 * _STEP)
+        return np.where(np.isnan(points[:, 0]), np.nan, multiples[0] * norms)
 
     def uncertainty(self, points: Floats) -> Floats:
         return self.prior_scale**2 * self._variances_at(points)[1]

@@ -10,13 +10,15 @@ import numpy as np
 import scipy
 
 from nprpy._bayes.kalman import matern_innovations
-from nprpy._bayes.posterior import Posterior, pivoted_root
+from nprpy._bayes.posterior import Noise, Posterior, pivoted_root, weighted_mean
 from nprpy._core.limits import require_memory
 from nprpy._core.sums.radial import gaussian_table
 from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Data, Floats
 
 _NEGLIGIBLE, _RATIO_PER_POINT = 1e-13, 1e-6
+# What a short spectrum leaves out would show at an observation with a larger share.
+_LARGEST_SHARE = 1e4
 _QUICK_TO_FACTOR = 3000
 _BLOCK_CELLS = 2**22
 # Capping exponents keeps subnormal numbers, which are slow, out of the factorisation.
@@ -58,10 +60,10 @@ class Correlation(NamedTuple):
         return np.where(np.isfinite(values) & (values > 0), values, 1.0)
 
 
-def _factor(correlation: Correlation, x: Floats, ratio: float) -> Floats:
-    """The lower Cholesky factor of the correlations plus `ratio` times the identity."""
+def _factor(correlation: Correlation, x: Floats, ratios: Floats) -> Floats:
+    """The lower Cholesky factor of the correlations with `ratios` added to the diagonal."""
     matrix = correlation.between(x, x)
-    matrix.ravel()[:: len(x) + 1] += ratio
+    matrix.ravel()[:: len(x) + 1] += ratios
     if len(x) <= _QUICK_TO_FACTOR:
         factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
         if not failed:
@@ -79,29 +81,35 @@ def _whiten(factor: Floats, right: Floats, *, back: bool = False) -> Floats:
 
 
 class _Spectrum(NamedTuple):
-    """The few eigenvalues of the correlations that are not negligible, and their vectors."""
+    """The few eigenvalues of D·correlations·D that are not negligible, and their vectors."""
 
     values: Floats
     vectors: Floats
+    #: The diagonal of D: the roots of the observations' shares.
+    roots: Floats
 
-    def whiten(self, ratio: float, right: Floats) -> Floats:
-        """The symmetric inverse root of the correlations + `ratio`·I, times a vector or matrix."""
+    def whiten(self, ratio: float, right: Floats, back: bool) -> Floats:
+        """An inverse root of the correlations + `ratio`·D⁻², or its transpose, times `right`."""
         removed = self.vectors * (1 - np.sqrt(ratio / (self.values + ratio)))
-        return np.asarray((right - removed @ (self.vectors.T @ right)) / math.sqrt(ratio))
+        scales = (self.roots / math.sqrt(ratio)).reshape(-1, *[1] * (right.ndim - 1))
+        right = right if back else right * scales
+        rest = right - removed @ (self.vectors.T @ right)
+        return np.asarray(rest * scales if back else rest)
 
 
-def _short_spectrum(correlation: Correlation, x: Floats) -> _Spectrum | None:
+def _short_spectrum(correlation: Correlation, x: Floats, shares: Floats) -> _Spectrum | None:
     """None unless the numerical rank is low, as it is for a smooth prior."""
     most = min(len(x) // 8, 500)
-    if correlation.nu <= 2.5 or most < 16:
+    if correlation.nu <= 2.5 or most < 16 or shares.max() > _LARGEST_SHARE:
         return None
     root = pivoted_root(
         lambda j: correlation.between(x[j : j + 1], x)[0], np.ones(len(x)), _NEGLIGIBLE, most
     )
     if len(root) == most:
         return None
-    vectors, singular, _ = np.linalg.svd(root.T, full_matrices=False)
-    return _Spectrum(singular**2, vectors)
+    roots = np.sqrt(shares)
+    vectors, singular, _ = np.linalg.svd((root * roots).T, full_matrices=False)
+    return _Spectrum(singular**2, vectors, roots)
 
 
 def is_markov(nu: float | None, x: Floats) -> bool:
@@ -110,16 +118,16 @@ def is_markov(nu: float | None, x: Floats) -> bool:
 
 
 def _filtered_evidence(
-    correlation: Correlation, x: Floats, y: Floats
+    correlation: Correlation, x: Floats, y: Floats, shares: Floats
 ) -> Callable[[float], tuple[float, float]]:
     order = np.argsort(x)
     steps = np.diff(x[order], prepend=x.min()) / correlation.lengthscale
     gaps = np.minimum(math.sqrt(2 * correlation.nu) * steps, _FARTHEST)
-    decays, values = np.exp(-gaps), y[order]
+    decays, values, noise = np.exp(-gaps), y[order], 1 / shares[order]
 
     def by_filter(ratio: float) -> tuple[float, float]:
         errors, variances = out = np.empty((2, len(y)))
-        matern_innovations(gaps, decays, *_POLYNOMIALS[correlation.nu], ratio, values, out)
+        matern_innovations(gaps, decays, *_POLYNOMIALS[correlation.nu], ratio * noise, values, out)
         if not variances.min() > 0:
             raise ValueError(_SINGULAR)
         return np.log(variances).sum(), float(errors @ (errors / variances))
@@ -128,34 +136,35 @@ def _filtered_evidence(
 
 
 def evidence(
-    correlation: Correlation, x: Floats, y: Floats
+    correlation: Correlation, x: Floats, y: Floats, shares: Floats
 ) -> Callable[[float], tuple[float, float]]:
-    """log|V| and yᵀV⁻¹y as a function of the ratio in V = correlations + ratio·I.
+    """log|V| and yᵀV⁻¹y as a function of the ratio in V = correlations + diag(ratio/shares).
 
     A smooth prior's matrix has a low numerical rank, and then each costs time n, not n³.
     """
     if is_markov(correlation.nu, x):
-        return _filtered_evidence(correlation, x[:, 0], y)
-    if (short := _short_spectrum(correlation, x)) is not None:
-        along, others = y @ short.vectors, len(y) - len(short.values)
-        beside = float(np.sum((y - short.vectors @ along) ** 2))
+        return _filtered_evidence(correlation, x[:, 0], y, shares)
+    if (short := _short_spectrum(correlation, x, shares)) is not None:
+        scaled, log_shares = y * short.roots, np.log(shares).sum()
+        along, others = scaled @ short.vectors, len(y) - len(short.values)
+        beside = float(np.sum((scaled - short.vectors @ along) ** 2))
 
         def by_spectrum(ratio: float) -> tuple[float, float]:
             spectrum = short.values + ratio
-            log_determinant = np.log(spectrum).sum() + others * math.log(ratio)
+            log_determinant = np.log(spectrum).sum() + others * math.log(ratio) - log_shares
             return log_determinant, float(along @ (along / spectrum)) + beside / ratio
 
         return by_spectrum
 
     def by_factor(ratio: float) -> tuple[float, float]:
-        factor = _factor(correlation, x, ratio)
+        factor = _factor(correlation, x, ratio / shares)
         return 2 * np.log(factor.diagonal()).sum(), float(np.sum(_whiten(factor, y) ** 2))
 
     return by_factor
 
 
 class StationaryPosterior(Posterior):
-    """The posterior under a prior whose mean is ȳ."""
+    """The posterior under a prior whose mean is ȳ, weighted by the precisions."""
 
     def __init__(
         self,
@@ -163,21 +172,23 @@ class StationaryPosterior(Posterior):
         y: Floats,
         correlation: Correlation,
         scale: float,
-        sigma: float,
+        noise: Noise,
         read: Callable[[Data], Floats],
     ) -> None:
-        self.correlation, self.scale, self.ratio = correlation, scale, (sigma / scale) ** 2
+        self.correlation, self.scale, self.ratio = correlation, scale, (noise.sigma / scale) ** 2
+        shares = noise.shares
+        self.ratios, self.mean_row = self.ratio / shares, shares / shares.sum()
         # Beside a smaller ratio, what a short spectrum leaves out would show.
-        is_noisy = self.ratio > _RATIO_PER_POINT * len(x)
-        short = _short_spectrum(correlation, x) if is_noisy else None
-        self.root = _factor(correlation, x, self.ratio) if short is None else short
-        self.level = float(np.add.reduce(y)) / len(y)
+        is_noisy = self.ratio > _RATIO_PER_POINT * shares.sum()
+        short = _short_spectrum(correlation, x, shares) if is_noisy else None
+        self.root = _factor(correlation, x, self.ratios) if short is None else short
+        self.level = weighted_mean(y, shares)
         self.dual = self._solve(y - self.level)
-        super().__init__(x, y, y - self.ratio * self.dual, read)
+        super().__init__(x, y, y - self.ratios * self.dual, noise, read)
 
     def _whiten(self, right: Floats, *, back: bool = False) -> Floats:
         if isinstance(self.root, _Spectrum):
-            return self.root.whiten(self.ratio, right)
+            return self.root.whiten(self.ratio, right, back)
         return _whiten(self.root, right, back=back)
 
     def _solve(self, right: Floats) -> Floats:
@@ -195,12 +206,13 @@ class StationaryPosterior(Posterior):
 
     def rows(self, points: Floats) -> Floats:
         weights = self._solve(self.correlation.between(points, self.x).T).T
-        return np.asarray(weights + (1 - weights.sum(axis=1, keepdims=True)) / len(self.y))
+        return np.asarray(weights + (1 - weights.sum(axis=1, keepdims=True)) * self.mean_row)
 
     @functools.cached_property
     def _diagonals(self) -> tuple[Floats, Floats]:
         matrix = self.matrix()
-        return matrix.diagonal().copy(), np.einsum("ij,ij->i", matrix, matrix)
+        leverages = matrix.diagonal().copy()
+        return leverages, np.square(matrix, out=matrix) @ (1 / self.mean_row) * self.mean_row
 
     def matrix(self) -> Floats:
         if isinstance(self.root, _Spectrum):
@@ -212,8 +224,9 @@ class StationaryPosterior(Posterior):
             unit = np.eye(n - start, min(step, n - start))
             root[start:, start : start + step] = _whiten(self.root[start:, start:], unit)
         inverse: Floats = interruptibly(lambda: root.T @ root, cost=n**3 / 30)
-        inverse -= inverse.mean(axis=1, keepdims=True)
-        inverse *= -self.ratio
+        totals = inverse.sum(axis=1, keepdims=True)
+        inverse -= np.multiply(totals, self.mean_row, out=root)  # the factor's room is free now
+        inverse *= -self.ratios[:, None]
         inverse[np.diag_indices_from(inverse)] += 1
         return inverse
 

@@ -150,7 +150,9 @@ def test_filtered_matern_likelihood_is_that_of_the_full_matrix(nu, lengthscale, 
     correlation = Correlation(lengthscale, nu)
     matrix = correlation.between(x, x) + ratio * np.eye(150)
     expected = np.linalg.slogdet(matrix)[1], y @ np.linalg.solve(matrix, y)
-    np.testing.assert_allclose(evidence(correlation, x, y)(ratio), expected, rtol=1e-8)
+    np.testing.assert_allclose(
+        evidence(correlation, x, y, np.ones(len(y)))(ratio), expected, rtol=1e-8
+    )
 
 
 def test_a_large_smoother_matrix_is_put_together_from_blocks():

@@ -53,10 +53,14 @@ class LineSums:
         gross += _SMALLEST_NORMAL_SUM
         return sums, gross
 
-    def total(self, targets: Floats) -> Floats:
-        """The sums added over sorted targets, as values × powers."""
-        parts = self.each_batch(targets, lambda part: self.at(targets[part])[0].sum(axis=2))
-        return np.asarray(sum(parts))
+    def total(self, targets: Floats, weights: Floats | None = None) -> Floats:
+        """The sums added over sorted targets, with any weights, as values × powers."""
+
+        def add(part: slice) -> Floats:
+            sums = self.at(targets[part])[0]
+            return np.asarray(sums.sum(axis=2) if weights is None else sums @ weights[part])
+
+        return np.asarray(sum(self.each_batch(targets, add)))
 
     def each_batch(self, targets: Floats, use: Callable[[slice], T]) -> list[T]:
         """What `use` gives, in parallel, for slices of the targets of a good size for `at`."""

@@ -21,12 +21,19 @@ _UNDERFLOW = 1410.0
 
 @kernel(**CALLEE)
 def neighbours(
-    columns: Floats, point: Floats, h: float, code: int, needed: int, index: Ints, weights: Floats
+    columns: Floats,
+    point: Floats,
+    h: float,
+    code: int,
+    needed: int,
+    disparity: float,
+    index: Ints,
+    weights: Floats,
 ) -> tuple[int, float]:
     """Fill `index` and `weights`; return their number, and the log of a factor that was removed.
 
     Gaussian weights are scaled so that they do not underflow, and go on until they are negligible
-    beside that of the `needed`-th nearest point.
+    beside that of the `needed`-th nearest point, even for a point with `disparity` times its mass.
     """
     x, n = columns[0], columns.shape[1]
     # A power of two scales without rounding, so a point exactly h away is exactly on the edge.
@@ -50,7 +57,7 @@ def neighbours(
                 _distances(columns, start, stop, point, scale, weights)
             nearest, limit = _smallest(weights, stop - start, needed)
             nearest, limit = nearest / unit, min(limit / unit, nearest / unit + _UNDERFLOW)
-        limit = limit * (1 + 1e-15) + 2 * math.log(n) + 54 + 4 * min(needed, 11)
+        limit = limit * (1 + 1e-15) + 2 * math.log(n * disparity) + 54 + 4 * min(needed, 11)
     start, stop = span(x, point[0], math.sqrt(limit) * h * (1 + 1e-15))
     _distances(columns, start, stop, point, scale, weights)
     count, edge = 0, limit * unit
@@ -97,6 +104,8 @@ def _smallest(values: Floats, count: int, rank: int) -> tuple[float, float]:
 @kernel(fastmath=REORDER, **LEAN)
 def log_sums(
     columns: Floats,
+    masses: Floats,
+    disparity: float,
     points: Floats,
     h: float,
     code: int,
@@ -108,11 +117,14 @@ def log_sums(
     """For each point, log Σ K and the K-weighted mean of a function of ‖u‖.
 
     The function is a Chebyshev `series`: in ‖u‖² for the Gaussian, and otherwise in
-    2√(1 − ‖u‖) − 1. `work` has four rows.
+    2√(1 − ‖u‖) − 1. `work` has four rows. Any `masses` multiply K, and `disparity` is the
+    largest over the least.
     """
     weights, t, current, previous = work[0], work[1], work[2], work[3]
     for j in range(len(points)):
-        count, log_factor = neighbours(columns, points[j], h, code, 1, index, weights)
+        count, log_factor = neighbours(columns, points[j], h, code, 1, disparity, index, weights)
+        for i in range(count if len(masses) else 0):
+            weights[i] *= masses[np.uint64(index[i])]
         total = weighted = 0.0
         for i in range(count):
             total += weights[i]

@@ -69,8 +69,10 @@ def _largest_local_minimiser(search: Search, lumps: Lumps, spacing: float, unit:
         return widest
     if best:
         return search.refine(grid, best)
-    d, n = lumps.columns.shape
-    spread = unit * math.sqrt((lumps.columns / unit).var(axis=1, ddof=1).mean())
+    scaled, (total, own, pairs) = lumps.columns / unit, lumps.mass_totals()
+    d, n = len(scaled), total**2 / own  # Kish's effective sample size
+    scaled -= np.average(scaled, 1, lumps.masses, keepdims=True)
+    spread = unit * math.sqrt(np.average(scaled**2, 1, lumps.masses).mean() * total**2 / pairs)
     warn(
         "the CV score has no local minimum: it falls as h shrinks, as it does with many ties, so "
         "the normal reference bandwidth is used"

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.sums.bandwidth import bandwidth_matrix, candidates, extent
 from nprpy._core.sums.points import new_points, variable_names
 from nprpy._core.sums.shapes import SHAPES, shape_named
+from nprpy._core.sums.weights import relative_weights
 from nprpy._core.times import require_same_times, require_times_like, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._density.exact.choice import choose_bandwidth
@@ -42,8 +43,13 @@ class KernelDensity(Result):
     upper: float | None
     #: The bandwidths that were tried, if there was a choice.
     scores: Scores | None
+    weights: Floats | None
     _x_names: tuple[str, ...] | None
     _time_unit: int
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return {"weights": None} | super()._migrated(state, version)
 
     @property
     def _design(self) -> Floats:
@@ -53,7 +59,9 @@ class KernelDensity(Result):
     def _lumps(self) -> Lumps:
         matrix = self.H if self.h is None else None
         shape = SHAPES[self.kernel]
-        return density_sums(self._design, shape, self.order, matrix, self.lower, self.upper)
+        return density_sums(
+            self._design, shape, self.order, matrix, self.lower, self.upper, self.weights
+        )
 
     def _values(self, points: Floats) -> Floats:
         return self._lumps.density(points, self.h or 1.0)
@@ -82,7 +90,7 @@ class KernelDensity(Result):
         return self._values(self._design)
 
     def _cv_score(self) -> float:
-        if len(self.x) < 2:
+        if self._lumps.columns.shape[1] < 2:
             raise ValueError("cross-validation needs at least 2 observations, but 'x' has 1")
         h = self.h or 1.0
         return float(self._lumps.scaled_cv(h) * np.exp(-self._lumps.log_volume(h)))
@@ -117,7 +125,11 @@ class KernelDensity(Result):
         lines = [
             f"Kernel density estimate, {self.kernel} kernel" + " of order 4" * (self.order == 4)
         ]
-        lines.append(f"Observations: {n}" + f", in {d} dimensions" * (d > 1))
+        lines.append(
+            f"Observations: {n}"
+            + f", in {d} dimensions" * (d > 1)
+            + ", weighted" * (self.weights is not None)
+        )
         if self.h is None:
             lines.append(f"Bandwidth matrix:\n{matrix_text(self.H, digits=4)}")
         else:
@@ -138,6 +150,7 @@ def kernel_density(
     upper: float | None = None,
     *,
     H: Data = None,
+    weights: Data = None,
 ) -> KernelDensity:
     """The kernel density estimate Σ K((x − Xᵢ)/h)/(nh), without the binning of `density`.
 
@@ -157,6 +170,9 @@ def kernel_density(
         Ends of the support of a vector `x`. The estimate is mirrored in them, and is 0 beyond.
     H : array_like, optional
         A positive definite bandwidth matrix in the place of `h`, which stands for h²I.
+    weights : array_like, optional
+        The mass of each observation, in the estimate and in the choice of `h`. Only their ratios
+        matter, and a zero leaves an observation out.
 
     Returns
     -------
@@ -188,13 +204,17 @@ def kernel_density(
         raise ValueError("'x' has no observations")
     if (d := values.shape[1]) > _MOST_DIMENSIONS:
         raise ValueError(f"'x' has {d} columns, and the limit is {_MOST_DIMENSIONS}")
-    extent(values)
+    if weights is not None:
+        weights = checks.prior_weights(weights, len(values))
+        relative_weights(weights)  # too wide a range should raise now
+    used = values if weights is None else values[weights > 0]
+    extent(used)
     if (order := checks.integer(order, "order")) not in (2, 4):
         raise ValueError(f"'order' must be 2 or 4, but is {order}")
     if order == 4 and shape.profile is not None:
         raise ValueError(f"'order' 4 needs the gaussian 'kernel', not {shape.name!r}")
     require_times_like(x, lower=lower, upper=upper)
-    lower, upper = _support(values, lower, upper)
+    lower, upper = _support(used, lower, upper)
     matrix = None if H is None else bandwidth_matrix(H, h, d)
     if matrix is not None and d == 1:
         h = math.sqrt(matrix[0, 0])
@@ -206,7 +226,8 @@ def kernel_density(
     if given is not None and len(given) == 1:
         bandwidth = float(given[0])
     elif matrix is None:
-        scores = choose_bandwidth(density_sums(values, shape, order, None, lower, upper), given)
+        lumps = density_sums(values, shape, order, None, lower, upper, weights)
+        scores = choose_bandwidth(lumps, given)
         bandwidth = scores.best
     return KernelDensity(
         x=values[:, 0] if d == 1 else values,
@@ -217,6 +238,7 @@ def kernel_density(
         lower=lower,
         upper=upper,
         scores=scores,
+        weights=weights,
         _time_unit=units_per_day(x),
         _x_names=variable_names(x),
     )

@@ -14,6 +14,7 @@ from nprpy._core.sums.line import LineSums
 from nprpy._core.sums.points import in_order
 from nprpy._core.sums.radial import log_sums, mean_window
 from nprpy._core.sums.shapes import SHAPES, Shape
+from nprpy._core.sums.weights import relative_weights
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Bools, Floats
 from nprpy._core.weights import weight
@@ -21,7 +22,8 @@ from nprpy._density.exact import convolution
 
 # A sum that is a smaller share than this of what cancelled to give it has too few digits.
 _TRUSTED_SHARE = 1e-5
-_ONE = np.ones(1)
+_DOMINATED_SHARE = 1e-2
+_ONE, _NO_MASSES = np.ones(1), np.empty(0)
 
 
 class Lumps(NamedTuple):
@@ -36,6 +38,15 @@ class Lumps(NamedTuple):
     #: The mirrors; infinite where there is none.
     lower: float
     upper: float
+    #: The positive weight of each observation, at most 1; None if there are no weights.
+    masses: Floats | None = None
+
+    def mass_totals(self) -> tuple[float, float, float]:
+        """Σwᵢ, Σwᵢ², and Σwᵢwⱼ over i ≠ j."""
+        if (w := self.masses) is None:
+            n = self.columns.shape[1]
+            return n, n, n * (n - 1)
+        return float(w.sum()), float(w @ w), 2 * float(w[1:] @ np.cumsum(w[:-1]))
 
     def log_density(self, points: Floats, h: float) -> Floats:
         """log f̂ at the rows of `points`, accurate however far out they lie."""
@@ -58,7 +69,7 @@ class Lumps(NamedTuple):
 
     def scaled_cv(self, h: float) -> float:
         """∫f̂² − (2/n) Σ f̂₋ᵢ(Xᵢ), times the volume of `log_volume`."""
-        (d, n), shape = self.columns.shape, self.shape
+        d, shape, (total, _, pairs) = len(self.columns), self.shape, self.mass_totals()
         once, twice = convolution.gaussian_factors(self.order, d)
         volume = shape.volume(d)
         if shape.profile is None:
@@ -75,19 +86,38 @@ class Lumps(NamedTuple):
         else:
             series = convolution.radial(shape.name, d)
             square = self._direct_pairs(2 * h, SHAPES["boxcar"], series) / volume**2
-        others = self._pairs(h, shape, once) - n * once[0] - self._own_images(h, once)
-        return float(square / n**2 - 2 * others / volume / (n * (n - 1)))
+        others = self._distinct_pairs(h, once)
+        return float(square / total**2 - 2 * others / volume / pairs)
+
+    def _distinct_pairs(self, h: float, factor: Floats) -> float:
+        """`_pairs`, less those of an observation with itself or its own images."""
+        _, own, pairs = self.mass_totals()
+        if self.masses is None or pairs > _DOMINATED_SHARE * own:
+            return (
+                self._pairs(h, self.shape, factor) - own * factor[0] - self._own_images(h, factor)
+            )
+        # One mass dwarfs the others, whose pairs would be lost in that subtraction.
+        top = int(self.masses.argmax())
+        masses = np.delete(self.masses, top)
+        rest = self._replace(
+            columns=for_kernel(np.delete(self.columns, top, 1)), masses=masses, H=None
+        )
+        (log,), (mean,) = rest._estimate(self.columns[:, top].copy()[None, :], h)
+        near = math.exp(log + rest.log_volume(h)) * mean * self.shape.volume(len(self.columns))
+        among = rest._distinct_pairs(h, factor) if len(masses) > 1 else 0.0
+        return float(2 * self.masses[top] * masses.sum() * near + among)
 
     def _estimate(self, points: Floats, h: float) -> Floats:
         """Two rows, such that f̂ is the exponential of the first times the second."""
         d, n = self.columns.shape
+        total = n if self.masses is None else float(self.masses.sum())
         factor = convolution.gaussian_factors(self.order, d)[0]
         if d > 1:
             measured = whiten(points, self.H, self.origin)
             out = self._direct(measured, h, self.shape, _as_chebyshev(factor))
         else:
             out = self._mirrored(points[:, 0], h, factor)
-        out[0] -= math.log(n * self.shape.volume(d)) + self.log_volume(h)
+        out[0] -= math.log(total * self.shape.volume(d)) + self.log_volume(h)
         return out
 
     def _mirrored(self, points: Floats, h: float, factor: Floats) -> Floats:
@@ -129,7 +159,8 @@ class Lumps(NamedTuple):
 
     def _line_sums(self, h: float, shape: Shape, factor: Floats) -> LineSums:
         x = self.columns[0]
-        return LineSums(x, np.ones((1, len(x))), h, shape.profile, 2 * len(factor) - 1)
+        masses = np.ones((1, len(x))) if self.masses is None else self.masses[None, :]
+        return LineSums(x, masses, h, shape.profile, 2 * len(factor) - 1)
 
     def _on_line(self, sums: LineSums, points: Floats, factor: Floats) -> Floats:
         """log Σ K and the mean of `factor` at sorted points."""
@@ -154,27 +185,34 @@ class Lumps(NamedTuple):
         cost = 100 + window * (1.5 + (d + len(series)) / 4)
         require_time(5 * cost * m, f"a density of {n:,} points at {m:,} others", "use fewer")
         out = np.empty((m, 2))
+        masses = (_NO_MASSES, 1.0) if self.masses is None else (self.masses, 1 / self.masses.min())
 
         def block(start: int, stop: int) -> None:
             index, work = np.empty(n, dtype=np.int64), np.empty((4, n))
             part = slice(start, stop)
-            log_sums(self.columns, points[part], h, shape.code, series, out[part], index, work)
+            log_sums(
+                self.columns, *masses, points[part], h, shape.code, series, out[part], index, work
+            )
 
         map_blocks(block, m, cost_each=cost)
         return out.T
 
     def _direct_pairs(self, h: float, shape: Shape, series: Floats) -> float:
         logs, means = self._direct(np.ascontiguousarray(self.columns.T), h, shape, series)
-        return float((np.exp(logs) * means).sum())
+        return self._weighted_sum(np.exp(logs) * means, slice(None))
+
+    def _weighted_sum(self, values: Floats, rows: Bools | slice, power: int = 1) -> float:
+        return float(values.sum() if self.masses is None else values @ self.masses[rows] ** power)
 
     def _pairs(self, h: float, shape: Shape, factor: Floats) -> float:
         """Σ K(u)·factor(‖u‖²) over all pairs of an observation and an observation or its image."""
         if len(self.columns) > 1:
             return self._direct_pairs(h, shape, _as_chebyshev(factor))
         x, sums = self.columns[0], self._line_sums(h, shape, factor)
-        totals = sums.total(x)
-        for _, images, direction in self._images(x, shape.reach * h, h):
-            totals += sums.total(for_kernel(images[::direction]))
+        totals = sums.total(x, self.masses)
+        for near, images, direction in self._images(x, shape.reach * h, h):
+            masses = None if self.masses is None else self.masses[near][::direction]
+            totals += sums.total(for_kernel(images[::direction]), masses)
         return float(totals[0, ::2] @ factor)
 
     def _own_images(self, h: float, factor: Floats) -> float:
@@ -183,9 +221,11 @@ class Lumps(NamedTuple):
         for near, images, _ in self._images(x, self.shape.reach * h, h):
             u = np.abs(images - x[near]) / h
             if self.shape.profile is None:
-                total += (np.exp(-u * u / 2) * np.polyval(factor[::-1], u * u)).sum()
+                heights = np.exp(-u * u / 2) * np.polyval(factor[::-1], u * u)
             else:
-                total += weight(self.shape.code, u[u < 1]).sum()
+                heights = np.zeros(len(u))
+                heights[u < 1] = weight(self.shape.code, u[u < 1])
+            total += self._weighted_sum(heights, near, 2)
         return total
 
 
@@ -196,15 +236,20 @@ def density_sums(
     H: Floats | None = None,
     lower: float | None = None,
     upper: float | None = None,
+    weights: Floats | None = None,
 ) -> Lumps:
     """The n × d observations `x`, ready for sums. With a matrix `H`, pass those an h of 1."""
-    if x.shape[1] == 1:
+    if (masses := relative_weights(weights)) is not None:
+        x, masses = x[masses > 0], masses[masses > 0]
+    if x.shape[1] == 1 and masses is None:
         columns = sort(x[:, 0])[None, :]
     else:
-        measured = whiten(x, H, x[0])
-        columns = np.ascontiguousarray(measured[argsort(measured[:, 0].copy())].T)
+        measured = x if x.shape[1] == 1 else whiten(x, H, x[0])
+        rows = argsort(measured[:, 0].copy())
+        columns = np.ascontiguousarray(measured[rows].T)
+        masses = None if masses is None else masses[rows]
     low, high = -math.inf if lower is None else lower, math.inf if upper is None else upper
-    return Lumps(columns, shape, order, H, x[0].copy(), low, high)
+    return Lumps(columns, shape, order, H, x[0].copy(), low, high, masses)
 
 
 def _as_chebyshev(factor: Floats) -> Floats:

@@ -9,7 +9,7 @@ from nprpy._core.checks import for_kernel
 from nprpy._core.kernel import LEAN, kernel
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
-from nprpy._smooth.exact.groups import Groups, group
+from nprpy._smooth.exact.groups import Groups, group, with_weight
 
 # Keeps a value that lies on an edge, but for rounding, in the bin that starts there.
 _EDGE = 1e-10
@@ -71,9 +71,10 @@ class BinMeans:
 
     continuous = False
 
-    def __init__(self, x: Floats, h: float, origin: float) -> None:
+    def __init__(self, x: Floats, h: float, origin: float, weights: Floats | None) -> None:
+        x = with_weight(x, weights)
         self.bins = bins_over(x.item(x.argmin()), x.item(x.argmax()), h, origin)
-        self.groups = self.bins.groups(x)
+        self.groups = self.bins.groups(x).weighted(weights)
 
     def labels(self, points: Floats) -> Floats:
         """The number of each point's bin; infinite beyond the last."""
@@ -92,7 +93,7 @@ class BinMeans:
         return self._at(points, noise / self.groups.counts**2)
 
     def rows(self, points: Floats) -> Floats:
-        """The weight of each observation, a row per point."""
+        """ℓ(x) over the observations' weights, a row per point."""
         shares = self._at(points, 1 / self.groups.counts)[:, None]
         return np.asarray((self.labels(points) == self.groups.spread(self.groups.raw[0])) * shares)
 

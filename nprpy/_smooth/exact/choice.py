@@ -19,9 +19,17 @@ _FULLY_SEARCHED = 10_000
 
 def choose_bandwidth(engine: Engine, y: Floats, given: Floats | None, criterion: str) -> Scores:
     """The scores of the `given` bandwidths, or of a search, and the best of them."""
-    centred = y - y.mean()
+    weights = engine.weights
+    centred = y - np.average(y, weights=weights)
+    if weights is not None:
+        centred[weights == 0] = 0.0
     unit = float(np.abs(centred).max()) or 1.0  # so that squares neither overflow nor underflow
-    search = Search(_Scorer(engine, centred / unit, criterion))
+    centred /= unit
+    search = Search(
+        _Scorer(engine, centred, criterion)
+        if weights is None
+        else lambda h: _weighted_score(engine, centred, weights, criterion, h)
+    )
     if given is None:
         best = _automatic_bandwidth(search, engine.groups, engine.stretch)
         tried, values = search.curve()
@@ -64,6 +72,18 @@ class _Scorer:
             squares /= (1 - (leverages * counts).sum() / others) ** 2
         about_mean = self.within[isolated] + self.totals[isolated] * self.means[isolated]
         return float(squares.sum() + about_mean.sum()) / n
+
+
+def _weighted_score(engine: Engine, y: Floats, weights: Floats, criterion: str, h: float) -> float:
+    """`_Scorer` with weights, under which tied observations differ in leverage."""
+    fits = engine.fits(h)
+    groups = fits.groups
+    values, leverages = (groups.spread(row) for row in fits.fit(groups.x, groups.totals(y)))
+    leverages *= weights
+    usable = (leverages <= _HIGHEST_LEVERAGE) & (weights > 0)
+    leverages[~usable] = 0.0
+    spare = 1 - (leverages if criterion == "cv" else leverages.sum() / max(usable.sum(), 1))
+    return groups.mean(np.where(usable, (y - values) / spare, y) ** 2)
 
 
 def _automatic_bandwidth(search: Search, groups: Groups, stretch: float) -> float:

@@ -63,6 +63,7 @@ def fit_directly(
     spans = groups.raw[:, -1] - groups.raw[:, 0] if d == 1 else np.ptp(groups.raw, axis=1)
     units = np.where(spans > 0, np.minimum(reach, spans), reach)
     values = np.array([groups.counts, responses, noise])
+    disparity = 1.0 if groups.weights is None else groups.counts.max() / groups.counts.min()
     out = np.empty((m, 4 if products else 3))
 
     def block(start: int, stop: int) -> None:
@@ -77,6 +78,7 @@ def fit_directly(
             measured[first:stop],
             h,
             shape.code,
+            disparity,
             units,
             terms,
             wanted,

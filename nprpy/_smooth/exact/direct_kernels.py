@@ -17,6 +17,10 @@ from nprpy._core.weights import GAUSSIAN
 
 # A term that loses all but this share of its length to the earlier ones is collinear with them.
 _RANK_TOLERANCE = 1e-8
+# Unequal weights lower that share, but not to where rounding error would pass for a term.
+_MOST_DISPARITY = 1e12
+# A weighted term that keeps less of its squared length is orthogonalised a second time.
+_CANCELLED = 1e-4
 
 
 @kernel(**CALLEE)
@@ -72,24 +76,44 @@ def _inner(weights: Floats, left: Floats, right: Floats, count: int) -> float:
 
 @kernel(fastmath=FUSED, **CALLEE)
 def _solve(
-    basis: Floats, weights: Floats, count: int, wanted: Floats, lenient: bool, row: Floats
+    basis: Floats,
+    weights: Floats,
+    count: int,
+    wanted: Floats,
+    lenient: bool,
+    disparity: float,
+    row: Floats,
 ) -> float:
     """Fill `row` with the polynomial whose weighted mean gives the `wanted` functional of the fit.
 
     Returns its weighted sum of squares, or NaN if the rank is too low. With `lenient`, a collinear
-    term is dropped if the functional does not depend on it.
+    term is dropped if the functional does not depend on it. `disparity` is the ratio of the
+    extreme prior weights.
     """
     p = len(basis) - 1
     lengths, influence = basis[p], 0.0
+    tolerance = _RANK_TOLERANCE**2 / min(disparity, _MOST_DISPARITY)
     for k in range(p):
         lengths[k] = _inner(weights, basis[k], basis[k], count)
     for k in range(p):
         term = basis[k]
         square = _inner(weights, term, term, count)
-        if not square > _RANK_TOLERANCE**2 * lengths[k] + 1e-300:
+        if disparity > 1 and square < _CANCELLED * lengths[k]:
+            # What rounding left at a heavy point would outweigh all the light ones.
+            for earlier in range(k):
+                other = basis[earlier]
+                if lengths[earlier] > 0:
+                    product = _inner(weights, term, other, count) / lengths[earlier]
+                    wanted[k] -= product * wanted[earlier]
+                    for i in range(count):
+                        term[i] -= product * other[i]
+            square = _inner(weights, term, term, count)
+        if not square > tolerance * lengths[k] + 1e-300:
             if lenient and wanted[k] ** 2 * lengths[0] <= _RANK_TOLERANCE**2 * lengths[k] and k:
+                lengths[k] = 0.0
                 continue
             return math.nan
+        lengths[k] = square
         share = wanted[k] / square
         influence += wanted[k] * share
         for i in range(count):
@@ -112,6 +136,7 @@ def direct_fits(
     measured: Floats,
     h: float,
     code: int,
+    disparity: float,
     units: Floats,
     terms: Ints,
     wanted: int,
@@ -131,11 +156,13 @@ def direct_fits(
     basis, counts, responses, noise = work[4:], values[0], values[1], values[2]
     first = last = 0
     for j in range(len(points)):
-        count, _ = neighbours(columns, measured[j], h, code, len(terms), index, kernel_weights)
+        count, _ = neighbours(
+            columns, measured[j], h, code, len(terms), disparity, index, kernel_weights
+        )
         for i in range(count):
             weights[i] = kernel_weights[i] * counts[np.uint64(index[i])]
         _basis(raw, points[j], index, count, units, terms, wanted, basis, taylor)
-        influence = _solve(basis, weights, count, taylor[0], code == GAUSSIAN, row)
+        influence = _solve(basis, weights, count, taylor[0], code == GAUSSIAN, disparity, row)
         fit = variance = product = 0.0
         for i in range(count):
             at = np.uint64(index[i])

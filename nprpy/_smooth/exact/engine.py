@@ -4,9 +4,10 @@ import functools
 import math
 
 from nprpy._core.sums.shapes import SHAPES
+from nprpy._core.sums.weights import relative_weights
 from nprpy._core.types import Floats
 from nprpy._smooth.exact.bins import BinMeans
-from nprpy._smooth.exact.groups import Groups, group
+from nprpy._smooth.exact.groups import Groups, group, with_weight
 from nprpy._smooth.exact.local import LocalFits
 
 
@@ -14,21 +15,29 @@ class Engine:
     """What computes a method's fits to one design, at any bandwidth."""
 
     def __init__(
-        self, method: str, x: Floats, kernel: str, deg: int, H: Floats | None, origin: float | None
+        self,
+        method: str,
+        x: Floats,
+        kernel: str,
+        deg: int,
+        H: Floats | None,
+        origin: float | None,
+        weights: Floats | None,
     ) -> None:
         self.method, self.x, self.shape, self.deg = method, x, SHAPES[kernel], deg
         self.H, self.origin = H if x.shape[1] > 1 else None, origin
+        self.weights = relative_weights(weights)
 
     @functools.cached_property
     def groups(self) -> Groups:
         """The distinct rows of x."""
-        return group(self.x, self.H)
+        return group(with_weight(self.x, self.weights), self.H).weighted(self.weights)
 
     def fits(self, h: float | None) -> LocalFits | BinMeans:
         """`h` is None if the bandwidth is a matrix."""
         h = h or 1.0
         if self.origin is not None:
-            return BinMeans(self.x[:, 0], h, self.origin)
+            return BinMeans(self.x[:, 0], h, self.origin, self.weights)
         if self.method == "local_average":
             h = math.nextafter(h / 2, math.inf)  # the boxcar is open, and this window is closed
         return LocalFits(self.groups, h, self.shape, self.deg)

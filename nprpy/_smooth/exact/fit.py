@@ -1,6 +1,7 @@
 """The result of `regressogram`, `local_average`, `kernel_regression` and `local_polynomial`."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from nprpy._smooth.exact.bins import BinMeans
 from nprpy._smooth.exact.curve_fit import CurveFit
 from nprpy._smooth.exact.engine import Engine
 from nprpy._smooth.exact.local import LocalFits
-from nprpy._smooth.exact.smoother import ExactSmoother, evaluate
+from nprpy._smooth.exact.smoother import ExactSmoother, at_observations, evaluate
 
 _TITLES = {
     "regressogram": "Regressogram",
@@ -38,18 +39,32 @@ class ExactFit(CurveFit):
     origin: float | None
     #: The bandwidths that were tried, if there was a choice.
     scores: Scores | None
+    #: Prior weights: an observation's variance is σ²/weight.
+    weights: Floats | None
     fitted_values: Floats
-    #: The leverages, by distinct x or by bin.
+    #: The leverages, by distinct x or by bin, of an observation with the largest weight.
     _leverages: Floats
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return {"weights": None} | super()._migrated(state, version)
 
     @functools.cached_property
     def _fits(self) -> LocalFits | BinMeans:
-        engine = Engine(self.method, self._design, self.kernel, self.deg, self.H, self.origin)
+        engine = Engine(
+            self.method, self._design, self.kernel, self.deg, self.H, self.origin, self.weights
+        )
         return engine.fits(self.h)
 
     def _smoother(self) -> ExactSmoother:
         return ExactSmoother(
-            self._design, self.y, self.fitted_values, self._leverages, self._fits, self._new_points
+            self._design,
+            self.y,
+            self.fitted_values,
+            self._leverages,
+            self._fits,
+            self._new_points,
+            self.weights,
         )
 
     @r_call()
@@ -70,7 +85,8 @@ class ExactFit(CurveFit):
             return np.array(evaluate(self._fits, self.y, self._new_points(newdata), axes)[0])
         if not axes:
             return self._fitted()
-        return self._padded(self._fits.groups.spread(evaluate(self._fits, self.y, None, axes)[0]))
+        by_group = evaluate(self._fits, self.y, None, axes)[0]
+        return self._padded(at_observations(self._fits, self._design, self.y, by_group, axes))
 
     def _derivative_axes(self, deriv: Data) -> tuple[int, ...]:
         given = [deriv] if isinstance(deriv, int) else checks.numeric_vector(deriv, "deriv")
@@ -95,6 +111,8 @@ class ExactFit(CurveFit):
             title += f" of degree {self.deg}"
         if self.method in ("kernel_regression", "local_polynomial"):
             title += f", {self.kernel} kernel"
+        if self.weights is not None:
+            title += ", weighted"
         lines = []
         if self.h is None:
             lines.append(f"Bandwidth matrix:\n{matrix_text(self.H, digits=4)}")

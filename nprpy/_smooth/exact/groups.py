@@ -23,15 +23,39 @@ class Groups(NamedTuple):
     #: A row per coordinate: in the units of x, and in those in which distance is measured.
     raw: Floats
     columns: Floats
+    #: The number of observations in each, or their total weight.
     counts: Floats
-    #: The group of each observation.
+    #: The group of each observation; an arbitrary one if its weight is zero.
     member: Ints
     #: The bandwidth matrix that turns `raw` into `columns`, and the origin of the latter.
     H: Floats | None
     origin: Floats
+    #: The weight of each observation, at most 1.
+    weights: Floats | None = None
+
+    def weighted(self, weights: Floats | None) -> "Groups":
+        """These groups of the observations that have weight, as groups of all observations."""
+        if weights is None:
+            return self
+        member = np.zeros(len(weights), np.int64)
+        member[weights > 0] = self.member
+        return self._replace(counts=np.bincount(member, weights), member=member, weights=weights)
+
+    def weigh(self, values: Floats) -> Floats:
+        """A value per observation times its weight. Without weight even NaN counts as 0."""
+        if self.weights is None:
+            return values
+        return np.where(self.weights > 0, values, 0.0) * self.weights
+
+    def mean(self, values: Floats) -> float:
+        """The weighted mean of a value per observation."""
+        total = len(values) if self.weights is None else float(self.counts.sum())
+        return float(np.add.reduce(self.weigh(values))) / total
 
     def totals(self, values: Floats, level: float = 0.0) -> Floats:
-        """The sum over each group of a value per observation, each less a `level`."""
+        """The weighted sum over each group of a value per observation, each less a `level`."""
+        if self.weights is not None:
+            values, level = self.weigh(values - level), 0.0
         totals = np.zeros(len(self.counts))
         _add_by_group(self.member, for_kernel(values), level, totals)
         return totals
@@ -55,6 +79,11 @@ class Groups(NamedTuple):
         return self._replace(
             x=row.T, raw=row, columns=row, counts=counts, member=merged[self.member]
         )
+
+
+def with_weight(values: Floats, weights: Floats | None) -> Floats:
+    """The rows whose weight is not zero."""
+    return values if weights is None else values[weights > 0]
 
 
 def group(x: Floats, H: Floats | None = None) -> Groups:

@@ -43,8 +43,10 @@ class LocalFits(NamedTuple):
         """Two rows: the fit, and the leverage that an observation there has.
 
         The leverage is also a bound on ‖ℓ(x)‖². Above `LARGEST_NORM` squared, which happens only
-        away from the data, the second row is ‖ℓ(x)‖² itself.
+        away from the data, the second row is ‖ℓ(x)‖² itself. With weights it is always the
+        leverage at a weight of 1.
         """
+        largest = LARGEST_NORM**2 if self.groups.weights is None else math.inf
         out, trusted = np.zeros((2, len(points))), np.zeros(len(points), dtype=bool)
         if points.shape[1] == 1 and len(points):
             sums, order = self._sums(self.groups.counts, responses), len(derivative)
@@ -58,7 +60,7 @@ class LocalFits(NamedTuple):
                 for factor in range(1, order + 1):
                     out[0, part] *= factor / self.h
                 if not order:
-                    trusted[part] &= solution[0] <= LARGEST_NORM**2
+                    trusted[part] &= solution[0] <= largest
 
             sums.each_batch(points[:, 0], use)
         if np.count_nonzero(trusted) < len(points):
@@ -66,7 +68,7 @@ class LocalFits(NamedTuple):
             direct = fit_directly(
                 *self, points[rest], responses, self.groups.counts, derivative=derivative
             )
-            large = direct[:, INFLUENCE] > LARGEST_NORM**2
+            large = direct[:, INFLUENCE] > largest
             out[0, rest] = direct[:, FIT]
             out[1, rest] = np.where(large, direct[:, VARIANCE], direct[:, INFLUENCE])
         return out
@@ -95,7 +97,7 @@ class LocalFits(NamedTuple):
         return out
 
     def rows(self, points: Floats) -> Floats:
-        """The weight of each observation, a row per point. The points may be in any order."""
+        """ℓ(x) over the observations' weights, a row per point, which may be in any order."""
         groups, (solutions, rest) = self.groups, self._solutions(points)
         rows = np.empty((len(points), len(groups.member)))
         if len(rest) < len(points):

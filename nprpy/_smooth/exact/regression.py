@@ -7,6 +7,7 @@ from nprpy._core.sums.shapes import SHAPES, shape_named
 from nprpy._core.types import Data
 from nprpy._smooth.exact.fit import ExactFit
 from nprpy._smooth.exact.fitting import fit_exactly, read_sample
+from nprpy._smooth.exact.groups import with_weight
 
 _HIGHEST_DEGREE = 10
 
@@ -18,6 +19,7 @@ def regressogram(
     h: Data = None,
     origin: float | None = None,
     *,
+    weights: Data = None,
     criterion: str = "cv",
     data: Data = None,
     subset: Data = None,
@@ -34,6 +36,9 @@ def regressogram(
         found by a search.
     origin : float, optional
         An edge of a bin; by default the smallest x.
+    weights : array_like or str, optional
+        Prior weights, such as ``se**-2``: an observation's variance is σ²/weight. They count in the
+        choice of `h` too. With a formula, text is evaluated in the data.
     criterion : {"cv", "gcv"}
         What a chosen bandwidth minimises.
     data, subset, na_action
@@ -44,7 +49,7 @@ def regressogram(
     -------
     ExactFit
         With ``h``, ``scores`` (``h`` and ``values``, if there was a choice), ``x``, ``y``,
-        ``fitted_values`` and ``residuals``.
+        ``weights``, ``fitted_values`` and ``residuals``.
 
     Notes
     -----
@@ -60,8 +65,9 @@ def regressogram(
     >>> fitted(regressogram([0, 1, 2, 3, 4], [1, 3, 5, 7, 9], h=2))
     array([2., 2., 7., 7., 7.])
     """
-    sample = read_sample(x, y, data, subset, na_action)
-    edge = sample.x.item(sample.x.argmin()) if origin is None else checks.number(origin, "origin")
+    sample = read_sample(x, y, data, subset, na_action, weights)
+    used = with_weight(sample.x, sample.weights)
+    edge = used.item(used.argmin()) if origin is None else checks.number(origin, "origin")
     return fit_exactly("regressogram", sample, h, SHAPES["boxcar"], criterion, origin=edge)
 
 
@@ -71,6 +77,7 @@ def local_average(
     y: Data = None,
     h: Data = None,
     *,
+    weights: Data = None,
     criterion: str = "cv",
     data: Data = None,
     subset: Data = None,
@@ -85,6 +92,9 @@ def local_average(
     h : float or array_like, optional
         The full width of the window. Given several, the best is used; left out, it is
         found by a search.
+    weights : array_like or str, optional
+        Prior weights, such as ``se**-2``: an observation's variance is σ²/weight. They count in the
+        choice of `h` too. With a formula, text is evaluated in the data.
     criterion : {"cv", "gcv"}
         What a chosen bandwidth minimises.
     data, subset, na_action
@@ -95,7 +105,7 @@ def local_average(
     -------
     ExactFit
         With ``h``, ``scores`` (``h`` and ``values``, if there was a choice), ``x``, ``y``,
-        ``fitted_values`` and ``residuals``.
+        ``weights``, ``fitted_values`` and ``residuals``.
 
     References
     ----------
@@ -107,7 +117,7 @@ def local_average(
     >>> fitted(local_average([0, 1, 2, 3, 4], [1, 3, 5, 7, 9], h=2))
     array([2., 3., 5., 7., 8.])
     """
-    sample = read_sample(x, y, data, subset, na_action)
+    sample = read_sample(x, y, data, subset, na_action, weights)
     return fit_exactly("local_average", sample, h, SHAPES["boxcar"], criterion)
 
 
@@ -119,6 +129,7 @@ def kernel_regression(
     kernel: str = "gaussian",
     *,
     H: Data = None,
+    weights: Data = None,
     criterion: str = "cv",
     data: Data = None,
     subset: Data = None,
@@ -137,6 +148,9 @@ def kernel_regression(
         All but the Gaussian vanish at distance `h`.
     H : array_like, optional
         A positive definite bandwidth matrix in the place of `h`, which stands for h²I.
+    weights : array_like or str, optional
+        Prior weights, such as ``se**-2``: an observation's variance is σ²/weight. They count in the
+        choice of `h` too. With a formula, text is evaluated in the data.
     criterion : {"cv", "gcv"}
         What a chosen bandwidth minimises.
     data, subset, na_action
@@ -147,7 +161,7 @@ def kernel_regression(
     -------
     ExactFit
         With ``h``, ``scores`` (``h`` and ``values``, if there was a choice), ``x``, ``y``,
-        ``fitted_values`` and ``residuals``.
+        ``weights``, ``fitted_values`` and ``residuals``.
 
     Notes
     -----
@@ -165,7 +179,7 @@ def kernel_regression(
     array([2.04, 5.  ])
     """
     shape = shape_named(kernel)
-    sample = read_sample(x, y, data, subset, na_action)
+    sample = read_sample(x, y, data, subset, na_action, weights)
     return fit_exactly("kernel_regression", sample, h, shape, criterion, H=H)
 
 
@@ -178,6 +192,7 @@ def local_polynomial(
     kernel: str = "gaussian",
     *,
     H: Data = None,
+    weights: Data = None,
     criterion: str = "cv",
     data: Data = None,
     subset: Data = None,
@@ -198,6 +213,9 @@ def local_polynomial(
         All but the Gaussian vanish at distance `h`.
     H : array_like, optional
         A positive definite bandwidth matrix in the place of `h`, which stands for h²I.
+    weights : array_like or str, optional
+        Prior weights, such as ``se**-2``: an observation's variance is σ²/weight. They count in the
+        choice of `h` too. With a formula, text is evaluated in the data.
     criterion : {"cv", "gcv"}
         What a chosen bandwidth minimises.
     data, subset, na_action
@@ -208,7 +226,7 @@ def local_polynomial(
     -------
     ExactFit
         With ``h``, ``scores`` (``h`` and ``values``, if there was a choice), ``x``, ``y``,
-        ``fitted_values`` and ``residuals``.
+        ``weights``, ``fitted_values`` and ``residuals``.
 
     Notes
     -----
@@ -233,5 +251,5 @@ def local_polynomial(
     """
     shape = shape_named(kernel)
     deg = checks.integer(deg, "deg", at_least=0, at_most=_HIGHEST_DEGREE)
-    sample = read_sample(x, y, data, subset, na_action)
+    sample = read_sample(x, y, data, subset, na_action, weights)
     return fit_exactly("local_polynomial", sample, h, shape, criterion, deg=deg, H=H)
