@@ -93,7 +93,7 @@ class Lumps(NamedTuple):
         """`_pairs`, less those of an observation with itself or its own images."""
         _, own, pairs = self.mass_totals()
         if self.masses is None or pairs > _DOMINATED_SHARE * own:
-            return (
+            return float(
                 self._pairs(h, self.shape, factor) - own * factor[0] - self._own_images(h, factor)
             )
         # One mass dwarfs the others, whose pairs would be lost in that subtraction.
@@ -185,14 +185,13 @@ class Lumps(NamedTuple):
         cost = 100 + window * (1.5 + (d + len(series)) / 4)
         require_time(5 * cost * m, f"a density of {n:,} points at {m:,} others", "use fewer")
         out = np.empty((m, 2))
-        masses = (_NO_MASSES, 1.0) if self.masses is None else (self.masses, 1 / self.masses.min())
+        masses = _NO_MASSES if self.masses is None else self.masses
+        sources = self.columns, masses, 1 / float(masses.min(initial=1.0))
 
         def block(start: int, stop: int) -> None:
             index, work = np.empty(n, dtype=np.int64), np.empty((4, n))
             part = slice(start, stop)
-            log_sums(
-                self.columns, *masses, points[part], h, shape.code, series, out[part], index, work
-            )
+            log_sums(*sources, points[part], h, shape.code, series, out[part], index, work)
 
         map_blocks(block, m, cost_each=cost)
         return out.T

@@ -39,7 +39,8 @@ class Groups(NamedTuple):
             return self
         member = np.zeros(len(weights), np.int64)
         member[weights > 0] = self.member
-        return self._replace(counts=np.bincount(member, weights), member=member, weights=weights)
+        counts = np.asarray(np.bincount(member, weights), np.float64)
+        return self._replace(counts=counts, member=member, weights=weights)
 
     def weigh(self, values: Floats) -> Floats:
         """A value per observation times its weight. Without weight even NaN counts as 0."""
