@@ -46,8 +46,9 @@ def data_file(name: str) -> Path:
 def _spectrum(path: Path, rng: np.random.Generator) -> None:
     ell = np.arange(2, 901)
     peaks = 4800 * np.exp(-(((ell - 220) / 125) ** 2)) + 1500 * np.exp(-(((ell - 540) / 110) ** 2))
-    power = rng.normal(900 + peaks, 300 + 2500 * (ell / 700) ** 4)
-    pd.DataFrame({"ell": ell, "Cl": power}).to_csv(path, sep=" ", index=False)
+    se = 300 + 2500 * (ell / 700) ** 4
+    power = rng.normal(900 + peaks, se)
+    pd.DataFrame({"ell": ell, "Cl": power, "se": se}).to_csv(path, sep=" ", index=False)
 
 
 def _galaxies(path: Path, rng: np.random.Generator, n: int = 4215) -> None:
