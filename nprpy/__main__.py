@@ -46,6 +46,7 @@ ADVICE = {
     r"fileEncoding=": "--encoding ",
     r"dec=(?=')|^'dec' ": "--dec ",
     r"convert it \(see na_strings=.*": "pass --na if it marks a missing value, or --dec",
+    r"is a factor \(with level '\d+[-/. ]\w+[-/. ]\d+.*": r"\g<0>; write dates as 2020-01-31",
     r"give 'se'": "give --se",
     r", or note that (fill|flush)=.*|; if it is part of the text, pass quote=.*": "",
 }
@@ -64,7 +65,7 @@ def read(options: argparse.Namespace) -> pd.DataFrame:
     for flag in sorted(given.keys() - names):
         raise ValueError(f"--{flag} does not apply to {options.file or 'the bundled data'}")
     if options.file is None:
-        return r.data("mcycle")
+        return pd.DataFrame(r.data("mcycle"))
     reader, package = READERS[suffix]
     try:
         table = reader(options.file, **{names[flag]: value for flag, value in given.items()})
@@ -124,7 +125,7 @@ def as_read(x: Floats, fit: FittedCurve) -> Array:
 def band_table(fit: FittedCurve, band: Band, source: pd.DataFrame) -> pd.DataFrame:
     name = fit._axis_labels()[0]
     table = pd.DataFrame({"fit": band.fit, "lower": band.lower, "upper": band.upper})
-    x = pd.Series(as_read(band.x, fit))
+    x: pd.Series[Any] = pd.Series(as_read(band.x, fit))
     if name in source and isinstance(dtype := source[name].dtype, pd.DatetimeTZDtype):
         x = x.dt.tz_localize("UTC").dt.tz_convert(dtype.tz)
     if name in table:
@@ -140,7 +141,7 @@ def draw(fit: FittedCurve, band: Band) -> None:
     bulk = fit.x[(fit.x >= 2 * low - high) & (fit.x <= 2 * high - low)]
     views = {"Fit and simultaneous 95% band": fit.x}
     if 0 < np.ptp(bulk) < np.ptp(fit.x) / 4:
-        views = {"Fit and simultaneous 95% band, without the far values": bulk, "All data": fit.x}
+        views = {"Simultaneous 95% band, far x left out": bulk, "All data": fit.x}
     r.par(mfrow=(len(views), 1), mar=(4, 4, 2.5, 1), mgp=(2.4, 0.8, 0))
     xlab, ylab = fit._axis_labels()
     for title, values in views.items():
@@ -148,7 +149,7 @@ def draw(fit: FittedCurve, band: Band) -> None:
         rows, at = (np.flatnonzero((x >= ends[0]) & (x <= ends[1])) for x in (fit.x, band.x))
         if len(rows) > MOST_POINTS_DRAWN:
             rows = np.random.default_rng(0).choice(rows, MOST_POINTS_DRAWN, replace=False)
-            title += f" ({len(rows):,} points drawn)"
+            title += f" ({len(rows):,} points)"
         x, y, outline = fit.x[rows], fit.y[rows], np.append(band.lower[at], band.upper[at][::-1])
         # Across a gap the band can swell far beyond the data, which should keep the panel.
         heights = np.append(y, outline.clip(y.min() - np.ptp(y) / 2, y.max() + np.ptp(y) / 2))

@@ -113,6 +113,7 @@ def test_times_come_back_as_times(wave, step, form, first):
     assert table.fit.max() == pytest.approx(1, abs=0.2)
     wave.loc[5, "x"] = "2020-02-30"
     assert "'2020-02-30'" in failure(wave)
+    assert failure(wave.assign(x="01/02/2020")).endswith("write dates as 2020-01-31")
 
 
 def test_a_text_response_gives_a_probability(wave, capsys):
