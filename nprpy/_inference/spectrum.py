@@ -16,7 +16,9 @@ from nprpy._spline.penalised import SplineSpace, WeightedSpline
 
 # Multiples of a penalty that is halfway, on a log scale, from interpolation to a straight line.
 _PENALTIES = 10.0 ** np.linspace(-10, 10, 201)
-_GAP_KNOTS = 16
+_GAP_KNOTS, _FINEST_SCALE = 16, 1e-6
+# Of the diagonal. It keeps rounding error from making the matrix indefinite.
+_RIDGE = 1e-14
 # GCV counts each degree of freedom so many times, and must gain so much to overrule the likelihood.
 _GCV_INFLATION, _DECISIVE = 1.4, 25
 
@@ -60,11 +62,14 @@ class Spectrum:
         gram, count = _dense(self._spline.gram), space.size - 2
         gap = np.median(np.diff(space.basis.knots[3:-3]))
         middle = weights.sum() * count * gap**3 / 100
-        _, vectors = scipy.linalg.eigh(gram, gram + middle * _dense(space.penalty))
+        whole = gram + middle * _dense(space.penalty)
+        ridge = _RIDGE * whole.diagonal()
+        _, vectors = scipy.linalg.eigh(gram, whole + np.diag(ridge))
         self.vectors: Floats = np.ascontiguousarray(vectors)
         # The eigenvalues would lose the digits of whichever of these two is small.
         self.information: Floats = np.maximum(np.einsum("ij,ij->j", vectors, gram @ vectors), 0)
         self.roughness: Floats = middle * space.roughness_weights @ self.at(space.roughness) ** 2
+        self.roughness += ridge @ vectors**2
         self.roughness[-2:] = 0.0  # straight lines
 
     def at(self, design: Design) -> Floats:
@@ -132,8 +137,10 @@ def spline_knots(distinct: Floats, count: int) -> Floats:
     """About `count` quantiles of sorted points from 0 to 1, and a few knots in any wide gap."""
     positions = np.linspace(0, len(distinct) - 1, min(count, len(distinct)))
     knots = distinct[positions.round().astype(np.int64)]
+    # Near twins add nothing but rounding error.
+    knots = knots[np.unique(np.round(knots / _FINEST_SCALE), return_index=True)[1]]
     gaps = np.diff(knots)
-    apart = gaps > np.median(gaps) / 100  # near twins add nothing but rounding error
+    apart = gaps > np.median(gaps) / 100
     knots = np.append(0.0, knots[1:][apart])
     knots[-1] = 1.0
     even = np.linspace(0, 1, _GAP_KNOTS + 1)[1:-1]
