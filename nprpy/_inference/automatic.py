@@ -25,8 +25,10 @@ MOST_KNOTS = 2000
 _VARIANCE_KNOTS, _WIDEST_STEP = 40, 0.04
 # A design whose range is more than so many interquartile ranges may suit a compressed axis.
 _LONG_TAILED = 5
-# Relative to the range of y. Smaller errors are those of rounding.
-_LEAST_ERROR = 1e-12
+# Relative to the range of y: the errors of rounding, and residuals that call for no more knots.
+_LEAST_ERROR, _CLOSE_ENOUGH = 1e-12, 1e-6
+# Of the largest variance. It bounds the weights where y has no noise.
+_LEAST_SHARE = 1e-6
 _SCORING_STEPS = 30
 # See `AutomaticSpline.unbiased`. These were set by simulation.
 _SLACK, _LEPSKI_LEVEL, _LADDER = 1.5, 0.97, 4.0 ** np.arange(6)
@@ -95,6 +97,11 @@ class AutomaticSpline:
     def scale(self) -> float:
         """The variance of the response at a weight of 1."""
         return float(self.profile.scales[self.profile.best])
+
+    @property
+    def df(self) -> float:
+        """The degrees of freedom of `best`."""
+        return self.spectrum.df(self.best().gains)
 
     def best(self, rounds: int = 1) -> Filter:
         """The estimate with the most likely penalty."""
@@ -202,10 +209,12 @@ class _Fitter:
 
     def _lacks_knots(self, spline: AutomaticSpline) -> bool:
         """Whether the fit strains its knots, or leaves residuals that follow their neighbours."""
-        gains = spline.best().gains
-        if spline.spectrum.df(gains) > self.count / 2:
+        residuals = spline.response - spline.fitted(spline.best().gains)
+        if np.abs(residuals).max() < _CLOSE_ENOUGH:
+            return False
+        if spline.df > self.count / 2:
             return True
-        residuals = (spline.response - spline.fitted(gains)) * np.sqrt(spline.spectrum.weights)
+        residuals *= np.sqrt(spline.spectrum.weights)
         totals = np.add.reduceat(residuals[self.order], self.starts)
         products = totals[1:] * totals[:-1]
         return bool(products.sum() > 3 * math.sqrt(np.square(products).sum()))
@@ -228,20 +237,18 @@ def with_estimated_errors(x: Floats, y: Floats, prior: Floats | None) -> Automat
     fitter, (response, level, unit) = _Fitter(x), _standardised(y)
     prior = np.ones(len(y)) if prior is None else prior / prior.mean()
     spline = fitter.fit(response, prior, _LEAST_ERROR**2, math.inf)
-    ranks, weights, trace = fitter.rank_spectrum(spline.axis), prior, 1.0
-    for _ in range(2):
+    ranks, weights, cost = fitter.rank_spectrum(spline.axis), prior, 1.0
+    # The residuals of a fit that nearly interpolates are mostly bias.
+    for _ in range(2 if spline.df < len(y) / 2 else 0):
         twice = spline.best(rounds=2)
         shares = 1 - spline.leverages(2 * twice.gains - twice.variances)
         squares = prior * (response - spline.fitted(twice.gains)) ** 2 / shares.clip(1e-6)
-        variances, trace = _smooth_variances(ranks, squares + _LEAST_ERROR**2, prior / weights)
+        variances, cost = _smooth_variances(ranks, squares + _LEAST_ERROR**2, prior / weights)
         weights = prior / variances
         spline = fitter.fit(response, weights, _LEAST_ERROR**2, math.inf)
         fitter.keep_axis(spline)
-    spare = len(y) - spline.spectrum.df(spline.best().gains)
-    # Heavy tails make a variance less certain. For normal errors `spread` is 2.
-    ratios = (squares + _LEAST_ERROR**2) / variances
-    spread = max(float(ratios.var() / ratios.mean() ** 2), 2)
-    df = min(spare, max(2 * spare / (spread * trace), 5))
+    spare = len(y) - spline.df
+    df = min(spare, max(spare / cost, 5))
     spline = replace(spline, level=level, unit=unit, variance_df=df)
     return fitter.finished(spline)
 
@@ -251,7 +258,7 @@ def with_known_errors(x: Floats, y: Floats, se: Floats, *, exact: bool) -> Autom
     fitter, (response, level, unit) = _Fitter(x), _standardised(y, float(se.max()))
     weights = (se / unit).clip(_LEAST_ERROR) ** -2
     spline = fitter.fit(response, weights, 1.0, 1.0 if exact else math.inf)
-    spare = len(y) - spline.spectrum.df(spline.best().gains)
+    spare = len(y) - spline.df
     df = max(spare, 5) if spline.scale > 1 else math.inf
     return fitter.finished(replace(spline, level=level, unit=unit, variance_df=df))
 
@@ -285,7 +292,10 @@ def _standardised(y: Floats, least_unit: float = 0.0) -> tuple[Floats, float, fl
 
 
 def _smooth_variances(ranks: Spectrum, squares: Floats, start: Floats) -> tuple[Floats, float]:
-    """A smooth function, averaging 1, in proportion to the means of `squares`; and its trace."""
+    """A smooth function, averaging 1, in proportion to the means of `squares`.
+
+    With it comes the number of observations that one degree of freedom of a local variance costs.
+    """
     variances = start
     # An offset tames the logs of small squares. It starts small so that the function can fall far.
     for offset in (0.001, 0.02, 0.1):
@@ -299,7 +309,11 @@ def _smooth_variances(ranks: Spectrum, squares: Floats, start: Floats) -> tuple[
         kept = 1 - chance / max(np.square(smooth).sum(), chance)
         variances = np.exp(kept * smooth)
     variances = np.minimum(variances, squares.max() / np.mean(squares / variances))
-    return variances / variances.mean(), 1 + kept * (ranks.df(gains) - 1)
+    variances = np.maximum(variances, _LEAST_SHARE * variances.max())
+    # Heavy tails make a variance less certain. For normal errors `spread` is 1.
+    ratios = squares / variances
+    spread = max(float(ratios.var() / ratios.mean() ** 2) / 2, 1)
+    return variances / variances.mean(), spread * (1 + kept * (ranks.df(gains) - 1))
 
 
 def _candidate_axes(distinct: Floats) -> list[CurveAxis]:
@@ -325,4 +339,4 @@ def _information_criterion(spline: AutomaticSpline) -> float:
     gains = spline.best().gains
     squares = spline.spectrum.weights * (spline.response - spline.fitted(gains)) ** 2
     misfit = squares.sum() / spline.scale + len(squares) * math.log(spline.scale)
-    return float(misfit + 2 * spline.spectrum.df(gains) - 2 * spline.axis.compressed)
+    return float(misfit + 2 * spline.df - 2 * spline.axis.compressed)

@@ -267,16 +267,15 @@ def fit_curve(
         checks.number(checks.require_finite(errors, "se").min(), "se", above=0)
     values, levels = _numbers_and_levels(response, errors is not None)
     spline = _automatic_spline(sample.x[:, 0], values, errors, levels is not None)
-    gains = spline.best().gains
     fit = FittedCurve(
         sigma=None if levels else spline.deviations(),
         se=errors,
         levels=levels,
-        df=spline.spectrum.df(gains),
+        df=spline.df,
         criterion=spline.profile.criterion,
         _axis=spline.axis,
         _all_knots=spline.spectrum.space.basis.knots,
-        _coefficients=spline.coefficients(gains),
+        _coefficients=spline.coefficients(spline.best().gains),
         **sample._replace(y=values).curve_fields(),
     )
     vars(fit).update(_spline=spline)  # already at hand; a loaded fit works it out again

@@ -213,7 +213,7 @@ def test_equation_of_state_recovers_a_constant_w(w, smooth):
 
 def test_equation_of_state_needs_two_derivatives(fit):
     for rough in (fit, r.regressogram(X, Y, 0.1)):
-        with pytest.raises(TypeError, match="no second derivative"):
+        with pytest.raises(TypeError, match="no derivative of order 2"):
             r.equation_of_state(rough, 0.5, 70, 0.3)
 
 

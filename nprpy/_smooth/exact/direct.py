@@ -94,4 +94,5 @@ def fit_directly(
     for axis in set(derivative):
         for order in range(1, derivative.count(axis) + 1):
             out[:, FIT] *= order / units[axis]
+            rows *= order / units[axis]
     return out

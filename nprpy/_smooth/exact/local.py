@@ -109,11 +109,15 @@ class LocalFits(NamedTuple):
 
             map_blocks(fill, len(at), cost_each=4.0 * len(x))
         if len(rest):
-            counts, direct = groups.counts, np.zeros((len(rest), len(groups.counts)))
-            fits = fit_directly(*self, points[rest], counts, counts, rows=direct)[:, FIT]
-            direct[np.isnan(fits)] = np.nan
-            for position, row in zip(rest.tolist(), direct, strict=True):
+            for position, row in zip(rest.tolist(), self.direct_rows(points[rest]), strict=True):
                 row.take(groups.member, out=rows[position], mode="clip")
+        return rows
+
+    def direct_rows(self, points: Floats, derivative: tuple[int, ...] = ()) -> Floats:
+        """`rows` of the fit or a derivative, with a column for each group."""
+        counts, rows = self.groups.counts, np.zeros((len(points), len(self.groups.counts)))
+        fits = fit_directly(*self, points, counts, counts, derivative=derivative, rows=rows)
+        rows[np.isnan(fits[:, FIT])] = np.nan
         return rows
 
     def correlations(self, points: Floats, noise: Floats) -> Floats:

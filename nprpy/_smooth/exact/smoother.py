@@ -6,7 +6,7 @@ import numpy as np
 
 from nprpy._core.checks import all_finite
 from nprpy._core.messages import warn
-from nprpy._core.smoother import Smoother
+from nprpy._core.smoother import Derivative, Smoother
 from nprpy._core.sums.points import in_order
 from nprpy._core.types import Data, Floats
 from nprpy._smooth.exact.bins import BinMeans
@@ -139,8 +139,21 @@ class ExactSmoother(Smoother):
     def distinct_rows(self, points: Floats) -> int:
         return super().distinct_rows(self.fits.labels(points))
 
-    def derivatives(self, points: Floats) -> tuple[Floats, Floats]:
-        if isinstance(self.fits, BinMeans) or self.fits.deg < 2:
-            raise TypeError("'fit' has no second derivative; use local_polynomial with deg >= 2")
-        first, second = (evaluate(self.fits, self.y, points, (0,) * k)[0] for k in (1, 2))
-        return first, second
+    def derivative(self, order: int) -> Smoother:
+        if order > (0 if isinstance(self.fits, BinMeans) else self.fits.deg):
+            raise TypeError(
+                f"'fit' has no derivative of order {order}; use local_polynomial with deg >= {order}"
+            )
+        view = Derivative(self, order) if order else self
+        view.continuous = self.continuous
+        return view
+
+    def derivative_rows(self, points: Floats, order: int) -> Floats:
+        assert isinstance(self.fits, LocalFits)
+        complete = np.isfinite(points)
+        rows = self.fits.direct_rows(np.where(complete, points, self.x[0]), (0,) * order)
+        rows[~complete[:, 0]] = np.nan
+        return self.groups.weigh(rows.take(self.groups.member, axis=1, mode="clip"))
+
+    def derivative_values(self, points: Floats, order: int) -> Floats:
+        return np.array(evaluate(self.fits, self.y, points, (0,) * order)[0])
