@@ -57,7 +57,7 @@ nav:
       - Wavelets: reference/wavelets.md
       - Scatterplot smoothers: reference/smoothers.md
       - Exact linear smoothers: reference/exact_smoothers.md
-      - Inference: reference/inference.md
+      - Curves and bands: reference/inference.md
       - Additive models: reference/additive.md
       - Linear models: reference/linear.md
       - Measurement error: reference/measurement.md

@@ -1,4 +1,4 @@
-"""Seeded simulations of the exact smoothers, their bands and the exact densities.
+"""Seeded simulations of the exact smoothers and the exact densities.
 
     python benchmarks/simulations/smoothers.py [NAME ...] [--share 0.1]
 
@@ -13,17 +13,6 @@ import warnings
 import numpy as np
 
 import nprpy as r
-
-
-def coverage(runs: int, h: float | None) -> float:
-    """How often the simultaneous 95% band of a local linear fit holds a straight line."""
-    r.set_seed(1)
-    x = r.seq(0, 1, length=200)
-    line, held = 1 + 2 * x, 0
-    for _ in range(runs):
-        band = r.confidence_band(r.local_polynomial(x, line + r.rnorm(200), h))
-        held += bool(((band.lower <= line) & (line <= band.upper)).all())
-    return held / runs
 
 
 def variance_error(runs: int, errors: str, *, correct: bool = True) -> float:
@@ -60,12 +49,6 @@ def lognormal_choice(runs: int, kernel: str) -> np.ndarray:
     return np.array(results)
 
 
-def _report_coverage(share: float) -> None:
-    runs = max(round(5000 * share), 1)
-    for h in (0.08, None):
-        print(f"coverage in {runs} runs, h {h or 'automatic'}: {coverage(runs, h):.1%}")
-
-
 def _report_variance(share: float) -> None:
     runs = max(round(200 * share), 1)
     for errors in ("normal", "t"):
@@ -95,7 +78,6 @@ def _report_scale(share: float) -> None:
 
 
 REPORTS = {
-    "coverage": _report_coverage,
     "variance": _report_variance,
     "choice": _report_choice,
     "scale": _report_scale,

@@ -84,7 +84,7 @@ def confidence_band(
     >>> from nprpy import confidence_band, data, local_polynomial
     >>> fit = local_polynomial("accel ~ times", data=data("mcycle"), h=1.5)
     >>> confidence_band(fit, [10, 20, 30]).upper.round()
-    array([])
+    array([  1., -79.,  81.])
     """
     level = checks.number(level, "level", above=0, below=1)
     simultaneous = checks.flag(simultaneous, "simultaneous")

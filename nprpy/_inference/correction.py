@@ -77,15 +77,17 @@ def corrected_by_pilot(
         parts, last = [], None
         for start, rows in view.row_blocks(at[:, None]):
             rows = rows if used.used is None else rows[:, used.used]
-            smoothed = (rows @ basis) @ spectrum.vectors
+            smoothed = np.asarray(rows @ basis) @ spectrum.vectors
             missed = spectrum.at(pilot.design(at[start : start + len(rows)], deriv)) - smoothed
             # Each row of `left` times one of `right` is the covariance of two estimates.
             correction = missed * estimate.gains
             left = rows / spectrum.weights, correction, smoothed
             right = rows, smoothed + correction * spectrum.information, correction
-            variances = sum(map(_row_products, left, right))
+            variances = np.sum(list(map(_row_products, left, right)), axis=0)
             first = 0.0 if last is None else sum(a[0] @ b for a, b in zip(left, last, strict=True))
-            rest = sum(_row_products(a[1:], b[:-1]) for a, b in zip(left, right, strict=True))
+            rest = np.sum(
+                [_row_products(a[1:], b[:-1]) for a, b in zip(left, right, strict=True)], axis=0
+            )
             biases = missed**2 @ estimate.squared_biases
             parts.append([rows @ residuals, variances, biases, np.append(first, rest)])
             last = [b[-1] for b in right]
@@ -118,14 +120,14 @@ def corrected_by_twicing(
     The repeats act on the means of cells of neighbours, which in a small sample are the
     observations themselves. Unless `noise` gives the variances, they are local means of squares.
     """
-    rows_used = used.pick(np.arange(len(smoother.y)))
+    rows_used = used.positions()
     weights = np.ones(len(rows_used)) if smoother.weights is None else smoother.weights[rows_used]
     leaders, cell = _cells(smoother.x[rows_used])
     members = scipy.sparse.csr_array(
         (np.ones(len(cell)), (rows_used, cell)), (len(smoother.y), len(leaders))
     )
     blocks = np.array_split(rows_used[leaders], len(leaders) * len(cell) // _MOST_WEIGHTS + 1)
-    matrix = np.vstack([smoother.fitted_rows(block) @ members for block in blocks])
+    matrix = np.vstack([np.asarray(smoother.fitted_rows(block) @ members) for block in blocks])
     counts, totals = np.bincount(cell), np.bincount(cell, weights)
     residuals = (smoother.y - smoother.fitted)[rows_used]
     means = np.bincount(cell, weights * residuals) / totals
@@ -148,7 +150,7 @@ def corrected_by_twicing(
     further = _further_rounds(step, means, cell_noise)
     parts = []
     for _, rows in view.row_blocks(points):
-        plain = rows @ members
+        plain = np.asarray(rows @ members)
         added = plain @ further
         change = ((plain + added @ step) ** 2 - plain**2) @ cell_noise
         parts.append([rows @ smoother.y + added @ means, rows**2 @ noise + change])
@@ -166,7 +168,7 @@ def robust_to_variance(smoother: Smoother, used: Residuals) -> tuple[Floats, flo
     own = np.where(
         shares > INTERPOLATES, used.squares / shares.clip(INTERPOLATES), used.squares.sum() / spare
     )
-    squares[used.pick(np.arange(len(squares)))] = own
+    squares[used.positions()] = own
     return weighted_noise(smoother, squares), min(spare, 2 + 1 / leverages.max())
 
 

@@ -251,9 +251,13 @@ def fit_curve(
     >>> from nprpy import confidence_band, data, fit_curve
     >>> fit = fit_curve("accel ~ times", data("mcycle"))
     >>> fit
-    X
+    Smoothing spline of accel on times
+    Formula: accel ~ times
+    Observations: 133
+    Effective degrees of freedom: 17.86 (by REML)
+    Errors: estimated, with standard deviation 1.24 to 34
     >>> confidence_band(fit, [10, 20, 30]).lower.round()
-    array([])
+    array([  -9., -145.,  -12.])
     """
     sample, response, errors = _observations(x, y, se, data, subset, na_action)
     name = (sample.x_names or ("x",))[0]
@@ -328,8 +332,9 @@ def _observations(
         response = to_variable(y, (variable_names(y) or ("y",))[0])
         errors = None if se is None or common else checks.numeric_vector(se, "se", copy=True)
         checks.same_length(x=columns, y=response.values, **{} if errors is None else {"se": errors})
-        names = variable_names(x), response.name
-        sample = Sample(columns, np.empty(0), *names, time_unit=units_per_day(x))
+        sample = Sample(
+            columns, np.empty(0), variable_names(x), response.name, time_unit=units_per_day(x)
+        )
     if common:
         errors = np.full(len(columns), checks.number(se, "se"))
     return sample, response, errors

@@ -7,7 +7,7 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.smoother import Smoother
-from nprpy._core.types import Bools, Data, Floats
+from nprpy._core.types import Bools, Data, Floats, Ints
 from nprpy._graphics.estimates import axis_names
 
 #: A leverage this close to 1, or a row of I − L with so small a squared norm, means that the fit
@@ -82,6 +82,10 @@ class Residuals(NamedTuple):
     def shares(self) -> Floats:
         """The expectation of `squares` over σ²: the squared norms of the rows of I − L."""
         return 1 - 2 * self.leverages() + self.pick(self.smoother.squared_norms())
+
+    def positions(self) -> Ints:
+        """Where they stand among all observations."""
+        return np.arange(len(self.squares)) if self.used is None else np.flatnonzero(self.used)
 
     def pick(self, values: Floats) -> Floats:
         """Their part of a value per observation."""

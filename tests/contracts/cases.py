@@ -70,6 +70,7 @@ CASES = {
     "kernel_regression": (lambda X, y: r.kernel_regression(X, y, 9), POINTS),
     "local_polynomial": (lambda x, y: r.local_polynomial(x, y), AT),
     "variance_function": (lambda x, y: r.variance_function(line(x, y)), AT),
+    "fit_curve": (lambda x, y: r.fit_curve(x, y), AT),
     "confidence_band": (lambda x, y: r.confidence_band(line(x, y)), None),
     "lm": (lambda x, z, y: r.lm("y ~ poly(x, 2) + ns(z, 2)"), FRAME),
     "glm": (lambda x, z, g: r.glm("g ~ bs(x, 4) + z", "binomial"), FRAME),

@@ -48,6 +48,7 @@ CURVES = {
     "kernel_regression": at_points(lambda x, y, unit: r.kernel_regression(x, y)),
     "local_polynomial": at_points(lambda x, y, unit: r.local_polynomial(x, y, deg=2)),
     "confidence_band": lambda x, y, at, unit: r.confidence_band(line(x, y, unit), at).upper,
+    "fit_curve": lambda x, y, at, unit: r.confidence_band(r.fit_curve(x, y), at).upper,
     "lm poly": in_frame(r.lm, "y ~ poly(x, 3)"),
     "lm ns": in_frame(r.lm, "y ~ ns(x, 4)"),
     "lm line": in_frame(r.lm, "y ~ x"),

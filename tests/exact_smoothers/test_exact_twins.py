@@ -65,7 +65,7 @@ def test_fit_leverage_and_variance(kernel, design, seed, n, deg, h):
     assert_matches(fitted(fit)[some], rows @ y)
     assert_matches(hatvalues(fit)[some], rows[range(5), some])
     assert_matches(smoother_matrix(fit, x[some]), rows)
-    band = confidence_band(fit, simultaneous=False, variance=noise)
+    band = confidence_band(fit, simultaneous=False, variance=noise, correct=False)
     assert_matches(band.se[some] ** 2, rows**2 @ noise)
     at, deriv = rng.random(4), int(rng.integers(deg + 1))
     assert_matches(predict(fit, at, deriv=deriv), naive_rows(x, at, h, deg, kernel, deriv) @ y)
@@ -166,7 +166,7 @@ def test_bins(seed, width, origin):
     assert_matches(fitted(fit), rows @ y)
     assert_matches(predict(fit, whole / 10), rows @ y)
     assert_matches(smoother_matrix(fit), rows)
-    assert_matches(confidence_band(fit, variance=1).se ** 2, rows.diagonal())
+    assert_matches(confidence_band(fit, variance=1, correct=False).se ** 2, rows.diagonal())
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,10 @@ def test_the_curve_is_a_smoothing_spline():
 @pytest.mark.parametrize("deriv", [0, 1])
 def test_a_corrected_band_is_the_fit_less_its_bias_on_the_pilot(deriv):
     variance = 0.05 + 0.1 * X
-    fit, pilot = r.smooth_spline(X, Y, df=5), automatic.with_known_errors(X, Y, variance**0.5, exact=True)
+    fit, pilot = (
+        r.smooth_spline(X, Y, df=5),
+        automatic.with_known_errors(X, Y, variance**0.5, exact=True),
+    )
     spectrum, estimate = pilot.spectrum, pilot.unbiased
     at_data = spectrum.at(spectrum.space.design)
     rows = fit._smoother().derivative(deriv).rows(GRID[:, None])

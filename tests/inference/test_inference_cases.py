@@ -41,9 +41,13 @@ def simulations():
     return runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/simulations/smoothers.py"))
 
 
-def test_the_band_covers_a_line(simulations):
-    # Three standard errors of a share of 400.
-    assert simulations["coverage"](400, 0.08) == pytest.approx(0.95, abs=0.033)
+def test_the_uncorrected_band_covers_a_line():
+    def band(x, y):
+        return r.confidence_band(r.local_polynomial(x, y, 0.08), correct=False)
+
+    r.set_seed(1)
+    share = r.coverage(band, lambda x: 1 + 2 * x, np.linspace(0, 1, 200), 1, 400).simultaneous
+    assert share == pytest.approx(0.95, abs=0.033)  # three standard errors
 
 
 @pytest.mark.parametrize("errors", ["normal", "t"])
@@ -63,25 +67,29 @@ def test_the_tutorials_variance_function(fit):
 
 def test_sidak_counts_distinct_finite_rows():
     at = np.append(np.linspace(0, 1, 50), np.nan)
-    bins = r.confidence_band(r.regressogram(X, Y, 0.25), at, variance=1)
+    bins = r.confidence_band(r.regressogram(X, Y, 0.25), at, variance=1, correct=False)
     assert bins.crit == pytest.approx(sidak(4))
-    step = r.confidence_band(r.lm("Y ~ floor(1.9 * X)"), {"X": [0.1, 0.1, 0.9]}, variance=1)
+    step = r.confidence_band(
+        r.lm("Y ~ floor(1.9 * X)"), {"X": [0.1, 0.1, 0.9]}, variance=1, correct=False
+    )
     assert (step.method, step.crit) == ("sidak", pytest.approx(sidak(2)))
 
 
 def test_a_gap_breaks_the_curve():
     fit = r.kernel_regression(X + (X > 0.5), Y, 0.1, "tricube")
     with pytest.warns(UserWarning, match="NaN at 1 of 4"):
-        band = r.confidence_band(fit, [0.2, 0.2, 1, 1.8], variance=1)
+        band = r.confidence_band(fit, [0.2, 0.2, 1, 1.8], variance=1, correct=False)
     assert (band.method, band.crit) == ("sidak", pytest.approx(sidak(2)))
     assert np.isnan(band.upper).tolist() == [False, False, True, False]
 
 
 def test_a_constant_fit_needs_no_correction():
-    band = r.confidence_band(r.kernel_regression(X, Y, 1e9))
+    band = r.confidence_band(r.kernel_regression(X, Y, 1e9), correct=False)
     assert band.crit == pytest.approx(stats.t.isf(0.025, 79), rel=1e-5)
     for formula in ("Y ~ 1", "Y ~ I(X - 0.31) - 1"):
-        assert r.confidence_band(r.lm(formula)).crit == pytest.approx(band.crit, rel=1e-5)
+        assert r.confidence_band(r.lm(formula), correct=False).crit == pytest.approx(
+            band.crit, rel=1e-5
+        )
     with pytest.raises(ValueError, match="no predictor"):
         r.variance_function(r.lm("Y ~ 1"))
 
@@ -140,12 +148,12 @@ def test_observations_without_a_fit_are_left_out():
 def test_an_interpolating_fit_has_no_variance_estimate():
     fit = r.regressogram(X, Y, 0.001)
     with pytest.raises(ValueError, match="passes through every observation"):
-        r.confidence_band(fit)
+        r.confidence_band(fit, correct=False)
     with pytest.raises(ValueError, match="no residuals"):
         r.variance_function(fit)
     with pytest.warns(UserWarning, match="GCV score is NaN"):
         assert np.isnan(r.gcv_score(fit))
-    assert_matches(r.confidence_band(fit, variance=4).se, np.full(80, 2.0))
+    assert_matches(r.confidence_band(fit, variance=4, correct=False).se, np.full(80, 2.0))
 
 
 @pytest.mark.parametrize("function", ON_A_FIT)

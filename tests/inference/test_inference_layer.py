@@ -93,7 +93,7 @@ def test_variance_function_and_risk(name, weights):
     variance = pickle.loads(pickle.dumps(r.variance_function(fit, 0.5)))
     assert_matches(r.predict(variance), factor * np.exp(r.predict(q, x)))
     assert_matches(r.predict(variance, new_for(name)), factor * np.exp(r.predict(q, new)))
-    band = r.confidence_band(fit, new_for(name), 0.9, False, variance)
+    band = r.confidence_band(fit, new_for(name), 0.9, False, variance, correct=False)
     se = np.sqrt(rows**2 @ (r.predict(variance) * inverse(w)))
     assert_matches(band.lower, rows @ Y - stats.norm.isf(0.05) * se)
 
@@ -109,7 +109,7 @@ def test_simultaneous_band(name, weights, known):
     fit, w, L, rows = worked_out(name, weights)
     variance = 0.1 + X if known else None
     noise = inverse(w) * (variance if known else r.residual_variance(fit))
-    band = r.confidence_band(fit, new_for(name), variance=variance)
+    band = r.confidence_band(fit, new_for(name), variance=variance, correct=False)
     m = 1e12 if known else w @ (np.eye(N) - L) ** 2 @ inverse(w)
     if name.endswith("2d") or name in ("regressogram", "local_average"):
         assert band.method == "sidak"
@@ -127,7 +127,7 @@ def test_simultaneous_band(name, weights, known):
         crit = optimize.brentq(excess, 1, 9)
     assert band.crit == pytest.approx(crit, rel=1e-4)  # both lengths are sums of chords
     assert_matches(band.upper, rows @ Y + band.crit * np.sqrt(rows**2 @ noise))
-    assert_matches(r.confidence_band(fit).fit, L @ Y)
+    assert_matches(r.confidence_band(fit, correct=False).fit, L @ Y)
 
 
 def test_against_r(r_output):
@@ -139,7 +139,7 @@ def test_against_r(r_output):
         "lm": {
             "hat": r.hatvalues(line),
             "variance": r.residual_variance(line),
-            "upper": r.confidence_band(line, new, 0.9, simultaneous=False).upper,
+            "upper": r.confidence_band(line, new, 0.9, simultaneous=False, correct=False).upper,
         },
         "spline": {
             "cv": r.cv_score(spline),
@@ -149,7 +149,7 @@ def test_against_r(r_output):
         "loess": {
             "nu": r.effective_df(local)["nu"],
             "variance": r.residual_variance(local),
-            "se": r.confidence_band(local, new).se,
+            "se": r.confidence_band(local, new, correct=False).se,
         },
     }
     assert_matches(actual, expected)

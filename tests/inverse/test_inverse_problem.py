@@ -39,7 +39,9 @@ def test_matches_the_textbook(problem):
     assert_matches(r.smoother_matrix(fit, S), rows)
     assert_matches(r.effective_df(fit), [np.trace(hat), np.sum(hat**2)])
     assert_matches(r.averaging_kernel(fit, S, [2, 5]), rows @ narrow(X[:, None], np.array([2, 5])))
-    assert_matches(r.confidence_band(fit, S, variance=4).se, 2 * np.linalg.norm(rows, axis=1))
+    assert_matches(
+        r.confidence_band(fit, S, variance=4, correct=False).se, 2 * np.linalg.norm(rows, axis=1)
+    )
     bias = cosines(X) @ solver @ blurred(np.sin) - np.sin(X)
     assert_matches(r.smoother_risk(fit, np.sin, 1).bias2, np.mean(bias**2))
 

@@ -142,7 +142,7 @@ class ExactSmoother(Smoother):
     def derivative(self, order: int) -> Smoother:
         if order > (0 if isinstance(self.fits, BinMeans) else self.fits.deg):
             raise TypeError(
-                f"'fit' has no derivative of order {order}; use local_polynomial with deg >= {order}"
+                f"'fit' has no derivative of order {order}; use local_polynomial(deg={order})"
             )
         view = Derivative(self, order) if order else self
         view.continuous = self.continuous
