@@ -108,7 +108,7 @@ def test_variance_function_and_risk(name, weights):
 def test_simultaneous_band(name, weights, known):
     fit, w, L, rows = worked_out(name, weights)
     variance = 0.1 + X if known else None
-    noise = inverse(w) * (variance if known else r.residual_variance(fit))
+    noise = variance if known else inverse(w) * r.residual_variance(fit)
     band = r.confidence_band(fit, new_for(name), variance=variance, correct=False)
     m = 1e12 if known else w @ (np.eye(N) - L) ** 2 @ inverse(w)
     if name.endswith("2d") or name in ("regressogram", "local_average"):
