@@ -3,95 +3,56 @@
 ``from nprpy import *`` stands for all of a script's ``library()`` lines.
 """
 
-from nprpy._additive import backfit, gam, gam_control, lo, s
-from nprpy._base import (
-    IQR,
-    addmargins,
-    approx,
+from nprpy._additive.backfit import backfit
+from nprpy._additive.gam import gam
+from nprpy._additive.scoring import gam_control
+from nprpy._additive.terms import lo, s
+from nprpy._base.conversions import (
     as_character,
-    as_data_frame,
-    as_factor,
     as_integer,
     as_matrix,
     as_numeric,
     as_vector,
-    attributes,
-    c,
-    cbind,
-    colnames,
-    complete_cases,
-    cor,
-    cov,
-    cut,
-    data_frame,
-    diag,
-    dim,
-    dimnames,
-    droplevels,
-    duplicated,
-    expand_grid,
-    factor,
-    fivenum,
-    ifelse,
-    is_na,
-    length,
-    levels,
-    mad,
-    make_names,
-    matrix,
-    mean,
-    median,
-    na_exclude,
-    na_fail,
-    na_omit,
-    na_pass,
-    names,
-    ncol,
-    nlevels,
-    nrow,
-    numeric,
-    optimize,
-    order,
-    outer,
     paste,
     paste0,
-    pretty,
-    prop_table,
-    quantile,
-    rank,
-    rbind,
-    read_csv,
-    read_csv2,
-    read_delim,
-    read_table,
-    relevel,
-    rep,
-    rev,
-    rownames,
-    scale,
-    sd,
-    seq,
-    seq_along,
-    seq_len,
-    signif,
-    sort,
-    summary,
-    table,
-    tapply,
-    unique,
-    uniroot,
-    var,
-    weighted_mean,
-    which,
-    which_max,
-    which_min,
 )
-from nprpy._bayes import coverage, credible_band, gp_regression
-from nprpy._classify import knn, knn1, knn_cv, lda, qda
-from nprpy._core import (
-    NamedArray,
+from nprpy._base.datasets.catalogue import data
+from nprpy._base.factors import as_factor, droplevels, factor, levels, nlevels, relevel
+from nprpy._base.frames import as_data_frame, data_frame, expand_grid
+from nprpy._base.interpolation import approx
+from nprpy._base.logic import complete_cases, ifelse, is_na, which, which_max, which_min
+from nprpy._base.matrices import cbind, diag, matrix, outer, rbind
+from nprpy._base.missing import na_exclude, na_fail, na_omit, na_pass
+from nprpy._base.moments import cor, cov, mean, sd, var, weighted_mean
+from nprpy._base.naming import make_names
+from nprpy._base.ordering import duplicated, order, rank, rev, sort, unique
+from nprpy._base.quantiles import IQR, fivenum, mad, median, quantile
+from nprpy._base.reading.readers import read_csv, read_csv2, read_delim, read_table
+from nprpy._base.searches import optimize, uniroot
+from nprpy._base.shape import (
+    attributes,
+    colnames,
+    dim,
+    dimnames,
+    length,
+    names,
+    ncol,
+    nrow,
+    rownames,
+)
+from nprpy._base.summaries import summary
+from nprpy._base.tables import addmargins, prop_table, table, tapply
+from nprpy._base.ticks import pretty
+from nprpy._base.transforms import cut, scale, signif
+from nprpy._base.vectors import c, numeric, rep, seq, seq_along, seq_len
+from nprpy._bayes.bands import coverage, credible_band
+from nprpy._bayes.regression import gp_regression
+from nprpy._classify.linear import lda
+from nprpy._classify.neighbours import knn, knn1, knn_cv
+from nprpy._classify.quadratic import qda
+from nprpy._core.attributes import attr
+from nprpy._core.generics import (
     anova,
-    attr,
     coef,
     deviance,
     fitted,
@@ -101,262 +62,125 @@ from nprpy._core import (
     simulate,
     update,
 )
-from nprpy._datasets import data
-from nprpy._density import (
-    bandwidth_nrd,
-    bkde,
-    bkde2D,
-    bw_bcv,
-    bw_nrd,
-    bw_nrd0,
-    bw_SJ,
-    bw_ucv,
-    dbart,
-    density,
-    dpih,
-    dpik,
-    dpill,
-    ecdf,
-    hist,
-    hist_cv,
-    kde,
-    kde2d,
-    kernel_density,
-    locpoly,
-    rbart,
-)
-from nprpy._formula import as_formula
-from nprpy._graphics import (
-    abline,
-    adjustcolor,
-    arrows,
-    axis,
-    barplot,
-    box,
-    boxplot,
-    col2rgb,
-    contour,
-    curve,
-    dev_off,
-    gray,
-    grey,
-    grid,
-    image,
-    legend,
-    lines,
-    matlines,
-    matplot,
-    mtext,
-    pairs,
-    palette,
-    par,
-    pdf,
-    persp,
-    plot,
-    plot_new,
-    png,
-    points,
-    polygon,
-    postscript,
-    rainbow,
-    rect,
-    rgb,
-    rug,
-    segments,
-    strheight,
-    strwidth,
-    svg,
-    text,
-    title,
-    trans3d,
-)
-from nprpy._inference import (
-    asymptotic_risk,
-    confidence_band,
-    cv_score,
-    effective_df,
-    equation_of_state,
-    fit_curve,
-    gcv_score,
-    hatvalues,
-    residual_variance,
-    smoother_matrix,
-    smoother_risk,
-    variance_function,
-)
-from nprpy._inverse import averaging_kernel, inverse_problem
-from nprpy._learners import (
-    adaboost,
-    bagging,
-    class_ind,
-    cv_error,
-    density_classifier,
-    holdout_error,
-    nnet,
-    perceptron,
-    regression_classifier,
-)
-from nprpy._linear import (
-    AIC,
-    BIC,
+from nprpy._core.named import NamedArray
+from nprpy._density.binned import bkde, dpih, dpik
+from nprpy._density.distribution import ecdf
+from nprpy._density.estimate import density
+from nprpy._density.exact.bart import dbart, rbart
+from nprpy._density.exact.histogram import hist_cv
+from nprpy._density.exact.kernel_density import kernel_density
+from nprpy._density.histogram import hist
+from nprpy._density.local_polynomial import locpoly
+from nprpy._density.multivariate import kde
+from nprpy._density.plane import bkde2D, kde2d
+from nprpy._density.regression_bandwidth import dpill
+from nprpy._distance.cmdscale import cmdscale
+from nprpy._distance.dist import dist
+from nprpy._formula.syntax import as_formula
+from nprpy._graphics.axes import axis, box, grid
+from nprpy._graphics.bars import barplot
+from nprpy._graphics.boxes import boxplot
+from nprpy._graphics.colours import adjustcolor, col2rgb, gray, grey, palette, rainbow, rgb
+from nprpy._graphics.files import dev_off, pdf, png, postscript, svg
+from nprpy._graphics.generics import lines, plot, points, text
+from nprpy._graphics.labels import strheight, strwidth
+from nprpy._graphics.legends import legend
+from nprpy._graphics.margins import mtext, title
+from nprpy._graphics.panel import plot_new
+from nprpy._graphics.perspective import persp, trans3d
+from nprpy._graphics.scatter_matrix import pairs
+from nprpy._graphics.series import curve, matlines, matplot
+from nprpy._graphics.settings import par
+from nprpy._graphics.shapes import abline, arrows, polygon, rect, rug, segments
+from nprpy._graphics.surfaces import contour, image
+from nprpy._inference.asymptotic import asymptotic_risk
+from nprpy._inference.confidence import confidence_band
+from nprpy._inference.curve import fit_curve
+from nprpy._inference.dark_energy import equation_of_state
+from nprpy._inference.matrix import effective_df, hatvalues, smoother_matrix
+from nprpy._inference.risk import smoother_risk
+from nprpy._inference.scores import cv_score, gcv_score, residual_variance
+from nprpy._inference.variance import variance_function
+from nprpy._inverse.fit import averaging_kernel
+from nprpy._inverse.problem import inverse_problem
+from nprpy._learners.boosting import adaboost
+from nprpy._learners.bootstrap import bagging
+from nprpy._learners.errors import cv_error, holdout_error
+from nprpy._learners.hyperplane import perceptron
+from nprpy._learners.network.examples import class_ind
+from nprpy._learners.network.fit import nnet
+from nprpy._learners.plug_in import density_classifier, regression_classifier
+from nprpy._linear.extractors import AIC, BIC, confint, logLik, vcov
+from nprpy._linear.family_functions import (
     Gamma,
     binomial,
-    confint,
     gaussian,
-    glm,
-    glm_control,
     inverse_gaussian,
-    lm,
-    logLik,
     poisson,
     quasibinomial,
     quasipoisson,
-    vcov,
 )
-from nprpy._locfit import (
-    aic,
-    aicplot,
-    cp,
-    cpplot,
-    crit,
-    dat,
-    density_lf,
-    gcv,
-    gcvplot,
-    hatmatrix,
-    kappa0,
-    kdeb,
-    lcv,
-    lcvplot,
-    left,
-    lfeval,
-    lfgrid,
-    lfknots,
-    lfmarg,
-    locfit,
-    locfit_raw,
-    locfit_robust,
-    locfit_simdata,
-    lp,
-    lscv,
-    lscv_exact,
-    lscvplot,
-    none,
-    predict_locfit,
-    preplot,
-    rbox,
-    right,
-    rv,
-    scb,
-    sjpi,
-    smooth_lf,
-    xbar,
-)
-from nprpy._measurement import (
-    bias_corrected_regression,
-    deconvolution_regression,
-    locfitsimex,
-    moment_regression,
-    simex,
-)
-from nprpy._random import (
-    dbinom,
-    dchisq,
-    dexp,
-    dgamma,
-    dnorm,
-    dpois,
-    dt,
-    dunif,
-    jitter,
-    pbinom,
-    pchisq,
-    pexp,
-    pgamma,
-    pnorm,
-    ppois,
-    pt,
-    punif,
-    qbinom,
-    qchisq,
-    qexp,
-    qgamma,
-    qnorm,
-    qpois,
-    qt,
-    qunif,
-    rbinom,
-    rchisq,
-    rexp,
-    rgamma,
-    rnorm,
-    rpois,
-    rt,
-    runif,
-    sample,
-    sample_int,
-    set_seed,
-)
-from nprpy._scaling import cmdscale, dist
-from nprpy._smooth import (
+from nprpy._linear.glm import glm
+from nprpy._linear.lm import lm
+from nprpy._linear.scoring import glm_control
+from nprpy._locfit.bands import crit, kappa0, scb
+from nprpy._locfit.demonstration import locfit_simdata
+from nprpy._locfit.density.bandwidths import kdeb, lscv_exact, sjpi
+from nprpy._locfit.density.curve import density_lf
+from nprpy._locfit.density.validation import lscv, lscvplot
+from nprpy._locfit.fit import locfit, locfit_raw, locfit_robust, smooth_lf
+from nprpy._locfit.inspection import hatmatrix, lfeval, lfknots, lfmarg, predict_locfit, preplot, rv
+from nprpy._locfit.selection import aic, aicplot, cp, cpplot, gcv, gcvplot, lcv, lcvplot
+from nprpy._locfit.structures import dat, lfgrid, none, rbox, xbar
+from nprpy._locfit.terms import left, lp, right
+from nprpy._measurement.corrected import bias_corrected_regression
+from nprpy._measurement.deconvolution import deconvolution_regression
+from nprpy._measurement.local import locfitsimex
+from nprpy._measurement.moments import moment_regression
+from nprpy._measurement.simex import simex
+from nprpy._numerics.binning.bandwidths import bandwidth_nrd, bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
+from nprpy._random.continuous import dexp, dnorm, dunif, pexp, pnorm, punif, qexp, qnorm, qunif
+from nprpy._random.discrete import dbinom, dpois, pbinom, ppois, qbinom, qpois
+from nprpy._random.gamma_and_t import dchisq, dgamma, dt, pchisq, pgamma, pt, qchisq, qgamma, qt
+from nprpy._random.generators import jitter, rbinom, rchisq, rexp, rgamma, rnorm, rpois, rt, runif
+from nprpy._random.sampling import sample, sample_int
+from nprpy._random.state import set_seed
+from nprpy._smooth.exact.regression import (
     kernel_regression,
-    ksmooth,
     local_average,
     local_polynomial,
-    loess,
-    loess_control,
-    loess_smooth,
-    lowess,
     regressogram,
-    runmed,
-    scatter_smooth,
-    smoothEnds,
-    supsmu,
 )
-from nprpy._spline import bs, ns, poly, smooth_spline, spline_smooth, truncated_power_basis
-from nprpy._svm import kernel_matrix, svm, tune, tune_control, tune_svm
-from nprpy._tree import (
-    cv_tree,
-    misclass_tree,
-    partition_tree,
-    plot_tree,
-    print_tree,
-    prune_misclass,
-    prune_tree,
-    snip_tree,
-    text_tree,
-    tree,
-    tree_control,
-)
-from nprpy._wavelet import (
-    DJ_EX,
-    AvBasis,
-    accessC,
-    accessc,
-    accessD,
-    convert,
-    denplot,
-    denproj,
-    denwd,
-    denwr,
-    dof,
-    doppler,
-    draw,
-    example_1,
-    filter_select,
-    irregwd,
-    madmad,
-    makegrid,
-    nlevelsWT,
-    nullevels,
-    putC,
-    putD,
-    threshold,
-    wavelet_regression,
-    wd,
-    wr,
-    wst,
-)
+from nprpy._smooth.loess.fit import loess
+from nprpy._smooth.loess.scatter import loess_smooth, scatter_smooth
+from nprpy._smooth.loess.settings import loess_control
+from nprpy._smooth.simple.ksmooth import ksmooth
+from nprpy._smooth.simple.lowess import lowess
+from nprpy._smooth.simple.runmed import runmed, smoothEnds
+from nprpy._smooth.simple.supsmu import supsmu
+from nprpy._spline.bases import bs, ns, truncated_power_basis
+from nprpy._spline.polynomial import poly
+from nprpy._spline.smooth import smooth_spline, spline_smooth
+from nprpy._svm.fit import svm
+from nprpy._svm.kernels import kernel_matrix
+from nprpy._svm.tuning import tune, tune_svm
+from nprpy._svm.tuning_control import tune_control
+from nprpy._tree.control import tree_control
+from nprpy._tree.cv import cv_tree
+from nprpy._tree.fit import tree
+from nprpy._tree.model import misclass_tree, print_tree
+from nprpy._tree.plots import partition_tree, plot_tree, text_tree
+from nprpy._tree.prune import prune_misclass, prune_tree, snip_tree
+from nprpy._wavelet.access import accessC, accessD, dof, nlevelsWT, nullevels, putC, putD
+from nprpy._wavelet.density import denplot, denproj, denwd
+from nprpy._wavelet.filters import filter_select
+from nprpy._wavelet.irregular import accessc, irregwd, makegrid
+from nprpy._wavelet.picture import draw
+from nprpy._wavelet.policies import madmad
+from nprpy._wavelet.regression import wavelet_regression
+from nprpy._wavelet.signals import DJ_EX, doppler, example_1
+from nprpy._wavelet.thresholding import threshold
+from nprpy._wavelet.transform import AvBasis, convert, denwr, wd, wr, wst
 
 __all__ = [
     "AIC",

@@ -10,14 +10,14 @@ from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
 from nprpy._core.generics import fitted, predict
 from nprpy._core.messages import progress, warn
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._core.units import norm
 from nprpy._formula.syntax import variable_names
-from nprpy._graphics import Par
 from nprpy._graphics.estimates import axis_names, plot_estimate
+from nprpy._graphics.parameters import Par
+from nprpy._numerics.elementary import norm
 from nprpy._smooth.exact.curve_fit import SampleFit
 from nprpy._smooth.exact.fitting import read_sample
 from nprpy._smooth.simple.curve import SmoothCurve
@@ -200,6 +200,6 @@ def _values_at_data(fit: Any, x: Floats) -> Floats:
     if not (isinstance(fit, SmoothCurve) or hasattr(type(fit), "_fitted")):
         raise TypeError(f"'smoother' must return a fit or a curve, not a {type(fit).__name__}")
     values = np.interp(x, fit.x, fit.y) if isinstance(fit, SmoothCurve) else np.asarray(fitted(fit))
-    if values.shape != x.shape or not checks.all_finite(values):
+    if values.shape != x.shape or not np.isfinite(values).all():
         raise ValueError("'smoother' must give a finite fitted value for every observation")
     return values

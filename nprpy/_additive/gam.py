@@ -13,9 +13,9 @@ from nprpy._additive.spline import SplineSmoothing
 from nprpy._additive.terms import quadratic_suffixes
 from nprpy._base.missing import NaAction, na_omit, na_rule
 from nprpy._core import checks
-from nprpy._core.calls import Code, call_text, in_data
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
+from nprpy._core.printing import Code, call_text, in_data
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Data, Floats
 from nprpy._formula import Design, ModelFrame, design_matrix

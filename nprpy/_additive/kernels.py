@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
 
 
-@kernel(**LEAN)
+@kernel
 def group_rounded(
     ordered: Floats, order: Ints, origin: float, groups: Ints, rounded: Floats
 ) -> int:
@@ -38,7 +38,7 @@ def group_rounded(
     return count
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def partial_means(
     groups: Ints, weights: Floats, residuals: Floats, totals: Floats, own: Floats, means: Floats
 ) -> float:
@@ -55,7 +55,7 @@ def partial_means(
     return total
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def remove_projection(basis: Floats, weights: Floats, values: Floats, effects: Floats) -> None:
     """Take from the values their fit to the rows of `basis`, orthonormal under the weights."""
     for j in range(len(basis)):
@@ -67,7 +67,7 @@ def remove_projection(basis: Floats, weights: Floats, values: Floats, effects: F
         effects[j] = effect
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def replace_term(
     groups: Ints,
     totals: Floats,
@@ -94,7 +94,7 @@ def replace_term(
     return change
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def weighted_squares(weights: Floats, values: Floats, scale: float) -> float:
     """The weighted sum of squares of the values times `scale`."""
     total = 0.0
@@ -103,7 +103,7 @@ def weighted_squares(weights: Floats, values: Floats, scale: float) -> float:
     return total
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def orthonormal_line(t: Floats, weights: Floats, basis: Floats) -> None:
     """A constant and a line in `t` that are orthonormal under the weights."""
     total = centre = spread = 0.0

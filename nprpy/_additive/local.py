@@ -6,7 +6,6 @@ import numpy as np
 
 from nprpy._additive.kernels import remove_projection
 from nprpy._additive.smooth import GamSmooth, Smoothing, group_values
-from nprpy._core.checks import all_finite
 from nprpy._core.messages import warn
 from nprpy._core.types import Floats
 from nprpy._linear.least_squares import least_squares
@@ -93,7 +92,7 @@ class LoessSmoothing(Smoothing):
         self.effects = np.empty(len(self.basis))
         if np.count_nonzero(self.scaled != self.surface.weights):
             self.surface = self.surface.refit(self.surface.y, self.scaled)
-        if not all_finite(self.surface.fits.coefficients):
+        if not np.isfinite(self.surface.fits.coefficients).all():
             raise ValueError(
                 f"in {self.label}, 'span' is too small: all the observations in a neighbourhood "
                 "have 'weights' of 0"

@@ -10,25 +10,19 @@ from nprpy._additive.terms import lo
 from nprpy._base.levels import from_codes
 from nprpy._core import checks
 from nprpy._core.messages import warn
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.result import Result
 from nprpy._core.types import Column, Data, Floats
 from nprpy._formula import ModelFrame, to_variable
 from nprpy._formula.scope import Scope
 from nprpy._formula.syntax import argument_labels, variable_names
-from nprpy._graphics import (
-    Par,
-    axis,
-    lines,
-    mark_pars,
-    new_panel,
-    persp,
-    points,
-    rug,
-    segments,
-    with_defaults,
-)
+from nprpy._graphics.axes import axis
 from nprpy._graphics.device import Invisible
+from nprpy._graphics.generics import lines, points
+from nprpy._graphics.panel import new_panel
+from nprpy._graphics.parameters import Par, mark_pars, with_defaults
+from nprpy._graphics.perspective import persp
+from nprpy._graphics.shapes import rug, segments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -18,7 +18,7 @@ from nprpy._core.result import lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.types import Column, Data, Floats
-from nprpy._graphics import Par
+from nprpy._graphics.parameters import Par
 from nprpy._linear.glm import Glm, GlmPrediction
 from nprpy._linear.model import Predictors
 
@@ -150,7 +150,7 @@ class Gam(Glm):
         parts = []
         for smooth in self._smooths:
             columns = self._term_columns(at.x, smooth.term)
-            if checks.all_finite(columns):
+            if np.isfinite(columns).all():
                 parts.append(smooth.at(columns))
                 continue
             complete, part = np.isfinite(columns).all(axis=1), np.full(len(columns), np.nan)

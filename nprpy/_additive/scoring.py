@@ -11,10 +11,10 @@ from nprpy._additive.smooth import Smoothing
 from nprpy._core import checks
 from nprpy._core.signature import r_call
 from nprpy._core.types import Floats
-from nprpy._core.units import binary_unit
 from nprpy._linear.families import Family, Response
 from nprpy._linear.least_squares import LeastSquares, least_squares
 from nprpy._linear.scoring import GlmControl, Working, linearise
+from nprpy._numerics.elementary import binary_unit
 
 
 class GamControl(GlmControl):
@@ -136,7 +136,7 @@ def local_scoring(
     shift = 0.0 if offset is None else offset
     is_linear = (family.family, family.link) == ("gaussian", "identity")
     current = linearise(family, response, eta)
-    if not (math.isfinite(current.deviance) and checks.all_finite(eta)):
+    if not (math.isfinite(current.deviance) and np.isfinite(eta).all()):
         raise ValueError(
             f"the starting values are not valid for the {family.link} link; give 'start'"
         )

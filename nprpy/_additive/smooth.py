@@ -7,8 +7,8 @@ import numpy as np
 
 from nprpy._additive.kernels import group_rounded
 from nprpy._core.result import Record
-from nprpy._core.sorting import sort_with_order
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.sorting import sort_with_order
 
 # Past this multiple of its range, six digits of x would tell fewer than a thousand values apart.
 _FAR_FROM_ZERO = 1e-3

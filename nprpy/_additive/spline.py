@@ -4,9 +4,9 @@ import numpy as np
 
 from nprpy._additive.kernels import orthonormal_line, remove_projection
 from nprpy._additive.smooth import GamSmooth, Smoothing, group_values
-from nprpy._core.brent import minimise
 from nprpy._core.types import Floats
-from nprpy._core.units import binary_unit
+from nprpy._numerics.elementary import binary_unit
+from nprpy._numerics.optimise import minimise
 from nprpy._spline.design import bsplines
 from nprpy._spline.penalised import (
     SplineSpace,

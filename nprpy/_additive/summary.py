@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.layout import vector_text
-from nprpy._core.numbers import format_number, format_numbers
+from nprpy._core.printing import format_number, format_numbers, vector_text
 from nprpy._core.result import Result, later
 from nprpy._core.tables import Anova
 from nprpy._core.types import Floats

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core.checks import for_kernel
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Column, Ints
 
@@ -76,7 +76,7 @@ def grouped(values: Column, codes: Array, sizes: Ints) -> Any:
     return out
 
 
-@kernel(**LEAN)
+@kernel
 def _number(bits: Array, slots: Array, keys: Array, firsts: Ints, codes: Array) -> int:
     """Number the patterns as they appear. Returns how many there are, or 0 if `keys` overflows."""
     count = 0
@@ -94,19 +94,19 @@ def _number(bits: Array, slots: Array, keys: Array, firsts: Ints, codes: Array) 
     return count
 
 
-@kernel(**LEAN)
+@kernel
 def _recode(codes: Array, table: Array, out: Array) -> None:
     for i in range(len(codes)):
         out[i] = table[codes[i]]
 
 
-@kernel(**LEAN)
+@kernel
 def _tally(codes: Array, counts: Ints) -> None:
     for i in range(len(codes)):
         counts[codes[i]] += 1
 
 
-@kernel(**LEAN)
+@kernel
 def _group(values: Array, codes: Array, cursors: Ints, out: Array) -> None:
     for i in range(len(codes)):
         code = np.uint64(codes[i])

@@ -9,8 +9,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
-from nprpy._core.numbers import label
+from nprpy._core.kernel import kernel
+from nprpy._core.printing import label
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Floats
 
@@ -71,14 +71,14 @@ def each_label(values: Array) -> list[str]:
     return labels
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _halves(value: float) -> tuple[float, float]:
     scaled = _SPLITTER * value
     high = scaled - (scaled - value)
     return high, value - high
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _scaled(value: float, exponent: int, powers: Floats) -> tuple[float, float]:
     """value·10**exponent as a rounded product and its error, by Dekker's (1971) method."""
     place = 2 * (exponent + _WIDEST_EXPONENT)
@@ -88,7 +88,7 @@ def _scaled(value: float, exponent: int, powers: Floats) -> tuple[float, float]:
     return product, ((a * c - product) + a * d + b * c) + b * d + value * powers[place + 1]
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def read_decimal(text: Array, i: int, end: int, powers: Floats) -> tuple[float, int, bool]:
     """``text[i:end]`` as a number, or NaN; its decimal mark; and whether it has an exponent."""
     negative = i < end and text[i] == _MINUS
@@ -130,7 +130,7 @@ def read_decimal(text: Array, i: int, end: int, powers: Floats) -> tuple[float, 
     return math.nan if low != high else -low if negative else low, mark, has_exponent
 
 
-@kernel(**LEAN)
+@kernel
 def _read_cells(text: Array, powers: Floats, out: Floats) -> int:
     """Each cell ends in a null byte. Returns how many bytes were read."""
     start = 0
@@ -143,14 +143,14 @@ def _read_cells(text: Array, powers: Floats, out: Floats) -> int:
     return start
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _decimal_exponent(size: float, powers: Floats) -> int:
     """floor(log10(size)), for a size within the range of `powers`."""
     exponent = math.floor(((np.float64(size).view(np.int64) >> 52) - 1023) * math.log10(2))
     return int(exponent + (size >= powers[2 * (exponent + 1 + _WIDEST_EXPONENT)]))
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _write_digits(text: Array, at: int, digits: int, count: int, decimals: int) -> int:
     """Write `count` digits, of which the last `decimals` follow a point. Returns their end."""
     end, rest, ten = at + count + (decimals > 0), np.uint64(digits), np.uint64(10)
@@ -161,7 +161,7 @@ def _write_digits(text: Array, at: int, digits: int, count: int, decimals: int) 
     return end
 
 
-@kernel(**LEAN)
+@kernel
 def _write_cells(values: Floats, powers: Floats, text: Array) -> int:
     """Write the values between blanks, and return the length. Those left to Python become NaN."""
     at = 0
@@ -194,7 +194,7 @@ def _write_cells(values: Floats, powers: Floats, text: Array) -> int:
     return at
 
 
-@kernel(**LEAN)
+@kernel
 def round_significant(values: Floats, digits: int, powers: Floats, out: Floats) -> int:
     """Round by exact powers of ten. Where none serves, leave NaN; returns how often."""
     left = 0

@@ -11,7 +11,7 @@ from nprpy._base.values import flat, spelt
 from nprpy._core import checks
 from nprpy._core.coerce import index_items, to_column
 from nprpy._core.messages import suggestion
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Ints
 

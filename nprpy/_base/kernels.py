@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Array, Bools, Floats
 
 _RUN = 256
 
 
-@kernel(fastmath=REORDER)
+@kernel(allocates=True, fastmath=REORDER)
 def centred_sums(
     x: Floats, y: Floats, x_centre: float, y_centre: float
 ) -> tuple[float, float, float, float, float]:
@@ -24,7 +24,7 @@ def centred_sums(
     return products, sum_x, sum_y, squares_x, squares_y
 
 
-@kernel(**LEAN)
+@kernel
 def centre_rows(rows: Floats, centre: Floats, sums: Floats, squares: Floats) -> None:
     """Subtract `centre` from each row, and add up what remains, and its squares."""
     for i in range(len(rows)):
@@ -34,7 +34,7 @@ def centre_rows(rows: Floats, centre: Floats, sums: Floats, squares: Floats) -> 
             squares[j] += deviation * deviation
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def sum_between(x: Floats, low: float, high: float) -> tuple[float, int, int]:
     """The sum of the values strictly between two, and how many are left out at each end."""
     total, lows, highs = 0.0, 0, 0
@@ -45,7 +45,7 @@ def sum_between(x: Floats, low: float, high: float) -> tuple[float, int, int]:
     return total, lows, highs
 
 
-@kernel(**LEAN)
+@kernel
 def choose(holds: Bools, yes: Floats, no: Floats, out: Floats) -> None:
     """``np.where`` without a branch to mispredict. `yes` and `no` have one value, or one each."""
     for i in range(len(out)):
@@ -53,7 +53,7 @@ def choose(holds: Bools, yes: Floats, no: Floats, out: Floats) -> None:
         out[i] = first if holds[i] else second
 
 
-@kernel
+@kernel(allocates=True)
 def count_passed(x: Floats, edges: Floats, strictly: bool, out: Array) -> None:
     """One less than the number of edges that each value passes. Unlike a search, it vectorises."""
     passed = np.empty(_RUN, np.int64)
@@ -68,7 +68,7 @@ def count_passed(x: Floats, edges: Floats, strictly: bool, out: Array) -> None:
             counts[i] = passed[i]
 
 
-@kernel
+@kernel(allocates=True)
 def interpolate(
     x: Floats,
     y: Floats,

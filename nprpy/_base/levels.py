@@ -9,7 +9,7 @@ import pandas as pd
 from nprpy._base.codes import factorized, numbered_repeats, recoded, tally
 from nprpy._core.coerce import to_column
 from nprpy._core.frames import text_index
-from nprpy._core.numbers import signif
+from nprpy._core.printing import signif
 from nprpy._core.types import Array, Data
 
 _SORTED_BELOW = 2000

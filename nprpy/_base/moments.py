@@ -13,10 +13,10 @@ from nprpy._core import checks
 from nprpy._core.coerce import column_names, is_frame, to_floats
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
-from nprpy._core.selection import median_of, order_statistics
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
+from nprpy._numerics.selection import median_of, order_statistics
 
 _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
 _METHODS = ("pearson", "kendall", "spearman")

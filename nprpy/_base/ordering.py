@@ -8,11 +8,12 @@ import pandas as pd
 from nprpy._base.codes import numbered_repeats
 from nprpy._base.levels import to_factor
 from nprpy._base.values import element_names, factor_codes, flat, missing_in, with_names
-from nprpy._core import checks, sorting
+from nprpy._core import checks
 from nprpy._core.coerce import frame_columns, is_frame
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Bools, Column, Data, Floats, Ints
+from nprpy._numerics import sorting
 
 # Below this NumPy's own sort is as quick, and needs no compiled kernel.
 _FEW = 2000
@@ -108,8 +109,7 @@ def sort(x: Data, decreasing: bool = False, na_last: bool | float | None = None)
         return _pick(x, order(x, na_last=na_last, decreasing=decreasing))
     gaps = missing_in(column)
     present = np.asarray(column[~gaps] if gaps.any() else column)
-    many_doubles = present.dtype == np.float64 and len(present) >= _FEW
-    ordered = sorting.sort(present) if many_doubles else np.sort(present)
+    ordered = np.sort(present)
     return ordered[::-1].copy() if checks.flag(decreasing, "decreasing") else ordered
 
 

@@ -9,7 +9,10 @@ from nprpy._base.values import flat_floats
 from nprpy._core import checks
 from nprpy._core.coerce import is_frame
 from nprpy._core.named import NamedArray
-from nprpy._core.selection import (
+from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Data, Floats
+from nprpy._numerics.selection import (
     MAD_CONSTANT,
     interquartile_range,
     median_deviation,
@@ -17,9 +20,6 @@ from nprpy._core.selection import (
     order_statistics,
     quantiles,
 )
-from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
-from nprpy._core.types import Data, Floats
 
 _PROBABILITY_SLACK = 100 * 2.0**-52
 

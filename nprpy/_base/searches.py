@@ -7,12 +7,12 @@ from collections.abc import Callable
 from typing import Any
 
 from nprpy._core import checks
-from nprpy._core.brent import DEFAULT_TOLERANCE, find_root, minimise
 from nprpy._core.coerce import to_floats
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
+from nprpy._numerics.optimise import DEFAULT_TOLERANCE, find_root, minimise
 
 
 class FoundMinimum(Result):

@@ -14,13 +14,12 @@ from nprpy._base.values import missing_in
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
 from nprpy._core.generics import require_method
-from nprpy._core.layout import columns_text, vector_text
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_numbers, signif, zapsmall
+from nprpy._core.printing import columns_text, format_numbers, signif, vector_text, zapsmall
 from nprpy._core.result import Record
-from nprpy._core.selection import quantiles
 from nprpy._core.signature import r_call
 from nprpy._core.types import Column, Data
+from nprpy._numerics.selection import quantiles
 
 P = ParamSpec("P")
 R_co = TypeVar("R_co", covariant=True)

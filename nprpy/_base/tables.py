@@ -15,7 +15,7 @@ from nprpy._core import checks
 from nprpy._core.coerce import frame_columns, is_frame, to_floats
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Ints
 

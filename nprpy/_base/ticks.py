@@ -54,7 +54,7 @@ def pretty(
     bias = checks.number(high_u_bias, "high_u_bias", at_least=0)
     five = 0.5 + 1.5 * bias if u5_bias is None else checks.number(u5_bias, "u5_bias", at_least=0)
     values = flat_floats(x, "x")
-    values = values if checks.all_finite(values) else values[np.isfinite(values)]
+    values = values if np.isfinite(values).all() else values[np.isfinite(values)]
     if not len(values):
         return np.empty(0)
     low, high = values.item(values.argmin()), values.item(values.argmax())

@@ -11,7 +11,7 @@ from nprpy._base.factors import relabelled
 from nprpy._base.kernels import count_passed
 from nprpy._base.levels import from_codes
 from nprpy._base.values import factor_codes, flat, flat_floats, row_labels, shaped_like, with_names
-from nprpy._core import checks, numbers
+from nprpy._core import checks, printing
 from nprpy._core.attributes import Term, with_attributes
 from nprpy._core.coerce import column_names, to_floats
 from nprpy._core.limits import require_memory
@@ -241,5 +241,5 @@ def signif(x: Data, digits: int = 6) -> Any:
 
     if any(map_blocks(round_block, len(given), cost_each=4)):
         rows = np.flatnonzero(np.isnan(rounded) & ~np.isnan(given))
-        rounded[rows] = [numbers.signif(value, count) for value in given[rows].tolist()]
+        rounded[rows] = [printing.signif(value, count) for value in given[rows].tolist()]
     return shaped_like(x, rounded.reshape(values.shape))

@@ -11,7 +11,7 @@ from nprpy._base.codes import factorized
 from nprpy._base.decimals import each_label
 from nprpy._core.coerce import column_names, is_frame, to_column, to_floats
 from nprpy._core.named import NamedArray, Names
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Bools, Column, Data, Floats
 

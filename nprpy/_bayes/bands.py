@@ -9,15 +9,17 @@ from nprpy._bayes.regression import GpRegression
 from nprpy._core import checks
 from nprpy._core.limits import require_time
 from nprpy._core.messages import progress
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import Par, abline, plot_default, with_defaults
+from nprpy._graphics.parameters import Par, with_defaults
+from nprpy._graphics.series import plot_default
+from nprpy._graphics.shapes import abline
 from nprpy._inference.band import Band, make_band
 from nprpy._inference.critical import pointwise_value
 from nprpy._inference.protocol import per_observation
-from nprpy._random import rnorm
+from nprpy._random.generators import rnorm
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

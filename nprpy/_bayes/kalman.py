@@ -5,11 +5,11 @@ observation enters by its precision w, which is 0 at a point that is only predic
 information w·y.
 """
 
-from nprpy._core.kernel import FUSED, LEAN, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def covariances(t: Floats, precisions: Floats, out: Floats) -> None:
     """Rows of `out`: the predicted variance of the value, its covariance with the slope, and the
     factor 1/(1 + w·variance) by which an observation shrinks both."""
@@ -25,7 +25,7 @@ def covariances(t: Floats, precisions: Floats, out: Floats) -> None:
         p00, p01 = shrink * p00, shrink * p01
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def smoothed_variances(t: Floats, precisions: Floats, state: Floats, out: Floats) -> None:
     """The variance of each value given all observations. `state` is from `covariances`."""
     n00 = n01 = n11 = 0.0
@@ -41,7 +41,7 @@ def smoothed_variances(t: Floats, precisions: Floats, state: Floats, out: Floats
         n01 += gap * n00
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def predicted_means(
     t: Floats, precisions: Floats, state: Floats, information: Floats, out: Floats
 ) -> None:
@@ -54,7 +54,7 @@ def predicted_means(
         value, slope = value + state[0, i] * surprise, slope + state[1, i] * surprise
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def smooth_means(
     t: Floats, precisions: Floats, state: Floats, information: Floats, means: Floats
 ) -> None:
@@ -67,7 +67,7 @@ def smooth_means(
         r1 += r0 * (t[i] - t[i - 1] if i else 0.0)
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def matern_innovations(
     gaps: Floats, decays: Floats, c1: float, c2: float, noise: Floats, y: Floats, out: Floats
 ) -> None:

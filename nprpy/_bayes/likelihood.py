@@ -14,10 +14,10 @@ import scipy
 from nprpy._bayes.posterior import weighted_mean
 from nprpy._bayes.spline import Chain
 from nprpy._bayes.stationary import Correlation, evidence
-from nprpy._core.brent import minimise
 from nprpy._core.messages import progress
-from nprpy._core.sums.bandwidth import extent
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.optimise import minimise
+from nprpy._numerics.sums.bandwidth import extent
 
 _LOG_RATIOS = np.log(10.0) * np.arange(-9, 5.0)
 _LOG_SPLINE_RATIOS = np.log(10.0) * np.arange(-16, 7.0)

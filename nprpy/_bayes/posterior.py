@@ -9,7 +9,7 @@ import numpy as np
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats
-from nprpy._random import rnorm
+from nprpy._random.generators import rnorm
 
 # The share of each variance that draws may lack.
 _UNEXPLAINED = 1e-6

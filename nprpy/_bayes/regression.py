@@ -13,7 +13,7 @@ from nprpy._bayes.stationary import Correlation, StationaryPosterior, is_markov
 from nprpy._core import checks
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.result import lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats

@@ -12,9 +12,9 @@ import scipy
 from nprpy._bayes.kalman import matern_innovations
 from nprpy._bayes.posterior import Noise, Posterior, pivoted_root, weighted_mean
 from nprpy._core.limits import require_memory
-from nprpy._core.sums.radial import gaussian_table
 from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Data, Floats
+from nprpy._numerics.sums.radial import gaussian_table
 
 _NEGLIGIBLE, _RATIO_PER_POINT = 1e-13, 1e-6
 # What a short spectrum leaves out would show at an observation with a larger share.

@@ -5,15 +5,15 @@ import math
 import numpy as np
 
 from nprpy._classify.vote_kernels import POSTERIOR_TIE
-from nprpy._core.fastmath import exp
-from nprpy._core.kernel import FUSED, LEAN, REORDER, kernel
+from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.elementary import exp
 
 # What is left of a covariance, in its direction, without a row that alone spans that direction.
 _LEAST_REMAINDER = 1e-10
 
 
-@kernel(**LEAN)
+@kernel
 def add_group_sums(x: Floats, groups: Ints, origins: Floats, sums: Floats) -> None:
     """Add each row less its group's origin to that row of `sums`, and its size to the last row."""
     spread = sums[-1]
@@ -24,7 +24,7 @@ def add_group_sums(x: Floats, groups: Ints, origins: Floats, sums: Floats) -> No
             spread[c] += abs(x[i, c] - origin[c])
 
 
-@kernel(**LEAN)
+@kernel
 def finish_means(origins: Floats, counts: Ints, sums: Floats) -> None:
     """Turn those sums into the groups' means, and the last row into powers of two that undo it."""
     for c in range(sums.shape[1]):
@@ -33,7 +33,7 @@ def finish_means(origins: Floats, counts: Ints, sums: Floats) -> None:
         sums[-1, c] = math.ldexp(1.0, min(-math.frexp(sums[-1, c])[1], 1000))
 
 
-@kernel(**LEAN)
+@kernel
 def centre_in_groups(
     x: Floats, rows: Ints, groups: Ints, means: Floats, factors: Floats, out: Floats
 ) -> None:
@@ -44,7 +44,7 @@ def centre_in_groups(
             out[i, c] = (row[c] - mean[c]) * factors[c]
 
 
-@kernel(**LEAN)
+@kernel
 def subtract_centre(x: Floats, centre: Floats, out: Floats) -> None:
     """``x - centre``, which NumPy does slowly when rows are short."""
     for i in range(len(x)):
@@ -52,7 +52,7 @@ def subtract_centre(x: Floats, centre: Floats, out: Floats) -> None:
             out[i, c] = x[i, c] - centre[c]
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def mahalanobis(x: Floats, means: Floats, roots: Floats, room: Floats, out: Floats) -> None:
     """``|roots[g] @ (x[i] - means[g])|²`` for each row i and group g.
 
@@ -87,7 +87,7 @@ def mahalanobis(x: Floats, means: Floats, roots: Floats, room: Floats, out: Floa
                 out[first + i, g], total[i] = total[i], 0.0
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def squared_distances(x: Floats, targets: Floats, out: Floats) -> None:
     """The squared distance of each row from each target."""
     for i in range(len(x)):
@@ -98,7 +98,7 @@ def squared_distances(x: Floats, targets: Floats, out: Floats) -> None:
             out[i, g] = total
 
 
-@kernel(**LEAN)
+@kernel
 def leave_out_of_pooled(
     distances: Floats, groups: Ints, separations: Floats, counts: Ints, divisor: int
 ) -> None:
@@ -117,7 +117,7 @@ def leave_out_of_pooled(
             distances[i, g] = (to_own if g == own else to_other) * (1 - divisor) / (2 * divisor)
 
 
-@kernel(**LEAN)
+@kernel
 def leave_out_of_own(
     distances: Floats, groups: Ints, counts: Ints, divisors: Ints, width: int
 ) -> None:
@@ -130,7 +130,7 @@ def leave_out_of_own(
         distances[i, own] += math.log(remainder) + width * math.log(divisor / (divisor - 1))
 
 
-@kernel(**LEAN)
+@kernel
 def normalise_logs(logs: Floats, offsets: Floats, labels: Ints, out: Floats, winners: Ints) -> None:
     """Rows that sum to 1 and are proportional to ``exp(logs + offsets)``, flat in `out`.
 

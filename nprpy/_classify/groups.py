@@ -21,14 +21,14 @@ from nprpy._classify.vote_kernels import most_probable
 from nprpy._core import checks, limits
 from nprpy._core.coerce import index_items
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import label
-from nprpy._core.products import serial_product
+from nprpy._core.printing import label
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Array, Bools, Data, Floats, Ints
 from nprpy._formula import is_formula
 from nprpy._formula.features import Features, TrainingData, training_data
-from nprpy._random import stream
+from nprpy._numerics.linear_algebra import serial_product
+from nprpy._random.state import stream
 
 #: With more, factorisations go through NumPy, which releases the GIL and so lets Ctrl-C in.
 MANY_COLUMNS = 800

@@ -28,12 +28,12 @@ from nprpy._classify.plot import plot_histograms, plot_scores
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import label
-from nprpy._core.products import serial_product
+from nprpy._core.printing import label
 from nprpy._core.signature import r_call
 from nprpy._core.threads import interruptibly
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import Par, with_defaults
+from nprpy._graphics.parameters import Par, with_defaults
+from nprpy._numerics.linear_algebra import serial_product
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -311,7 +311,7 @@ def _squared_distances(rows: Floats, targets: Floats) -> Floats:
 
 def _singular_axes(x: Floats) -> tuple[Floats, Floats]:
     """The singular values, and in rows the right vectors with the signs that they have in R."""
-    if min(x.shape) > MANY_COLUMNS and checks.all_finite(x):
+    if min(x.shape) > MANY_COLUMNS and np.isfinite(x).all():
         return interruptibly(lambda: np.linalg.svd(x, full_matrices=False), cost=math.inf)[1:]
     _, values, vectors, failed = scipy.linalg.lapack.dgesdd(x, full_matrices=0)
     if failed:

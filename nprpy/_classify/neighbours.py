@@ -15,7 +15,7 @@ from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula.features import matching_columns
 from nprpy._formula.variable import to_classes
-from nprpy._random import stream
+from nprpy._random.state import stream
 
 _WORK_BETWEEN_PAUSES = 1e8
 

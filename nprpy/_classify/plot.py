@@ -6,14 +6,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._base.ticks import pretty
-from nprpy._binning.bandwidths import bw_SJ
-from nprpy._binning.grids import bin_linearly, convolve
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._graphics import Par, lines, mark_pars, new_panel, pairs, rect, text, with_defaults
 from nprpy._graphics.device import PanelState, next_panel, panel_state, subpanel
-from nprpy._random import dnorm
+from nprpy._graphics.generics import lines, text
+from nprpy._graphics.panel import new_panel
+from nprpy._graphics.parameters import Par, mark_pars, with_defaults
+from nprpy._graphics.scatter_matrix import pairs
+from nprpy._graphics.shapes import rect
+from nprpy._numerics.binning.bandwidths import bw_SJ
+from nprpy._numerics.binning.grids import bin_linearly, convolve
+from nprpy._random.continuous import dnorm
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

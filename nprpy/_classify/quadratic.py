@@ -19,11 +19,11 @@ from nprpy._classify.groups import (
     read_groups,
 )
 from nprpy._core import checks
-from nprpy._core.aligned import aligned_rows
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
+from nprpy._numerics.linear_algebra import aligned_rows
 
 _RANK_TOLERANCE = 1e-7
 _SIDE_BY_SIDE = 64

@@ -16,9 +16,9 @@ from nprpy._classify.search_kernels import (
     split_nodes,
 )
 from nprpy._core import limits
-from nprpy._core.aligned import aligned_rows
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Floats, Ints
+from nprpy._numerics.linear_algebra import aligned_rows
 
 T = TypeVar("T")
 

@@ -11,9 +11,9 @@ Ties hang on the last bit of a distance, so each is summed over the columns in o
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
-from nprpy._core.selection import kth_smallest
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Array, Floats, Ints
+from nprpy._numerics.selection import kth_smallest
 
 LEAF_SIZE = 32
 #: So many columns of estimates are added in one pass, for so many training rows at a time.
@@ -21,7 +21,7 @@ GROUP, _STRETCH = 4, 512
 _SINGLE_PRECISION = 2.0**-23
 
 
-@kernel(forceinline=True, **LEAN)
+@kernel(forceinline=True)
 def column_distances(columns: Floats, start: int, stop: int, point: Floats, out: Floats) -> None:
     """Squared distances from `point` to a stretch of the points that are stored in `columns`."""
     for j in range(stop - start):
@@ -33,7 +33,7 @@ def column_distances(columns: Floats, start: int, stop: int, point: Floats, out:
             out[j] += gap * gap
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _kth(values: Floats, count: int, k: int) -> float:
     """`kth_smallest`, which for the usual k of 1 needs no branches."""
     if k > 1:
@@ -44,7 +44,7 @@ def _kth(values: Floats, count: int, k: int) -> float:
     return float(least)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _keep_nearest(
     rows: Ints, distances: Floats, start: int, stop: int, k: int, reach: float, scratch: Floats
 ) -> tuple[int, float]:
@@ -61,7 +61,7 @@ def _keep_nearest(
     return int(np.int64(end)), kth
 
 
-@kernel
+@kernel(allocates=True)
 def split_nodes(
     columns: Floats, order: Ints, spans: Ints, boxes: Floats, first: int, last: int
 ) -> None:
@@ -116,7 +116,7 @@ def split_nodes(
             members[j] = moved[j]
 
 
-@kernel
+@kernel(allocates=True)
 def search_tree(
     columns: Floats,
     order: Ints,
@@ -176,7 +176,7 @@ def search_tree(
     return len(test)
 
 
-@kernel(fastmath={"reassoc"}, **LEAN)
+@kernel(fastmath={"reassoc"})
 def single_precision_columns(x: Floats, centre: Floats, unit: float, out: Array) -> None:
     """Centred rows, column by column in a zeroed `out`, whose last is their squared lengths."""
     for i in range(len(x)):
@@ -187,7 +187,7 @@ def single_precision_columns(x: Floats, centre: Floats, unit: float, out: Array)
         out[-1, i] = length
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _estimate(train: Array, test: Array, first: int, count: int, out: Array) -> None:
     """|x|² + |z|² - 2x·z for `count` test rows from `first`, and every training row."""
     n, minus_two = train.shape[1], np.float32(-2)
@@ -206,7 +206,7 @@ def _estimate(train: Array, test: Array, first: int, count: int, out: Array) -> 
                     out[i, j] = total + train[c + 2, j] * x2 + train[c + 3, j] * x3
 
 
-@kernel
+@kernel(allocates=True)
 def search_estimates(
     rough_train: Array,
     rough_test: Array,

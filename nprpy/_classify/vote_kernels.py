@@ -7,9 +7,9 @@ draws a uniform u, and takes over if t·u < 1. A tie that is later overtaken has
 import numpy as np
 
 from nprpy._classify.search_kernels import column_distances
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Array, Floats, Ints
-from nprpy._random import State, draw_uniform
+from nprpy._random.twister import State, draw_uniform
 
 #: Squared distances within this share of each other are ties.
 TIE = 1e-4
@@ -18,7 +18,7 @@ POSTERIOR_TIE = 1e-5
 _STRETCH = 256
 
 
-@kernel
+@kernel(allocates=True)
 def drop_crowded_out(
     columns: Floats,
     test: Floats,
@@ -71,7 +71,7 @@ def drop_crowded_out(
             distances[start + j] = kept[j] if survives else np.inf
 
 
-@kernel(forceinline=True, **LEAN)
+@kernel(forceinline=True)
 def _elect(state: State, votes: Ints, leader: int, score: int, quorum: int) -> tuple[int, int]:
     """The winning class and its score, given a leader to beat. It clears the votes."""
     tied = 1
@@ -88,7 +88,7 @@ def _elect(state: State, votes: Ints, leader: int, score: int, quorum: int) -> t
     return leader, score
 
 
-@kernel(**LEAN)
+@kernel
 def cast_ballots(
     classes: Ints, ends: Ints, rows: Ints, distances: Floats, kth: Floats, cast: Array, sure: Ints
 ) -> None:
@@ -101,7 +101,7 @@ def cast_ballots(
         sure[i] = nearer
 
 
-@kernel(**LEAN)
+@kernel
 def vote(
     state: State,
     votes: Ints,
@@ -138,7 +138,7 @@ def vote(
         shares[i] = score / (stop - start)
 
 
-@kernel
+@kernel(allocates=True)
 def vote_of_nearest(
     state: State,
     classes: Ints,
@@ -179,7 +179,7 @@ def vote_of_nearest(
             winners[i] = _elect(state, votes, 0, votes[0], 0)[0]
 
 
-@kernel(**LEAN)
+@kernel
 def most_probable(state: State, posterior: Floats, labels: Ints, winners: Ints) -> None:
     """Replace each winner of -1 by the label that R's ``max.col`` picks, unless it is missing."""
     for i in range(len(posterior)):

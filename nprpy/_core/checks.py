@@ -12,13 +12,11 @@ import numpy as np
 
 from nprpy._core.coerce import to_column, to_floats
 from nprpy._core.messages import suggestion
-from nprpy._core.threads import map_tasks
 from nprpy._core.types import Array, Data, Floats, Ints
 
 #: Which non-finite values an array may hold.
 Allow = Literal["none", "nan", "inf", "any"]
 
-_CHECKED_AT_ONCE = 2**18
 _NUMBERS = (float, int)
 _FLAGS = (int, float, np.bool_, np.number)
 
@@ -48,18 +46,9 @@ def for_kernel(array: Array, *, copy: bool = False) -> Array:
     return np.array(array, order="C") if copy or not array.flags.carray else array
 
 
-def all_finite(array: Floats) -> bool:
-    """Whether no value is NaN or infinite."""
-    if array.size <= _CHECKED_AT_ONCE:
-        return 0 not in np.isfinite(array).tobytes("A")  # all() takes thrice as long when short
-    longest = array.shape.index(max(array.shape))
-    pieces = np.array_split(array, array.size // _CHECKED_AT_ONCE + 1, longest)
-    return all(map_tasks(all_finite, pieces, cost=array.size / 2))
-
-
 def require_finite(array: Floats, name: str, allow: Allow = "none") -> Floats:
     """The array itself, unless it holds non-finite values that `allow` does not admit."""
-    if allow == "any" or all_finite(array):
+    if allow == "any" or np.isfinite(array).all():
         return array
     for kind, test, label in (("nan", np.isnan, "missing"), ("inf", np.isinf, "infinite")):
         if allow != kind and (found := np.argwhere(test(array))).size:

@@ -19,10 +19,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 FUSED = {"contract"}
 #: The flags that also let sums vectorise without assuming that NaN and Inf are absent.
 REORDER = {"reassoc", "contract", "nsz"}
-#: Options that speed up compiling and calling a kernel that neither allocates nor returns arrays.
-LEAN = {"_nrt": False}
-#: The same for a kernel that Python never calls.
-CALLEE = LEAN | {"no_cpython_wrapper": True}
 
 _DEFAULTS = {"nogil": True, "error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
 _NOTICE_SECONDS = 2.0
@@ -85,12 +81,17 @@ class Kernel:
 def kernel(function: F, /) -> F: ...
 @overload
 def kernel(**options: Any) -> Callable[[F], F]: ...
-def kernel(function: Any = None, /, **options: Any) -> Any:
+def kernel(
+    function: Any = None, /, *, inner: bool = False, allocates: bool = False, **options: Any
+) -> Any:
     """Mark a function for compilation; `options` go to `numba.njit`.
+
+    An `inner` kernel is called only by other kernels. One that makes or returns arrays `allocates`.
 
     Python passes a kernel its arguments by position. A kernel may call other kernels that its
     module defines or imports by name, but not itself.
     """
+    options |= {"_nrt": allocates, "no_cpython_wrapper": inner}
     if function is None:
         return lambda function: Kernel(cast(FunctionType, function), options)
     return Kernel(function, options)

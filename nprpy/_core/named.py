@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from nprpy._core.layout import matrix_text, vector_text
 from nprpy._core.messages import suggestion
-from nprpy._core.numbers import format_cells
+from nprpy._core.printing import format_cells, matrix_text, vector_text
 from nprpy._core.storage import Stored
 from nprpy._core.types import Array, Data
 

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._core.layout import columns_text
 from nprpy._core.messages import suggestion
-from nprpy._core.numbers import format_number, format_numbers, zapsmall
+from nprpy._core.printing import columns_text, format_number, format_numbers, zapsmall
 from nprpy._core.result import Result
 from nprpy._core.signature import python_name
 from nprpy._core.types import Floats

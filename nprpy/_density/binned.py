@@ -4,8 +4,15 @@ import math
 
 import numpy as np
 
-from nprpy._binning.grid_kernels import fill_half_kernel
-from nprpy._binning.grids import (
+from nprpy._core import checks
+from nprpy._core.messages import warn
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
+from nprpy._core.times import require_times_like
+from nprpy._core.types import Data, Floats
+from nprpy._numerics.binning.grid_kernels import fill_half_kernel
+from nprpy._numerics.binning.grids import (
     beyond_grid,
     bin_linearly,
     convolve,
@@ -16,16 +23,8 @@ from nprpy._binning.grids import (
     interval,
     lag_products,
 )
-from nprpy._binning.sample import Sample, finite_sample, varying_sample
-from nprpy._binning.scan_kernels import row_sums
-from nprpy._core import checks
-from nprpy._core.grids import even_grid
-from nprpy._core.messages import warn
-from nprpy._core.result import Result
-from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
-from nprpy._core.times import require_times_like
-from nprpy._core.types import Data, Floats
+from nprpy._numerics.binning.sample import Sample, finite_sample, varying_sample
+from nprpy._numerics.binning.scan_kernels import row_sums
 
 #: The factor that puts each kernel's bandwidth on a common scale. After the normal, kernel number
 #: p is proportional to (1 − u²)ᵖ.
@@ -116,7 +115,7 @@ def bkde(
     size = grid_size(gridsize)
     counts = bin_linearly(sample.x, None, low, high, size, beyond_grid(truncate))
     half = sampled_kernel(grid_step(low, high, size), h, reach, size, power)
-    return BinnedCurve(x=even_grid(low, high, size), y=convolve(counts, half / sample.n))
+    return BinnedCurve(x=np.linspace(low, high, size), y=convolve(counts, half / sample.n))
 
 
 @r_call("KernSmooth::dpik")

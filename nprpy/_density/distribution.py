@@ -6,25 +6,19 @@ import numpy as np
 
 from nprpy._base.quantiles import quantile
 from nprpy._base.summaries import VectorSummary, summary
-from nprpy._binning.search import index_edges
 from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.sorting import sort
 from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import (
-    Par,
-    abline,
-    current_panel,
-    lines,
-    mark_pars,
-    new_panel,
-    points,
-    with_defaults,
-)
 from nprpy._graphics.coordinates import name_of
+from nprpy._graphics.device import current_panel
+from nprpy._graphics.generics import lines, points
+from nprpy._graphics.panel import new_panel
+from nprpy._graphics.parameters import Par, mark_pars, with_defaults
+from nprpy._graphics.shapes import abline
+from nprpy._numerics.binning.search import index_edges
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -166,8 +160,10 @@ def ecdf(x: Data) -> Ecdf:
     [0.0, 0.75, 1.0]
     """
     values = checks.numeric_vector(x, "x", allow="any")
-    if not checks.all_finite(values):
+    if not np.isfinite(values).all():
         values = values[~np.isnan(values)]
     if not len(values):
         raise ValueError("'x' must have 1 or more values that are not missing")
-    return Ecdf(call=f"ecdf({name_of(x, 'x')})", _sorted=sort(values), _time_unit=units_per_day(x))
+    return Ecdf(
+        call=f"ecdf({name_of(x, 'x')})", _sorted=np.sort(values), _time_unit=units_per_day(x)
+    )

@@ -7,26 +7,27 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 import numpy as np
 
 from nprpy._base.summaries import summary
-from nprpy._binning.bandwidths import bw_bcv, bw_SJ, bw_ucv, scott, silverman
-from nprpy._binning.grid_kernels import read_between
-from nprpy._binning.grids import (
+from nprpy._core import checks
+from nprpy._core.messages import warn
+from nprpy._core.printing import Code, call_text
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.times import require_times_like
+from nprpy._core.types import Data, Floats
+from nprpy._graphics.coordinates import name_of
+from nprpy._graphics.parameters import Par, with_defaults
+from nprpy._graphics.series import plot_default
+from nprpy._graphics.shapes import abline
+from nprpy._numerics.binning.bandwidths import bw_bcv, bw_SJ, bw_ucv, scott, silverman
+from nprpy._numerics.binning.grid_kernels import read_between
+from nprpy._numerics.binning.grids import (
     GAUSSIAN_REACH,
     bin_linearly,
     convolve,
     grid_size,
     grid_step,
 )
-from nprpy._binning.sample import Sample, scan
-from nprpy._core import checks
-from nprpy._core.calls import Code, call_text
-from nprpy._core.grids import even_grid
-from nprpy._core.messages import warn
-from nprpy._core.result import Result
-from nprpy._core.signature import r_call
-from nprpy._core.times import require_times_like
-from nprpy._core.types import Data, Floats
-from nprpy._graphics import Par, abline, plot_default, with_defaults
-from nprpy._graphics.coordinates import name_of
+from nprpy._numerics.binning.sample import Sample, scan
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -227,11 +228,11 @@ def density(
     lag = 2 * (high - low) / (2 * size - 1) if old_coords else step
     support = reach * h
     reached = max(math.ceil(min(support / lag, size)), 1)
-    lags = even_grid(0, (reached - 1) * lag / support, reached)
+    lags = np.linspace(0, (reached - 1) * lag / support, reached)
     half = shape(lags) / (support * (count if masses is None else 1))
     smooth = convolve(bin_linearly(sample.x, masses, low, high, size, "share"), half)
     # Interpolating by position keeps the precision that a distant origin would take.
-    read_between(smooth, y := even_grid((first - low) / step, (last - low) / step, points))
+    read_between(smooth, y := np.linspace((first - low) / step, (last - low) / step, points))
     name = name_of(x, "x")
     shown = {
         "x": Code(name),
@@ -248,7 +249,7 @@ def density(
         "na.rm": bool(na_rm) or None,
     }
     return Density(
-        x=even_grid(first, last, points),
+        x=np.linspace(first, last, points),
         y=y,
         bw=h,
         n=count,

@@ -7,27 +7,27 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._base.ticks import round_ticks
-from nprpy._binning.sample import Sample, scan
-from nprpy._binning.search import index_edges
 from nprpy._core import checks
 from nprpy._core.messages import warn
-from nprpy._core.numbers import signif
+from nprpy._core.printing import signif
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._graphics import (
-    Par,
+from nprpy._graphics.coordinates import name_of
+from nprpy._graphics.device import (
+    InvisibleOnceDrawn,
     all_or_nothing,
     current_panel,
-    mark_pars,
-    new_panel,
-    rect,
-    text,
+    invisibly,
+    style_of,
 )
-from nprpy._graphics.coordinates import name_of
-from nprpy._graphics.device import InvisibleOnceDrawn, invisibly, style_of
-from nprpy._graphics.parameters import AXES, MARKS, WINDOW
+from nprpy._graphics.generics import text
+from nprpy._graphics.panel import new_panel
+from nprpy._graphics.parameters import AXES, MARKS, WINDOW, Par, mark_pars
+from nprpy._graphics.shapes import rect
+from nprpy._numerics.binning.sample import Sample, scan
+from nprpy._numerics.binning.search import index_edges
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

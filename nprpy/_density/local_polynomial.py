@@ -4,8 +4,14 @@ import math
 
 import numpy as np
 
-from nprpy._binning.grid_kernels import fill_weighted_powers, solve_moments
-from nprpy._binning.grids import (
+from nprpy._core import checks
+from nprpy._core.messages import warn
+from nprpy._core.signature import r_call
+from nprpy._core.times import require_times_like
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._density.binned import BinnedCurve
+from nprpy._numerics.binning.grid_kernels import fill_weighted_powers, solve_moments
+from nprpy._numerics.binning.grids import (
     beyond_grid,
     bin_linearly,
     bin_regression,
@@ -14,14 +20,7 @@ from nprpy._binning.grids import (
     interval,
     sliding_sums,
 )
-from nprpy._binning.sample import finite_sample
-from nprpy._core import checks
-from nprpy._core.grids import even_grid
-from nprpy._core.messages import warn
-from nprpy._core.signature import r_call
-from nprpy._core.times import require_times_like
-from nprpy._core.types import Data, Floats, Ints
-from nprpy._density.binned import BinnedCurve
+from nprpy._numerics.binning.sample import finite_sample
 
 #: Where the normal weights are cut off, in bandwidths.
 _REACH = 4
@@ -124,7 +123,7 @@ def locpoly(
     estimate = fit_binned(
         counts, sums, _bandwidth_levels(bandwidth, bwdisc, size), step, order, degree
     )
-    grid = even_grid(low, high, size)
+    grid = np.linspace(low, high, size)
     if np.count_nonzero(gaps := np.isnan(estimate)):
         warn(
             f"a gap in 'x' leaves too few data for a fit at {gaps.sum()} grid points, the first at "

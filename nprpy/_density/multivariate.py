@@ -5,22 +5,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nprpy._binning.grid_kernels import add_normal_boxes, interpolate, normal_sums
-from nprpy._binning.grids import GAUSSIAN_REACH, accumulate, grid_size, grid_step
 from nprpy._core import checks, limits
 from nprpy._core.coerce import column_names
-from nprpy._core.grids import even_grid
 from nprpy._core.named import NamedArray
+from nprpy._core.points import new_points
 from nprpy._core.result import Result, lazy_field, read_only
-from nprpy._core.selection import quantiles
 from nprpy._core.signature import r_call
-from nprpy._core.sums.bandwidth import bandwidth_matrix, whiten
-from nprpy._core.sums.points import new_points
 from nprpy._core.threads import map_blocks
 from nprpy._core.times import require_same_times, require_times_like, units_per_day
 from nprpy._core.types import Array, Data, Floats
-from nprpy._graphics import Par, contour, image, lines, persp, plot_default, with_defaults
 from nprpy._graphics.coordinates import name_of
+from nprpy._graphics.generics import lines
+from nprpy._graphics.parameters import Par, with_defaults
+from nprpy._graphics.perspective import persp
+from nprpy._graphics.series import plot_default
+from nprpy._graphics.surfaces import contour, image
+from nprpy._numerics.binning.grid_kernels import add_normal_boxes, interpolate, normal_sums
+from nprpy._numerics.binning.grids import GAUSSIAN_REACH, accumulate, grid_size, grid_step
+from nprpy._numerics.selection import quantiles
+from nprpy._numerics.sums.bandwidth import bandwidth_matrix, whiten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -306,7 +309,7 @@ def _grid_axes(x: Floats, radii: Floats, gridsize: Data, xmin: Data, xmax: Data)
     highs = per_axis(xmax, "xmax", [column.max() for column in x.T] + radii)
     for axis in (axes := list(zip(lows, highs, sizes, strict=True))):
         grid_step(*axis, "xmin")
-    return [even_grid(*axis) for axis in axes]
+    return [np.linspace(*axis) for axis in axes]
 
 
 def _on_grid(

@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nprpy._binning.bandwidths import scott
-from nprpy._binning.grid_kernels import gaussian_rows
-from nprpy._binning.grids import accumulate, grid_size, grid_step, interval
-from nprpy._binning.sample import finite_sample, pair_extremes
-from nprpy._binning.scan_kernels import add_to_plane, workspace
 from nprpy._core import checks, limits
-from nprpy._core.grids import even_grid
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
 from nprpy._density.binned import sampled_kernel
-from nprpy._graphics import Par, contour
+from nprpy._graphics.parameters import Par
+from nprpy._graphics.surfaces import contour
+from nprpy._numerics.binning.bandwidths import scott
+from nprpy._numerics.binning.grid_kernels import gaussian_rows
+from nprpy._numerics.binning.grids import accumulate, grid_size, grid_step, interval
+from nprpy._numerics.binning.sample import finite_sample, pair_extremes
+from nprpy._numerics.binning.scan_kernels import add_to_plane, workspace
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -104,7 +104,7 @@ def kde2d(x: Data, y: Data, h: Data = None, n: Data = 25, lims: Data = None) -> 
             raise ValueError(f"'lims' must be four numbers, but has {len(ends)}")
         require_times_like(x, lims=list(lims)[:2])
         require_times_like(y, lims=list(lims)[2:])
-    grids = even_grid(ends[0], ends[1], rows), even_grid(ends[2], ends[3], columns)
+    grids = np.linspace(ends[0], ends[1], rows), np.linspace(ends[2], ends[3], columns)
 
     def add(start: int, stop: int, total: Floats) -> None:
         for first in range(start, stop, _CHUNK):
@@ -180,7 +180,7 @@ def bkde2D(
 
     counts = accumulate(add, len(points), tuple(sizes), 3)
     first, second = (_smoothing_matrix(*axis) for axis in zip(steps, sds, sizes, strict=True))
-    x1, x2 = (even_grid(*pair, size) for pair, size in zip(ends, sizes, strict=True))
+    x1, x2 = (np.linspace(*pair, size) for pair, size in zip(ends, sizes, strict=True))
     return Bkde2D(x1=x1, x2=x2, fhat=first @ (counts / len(points)) @ second)
 
 

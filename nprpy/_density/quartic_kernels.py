@@ -1,12 +1,12 @@
 """The quartic fits that `dpill` starts from."""
 
-from nprpy._binning.scan_kernels import shifted
-from nprpy._core.kernel import LEAN, REORDER, kernel
-from nprpy._core.symmetric import sweep_inverse
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats
+from nprpy._numerics.binning.scan_kernels import shifted
+from nprpy._numerics.linear_algebra import sweep_inverse
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def _power_sums(x: Floats, y: Floats, centre: float, scale: float, sums: Floats) -> None:
     """Σuᵖ for p up to 8, and then Σy·uᵖ for p up to 4."""
     s1 = s2 = s3 = s4 = s5 = s6 = s7 = s8 = t0 = t1 = t2 = t3 = t4 = 0.0
@@ -23,7 +23,7 @@ def _power_sums(x: Floats, y: Floats, centre: float, scale: float, sums: Floats)
         sums[p] = totals[p]
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def fit_quartic(x: Floats, y: Floats, sums: Floats, work: Floats) -> tuple[float, float]:
     """The residual sum of squares about a quartic in sorted `x`, and Σ m″(x)·m⁗(x).
 

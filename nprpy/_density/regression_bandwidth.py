@@ -5,20 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._binning.grids import bin_regression, grid_size, grid_step, interval, sliding_sums
-from nprpy._binning.sample import finite_sample
 from nprpy._core import checks, limits
 from nprpy._core.signature import r_call
-from nprpy._core.sorting import sort_with_order, take
 from nprpy._core.threads import map_tasks
 from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
-from nprpy._core.units import binary_unit
 from nprpy._density.local_polynomial import (
     fit_binned,
     weighted_powers,
 )
 from nprpy._density.quartic_kernels import fit_quartic
+from nprpy._numerics.binning.grids import (
+    bin_regression,
+    grid_size,
+    grid_step,
+    interval,
+    sliding_sums,
+)
+from nprpy._numerics.binning.sample import finite_sample
+from nprpy._numerics.elementary import binary_unit
+from nprpy._numerics.sorting import sort_with_order
 
 _ROOT_PI = math.sqrt(math.pi)
 # A bound on what a stable least-squares fit adds to its residuals, in units of y's last place.
@@ -89,7 +95,7 @@ def dpill(
     size = grid_size(gridsize, copies=64)
     skipped = int(checks.number(proptrun, "proptrun", at_least=0, below=0.5) * size)
     xs, order = sort_with_order(sample.x)
-    xs, ys = xs[cut : sample.n - cut], take(response.x, order[cut : sample.n - cut])
+    xs, ys = xs[cut : sample.n - cut], response.x.take(order[cut : sample.n - cut])
     n = len(xs)
     if np.count_nonzero(xs[1:] != xs[:-1]) < 4:
         raise ValueError("'x' needs at least 5 distinct values after trimming")

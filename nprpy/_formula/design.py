@@ -8,7 +8,7 @@ import numpy as np
 
 from nprpy._core.coerce import index_items
 from nprpy._core.limits import require_memory
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Floats
 from nprpy._formula.frame import ModelFrame

@@ -15,7 +15,7 @@ import pandas as pd
 
 from nprpy._core.attributes import Term, term_of
 from nprpy._core.coerce import to_column, to_floats
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.signature import python_name
 from nprpy._core.times import as_operand, require_same_times, units_per_day
 from nprpy._formula.scope import Scope, member

@@ -9,7 +9,7 @@ import pandas as pd
 from nprpy._base.levels import to_factor
 from nprpy._core import checks
 from nprpy._core.coerce import frame_columns, to_column
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.types import Column, Data, Ints
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.missing import NaAction, incomplete_rows, na_rule
-from nprpy._core.checks import all_finite, for_kernel, require_finite
+from nprpy._core.checks import for_kernel, require_finite
 from nprpy._core.coerce import is_frame
 from nprpy._core.result import Record
 from nprpy._core.types import Data, Floats, Ints
@@ -83,7 +83,9 @@ def _all_rows(n: int) -> Rows:
 
 
 def _is_complete(values: Floats | pd.Categorical) -> bool:
-    return all_finite(values) if isinstance(values, np.ndarray) else not has_gaps(values.codes)
+    return (
+        np.isfinite(values).all() if isinstance(values, np.ndarray) else not has_gaps(values.codes)
+    )
 
 
 def take_rows(variable: Variable, kept: Ints | None, private: bool) -> Variable:

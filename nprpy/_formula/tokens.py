@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 
 MOST_NESTED = 50
 

@@ -17,7 +17,7 @@ from nprpy._core.coerce import (
     to_column,
     to_floats,
 )
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.types import Array, Data, Floats
 
 _FEW_LEVELS = 20

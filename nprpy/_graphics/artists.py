@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import Formatter, Locator
 
-from nprpy._core.numbers import format_numbers
+from nprpy._core.printing import format_numbers
 from nprpy._core.types import Floats
 
 _dates: Any = matplotlib.dates  # it has no annotations

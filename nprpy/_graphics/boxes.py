@@ -11,7 +11,7 @@ from nprpy._base.levels import to_factor
 from nprpy._base.quantiles import fivenum
 from nprpy._core import checks, limits
 from nprpy._core.coerce import column_names, frame_columns, is_frame
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints

@@ -9,7 +9,7 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.coerce import to_column
 from nprpy._core.messages import suggestion
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.colours import to_rgba
 from nprpy._graphics.symbols import line_types, symbol_codes

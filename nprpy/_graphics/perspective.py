@@ -6,7 +6,7 @@ import numpy as np
 
 from nprpy._base.ticks import pretty
 from nprpy._core import checks
-from nprpy._core.numbers import format_numbers
+from nprpy._core.printing import format_numbers
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.grids import even_grid
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.sums.shapes import shape_named
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.estimates import Par, plot_risk
 from nprpy._inference.protocol import per_observation
+from nprpy._numerics.sums.shapes import shape_named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -209,7 +208,7 @@ def _converged(name: str, f: Data, g: Data, sigma: Data, ends: tuple[float, floa
     """∫b² and ∫σ²/g."""
     width = ends[1] - ends[0]
     for k in range(_COARSEST, _FINEST + 1):
-        x = even_grid(*ends, 2**k + 1)
+        x = np.linspace(*ends, 2**k + 1)
         values, design = _values(f, "f", x, signed=True), None if g is None else _values(g, "g", x)
         if design is not None and not design.all():
             raise ValueError("'g' must be positive on all of 'interval'")

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nprpy._core.layout import matrix_text
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number, matrix_text
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother

@@ -6,8 +6,8 @@ import numpy as np
 import scipy
 
 from nprpy._core.smoother import Smoother
-from nprpy._core.tube import tube_critical_value
 from nprpy._core.types import Floats
+from nprpy._numerics.tube import tube_critical_value
 
 # Small samples have larger corners, and their rows are cheap.
 _FIRST_ARCS, _FIRST_ARCS_IF_SMALL, _SMALL_SAMPLE = 48, 128, 5000

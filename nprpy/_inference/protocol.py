@@ -95,7 +95,7 @@ class Residuals(NamedTuple):
 def residuals_of(smoother: Smoother) -> Residuals:
     """The residuals of a smoother, with a warning if some are left out as NaN."""
     squares, weights = (smoother.y - smoother.fitted) ** 2, smoother.weights
-    if weights is None and len(squares) and checks.all_finite(squares):
+    if weights is None and len(squares) and np.isfinite(squares).all():
         return Residuals(smoother, None, squares, float(len(squares)))
     used = ~np.isnan(squares)
     if not used.any():

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.sums.shapes import SHAPES
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.estimates import Par, Scores, add_curve, plot_estimate
 from nprpy._inference.protocol import (
@@ -18,6 +17,7 @@ from nprpy._inference.protocol import (
     residuals_of,
     smoother_of,
 )
+from nprpy._numerics.sums.shapes import SHAPES
 from nprpy._smooth.exact.fit import ExactFit
 from nprpy._smooth.exact.fitting import Sample, fit_exactly
 

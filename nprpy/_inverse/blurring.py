@@ -9,9 +9,9 @@ from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.limits import require_time
 from nprpy._core.messages import warn
-from nprpy._core.products import serial_product
-from nprpy._core.sums.radial import gaussian_table
 from nprpy._core.types import Data, Floats
+from nprpy._numerics.linear_algebra import serial_product
+from nprpy._numerics.sums.radial import gaussian_table
 
 Kernel = Callable[[Floats, Floats], Data]
 #: Takes m points, and returns an m × k matrix.

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.messages import warn
-from nprpy._core.numbers import format_number
-from nprpy._core.products import serial_product
+from nprpy._core.printing import format_number
 from nprpy._core.result import lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
@@ -19,6 +18,7 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.scope import Functions
 from nprpy._graphics.estimates import Par, Scores, plot_estimate
 from nprpy._inverse.blurring import Kernel, blur, gaussian_blur, kernel_blocks
+from nprpy._numerics.linear_algebra import serial_product
 from nprpy._smooth.exact.curve_fit import CurveFit
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def basis_values(
     return matrix
 
 
-@kernel(**LEAN)
+@kernel
 def _cosines(angles: Floats, level: float, out: Floats) -> None:
     """A row for each angle θ: `level` times 1, √2·cos θ, √2·cos 2θ, and so on, by rotations."""
     for i in range(len(angles)):

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core.messages import progress
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula import model_frame
-from nprpy._graphics import Par, plot_default, with_defaults
+from nprpy._graphics.parameters import Par, with_defaults
+from nprpy._graphics.series import plot_default
 from nprpy._learners.classes import best_codes
 from nprpy._learners.ensemble import (
     Ballot,

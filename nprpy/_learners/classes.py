@@ -8,7 +8,7 @@ import pandas as pd
 from nprpy._base.factors import level_labels
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_number, label
+from nprpy._core.printing import format_number, label
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.features import TrainingData, training_data
 

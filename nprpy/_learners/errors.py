@@ -10,11 +10,14 @@ import pandas as pd
 from nprpy._core import checks
 from nprpy._core.limits import require_time
 from nprpy._core.messages import progress
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._graphics import Par, abline, axis, axis_pars, plot_default, with_defaults
+from nprpy._graphics.axes import axis
+from nprpy._graphics.parameters import Par, axis_pars, with_defaults
+from nprpy._graphics.series import plot_default
+from nprpy._graphics.shapes import abline
 from nprpy._learners.classes import error_text, like, require_two_classes
 from nprpy._learners.refitting import Cases, Learner, read_cases
 from nprpy._random.sampling import sample_positions

@@ -13,7 +13,7 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.features import Features
-from nprpy._graphics import Par
+from nprpy._graphics.parameters import Par
 from nprpy._learners import pictures
 from nprpy._learners.classes import error_text, labelled_data, like
 from nprpy._learners.hyperplane_kernels import run_passes
@@ -160,7 +160,7 @@ def perceptron(
         history.append(mistakes[: run_passes(training.x, signs, rate, beta, mistakes)])
         left -= len(mistakes)
     with np.errstate(over="ignore", invalid="ignore"):
-        if not checks.all_finite(training.x @ beta[1:]):
+        if not np.isfinite(training.x @ beta[1:]).all():
             raise ValueError("'x' or 'rate' is too large for H(x) to be finite; rescale it")
     counts = np.concatenate(history).astype(np.int64)
     if counts[-1]:

@@ -4,7 +4,7 @@ from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats
 
 
-@kernel(fastmath=REORDER)
+@kernel(allocates=True, fastmath=REORDER)
 def run_passes(x: Floats, signs: Floats, rate: float, beta: Floats, mistakes: Floats) -> int:
     """Make a pass for each entry of `mistakes`, or until one has none. Returns how many."""
     slopes = beta[1:]

@@ -8,22 +8,14 @@ import pandas as pd
 
 from nprpy._base.factors import level_labels
 from nprpy._core.types import Floats, Ints
-from nprpy._graphics import (
-    Par,
-    abline,
-    axis,
-    axis_pars,
-    box,
-    contour,
-    image,
-    legend,
-    lines,
-    mark_pars,
-    new_panel,
-    points,
-    with_defaults,
-)
+from nprpy._graphics.axes import axis, box
 from nprpy._graphics.colours import adjustcolor
+from nprpy._graphics.generics import lines, points
+from nprpy._graphics.legends import legend
+from nprpy._graphics.panel import new_panel
+from nprpy._graphics.parameters import Par, axis_pars, mark_pars, with_defaults
+from nprpy._graphics.shapes import abline
+from nprpy._graphics.surfaces import contour, image
 from nprpy._learners.classes import best_codes
 
 if TYPE_CHECKING:

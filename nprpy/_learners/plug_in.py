@@ -18,7 +18,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._density.exact.kernel_density import KernelDensity, kernel_density
 from nprpy._formula.features import Features
-from nprpy._graphics import Par
+from nprpy._graphics.parameters import Par
 from nprpy._learners import pictures
 from nprpy._learners.classes import as_prediction, error_text, labelled_data
 

@@ -10,7 +10,7 @@ from nprpy._core.checks import flag, number, row_positions
 from nprpy._core.coerce import to_column
 from nprpy._core.messages import suggestion
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_numbers
+from nprpy._core.printing import format_numbers
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._linear.glm import Glm

@@ -15,7 +15,7 @@ from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats
 from nprpy._formula import design_matrix
 from nprpy._formula.update import Arguments
-from nprpy._graphics import Par
+from nprpy._graphics.parameters import Par
 from nprpy._linear import anova, report
 from nprpy._linear.families import DEFAULT_LINKS, Family, Response, to_family
 from nprpy._linear.kernels import EPSILON

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats
 
 LINKS = ("identity", "log", "sqrt", "inverse", "1/mu^2", "logit", "probit", "cauchit", "cloglog")
@@ -20,7 +20,7 @@ def _floored(value: float) -> float:
     return EPSILON if value < EPSILON else value
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _mean_and_slope(link: int, eta: float) -> tuple[float, float]:
     """μ and dμ/dη. As in R, neither comes within ε of a bound."""
     if link == _IDENTITY:
@@ -53,7 +53,7 @@ def _y_log_ratio(y: float, mu: float) -> float:
     return y * math.log(y / mu) if y > 0 else 0.0
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _variance_and_deviance(law: int, y: float, mu: float) -> tuple[float, float]:
     """V(μ) and the unit deviance, which is NaN for a mean outside the family's range."""
     gap = y - mu
@@ -70,19 +70,19 @@ def _variance_and_deviance(law: int, y: float, mu: float) -> tuple[float, float]
     return mu * mu * mu, gap * gap / (y * mu * mu)
 
 
-@kernel(**LEAN)
+@kernel
 def means_and_slopes(link: int, eta: Floats, out: Floats) -> None:
     for i in range(len(eta)):
         out[0, i], out[1, i] = _mean_and_slope(link, eta[i])
 
 
-@kernel(**LEAN)
+@kernel
 def variances_and_deviances(law: int, y: Floats, mu: Floats, out: Floats) -> None:
     for i in range(len(mu)):
         out[0, i], out[1, i] = _variance_and_deviance(law, y[i], mu[i])
 
 
-@kernel(**LEAN)
+@kernel
 def linearise_rows(
     law: int, link: int, y: Floats, prior: Floats, eta: Floats, start: int, stop: int, out: Floats
 ) -> float:

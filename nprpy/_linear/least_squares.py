@@ -7,11 +7,11 @@ import scipy
 
 from nprpy._core.checks import for_kernel
 from nprpy._core.limits import require_time
-from nprpy._core.products import serial_product
 from nprpy._core.result import Record
 from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._linear.normal_kernels import add_products, solve_normal_equations
+from nprpy._numerics.linear_algebra import serial_product
 
 _CHUNK_CELLS = 2**16
 _TILE = 512

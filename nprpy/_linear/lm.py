@@ -16,7 +16,7 @@ from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats
 from nprpy._formula import ModelFrame, design_matrix
 from nprpy._formula.update import Arguments
-from nprpy._graphics import Par
+from nprpy._graphics.parameters import Par
 from nprpy._linear import anova, report
 from nprpy._linear.least_squares import least_squares
 from nprpy._linear.model import LinearFit, linear_frame, model_call, require_full_rank

@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nprpy._base.missing import NaAction, na_rule
-from nprpy._core import calls
+from nprpy._core import printing
 from nprpy._core.attributes import with_attributes
-from nprpy._core.calls import Code
 from nprpy._core.checks import flag, option, row_positions
 from nprpy._core.coerce import to_floats
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
-from nprpy._core.products import serial_product
+from nprpy._core.printing import Code
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.types import Data, Floats
 from nprpy._formula import ModelFrame, Rows, Terms, design_matrix, model_frame
@@ -20,6 +19,7 @@ from nprpy._formula.frame import in_data
 from nprpy._formula.scope import Scope
 from nprpy._formula.update import Arguments
 from nprpy._linear.least_squares import LeastSquares
+from nprpy._numerics.linear_algebra import serial_product
 
 
 def linear_frame(
@@ -49,8 +49,8 @@ def model_call(
     shown: dict[str, object] = {"formula": Code(formula), "family": family and Code(family)}
     for name, value in given.items():
         if value is not None:
-            shown[name] = Code(name) if name == "data" else calls.in_data(value, name)
-    return calls.call_text(function, shown)
+            shown[name] = Code(name) if name == "data" else printing.in_data(value, name)
+    return printing.call_text(function, shown)
 
 
 def require_full_rank(solution: LeastSquares, names: tuple[str, ...], singular_ok: bool) -> None:

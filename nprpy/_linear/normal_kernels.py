@@ -2,15 +2,15 @@
 
 import math
 
-from nprpy._core.dot import dot
-from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats
+from nprpy._numerics.linear_algebra import dot
 
 # The normal equations lose twice the digits of the condition number: here at most seven.
 _WORST_SQUARED_CONDITION = 1e7
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def add_products(
     columns: Floats, z: Floats, weights: Floats, start: int, stop: int, work: Floats, gram: Floats
 ) -> None:
@@ -42,7 +42,7 @@ def add_products(
                     gram[i, j + k] += sums[k]
 
 
-@kernel(**LEAN)
+@kernel
 def solve_normal_equations(gram: Floats, work: Floats, coefficients: Floats) -> bool:
     """Overwrite the Gram matrix of [X z] with Rᵀ above (Qᵀz)ᵀ, and solve for the coefficients.
 

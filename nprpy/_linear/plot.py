@@ -7,7 +7,10 @@ import scipy
 
 from nprpy._core import checks
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import Par, abline, plot_default, text, with_defaults
+from nprpy._graphics.generics import text
+from nprpy._graphics.parameters import Par, with_defaults
+from nprpy._graphics.series import plot_default
+from nprpy._graphics.shapes import abline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import scipy
 
-from nprpy._core.layout import vector_text
-from nprpy._core.numbers import format_number, format_numbers, signif, zapsmall
+from nprpy._core.printing import format_number, format_numbers, signif, vector_text, zapsmall
 from nprpy._core.tables import coefficient_text, p_value_cells
 from nprpy._linear.model import LinearFit
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._core.checks import all_finite, for_kernel, integer, number
+from nprpy._core.checks import for_kernel, integer, number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
@@ -93,7 +93,7 @@ def score(
     with np.errstate(all="ignore"):
         eta = family._starting_predictor(response) if start is None else shifted(x @ start)
     current = linearise(family, response, eta)
-    if not (math.isfinite(current.deviance) and all_finite(eta)):
+    if not (math.isfinite(current.deviance) and np.isfinite(eta).all()):
         raise ValueError(
             f"the starting values are not valid for the {family.link} link; give 'start'"
         )

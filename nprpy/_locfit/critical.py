@@ -6,8 +6,8 @@ import math
 import numpy as np
 
 from nprpy._core.result import Result
-from nprpy._core.tube import tube_critical_value
 from nprpy._core.types import Floats
+from nprpy._numerics.tube import tube_critical_value
 
 
 class LocfitCritical(Result):

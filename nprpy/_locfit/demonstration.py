@@ -5,15 +5,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nprpy._base import paste
+from nprpy._base.conversions import paste
 from nprpy._core import checks
 from nprpy._core.generics import predict
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import all_or_nothing, legend, lines, mtext, plot_default, rgb
+from nprpy._graphics.colours import rgb
+from nprpy._graphics.device import all_or_nothing
+from nprpy._graphics.generics import lines
+from nprpy._graphics.legends import legend
+from nprpy._graphics.margins import mtext
+from nprpy._graphics.series import plot_default
 from nprpy._locfit.fit import locfit_raw
 from nprpy._locfit.selection import gcvplot
-from nprpy._random import rnorm, runif
+from nprpy._random.generators import rnorm, runif
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

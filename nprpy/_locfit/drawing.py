@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import contour, image, lines, par, persp, plot, points, rug, text
+from nprpy._graphics.generics import lines, plot, points, text
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import Par, mark_pars, with_defaults
+from nprpy._graphics.perspective import persp
+from nprpy._graphics.settings import par
+from nprpy._graphics.shapes import rug
+from nprpy._graphics.surfaces import contour, image
 from nprpy._locfit.mesh import INTERPOLATING, LocfitMesh
 from nprpy._locfit.model import axis_number, read_box
 from nprpy._locfit.prediction import GRID_POINTS, margins_of

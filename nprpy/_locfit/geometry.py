@@ -10,7 +10,6 @@ import math
 
 import numpy as np
 
-from nprpy._core import weights
 from nprpy._core.messages import warn
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.density.rules import simpson_weights
@@ -21,6 +20,7 @@ from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.placement import bandwidth_rule, bounding_box, grid_counts, grid_margins
 from nprpy._locfit.regression import LeastSquares, Regression
 from nprpy._locfit.slopes import moving_moments
+from nprpy._numerics import weights
 
 #: A derivative, as the axes along which it is taken.
 Order = tuple[int, ...]

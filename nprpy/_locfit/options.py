@@ -4,7 +4,6 @@ import functools
 from collections.abc import Mapping
 from typing import TypeVar
 
-from nprpy._core import weights
 from nprpy._core.messages import suggestion
 from nprpy._locfit.kernels.layout import (
     ARCSIN,
@@ -21,6 +20,7 @@ from nprpy._locfit.kernels.layout import (
     RATE,
     SQRT,
 )
+from nprpy._numerics import weights
 
 T = TypeVar("T")
 

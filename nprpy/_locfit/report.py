@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from nprpy._core.calls import Code, call_text
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_number, signif
+from nprpy._core.printing import Code, call_text, format_number, signif
 from nprpy._core.result import Record, Result
 from nprpy._locfit.estimate import LocfitEstimate
 from nprpy._locfit.kernels.layout import (

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nprpy._core.selection import median_of
 from nprpy._locfit.estimate import LocfitEstimate, estimate
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.sample import LocfitSample
+from nprpy._numerics.selection import median_of
 
 ITERATIONS = 3
 #: A residual this many times the median one gets no weight.

@@ -9,7 +9,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import lines, plot, points
+from nprpy._graphics.generics import lines, plot, points
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._locfit.arguments import Arguments, read_data
 from nprpy._locfit.criteria import read_bandwidths, score_table

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._core import sorting
 from nprpy._core.limits import require_time
 from nprpy._core.smoother import Smoother
 from nprpy._core.threads import map_tasks
@@ -22,6 +21,7 @@ from nprpy._locfit.families import response_of
 from nprpy._locfit.functionals import Functionals
 from nprpy._locfit.mesh import INTERPOLATING
 from nprpy._locfit.prediction import read_points
+from nprpy._numerics import sorting
 
 #: Cells with fewer rows than this are handled several at a time, to save Python's overhead.
 _FEW_ROWS, _MERGED_CELLS = 2000, 8

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._core import sorting, weights
 from nprpy._core.limits import MOST_OPERATIONS, require_time
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
@@ -29,6 +28,7 @@ from nprpy._locfit.kernels.neighbours import all_distances, neighbours_on_line
 from nprpy._locfit.kernels.sums import window_sums
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.scratch import reused
+from nprpy._numerics import sorting, weights
 
 # Beyond these many bandwidths a weight is too small for a double.
 _REACH = {weights.GAUSSIAN: 15.1, weights.EXPONENTIAL: 237.0, weights.PARAMETRIC: 1e300}
@@ -74,9 +74,7 @@ class Windows:
         self.basis = basis_for(d, model.deg, model.product)
         self.table = table = np.empty((d + len(columns), n))
         sources = [x[0], *columns] if d == 1 else [*x, *columns]
-        slack = _allowed_slack(model) if rough and n > _FEW_ROWS else 0.0
-        if not (slack and sorting.sort_roughly(sources, slack, table)):
-            slack, self.order = 0.0, _arrange(sources, table)
+        slack, self.order = 0.0, _arrange(sources, table)
         #: The range of the data, 2 × d.
         self.extent = (
             np.array([np.minimum.reduce(table[:d], 1), np.maximum.reduce(table[:d], 1)])
@@ -228,5 +226,5 @@ def _arrange(columns: Sequence[Floats], table: Floats) -> Ints:
         return order
     order = sorting.argsort(columns[0])
     for column, row in zip(columns, table, strict=True):
-        sorting.take(column, order, row)
+        column.take(order, out=row, mode="clip")
     return order

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats

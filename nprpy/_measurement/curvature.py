@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, kernel
-from nprpy._core.symmetric import invert_symmetric
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.linear_algebra import invert_symmetric
 
 #: In bandwidths beyond the nearest observation.
 REACH = 10.0
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _weighted_powers(u: float, weight: float, out: Floats) -> None:
     """The rows of `out` get the powers p(u), then p′, w·p, (w·p)′, (w·p)″ and p″."""
     power, slope, bend = 1.0, 0.0, 0.0
@@ -24,7 +24,7 @@ def _weighted_powers(u: float, weight: float, out: Floats) -> None:
         power, slope, bend = u * power, u * slope + power, u * bend + 2 * slope
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _dot(a: Floats, row: int, b: Floats) -> float:
     total = 0.0
     for k in range(len(b)):
@@ -32,7 +32,7 @@ def _dot(a: Floats, row: int, b: Floats) -> float:
     return total
 
 
-@kernel
+@kernel(allocates=True)
 def total_curvatures(
     x: Floats, masses: Floats, points: Floats, windows: Ints, size: int, out: Floats
 ) -> None:

@@ -7,7 +7,7 @@ import scipy
 
 from nprpy._core import checks
 from nprpy._core.messages import warn
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._measurement.lattice import NODES_PER_BANDWIDTH, WIDEST, interpolate, to_lattice

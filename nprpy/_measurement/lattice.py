@@ -6,7 +6,7 @@ bandwidth, sums over the nodes equal sums over the data to about 1e-10.
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats
 
 NODES_PER_BANDWIDTH = 8
@@ -18,7 +18,7 @@ _GAPS = np.arange(STENCIL)[:, None] - np.arange(STENCIL) + np.eye(STENCIL)
 _DIVISORS = 1 / _GAPS.prod(axis=1)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _weights(position: float, out: Floats) -> int:
     """Fill in the weights of the nodes around `position`, and return the first of those nodes."""
     first = int(position) - STENCIL // 2 + 1
@@ -32,7 +32,7 @@ def _weights(position: float, out: Floats) -> int:
     return first
 
 
-@kernel
+@kernel(allocates=True)
 def spread(positions: Floats, values: Floats, lattice: Floats) -> None:
     """Add each observation's count to row 0 of `lattice`, and its value to row 1."""
     weights = np.empty(STENCIL)
@@ -43,7 +43,7 @@ def spread(positions: Floats, values: Floats, lattice: Floats) -> None:
             lattice[1, first + k] += weights[k] * values[i]
 
 
-@kernel
+@kernel(allocates=True)
 def interpolate(lattice: Floats, positions: Floats, out: Floats) -> None:
     """Each row of `lattice` at the positions; NaN off its ends."""
     weights = np.empty(STENCIL)

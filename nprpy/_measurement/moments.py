@@ -4,7 +4,7 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._smooth.exact.curve_fit import CurveFit

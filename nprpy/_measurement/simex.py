@@ -10,13 +10,16 @@ from nprpy._core.coerce import to_floats
 from nprpy._core.limits import require_time
 from nprpy._core.messages import progress
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_numbers
+from nprpy._core.printing import format_numbers
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import Par, abline, matlines, matplot, points, with_defaults
+from nprpy._graphics.generics import points
+from nprpy._graphics.parameters import Par, with_defaults
+from nprpy._graphics.series import matlines, matplot
+from nprpy._graphics.shapes import abline
 from nprpy._measurement.moments import error_variance
-from nprpy._random import rnorm
+from nprpy._random.generators import rnorm
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,9 +10,9 @@ import math
 
 import numpy as np
 
-from nprpy._core.fastmath import exp
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.elementary import exp
 from nprpy._random.gamma_kernels import draw_exponential, polynomial
 from nprpy._random.twister import (
     CHUNK,
@@ -38,13 +38,13 @@ _TRIALS, _NEAR_MODE = 128, 1024
 _ABOVE_ONE = math.nextafter(1, 2)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def stirling_error(z: float) -> float:
     """log z! less Stirling's formula; exact to rounding above 15."""
     return polynomial(_STIRLING, 1 / (z * z)) / z
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _poisson_and_normal(k: float, mean: float) -> tuple[float, float]:
     """The Poisson probability of `k`, and that of the discretised normal."""
     if k < 10:
@@ -64,7 +64,7 @@ def _poisson_and_normal(k: float, mean: float) -> tuple[float, float]:
     return exact, math.exp(-x / 2) * series / math.sqrt(2 * math.pi * mean)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _large_poisson(state: State, mean: float) -> float:
     at, spread = upcoming(state), math.sqrt(mean)
     p, state[POSITION] = to_fine_uniform(state[at], state[at + 1]), at + 2
@@ -89,7 +89,7 @@ def _large_poisson(state: State, mean: float) -> float:
                 return k
 
 
-@kernel
+@kernel(allocates=True)
 def start_poissons(state: State, out: Floats, means: Floats) -> None:
     """A small mean gets its uniform. For a large one, bounds on the normal mostly show that it is
     accepted: at once if it is high, and otherwise by the squeeze, with one more uniform."""
@@ -119,7 +119,7 @@ def start_poissons(state: State, out: Floats, means: Floats) -> None:
                 run[i] = _large_poisson(state, mean)
 
 
-@kernel
+@kernel(allocates=True)
 def _sum_series(started: Floats, means: Floats) -> None:
     """Where the mean is small, turn the uniform into a count, summing all their series at once.
 
@@ -152,13 +152,13 @@ def _sum_series(started: Floats, means: Floats) -> None:
         started[places[i]] = counts[i]
 
 
-@kernel
+@kernel(allocates=True)
 def finish_small_poissons(started: Floats, means: Floats) -> None:
     for start in range(0, len(started), CHUNK):
         _sum_series(started[start : start + CHUNK], means[start:] if len(means) > 1 else means)
 
 
-@kernel
+@kernel(allocates=True)
 def finish_large_poissons(started: Floats, means: Floats) -> None:
     for start in range(0, len(started), CHUNK):
         run, own = started[start : start + CHUNK], means[start if len(means) > 1 else 0 :]
@@ -168,7 +168,7 @@ def finish_large_poissons(started: Floats, means: Floats) -> None:
             run[i] = np.floor(mean + math.sqrt(mean) * normals[i]) if run[i] < 0 else run[i]
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _invert(state: State, cumulative: Floats, last: int) -> int:
     """The first count whose cumulative probability reaches a uniform, redrawn if past `last`."""
     while True:
@@ -180,7 +180,7 @@ def _invert(state: State, cumulative: Floats, last: int) -> int:
             return k
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _binomial_accepts(k: float, height: float, n: float, p: float, mode: float) -> bool:
     """Whether `height` is below the probability of `k` relative to that of the mode."""
     q = 1 - p
@@ -204,7 +204,7 @@ def _binomial_accepts(k: float, height: float, n: float, p: float, mode: float) 
     return level <= bound
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _fill_large_binomial(
     state: State, out: Floats, n: float, p: float, outside: Ints, seen: Floats
 ) -> None:
@@ -261,7 +261,7 @@ def _fill_large_binomial(
             done += k >= 0
 
 
-@kernel(**LEAN)
+@kernel
 def fill_bernoulli(state: State, out: Floats, probs: Floats) -> None:
     fill_uniform(state, out)
     for i in range(len(out)):
@@ -269,7 +269,7 @@ def fill_bernoulli(state: State, out: Floats, probs: Floats) -> None:
         out[i] = (out[i] >= 1 - min(prob, 1 - prob)) != (prob > 0.5)
 
 
-@kernel
+@kernel(allocates=True)
 def fill_binomial(state: State, out: Floats, sizes: Floats, probs: Floats) -> None:
     most = 111
     cumulative, outside = np.empty(most + 1), np.empty(_TRIALS, np.int64)
@@ -297,7 +297,7 @@ def fill_binomial(state: State, out: Floats, sizes: Floats, probs: Floats) -> No
             out[i] = n - out[i] if prob > 0.5 else out[i]
 
 
-@kernel(**LEAN)
+@kernel
 def fill_log_poisson(out: Floats, counts: Floats, means: Floats) -> None:
     """log(λᵏe^−λ/k!) for real k ≥ 0, in the form of Loader (2000), whose terms do not cancel."""
     for i in range(len(out)):

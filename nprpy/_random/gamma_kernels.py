@@ -17,9 +17,9 @@ import math
 
 import numpy as np
 
-from nprpy._core.fastmath import exp
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Array, Floats
+from nprpy._numerics.elementary import exp
 from nprpy._random.twister import (
     CHUNK,
     POSITION,
@@ -56,7 +56,7 @@ def _words_per_exponential() -> Array:
 _WORDS_USED = _words_per_exponential()
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def polynomial(coefficients: Floats, x: float) -> float:
     total = 0.0
     for i in range(len(coefficients) - 1, -1, -1):
@@ -64,7 +64,7 @@ def polynomial(coefficients: Floats, x: float) -> float:
     return total
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def draw_exponential(state: State) -> float:
     at = upcoming(state)
     # The doublings that take the uniform past 1 are read from its exponent.
@@ -83,13 +83,13 @@ def draw_exponential(state: State) -> float:
     return float((doublings - 1) * _LN2 + rest)
 
 
-@kernel(**LEAN)
+@kernel
 def fill_exponential(state: State, out: Floats) -> None:
     for i in range(len(out)):
         out[i] = draw_exponential(state)
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _try_small_gamma(state: State, shape: float) -> tuple[float, bool]:
     bound = 1 + shape / math.e
     p, e = bound * draw_uniform(state), draw_exponential(state)
@@ -100,7 +100,7 @@ def _try_small_gamma(state: State, shape: float) -> tuple[float, bool]:
     return x, e >= (1 - shape) * math.log(x)
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _log_gamma_ratio(t: float, s: float, shape: float) -> float:
     v = t / (2 * s)
     offset = polynomial(_GAMMA_OFFSET, 1 / shape)
@@ -109,7 +109,7 @@ def _log_gamma_ratio(t: float, s: float, shape: float) -> float:
     return offset - s * t + t * t / 4 + 2 * s * s * math.log(1 + v)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _gamma_deviation(state: State, t: float, u: float, s: float, shape: float) -> float:
     """The negative normal `t` if `u` accepts it, and otherwise a draw from a Laplace hat."""
     if s + t / 2 > 0 and math.log(1 - u) <= _log_gamma_ratio(t, s, shape):
@@ -130,7 +130,7 @@ def _gamma_deviation(state: State, t: float, u: float, s: float, shape: float) -
                 return t
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _gamma_after_normal(state: State, p: float, u: float, s: float, shape: float) -> float:
     t = normal_quantile(p)
     if (5.656854 - 12 * s) * u > t * t * t:
@@ -138,7 +138,7 @@ def _gamma_after_normal(state: State, p: float, u: float, s: float, shape: float
     return (s + t / 2) * (s + t / 2)
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _try_gamma(state: State, shape: float) -> tuple[float, bool]:
     """A started draw, and whether it is accepted."""
     if shape < 1:
@@ -152,7 +152,7 @@ def _try_gamma(state: State, shape: float) -> tuple[float, bool]:
     return _gamma_after_normal(state, p, u, s, shape), True
 
 
-@kernel(**LEAN)
+@kernel
 def start_gammas(state: State, out: Floats, shapes: Floats) -> None:
     run = len(out) if len(shapes) == 1 else 1
     done = 0
@@ -163,7 +163,7 @@ def start_gammas(state: State, out: Floats, shapes: Floats) -> None:
             done += is_accepted
 
 
-@kernel
+@kernel(allocates=True)
 def finish_gammas(started: Floats, shapes: Floats) -> None:
     for start in range(0, len(started), CHUNK):
         run, own = started[start : start + CHUNK], shapes[start if len(shapes) > 1 else 0 :]
@@ -173,7 +173,7 @@ def finish_gammas(started: Floats, shapes: Floats) -> None:
             run[i] = root * root if run[i] < 0 else run[i]
 
 
-@kernel
+@kernel(allocates=True)
 def fill_student(state: State, out: Floats, freedom: Floats) -> None:
     shapes, gammas = np.empty(CHUNK), np.empty(CHUNK)
     for start in range(0, len(out), CHUNK):

@@ -420,7 +420,7 @@ def jitter(x: Data, factor: float = 1, amount: float | None = None) -> Any:
     values = to_floats(x, "x")
     multiplier = checks.number(factor, "factor")
     most = None if amount is None else checks.number(amount, "amount", at_least=0)
-    finite = values.ravel() if checks.all_finite(values) else values[np.isfinite(values)]
+    finite = values.ravel() if np.isfinite(values).all() else values[np.isfinite(values)]
     if not finite.size:
         return shaped_like(x, values.copy())
     span = float(np.ptp(finite)) or abs(finite[0]) or 1.0

@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 
 from nprpy._base.kernels import interpolate
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Array, Floats, Ints
 
 Function: TypeAlias = Callable[[Floats], Floats]
@@ -84,7 +84,7 @@ def _fit(values: Floats, cells: Floats) -> None:
     cells[:, _TERMS] = (error + 2.0**-51 * np.abs(values).max(axis=1)) / _TOLERANCE
 
 
-@kernel(fastmath=FUSED)
+@kernel(allocates=True, fastmath=FUSED)
 def _evaluate(
     first_cells: Array, cells: Floats, fold: float, highest: float, x: Floats, out: Floats
 ) -> None:
@@ -105,7 +105,7 @@ def _evaluate(
             values[i] = (highest if value > highest else value) if abs(value) > floor else math.nan
 
 
-@kernel(fastmath=FUSED, forceinline=True, **CALLEE)
+@kernel(inner=True, fastmath=FUSED, forceinline=True)
 def _polynomial(c: Floats, t: float) -> float:
     t2 = t * t
     low = (c[0] + c[1] * t) + (c[2] + c[3] * t) * t2
@@ -123,7 +123,7 @@ def counts(function: Function, sample: Floats, count: int) -> Lookup | None:
     return lambda x, out: _pick(table, first, x, out)
 
 
-@kernel(**LEAN)
+@kernel
 def _pick(table: Floats, first: float, x: Floats, out: Floats) -> None:
     for i in range(len(x)):
         place = x[i] - first
@@ -150,7 +150,7 @@ def steps(tail: Function, function: Function, sample: Floats, count: int) -> Loo
     return lambda x, out: interpolate(edges, heights, False, 0.0, math.nan, math.nan, x, out)
 
 
-@kernel(**LEAN)
+@kernel
 def find_gaps(values: Floats, start: int, positions: Ints) -> tuple[int, int]:
     """List the NaNs from `start` until `positions` is full. Returns their number and the stop."""
     found = 0

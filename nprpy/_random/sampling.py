@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._core import checks, sorting
+from nprpy._core import checks
 from nprpy._core.coerce import is_frame, to_column
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._core.units import binary_unit
+from nprpy._numerics.elementary import binary_unit
 from nprpy._random import sampling_kernels as kernels
 from nprpy._random.generators import blocks, uniforms
 from nprpy._random.state import stream
@@ -67,8 +67,6 @@ def sample(x: Data, size: float | None = None, replace: bool = False, prob: Data
     if not isinstance(population, pd.Categorical):
         population = x if isinstance(x, NamedArray) and x.ndim == 1 else population.ravel("F")
     drawn = sample_positions(len(population), size, replace, prob)
-    if type(population) is np.ndarray and population.dtype == np.float64 and len(drawn) > _MANY:
-        return sorting.take(checks.for_kernel(population), drawn, out=drawn.view(np.float64))
     return population[drawn]
 
 

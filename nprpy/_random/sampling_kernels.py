@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Array, Floats, Ints
 from nprpy._random.twister import (
     POSITION,
@@ -18,7 +18,7 @@ from nprpy._random.twister import (
 GROUP = 8
 
 
-@kernel(**LEAN)
+@kernel
 def fill_indices(state: State, count: int, out: Ints) -> None:
     """Fill `out` with positions below `count`, with replacement."""
     mask, done = index_mask(count), 0
@@ -28,7 +28,7 @@ def fill_indices(state: State, count: int, out: Ints) -> None:
         done += value < count
 
 
-@kernel(**LEAN)
+@kernel
 def fill_distinct(state: State, count: int, slots: Array, out: Ints, done: int) -> None:
     """Fill `out` past `done` with positions below `count`, passing over those drawn before.
 
@@ -48,7 +48,7 @@ def fill_distinct(state: State, count: int, slots: Array, out: Ints, done: int) 
                 done += 1
 
 
-@kernel(**LEAN)
+@kernel
 def take_from_pool(state: State, pool: Ints, holes: Ints) -> None:
     """Exchange as many random items to the front of `pool` as there is room for in `holes`.
 
@@ -66,7 +66,7 @@ def take_from_pool(state: State, pool: Ints, holes: Ints) -> None:
         pool[i], pool[holes[i]] = pool[holes[i]], pool[i]
 
 
-@kernel(**LEAN)
+@kernel
 def _sift_down(p: Floats, items: Ints, root: int, size: int) -> None:
     value, item = p[root], items[root]
     while 2 * root + 1 < size:
@@ -80,7 +80,7 @@ def _sift_down(p: Floats, items: Ints, root: int, size: int) -> None:
     p[root], items[root] = value, item
 
 
-@kernel(**LEAN)
+@kernel
 def heapsort_decreasing(p: Floats, items: Ints) -> None:
     """Sort both by decreasing `p`. A heapsort's order among ties is what decides R's draws."""
     for root in range(len(p) // 2 - 1, -1, -1):
@@ -91,7 +91,7 @@ def heapsort_decreasing(p: Floats, items: Ints) -> None:
         _sift_down(p, items, 0, last)
 
 
-@kernel(**LEAN)
+@kernel
 def take_weighted(state: State, masses: Floats, p: Floats, out: Ints) -> None:
     """Draw without replacement from a binary tree of sums, whose leaves are its second half.
 
@@ -120,7 +120,7 @@ def take_weighted(state: State, masses: Floats, p: Floats, out: Ints) -> None:
             masses[node] = masses[2 * node] + masses[2 * node + 1]
 
 
-@kernel(**LEAN)
+@kernel
 def build_aliases(share: Floats, line: Ints, donor: int, alias: Ints) -> None:
     """Walker's (1977) tables. `line` holds the items short of a share of 1, then the donors."""
     for k in range(len(line) - 1):
@@ -132,7 +132,7 @@ def build_aliases(share: Floats, line: Ints, donor: int, alias: Ints) -> None:
         donor += share[giver] < 1
 
 
-@kernel(**LEAN)
+@kernel
 def fill_by_alias(state: State, share: Floats, choices: Ints, out: Ints) -> None:
     """Fill `out` from Walker's tables. The old sampler gets both choices from one uniform.
 

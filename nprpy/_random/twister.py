@@ -13,7 +13,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats
 
 State: TypeAlias = NDArray[np.uint32]
@@ -35,13 +35,13 @@ _BELOW_GRID = [math.erfc(z) / 2 for z in (-_GRID / math.sqrt(2)).tolist()]
 _QUANTILES = np.interp(np.linspace(0, 1, 1025), _BELOW_GRID, _GRID, -math.inf, math.inf)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _twist(high: int, low: int, lagged: int) -> int:
     joined = (high & 0x80000000) | (low & 0x7FFFFFFF)
     return lagged ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _regenerate(state: State) -> None:
     for i in range(WORDS - _LAG):
         state[i] = _twist(state[i], state[i + 1], state[i + _LAG])
@@ -59,7 +59,7 @@ def _regenerate(state: State) -> None:
     state[POSITION] -= WORDS
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def upcoming(state: State) -> int:
     """The position of the next output, from which 32 can be read."""
     if state[POSITION] > POSITION - _AHEAD:
@@ -67,18 +67,18 @@ def upcoming(state: State) -> int:
     return int(np.int64(state[POSITION]))
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def to_uniform(word: int) -> float:
     return max(word * 2.0**-32, _FOR_ZERO_WORD)
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def to_fine_uniform(first: int, second: int) -> float:
     """Two words joined into the probability whose quantile is a normal draw."""
     return (np.int32(first >> 5) + to_uniform(second)) * 2.0**-27
 
 
-@kernel(forceinline=True, **LEAN)
+@kernel(forceinline=True)
 def draw_uniform(state: State) -> float:
     """The next ``runif(1)``."""
     at = upcoming(state)
@@ -86,7 +86,7 @@ def draw_uniform(state: State) -> float:
     return to_uniform(state[at])
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def index_mask(count: int) -> int:
     """The bits that positions below `count` ≥ 1 need."""
     mask = count - 1
@@ -95,7 +95,7 @@ def index_mask(count: int) -> int:
     return mask
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def try_index(state: State, at: int, count: int, mask: int) -> tuple[int, int]:
     """A candidate, to be rejected unless it is below `count`, and the position after its words."""
     if state[ROUNDING]:
@@ -107,7 +107,7 @@ def try_index(state: State, at: int, count: int, mask: int) -> tuple[int, int]:
     return int(value & mask), at + used
 
 
-@kernel(forceinline=True, **LEAN)
+@kernel(forceinline=True)
 def draw_index(state: State, count: int) -> int:
     """A position below `count` ≥ 1: the next ``sample(count, 1) - 1``."""
     mask, value = index_mask(count), count
@@ -116,7 +116,7 @@ def draw_index(state: State, count: int) -> int:
     return value
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _degree_seven(c: tuple[float, ...], x: float) -> float:
     high = ((c[7] * x + c[6]) * x + c[5]) * x + c[4]
     return (((high * x + c[3]) * x + c[2]) * x + c[1]) * x + c[0]
@@ -149,14 +149,14 @@ _FAR_BELOW = (
 # fmt: on
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _central_quantile(p: float) -> float:
     q = p - 0.5
     r = 0.180625 - q * q
     return q * _degree_seven(_CENTRE_ABOVE, r) / _degree_seven(_CENTRE_BELOW, r)
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _tail_quantile(p: float, log_tail: float) -> float:
     r = math.sqrt(-log_tail)
     if r <= 5:
@@ -166,21 +166,21 @@ def _tail_quantile(p: float, log_tail: float) -> float:
     return math.copysign(size, p - 0.5)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def normal_quantile(p: float) -> float:
     if abs(p - 0.5) <= _CENTRAL:
         return _central_quantile(p)
     return _tail_quantile(p, math.log(min(p, 1 - p)))
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def normal_bounds(word: int) -> tuple[float, float]:
     """Limits on the normal draw that starts with this word."""
     cell = np.uint32(word) >> 22
     return _QUANTILES[cell] - 1e-3, _QUANTILES[cell + 1] + 1e-3
 
 
-@kernel(**LEAN)
+@kernel
 def fill_uniform(state: State, out: Floats) -> None:
     """Fill `out` with the next uniforms, in runs that vectorise."""
     done = 0
@@ -193,7 +193,7 @@ def fill_uniform(state: State, out: Floats) -> None:
         done += len(run)
 
 
-@kernel(**LEAN)
+@kernel
 def fill_fine_uniform(state: State, out: Floats) -> None:
     """Fill `out` with the probabilities whose quantiles are the next normals."""
     done = 0
@@ -206,7 +206,7 @@ def fill_fine_uniform(state: State, out: Floats) -> None:
         done += len(run)
 
 
-@kernel
+@kernel(allocates=True)
 def to_normal_quantiles(values: Floats) -> None:
     """Replace probabilities strictly between 0 and 1 by their normal quantiles."""
     places, tails, logs = np.empty(CHUNK, np.uint32), np.empty(CHUNK), np.empty(CHUNK)
@@ -227,7 +227,7 @@ def to_normal_quantiles(values: Floats) -> None:
             run[places[k]] = tails[k]
 
 
-@kernel
+@kernel(allocates=True)
 def put_off_normals(started: Floats) -> Floats:
     """The normal for each negative value, which is minus its probability."""
     normals = np.empty(len(started))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats
 
 _ROUNDING = 3e-14
@@ -21,7 +21,7 @@ def outlier_cutoff(residuals: Floats, y: Floats, work: Floats) -> float:
     return _cutoff(work, y)
 
 
-@kernel(**LEAN)
+@kernel
 def _cutoff(sizes: Floats, y: Floats) -> float:
     """`outlier_cutoff`, from sizes that are partitioned about the middle."""
     middle, lower, larger = len(sizes) // 2, 0.0, 0
@@ -33,7 +33,7 @@ def _cutoff(sizes: Floats, y: Floats) -> float:
     return float(cutoff) if 2 * larger < len(sizes) else 0.0
 
 
-@kernel(**LEAN)
+@kernel
 def biweights(residuals: Floats, cutoff: float, weights: Floats) -> None:
     """Tukey's biweight of residual / `cutoff`, rounded to 1 and 0 near its ends."""
     for i in range(len(residuals)):
@@ -43,7 +43,7 @@ def biweights(residuals: Floats, cutoff: float, weights: Floats) -> None:
         weights[i] = weight if size > 0.001 * cutoff else 1.0
 
 
-@kernel(**LEAN)
+@kernel
 def reweigh(residuals: Floats, cutoff: float, prior: Floats, robust: Floats) -> None:
     """Fill `robust` with `biweights`, and turn the residuals into the next fit's weights."""
     biweights(residuals, cutoff, robust)
@@ -51,7 +51,7 @@ def reweigh(residuals: Floats, cutoff: float, prior: Floats, robust: Floats) -> 
         residuals[i] = prior[i] * (robust[i] if robust[i] > 0 else _LEAST_ROBUSTNESS)
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def pseudo_values(
     fitted: Floats, robust: Floats, weighted: Floats, cutoff: float, residuals: Floats
 ) -> None:

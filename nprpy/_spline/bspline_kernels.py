@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats, Ints
 
 _CHUNK = 128
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _interval(knots: Floats, low: int, high: int, x: float) -> int:
     """The last j from `low` to `high` with knots[j] ≤ x, or `low` if there is none."""
     count = high - low + 1
@@ -19,7 +19,7 @@ def _interval(knots: Floats, low: int, high: int, x: float) -> int:
     return low
 
 
-@kernel(**LEAN)
+@kernel
 def extremes(x: Floats) -> tuple[float, float]:
     """The least and the greatest value, NaN apart; ∞ and −∞ if there is none."""
     least, most = np.inf, -np.inf
@@ -28,7 +28,7 @@ def extremes(x: Floats) -> tuple[float, float]:
     return least, most
 
 
-@kernel(**LEAN)
+@kernel
 def find_intervals(
     knots: Floats, degree: int, left: float, right: float, x: Floats, first: Ints
 ) -> bool:
@@ -59,7 +59,7 @@ def find_intervals(
     return outside
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def cubic_bsplines(knots: Floats, x: Floats, first: Ints, values: Floats) -> None:
     """`nonzero_bsplines` of degree 3, unrolled."""
     for i in range(len(x)):
@@ -75,7 +75,7 @@ def cubic_bsplines(knots: Floats, x: Floats, first: Ints, values: Floats) -> Non
         values[i, 2], values[i, 3] = l2 * b + r3 * c, l1 * c
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def nonzero_bsplines(knots: Floats, deriv: int, x: Floats, first: Ints, values: Floats) -> None:
     """Fill each row of `values` with the B-splines at x, from number `first` on."""
     degree = values.shape[1] - 1
@@ -93,7 +93,7 @@ def nonzero_bsplines(knots: Floats, deriv: int, x: Floats, first: Ints, values: 
             values[i, level] = carried
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def combine_rows(first: Ints, values: Floats, matrix: Floats, out: Floats) -> None:
     """`out` = B·`matrix`, for cubic B-splines."""
     for i in range(len(first)):
@@ -108,7 +108,7 @@ def combine_rows(first: Ints, values: Floats, matrix: Floats, out: Floats) -> No
             out[i, k] = b0 * rows[0, k] + b1 * rows[1, k] + b2 * rows[2, k] + b3 * rows[3, k]
 
 
-@kernel(**LEAN)
+@kernel
 def spread_rows(first: Ints, values: Floats, skipped: int, out: Floats) -> None:
     """Write B, less its first `skipped` columns, into the zeros of `out`."""
     for i in range(len(first)):
@@ -116,7 +116,7 @@ def spread_rows(first: Ints, values: Floats, skipped: int, out: Floats) -> None:
             out[i, np.uint64(first[i] + k - skipped)] = values[i, np.uint64(k)]
 
 
-@kernel(**LEAN)
+@kernel
 def truncated_powers(x: Floats, knots: Floats, out: Floats) -> None:
     """Fill `out` with the powers of x, and then those of x − knot where that is not negative."""
     degree = out.shape[1] - len(knots) - 1
@@ -133,7 +133,7 @@ def truncated_powers(x: Floats, knots: Floats, out: Floats) -> None:
             out[i, degree + 1 + k] = power
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def evaluate_pieces(
     starts: Floats, cubics: Floats, cells: Ints, low: float, width: float, x: Floats, out: Floats
 ) -> None:

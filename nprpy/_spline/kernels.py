@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from nprpy._core.banded import factorise_sum, invert_band, trace_of_product
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._spline.banded import factorise_sum, invert_band, trace_of_product
 
 
-@kernel(**LEAN)
+@kernel
 def pool_sorted(
     x: Floats,
     y: Floats,
@@ -43,7 +43,7 @@ def pool_sorted(
     return group + 1, within
 
 
-@kernel(**LEAN)
+@kernel
 def roughness_rows(
     knots: Floats, third: float, first: Ints, values: Floats, weights: Floats
 ) -> None:
@@ -72,7 +72,7 @@ def roughness_rows(
         taken = link * shared
 
 
-@kernel(**LEAN)
+@kernel
 def diagonal_sums(band: Floats) -> tuple[float, float]:
     """The trace, and R's part of it, which omits both ends and is empty below four knots."""
     whole = inner = 0.0
@@ -82,7 +82,7 @@ def diagonal_sums(band: Floats) -> tuple[float, float]:
     return whole, inner
 
 
-@kernel(fastmath=FUSED, forceinline=True, **CALLEE)
+@kernel(inner=True, fastmath=FUSED, forceinline=True)
 def _row_times(values: Floats, i: int, coef: Floats, j: int) -> float:
     j0, j1, j2, j3 = np.uint64(j), np.uint64(j + 1), np.uint64(j + 2), np.uint64(j + 3)
     head = values[i, 0] * coef[j0] + values[i, 1] * coef[j1]
@@ -90,7 +90,7 @@ def _row_times(values: Floats, i: int, coef: Floats, j: int) -> float:
     return product
 
 
-@kernel(fastmath=FUSED, forceinline=True, **CALLEE)
+@kernel(inner=True, fastmath=FUSED, forceinline=True)
 def _row_form(values: Floats, i: int, band: Floats, j: int) -> float:
     j0, j1, j2, j3 = np.uint64(j), np.uint64(j + 1), np.uint64(j + 2), np.uint64(j + 3)
     b0, b1, b2, b3 = values[i, 0], values[i, 1], values[i, 2], values[i, 3]
@@ -101,21 +101,21 @@ def _row_form(values: Floats, i: int, band: Floats, j: int) -> float:
     return form
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def design_times(first: Ints, values: Floats, coef: Floats, out: Floats) -> None:
     """`out` = B·`coef`."""
     for i in range(len(first)):
         out[i] = _row_times(values, i, coef, first[i])
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def design_forms(first: Ints, values: Floats, band: Floats, out: Floats) -> None:
     """`out` = the diagonal of B·A·Bᵀ."""
     for i in range(len(first)):
         out[i] = _row_form(values, i, band, first[i])
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def add_projection(first: Ints, values: Floats, weights: Floats, y: Floats, out: Floats) -> None:
     """Add BᵀW·`y` to `out`."""
     row = 0
@@ -133,7 +133,7 @@ def add_projection(first: Ints, values: Floats, weights: Floats, y: Floats, out:
         out[j + 3] += s3
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def residual_squares(
     first: Ints, values: Floats, weights: Floats, y: Floats, coef: Floats
 ) -> float:
@@ -145,7 +145,7 @@ def residual_squares(
     return total
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def deleted_squares(
     first: Ints, values: Floats, weights: Floats, y: Floats, coef: Floats, inverse: Floats
 ) -> float:
@@ -158,7 +158,7 @@ def deleted_squares(
     return total
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def change_in_squares(gram: Floats, pull: Floats, origin: Floats, coef: Floats) -> float:
     """RSS(`coef`) − RSS(`origin`), where `pull` is BᵀW times the residuals at `origin`."""
     total = d1 = d2 = d3 = 0.0
@@ -170,7 +170,7 @@ def change_in_squares(gram: Floats, pull: Floats, origin: Floats, coef: Floats) 
     return total
 
 
-@kernel(**LEAN)
+@kernel
 def smoother_trace(gram: Floats, penalty: Floats, lambda_: float, bands: Floats) -> float:
     """df, which leaves the factor and the inverse in `bands`; NaN if there is no such factor."""
     if not factorise_sum(gram, penalty, lambda_, bands[0]):

@@ -12,8 +12,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nprpy._core import banded
 from nprpy._core.types import Array, Floats, Ints
+from nprpy._spline import banded
 from nprpy._spline.design import BSplines, Design, padded_knots
 from nprpy._spline.kernels import add_projection, diagonal_sums, roughness_rows, smoother_trace
 from nprpy._spline.search_kernels import spar_to_lambda

@@ -2,12 +2,12 @@
 
 import math
 
-from nprpy._core.dot import dot
-from nprpy._core.kernel import FUSED, LEAN, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats
+from nprpy._numerics.linear_algebra import dot
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def lanczos(x: Floats, mean: float, table: Floats, alpha: Floats, norm2: Floats) -> None:
     """Fill `table` with orthonormal polynomials, and `alpha` and `norm2` with their recurrence."""
     n, length = len(x), 0.0
@@ -31,7 +31,7 @@ def lanczos(x: Floats, mean: float, table: Floats, alpha: Floats, norm2: Floats)
             new[i] *= 1 / length
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def recur(x: Floats, alpha: Floats, roots: Floats, start: int, table: Floats) -> None:
     """Fill the columns from `start` on with a known recurrence; `roots` are those of `norm2`."""
     for i in range(len(x)):

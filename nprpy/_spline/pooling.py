@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._core.selection import sorted_quantile
-from nprpy._core.sorting import sort_with_order
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.selection import sorted_quantile
+from nprpy._numerics.sorting import sort_with_order
 from nprpy._spline.kernels import pool_sorted
 
 _NO_WEIGHTS = np.empty(0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_number, label
+from nprpy._core.printing import format_number, label
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.times import require_same_times

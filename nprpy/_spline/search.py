@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.brent import Minimum, minimise
 from nprpy._core.messages import suggestion
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats
+from nprpy._numerics.optimise import Minimum, minimise
 from nprpy._spline.kernels import (
     change_in_squares,
     deleted_squares,

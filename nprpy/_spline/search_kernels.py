@@ -3,23 +3,23 @@
 import math
 from typing import Any
 
-from nprpy._core.banded import solve
-from nprpy._core.brent import find_minimum
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
+from nprpy._numerics.optimise import find_minimum
+from nprpy._spline.banded import solve
 from nprpy._spline.kernels import deleted_squares, residual_squares, smoother_trace
 
 #: R's numbers for the criteria.
 NO_CRITERION, GCV, LEAVE_OUT, DF = 0.0, 1.0, 2.0, 3.0
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def spar_to_lambda(ratio: float, spar: float) -> float:
     """λ on R's scale-free axis."""
     exponent = 3 * spar - 1
     return ratio * math.pow(256.0, exponent) if exponent < 128 else math.inf
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def score_of(criterion: tuple[float, ...], df: float, squares: float) -> float:
     """The value of a `Criterion` for a fit."""
     code, target, divisor, observations, within, df_offset, penalty, least_spare = criterion
@@ -33,7 +33,7 @@ def score_of(criterion: tuple[float, ...], df: float, squares: float) -> float:
     return (within + squares) / divisor / (spare * spare)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _score_at(problem: tuple[Any, ...], spar: float) -> float:
     rows, (gram, penalty, projection, ratio, stiff_lambda), (bands, coef, failed), criterion = (
         problem
@@ -56,7 +56,7 @@ def _score_at(problem: tuple[Any, ...], spar: float) -> float:
     return score_of(criterion, df, squares)
 
 
-@kernel(**LEAN)
+@kernel
 def search_spar(
     problem: tuple[Any, ...], low: float, high: float, tol: float, eps: float, steps: float
 ) -> tuple[float, float, float, int]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.messages import warn
-from nprpy._core.pairs import xy_pair
+from nprpy._core.points import xy_pair
 from nprpy._core.signature import r_call
 from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
 
 
-@kernel(**LEAN)
+@kernel
 def sort_by_class(codes: Ints, tables: Ints, order: Ints) -> int:
     """List the positions class by class, and give the number of classes.
 
@@ -29,7 +29,7 @@ def sort_by_class(codes: Ints, tables: Ints, order: Ints) -> int:
     return count
 
 
-@kernel(**LEAN)
+@kernel
 def count_votes(decisions: Floats, classes: Ints, votes: Ints, winners: Ints) -> None:
     """The earliest of the `classes` that wins the most pairs, in each row."""
     for i in range(len(decisions)):
@@ -44,7 +44,7 @@ def count_votes(decisions: Floats, classes: Ints, votes: Ints, winners: Ints) ->
         winners[i] = classes[leader]
 
 
-@kernel(**LEAN)
+@kernel
 def shuffle(order: Ints, uniforms: Floats) -> None:
     """Exchange each entry in turn with itself or a later one, as R's SVM does to draw folds."""
     for i in range(len(order)):
@@ -52,7 +52,7 @@ def shuffle(order: Ints, uniforms: Floats) -> None:
         order[i], order[other] = order[other], order[i]
 
 
-@kernel(**LEAN)
+@kernel
 def fit_sigmoid(decisions: Floats, positives: int) -> tuple[float, float]:
     """A and B of 1/(1 + exp(A·f + B)) by Newton's method, as in Lin, Lin and Weng (2007).
 
@@ -95,7 +95,7 @@ def fit_sigmoid(decisions: Floats, positives: int) -> tuple[float, float]:
     return a, b
 
 
-@kernel(**LEAN)
+@kernel
 def couple(pairwise: Floats, q: Floats, qp: Floats, out: Floats) -> None:
     """Class probabilities from those of each pair, by Wu, Lin and Weng's (2004) second method.
 

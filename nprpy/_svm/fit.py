@@ -11,10 +11,9 @@ import pandas as pd
 from nprpy._base.factors import level_labels
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks, limits
-from nprpy._core.calls import Code, call_text
 from nprpy._core.messages import suggestion
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import label
+from nprpy._core.printing import Code, call_text, label
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.features import TrainingData, training_data
@@ -181,7 +180,7 @@ def svm(
     elif probability:
         held_out["sigma"] = residual_scale(gram, target, settings)
     (machines,) = train(gram, np.arange(n), target, [n], settings)
-    if not checks.all_finite(machines.rho):
+    if not np.isfinite(machines.rho).all():
         raise ValueError("the solution overflows; lower 'cost', or scale the data")
     if folds:
         unit = 1.0 if y_scale is None else y_scale[SCALE]

@@ -7,9 +7,9 @@ from typing import TypeVar
 import numpy as np
 
 from nprpy._core import limits
-from nprpy._core.aligned import aligned_rows
 from nprpy._core.threads import map_tasks, thread_count
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.linear_algebra import aligned_rows
 from nprpy._svm.cache_kernels import ABSENT, CLOCK, REPEATS, SPENT, Cache, Source
 from nprpy._svm.kernels import FAR_IN_SINGLE, lay_out
 from nprpy._svm.value_kernels import LINEAR, POLYNOMIAL, RADIAL, Form

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core import checks, limits
-from nprpy._core.aligned import aligned_rows
 from nprpy._core.coerce import column_names
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula.features import matching_columns
+from nprpy._numerics.linear_algebra import aligned_rows
 from nprpy._svm.value_kernels import (
     GROUP,
     RADIAL,

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core import limits
-from nprpy._core.aligned import aligned_rows
-from nprpy._core.products import serial_product
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.linear_algebra import aligned_rows, serial_product
 from nprpy._svm.class_kernels import count_votes, sort_by_class
 from nprpy._svm.gram import Gram
 from nprpy._svm.kernels import FAR_IN_DOUBLE, lay_out

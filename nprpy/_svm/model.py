@@ -13,13 +13,13 @@ from nprpy._core import checks
 from nprpy._core.attributes import with_attributes
 from nprpy._core.coerce import index_items
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Array, Bools, Column, Data, Floats, Ints
 from nprpy._formula import Rows
 from nprpy._formula.features import Features
-from nprpy._graphics import Par
+from nprpy._graphics.parameters import Par
 from nprpy._svm import plot, report
 from nprpy._svm.folds import class_probabilities
 from nprpy._svm.machines import ONE_CLASS, Machines

@@ -12,23 +12,17 @@ from nprpy._base.ticks import pretty
 from nprpy._core import checks, limits
 from nprpy._core.coerce import frame_columns, to_column
 from nprpy._core.messages import suggestion
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.types import Column, Data, Floats
 from nprpy._formula import Terms, model_frame
-from nprpy._graphics import (
-    Par,
-    axis,
-    mark_pars,
-    new_panel,
-    palette,
-    persp,
-    plot_default,
-    points,
-    rgb,
-    with_defaults,
-)
-from nprpy._graphics.colours import to_rgba
+from nprpy._graphics.axes import axis
+from nprpy._graphics.colours import palette, rgb, to_rgba
 from nprpy._graphics.filled import filled_contours
+from nprpy._graphics.generics import points
+from nprpy._graphics.panel import new_panel
+from nprpy._graphics.parameters import Par, mark_pars, with_defaults
+from nprpy._graphics.perspective import persp
+from nprpy._graphics.series import plot_default
 from nprpy._graphics.surfaces import _HEAT
 
 if TYPE_CHECKING:

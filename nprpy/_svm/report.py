@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from nprpy._core.numbers import format_number, label
+from nprpy._core.printing import format_number, label
 from nprpy._svm.kernels import KERNELS
 from nprpy._svm.machines import (
     C_CLASSIFICATION,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Array, Floats, Ints
 from nprpy._svm.cache_kernels import CLOCK, SPENT, Cache, Source, compute_row
 from nprpy._svm.variable_kernels import (
@@ -60,7 +60,7 @@ class Work(NamedTuple):
     gathered: Array
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _rise_key(slope: float, can_rise: int) -> int:
     """An integer in the order of the slopes, because only integer maxima vectorise."""
     bits = int(np.float64(slope + 0.0).view(np.int64))
@@ -68,7 +68,7 @@ def _rise_key(slope: float, can_rise: int) -> int:
     return key if can_rise else _NO_KEY
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _gain_key(gap: float, curvature: float, moves: int, side: int) -> int:
     """The same for the gain from a step with a partner. It is positive if there is one.
 
@@ -133,7 +133,7 @@ def _moved(numbers: Floats, i: int, j: int, step: float) -> tuple[float, float]:
     return new_i, new_j
 
 
-@kernel(**LEAN)
+@kernel
 def advance(
     cache: Cache,
     source: Source | None,

@@ -18,7 +18,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.threads import thread_count
 from nprpy._core.types import Column, Data, Floats, Ints
-from nprpy._random import sample_positions
+from nprpy._random.sampling import sample_positions
 from nprpy._svm.fit import DEFAULT_CACHE, read_training, svm
 from nprpy._svm.gram import SHORT_PROBLEM, map_solves
 from nprpy._svm.tuning_control import TuneControl, draw_training_sets, tune_control

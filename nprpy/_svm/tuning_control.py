@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from nprpy._base import mean, sd
+from nprpy._base.moments import mean, sd
 from nprpy._core import checks, limits
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Floats, Ints
-from nprpy._random import sample_positions
+from nprpy._random.sampling import sample_positions
 
 Aggregate = Callable[[Floats], float]
 

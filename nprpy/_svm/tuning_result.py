@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from nprpy._core import checks
-from nprpy._core.layout import columns_text
-from nprpy._core.numbers import format_cells, format_number
+from nprpy._core.printing import columns_text, format_cells, format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Ints
-from nprpy._graphics import Par, with_defaults
+from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._svm.plot import Transform, blue_shades, error_surface, plot_curve, plot_surface
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from nprpy._core.fastmath import exp
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.elementary import exp
 
 LINEAR, POLYNOMIAL, RADIAL, SIGMOID, RADIAL_BY_DIFFERENCES = range(5)
 
@@ -23,7 +23,7 @@ POINTS, _STRETCH = 8, 256
 Form = tuple[int, int, float, float]
 
 
-@kernel(**LEAN)
+@kernel
 def measure_rows(x: Floats, lengths: Floats, columns: Floats) -> float:
     """Note the rows' squared lengths, copy them to `columns` if any, and give the longest."""
     longest = 0.0
@@ -37,7 +37,7 @@ def measure_rows(x: Floats, lengths: Floats, columns: Floats) -> float:
     return longest
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _power(x: float, degree: int, bits: int) -> float:
     result = 1.0
     for _ in range(bits):
@@ -55,7 +55,7 @@ def _tanh(x: float) -> float:
     return series if s < 1e-3 else tanh
 
 
-@kernel(**LEAN)
+@kernel
 def kernel_values(
     columns: Floats, start: int, stop: int, x: Floats, lengths: Floats, form: Form, out: Floats
 ) -> None:
@@ -106,7 +106,7 @@ def kernel_values(
                         out[i, j] = exp(-gamma * out[i, j])
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def decision_values(
     values: Floats, weights: Floats, ends: Ints, machines: Ints, rho: Floats, out: Floats
 ) -> None:

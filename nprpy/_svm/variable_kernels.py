@@ -7,7 +7,7 @@ the active ones come first. The nu types keep the sum of each sign fixed, so the
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Array, Floats, Ints
 from nprpy._svm.cache_kernels import CLOCK, SPENT
 
@@ -21,14 +21,14 @@ NEGATIVE, TOTAL = 4, 8
 RISES, FALLS = 1, 2
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def ways_to_move(coefficient: float, low: float, high: float, sides: int) -> int:
     """The bits of MOVES."""
     bits = RISES * (coefficient < high) + FALLS * (coefficient > low)
     return bits << 2 * ((sides == 2) & (low < 0))
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def set_up(
     programmes: Floats,
     number: int,
@@ -63,7 +63,7 @@ def set_up(
     return t, in_order
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def find_extremes(numbers: Floats, places: Array, active: int, extremes: Floats) -> float:
     """Note each side's largest slope that can rise and least that can fall; give the widest gap."""
     gap = -np.inf
@@ -78,7 +78,7 @@ def find_extremes(numbers: Floats, places: Array, active: int, extremes: Floats)
     return gap
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _violation(moves: int, slope: float, extremes: Floats) -> float:
     """How much steeper the best pair with this variable is than level; negative if none is."""
     side = np.uint64(moves > RISES + FALLS)
@@ -87,7 +87,7 @@ def _violation(moves: int, slope: float, extremes: Floats) -> float:
     return float(max(rising, falling))
 
 
-@kernel(**LEAN)
+@kernel
 def rate_absent_rows(
     numbers: Floats, places: Array, slot_of: Ints, extremes: Floats, out: Floats
 ) -> None:
@@ -98,7 +98,7 @@ def rate_absent_rows(
         out[t] = violation if slot_of[places[ROW, t]] < 0 else -np.inf
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def shrink(numbers: Floats, places: Array, active: int, extremes: Floats) -> int:
     """Set aside the variables that are in no useful pair, and give the number left."""
     gap = 0
@@ -115,7 +115,7 @@ def shrink(numbers: Floats, places: Array, active: int, extremes: Floats) -> int
     return active
 
 
-@kernel(**LEAN)
+@kernel
 def rebuild_slopes(
     values: Array,
     slot_of: Ints,
@@ -154,7 +154,7 @@ def rebuild_slopes(
     return -1
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def read_solution(
     numbers: Floats, places: Array, count: int, extremes: Floats, out: Floats, offsets: Floats
 ) -> None:

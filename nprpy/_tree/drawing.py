@@ -7,19 +7,12 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.result import Result
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import (
-    Par,
-    current_panel,
-    mark_pars,
-    new_panel,
-    panel_state,
-    points,
-    segments,
-    text,
-    with_defaults,
-)
-from nprpy._graphics.device import Invisible
+from nprpy._graphics.device import Invisible, current_panel, panel_state
+from nprpy._graphics.generics import points, text
 from nprpy._graphics.marks import shifted
+from nprpy._graphics.panel import new_panel
+from nprpy._graphics.parameters import Par, mark_pars, with_defaults
+from nprpy._graphics.shapes import segments
 from nprpy._tree.labels import conditions
 from nprpy._tree.nodes import TreeNodes
 from nprpy._tree.placement import spread_labels

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core.limits import require_memory
-from nprpy._core.sorting import sort_with_order
 from nprpy._core.threads import interruptibly, map_blocks, map_tasks
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.sorting import sort_with_order
 from nprpy._tree import grow_kernels as kernels
 from nprpy._tree import split_kernels
 from nprpy._tree.assembly import Growth, assemble

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Array, Bools, Floats, Ints
 from nprpy._tree.split_kernels import (
     GINI,
@@ -62,7 +62,7 @@ class LevelWork(NamedTuple):
     known_subsets: Ints
 
 
-@kernel(**LEAN)
+@kernel
 def rank_entries(values: Floats, rows: Ints, entries: Ints) -> None:
     """List `rows` with the ranks of their sorted `values`, of which any NaN come last."""
     rank = 0
@@ -71,7 +71,7 @@ def rank_entries(values: Floats, rows: Ints, entries: Ints) -> None:
         entries[i] = (rank if values[i] == values[i] else MISSING_RANK) << 32 | rows[i]
 
 
-@kernel(**LEAN)
+@kernel
 def rank_in_place(columns: Floats, lists: Ints) -> None:
     """The same for lists of rows that are in the order of their `columns`."""
     for j in range(len(columns)):
@@ -82,7 +82,7 @@ def rank_in_place(columns: Floats, lists: Ints) -> None:
             lists[j, i] |= (rank if value == value else MISSING_RANK) << 32
 
 
-@kernel(**LEAN)
+@kernel
 def repeat_entries(lists: Ints, counts: Ints, out: Ints) -> None:
     """The lists of a resample, in which each row occurs `counts` times."""
     for j in range(len(lists)):
@@ -99,7 +99,7 @@ def repeat_entries(lists: Ints, counts: Ints, out: Ints) -> None:
             filled += count
 
 
-@kernel(**LEAN)
+@kernel
 def count_present(entries: Ints) -> int:
     """How many entries come before those with a missing value."""
     count = len(entries)
@@ -108,7 +108,7 @@ def count_present(entries: Ints) -> int:
     return count
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _divide(job: Job, record: Floats, start: int, stop: int, j: int, count: int) -> tuple[int, int]:
     """Split a node's part of every list, keeping its order. Returns where each child's part ends.
 
@@ -140,7 +140,7 @@ def _divide(job: Job, record: Floats, start: int, stop: int, j: int, count: int)
     return middle, end
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _mark_sides(entries: Ints, codes: Floats, work: LevelWork, count: int, sides: Array) -> None:
     """Note the side of each row under a factor's split. Levels without weight go right."""
     level = 0
@@ -151,7 +151,7 @@ def _mark_sides(entries: Ints, codes: Floats, work: LevelWork, count: int, sides
         sides[entries[i] & ROW] = _RIGHT - (work.goes_left[level] and work.codes[level] == code)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _describe(
     job: Job, rows: Ints, record: Floats, totals: Floats, fit: Floats
 ) -> tuple[float, float]:
@@ -175,7 +175,7 @@ def _describe(
     return float(target) if splits else 0.0, squares
 
 
-@kernel(**LEAN)
+@kernel
 def grow_nodes(
     job: Job,
     stack: Ints,

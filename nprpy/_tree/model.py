@@ -13,7 +13,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula import Terms
 from nprpy._formula.update import Arguments
-from nprpy._graphics import Par
+from nprpy._graphics.parameters import Par
 from nprpy._tree.drawing import TreeLayout, draw_tree, label_tree
 from nprpy._tree.labels import cut_labels
 from nprpy._tree.nodes import TreeNodes, likeliest_classes

@@ -2,7 +2,7 @@
 
 import math
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Array, Bools, Floats, Ints
 from nprpy._random.twister import State, draw_index
 from nprpy._tree.grow_kernels import DEPTH, END, MIDDLE, START, STOP, VARIABLE
@@ -14,7 +14,7 @@ NEITHER, LEFT, RIGHT = range(3)
 _SAME_COMPLEXITY = 1e-4
 
 
-@kernel(**LEAN)
+@kernel
 def link_nodes(
     records: Floats,
     given_rows: Ints,
@@ -42,7 +42,7 @@ def link_nodes(
             where[arranged_rows[position]] = node
 
 
-@kernel(**LEAN)
+@kernel
 def mark_level_sides(
     records: Floats, rows: Ints, columns: Floats, w: Floats, first_side: Ints, sides: Array
 ) -> None:
@@ -55,7 +55,7 @@ def mark_level_sides(
                 sides[first + int(columns[int(j), row])] = RIGHT - (position < middle)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _side(x: float, threshold: float, first_side: int, sides: Array) -> int:
     if x != x:
         return NEITHER
@@ -64,7 +64,7 @@ def _side(x: float, threshold: float, first_side: int, sides: Array) -> int:
     return LEFT + (x >= threshold)
 
 
-@kernel(**LEAN)
+@kernel
 def descend(
     columns: Floats,
     rows: Ints,
@@ -113,7 +113,7 @@ def descend(
             waiting += middle > start
 
 
-@kernel(**LEAN)
+@kernel
 def average_leaves(
     columns: Floats,
     rows: Ints,
@@ -146,7 +146,7 @@ def average_leaves(
                 out[i, k] += mass * fits[node, k]
 
 
-@kernel(**LEAN)
+@kernel
 def draw_tied_classes(state: State, tied: Bools, rows: Ints, classes: Ints) -> None:
     """For each of `rows` of `tied`, one of the classes that it marks, drawn as by ``sample``."""
     for i in range(len(rows)):
@@ -161,7 +161,7 @@ def draw_tied_classes(state: State, tied: Bools, rows: Ints, classes: Ints) -> N
                 skipped -= 1
 
 
-@kernel(**LEAN)
+@kernel
 def add_costs(
     where: Ints, y: Floats, w: Floats, parent: Ints, fits: Floats, by_class: bool, costs: Floats
 ) -> None:
@@ -182,7 +182,7 @@ def add_costs(
             node = parent[node]
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _gather_branch(node: int, right: Ints, costs: Floats, branches: Floats) -> None:
     """A branch's cost, leaves, complexity and least complexity, from those of its children."""
     left, other = node + 1, right[node]
@@ -192,7 +192,7 @@ def _gather_branch(node: int, right: Ints, costs: Floats, branches: Floats) -> N
     branches[node, 3] = min(branches[node, 2], branches[left, 3], branches[other, 3])
 
 
-@kernel(**LEAN)
+@kernel
 def weakest_links(
     right: Ints, costs: Floats, branches: Floats, queue: Ints, rounds: Ints, complexities: Floats
 ) -> int:
@@ -240,7 +240,7 @@ def weakest_links(
     return count
 
 
-@kernel(**LEAN)
+@kernel
 def sum_costs_by_round(parent: Ints, rounds: Ints, costs: Floats, totals: Floats) -> None:
     """Put the tree's cost before pruning, and after each round, in the second half of `totals`.
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nprpy._core.types import Floats
-from nprpy._graphics import panel_state
-from nprpy._graphics.device import keep
+from nprpy._graphics.device import keep, panel_state
 from nprpy._graphics.marks import shifted
 
 if TYPE_CHECKING:

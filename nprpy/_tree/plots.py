@@ -7,18 +7,11 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import (
-    Par,
-    all_or_nothing,
-    current_panel,
-    lines,
-    mark_pars,
-    new_panel,
-    plot,
-    segments,
-    text,
-    with_defaults,
-)
+from nprpy._graphics.device import all_or_nothing, current_panel
+from nprpy._graphics.generics import lines, plot, text
+from nprpy._graphics.panel import new_panel
+from nprpy._graphics.parameters import Par, mark_pars, with_defaults
+from nprpy._graphics.shapes import segments
 from nprpy._tree.drawing import TreeLayout, add_labels, node_labels
 from nprpy._tree.model import Tree, require_tree
 from nprpy._tree.placement import fit_into_cells

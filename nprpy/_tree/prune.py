@@ -178,7 +178,7 @@ def costs_of_classes(nodes: TreeNodes, method: str, loss: Data, eps: float) -> F
 
 def pruning_rounds(nodes: TreeNodes, costs: Floats) -> tuple[Ints, Floats]:
     """The round in which each node stops being split, and each round's k. Leaves have round 0."""
-    if not checks.all_finite(costs):
+    if not np.isfinite(costs).all():
         raise ValueError("'tree' has missing or infinite deviances, so it cannot be pruned")
     queue, rounds = np.empty((2, nodes.count), np.int64)
     branches, complexities = np.empty((nodes.count, 4)), np.full(nodes.count, -math.inf)

@@ -7,8 +7,7 @@ import pandas as pd
 
 from nprpy._base.summaries import VectorSummary, summary
 from nprpy._base.transforms import signif
-from nprpy._core.layout import LINE_WIDTH
-from nprpy._core.numbers import format_number, format_numbers
+from nprpy._core.printing import LINE_WIDTH, format_number, format_numbers
 from nprpy._core.result import Result
 from nprpy._core.types import Data, Floats
 from nprpy._tree.labels import conditions

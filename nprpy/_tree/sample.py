@@ -9,7 +9,7 @@ import pandas as pd
 
 from nprpy._base.levels import from_codes
 from nprpy._core.checks import prior_weights, require_finite
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats, Ints

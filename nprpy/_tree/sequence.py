@@ -8,7 +8,10 @@ from nprpy._core import checks
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Floats, Ints
-from nprpy._graphics import Par, axis, axis_pars, plot_default, title, with_defaults
+from nprpy._graphics.axes import axis
+from nprpy._graphics.margins import title
+from nprpy._graphics.parameters import Par, axis_pars, with_defaults
+from nprpy._graphics.series import plot_default
 from nprpy._tree.report import rounded_text
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Bools, Floats, Ints
 from nprpy._random.sampling_kernels import heapsort_decreasing
 
@@ -30,7 +30,7 @@ _SLACK = 1e-10
 _BARRED = np.array([math.inf, 0.0])
 
 
-@kernel(**LEAN)
+@kernel
 def add_up(entries: Ints, y: Floats, w: Floats, criterion: int, totals: Floats) -> float:
     """Fill in the totals of some rows, and return their Σwy²."""
     weight = total = squares = 0.0
@@ -52,7 +52,7 @@ def add_up(entries: Ints, y: Floats, w: Floats, criterion: int, totals: Floats) 
     return squares
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def deviance_under(entries: Ints, y: Floats, w: Floats, criterion: int, fit: Floats) -> float:
     """The deviance of some rows under a mean, or under each class's -2 log p."""
     total = 0.0
@@ -65,14 +65,14 @@ def deviance_under(entries: Ints, y: Floats, w: Floats, criterion: int, fit: Flo
     return total
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _t_log_t(t: float, table: Floats) -> float:
     if len(table):
         return float(table[int(t) & ROW])
     return t * math.log(t) if t > 0 else 0.0
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _class_score(left: Floats, totals: Floats, criterion: int, table: Floats) -> float:
     """The two children's deviance or impurity. `table` holds t log t if all weights are 1."""
     left_weight, right_weight = left[0], totals[0] - left[0]
@@ -89,7 +89,7 @@ def _class_score(left: Floats, totals: Floats, criterion: int, table: Floats) ->
     return 2 * score
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def best_cut_of_means(
     entries: Ints, y: Floats, w: Floats, mincut: int, bound: float, running: Floats, start: int
 ) -> tuple[float, int]:
@@ -119,7 +119,7 @@ def best_cut_of_means(
     return bound, count
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def best_cut_of_two_classes(
     entries: Ints, y: Floats, mincut: int, bound: float, seconds: int, table: Floats
 ) -> tuple[float, int]:
@@ -142,7 +142,7 @@ def best_cut_of_two_classes(
     return bound, count
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def best_cut_of_classes(
     entries: Ints,
     y: Floats,
@@ -193,7 +193,7 @@ def best_cut_of_classes(
     return bound, count
 
 
-@kernel(**LEAN)
+@kernel
 def add_up_levels(
     entries: Ints, codes: Floats, y: Floats, w: Floats, criterion: int, sums: Floats, levels: Ints
 ) -> int:
@@ -208,7 +208,7 @@ def add_up_levels(
     return count
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def best_cut_of_levels(
     sums: Floats,
     count: int,
@@ -252,7 +252,7 @@ def best_cut_of_levels(
     return best
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def score_two_levels(sums: Floats, squares: float, table: Floats | None) -> float:
     """The deviance of the only split of two levels, which R adds up in an order of its own."""
     if table is None:
@@ -265,7 +265,7 @@ def score_two_levels(sums: Floats, squares: float, table: Floats | None) -> floa
     return 2 * score
 
 
-@kernel(**LEAN)
+@kernel
 def best_subset(
     sums: Floats,
     count: int,
@@ -299,7 +299,7 @@ def best_subset(
     return best, best_number
 
 
-@kernel(**LEAN)
+@kernel
 def fill_t_log_t(table: Floats) -> None:
     """Tabulate t log t for whole t."""
     for t in range(len(table)):

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from nprpy._core.brent import minimise
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats
+from nprpy._numerics.optimise import minimise
 from nprpy._wavelet.shrink_kernels import beyond
 
 # Below this √C1, the absolute tolerance of R's search is an error of over 1%.
@@ -64,7 +64,7 @@ def posterior_medians(
         _shrink_level(details, sigma, variance, min(1, chance * 2 ** (-prior.beta * level)))
 
 
-@kernel(**LEAN)
+@kernel
 def _passing(variance: float, bar: float) -> float:
     """The chance that a normal value is beyond ±`bar`."""
     return math.erfc(bar / math.sqrt(2 * variance))
@@ -81,7 +81,7 @@ def _likeliest_spread(survivors: list[_Survivors], bar: float, sigma: float, sta
     return spread
 
 
-@kernel(**LEAN)
+@kernel
 def _deviance(survivors: Floats, bar: float, spread: float) -> float:
     """That of the rows of `_Survivors`, as normal values known to lie beyond ±`bar`."""
     total = 0.0

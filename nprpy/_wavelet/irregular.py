@@ -7,9 +7,9 @@ from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.sorting import sort_with_order, take
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
+from nprpy._numerics.sorting import sort_with_order
 from nprpy._wavelet.irregular_kernels import ROOM, assign_slots, interpolate_grid, level_variances
 from nprpy._wavelet.layout import BOUNDARIES, DETAIL
 from nprpy._wavelet.objects import Irregwd
@@ -77,7 +77,7 @@ def makegrid(t: Data, y: Data, gridn: int | None = None) -> Griddata:
     if times[0] < 0 or times[-1] > 1:
         warn("the grid covers only [0, 1], and some 't' lie outside; rescale them")
     grid, weights, gridy = np.empty(size), np.empty(size), np.empty(size)
-    interpolate_grid(times, take(y, order), grid, left := np.zeros(size, np.int64), weights, gridy)
+    interpolate_grid(times, y.take(order), grid, left := np.zeros(size, np.int64), weights, gridy)
     return Griddata(gridt=grid, gridy=gridy, _weights=weights, _left=left)
 
 

@@ -6,7 +6,7 @@ variance is ‖Gᵀψ‖². Time is n log n and memory is linear, however wide t
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
+from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._wavelet.kernels import folded, stored
 from nprpy._wavelet.layout import COUNT, DETAIL, FIRST, PERIODIC, SMOOTH
@@ -16,7 +16,7 @@ _TILE = 512
 ROOM = 2 * _TILE + 32
 
 
-@kernel(**LEAN)
+@kernel
 def interpolate_grid(
     times: Floats, values: Floats, grid: Floats, left: Ints, weights: Floats, out: Floats
 ) -> None:
@@ -44,7 +44,7 @@ def interpolate_grid(
         out[k] = weight * values[i] + (1 - weight) * values[i + 1]
 
 
-@kernel(**LEAN)
+@kernel
 def assign_slots(left: Ints, weights: Floats, slots: Ints, shares: Floats) -> None:
     """Number the observations that grid points use from 2 on, and give each point's left one.
 
@@ -56,7 +56,7 @@ def assign_slots(left: Ints, weights: Floats, slots: Ints, shares: Floats) -> No
         slots[i], shares[i] = slot, abs((slot & 1) - weights[i])
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _spread(values: Floats, taps: Floats, room: Floats, out: Floats) -> None:
     """Add `taps`[m]·`values`[k] to `out`[2k + m]."""
     count = len(values) + len(taps) // 2 - 1
@@ -73,7 +73,7 @@ def _spread(values: Floats, taps: Floats, room: Floats, out: Floats) -> None:
         out[2 * k + 1] += odd[k]
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _grid_weights(
     layout: Ints, taps: Floats, rule: int, level: int, position: int, psi: Floats, work: Floats
 ) -> tuple[int, int, bool]:
@@ -110,7 +110,7 @@ def _grid_weights(
     return low, high, cut
 
 
-@kernel(fastmath=REORDER, forceinline=True, **CALLEE)
+@kernel(inner=True, fastmath=REORDER, forceinline=True)
 def _squared_rises(sums: Floats, start: np.uintp, stop: np.uintp) -> float:
     total = 0.0
     for k in range(start, stop):
@@ -118,7 +118,7 @@ def _squared_rises(sums: Floats, start: np.uintp, stop: np.uintp) -> float:
     return total
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _variance(psi: Floats, start: int, slots: Ints, shares: Floats, sums: Floats) -> float:
     """‖Gᵀψ‖², where ψ begins at the grid point `start` and may wrap around the end.
 
@@ -144,7 +144,7 @@ def _variance(psi: Floats, start: int, slots: Ints, shares: Floats, sums: Floats
     return total
 
 
-@kernel(**LEAN)
+@kernel
 def level_variances(
     layout: Ints,
     taps: Floats,

@@ -6,7 +6,7 @@ and odd entries, with the boundary rule applied, so that the filters run over pl
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._wavelet.layout import COUNT, DETAIL, FIRST, OFFSET, PERIODIC, SMOOTH, SYMMETRIC
 
@@ -40,7 +40,7 @@ def stored(values: Floats, layout: Ints, part: int, level: int) -> Floats:
     return values[offset : offset + layout[part, level, COUNT]]
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _passes_an_end(source: Floats, start: int, rule: int, room: Floats) -> bool:
     """Whether the entries from `start` on that would fill `room` do so. Only then is it filled."""
     if start >= 0 and start + len(room) <= len(source):
@@ -51,7 +51,7 @@ def _passes_an_end(source: Floats, start: int, rule: int, room: Floats) -> bool:
     return True
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _correlate(a: Floats, b: Floats, taps: Floats, out: Floats) -> None:
     """`out`[k] = Σⱼ `taps`[2j]·`a`[k + j] + `taps`[2j + 1]·`b`[k + j]."""
     pairs = len(taps) // 2
@@ -65,14 +65,14 @@ def _correlate(a: Floats, b: Floats, taps: Floats, out: Floats) -> None:
 
 
 # Not fused: the Haar detail of two equal values must be exactly zero.
-@kernel(**CALLEE)
+@kernel(inner=True)
 def add_pair(a: Floats, a_tap: float, b: Floats, b_tap: float, keep: bool, out: Floats) -> None:
     """Add two weighted vectors to `out`, or to zeros unless `keep`."""
     for k in range(len(out)):
         out[k] = (out[k] if keep else 0.0) + (a_tap * a[k] + b_tap * b[k])
 
 
-@kernel(**LEAN)
+@kernel
 def analyse(
     smooths: Floats,
     details: Floats,
@@ -109,7 +109,7 @@ def analyse(
             _correlate(even, odd, taps[1], detail[begin:end])
 
 
-@kernel(**LEAN)
+@kernel
 def synthesise(
     smooths: Floats,
     details: Floats,
@@ -151,7 +151,7 @@ def synthesise(
                 _interleave(even, odd, target[2 * begin - skipped : 2 * (begin + count) - skipped])
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _interleave(even: Floats, odd: Floats, out: Floats) -> None:
     for k in range(len(out) // 2):
         out[2 * k], out[2 * k + 1] = even[k], odd[k]

@@ -11,7 +11,7 @@ from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_tasks
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._graphics import Par, with_defaults
+from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._wavelet.aspect import Aspect, seen_through
 from nprpy._wavelet.filters import WaveletFilter
 from nprpy._wavelet.layout import DETAIL, SMOOTH, total

@@ -10,7 +10,8 @@ from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.types import Floats
-from nprpy._graphics import Par, plot_default, with_defaults
+from nprpy._graphics.parameters import Par, with_defaults
+from nprpy._graphics.series import plot_default
 from nprpy._wavelet.filters import WaveletFilter, find_filter
 from nprpy._wavelet.layout import DETAIL, FIRST, OFFSET, SMOOTH, standard_layout, total
 from nprpy._wavelet.objects import Transform

@@ -5,18 +5,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import (
-    Par,
-    axis,
-    axis_pars,
-    lines,
-    mark_pars,
-    new_panel,
-    segments,
-    with_defaults,
-)
+from nprpy._graphics.axes import axis
+from nprpy._graphics.generics import lines
+from nprpy._graphics.panel import new_panel
+from nprpy._graphics.parameters import Par, axis_pars, mark_pars, with_defaults
+from nprpy._graphics.shapes import segments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,10 +7,9 @@ import numpy as np
 import scipy
 
 from nprpy._core import checks
-from nprpy._core.selection import MAD_CONSTANT, median_deviation
 from nprpy._core.signature import r_call
-from nprpy._core.sorting import sort
 from nprpy._core.types import Data, Floats
+from nprpy._numerics.selection import MAD_CONSTANT, median_deviation
 from nprpy._wavelet.layout import standard_layout
 from nprpy._wavelet.objects import Wd
 from nprpy._wavelet.pyramid import decompose
@@ -46,7 +45,7 @@ def madmad(x: Data) -> float:
     2.1981
     """
     values = checks.numeric_vector(x, "x", allow="any")
-    if not len(values) or not checks.all_finite(values):
+    if not len(values) or not np.isfinite(values).all():
         checks.require_finite(values, "x", "nan")
         return math.nan
     sigma = noise_level(values, madmad)
@@ -74,7 +73,7 @@ def sure(details: Floats, sigma: float, unless_sparse: bool) -> float:
         energy = beyond(details, 0.0, sigma)[1] / count
         if energy - 1 <= math.log2(count) ** 1.5 / math.sqrt(count):
             return sigma * universal(count)
-    return least_risk(sort(np.abs(details)), sigma)[0]
+    return least_risk(np.sort(np.abs(details)), sigma)[0]
 
 
 def false_discovery(details: Floats, sigma: float, rate: float) -> float:

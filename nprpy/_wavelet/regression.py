@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.numbers import format_number, format_numbers
+from nprpy._core.printing import format_number, format_numbers
 from nprpy._core.result import Result, lazy_field
-from nprpy._core.selection import median_deviation
 from nprpy._core.signature import r_call
-from nprpy._core.sorting import sort
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import Par, lines, plot_default, with_defaults
+from nprpy._graphics.generics import lines
+from nprpy._graphics.parameters import Par, with_defaults
+from nprpy._graphics.series import plot_default
+from nprpy._numerics.selection import median_deviation
 from nprpy._wavelet.access import dof
 from nprpy._wavelet.chosen import Chosen
 from nprpy._wavelet.layout import DETAIL
@@ -172,5 +173,5 @@ def _sure_from_zero(details: Floats, sigma: float) -> float:
     """The threshold with the least SURE, where not shrinking at all is a candidate too."""
     if sigma == 0:
         return 0.0
-    best, risk = least_risk(sort(np.abs(details)), sigma)
+    best, risk = least_risk(np.sort(np.abs(details)), sigma)
     return best if risk < len(details) else 0.0

@@ -7,7 +7,7 @@ means for every run of final digits.
 
 import math
 
-from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats
 
 BLOCK_DIGITS = 5
@@ -40,7 +40,7 @@ def _translates(z: float, blocks: Floats, tails: Floats, steps: int, work: Float
             work[0, i] = total
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def add_translates(
     x: Floats, first: int, blocks: Floats, tails: Floats, steps: int, work: Floats, sums: Floats
 ) -> None:
@@ -52,7 +52,7 @@ def add_translates(
             sums[cell - i - first] += work[0, i]
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def sum_translates(
     x: Floats, first: int, blocks: Floats, tails: Floats, steps: int, work: Floats, coef: Floats
 ) -> None:

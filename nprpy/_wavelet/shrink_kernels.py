@@ -2,7 +2,7 @@
 
 import math
 
-from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats
 
 
@@ -12,21 +12,21 @@ def _shrunk(value: float, cut: float, soft: bool) -> float:
     return kept if abs(value) > cut else 0.0
 
 
-@kernel(**LEAN)
+@kernel
 def shrink(values: Floats, cut: float, soft: bool, out: Floats) -> None:
     """Zero the values within ±`cut`, and if `soft` move the others towards zero by it."""
     for i in range(len(values)):
         out[i] = _shrunk(values[i], cut, soft)
 
 
-@kernel(**LEAN)
+@kernel
 def shrink_each(values: Floats, variances: Floats, cut: float, soft: bool, out: Floats) -> None:
     """`shrink` with a threshold of `cut` standard deviations of each value."""
     for i in range(len(values)):
         out[i] = _shrunk(values[i], cut * math.sqrt(variances[i]), soft)
 
 
-@kernel(**LEAN)
+@kernel
 def standardise(values: Floats, variances: Floats, least: float, out: Floats) -> int:
     """Gather the values whose variances exceed `least`, in standard deviations, and count them."""
     count = 0
@@ -36,7 +36,7 @@ def standardise(values: Floats, variances: Floats, least: float, out: Floats) ->
     return count
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def shrunk_error(values: Floats, cut: float, soft: bool, targets: Floats, unit: float) -> float:
     """The squared distance from the shrunk values to the targets, in multiples of `unit`."""
     total, scale = 0.0, 1 / unit
@@ -46,7 +46,7 @@ def shrunk_error(values: Floats, cut: float, soft: bool, targets: Floats, unit: 
     return total
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def beyond(values: Floats, cut: float, unit: float) -> tuple[int, float]:
     """The number of values beyond ±`cut`, and the sum of their squares in multiples of `unit`."""
     count, total, scale = 0, 0.0, 1 / unit
@@ -56,7 +56,7 @@ def beyond(values: Floats, cut: float, unit: float) -> tuple[int, float]:
     return count, total
 
 
-@kernel(**LEAN)
+@kernel
 def least_risk(sizes: Floats, sigma: float) -> tuple[float, float]:
     """The threshold among the ascending `sizes` with the least SURE, and that risk over σ²."""
     count = len(sizes)

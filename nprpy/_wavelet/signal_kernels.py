@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import FUSED, LEAN, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats
 
 _PLACES = np.array([0.1, 0.13, 0.15, 0.23, 0.25, 0.4, 0.44, 0.65, 0.76, 0.78, 0.81])
@@ -15,7 +15,7 @@ _TILE = 512
 _SINE = tuple((-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in range(11))
 
 
-@kernel(fastmath=FUSED, forceinline=True)
+@kernel(allocates=True, fastmath=FUSED, forceinline=True)
 def _sin_pi(x: float) -> float:
     """sin(πx) in plain arithmetic, so that a loop over it vectorises."""
     whole = np.rint(x)
@@ -27,7 +27,7 @@ def _sin_pi(x: float) -> float:
     )
 
 
-@kernel(**LEAN)
+@kernel
 def fill_doppler(x: Floats, turns: float, out: Floats) -> bool:
     """√(x(1 − x))·sin(`turns`·π/(x + 0.05)). Returns whether an x is outside [0, 1]."""
     outside = False
@@ -38,7 +38,7 @@ def fill_doppler(x: Floats, turns: float, out: Floats) -> bool:
     return outside
 
 
-@kernel(**LEAN)
+@kernel
 def donoho_johnstone(out: Floats, start: int, stop: int) -> None:
     """Fill some columns of `out` with Blocks, Bumps, HeaviSine and Doppler at 1/n, ..., 1."""
     for first in range(start, stop, _TILE):

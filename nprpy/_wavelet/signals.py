@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nprpy._base import sd
+from nprpy._base.moments import sd
 from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.limits import require_memory
@@ -11,8 +11,9 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
-from nprpy._graphics import par, plot
-from nprpy._random import rnorm
+from nprpy._graphics.generics import plot
+from nprpy._graphics.settings import par
+from nprpy._random.generators import rnorm
 from nprpy._wavelet.signal_kernels import donoho_johnstone, fill_doppler
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._wavelet.kernels import add_pair
 
@@ -10,7 +10,7 @@ _TILE = 512
 _CACHE_LINE = 8
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _add_dilated(
     source: Floats, taps: Floats, first: int, stride: int, keep: bool | np.bool_, out: Floats
 ) -> None:
@@ -35,7 +35,7 @@ def _add_dilated(
                 part[k] = (part[k] if adds else 0.0) + t0 * p[k] + t1 * q[k] + t2 * r[k] + t3 * s[k]
 
 
-@kernel(**LEAN)
+@kernel
 def analyse_shifts(
     smooths: Floats, details: Floats, taps: Floats, first: int, last: int, start: int, stop: int
 ) -> None:
@@ -50,7 +50,7 @@ def analyse_shifts(
                 _add_dilated(source, taps[part], tile - part * back, stride, np.bool_(False), out)
 
 
-@kernel(**LEAN)
+@kernel
 def synthesise_shifts(
     smooths: Floats, details: Floats, taps: Floats, first: int, last: int, start: int, stop: int
 ) -> None:
@@ -68,7 +68,7 @@ def synthesise_shifts(
                 _add_dilated(source, taps[part], tile - back, stride, part > 0, out)
 
 
-@kernel(**LEAN)
+@kernel
 def to_packets(times: Floats, reversal: Ints, level: int, out: Floats) -> None:
     """One level from time order to packet order. `reversal` reverses the bits of each position."""
     size, packets = 1 << level, len(times) >> level

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nprpy._base import var
+from nprpy._base.moments import var
 from nprpy._core import checks
 from nprpy._core.messages import warn
-from nprpy._core.numbers import label
-from nprpy._core.selection import order_statistics, quantiles
+from nprpy._core.printing import label
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
+from nprpy._numerics.selection import order_statistics, quantiles
 from nprpy._wavelet.bayes import Prior, posterior_medians
 from nprpy._wavelet.chosen import Chosen, shrink_into
 from nprpy._wavelet.layout import DETAIL

@@ -3,6 +3,8 @@
 import time
 from typing import Literal, overload
 
+import numpy as np
+
 from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.limits import require_memory
@@ -87,7 +89,7 @@ def transform_series(
         smooths, details = decompose_stationary(values, wavelet)
     else:
         raise ValueError('\'bc\' must be "periodic" for type="station"')
-    if not checks.all_finite(smooths[layout.item(SMOOTH, 0, OFFSET) :]):
+    if not np.isfinite(smooths[layout.item(SMOOTH, 0, OFFSET) :]).all():
         checks.require_finite(values, name)
         raise ValueError(f"the transform of {name!r} overflows; rescale it")
     return Wd(

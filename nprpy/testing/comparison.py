@@ -8,7 +8,7 @@ import pandas as pd
 
 from nprpy._core.checks import number
 from nprpy._core.coerce import to_floats
-from nprpy._core.numbers import label
+from nprpy._core.printing import label
 from nprpy._core.result import Result
 from nprpy._core.signature import python_name
 from nprpy._core.types import Array

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nprpy as r
-from nprpy._core.selection import order_statistics
+from nprpy._numerics.selection import order_statistics
 
 OF_ONE_VECTOR = """
     IQR approx as_character as_data_frame as_factor as_integer as_matrix as_numeric c cbind

@@ -11,8 +11,8 @@ import pytest
 import scipy.special
 
 import nprpy as r
-from nprpy._random import draw_index, draw_uniform, private_stream, stream
-from nprpy._random.twister import to_normal_quantiles
+from nprpy._random.state import private_stream, stream
+from nprpy._random.twister import draw_index, draw_uniform, to_normal_quantiles
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nprpy as r
-from nprpy._core.numbers import format_number, format_numbers
+from nprpy._core.printing import format_number, format_numbers
 from nprpy._random.twister import normal_bounds
 
 

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from nprpy._core.brackets import near_ranks
-from nprpy._core.selection import median_deviation, order_statistics, quantiles
+from nprpy._numerics.selection import median_deviation, near_ranks, order_statistics, quantiles
 
 N = 200_003
 NORMAL = np.random.default_rng(0).normal(size=N)

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from nprpy._core.brent import minimise
+from nprpy._numerics.optimise import minimise
 
 
 def test_parabola_is_found_in_a_few_steps():

@@ -1,7 +1,7 @@
 import numpy as np
 
-from nprpy._core.fastmath import exp
 from nprpy._core.kernel import REORDER, kernel
+from nprpy._numerics.elementary import exp
 
 
 @kernel(fastmath=REORDER)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from nprpy._core import weights
-from nprpy._core.symmetric import invert_symmetric
+from nprpy._numerics import weights
+from nprpy._numerics.linear_algebra import invert_symmetric
 
 FORMULAS = {
     weights.RECTANGULAR: lambda u: 1.0 * (u <= 1),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nprpy._core.products import serial_product
+from nprpy._numerics.linear_algebra import serial_product
 from nprpy.testing import assert_matches
 
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nprpy._core.selection import kth_smallest
+from nprpy._numerics.selection import kth_smallest
 
 
 @given(st.lists(st.floats(allow_nan=False) | st.sampled_from([0.0, 1.0]), min_size=1))

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nprpy._core.sorting import argsort, sort, sort_with_order, take
+from nprpy._numerics.sorting import argsort, sort_with_order
 
 RNG = np.random.default_rng(1)
 LARGE = {
@@ -24,5 +24,4 @@ def test_large_inputs_are_sorted_stably(name):
     values = LARGE[name]
     ordered, order = sort_with_order(values)
     np.testing.assert_array_equal(order, np.argsort(values, kind="stable"))
-    for result in (ordered, sort(values), take(values, order)):
-        np.testing.assert_array_equal(result, np.sort(values))
+    np.testing.assert_array_equal(ordered, np.sort(values))

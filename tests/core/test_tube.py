@@ -3,7 +3,7 @@ import math
 import pytest
 from scipy import stats
 
-from nprpy._core.tube import tube_critical_value, tube_probability
+from nprpy._numerics.tube import tube_critical_value, tube_probability
 
 
 @pytest.mark.parametrize("cov", [1e-3, 0.5, 0.95, 1 - 1e-9])

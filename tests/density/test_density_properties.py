@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import nprpy as r
-from nprpy._binning.grids import lag_products
+from nprpy._numerics.binning.grids import lag_products
 
 pytestmark = pytest.mark.filterwarnings("ignore:minimum occurred")
 

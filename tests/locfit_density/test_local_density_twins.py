@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import nprpy as r
-from nprpy._core.weights import weight
 from nprpy._locfit.density.pairs import Pairs
 from nprpy._locfit.options import KERNELS
+from nprpy._numerics.weights import weight
 
 seeds = st.integers(0, 10_000)
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from nprpy._base.decimals import read_decimal
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Array, Bools, Floats, Ints
 
 # What a byte is to the splitter. A spaced comment must start its line or stand between blanks.
@@ -22,7 +22,7 @@ FRACTION, OTHER = 0, 3
 _NEWLINE, _BLANK, _BACKSLASH = b"\n \\"
 
 
-@kernel(**LEAN)
+@kernel
 def count_bytes(raw: Array, wanted: Array) -> int:
     """How many bytes are among those `wanted`."""
     count = 0
@@ -36,7 +36,7 @@ def count_bytes(raw: Array, wanted: Array) -> int:
     return count
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _closes_in_field(raw: Array, kinds: Array, opening: int) -> bool:
     i = opening + 1
     while raw[i] != raw[opening] and kinds[raw[i]] != SEPARATOR and raw[i] != _NEWLINE:
@@ -44,7 +44,7 @@ def _closes_in_field(raw: Array, kinds: Array, opening: int) -> bool:
     return bool(raw[i] == raw[opening])
 
 
-@kernel(**LEAN)
+@kernel
 def split_records(
     raw: Array,
     kinds: Array,
@@ -135,7 +135,7 @@ def split_records(
     return unclosed
 
 
-@kernel(**LEAN)
+@kernel
 def read_decimals(
     text: Array, ends: Ints, firsts: Ints, powers: Floats, row: int, values: Floats, seen: Bools
 ) -> None:
@@ -157,7 +157,7 @@ def read_decimals(
             values[column, row + record] = value
 
 
-@kernel(**LEAN)
+@kernel
 def join_fields(text: Array, starts: Ints, stops: Ints, out: Array) -> None:
     """Copy the fields into `out`, which holds zeros, leaving one after each."""
     at = 0
@@ -168,7 +168,7 @@ def join_fields(text: Array, starts: Ints, stops: Ints, out: Array) -> None:
         at += 1
 
 
-@kernel(**LEAN)
+@kernel
 def number_distinct(text: Array, starts: Ints, stops: Ints, slots: Ints, codes: Ints) -> int:
     """Number the distinct fields in order of appearance, and move their bounds to the front.
 

@@ -9,7 +9,8 @@ from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._density.exact.bart_kernels import SHARES, fill_density, place_draws
-from nprpy._random import rnorm, sample_positions
+from nprpy._random.generators import rnorm
+from nprpy._random.sampling import sample_positions
 
 
 @r_call()

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from nprpy._core.fastmath import exp
-from nprpy._core.kernel import FUSED, LEAN, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.elementary import exp
 
 SHARES = np.array([5.0, 1, 1, 1, 1, 1])
 MEANS = np.array([0, -1, -0.5, 0, 0.5, 1])
@@ -14,7 +14,7 @@ SDS = np.array([1, 0.1, 0.1, 0.1, 0.1, 0.1])
 _HEIGHTS = SHARES / SHARES.sum() / SDS / math.sqrt(2 * math.pi)
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def fill_density(x: Floats, out: Floats) -> None:
     """The density at each x."""
     for j in range(len(MEANS)):
@@ -23,7 +23,7 @@ def fill_density(x: Floats, out: Floats) -> None:
             out[i] = height * exp(rate * (x[i] - mean) ** 2) + (out[i] if j else 0.0)
 
 
-@kernel(**LEAN)
+@kernel
 def place_draws(components: Ints, draws: Floats) -> None:
     """Turn standard normal draws into those of their components."""
     for i in range(len(draws)):

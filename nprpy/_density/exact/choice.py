@@ -8,10 +8,10 @@ import math
 import numpy as np
 
 from nprpy._core.messages import progress, warn
-from nprpy._core.sums.bandwidth import Search, extent, geometric_grid, typical_spacing
 from nprpy._core.types import Floats
 from nprpy._density.exact.sums import Lumps
 from nprpy._graphics.estimates import Scores
+from nprpy._numerics.sums.bandwidth import Search, extent, geometric_grid, typical_spacing
 
 _GRID_RATIO, _MOST_CANDIDATES = 1.2, 300
 # How many steps of the grid are scored below the chosen bandwidth, to show the curve's shape.

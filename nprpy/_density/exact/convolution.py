@@ -7,9 +7,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from nprpy._core.sums.shapes import SHAPES
 from nprpy._core.types import Floats
-from nprpy._core.weights import weight
+from nprpy._numerics.sums.shapes import SHAPES
+from nprpy._numerics.weights import weight
 
 _QUADRATURE_NODES = 64
 _SERIES_DEGREE = 32

@@ -7,15 +7,14 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.limits import require_time
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.sorting import sort
-from nprpy._core.sums.bandwidth import extent
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._density.exact.histogram_kernels import squared_counts
 from nprpy._graphics.estimates import Par, plot_scores
+from nprpy._numerics.sums.bandwidth import extent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -77,7 +76,7 @@ def hist_cv(x: Data, nbins: Data = None) -> HistogramScores:
     >>> hist_cv(data("faithful").eruptions).best
     24
     """
-    ordered = sort(checks.numeric_vector(x, "x"))
+    ordered = np.sort(checks.numeric_vector(x, "x"))
     n = len(ordered)
     if n < 2 or ordered[0] == ordered[-1]:
         raise ValueError("'x' must have at least 2 distinct values")

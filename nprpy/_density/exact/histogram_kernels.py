@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, kernel
-from nprpy._core.sums.cells import first_at_least
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.sums.cells import first_at_least
 
 # As in `hist`, a value within this share of a bin above an edge counts as on the edge.
 _FUZZ = 1e-7
 
 
-@kernel(**LEAN)
+@kernel
 def squared_counts(shares: Floats, below: Ints, nbins: Ints, out: Floats) -> None:
     """Σ count² over equal bins of [0, 1] that are closed on the right, for each of `nbins`.
 

@@ -7,19 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.layout import matrix_text
-from nprpy._core.numbers import format_number
+from nprpy._core.points import new_points, variable_names
+from nprpy._core.printing import format_number, matrix_text
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.sums.bandwidth import bandwidth_matrix, candidates, extent
-from nprpy._core.sums.points import new_points, variable_names
-from nprpy._core.sums.shapes import SHAPES, shape_named
-from nprpy._core.sums.weights import relative_weights
 from nprpy._core.times import require_same_times, require_times_like, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._density.exact.choice import choose_bandwidth
 from nprpy._density.exact.sums import Lumps, density_sums
 from nprpy._graphics.estimates import Par, Scores, add_curve, axis_names, plot_estimate
+from nprpy._numerics.sums.bandwidth import bandwidth_matrix, candidates, extent
+from nprpy._numerics.sums.shapes import SHAPES, shape_named
+from nprpy._numerics.sums.weights import relative_weights
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,17 +8,16 @@ import numpy as np
 
 from nprpy._core.checks import for_kernel
 from nprpy._core.limits import require_time
-from nprpy._core.sorting import argsort, sort
-from nprpy._core.sums.bandwidth import whiten
-from nprpy._core.sums.line import LineSums
-from nprpy._core.sums.points import in_order
-from nprpy._core.sums.radial import log_sums, mean_window
-from nprpy._core.sums.shapes import SHAPES, Shape
-from nprpy._core.sums.weights import relative_weights
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Bools, Floats
-from nprpy._core.weights import weight
 from nprpy._density.exact import convolution
+from nprpy._numerics.sorting import argsort, in_order
+from nprpy._numerics.sums.bandwidth import whiten
+from nprpy._numerics.sums.line import LineSums
+from nprpy._numerics.sums.radial import log_sums, mean_window
+from nprpy._numerics.sums.shapes import SHAPES, Shape
+from nprpy._numerics.sums.weights import relative_weights
+from nprpy._numerics.weights import weight
 
 # A sum that is a smaller share than this of what cancelled to give it has too few digits.
 _TRUSTED_SHARE = 1e-5
@@ -241,7 +240,7 @@ def density_sums(
     if (masses := relative_weights(weights)) is not None:
         x, masses = x[masses > 0], masses[masses > 0]
     if x.shape[1] == 1 and masses is None:
-        columns = sort(x[:, 0])[None, :]
+        columns = np.sort(x[:, 0])[None, :]
     else:
         measured = x if x.shape[1] == 1 else whiten(x, H, x[0])
         rows = argsort(measured[:, 0].copy())

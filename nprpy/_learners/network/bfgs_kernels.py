@@ -6,9 +6,9 @@ inverse Hessian is stored as its lower triangle, row after row.
 
 import math
 
-from nprpy._core.dot import dot
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats
+from nprpy._numerics.linear_algebra import dot
 
 #: The entries of `state`: the criterion at the best point, the step being tried, the slope along
 #: the direction, and whether the inverse Hessian has just been reset.
@@ -21,7 +21,7 @@ _SUFFICIENT_SHARE = 1e-4
 _HOPE = 4.0
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def _multiply(triangle: Floats, vector: Floats, out: Floats) -> None:
     """The product of a symmetric matrix and a vector."""
     for i in range(len(vector)):
@@ -32,7 +32,7 @@ def _multiply(triangle: Floats, vector: Floats, out: Floats) -> None:
         out[i] = total + row[i] * value
 
 
-@kernel(**LEAN)
+@kernel
 def restart(state: Floats, vectors: Floats, inverse: Floats, trial: Floats) -> None:
     """Forget the curvature, and put a step of steepest descent in `trial`."""
     gradient = vectors[GRADIENT]
@@ -46,7 +46,7 @@ def restart(state: Floats, vectors: Floats, inverse: Floats, trial: Floats) -> N
         trial[i] = vectors[POINT, i] - state[STEP] * gradient[i]
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def advance(
     value: float, gradient: Floats, decay: Floats, free: Floats,
     state: Floats, vectors: Floats, inverse: Floats, trial: Floats,

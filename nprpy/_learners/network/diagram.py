@@ -6,16 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core.types import Floats
-from nprpy._graphics import (
-    Par,
-    new_panel,
-    points,
-    segments,
-    strheight,
-    strwidth,
-    text,
-    with_defaults,
-)
+from nprpy._graphics.generics import points, text
+from nprpy._graphics.labels import strheight, strwidth
+from nprpy._graphics.panel import new_panel
+from nprpy._graphics.parameters import Par, with_defaults
+from nprpy._graphics.shapes import segments
 from nprpy._learners.network.criterion import Wiring
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ import pandas as pd
 from nprpy._base.levels import from_codes
 from nprpy._base.missing import NaAction, na_omit, na_rule
 from nprpy._core import checks
-from nprpy._core.calls import Code, call_text, in_data
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.named import NamedArray
+from nprpy._core.printing import Code, call_text, in_data
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._formula.update import Arguments

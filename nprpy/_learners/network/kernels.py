@@ -7,9 +7,9 @@ Rows are taken a block at a time, with a row of activations per unit, so that al
 
 import math
 
-from nprpy._core.fastmath import exp
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
+from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.elementary import exp
 
 #: SHARES is SOFTMAX for targets that give a case more than one class.
 LINEAR, LOGISTIC, ENTROPY, SOFTMAX, CENSORED, SHARES = range(6)
@@ -19,7 +19,7 @@ _SATURATED = 15.0
 _TINY = 1e-300
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def forward(
     x: Floats,
     first: int,
@@ -50,7 +50,7 @@ def forward(
             _squash(values, count)
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _squash(values: Floats, count: int) -> None:
     """The logistic function. It works in place, since two arrays that overlap do not vectorise."""
     for i in range(count):
@@ -59,7 +59,7 @@ def _squash(values: Floats, count: int) -> None:
         values[i] = 0.0 if total < -_SATURATED else 1.0 if total > _SATURATED else value
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def activate(sums: Floats, count: int, kind: int, out: Floats, spare: Floats) -> None:
     """The outputs from their weighted sums, a row each."""
     if kind >= SOFTMAX:
@@ -88,7 +88,7 @@ def activate(sums: Floats, count: int, kind: int, out: Floats, spare: Floats) ->
                 out[k, i] /= spare[i]
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def score_outputs(
     sums: Floats,
     y: Floats,
@@ -138,7 +138,7 @@ def score_outputs(
     return total
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def backward(
     count: int, wts: Floats, starts: Ints, sources: Ints, first_hidden: int, first_output: int,
     units: Floats, slopes: Floats, gradient: Floats,
@@ -160,7 +160,7 @@ def backward(
             gradient[link] += total
 
 
-@kernel(**LEAN)
+@kernel
 def evaluate(
     x: Floats, y: Floats, w: Floats, start: int, stop: int, wts: Floats, starts: Ints,
     sources: Ints, kind: int, work: Floats, gradient: Floats,

@@ -8,15 +8,14 @@ import pandas as pd
 
 from nprpy._classify.vote_kernels import most_probable
 from nprpy._core import checks
-from nprpy._core.layout import vector_text
 from nprpy._core.named import NamedArray
-from nprpy._core.numbers import format_number, format_numbers
+from nprpy._core.printing import format_number, format_numbers, vector_text
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula import Rows, Terms
 from nprpy._formula.features import Features
-from nprpy._graphics import Par
+from nprpy._graphics.parameters import Par
 from nprpy._learners.classes import like
 from nprpy._learners.network.criterion import Wiring
 from nprpy._learners.network.diagram import draw_network

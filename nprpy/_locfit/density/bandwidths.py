@@ -7,17 +7,18 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nprpy._core import checks, weights
+from nprpy._core import checks
 from nprpy._core.attributes import term_of
-from nprpy._core.brent import find_root
 from nprpy._core.limits import require_time
 from nprpy._core.named import NamedArray
-from nprpy._core.selection import interquartile_range
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._core.weights import GAUSSIAN_FACTOR
 from nprpy._locfit.density.pairs import ROOT_2, Pairs
 from nprpy._locfit.options import KERNELS, choose
+from nprpy._numerics import weights
+from nprpy._numerics.optimise import find_root
+from nprpy._numerics.selection import interquartile_range
+from nprpy._numerics.weights import GAUSSIAN_FACTOR
 
 #: At a bandwidth, a value by which to compare it, and a function that is 0 at a solution.
 Method = Callable[[float], tuple[float, float]]

@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from nprpy._core import checks, weights
+from nprpy._core import checks
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
@@ -14,6 +14,7 @@ from nprpy._locfit.estimate import estimate
 from nprpy._locfit.model import LACKING, read_model
 from nprpy._locfit.options import KERNELS, choose
 from nprpy._locfit.structures import lfgrid
+from nprpy._numerics import weights
 
 _REFUSED = {"kern": "write window=", "alpha": "write width=", "sty": "use locfit_raw()"}
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from nprpy._core import weights
 from nprpy._core.messages import warn
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Floats, Ints
@@ -35,6 +34,7 @@ from nprpy._locfit.kernels.layout import (
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.windows import Windows
+from nprpy._numerics import weights
 
 #: The change in likelihood that ends iteration, for weights that average 1.
 _TOLERANCE = 1e-6

@@ -2,12 +2,12 @@
 
 import math
 
-from nprpy._core.fastmath import exp
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.elementary import exp
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def _half_gap(value: float, slope: float, rise: float, far_slope: float, rule: Floats) -> float:
     """The mean of the exponential over the nearer half of a gap. Slopes are per half, inwards."""
     curve, total = rise / 2 - (3 * slope - far_slope) / 4, 0.0
@@ -16,7 +16,7 @@ def _half_gap(value: float, slope: float, rise: float, far_slope: float, rule: F
     return total
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _tail(value: float, fall: float, room: float, in_logs: bool) -> float:
     """The area beyond an outer vertex, as far as a limit that is `room` away."""
     if in_logs:
@@ -25,7 +25,7 @@ def _tail(value: float, fall: float, room: float, in_logs: bool) -> float:
     return reach * (value - fall * reach / 2) if value * fall > 0 else 0.0
 
 
-@kernel(**LEAN)
+@kernel
 def integrate_chain(
     x: Floats,
     order: Ints,

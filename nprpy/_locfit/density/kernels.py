@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from nprpy._core.fastmath import exp
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
-from nprpy._core.symmetric import sweep_inverse
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._core.weights import apply_weight
 from nprpy._locfit.kernels.layout import FITTED, NOT_CONVERGED, STALLED
+from nprpy._numerics.elementary import exp
+from nprpy._numerics.linear_algebra import sweep_inverse
+from nprpy._numerics.weights import apply_weight
 
 #: The rows of the table of nodes: the weight function, that times the rule's weight, the share of
 #: the tilted weight function, and then the monomials.
@@ -30,7 +30,7 @@ _SINGULAR = 1e-16
 _INSIDE = 1 - 1e-15
 
 
-@kernel(**LEAN)
+@kernel
 def place_panels(means: Floats, boxes: Floats, peaked: bool, breaks: Floats) -> None:
     """Five breaks on each site's line: its ends, the kink of W at 0 and, if the tilt may be
     `peaked`, a point on each side of the data however close together they lie."""
@@ -47,7 +47,7 @@ def place_panels(means: Floats, boxes: Floats, peaked: bool, breaks: Floats) -> 
         breaks[s, 1, 0], breaks[s, 3, 0] = left if left < 0 else 0.0, right if right > 0 else 0.0
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _lay_nodes(breaks: Floats, rule: Floats, kind: Kind, steps: Ints, nodes: Floats) -> int:
     """Map a rule on the unit cube to each panel, and keep the nodes that have weight."""
     d, p = breaks.shape[1], len(steps)
@@ -75,7 +75,7 @@ def _lay_nodes(breaks: Floats, rule: Floats, kind: Kind, steps: Ints, nodes: Flo
     return count
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def _normalise(coefs: Floats, means: Floats, nodes: Floats, count: int) -> float:
     """Set the constant so that the shares add up to 1. Returns the mean log-likelihood."""
     shares, masses = nodes[_SHARE], nodes[_MASS]
@@ -101,7 +101,7 @@ def _normalise(coefs: Floats, means: Floats, nodes: Floats, count: int) -> float
     return like - top - math.log(total)
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def _moments(nodes: Floats, count: int, out: Floats) -> None:
     for first in range(0, count + 1, _NODES_AT_ONCE):
         last = first + _NODES_AT_ONCE if first + _NODES_AT_ONCE < count else count
@@ -113,7 +113,7 @@ def _moments(nodes: Floats, count: int, out: Floats) -> None:
                 out[a, b] = out[b, a] = total
 
 
-@kernel(**LEAN)
+@kernel
 def match_moments(
     breaks: Floats,
     rule: Floats,

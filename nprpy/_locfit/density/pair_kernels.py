@@ -1,14 +1,14 @@
 """Sums of a Gaussian over pairs of observations, one pair at a time."""
 
-from nprpy._core.fastmath import exp
-from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.elementary import exp
 
 # A term that is smaller than the largest by exp(-_NEGLIGIBLE / 2) adds nothing.
 _NEGLIGIBLE = 100.0
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def sum_others(x: Floats, gaps: Floats, sd: float, rows: Ints, out: Floats) -> None:
     """For each of some rows of sorted `x`, the sums of exp(−u²/2) times 1, u², u⁴ and u⁶ over the
     others, u being their distance in `sd`.

@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.sorting import sort
-from nprpy._core.sums.line import LineSums
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._core.units import binary_unit
 from nprpy._locfit.density.pair_kernels import sum_others
+from nprpy._numerics.elementary import binary_unit
+from nprpy._numerics.sums.line import LineSums
 
 ROOT_2 = math.sqrt(2)
 _ROOT_2_PI = math.sqrt(2 * math.pi)
@@ -41,7 +40,7 @@ class Pairs:
     """A sample in a `unit` near its range, which all the methods take and give."""
 
     def __init__(self, x: Data) -> None:
-        values = sort(checks.numeric_vector(x, "x"))
+        values = np.sort(checks.numeric_vector(x, "x"))
         self.n = n = len(values)
         if n < 2:
             raise ValueError(f"'x' must have at least 2 values, but has {n}")

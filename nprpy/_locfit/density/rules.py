@@ -6,8 +6,8 @@ import math
 import numpy as np
 
 from nprpy._core.types import Floats
-from nprpy._core.weights import weight
 from nprpy._locfit.mesh import grid_points
+from nprpy._numerics.weights import weight
 
 
 @functools.cache

@@ -2,9 +2,8 @@
 
 import math
 
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._core.weights import weight_slopes
 from nprpy._locfit.kernels.chunks import limits_at, window_range
 from nprpy._locfit.kernels.layout import (
     BANDWIDTH,
@@ -12,6 +11,7 @@ from nprpy._locfit.kernels.layout import (
     Rows,
     Sums,
 )
+from nprpy._numerics.weights import weight_slopes
 
 #: What a window is good for. A doubtful one may have too few observations.
 USABLE, DOUBTFUL, SPARSE, OUTSIDE, NO_WIDTH = 0, 1, 2, 3, 4
@@ -23,7 +23,7 @@ _SLIGHT = 1e-5
 _ROUNDING = 1e-12
 
 
-@kernel(**LEAN)
+@kernel
 def set_goals(
     rows: Rows,
     sites: Floats,
@@ -61,7 +61,7 @@ def set_goals(
     return unusable
 
 
-@kernel(**LEAN)
+@kernel
 def settle_doubts(rows: Rows, sites: Floats, needed: int, verdicts: Ints) -> None:
     """Count the observations of the doubtful windows."""
     for s in range(len(sites)):
@@ -84,7 +84,7 @@ def settle_doubts(rows: Rows, sites: Floats, needed: int, verdicts: Ints) -> Non
         verdicts[s] = USABLE if count == needed else SPARSE
 
 
-@kernel(**LEAN)
+@kernel
 def scale_up(
     sites: Floats,
     scale: Floats,

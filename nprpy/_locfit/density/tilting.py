@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._core import weights
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Floats, Ints
@@ -19,6 +18,7 @@ from nprpy._locfit.density.kernels import MONOMIALS, match_moments, place_panels
 from nprpy._locfit.density.rules import ball_slices, legendre_rule, simpson_rule
 from nprpy._locfit.estimator import invert
 from nprpy._locfit.kernels.layout import FITTED, STALLED
+from nprpy._numerics import weights
 
 _PRECISION = weights.GAUSSIAN_FACTOR**2
 #: A variance below this share of the mean square is rounding, and is replaced by `_TIED_VARIANCE`.

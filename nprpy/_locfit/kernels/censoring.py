@@ -2,7 +2,7 @@
 
 import math
 
-from nprpy._core.kernel import CALLEE, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats
 from nprpy._locfit.kernels.layout import (
     CENSORED,
@@ -23,7 +23,7 @@ _LARGEST_LOG = 300.0
 _LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def censor(family: int, chunk: Floats, count: int) -> None:
     """Overwrite the terms of a chunk's censored observations, under the default link."""
     for i in range(count):
@@ -48,7 +48,7 @@ def censor(family: int, chunk: Floats, count: int) -> None:
         chunk[LIKE, i], chunk[SLOPE, i], chunk[CURVE, i] = like, slope, slope * bend
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _normal_tail(z: float) -> tuple[float, float]:
     """log(1 - Φ(z)), and the hazard at z."""
     log_density = -0.5 * z * z - _LOG_ROOT_2PI
@@ -61,7 +61,7 @@ def _normal_tail(z: float) -> tuple[float, float]:
     return log_density - math.log(hazard), hazard
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _tail(log_front: float, ratio: float, same: bool) -> tuple[float, float]:
     """log P and front/P, where P is front × ratio if `same`, and otherwise 1 minus that."""
     if same:
@@ -70,7 +70,7 @@ def _tail(log_front: float, ratio: float, same: bool) -> tuple[float, float]:
     return math.log1p(-front * ratio), front / (1 - front * ratio)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _gamma_tail(a: float, x: float, upper: bool) -> tuple[float, float]:
     """log P for a regularised incomplete gamma function P, and xᵃe⁻ˣ/(Γ(a)P)."""
     if a == 1 and upper:
@@ -97,7 +97,7 @@ def _gamma_tail(a: float, x: float, upper: bool) -> tuple[float, float]:
     return _tail(log_front, total, upper)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _beta_tail(a: float, b: float, odds: float) -> tuple[float, float]:
     """log P for P = Iₓ(a, b), and xᵃ(1-x)ᵇ/(B(a, b)P), where x/(1-x) is `odds`."""
     log_beta = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)

@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._core.weights import apply_weight
 from nprpy._locfit.kernels.layout import (
     BANDWIDTH,
     CHUNK,
@@ -27,12 +26,13 @@ from nprpy._locfit.kernels.layout import (
     UPPER,
     Rows,
 )
+from nprpy._numerics.weights import apply_weight
 
 # Windows are found a little too wide, and the weight function decides at their edges.
 _MARGIN = 1 + 1e-14
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def count_up_to(values: Floats, limit: float, inclusive: np.bool_) -> int:
     """How many of the sorted values lie below `limit`."""
     low, size = 0, len(values)
@@ -44,7 +44,7 @@ def count_up_to(values: Floats, limit: float, inclusive: np.bool_) -> int:
     return low
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def window_range(rows: Rows, site: Floats) -> tuple[int, int]:
     """The stretch of the table that holds the window."""
     x = rows.table[0]
@@ -55,7 +55,7 @@ def window_range(rows: Rows, site: Floats) -> tuple[int, int]:
     return start, count_up_to(x, site[0] + radius, np.bool_(True))
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def limits_at(limits: Floats | None, j: int, centre: float) -> tuple[float, float]:
     """The limits of the data that a site may use, on one axis."""
     if limits is None:
@@ -65,7 +65,7 @@ def limits_at(limits: Floats | None, j: int, centre: float) -> tuple[float, floa
     return lower, centre if side < 0 and centre < upper else upper
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def measure(rows: Rows, start: int, site: Floats, out: Floats) -> None:
     """The squared scaled distances from the site of the rows from `start` on; for a product kernel,
     maximum norms."""
@@ -77,7 +77,7 @@ def measure(rows: Rows, start: int, site: Floats, out: Floats) -> None:
             out[i] = (z if z > before else before) if rows.spherical is None else before + z * z
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def copy_rows(rows: Rows, site: Floats, start: int, stop: int, chunk: Floats) -> tuple[int, int]:
     """Load the next chunk of a window on a line that is all of its stretch. Returns where it ended,
     and the number of observations."""
@@ -92,7 +92,7 @@ def copy_rows(rows: Rows, site: Floats, start: int, stop: int, chunk: Floats) ->
     return resume, end - start
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _mask(table: Floats, limits: Floats | None, site: Floats, start: int, out: Floats) -> None:
     """Put NaN for the rows from `start` on that lie beyond the site's limits."""
     if limits is not None:
@@ -102,7 +102,7 @@ def _mask(table: Floats, limits: Floats | None, site: Floats, start: int, out: F
                 out[i] = out[i] if (lower <= x[i]) & (x[i] <= upper) else math.nan
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def pick_rows(
     rows: Rows, site: Floats, start: int, stop: int, chunk: Floats, picked: Ints
 ) -> tuple[int, int]:
@@ -128,7 +128,7 @@ def pick_rows(
     return start, count
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def weigh(rows: Rows, site: Floats, chunk: Floats, count: int) -> None:
     """Turn a chunk's predictors into offsets in bandwidths, and find the kernel weights.
 
@@ -160,7 +160,7 @@ def weigh(rows: Rows, site: Floats, chunk: Floats, count: int) -> None:
                 weights[i] *= target[i]
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def add_polynomial(steps: Ints, coefs: Floats, d: int, chunk: Floats, count: int, row: int) -> None:
     """Set `THETA` to a row of the chunk plus a polynomial in the offsets."""
     theta, first, constant = chunk[THETA], chunk[row], coefs[0]
@@ -175,7 +175,7 @@ def add_polynomial(steps: Ints, coefs: Floats, d: int, chunk: Floats, count: int
             theta[i] += coef * value
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def add_moments(runs: Ints, d: int, chunk: Floats, count: int, moments: Floats) -> None:
     """Add a chunk's moments under its three weightings to the three rows of `moments`."""
     u, cube = chunk[OFFSETS], chunk[CUBE]

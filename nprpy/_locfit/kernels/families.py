@@ -6,8 +6,7 @@ w is the number of trials, the exposure or the shape, so that the response has m
 
 import math
 
-from nprpy._core.fastmath import exp
-from nprpy._core.kernel import CALLEE, FUSED, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats
 from nprpy._locfit.kernels.layout import (
     ARCSIN,
@@ -27,13 +26,14 @@ from nprpy._locfit.kernels.layout import (
     SQRT,
     THETA,
 )
+from nprpy._numerics.elementary import exp
 
 # Sums of means must stay finite, or a wild trial would count as an impossible one.
 _LARGEST_LOG = 600.0
 _ODD_RECIPROCALS = tuple(2 / (2 * k + 1) for k in range(16))
 
 
-@kernel(fastmath=FUSED, forceinline=True, **CALLEE)
+@kernel(inner=True, fastmath=FUSED, forceinline=True)
 def _log_ratio(z: float) -> float:
     """log((1 + z)/(1 - z)) for z up to 1/3, in arithmetic that vectorises."""
     c, z2 = _ODD_RECIPROCALS, z * z
@@ -44,7 +44,7 @@ def _log_ratio(z: float) -> float:
     return z * (even + odd * z2)
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def square_terms(chunk: Floats, count: int) -> None:
     """The terms of the Gaussian family under the identity link."""
     for i in range(count):
@@ -53,7 +53,7 @@ def square_terms(chunk: Floats, count: int) -> None:
         chunk[SLOPE, i], chunk[CURVE, i] = prior * residual, prior
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def rate_terms(family: int, chunk: Floats, count: int) -> None:
     """The terms of the Poisson and gamma families under the log link."""
     theta, y, w, saturated = chunk[THETA], chunk[RESPONSE], chunk[PRIOR], chunk[SATURATED]
@@ -69,7 +69,7 @@ def rate_terms(family: int, chunk: Floats, count: int) -> None:
         slope[i], curve[i] = linear + (-mean if counts else mean), mean
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def odds_terms(family: int, chunk: Floats, count: int) -> None:
     """The terms of the binomial family under the logit, and the geometric under the log link."""
     theta, y, w, saturated = chunk[THETA], chunk[RESPONSE], chunk[PRIOR], chunk[SATURATED]
@@ -88,7 +88,7 @@ def odds_terms(family: int, chunk: Floats, count: int) -> None:
         slope[i], curve[i] = excess + (rarer if high else -rarer), rarer * likelier
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def other_terms(family: int, link: int, chunk: Floats, count: int) -> None:
     """The terms under the other links. Here v is not always the observed information."""
     for i in range(count):
@@ -124,7 +124,7 @@ def other_terms(family: int, link: int, chunk: Floats, count: int) -> None:
         chunk[LIKE, i], chunk[SLOPE, i], chunk[CURVE, i] = like, slope, curve
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _positive_mean_terms(
     family: int, link: int, theta: float, mean: float, y: float, w: float
 ) -> tuple[float, float, float]:

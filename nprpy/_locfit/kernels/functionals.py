@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.chunks import add_polynomial, copy_rows, pick_rows, weigh, window_range
 from nprpy._locfit.kernels.layout import BASE, KERNEL, PRIOR, THETA, Rows
 from nprpy._locfit.kernels.slopes import weight_derivatives
 
 
-@kernel(**LEAN)
+@kernel
 def window_ranges(rows: Rows, sites: Floats, ranges: Ints) -> None:
     """The start and end of the stretch of the table that holds each window."""
     for s in range(len(sites)):
         ranges[s, 0], ranges[s, 1] = window_range(rows, sites[s])
 
 
-@kernel(**LEAN)
+@kernel
 def functional_weights(
     rows: Rows,
     steps: Ints,

@@ -7,7 +7,7 @@ vertices. Slot 2ᵈv + k is number k of vertex v.
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
+from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.tree import AXIS, LOWER_HALF
 
@@ -15,7 +15,7 @@ from nprpy._locfit.kernels.tree import AXIS, LOWER_HALF
 BLENDED = 8
 
 
-@kernel(fastmath=FUSED, forceinline=True, **CALLEE)
+@kernel(inner=True, fastmath=FUSED, forceinline=True)
 def hermite(offset: float, length: float, cubic: bool) -> tuple[float, float, float, float]:
     """The weights of the values and then the slopes at an edge's two ends. Beyond the ends the
     curve goes on straight."""
@@ -30,7 +30,7 @@ def hermite(offset: float, length: float, cubic: bool) -> tuple[float, float, fl
     return 1 - high, high, bend * (1 - t), -bend * t
 
 
-@kernel(**LEAN)
+@kernel
 def descend(cells: Ints, splits: Floats, points: Floats, start: int, leaves: Ints) -> None:
     """Move each point from `start` on from its cell in `leaves` down to its leaf."""
     # A level at a time, so that the processor follows many paths at once.
@@ -47,7 +47,7 @@ def descend(cells: Ints, splits: Floats, points: Floats, start: int, leaves: Int
             moved |= half >= 0
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def interpolate(
     vertices: Floats,
     cells: Ints,
@@ -99,7 +99,7 @@ def interpolate(
             out[q, column] = total
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _blend(
     vertices: Floats,
     cells: Ints,
@@ -151,7 +151,7 @@ def _blend(
                 stencil[k, 3] = 0.0
 
 
-@kernel(**LEAN)
+@kernel
 def fill_slots(targets: Ints, slots: Ints, weights: Floats, jets: Floats) -> None:
     """In each row of `jets`, set the `targets` in turn to a weighted sum of four slots."""
     for q in range(len(jets)):

@@ -1,11 +1,11 @@
 """The split of one cell of a k-d tree."""
 
-from nprpy._core.kernel import LEAN, kernel
-from nprpy._core.selection import kth_smallest
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats
+from nprpy._numerics.selection import kth_smallest
 
 
-@kernel(**LEAN)
+@kernel
 def split_at_median(
     x: Floats, start: int, stop: int, scale: Floats, room: Floats
 ) -> tuple[int, float, int]:

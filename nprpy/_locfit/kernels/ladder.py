@@ -1,6 +1,6 @@
 """When to stop widening a window whose bandwidth is chosen by a local Cp."""
 
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Bools, Floats, Ints
 
 #: What a point remembers: its best bandwidth and that one's score, its last score, and for how many
@@ -8,7 +8,7 @@ from nprpy._core.types import Bools, Floats, Ints
 BEST, LOWEST, _PREVIOUS, _RISES = range(4)
 
 
-@kernel(**LEAN)
+@kernel
 def follow_ladder(
     which: Ints,
     h: Floats,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.chunks import count_up_to
 from nprpy._locfit.kernels.quantities import COLUMN, CUBIC, FIT, KIND, with_global
@@ -13,7 +13,7 @@ from nprpy._locfit.kernels.quantities import COLUMN, CUBIC, FIT, KIND, with_glob
 PIECE_WIDTH = 6
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def cell_cubic(
     table: Floats, low: int, high: int, column: int, length: float, cubic: bool
 ) -> tuple[float, float, float, float]:
@@ -26,7 +26,7 @@ def cell_cubic(
     return start, first, 3 * rise - 2 * first - last, first + last - 2 * rise
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _make_piece(
     breaks: Floats, order: Ints, table: Floats, column: int, cubic: bool, k: int, piece: Floats
 ) -> None:
@@ -41,7 +41,7 @@ def _make_piece(
     piece[2], piece[3], piece[4], piece[5] = a, b, c, e
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def along_line(
     breaks: Floats,
     order: Ints,

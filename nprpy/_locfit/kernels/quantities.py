@@ -2,7 +2,7 @@
 
 import math
 
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
 
 #: A request has a row per quantity: its column of the table, whether it is interpolated by cubics,
@@ -12,7 +12,7 @@ COLUMN, CUBIC, KIND = range(3)
 PLAIN, FIT, NORM, INFLUENCE, VARIANCE = range(5)
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def with_global(kind: int, difference: float, value: float, variance: float) -> float:
     """A quantity, given the global polynomial's value and squared standard error."""
     if kind < NORM:
@@ -22,7 +22,7 @@ def with_global(kind: int, difference: float, value: float, variance: float) -> 
     return norm if kind == NORM else norm * norm
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def add_global(
     frame: Floats,
     steps: Ints,

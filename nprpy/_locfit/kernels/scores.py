@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.chunks import count_up_to
 from nprpy._locfit.kernels.line import cell_cubic
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def total_scores(
     like: Floats, slope: Floats, curve: Floats, influence: Floats, norm: Floats, prior: Floats
 ) -> tuple[float, float, float, float, float]:
@@ -27,7 +27,7 @@ def total_scores(
     return lk, df1, df2, squares, mass
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def sweep_scores(
     x: Floats,
     excess: Floats,

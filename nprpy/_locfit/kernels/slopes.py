@@ -2,9 +2,8 @@
 
 import math
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._core.weights import TRICUBE, weight_slopes
 from nprpy._locfit.kernels.chunks import (
     add_moments,
     add_polynomial,
@@ -26,15 +25,16 @@ from nprpy._locfit.kernels.layout import (
     Rows,
 )
 from nprpy._locfit.kernels.sums import row_terms
+from nprpy._numerics.weights import TRICUBE, weight_slopes
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _slopes(rows: Rows, u: float) -> tuple[float, float, float]:
     """`weight_slopes`. For the tricube the compiler knows which, and loops over it vectorise."""
     return weight_slopes(TRICUBE if rows.other_kind is None else rows.kind, u)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _product_derivatives(rows: Rows, orders: Ints, chunk: Floats, count: int, out: Floats) -> None:
     values, firsts, seconds = chunk[FIRST], chunk[SECOND], chunk[THIRD]
     for j in range(len(rows.scale)):
@@ -48,7 +48,7 @@ def _product_derivatives(rows: Rows, orders: Ints, chunk: Floats, count: int, ou
                 result[i] = (result[i] if j else 1.0) * factor[i]
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _spherical_derivatives(
     rows: Rows, orders: Ints, chunk: Floats, count: int, out: Floats
 ) -> None:
@@ -67,7 +67,7 @@ def _spherical_derivatives(
             result[i] = chunk[KERNEL, i] if a < 0 else -ratios[i] * u[i] if b < 0 else twice
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def weight_derivatives(
     rows: Rows, spherical: bool | None, orders: Ints, chunk: Floats, count: int
 ) -> None:
@@ -82,7 +82,7 @@ def weight_derivatives(
         _spherical_derivatives(rows, orders, chunk, count, out)
 
 
-@kernel(**LEAN)
+@kernel
 def slope_moments(
     rows: Rows,
     plan: Plan,

@@ -3,7 +3,7 @@
 An argument that is None switches a step off, and numba then does not compile that step.
 """
 
-from nprpy._core.kernel import CALLEE, LEAN, REORDER, kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.censoring import censor
 from nprpy._locfit.kernels.chunks import (
@@ -35,7 +35,7 @@ from nprpy._locfit.kernels.layout import (
 )
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def _weigh_squares(chunk: Floats, count: int) -> tuple[float, float]:
     """The weightings of least squares about 0. Returns Σ W ℓ and Σ W."""
     squares = mass = 0.0
@@ -48,7 +48,7 @@ def _weigh_squares(chunk: Floats, count: int) -> tuple[float, float]:
     return -0.5 * squares, mass
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def _weigh_terms(chunk: Floats, count: int) -> tuple[float, float]:
     """The weightings of a likelihood. Returns Σ W ℓ and Σ W."""
     like = mass = 0.0
@@ -62,7 +62,7 @@ def _weigh_terms(chunk: Floats, count: int) -> tuple[float, float]:
     return like, mass
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _start_terms(family: int, chunk: Floats, count: int) -> None:
     """Terms whose sums are those of the responses, the prior weights and the weighted base."""
     for i in range(count):
@@ -71,7 +71,7 @@ def _start_terms(family: int, chunk: Floats, count: int) -> None:
         chunk[CURVE, i], chunk[LIKE, i] = prior, prior * chunk[BASE, i]
 
 
-@kernel(**LEAN)
+@kernel
 def row_terms(
     family: int,
     squares: bool | None,
@@ -95,7 +95,7 @@ def row_terms(
         censor(family, chunk, count)
 
 
-@kernel(**LEAN)
+@kernel
 def window_sums(
     rows: Rows,
     plan: Plan,

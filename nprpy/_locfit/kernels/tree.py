@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
-from nprpy._core.neighbours import neighbour_distance
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.search import neighbour_distance
 
 #: The columns of `Growth.links`. A vertex's midpoints are chained from it by `YOUNGEST`, `SIBLING`.
 LOW_END, HIGH_END, PSEUDO, YOUNGEST, SIBLING, RANK = range(6)
@@ -31,13 +31,13 @@ class Growth(NamedTuple):
     stack: Ints
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _narrower(smallest: float, h: float) -> float:
     """A bandwidth of 0 does not count, and one that is still unknown leaves the result so."""
     return h if 0 < h < smallest or math.isnan(h) else smallest
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _judge_side(
     low: float, high: float, whole: float, scale: float, smallest: float
 ) -> tuple[float, bool]:
@@ -47,7 +47,7 @@ def _judge_side(
     return length, share <= _SMALLEST_SHARE or not low < (low + high) / 2 < high
 
 
-@kernel(**LEAN)
+@kernel
 def grow_on_line(
     x: Floats,
     ends: tuple[float, float],
@@ -96,7 +96,7 @@ def grow_on_line(
     return GROWN, count
 
 
-@kernel(**LEAN)
+@kernel
 def grow(
     growth: Growth, vertices: int, size: int, box: Floats, scale: Floats, cut: float, fixed: float
 ) -> tuple[int, int, int]:
@@ -143,7 +143,7 @@ def grow(
     return outcome, vertices, size
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _halve(growth: Growth, c: int, vertices: int, scale: float, cut: float, fixed: float) -> int:
     """Give the halves of a cell their corners. Returns the new number of vertices."""
     points, links, cells, _ = growth

@@ -2,8 +2,7 @@
 
 import math
 
-from nprpy._core.kernel import LEAN, REORDER, kernel
-from nprpy._core.symmetric import eigen_inverse, sweep_inverse
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.layout import (
     BANDWIDTH,
@@ -14,6 +13,7 @@ from nprpy._locfit.kernels.layout import (
     NO_ROW,
     Sums,
 )
+from nprpy._numerics.linear_algebra import eigen_inverse, sweep_inverse
 
 #: An eigenvalue below this share of the largest counts as 0.
 SINGULAR = 1e-8
@@ -24,7 +24,7 @@ CONSTANT = 1 - 4e-15
 _CANCELLED = 1e-6
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def lay_sites(
     x: Floats, weights: Floats | None, extent: Floats, scale: Floats, points: Floats, sites: Floats
 ) -> None:
@@ -46,7 +46,7 @@ def lay_sites(
     sites[0, BANDWIDTH], sites[0, LEFT_OUT] = width or 1.0, EVERYWHERE
 
 
-@kernel(**LEAN)
+@kernel
 def invert_regular(matrices: Floats, inverses: Floats) -> int:
     """Invert each matrix. Those that may be singular are marked by a NaN, and counted."""
     failures = 0
@@ -57,7 +57,7 @@ def invert_regular(matrices: Floats, inverses: Floats) -> int:
     return failures
 
 
-@kernel(**LEAN)
+@kernel
 def invert_marked(matrices: Floats, inverses: Floats, work: Floats, null: float) -> None:
     """Invert the matrices that `invert_regular` left."""
     for s in range(len(matrices)):
@@ -65,7 +65,7 @@ def invert_marked(matrices: Floats, inverses: Floats, work: Floats, null: float)
             eigen_inverse(matrices[s], inverses[s], work, SINGULAR, null)
 
 
-@kernel(**LEAN)
+@kernel
 def least_squares(sums: Sums, inverses: Floats, coefs: Floats, status: Ints) -> int:
     """Solve from the sums at 0, and move `sums.like` to the solution.
 
@@ -95,7 +95,7 @@ def least_squares(sums: Sums, inverses: Floats, coefs: Floats, status: Ints) -> 
     return inexact
 
 
-@kernel(**LEAN)
+@kernel
 def describe(
     sums: Sums,
     inverses: Floats,
@@ -142,7 +142,7 @@ def describe(
         row[3 * d + 7] = powers[p - 1, d - 1]
 
 
-@kernel(**LEAN)
+@kernel
 def subtract_global(
     table: Floats,
     sites: Floats,

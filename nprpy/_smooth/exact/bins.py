@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core.checks import for_kernel
-from nprpy._core.kernel import LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._smooth.exact.groups import Groups, group, with_weight
@@ -47,7 +47,7 @@ class Bins(NamedTuple):
         return Groups(row.T, row, row, counts[filled].astype(np.float64), member, None, row[:, 0])
 
 
-@kernel(**LEAN)
+@kernel
 def _number(x: Floats, origin: float, h: float, first: int, last: int, out: Floats | Ints) -> None:
     """Number each value's bin, counting from the `first`."""
     for i in range(len(x)):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nprpy._core.sums.bandwidth import Search, extent, geometric_grid, typical_spacing
 from nprpy._core.types import Floats
 from nprpy._graphics.estimates import Scores
+from nprpy._numerics.sums.bandwidth import Search, extent, geometric_grid, typical_spacing
 from nprpy._smooth.exact.engine import Engine
 from nprpy._smooth.exact.groups import Groups
 

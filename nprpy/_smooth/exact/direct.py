@@ -6,11 +6,11 @@ import itertools
 import numpy as np
 
 from nprpy._core.limits import require_memory, require_time
-from nprpy._core.sums.bandwidth import whiten
-from nprpy._core.sums.radial import mean_window
-from nprpy._core.sums.shapes import Shape
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.sums.bandwidth import whiten
+from nprpy._numerics.sums.radial import mean_window
+from nprpy._numerics.sums.shapes import Shape
 from nprpy._smooth.exact.direct_kernels import direct_fits
 from nprpy._smooth.exact.groups import Groups
 

@@ -9,11 +9,11 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
-from nprpy._core.sums.cells import span
-from nprpy._core.sums.radial import neighbours
+from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._core.weights import GAUSSIAN
+from nprpy._numerics.sums.cells import span
+from nprpy._numerics.sums.radial import neighbours
+from nprpy._numerics.weights import GAUSSIAN
 
 # A term that loses all but this share of its length to the earlier ones is collinear with them.
 _RANK_TOLERANCE = 1e-8
@@ -23,7 +23,7 @@ _MOST_DISPARITY = 1e12
 _CANCELLED = 1e-4
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _basis(
     raw: Floats,
     point: Floats,
@@ -66,7 +66,7 @@ def _basis(
             term[i] = earlier[i] * ((along[np.uint64(index[i])] - node) * scale)
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def _inner(weights: Floats, left: Floats, right: Floats, count: int) -> float:
     total = 0.0
     for i in range(count):
@@ -74,7 +74,7 @@ def _inner(weights: Floats, left: Floats, right: Floats, count: int) -> float:
     return total
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _solve(
     basis: Floats,
     weights: Floats,
@@ -127,7 +127,7 @@ def _solve(
     return influence
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def direct_fits(
     raw: Floats,
     columns: Floats,

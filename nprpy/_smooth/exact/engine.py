@@ -3,9 +3,9 @@
 import functools
 import math
 
-from nprpy._core.sums.shapes import SHAPES
-from nprpy._core.sums.weights import relative_weights
 from nprpy._core.types import Floats
+from nprpy._numerics.sums.shapes import SHAPES
+from nprpy._numerics.sums.weights import relative_weights
 from nprpy._smooth.exact.bins import BinMeans
 from nprpy._smooth.exact.groups import Groups, group, with_weight
 from nprpy._smooth.exact.local import LocalFits

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.layout import matrix_text
-from nprpy._core.numbers import format_number
+from nprpy._core.printing import format_number, matrix_text
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.estimates import Scores

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
 from nprpy._core.coerce import is_frame
-from nprpy._core.sums.bandwidth import bandwidth_matrix, candidates, extent
-from nprpy._core.sums.points import variable_names
-from nprpy._core.sums.shapes import Shape
+from nprpy._core.points import variable_names
 from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Rows, Terms, is_formula, model_frame, numeric_predictors
+from nprpy._numerics.sums.bandwidth import bandwidth_matrix, candidates, extent
+from nprpy._numerics.sums.shapes import Shape
 from nprpy._smooth.exact.choice import choose_bandwidth
 from nprpy._smooth.exact.engine import Engine
 from nprpy._smooth.exact.fit import ExactFit

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core.checks import for_kernel
-from nprpy._core.kernel import LEAN, kernel
-from nprpy._core.sorting import sort_with_order, take
-from nprpy._core.sums.bandwidth import whiten
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.sorting import sort_with_order
+from nprpy._numerics.sums.bandwidth import whiten
 
 # A coarse copy of the design has bins of at most this many bandwidths, and at least so many bins.
 _COARSE_WIDTH = 1 / 64
@@ -63,7 +63,7 @@ class Groups(NamedTuple):
 
     def spread(self, values: Floats) -> Floats:
         """A value per group as a value per observation."""
-        return take(values, self.member)
+        return values.take(self.member)
 
     def coarsened(self, h: float) -> "Groups":
         """A single predictor with crowded values merged further, at their mean."""
@@ -104,7 +104,7 @@ def group(x: Floats, H: Floats | None = None) -> Groups:
     return Groups(ordered, raw, columns, counts, member, H, x[0])
 
 
-@kernel(**LEAN)
+@kernel
 def _merge_ties(ordered: Floats, order: Ints, member: Ints, counts: Floats) -> int:
     """Move the distinct rows to the front, count each and return their number."""
     last, counts[0] = 0, 0.0
@@ -120,7 +120,7 @@ def _merge_ties(ordered: Floats, order: Ints, member: Ints, counts: Floats) -> i
     return last + 1
 
 
-@kernel(**LEAN)
+@kernel
 def _add_by_group(member: Ints, values: Floats, level: float, totals: Floats) -> None:
     for i in range(len(member)):
         totals[np.uint64(member[i])] += values[i] - level

@@ -4,22 +4,22 @@ A `solution` is a column of the inverse moment matrix: the polynomial in u = (x 
 times K(u), gives an observation's weight in the fit.
 """
 
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
-from nprpy._core.sums.cells import span
+from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.types import Bools, Floats
-from nprpy._core.weights import GAUSSIAN, GAUSSIAN_FACTOR, apply_weight
+from nprpy._numerics.sums.cells import span
+from nprpy._numerics.weights import GAUSSIAN, GAUSSIAN_FACTOR, apply_weight
 
 # A result that is a smaller share than this of what cancelled to give it has too few digits.
 _TRUSTED_SHARE = 1e-6
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _add_product(out: Floats, scale: float, left: Floats, right: Floats) -> None:
     for i in range(len(out)):
         out[i] += scale * left[i] * right[i]
 
 
-@kernel(**LEAN)
+@kernel
 def solve_sums(
     moments: Floats, gross: Floats, wanted: int, upper: Floats, solution: Floats, trusted: Bools
 ) -> None:
@@ -50,14 +50,14 @@ def solve_sums(
             solution[k, i] /= upper[k, k, i]
 
 
-@kernel(**LEAN)
+@kernel
 def add_fits(solution: Floats, sums: Floats, out: Floats) -> None:
     """Add each solution's product with its `sums`."""
     for k in range(len(solution)):
         _add_product(out, 1.0, solution[k], sums[k])
 
 
-@kernel(**LEAN)
+@kernel
 def add_variances(
     solution: Floats,
     sums: Floats,
@@ -84,7 +84,7 @@ def add_variances(
         trusted[i] &= out[i] > _TRUSTED_SHARE * work[p, i]
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _row(
     x: Floats,
     point: float,
@@ -108,7 +108,7 @@ def _row(
         row[i] = row[i] * weights[i] if abs(x[i] - point) < reach else 0.0
 
 
-@kernel(**LEAN)
+@kernel
 def line_rows(
     x: Floats,
     points: Floats,
@@ -124,7 +124,7 @@ def line_rows(
         _row(x, points[j], h, code, reach, solutions[j], work, rows[j])
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def line_products(
     x: Floats,
     noise: Floats,

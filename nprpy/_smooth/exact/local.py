@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._core.sorting import sort_with_order
-from nprpy._core.sums.line import LineSums
-from nprpy._core.sums.shapes import Shape
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Bools, Floats, Ints
+from nprpy._numerics.sorting import sort_with_order
+from nprpy._numerics.sums.line import LineSums
+from nprpy._numerics.sums.shapes import Shape
 from nprpy._smooth.exact.direct import FIT, INFLUENCE, PRODUCT, VARIANCE, fit_directly
 from nprpy._smooth.exact.groups import Groups
 from nprpy._smooth.exact.line_kernels import (

@@ -3,8 +3,8 @@
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
 from nprpy._core.signature import r_call
-from nprpy._core.sums.shapes import SHAPES, shape_named
 from nprpy._core.types import Data
+from nprpy._numerics.sums.shapes import SHAPES, shape_named
 from nprpy._smooth.exact.fit import ExactFit
 from nprpy._smooth.exact.fitting import fit_exactly, read_sample
 from nprpy._smooth.exact.groups import with_weight

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nprpy._core.checks import all_finite
 from nprpy._core.messages import warn
 from nprpy._core.smoother import Derivative, Smoother
-from nprpy._core.sums.points import in_order
 from nprpy._core.types import Data, Floats
+from nprpy._numerics.sorting import in_order
 from nprpy._smooth.exact.bins import BinMeans
 from nprpy._smooth.exact.groups import with_weight
 from nprpy._smooth.exact.local import LARGEST_NORM, LocalFits
@@ -95,7 +94,7 @@ class ExactSmoother(Smoother):
         return self._points(newdata)
 
     def rows(self, points: Floats) -> Floats:
-        if all_finite(points):
+        if np.isfinite(points).all():
             return self._finite_rows(points)
         complete = np.isfinite(points).all(axis=1, keepdims=True)
         rows = self._finite_rows(np.where(complete, points, self.x[0]))

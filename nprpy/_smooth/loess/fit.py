@@ -7,7 +7,7 @@ import numpy as np
 
 from nprpy._base.missing import NaAction, na_omit, na_rule
 from nprpy._core import checks
-from nprpy._core.calls import Code, call_text, in_data
+from nprpy._core.printing import Code, call_text, in_data
 from nprpy._core.signature import r_call
 from nprpy._core.types import Bools, Data, Floats
 from nprpy._formula import Design, model_frame, numeric_predictors

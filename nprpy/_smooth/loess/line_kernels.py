@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from nprpy._core.kernel import FUSED, LEAN, REORDER, kernel
-from nprpy._core.neighbours import neighbour_distance, window
+from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.types import Floats
-from nprpy._core.weights import tricube
+from nprpy._numerics.search import neighbour_distance, window
+from nprpy._numerics.weights import tricube
 from nprpy._smooth.loess.local_kernels import REACH, WELL_CONDITIONED
 
 
-@kernel(**LEAN)
+@kernel
 def line_radii(x: Floats, q: int, centres: Floats, radii: Floats) -> None:
     """The distance from each centre to its `q`-th nearest neighbour along the first axis."""
     for p in range(len(centres)):
         radii[p] = neighbour_distance(x[0], centres[p, 0], q)
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def line_fits(
     x: Floats,
     y: Floats,
@@ -67,7 +67,7 @@ def line_fits(
     return failures
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def line_own_weights(x: Floats, knots: Floats, radii: Floats, solvers: Floats, out: Floats) -> None:
     """`own_weights` for the sorted values of one predictor, added to `out` a vertex at a time.
 

@@ -8,12 +8,11 @@ import math
 
 import numpy as np
 
-from nprpy._core.dot import dot
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
-from nprpy._core.neighbours import window
-from nprpy._core.symmetric import sweep_inverse
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._core.weights import tricube
+from nprpy._numerics.linear_algebra import dot, sweep_inverse
+from nprpy._numerics.search import window
+from nprpy._numerics.weights import tricube
 
 #: Observations are taken so many at a time, so that their design stays in the first-level cache.
 BLOCK = 256
@@ -23,7 +22,7 @@ REACH = 1 - 1e-14
 WELL_CONDITIONED = 1e-7
 
 
-@kernel(**LEAN)
+@kernel
 def squared_distances(x: Floats, centres: Floats, squares: Floats) -> None:
     """Fill a row of `squares` for each centre."""
     for p in range(len(centres)):
@@ -33,7 +32,7 @@ def squared_distances(x: Floats, centres: Floats, squares: Floats) -> None:
                 row[i] = (column[i] - z) * (column[i] - z) + (row[i] if axis else 0.0)
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _design(
     x: Floats,
     metric: int,
@@ -68,7 +67,7 @@ def _design(
         w[i] = weight if distance <= REACH else 0.0
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _within(
     x: Floats, metric: int, centre: Floats, radius: float, start: int, squares: Floats, found: Ints
 ) -> int:
@@ -84,7 +83,7 @@ def _within(
     return count
 
 
-@kernel(**LEAN)
+@kernel
 def space_moments(
     x: Floats,
     metric: int,
@@ -138,7 +137,7 @@ def space_moments(
                     moments[p, b, a] = moments[p, a, b]
 
 
-@kernel(**LEAN)
+@kernel
 def solve_moments(
     moments: Floats, radii: Floats, work: Floats, solvers: Floats, coefficients: Floats
 ) -> int:
@@ -162,7 +161,7 @@ def solve_moments(
     return failures
 
 
-@kernel(**LEAN)
+@kernel
 def triangular_factors(
     x: Floats,
     metric: int,
@@ -199,7 +198,7 @@ def triangular_factors(
                         design[b, i] -= step * design[a, i]
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def local_rows(
     x: Floats,
     metric: int,
@@ -228,7 +227,7 @@ def local_rows(
                         row[i] += factor * basis[i] * w[i]
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def own_weights(
     points: Floats,
     metric: int,

@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 
-from nprpy._core.checks import all_finite, for_kernel
+from nprpy._core.checks import for_kernel
 from nprpy._core.messages import warn
 from nprpy._core.result import Record
-from nprpy._core.sorting import sort_with_order, take
 from nprpy._core.types import Bools, Floats, Ints
-from nprpy._core.units import binary_unit
+from nprpy._numerics.elementary import binary_unit
+from nprpy._numerics.sorting import sort_with_order
 from nprpy._smooth.loess.local import LoessDesign, LoessFits
 from nprpy._smooth.loess.settings import LoessParameters, coefficient_count
 from nprpy._smooth.loess.surface import DirectLoess, InterpolatedLoess
@@ -43,7 +43,7 @@ class LoessCoordinates(Record):
 
     def sorted(self, values: Floats) -> Floats:
         """A value per row, in the surface's order."""
-        return take(values, self.order)
+        return values.take(self.order)
 
     def unsorted(self, values: Floats) -> Floats:
         """A value per observation of the surface, in the user's order."""
@@ -85,7 +85,7 @@ def fit_surface(
     )
     axes, metric = sorted(range(d), key=parametric.__getitem__), parametric.count(False)
     first, order = sort_with_order(x[axes[0]])
-    rows = [first, *[take(x[j], order) for j in axes[1:]]]
+    rows = [first, *[x[j].take(order) for j in axes[1:]]]
     ends = [(first.item(0), first.item(-1))]
     ends += [(row.item(row.argmin()), row.item(row.argmax())) for row in rows[1:]]
     spread = [(high / 2 - low / 2) / divisors[j] for (low, high), j in zip(ends, axes, strict=True)]
@@ -141,7 +141,7 @@ def _local_fits(
             f"'span' is too small: a point's {design.q} nearest neighbours are all tied with it"
         )
     fits = design.fit(y, weights, centres, radii, slopes=slopes)
-    if not all_finite(fits.coefficients):
+    if not np.isfinite(fits.coefficients).all():
         cause = "are tied at its edge" if weights.all() else "have 'weights' of 0"
         raise ValueError(f"'span' is too small: all the observations in a neighbourhood {cause}")
     if fits.singular:

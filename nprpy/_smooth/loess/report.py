@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import scipy
 
-from nprpy._core.numbers import format_number, label, signif
+from nprpy._core.printing import format_number, label, signif
 from nprpy._core.tables import Anova
 
 if TYPE_CHECKING:

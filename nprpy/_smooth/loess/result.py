@@ -15,10 +15,10 @@ from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._core.units import norm
 from nprpy._formula import Rows, Terms, numeric_predictors
 from nprpy._formula.update import Arguments
 from nprpy._graphics.estimates import Par, add_curve, plot_estimate
+from nprpy._numerics.elementary import norm
 from nprpy._smooth.loess import report, statistics
 from nprpy._smooth.loess.model import LoessCoordinates, Surface
 from nprpy._smooth.loess.settings import LoessParameters

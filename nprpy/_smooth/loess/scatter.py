@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.grids import even_grid
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
-from nprpy._graphics import Par, all_or_nothing, lines, plot_default
 from nprpy._graphics.coordinates import xy_coordinates
+from nprpy._graphics.device import all_or_nothing
+from nprpy._graphics.generics import lines
+from nprpy._graphics.parameters import Par
+from nprpy._graphics.series import plot_default
 from nprpy._smooth.loess.model import fit_surface
 from nprpy._smooth.loess.settings import loess_parameters, merged_control
 from nprpy._smooth.loess.statistics import robust_surface
@@ -58,7 +60,7 @@ def loess_smooth(
     require_memory(4.0 * count, f"a curve of {count:,} points", "use a smaller 'evaluation'")
     x, y = checks.numeric_vector(x, "x", allow="any"), checks.numeric_vector(y, "y", allow="any")
     checks.same_length(x=x, y=y)
-    if not (checks.all_finite(x) and checks.all_finite(y)):
+    if not (np.isfinite(x).all() and np.isfinite(y).all()):
         x, y = checks.require_finite(x, "x", "nan"), checks.require_finite(y, "y", "nan")
         complete = (x == x) & (y == y)
         x, y = x[complete], y[complete]
@@ -68,7 +70,7 @@ def loess_smooth(
     pars = loess_parameters(("x",), span, None, degree, False, False, False, family, options)
     coordinates, plain = fit_surface(x[None], y, None, np.array([1.0]), pars)
     surface, _ = robust_surface(plain, pars.iterations)
-    grid = even_grid(x.item(coordinates.order[0]), x.item(coordinates.order[-1]), count)
+    grid = np.linspace(x.item(coordinates.order[0]), x.item(coordinates.order[-1]), count)
     return SmoothCurve(x=grid, y=surface.values(grid[:, None] / coordinates.scales.item()))
 
 

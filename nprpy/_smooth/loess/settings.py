@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.calls import Code, call_text
 from nprpy._core.coerce import to_column
 from nprpy._core.messages import warn
+from nprpy._core.printing import Code, call_text
 from nprpy._core.result import Result
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Bools, Data

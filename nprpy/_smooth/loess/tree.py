@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from nprpy._core.result import Record
-from nprpy._core.sorting import argsort
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.sorting import argsort
 from nprpy._smooth.loess import tree_kernels as kernels
 
 _MARGIN = 0.005

@@ -6,13 +6,13 @@ follows it) and the range of its observations. Bit j of a corner's number is its
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Bools, Floats, Ints
 
 AXIS, CHILD, START, STOP = range(4)
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _cut_rank(column: Floats, order: Ints) -> int:
     """The rank nearest the middle that keeps ties together, unless an end is reached first."""
     count = len(order)
@@ -26,7 +26,7 @@ def _cut_rank(column: Floats, order: Ints) -> int:
     return middle
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _partition(orders: Ints, axis: int, start: int, split: int, stop: int, work: Ints) -> None:
     """Divide the other axes' orders as that of `axis` is divided at `split`. They stay sorted."""
     is_upper, uppers = work[0], work[1]
@@ -43,7 +43,7 @@ def _partition(orders: Ints, axis: int, start: int, split: int, stop: int, work:
                 orders[other, split + i] = uppers[i]
 
 
-@kernel(**LEAN)
+@kernel
 def grow(
     x: Floats,
     orders: Ints,
@@ -89,7 +89,7 @@ def grow(
     return count
 
 
-@kernel(**LEAN)
+@kernel
 def number_rows(rows: Floats, order: Ints, numbers: Ints, distinct: Floats) -> int:
     """List and count the distinct rows in the `order` that sorts them, and give each its number."""
     count = 0
@@ -103,7 +103,7 @@ def number_rows(rows: Floats, order: Ints, numbers: Ints, distinct: Floats) -> i
     return count
 
 
-@kernel(fastmath=FUSED, forceinline=True, **CALLEE)
+@kernel(inner=True, fastmath=FUSED, forceinline=True)
 def _hermite(z: float, low: float, high: float) -> tuple[float, float, float, float]:
     """The shares in a cubic at `z` of its values at the two ends, and of its slopes there."""
     u = (z - low) / (high - low)
@@ -111,7 +111,7 @@ def _hermite(z: float, low: float, high: float) -> tuple[float, float, float, fl
     return 1 - upper, upper, (z - low) * (1 - u) * (1 - u), (z - high) * u * u
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def line_values(knots: Floats, coefficients: Floats, points: Floats, out: Floats) -> None:
     """The cubic Hermite curve through values and slopes at sorted knots."""
     left = right = np.uint64(0)
@@ -129,7 +129,7 @@ def line_values(knots: Floats, coefficients: Floats, points: Floats, out: Floats
         out[i] = values + share[2] * coefficients[left, 1] + share[3] * coefficients[right, 1]
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def tensor_shares(
     links: Ints,
     cuts: Floats,
@@ -174,7 +174,7 @@ def tensor_shares(
                     shares[i, corner, a] *= low
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def blend_edges(
     following: Ints, positions: Floats, points: Floats, vertices: Ints, shares: Floats
 ) -> None:
@@ -212,7 +212,7 @@ def blend_edges(
                 shares[i, high, a] -= factor * whole[end + 1]
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def combine(
     vertices: Ints, shares: Floats, coefficients: Floats, outputs: tuple[int, ...], out: Floats
 ) -> None:
@@ -230,7 +230,7 @@ def combine(
         out[i] = total
 
 
-@kernel(fastmath=FUSED, **LEAN)
+@kernel(fastmath=FUSED)
 def quadratic_forms(vertices: Ints, shares: Floats, covariance: Floats, out: Floats) -> None:
     """The variance of `combine`, given the covariance of the flattened values and slopes."""
     slots, outputs = shares.shape[1], shares.shape[2]
@@ -247,7 +247,7 @@ def quadratic_forms(vertices: Ints, shares: Floats, covariance: Floats, out: Flo
         out[i] = max(total, 0.0)
 
 
-@kernel(**LEAN)
+@kernel
 def scale_points(
     x: Floats, axes: Ints, scales: Floats, limits: Floats, points: Floats, inside: Bools
 ) -> int:

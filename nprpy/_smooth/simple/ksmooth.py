@@ -3,13 +3,12 @@
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.grids import even_grid
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
-from nprpy._core.sorting import sort, sort_with_order, take
 from nprpy._core.threads import map_tasks
 from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
+from nprpy._numerics.sorting import sort_with_order
 from nprpy._smooth.simple.curve import SmoothCurve
 from nprpy._smooth.simple.ksmooth_kernels import CUTOFF, box_means, find_windows, normal_means
 
@@ -71,16 +70,16 @@ def ksmooth(
     is_box = checks.option(kernel, "kernel", ("box", "normal")) == "box"
     width = checks.number(bandwidth, "bandwidth", at_least=0, above=None if is_box else 0)
     x, order = sort_with_order(x)
-    y = take(y, order)
+    y = y.take(order)
     del order
     if x_points is None:
         points = _grid(x, range_x, n_points)
     else:
-        points = sort(checks.numeric_vector(x_points, "x_points"))
+        points = np.sort(checks.numeric_vector(x_points, "x_points"))
     if is_box:
         return SmoothCurve(x=points, y=_means(x, y, points, 0.5 * width, None))
     sd = max(_SD_PER_BANDWIDTH * width, 1e-307)
-    if checks.all_finite(y):
+    if np.isfinite(y).all():
         return SmoothCurve(x=points, y=_means(x, y, points, CUTOFF * sd, sd))
     # The series has terms of both signs, which would turn an infinite mean into NaN.
     ordinary = np.where(np.isfinite(y), y, 0.0)
@@ -96,7 +95,7 @@ def _grid(x: Floats, range_x: Data, n_points: int | None) -> Floats:
     if n_points is not None:
         count = checks.integer(n_points, "n_points", at_least=0)
         require_memory(2.0 * count, f"a grid of {count:,} points", "use a smaller 'n_points'")
-    grid = even_grid(ends[0], ends[1], count)
+    grid = np.linspace(ends[0], ends[1], count)
     return grid if ends[0] <= ends[1] else grid[::-1].copy()
 
 

@@ -5,9 +5,9 @@ No sum is ever a difference of sums, so a huge or missing y touches only the win
 
 import numpy as np
 
-from nprpy._core.fastmath import exp
-from nprpy._core.kernel import CALLEE, FUSED, LEAN, REORDER, kernel
+from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.elementary import exp
 
 #: The Gaussian weights end at so many standard deviations.
 CUTOFF = 4.0
@@ -19,7 +19,7 @@ CHUNK = 256
 _WORTH_EXPANDING = 20
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _advance(x: Floats, i: int, limit: float, closed: np.bool_) -> int:
     """The first position from `i` on that is past the values below `limit`, or up to it."""
     # Counting four at a time spares a branch that goes either way.
@@ -33,7 +33,7 @@ def _advance(x: Floats, i: int, limit: float, closed: np.bool_) -> int:
             return min(i, len(x))
 
 
-@kernel(**LEAN)
+@kernel
 def find_windows(x: Floats, points: Floats, reach: float, start: int, bounds: Ints) -> None:
     """The slice of `x` within `reach` of each point. None begins before `start`."""
     stop = start
@@ -42,7 +42,7 @@ def find_windows(x: Floats, points: Floats, reach: float, start: int, bounds: In
         bounds[p, 1] = stop = _advance(x, stop, points[p] + reach, np.bool_(True))
 
 
-@kernel(**LEAN)
+@kernel
 def box_means(y: Floats, bounds: Ints, out: Floats) -> None:
     """The mean in each window, as a sum down from a pivot that it holds plus one up from there."""
     first = 0
@@ -65,7 +65,7 @@ def box_means(y: Floats, bounds: Ints, out: Floats) -> None:
         first = last
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def _direct_mean(x: Floats, y: Floats, start: int, stop: int, point: float, scale: float) -> float:
     """The weighted mean of one window, which is widened so that its loop has no slow remainder."""
     size = min((stop - start + 7) // 8 * 8, len(x))
@@ -79,7 +79,7 @@ def _direct_mean(x: Floats, y: Floats, start: int, stop: int, point: float, scal
     return product / total
 
 
-@kernel(fastmath=REORDER, **CALLEE)
+@kernel(inner=True, fastmath=REORDER)
 def _add_moments(
     x: Floats,
     y: Floats,
@@ -107,7 +107,7 @@ def _add_moments(
             moments[1, k] += product
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _add_one(s: float, y: float, moments: Floats) -> None:
     weight = exp(-0.5 * s * s)
     for k in range(TERMS):
@@ -116,7 +116,7 @@ def _add_one(s: float, y: float, moments: Floats) -> None:
         weight *= s
 
 
-@kernel(fastmath=FUSED, **CALLEE)
+@kernel(inner=True, fastmath=FUSED)
 def _series(t: float, moments: Floats) -> tuple[float, float]:
     """Σ moment·tᵏ/k! for the weights and for the products."""
     weight = product = 0.0
@@ -126,7 +126,7 @@ def _series(t: float, moments: Floats) -> tuple[float, float]:
     return weight, product
 
 
-@kernel(fastmath=FUSED)
+@kernel(allocates=True, fastmath=FUSED)
 def normal_means(
     x: Floats, y: Floats, points: Floats, bounds: Ints, sd: float, totals: Floats, out: Floats
 ) -> None:

@@ -4,12 +4,12 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.limits import require_time
-from nprpy._core.pairs import xy_pair
+from nprpy._core.points import xy_pair
 from nprpy._core.signature import r_call
-from nprpy._core.sorting import sort_with_order, take
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._formula import is_formula, model_frame
+from nprpy._numerics.sorting import sort_with_order
 from nprpy._smooth.robustness import biweights, outlier_cutoff
 from nprpy._smooth.simple.curve import SmoothCurve
 from nprpy._smooth.simple.lowess_kernels import find_anchors, fit_lines, join_anchors
@@ -59,7 +59,7 @@ def lowess(
     q = min(max(int(min(checks.number(f, "f", above=0), 1) * n + 1e-7), 2), n)
     refits = checks.integer(iter, "iter", at_least=0, truncate=True)
     x, order = sort_with_order(x)
-    y = take(y, order)
+    y = y.take(order)
     step = 0.01 * (x[-1] - x[0]) if delta is None else checks.number(delta, "delta", at_least=0)
     anchors = order[: find_anchors(x, step, order)]
     require_time(

@@ -1,11 +1,11 @@
 """The loops of `lowess`, on sorted x."""
 
-from nprpy._core.kernel import LEAN, REORDER, kernel
-from nprpy._core.neighbours import neighbour_distance, window
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.search import neighbour_distance, window
 
 
-@kernel(**LEAN)
+@kernel
 def find_anchors(x: Floats, delta: float, anchors: Ints) -> int:
     """List the observations at which fits are made, about `delta` apart, and count them."""
     n, count, last = len(x), 0, 0
@@ -19,7 +19,7 @@ def find_anchors(x: Floats, delta: float, anchors: Ints) -> int:
     return count
 
 
-@kernel(fastmath=REORDER, **LEAN)
+@kernel(fastmath=REORDER)
 def fit_lines(x: Floats, y: Floats, robust: Floats, q: int, anchors: Ints, out: Floats) -> None:
     """The local line through the `q` nearest observations, at each anchor."""
     least_spread = 0.001 * (x[len(x) - 1] - x[0])
@@ -46,7 +46,7 @@ def fit_lines(x: Floats, y: Floats, robust: Floats, q: int, anchors: Ints, out: 
         out[p] = level
 
 
-@kernel(**LEAN)
+@kernel
 def join_anchors(
     x: Floats, y: Floats, anchors: Ints, values: Floats, fitted: Floats, residuals: Floats
 ) -> float:

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _clamp(value: float, low: float, high: float) -> float:
     value = value if value > low else low
     return value if value < high else high
 
 
-@kernel(**LEAN)
+@kernel
 def narrow_medians(x: Floats, k: int, work: Floats, out: Floats) -> None:
     """Keep each window sorted, without a branch, in time k per value.
 
@@ -48,7 +48,7 @@ def narrow_medians(x: Floats, k: int, work: Floats, out: Floats) -> None:
                 done[np.uint64(lane * length)] = medians[lane]
 
 
-@kernel(**LEAN)
+@kernel
 def wide_medians(blocks: Floats, orders: Ints, links: Ints, ranked: Floats, out: Floats) -> None:
     """Suomela's (2014) median filter, in constant time per value once the blocks are sorted.
 
@@ -93,7 +93,7 @@ def wide_medians(blocks: Floats, orders: Ints, links: Ints, ranked: Floats, out:
         old = new
 
 
-@kernel(**LEAN)
+@kernel
 def growing_medians(x: Floats, order: Ints, links: Ints, out: Floats) -> None:
     """`out[i]` is the lower median of the first 2i + 1 values, NaN apart.
 

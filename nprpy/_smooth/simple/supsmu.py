@@ -5,10 +5,10 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
-from nprpy._core.sorting import argsort, sort_with_order, take
 from nprpy._core.threads import map_blocks, map_tasks
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._core.units import binary_unit
+from nprpy._numerics.elementary import binary_unit
+from nprpy._numerics.sorting import argsort, sort_with_order
 from nprpy._smooth.simple import supsmu_kernels as kernels
 from nprpy._smooth.simple.curve import SmoothCurve
 
@@ -81,7 +81,7 @@ def _sorted_rows(x: Data, y: Data, wt: Data) -> tuple[Floats, Floats, Floats, In
     given = {"x": x, "y": y} if wt is None else {"x": x, "y": y, "wt": wt}
     columns = {name: checks.numeric_vector(v, name, allow="any") for name, v in given.items()}
     n = checks.same_length(**columns)
-    if not all(map(checks.all_finite, columns.values())):
+    if not all(np.isfinite(column).all() for column in columns.values()):
         finite = np.logical_and.reduce([np.isfinite(column) for column in columns.values()])
         columns = {name: column[finite] for name, column in columns.items()}
         if 0 < (count := n - finite.sum()) < n:
@@ -89,7 +89,7 @@ def _sorted_rows(x: Data, y: Data, wt: Data) -> tuple[Floats, Floats, Floats, In
     if not (n := len(columns["x"])):
         raise ValueError("'x' and 'y' have no finite observations")
     x, order = sort_with_order(columns["x"])
-    y, repeats = take(columns["y"], order), (x[1:] == x[:-1]).nonzero()[0]
+    y, repeats = columns["y"].take(order), (x[1:] == x[:-1]).nonzero()[0]
     if len(repeats):
         is_tied = np.zeros(n, dtype=bool)
         is_tied[repeats] = is_tied[repeats + 1] = True
@@ -97,7 +97,7 @@ def _sorted_rows(x: Data, y: Data, wt: Data) -> tuple[Floats, Floats, Floats, In
         by_y = tied[argsort(y[tied])]
         by_both = by_y[argsort(x[by_y])]
         y[tied], order[tied] = y[by_both], order[by_both]
-    w = np.ones(n) if wt is None else take(checks.prior_weights(columns["wt"], n, "wt"), order)
+    w = np.ones(n) if wt is None else checks.prior_weights(columns["wt"], n, "wt").take(order)
     return x, y, w, repeats
 
 

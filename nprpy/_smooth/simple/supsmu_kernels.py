@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from nprpy._core.kernel import CALLEE, LEAN, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
 
 #: The three candidate spans. R holds them in single precision.
 SMALL, MIDDLE, LARGE = (float(np.float32(span)) for span in (0.05, 0.2, 0.5))
 
 
-@kernel(**CALLEE)
+@kernel(inner=True)
 def _window_sums(x: Floats, y: Floats, w: Floats, size: int, count: int, sums: Floats) -> None:
     """The sums of w, wu, wu², wy and wuy in the first `count` windows, with u = x − x[size − 1].
 
@@ -37,7 +37,7 @@ def _window_sums(x: Floats, y: Floats, w: Floats, size: int, count: int, sums: F
         sums[4, j] += t1
 
 
-@kernel(forceinline=True, **CALLEE)
+@kernel(inner=True, forceinline=True)
 def _line_at(sums: Floats, j: int, u: float, least_spread: float) -> tuple[float, float]:
     """The value at `u` of window j's line, and the leverage there of a weight of 1."""
     share = 1 / sums[0, j]
@@ -48,7 +48,7 @@ def _line_at(sums: Floats, j: int, u: float, least_spread: float) -> tuple[float
     return value, share + pull * (u - centre)
 
 
-@kernel(**LEAN)
+@kernel
 def running_lines(
     x: Floats,
     y: Floats,
@@ -78,7 +78,7 @@ def running_lines(
             own[j], unit[j] = _line_at(sums, count - 1, at[j] - origin, least_spread)
 
 
-@kernel(**LEAN)
+@kernel
 def left_out_errors(y: Floats, w: Floats, values: Floats, leverages: Floats) -> None:
     """Turn the leverages into the absolute leave-one-out residuals."""
     undefined = 0
@@ -91,7 +91,7 @@ def left_out_errors(y: Floats, w: Floats, values: Floats, leverages: Floats) -> 
             leverages[i] = leverages[i - 1] if i else 0.0
 
 
-@kernel(**LEAN)
+@kernel
 def average_ties(repeats: Ints, w: Floats, values: Floats) -> None:
     """Replace the values at tied x by their weighted mean. The row after each of `repeats` ties."""
     j = 0
@@ -105,7 +105,7 @@ def average_ties(repeats: Ints, w: Floats, values: Floats) -> None:
             values[i] = total / weight
 
 
-@kernel(**LEAN)
+@kernel
 def best_spans(small: Floats, middle: Floats, large: Floats, bass: float) -> None:
     """From each span's smoothed residuals, write the best span over those of the first."""
     for i in range(len(small)):
@@ -119,7 +119,7 @@ def best_spans(small: Floats, middle: Floats, large: Floats, bass: float) -> Non
         small[i] = span
 
 
-@kernel(**LEAN)
+@kernel
 def blend(small: Floats, middle: Floats, large: Floats, spans: Floats) -> None:
     """Interpolate between the three smooths at `spans`, and write the result over them."""
     for i in range(len(spans)):

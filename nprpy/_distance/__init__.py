@@ -1,0 +1,1 @@
+"""Distances and classical multidimensional scaling."""

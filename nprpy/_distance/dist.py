@@ -1,0 +1,146 @@
+"""Distances between the rows of a matrix."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from nprpy._core.checks import flag, number, numeric_matrix, option
+from nprpy._core.limits import require_memory, require_time
+from nprpy._core.named import NamedArray
+from nprpy._core.printing import columns_text, format_numbers
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.threads import map_tasks
+from nprpy._core.types import Data, Floats
+from nprpy._distance.kernels import distances
+
+_METHODS = ("euclidean", "maximum", "manhattan", "canberra", "binary", "minkowski")
+_MOST_PRINTED = 316
+_TILE_CELLS = 10_240
+
+
+class Dist(Result):
+    """The lower triangle of a distance matrix, column by column, which is the order of ``pdist``.
+
+    ``as_numeric`` and ``np.asarray`` give that vector, and ``as_matrix`` the square.
+    """
+
+    values: Floats
+    Size: int
+    Labels: tuple[str, ...] | None
+    Diag: bool
+    Upper: bool
+    method: str
+
+    @property
+    def _attributes(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._fields[1:]}
+
+    @property
+    def _labels(self) -> tuple[str, ...]:
+        return self.Labels or tuple(str(i + 1) for i in range(self.Size))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.values, dtype=dtype, copy=copy)
+
+    def _square(self) -> Floats:
+        require_memory(
+            self.Size**2, f"a matrix of {self.Size:,} rows and columns", "use fewer rows"
+        )
+        return scipy.spatial.distance.squareform(self.values, checks=False)
+
+    def _as_numeric(self) -> Floats:
+        return self.values.copy()
+
+    def _as_matrix(self) -> NamedArray:
+        return NamedArray(self._square(), self._labels, self._labels)
+
+    def _report(self) -> str:
+        n = self.Size
+        if n > _MOST_PRINTED or n < 2:
+            return f"{len(self):,} {self.method} distances between {n:,} rows"
+        cells = np.array(format_numbers(self._square()), dtype=object).reshape(n, n)
+        if not self.Upper:
+            cells[np.triu_indices(n, 1)] = ""
+        if not self.Diag:
+            np.fill_diagonal(cells, "")
+        skip = int(not (self.Diag or self.Upper))
+        shown = cells[skip:, : n - skip].T.tolist()
+        return columns_text(shown, self._labels[skip:], self._labels[: n - skip])
+
+
+def row_labels(x: Data) -> tuple[str, ...] | None:
+    """The row names of a named matrix, or of a frame whose index is text."""
+    if isinstance(x, NamedArray):
+        return x.dimnames[0]
+    return (
+        tuple(x.index)
+        if isinstance(x, pd.DataFrame) and x.index.inferred_type == "string"
+        else None
+    )
+
+
+@r_call("stats::dist")
+def dist(
+    x: Data, method: str = "euclidean", diag: bool = False, upper: bool = False, p: float = 2
+) -> Dist:
+    """The distances between the rows of a matrix, as R's ``dist``.
+
+    Parameters
+    ----------
+    x : array_like or DataFrame
+    method : {"euclidean", "maximum", "manhattan", "canberra", "binary", "minkowski"}
+    diag, upper : bool
+        Whether the diagonal and the upper triangle are printed.
+    p : float
+        The power of the Minkowski distance; irrelevant to the others.
+
+    Returns
+    -------
+    Dist
+
+    Notes
+    -----
+    A coordinate that is missing in either row is skipped, and a sum is scaled up to make up for it.
+
+    Examples
+    --------
+    >>> from nprpy import dist
+    >>> dist([[0, 0], [3, 4], [6, 8]])
+       1 2
+    2  5
+    3 10 5
+    """
+    method = option(method, "method", _METHODS)
+    power = number(p, "p", above=0)
+    points = numeric_matrix(x, "x", allow="any")
+    n, d = points.shape
+    if n == 0 or d == 0:
+        raise ValueError(f"'x' must have rows and columns, but has shape {points.shape}")
+    pairs = n * (n - 1) // 2
+    way_out = "use a sample of the rows"
+    require_memory(pairs, f"the distances between {n:,} rows", way_out)
+    require_time(pairs * d, f"the distances between {n:,} rows of {d:,} columns", way_out)
+
+    values, code, finite = np.empty(pairs), _METHODS.index(method), np.isfinite(points).all()
+    tile = min(max(_TILE_CELLS // d // 16 * 16, 16), 512)
+
+    def fill(first: int) -> None:
+        columns = points[first : first + tile].T.copy()
+        distances(points, first, columns, finite, code, power, np.empty(tile), values)
+
+    cost = 0.2 * pairs * (d * (100 if method == "minkowski" else 1) + 10)
+    map_tasks(fill, range(0, n, tile)[::-1], cost=cost)
+    return Dist(
+        values=values,
+        Size=n,
+        Labels=row_labels(x),
+        Diag=flag(diag, "diag"),
+        Upper=flag(upper, "upper"),
+        method=method,
+    )

@@ -1,0 +1,341 @@
+"""R's bandwidth selectors for `density`."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.messages import warn
+from nprpy._core.signature import r_call
+from nprpy._core.types import Data, Floats
+from nprpy._numerics.binning.grids import accumulate, grid_size, hermite_sum, lag_products
+from nprpy._numerics.binning.sample import Sample, finite_sample, varying_sample
+from nprpy._numerics.binning.scan_kernels import add_to_bins, workspace
+from nprpy._numerics.elementary import binary_unit
+from nprpy._numerics.optimise import find_root, minimise
+
+#: Up to this sample size bins are R's, whose bin around 0 is twice as wide as the rest. In larger
+#: samples that bin would pass for a heap of ties, and drag the bandwidth down.
+_MOST_FOR_R_BINS = 10_000
+_ROOT_PI = math.sqrt(math.pi)
+_MOST_WIDENINGS = 99
+
+
+def silverman(sample: Sample) -> float:
+    """`bw_nrd0` of a checked sample."""
+    sd = sample.sd()
+    spread = min(sd, sample.quantile_gap() / 1.34) or sd or abs(sample.low) or 1.0
+    return 0.9 * spread * math.pow(sample.n, -0.2)
+
+
+def scott(sample: Sample) -> float:
+    """`bw_nrd` of a checked sample."""
+    return 1.06 * min(sample.sd(), sample.quantile_gap() / 1.34) * math.pow(sample.n, -0.2)
+
+
+@r_call("stats::bw.nrd0")
+def bw_nrd0(x: Data) -> float:
+    """Silverman's rule of thumb, as R's ``bw.nrd0``.
+
+    Parameters
+    ----------
+    x : array_like
+        Two or more finite numbers.
+
+    Returns
+    -------
+    float
+        0.9·min(sd, IQR/1.34)·n^(−1/5). If that is 0, the spread is the sd, or else abs(x), or 1.
+
+    References
+    ----------
+    Silverman (1986), *Density Estimation for Statistics and Data Analysis*, equation 3.31.
+
+    Examples
+    --------
+    >>> from nprpy import bw_nrd0, data
+    >>> round(bw_nrd0(data("faithful").eruptions), 4)
+    0.3348
+    """
+    return silverman(finite_sample(x))
+
+
+@r_call("stats::bw.nrd")
+def bw_nrd(x: Data) -> float:
+    """The normal reference rule, as R's ``bw.nrd``.
+
+    Parameters
+    ----------
+    x : array_like
+        Two or more finite numbers.
+
+    Returns
+    -------
+    float
+        1.06·min(sd, IQR/1.34)·n^(−1/5), which is 0 when the quartiles are equal.
+
+    References
+    ----------
+    Scott (1992), *Multivariate Density Estimation*.
+
+    Examples
+    --------
+    >>> from nprpy import bw_nrd, data
+    >>> round(bw_nrd(data("faithful").eruptions), 4)
+    0.3943
+    """
+    return scott(finite_sample(x))
+
+
+@r_call("MASS::bandwidth.nrd")
+def bandwidth_nrd(x: Data) -> float:
+    """The normal reference rule on the scale of `kde2d`, as MASS's ``bandwidth.nrd``.
+
+    Parameters
+    ----------
+    x : array_like
+        Two or more finite numbers.
+
+    Returns
+    -------
+    float
+        Four times `bw_nrd`.
+
+    Examples
+    --------
+    >>> from nprpy import bandwidth_nrd, data
+    >>> round(bandwidth_nrd(data("faithful").eruptions), 4)
+    1.5772
+    """
+    return 4 * scott(finite_sample(x))
+
+
+class _Pairs:
+    """How many pairs of observations lie each number of bins apart.
+
+    Bandwidths are in a `unit` near the range, so that their powers neither overflow nor vanish.
+    """
+
+    def __init__(self, sample: Sample, nb: Data) -> None:
+        bins = grid_size(nb, "nb")
+        self.n, self.unit = sample.n, binary_unit(sample.span())
+        width = max(sample.span() * 1.01 / bins, 5e-324)
+        truncate = sample.n <= _MOST_FOR_R_BINS
+        whole = math.trunc if truncate else math.floor
+        first, last = whole(sample.low / width), whole(sample.high / width)
+
+        def add(start: int, stop: int, counts: Floats) -> None:
+            add_to_bins(sample.x[start:stop], width, float(first), truncate, workspace(), counts)
+
+        counts = accumulate(add, sample.n, (min(last - first, bins) + 1,), 1)
+        self.width = width / self.unit
+        self.products = np.rint(lag_products(counts))
+
+    def sum(self, h: float, order: int) -> float:
+        """Σ He(u)·e^(−u²/2) over all ordered pairs, equal ones too, with u = distance/h."""
+        return hermite_sum(self.products, self.width / h, order)
+
+    def given(self, value: float | None, name: str, default: float) -> float:
+        """An argument that is a length, in the unit."""
+        if value is None:
+            return default
+        least, most = 1e-30 * self.unit, 1e30 * self.unit
+        return checks.number(value, name, above=0, at_least=least, at_most=most) / self.unit
+
+    def search_range(self, lower: float | None, upper: float | None, top: float) -> list[float]:
+        """The ends of a search, by default a tenth of `top` and `top`."""
+        ends = [self.given(lower, "lower", 0.1 * top), self.given(upper, "upper", top)]
+        if ends[0] >= ends[1]:
+            low, high = (end * self.unit for end in ends)
+            raise ValueError(f"'lower' must be below 'upper', but they are {low:g} and {high:g}")
+        return ends
+
+    def bandwidth(self, h: float) -> float:
+        """The answer in the data's units."""
+        if h < self.width:
+            warn(
+                f"the bins ({self.width * self.unit:.3g} wide) are wider than the bandwidth, which "
+                "is therefore unreliable; raise 'nb', or look for outliers in 'x'"
+            )
+        return h * self.unit
+
+
+def _cross_validate(
+    score: Callable[[_Pairs, float], float],
+    x: Data,
+    nb: int,
+    lower: float | None,
+    upper: float | None,
+    tol: float | None,
+) -> float:
+    sample = varying_sample(x)
+    pairs = _Pairs(sample, nb)
+    low, high = pairs.search_range(lower, upper, 1.144 * sample.sd() / pairs.unit * pairs.n**-0.2)
+    tolerance = pairs.given(tol, "tol", 0.1 * low)
+    h = minimise(lambda h: score(pairs, h), low, high, tol=tolerance).x
+    if not low + tolerance <= h <= high - tolerance:
+        # Rounded data drive the unbiased score down without limit as h falls.
+        ties = sample.n - len(np.unique(sample.x)) if h < low + tolerance else 0
+        cause = f": 'x' is too tied ({ties:,} repeated values); try bw_nrd0" * (2 * ties > sample.n)
+        warn(f"minimum occurred at one end of the range{cause}")
+    return pairs.bandwidth(h)
+
+
+def _unbiased_score(pairs: _Pairs, h: float) -> float:
+    n = pairs.n
+    others = pairs.sum(math.sqrt(2) * h, 0) - n - math.sqrt(8) * (pairs.sum(h, 0) - n)
+    return (1 + others / n) / (2 * n * h * _ROOT_PI)
+
+
+def _biased_score(pairs: _Pairs, h: float) -> float:
+    n = pairs.n
+    return (1 + (pairs.sum(math.sqrt(2) * h, 4) - 3 * n) / (16 * n)) / (2 * n * h * _ROOT_PI)
+
+
+@r_call("stats::bw.ucv")
+def bw_ucv(
+    x: Data,
+    nb: int = 1000,
+    lower: float | None = None,
+    upper: float | None = None,
+    tol: float | None = None,
+) -> float:
+    """The bandwidth chosen by unbiased cross-validation, as R's ``bw.ucv``.
+
+    Parameters
+    ----------
+    x : array_like
+        Finite numbers, not all equal.
+    nb : int
+        The number of bins.
+    lower, upper : float, optional
+        The range of the search: by default H/10 to H, with H = 1.144·sd·n^(−1/5).
+    tol : float, optional
+        Its tolerance, by default a tenth of `lower`.
+
+    Returns
+    -------
+    float
+
+    Notes
+    -----
+    Above 10,000 observations all bins have one width. R's bin around zero is twice as wide, which
+    sends its answer to `lower` for large samples that span zero.
+
+    References
+    ----------
+    Scott and Terrell (1987), Biased and unbiased cross-validation in density estimation,
+    *Journal of the American Statistical Association* 82, 1131-1146.
+
+    Examples
+    --------
+    >>> from nprpy import bw_ucv, data
+    >>> round(bw_ucv(data("faithful").eruptions), 3)
+    0.102
+    """
+    return _cross_validate(_unbiased_score, x, nb, lower, upper, tol)
+
+
+@r_call("stats::bw.bcv")
+def bw_bcv(
+    x: Data,
+    nb: int = 1000,
+    lower: float | None = None,
+    upper: float | None = None,
+    tol: float | None = None,
+) -> float:
+    """The bandwidth chosen by biased cross-validation, as R's ``bw.bcv``.
+
+    Parameters
+    ----------
+    x, nb, lower, upper, tol
+        As for `bw_ucv`, whose notes and reference apply.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from nprpy import bw_bcv, data
+    >>> round(bw_bcv(data("faithful").eruptions), 3)
+    0.158
+    """
+    return _cross_validate(_biased_score, x, nb, lower, upper, tol)
+
+
+@r_call("stats::bw.SJ")
+def bw_SJ(
+    x: Data,
+    nb: int = 1000,
+    lower: float | None = None,
+    upper: float | None = None,
+    method: str = "ste",
+    tol: float | None = None,
+) -> float:
+    """Sheather and Jones's bandwidth, as R's ``bw.SJ``.
+
+    Parameters
+    ----------
+    x : array_like
+        Finite numbers whose quartiles differ.
+    nb : int
+        The number of bins; see the notes of `bw_ucv`.
+    lower, upper : float, optional
+        Where to seek the root. Unless both are given, the range is widened as needed.
+    method : {"ste", "dpi"}
+        Solve the equation, or plug in directly, which has no use for `lower`, `upper` and `tol`.
+    tol : float, optional
+        The root's tolerance, by default a tenth of the lower end.
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Sheather and Jones (1991), A reliable data-based bandwidth selection method for kernel density
+    estimation, *Journal of the Royal Statistical Society B* 53, 683-690.
+
+    Examples
+    --------
+    >>> from nprpy import bw_SJ, data
+    >>> round(bw_SJ(data("faithful").eruptions), 3)
+    0.14
+    """
+    method = checks.option(method, "method", ("ste", "dpi"))
+    sample = varying_sample(x)
+    pairs, n = _Pairs(sample, nb), sample.n
+    spread = min(sample.sd(), sample.quantile_gap() / 1.349) / pairs.unit
+
+    def functional(g: float, order: int) -> float:
+        """The integral of the density's squared second or third derivative."""
+        total = pairs.sum(g, order) * (1 if order == 4 else -1) if g > 1e-40 else 0.0
+        if not total > 0:
+            raise ValueError("'x' is too tied or too sparse for this bandwidth: try bw_nrd0")
+        return total / (n * (n - 1) * math.sqrt(2 * math.pi) * g ** (order + 1))
+
+    def plug_in(g: float) -> float:
+        return math.pow(2 * _ROOT_PI * n * functional(g, 4), -0.2)
+
+    third = functional(1.23 * spread * n ** (-1 / 9), 6)
+    if method == "dpi":
+        return pairs.bandwidth(plug_in((2.394 / (n * third)) ** (1 / 7)))
+    factor = 1.357 * (functional(1.24 * spread * n ** (-1 / 7), 4) / third) ** (1 / 7)
+
+    def excess(h: float) -> float:
+        return plug_in(factor * h ** (5 / 7)) - h
+
+    low, high = pairs.search_range(lower, upper, 1.144 * spread * n**-0.2)
+    at_low, at_high, widenings = excess(low), excess(high), 0
+    while at_low * at_high > 0:
+        if widenings == _MOST_WIDENINGS or (lower is not None and upper is not None):
+            raise ValueError("no solution in the range of bandwidths from 'lower' to 'upper'")
+        if widenings % 2:
+            at_low = excess(low := low / 1.2)
+        else:
+            at_high = excess(high := high * 1.2)
+        widenings += 1
+    tolerance = pairs.given(tol, "tol", 0.1 * low)
+    return pairs.bandwidth(find_root(excess, low, high, at_low, at_high, tolerance).x)
