@@ -50,7 +50,7 @@ class Backfit(SampleFit):
         return np.asarray(self.alpha + self.components.sum(axis=1))
 
     @r_call(refuses={"data": "write newdata="})
-    def _predict(self, newdata: Data = None, type: str = "response") -> Floats:
+    def _predict(self, newdata: Data | None = None, type: str = "response") -> Floats:
         """The model at `newdata` or the data; with ``type="terms"``, a column per component."""
         is_total = checks.option(type, "type", ("response", "terms")) == "response"
         if newdata is None:
@@ -108,12 +108,12 @@ class Backfit(SampleFit):
 @r_call()
 def backfit(
     x: Data,
-    y: Data = None,
+    y: Data | None = None,
     smoother: SmootherFunction | Sequence[SmootherFunction] | None = None,
     maxit: int = 1000,
     *,
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction = na_omit,
 ) -> Backfit:
     """Fit an additive model by backfitting, with any smoother.

@@ -89,12 +89,12 @@ class Gam(Glm):
     @r_call("gam::predict.Gam", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
     def _predict(  # type: ignore[override]  # R orders the arguments differently
         self,
-        newdata: Data = None,
+        newdata: Data | None = None,
         type: str = "link",
         dispersion: float | None = None,
         se_fit: bool = False,
         na_action: NaAction = na_pass,
-        terms: Data = None,
+        terms: Data | None = None,
     ) -> Floats | NamedArray | GlmPrediction:
         """Predictions at new rows, or at the data.
 
@@ -205,12 +205,12 @@ class Gam(Glm):
     @r_call("gam::plot.Gam", lacks=("ask",))
     def _plot(  # type: ignore[override]  # it draws terms, not diagnostics
         self,
-        residuals: Data = None,
+        residuals: Data | None = None,
         rugplot: bool = True,
         se: bool = False,
         scale: float = 0,
         *,
-        terms: Data = None,
+        terms: Data | None = None,
         ax: "Axes | Sequence[Axes] | None" = None,
         **pars: Par,
     ) -> plot.GamPlot:

@@ -65,8 +65,8 @@ def relabelled(factor: pd.Categorical, labels: Array) -> pd.Categorical:
 @r_call("base::factor", lacks=("nmax",))
 def factor(
     x: Data = (),
-    levels: Data = None,
-    labels: Data = None,
+    levels: Data | None = None,
+    labels: Data | None = None,
     exclude: Data = np.nan,
     ordered: bool | None = None,
 ) -> pd.Categorical:

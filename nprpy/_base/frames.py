@@ -71,7 +71,7 @@ def _to_length(column: Any, count: int, name: str) -> Any:
 @r_call("base::data.frame", lacks=("check_rows", "fix_empty_names"))
 def data_frame(
     *values: Data,
-    row_names: Data = None,
+    row_names: Data | None = None,
     check_names: bool = True,
     stringsAsFactors: bool = False,
     **named: Data,
@@ -122,7 +122,7 @@ def _is_text(column: Any) -> bool:
 
 
 @r_call("base::as.data.frame", lacks=("optional",))
-def as_data_frame(x: Data, row_names: Data = None, *, stringsAsFactors: bool = False) -> Any:
+def as_data_frame(x: Data, row_names: Data | None = None, *, stringsAsFactors: bool = False) -> Any:
     """A matrix, table, dict or vector as a data frame, as R's ``as.data.frame``.
 
     A matrix without names gives ``V1``, ``V2``, …. A table gives a row per cell, with its count in

@@ -67,8 +67,8 @@ def _without_ties(x: Floats, y: Floats, ties: Any) -> tuple[Floats, Floats]:
 @r_call("stats::approx", lacks=("na_rm",))
 def approx(
     x: Data,
-    y: Data = None,
-    xout: Data = None,
+    y: Data | None = None,
+    xout: Data | None = None,
     method: str = "linear",
     n: int = 50,
     yleft: float | None = None,

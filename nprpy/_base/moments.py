@@ -68,7 +68,7 @@ def _trimmed_mean(values: Floats, dropped: int) -> float:
 
 
 @r_call("stats::weighted.mean")
-def weighted_mean(x: Data, w: Data = None, *, na_rm: bool = False) -> float:
+def weighted_mean(x: Data, w: Data | None = None, *, na_rm: bool = False) -> float:
     """Σwx/Σw, as R's ``weighted.mean``. With `na_rm`, a missing `x` is dropped with its weight.
 
     Examples
@@ -223,7 +223,7 @@ def _variance(x: Data, na_rm: bool) -> float:
 
 
 @r_call("stats::var")
-def var(x: Data, y: Data = None, na_rm: bool = False, use: str | None = None) -> Any:
+def var(x: Data, y: Data | None = None, na_rm: bool = False, use: str | None = None) -> Any:
     """The variance, with divisor n − 1, as R's ``var``.
 
     Parameters
@@ -263,7 +263,7 @@ def sd(x: Data, na_rm: bool = False) -> float:
 
 
 @r_call("stats::cov")
-def cov(x: Data, y: Data = None, use: str = "everything", method: str = "pearson") -> Any:
+def cov(x: Data, y: Data | None = None, use: str = "everything", method: str = "pearson") -> Any:
     """Covariances between the columns of `x` and those of `y`, as R's ``cov``.
 
     Parameters
@@ -292,7 +292,7 @@ def cov(x: Data, y: Data = None, use: str = "everything", method: str = "pearson
 
 
 @r_call("stats::cor")
-def cor(x: Data, y: Data = None, use: str = "everything", method: str = "pearson") -> Any:
+def cor(x: Data, y: Data | None = None, use: str = "everything", method: str = "pearson") -> Any:
     """Correlations between columns, as R's ``cor``. The arguments are those of `cov`.
 
     Examples

@@ -84,7 +84,7 @@ def _finite(value: float, x: float) -> float:
 @r_call("stats::optimize")
 def optimize(
     f: Callable[..., Any],
-    interval: Data = None,
+    interval: Data | None = None,
     *,
     lower: float | None = None,
     upper: float | None = None,
@@ -134,7 +134,7 @@ def optimize(
 @r_call("stats::uniroot", lacks=("f_lower", "f_upper", "extendInt", "check_conv", "trace"))
 def uniroot(
     f: Callable[..., Any],
-    interval: Data = None,
+    interval: Data | None = None,
     *,
     lower: float | None = None,
     upper: float | None = None,

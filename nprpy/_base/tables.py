@@ -70,7 +70,11 @@ def _cells(factors: list[_Grouping]) -> tuple[Array, Ints]:
 
 @r_call("base::table", lacks=("deparse_level",))
 def table(
-    *values: Data, exclude: Data = np.nan, useNA: str | None = None, dnn: Data = None, **named: Data
+    *values: Data,
+    exclude: Data = np.nan,
+    useNA: str | None = None,
+    dnn: Data | None = None,
+    **named: Data,
 ) -> NamedArray:
     """Counts of every combination of levels, as R's ``table``.
 
@@ -136,7 +140,7 @@ def _other_axes(x: Data, margin: Data) -> tuple[int, ...]:
 
 
 @r_call("base::prop.table")
-def prop_table(x: Data, margin: Data = None) -> Any:
+def prop_table(x: Data, margin: Data | None = None) -> Any:
     """A table as shares of its total, as R's ``prop.table``.
 
     Parameters
@@ -159,7 +163,9 @@ def prop_table(x: Data, margin: Data = None) -> Any:
 
 
 @r_call("stats::addmargins", lacks=("quiet",))
-def addmargins(A: Data, margin: Data = None, FUN: Callable[[Array], Any] | None = None) -> Any:
+def addmargins(
+    A: Data, margin: Data | None = None, FUN: Callable[[Array], Any] | None = None
+) -> Any:
     """A table with its totals added, as R's ``addmargins``.
 
     Parameters

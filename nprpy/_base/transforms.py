@@ -28,7 +28,7 @@ _LONG = 2**12
 def cut(
     x: Data,
     breaks: Data,
-    labels: Data = None,
+    labels: Data | None = None,
     include_lowest: bool = False,
     right: bool = True,
     dig_lab: int = 3,

@@ -92,11 +92,11 @@ def join_factors(factors: list[Any]) -> pd.Categorical:
 
 @r_call("base::seq", aliases={"length": "length_out", "len": "length_out", "along": "along_with"})
 def seq(
-    from_: Data = None,
+    from_: Data | None = None,
     to: float | None = None,
     by: float | None = None,
     length_out: float | None = None,
-    along_with: Data = None,
+    along_with: Data | None = None,
 ) -> Floats:
     """A regular sequence of doubles that includes its end, as R's ``seq``.
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 @r_call()
 def credible_band(
     fit: GpRegression,
-    newdata: Data = None,
+    newdata: Data | None = None,
     level: float = 0.95,
     simultaneous: bool = True,
     nsim: int = 10_000,

@@ -63,7 +63,7 @@ class GpRegression(CurveFit):
         return points, self._values(points), np.sqrt(self._posterior.uncertainty(points))
 
     @r_call()
-    def _simulate(self, nsim: int = 1, newdata: Data = None) -> Floats:
+    def _simulate(self, nsim: int = 1, newdata: Data | None = None) -> Floats:
         """Draws of f from the posterior, a column for each, at `newdata` or else at the data."""
         nsim = checks.integer(nsim, "nsim", at_least=1)
         points, mean, se = self._marginals(newdata)
@@ -84,15 +84,15 @@ class GpRegression(CurveFit):
 @r_call()
 def gp_regression(
     x: Data,
-    y: Data = None,
+    y: Data | None = None,
     covariance: str = "gaussian",
     scale: float | None = None,
     lengthscale: float | None = None,
-    sigma: Data = None,
+    sigma: Data | None = None,
     nu: float = 2.5,
     *,
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction = na_omit,
 ) -> GpRegression:
     """Bayesian regression with a Gaussian process prior on f and normal errors.

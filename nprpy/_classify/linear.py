@@ -57,8 +57,8 @@ class Lda(Discriminant):
     @r_call("MASS::predict.lda", refuses={"data": "write newdata="})
     def _predict(
         self,
-        newdata: Data = None,
-        prior: Data = None,
+        newdata: Data | None = None,
+        prior: Data | None = None,
         dimen: float | None = None,
         method: str = "plug-in",
     ) -> LdaPrediction:
@@ -204,14 +204,14 @@ def lda(
 @r_call("MASS::lda", lacks=("nu",), aliases={"formula": "x"})
 def lda(
     x: Data,
-    grouping: Data = None,
-    prior: Data = None,
+    grouping: Data | None = None,
+    prior: Data | None = None,
     tol: float = 1e-4,
     method: str = "moment",
     CV: bool = False,
     *,
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction | None = None,
 ) -> Lda | Classification:
     """Linear discriminant analysis, as R's ``MASS::lda``.

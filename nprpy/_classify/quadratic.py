@@ -40,7 +40,7 @@ class Qda(Discriminant):
 
     @r_call("MASS::predict.qda", refuses={"data": "write newdata="})
     def _predict(
-        self, newdata: Data = None, prior: Data = None, method: str = "plug-in"
+        self, newdata: Data | None = None, prior: Data | None = None, method: str = "plug-in"
     ) -> Classification:
         """Classify rows.
 
@@ -127,13 +127,13 @@ def qda(
 @r_call("MASS::qda", lacks=("nu",), aliases={"formula": "x"})
 def qda(
     x: Data,
-    grouping: Data = None,
-    prior: Data = None,
+    grouping: Data | None = None,
+    prior: Data | None = None,
     method: str = "moment",
     CV: bool = False,
     *,
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction | None = None,
 ) -> Qda | Classification:
     """Quadratic discriminant analysis, as R's ``MASS::qda``.

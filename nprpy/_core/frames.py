@@ -42,7 +42,9 @@ def _headings(*names: str) -> pd.Index:
     return text_index(names)
 
 
-def build_frame(names: Sequence[str], columns: Sequence[Any], index: Data = None) -> pd.DataFrame:
+def build_frame(
+    names: Sequence[str], columns: Sequence[Any], index: Data | None = None
+) -> pd.DataFrame:
     """A frame that takes over the columns: equally long, writable vectors, factors or times.
 
     Text keeps object dtype. Without an `index`, the rows are numbered from 0.

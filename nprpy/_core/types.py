@@ -1,10 +1,11 @@
 """Type aliases shared by every layer."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -12,7 +13,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = NDArray[Any]
 
 #: What a user may pass as data: a list, range, ndarray, Series, frame, factor or NamedArray.
-Data: TypeAlias = Any
+Data: TypeAlias = ArrayLike | Sequence[Any] | Mapping[str, Any] | pd.DataFrame | pd.Categorical
 
 #: A variable after conversion: an ndarray, or a factor.
 Column: TypeAlias = Array | pd.Categorical

@@ -64,7 +64,7 @@ def bkde(
     canonical: bool = False,
     bandwidth: float | None = None,
     gridsize: int = 401,
-    range_x: Data = None,
+    range_x: Data | None = None,
     truncate: bool = True,
 ) -> BinnedCurve:
     """A binned kernel density estimate, as KernSmooth's ``bkde``.
@@ -126,7 +126,7 @@ def dpik(
     kernel: str = "normal",
     canonical: bool = False,
     gridsize: int = 401,
-    range_x: Data = None,
+    range_x: Data | None = None,
     truncate: bool = True,
 ) -> float:
     """The direct plug-in bandwidth for `bkde`, as KernSmooth's ``dpik``.
@@ -171,7 +171,7 @@ def dpih(
     scalest: str = "minim",
     level: int = 2,
     gridsize: int = 401,
-    range_x: Data = None,
+    range_x: Data | None = None,
     truncate: bool = True,
 ) -> float:
     """The direct plug-in width of a histogram's classes, as KernSmooth's ``dpih``.

@@ -122,7 +122,7 @@ def density(
     bw: float | str | None = None,
     adjust: float = 1,
     kernel: str = "gaussian",
-    weights: Data = None,
+    weights: Data | None = None,
     window: str | None = None,
     width: float | str | None = None,
     give_Rkern: bool = False,

@@ -57,7 +57,7 @@ class Histogram(InvisibleOnceDrawn, Result):
         freq: bool | None = None,
         *,
         col: Data = "lightgray",
-        border: Data = None,
+        border: Data | None = None,
         labels: Data = False,
         add: bool = False,
         ax: "Axes | None" = None,
@@ -106,7 +106,7 @@ class Histogram(InvisibleOnceDrawn, Result):
 @r_call("graphics::hist", lacks=(*_SHADING, "warn_unused"), aliases={"prob": "probability"})
 def hist(
     x: Data,
-    breaks: Data = None,
+    breaks: Data | None = None,
     freq: bool | None = None,
     probability: bool | None = None,
     include_lowest: bool = True,

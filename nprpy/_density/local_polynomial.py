@@ -30,14 +30,14 @@ _HIGHEST_DEGREE = 10
 @r_call("KernSmooth::locpoly")
 def locpoly(
     x: Data,
-    y: Data = None,
+    y: Data | None = None,
     drv: int = 0,
     degree: int | None = None,
     kernel: str = "normal",
-    bandwidth: Data = None,
+    bandwidth: Data | None = None,
     gridsize: int = 401,
     bwdisc: int = 25,
-    range_x: Data = None,
+    range_x: Data | None = None,
     binned: bool = False,
     truncate: bool = True,
 ) -> BinnedCurve:

@@ -184,16 +184,16 @@ class KdeOfTimes(Kde):
 )
 def kde(
     x: Data,
-    H: Data = None,
+    H: Data | None = None,
     h: float | None = None,
-    gridsize: Data = None,
+    gridsize: Data | None = None,
     *,
-    xmin: Data = None,
-    xmax: Data = None,
+    xmin: Data | None = None,
+    xmax: Data | None = None,
     supp: float = 3.7,
-    eval_points: Data = None,
+    eval_points: Data | None = None,
     binned: bool = False,
-    w: Data = None,
+    w: Data | None = None,
 ) -> Kde:
     """A kernel density estimate with a given bandwidth matrix, as ks's ``kde``.
 

@@ -60,7 +60,7 @@ def _pair(value: Data, name: str) -> list[float]:
 
 
 @r_call("MASS::kde2d")
-def kde2d(x: Data, y: Data, h: Data = None, n: Data = 25, lims: Data = None) -> Kde2d:
+def kde2d(x: Data, y: Data, h: Data | None = None, n: Data = 25, lims: Data | None = None) -> Kde2d:
     """An exact kernel density estimate on a grid in the plane, as MASS's ``kde2d``.
 
     Parameters
@@ -120,7 +120,11 @@ def kde2d(x: Data, y: Data, h: Data = None, n: Data = 25, lims: Data = None) -> 
 
 @r_call("KernSmooth::bkde2D")
 def bkde2D(
-    x: Data, bandwidth: Data, gridsize: Data = (51, 51), range_x: Data = None, truncate: bool = True
+    x: Data,
+    bandwidth: Data,
+    gridsize: Data = (51, 51),
+    range_x: Data | None = None,
+    truncate: bool = True,
 ) -> Bkde2D:
     """A binned kernel density estimate in the plane, as KernSmooth's ``bkde2D``.
 

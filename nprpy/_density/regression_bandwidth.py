@@ -49,7 +49,7 @@ def dpill(
     trim: float = 0.01,
     proptrun: float = 0.05,
     gridsize: int = 401,
-    range_x: Data = None,
+    range_x: Data | None = None,
     truncate: bool = True,
 ) -> float:
     """The direct plug-in bandwidth for local linear regression, as KernSmooth's ``dpill``.

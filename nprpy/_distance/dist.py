@@ -127,7 +127,7 @@ def dist(
     require_memory(pairs, f"the distances between {n:,} rows", way_out)
     require_time(pairs * d, f"the distances between {n:,} rows of {d:,} columns", way_out)
 
-    values, code, finite = np.empty(pairs), _METHODS.index(method), np.isfinite(points).all()
+    values, code, finite = np.empty(pairs), _METHODS.index(method), bool(np.isfinite(points).all())
     tile = min(max(_TILE_CELLS // d // 16 * 16, 16), 512)
 
     def fill(first: int) -> None:

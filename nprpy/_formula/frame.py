@@ -123,10 +123,10 @@ class ModelFrame(NamedTuple):
 
 def model_frame(
     formula: str,
-    data: Data = None,
+    data: Data | None = None,
     *,
-    subset: Data = None,
-    weights: Data = None,
+    subset: Data | None = None,
+    weights: Data | None = None,
     extras: Mapping[str, Data] | None = None,
     na_action: NaAction = na_omit,
     drop_unused_levels: bool = False,

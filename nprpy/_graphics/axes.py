@@ -129,7 +129,7 @@ def draw_axis(
 @all_or_nothing()
 def axis(
     side: int,
-    at: Data = None,
+    at: Data | None = None,
     labels: Data = True,
     tick: bool = True,
     line: float = 0,
@@ -217,7 +217,7 @@ def grid(
     ny: Data = "nx",
     col: Data = "lightgray",
     lty: Data = "dotted",
-    lwd: Data = None,
+    lwd: Data | None = None,
     *,
     ax: "Axes | None" = None,
 ) -> None:

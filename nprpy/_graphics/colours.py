@@ -91,9 +91,9 @@ def _one_or_many(codes: Array) -> Data:
 @r_call("grDevices::rgb", lacks=("names",))
 def rgb(
     red: Data,
-    green: Data = None,
-    blue: Data = None,
-    alpha: Data = None,
+    green: Data | None = None,
+    blue: Data | None = None,
+    alpha: Data | None = None,
     *,
     maxColorValue: float = 1,
 ) -> Data:
@@ -129,7 +129,7 @@ def rgb(
 
 
 @r_call("grDevices::gray")
-def gray(level: Data, alpha: Data = None) -> Data:
+def gray(level: Data, alpha: Data | None = None) -> Data:
     """Shades of grey, as R's ``gray`` and ``grey``.
 
     Parameters
@@ -157,7 +157,7 @@ grey = gray
 
 
 @r_call("grDevices::rainbow", lacks=("s", "v", "start", "end", "rev"))
-def rainbow(n: int, *, alpha: Data = None) -> Array:
+def rainbow(n: int, *, alpha: Data | None = None) -> Array:
     """Colours of evenly spaced hue, as R's ``rainbow``.
 
     Parameters
@@ -233,7 +233,7 @@ def col2rgb(col: Data, alpha: bool = False) -> NamedArray:
 
 
 @r_call("grDevices::palette")
-def palette(value: Data = None) -> Array:
+def palette(value: Data | None = None) -> Array:
     """Get or set the colours that numbers and factors stand for, as R's ``palette``.
 
     Parameters

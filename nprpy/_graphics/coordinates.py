@@ -54,7 +54,7 @@ def component(value: Data, name: str) -> Data:
     return None if isinstance(value, pd.Series) or is_frame(value) else getattr(value, name, None)
 
 
-def xy_coordinates(x: Data, y: Data = None, *, recycle: bool = False) -> Coordinates:
+def xy_coordinates(x: Data, y: Data | None = None, *, recycle: bool = False) -> Coordinates:
     """Two vectors; one against its index; two columns; or anything with an `x` and a `y`."""
     labels = name_of(x, "x"), name_of(y, "y")
     if y is None:

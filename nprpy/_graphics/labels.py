@@ -24,10 +24,10 @@ _CAPITAL_HEIGHT = 0.718
 @r_call("graphics::text.default", lacks=("vfont",), aliases={"label": "labels"})
 def text_default(
     x: Data,
-    y: Data = None,
-    labels: Data = None,
-    adj: Data = None,
-    pos: Data = None,
+    y: Data | None = None,
+    labels: Data | None = None,
+    adj: Data | None = None,
+    pos: Data | None = None,
     offset: float = 0.5,
     *,
     ax: "Axes | None" = None,

@@ -85,10 +85,10 @@ def _own_axis(ax: "Axes", side: int) -> Any:
 @r_call("graphics::title")
 @all_or_nothing()
 def title(
-    main: Data = None,
-    sub: Data = None,
-    xlab: Data = None,
-    ylab: Data = None,
+    main: Data | None = None,
+    sub: Data | None = None,
+    xlab: Data | None = None,
+    ylab: Data | None = None,
     line: float | None = None,
     outer: bool = False,
     *,

@@ -36,12 +36,12 @@ class ProjectedPoints(Result):
 @r_call("graphics::persp")
 @all_or_nothing()
 def persp(
-    x: Data = None,
-    y: Data = None,
-    z: Data = None,
-    xlim: Data = None,
-    ylim: Data = None,
-    zlim: Data = None,
+    x: Data | None = None,
+    y: Data | None = None,
+    z: Data | None = None,
+    xlim: Data | None = None,
+    ylim: Data | None = None,
+    zlim: Data | None = None,
     xlab: str | None = None,
     ylab: str | None = None,
     zlab: str | None = None,
@@ -54,7 +54,7 @@ def persp(
     scale: bool = True,
     expand: float = 1,
     col: Data = "white",
-    border: Data = None,
+    border: Data | None = None,
     ltheta: float = -135,
     lphi: float = 0,
     shade: float | None = None,

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def plot_data(x: Data, y: Data = None, *args: Any, **pars: Par) -> Any:
+def plot_data(x: Data, y: Data | None = None, *args: Any, **pars: Par) -> Any:
     """`plot` of anything but a result."""
     if isinstance(x, str):
         return _plot_formula(x, y, *args, **pars)
@@ -52,11 +52,11 @@ def plot_data(x: Data, y: Data = None, *args: Any, **pars: Par) -> Any:
 def add_data(
     default_type: str,
     x: Data,
-    y: Data = None,
+    y: Data | None = None,
     type: str | None = None,
     *,
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     ax: "Axes | None" = None,
     **pars: Par,
 ) -> None:
@@ -87,7 +87,12 @@ def _text_as_factor(column: Data) -> Data:
 
 
 def _plot_formula(
-    formula: str, frame: Data = None, *, data: Data = None, subset: Data = None, **pars: Par
+    formula: str,
+    frame: Data | None = None,
+    *,
+    data: Data | None = None,
+    subset: Data | None = None,
+    **pars: Par,
 ) -> None:
     """A panel for each predictor. With no response, the variables against each other."""
     data = frame if data is None else data

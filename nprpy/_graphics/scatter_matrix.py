@@ -41,11 +41,11 @@ _MOST_VARIABLES = 30
 @all_or_nothing()
 def pairs(
     x: Data,
-    labels: Data = None,
+    labels: Data | None = None,
     panel: Callable[..., object] | None = None,
     *,
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     lower_panel: Data = "panel",
     upper_panel: Data = "panel",
     diag_panel: Callable[..., object] | None = None,

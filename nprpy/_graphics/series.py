@@ -39,10 +39,10 @@ class CurvePoints(Invisible, Result):
 @all_or_nothing()
 def plot_default(
     x: Data,
-    y: Data = None,
+    y: Data | None = None,
     type: str = "p",
-    xlim: Data = None,
-    ylim: Data = None,
+    xlim: Data | None = None,
+    ylim: Data | None = None,
     *,
     ax: "Axes | None" = None,
     **pars: Par,
@@ -62,7 +62,7 @@ def plot_default(
 @all_or_nothing()
 def matplot(
     x: Data,
-    y: Data = None,
+    y: Data | None = None,
     type: Data = "p",
     *,
     add: bool = False,
@@ -114,7 +114,7 @@ def matplot(
 
 
 @r_call("graphics::matlines")
-def matlines(x: Data, y: Data = None, type: Data = "l", **pars: Par) -> None:
+def matlines(x: Data, y: Data | None = None, type: Data = "l", **pars: Par) -> None:
     """Add a line for each column of a matrix, as R's ``matlines``.
 
     Parameters

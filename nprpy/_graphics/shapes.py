@@ -23,12 +23,12 @@ _SHADING = ("density", "angle")
 @r_call("graphics::abline", lacks=("untf",))
 @all_or_nothing()
 def abline(
-    a: Data = None,
+    a: Data | None = None,
     b: float | None = None,
-    h: Data = None,
-    v: Data = None,
-    reg: Data = None,
-    coef: Data = None,
+    h: Data | None = None,
+    v: Data | None = None,
+    reg: Data | None = None,
+    coef: Data | None = None,
     *,
     ax: "Axes | None" = None,
     **pars: Par,
@@ -99,7 +99,13 @@ def _ends(x0: Data, y0: Data, x1: Data, y1: Data) -> list[Floats]:
 
 @r_call("graphics::segments")
 def segments(
-    x0: Data, y0: Data, x1: Data = None, y1: Data = None, *, ax: "Axes | None" = None, **pars: Par
+    x0: Data,
+    y0: Data,
+    x1: Data | None = None,
+    y1: Data | None = None,
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
 ) -> None:
     """Add line segments, as R's ``segments``.
 
@@ -125,8 +131,8 @@ def segments(
 def arrows(
     x0: Data,
     y0: Data,
-    x1: Data = None,
-    y1: Data = None,
+    x1: Data | None = None,
+    y1: Data | None = None,
     length: float = 0.25,
     angle: float = 30,
     code: int = 2,
@@ -186,8 +192,8 @@ def rect(
     xright: Data,
     ytop: Data,
     *,
-    col: Data = None,
-    border: Data = None,
+    col: Data | None = None,
+    border: Data | None = None,
     ax: "Axes | None" = None,
     **pars: Par,
 ) -> None:
@@ -218,10 +224,10 @@ def rect(
 @r_call("graphics::polygon", lacks=(*_SHADING, "fillOddEven"))
 def polygon(
     x: Data,
-    y: Data = None,
+    y: Data | None = None,
     *,
-    border: Data = None,
-    col: Data = None,
+    border: Data | None = None,
+    col: Data | None = None,
     ax: "Axes | None" = None,
     **pars: Par,
 ) -> None:
@@ -256,7 +262,7 @@ def rug(
     ticksize: float = 0.03,
     side: int = 1,
     lwd: Data = 0.5,
-    col: Data = None,
+    col: Data | None = None,
     quiet: bool = False,
     *,
     ax: "Axes | None" = None,

@@ -84,14 +84,14 @@ def _cell_edges(grid: Floats, count: int) -> Floats:
 @r_call("graphics::image", lacks=("oldstyle",))
 @all_or_nothing()
 def image(
-    x: Data = None,
-    y: Data = None,
-    z: Data = None,
-    zlim: Data = None,
+    x: Data | None = None,
+    y: Data | None = None,
+    z: Data | None = None,
+    zlim: Data | None = None,
     *,
     col: Data = _HEAT,
     add: bool = False,
-    breaks: Data = None,
+    breaks: Data | None = None,
     useRaster: bool = False,
     ax: "Axes | None" = None,
     **pars: Par,
@@ -151,14 +151,14 @@ def image(
 @r_call("graphics::contour", lacks=("method", "vfont"))
 @all_or_nothing()
 def contour(
-    x: Data = None,
-    y: Data = None,
-    z: Data = None,
+    x: Data | None = None,
+    y: Data | None = None,
+    z: Data | None = None,
     nlevels: int = 10,
-    levels: Data = None,
-    labels: Data = None,
+    levels: Data | None = None,
+    labels: Data | None = None,
     *,
-    zlim: Data = None,
+    zlim: Data | None = None,
     labcex: float = 0.6,
     drawlabels: bool = True,
     add: bool = False,

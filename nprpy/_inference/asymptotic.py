@@ -71,8 +71,8 @@ def asymptotic_risk(
     h: float | None = None,
     *,
     kernel: str = "gaussian",
-    interval: Data = None,
-    sigma: Data = None,
+    interval: Data | None = None,
+    sigma: Data | None = None,
     g: Callable[[Floats], Data] | None = None,
 ) -> AsymptoticRisk:
     """The large-sample integrated risk of an estimator of a known function, and its best h.

@@ -21,10 +21,10 @@ from nprpy._inference.variance import VarianceFunction
 @r_call()
 def confidence_band(
     fit: object,
-    newdata: Data = None,
+    newdata: Data | None = None,
     level: float = 0.95,
     simultaneous: bool = True,
-    variance: Data = None,
+    variance: Data | None = None,
     *,
     correct: bool = True,
     deriv: int = 0,

@@ -62,7 +62,7 @@ class FittedCurve(CurveFit):
         return self._values(self._design)
 
     @r_call()
-    def _predict(self, newdata: Data = None, deriv: int = 0) -> Floats:
+    def _predict(self, newdata: Data | None = None, deriv: int = 0) -> Floats:
         """The curve, or one of its derivatives.
 
         Parameters
@@ -203,11 +203,11 @@ class CurveSmoother(Smoother):
 @r_call()
 def fit_curve(
     x: Data,
-    y: Data = None,
-    se: Data = None,
+    y: Data | None = None,
+    se: Data | None = None,
     *,
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction = na_omit,
 ) -> FittedCurve:
     """A smooth curve through the data, for those who have no opinion on method.

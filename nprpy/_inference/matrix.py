@@ -10,7 +10,7 @@ from nprpy._inference.protocol import residuals_of, smoother_of
 
 
 @r_call()
-def smoother_matrix(fit: object, newdata: Data = None) -> Floats:
+def smoother_matrix(fit: object, newdata: Data | None = None) -> Floats:
     """The matrix L for which ``L @ y`` is the prediction.
 
     Parameters

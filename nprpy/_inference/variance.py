@@ -60,7 +60,7 @@ class VarianceFunction(Result):
         return np.sqrt(self._values(points))
 
     @r_call()
-    def _predict(self, newdata: Data = None) -> Floats:
+    def _predict(self, newdata: Data | None = None) -> Floats:
         """σ̂² at `newdata`, which is what the fit's `predict` takes; by default at the data."""
         if newdata is None:
             return self.fitted_values.copy()
@@ -93,7 +93,7 @@ class VarianceFunction(Result):
 
 
 @r_call()
-def variance_function(fit: object, h: Data = None, correct: bool = True) -> VarianceFunction:
+def variance_function(fit: object, h: Data | None = None, correct: bool = True) -> VarianceFunction:
     """Estimate an error variance σ²(x) that depends on x, by smoothing log squared residuals.
 
     Parameters

@@ -25,14 +25,14 @@ _CELLS_AT_ONCE = 2**16
 @r_call()
 def inverse_problem(
     x: Data,
-    y: Data = None,
+    y: Data | None = None,
     kernel: Kernel | None = None,
-    interval: Data = None,
+    interval: Data | None = None,
     k: int = 20,
-    lambda_: Data = None,
+    lambda_: Data | None = None,
     basis: GivenBasis | None = None,
     *,
-    data: Data = None,
+    data: Data | None = None,
 ) -> InverseProblem:
     """Recover f from noisy observations of its blurred version, Yᵢ = ∫K(xᵢ, s)f(s)ds + εᵢ.
 

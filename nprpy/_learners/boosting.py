@@ -81,7 +81,7 @@ class AdaBoost(Ensemble):
 @r_call()
 def adaboost(
     formula: str,
-    data: Data = None,
+    data: Data | None = None,
     mfinal: int = 100,
     *,
     learner: Callable[..., Any] | None = None,

@@ -75,7 +75,7 @@ class Bagging(Ensemble):
 @r_call()
 def bagging(
     formula: str,
-    data: Data = None,
+    data: Data | None = None,
     nbagg: int = 25,
     *,
     learner: Callable[..., Any] | None = None,

@@ -148,7 +148,7 @@ class Ensemble(Result):
         return np.empty(0) if ballot is None else ballot.shares()
 
     @r_call()
-    def _predict(self, newdata: Data = None, type: str | None = None) -> Any:
+    def _predict(self, newdata: Data | None = None, type: str | None = None) -> Any:
         """The members' vote, or in regression their mean. A tie goes to the first level.
 
         Parameters

@@ -46,7 +46,7 @@ class Perceptron(Result):
         return np.where(np.isnan(scores), -1, np.where(scores > 0, self._sides[1], self._sides[0]))
 
     @r_call()
-    def _predict(self, newdata: Data = None, type: str = "class") -> pd.Categorical | Floats:
+    def _predict(self, newdata: Data | None = None, type: str = "class") -> pd.Categorical | Floats:
         """Classify rows.
 
         Parameters
@@ -99,12 +99,12 @@ class Perceptron(Result):
 @r_call()
 def perceptron(
     x: Data,
-    y: Data = None,
+    y: Data | None = None,
     rate: float = 1,
     start: Data = 0,
     maxit: int = 1000,
     *,
-    data: Data = None,
+    data: Data | None = None,
 ) -> Perceptron:
     """Rosenblatt's perceptron: a hyperplane between two classes, if there is one.
 

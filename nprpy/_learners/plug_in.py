@@ -64,7 +64,9 @@ class RegressionClassifier(Result):
         return np.column_stack([1 - second, second])
 
     @r_call()
-    def _predict(self, newdata: Data = None, type: str = "class") -> pd.Categorical | NamedArray:
+    def _predict(
+        self, newdata: Data | None = None, type: str = "class"
+    ) -> pd.Categorical | NamedArray:
         """Classify rows.
 
         Parameters
@@ -77,7 +79,7 @@ class RegressionClassifier(Result):
         return as_prediction(self.y, self._shares(newdata), type)
 
     @r_call()
-    def _plot(self, data: Data = None, *, ax: "Axes | None" = None, **pars: Par) -> None:
+    def _plot(self, data: Data | None = None, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Draw the fitted values by true class, or the rule over one or two predictors.
 
         Parameters
@@ -175,7 +177,9 @@ class DensityClassifier(Result):
         return shares
 
     @r_call()
-    def _predict(self, newdata: Data = None, type: str = "class") -> pd.Categorical | NamedArray:
+    def _predict(
+        self, newdata: Data | None = None, type: str = "class"
+    ) -> pd.Categorical | NamedArray:
         """Classify rows. One at which every class has density 0 gets no class, with a warning.
 
         Parameters
@@ -222,7 +226,12 @@ class DensityClassifier(Result):
 
 @r_call()
 def density_classifier(
-    x: Data, y: Data = None, h: Data = None, kernel: str = "gaussian", *, data: Data = None
+    x: Data,
+    y: Data | None = None,
+    h: Data | None = None,
+    kernel: str = "gaussian",
+    *,
+    data: Data | None = None,
 ) -> DensityClassifier:
     """The class k with the largest π̂ₖ f̂ₖ(x), where f̂ₖ is a kernel density estimate.
 

@@ -45,7 +45,7 @@ def _covariance(fit: Lm | Glm, complete: bool) -> Floats:
 
 
 @r_call("stats::confint")
-def confint(object: Lm, parm: Data = None, level: float = 0.95) -> NamedArray:
+def confint(object: Lm, parm: Data | None = None, level: float = 0.95) -> NamedArray:
     """Confidence intervals for a linear model's coefficients, as R's ``confint``.
 
     `parm` picks coefficients by name or position. R's profile intervals for a `glm` are not

@@ -118,11 +118,11 @@ class Glm(LinearFit):
     @r_call("stats::predict.glm", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
     def _predict(
         self,
-        newdata: Data = None,
+        newdata: Data | None = None,
         type: str = "link",
         se_fit: bool = False,
         dispersion: float | None = None,
-        terms: Data = None,
+        terms: Data | None = None,
         na_action: NaAction = na_pass,
     ) -> Floats | NamedArray | GlmPrediction:
         """Predictions at `newdata`, a frame, or else at the data.
@@ -186,13 +186,13 @@ class Glm(LinearFit):
 def glm(
     formula: str,
     family: Family | str | Callable[[], Family] = "gaussian",
-    data: Data = None,
-    weights: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    weights: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction = na_omit,
-    start: Data = None,
+    start: Data | None = None,
     *,
-    offset: Data = None,
+    offset: Data | None = None,
     control: GlmControl | Mapping[str, Any] | None = None,
     model: bool = True,
     method: str = "glm.fit",

@@ -87,17 +87,17 @@ class Lm(LinearFit):
     )
     def _predict(
         self,
-        newdata: Data = None,
+        newdata: Data | None = None,
         se_fit: bool = False,
         scale: float | None = None,
         df: float | None = None,
         interval: str = "none",
         level: float = 0.95,
         type: str = "response",
-        terms: Data = None,
+        terms: Data | None = None,
         na_action: NaAction = na_pass,
-        pred_var: Data = None,
-        weights: Data = None,
+        pred_var: Data | None = None,
+        weights: Data | None = None,
     ) -> Floats | NamedArray | LmPrediction:
         """Predictions at `newdata`, a frame, or else at the data.
 
@@ -184,9 +184,9 @@ class Lm(LinearFit):
 @r_call("stats::lm", lacks=("contrasts",))
 def lm(
     formula: str,
-    data: Data = None,
-    subset: Data = None,
-    weights: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
+    weights: Data | None = None,
     na_action: NaAction = na_omit,
     method: str = "qr",
     model: bool = True,
@@ -195,7 +195,7 @@ def lm(
     qr: bool = True,
     singular_ok: bool = True,
     *,
-    offset: Data = None,
+    offset: Data | None = None,
 ) -> Lm:
     """Fit a linear model by least squares, as R's ``lm``.
 

@@ -87,9 +87,9 @@ def kappa0(formula: Data, cov: float = 0.95, **arguments: Unpack[Arguments]) -> 
 @r_call("locfit::crit")
 def crit(
     fit: Locfit | None = None,
-    const: Data = None,
+    const: Data | None = None,
     d: int | None = None,
-    cov: Data = None,
+    cov: Data | None = None,
     rdf: float | None = None,
 ) -> LocfitCritical:
     """A fit's critical value, or one from the tube formula's constants, as R's ``crit``.
@@ -182,7 +182,12 @@ class LocfitBand(Result):
 
 @r_call("locfit::scb", lacks=LACKING)
 def scb(
-    x: Data, y: Data = None, *, simul: bool = True, type: int = 1, **arguments: Unpack[Arguments]
+    x: Data,
+    y: Data | None = None,
+    *,
+    simul: bool = True,
+    type: int = 1,
+    **arguments: Unpack[Arguments],
 ) -> LocfitBand:
     """A simultaneous 95% confidence band on a grid, as R's ``scb``.
 

@@ -22,11 +22,11 @@ from nprpy._locfit.sample import array_sample, formula_sample
 @r_call("locfit::locfit", lacks=LACKING)
 def locfit(
     formula: str,
-    data: Data = None,
-    weights: Data = None,
-    cens: Data = None,
-    base: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    weights: Data | None = None,
+    cens: Data | None = None,
+    base: Data | None = None,
+    subset: Data | None = None,
     *,
     lfproc: Callable[..., Locfit] | None = None,
     **options: Unpack[Options],
@@ -86,10 +86,10 @@ def locfit(
 @r_call("locfit::locfit.raw", lacks=LACKING)
 def locfit_raw(
     x: Data,
-    y: Data = None,
-    weights: Data = None,
-    cens: Data = None,
-    base: Data = None,
+    y: Data | None = None,
+    weights: Data | None = None,
+    cens: Data | None = None,
+    base: Data | None = None,
     **options: Unpack[Options],
 ) -> Locfit:
     """Local regression and local likelihood on arrays, as R's ``locfit.raw``.
@@ -164,7 +164,7 @@ def locfit_raw(
 
 @r_call("locfit::locfit.robust", lacks=LACKING)
 def locfit_robust(
-    x: Data, y: Data = None, *, iter: int = ITERATIONS, **arguments: Unpack[Arguments]
+    x: Data, y: Data | None = None, *, iter: int = ITERATIONS, **arguments: Unpack[Arguments]
 ) -> Locfit:
     """A local fit that resists outliers, as R's ``locfit.robust``.
 
@@ -214,7 +214,11 @@ class LocfitSmooth(Result):
 
 @r_call("locfit::smooth.lf", lacks=LACKING)
 def smooth_lf(
-    x: Data, y: Data = None, xev: Data = None, direct: bool = False, **arguments: Unpack[Arguments]
+    x: Data,
+    y: Data | None = None,
+    xev: Data | None = None,
+    direct: bool = False,
+    **arguments: Unpack[Arguments],
 ) -> LocfitSmooth:
     """Smoothed values in one step, as R's ``smooth.lf``.
 

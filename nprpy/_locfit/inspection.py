@@ -34,7 +34,7 @@ def require_fit(value: object, name: str) -> Locfit:
 @r_call("locfit::predict.locfit", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
 def predict_locfit(
     object: Locfit,
-    newdata: Data = None,
+    newdata: Data | None = None,
     where: str = "fitp",
     se_fit: bool = False,
     band: str = "none",
@@ -81,7 +81,7 @@ def predict_locfit(
 @r_call("locfit::preplot.locfit", lacks=("f3d",))
 def preplot(
     object: Locfit,
-    newdata: Data = None,
+    newdata: Data | None = None,
     where: str | None = None,
     tr: Callable[[Floats], Data] | None = None,
     what: str | list[str] = "coef",
@@ -252,7 +252,7 @@ def rv(fit: Locfit) -> float:
 
 
 @r_call("locfit::hatmatrix", lacks=LACKING)
-def hatmatrix(formula: Data, y: Data = None, **arguments: Unpack[Arguments]) -> Floats:
+def hatmatrix(formula: Data, y: Data | None = None, **arguments: Unpack[Arguments]) -> Floats:
     """The weights that each local fit gives the observations, as R's ``hatmatrix``.
 
     Parameters

@@ -54,7 +54,12 @@ class LocfitPreplot(InvisibleOnceDrawn, Result):
 
     @r_call("locfit::plot.preplot.locfit")
     def _plot(
-        self, pv: Data = None, tv: Data = None, *, ax: "Axes | None" = None, **pars: Par
+        self,
+        pv: Data | None = None,
+        tv: Data | None = None,
+        *,
+        ax: "Axes | None" = None,
+        **pars: Par,
     ) -> None:
         """Draw the predictions. The arguments are those of `plot` for the fit."""
         if self.fit.ndim > 1:

@@ -160,7 +160,7 @@ class Locfit(Result):
     @r_call("locfit::predict.locfit", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
     def _predict(
         self,
-        newdata: Data = None,
+        newdata: Data | None = None,
         where: str = "fitp",
         se_fit: bool = False,
         band: str = "none",
@@ -235,7 +235,7 @@ class Locfit(Result):
 
     @r_call("stats::update")
     def _update(
-        self, *, crit: Data = None, rv: float | None = None, **options: Unpack[Options]
+        self, *, crit: Data | None = None, rv: float | None = None, **options: Unpack[Options]
     ) -> "Locfit":
         """A new fit to the same data.
 
@@ -270,10 +270,10 @@ class Locfit(Result):
     @r_call("locfit::plot.locfit", lacks=("f3d",))
     def _plot(
         self,
-        xlim: Data = None,
-        pv: Data = None,
-        tv: Data = None,
-        m: Data = None,
+        xlim: Data | None = None,
+        pv: Data | None = None,
+        tv: Data | None = None,
+        m: Data | None = None,
         mtv: int = 6,
         band: str = "none",
         tr: Callable[[Floats], Data] | None = None,

@@ -35,11 +35,11 @@ class LocfitSample(Record):
 
 def formula_sample(
     formula: str,
-    data: Data = None,
-    weights: Data = None,
-    cens: Data = None,
-    base: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    weights: Data | None = None,
+    cens: Data | None = None,
+    base: Data | None = None,
+    subset: Data | None = None,
 ) -> LocfitSample:
     """The complete rows of a formula's variables."""
     per_row = ("weights", weights), ("cens", cens), ("base", base)
@@ -80,7 +80,11 @@ def formula_sample(
 
 
 def array_sample(
-    x: Data, y: Data = None, weights: Data = None, cens: Data = None, base: Data = None
+    x: Data,
+    y: Data | None = None,
+    weights: Data | None = None,
+    cens: Data | None = None,
+    base: Data | None = None,
 ) -> LocfitSample:
     """Arrays as a sample. Missing values are an error."""
     columns = np.array(checks.numeric_matrix(x, "x").T, order="C")
@@ -115,9 +119,9 @@ def _name(value: Data, default: str) -> str:
 def _sample(
     x: Floats,
     y: Floats | None,
-    weights: Data = None,
-    cens: Data = None,
-    base: Data = None,
+    weights: Data | None = None,
+    cens: Data | None = None,
+    base: Data | None = None,
     **description: Any,
 ) -> LocfitSample:
     d, n = x.shape

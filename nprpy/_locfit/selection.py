@@ -80,7 +80,7 @@ def _aic(scores: Floats, pen: float) -> Floats:
 
 
 @r_call("locfit::gcv", lacks=LACKING)
-def gcv(x: Data, y: Data = None, **arguments: Unpack[Arguments]) -> NamedArray:
+def gcv(x: Data, y: Data | None = None, **arguments: Unpack[Arguments]) -> NamedArray:
     """Generalised cross-validation for a local fit, as R's ``gcv``.
 
     Parameters
@@ -107,7 +107,9 @@ def gcv(x: Data, y: Data = None, **arguments: Unpack[Arguments]) -> NamedArray:
 
 
 @r_call("locfit::aic", lacks=LACKING)
-def aic(x: Data, y: Data = None, *, pen: float = 2, **arguments: Unpack[Arguments]) -> NamedArray:
+def aic(
+    x: Data, y: Data | None = None, *, pen: float = 2, **arguments: Unpack[Arguments]
+) -> NamedArray:
     """Akaike's criterion for a local fit, as R's ``aic``.
 
     Parameters
@@ -133,7 +135,9 @@ def aic(x: Data, y: Data = None, *, pen: float = 2, **arguments: Unpack[Argument
 
 
 @r_call("locfit::cp", lacks=LACKING)
-def cp(x: Data, y: Data = None, *, sig2: float = 1, **arguments: Unpack[Arguments]) -> NamedArray:
+def cp(
+    x: Data, y: Data | None = None, *, sig2: float = 1, **arguments: Unpack[Arguments]
+) -> NamedArray:
     """Mallows' Cp for a local regression, as R's ``cp``.
 
     Parameters
@@ -159,7 +163,7 @@ def cp(x: Data, y: Data = None, *, sig2: float = 1, **arguments: Unpack[Argument
 
 
 @r_call("locfit::lcv", lacks=LACKING)
-def lcv(x: Data, y: Data = None, **arguments: Unpack[Arguments]) -> NamedArray:
+def lcv(x: Data, y: Data | None = None, **arguments: Unpack[Arguments]) -> NamedArray:
     """Likelihood cross-validation for a local fit, as R's ``lcv``.
 
     Parameters
@@ -185,7 +189,7 @@ def lcv(x: Data, y: Data = None, **arguments: Unpack[Arguments]) -> NamedArray:
 
 @r_call("locfit::gcvplot", lacks=LACKING)
 def gcvplot(
-    x: Data, y: Data = None, *, df: int = 2, **arguments: Unpack[Arguments]
+    x: Data, y: Data | None = None, *, df: int = 2, **arguments: Unpack[Arguments]
 ) -> LocfitCriterion:
     """`gcv` at several bandwidths, as R's ``gcvplot``. `plot` draws the result.
 
@@ -216,7 +220,7 @@ def gcvplot(
 
 @r_call("locfit::aicplot", lacks=LACKING)
 def aicplot(
-    x: Data, y: Data = None, *, pen: float = 2, **arguments: Unpack[Arguments]
+    x: Data, y: Data | None = None, *, pen: float = 2, **arguments: Unpack[Arguments]
 ) -> LocfitCriterion:
     """`aic` at several bandwidths, as R's ``aicplot``. `plot` draws the result.
 
@@ -243,7 +247,7 @@ def aicplot(
 
 @r_call("locfit::cpplot", lacks=LACKING)
 def cpplot(
-    x: Data, y: Data = None, *, sig2: float | None = None, **arguments: Unpack[Arguments]
+    x: Data, y: Data | None = None, *, sig2: float | None = None, **arguments: Unpack[Arguments]
 ) -> LocfitCriterion:
     """`cp` at several bandwidths, as R's ``cpplot``. `plot` draws the result.
 
@@ -275,7 +279,7 @@ def cpplot(
 
 
 @r_call("locfit::lcvplot", lacks=LACKING)
-def lcvplot(x: Data, y: Data = None, **arguments: Unpack[Arguments]) -> LocfitCriterion:
+def lcvplot(x: Data, y: Data | None = None, **arguments: Unpack[Arguments]) -> LocfitCriterion:
     """`lcv` at several bandwidths, as R's ``lcvplot``. `plot` draws the result.
 
     Parameters

@@ -75,12 +75,12 @@ class BiasCorrectedRegression(CurveFit):
 @r_call()
 def bias_corrected_regression(
     xerr: Data,
-    y: Data = None,
+    y: Data | None = None,
     measerrvar: float | None = None,
     h: float | None = None,
     deg: int = 1,
     *,
-    data: Data = None,
+    data: Data | None = None,
 ) -> BiasCorrectedRegression:
     """A Gaussian-kernel local polynomial, less its second-order bias from error in the predictor.
 

@@ -74,12 +74,12 @@ def _laplace_kernel(ratio: float, count: int) -> Floats:
 @r_call()
 def deconvolution_regression(
     xerr: Data,
-    y: Data = None,
+    y: Data | None = None,
     measerrvar: float | None = None,
     h: float | None = None,
     error: str = "normal",
     *,
-    data: Data = None,
+    data: Data | None = None,
 ) -> DeconvolutionRegression:
     """Kernel regression on a predictor that is observed with error of a known law.
 

@@ -45,7 +45,7 @@ class MomentRegression(CurveFit):
 
 @r_call()
 def moment_regression(
-    xerr: Data, y: Data = None, measerrvar: float | None = None, *, data: Data = None
+    xerr: Data, y: Data | None = None, measerrvar: float | None = None, *, data: Data | None = None
 ) -> MomentRegression:
     """The method-of-moments line for a predictor that is observed with error.
 

@@ -49,7 +49,9 @@ def _gamma_quantile(p: Floats, shape: Floats, scale: Any, lower: bool, log: bool
 
 
 @r_call("stats::dgamma")
-def dgamma(x: Data, shape: Data, rate: Data = 1, scale: Data = None, log: bool = False) -> Any:
+def dgamma(
+    x: Data, shape: Data, rate: Data = 1, scale: Data | None = None, log: bool = False
+) -> Any:
     """The gamma density, as R's ``dgamma``. The arguments work as in `dnorm` and `rgamma`.
 
     Examples
@@ -69,7 +71,7 @@ def pgamma(
     q: Data,
     shape: Data,
     rate: Data = 1,
-    scale: Data = None,
+    scale: Data | None = None,
     lower_tail: bool = True,
     log_p: bool = False,
 ) -> Any:
@@ -98,7 +100,7 @@ def qgamma(
     p: Data,
     shape: Data,
     rate: Data = 1,
-    scale: Data = None,
+    scale: Data | None = None,
     lower_tail: bool = True,
     log_p: bool = False,
 ) -> Any:

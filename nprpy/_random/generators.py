@@ -242,7 +242,7 @@ def _gammas(count: int, shape: Parameter, scale: Parameter) -> Floats:
 
 
 @r_call("stats::rgamma")
-def rgamma(n: Data, shape: Data, rate: Data = 1, scale: Data = None) -> Floats:
+def rgamma(n: Data, shape: Data, rate: Data = 1, scale: Data | None = None) -> Floats:
     """Gamma random numbers, as R's ``rgamma`` draws them.
 
     Parameters

@@ -25,7 +25,9 @@ _MOST_WITHOUT_ALIASES = 200
 
 
 @r_call("base::sample", aliases={"rep": "replace"})
-def sample(x: Data, size: float | None = None, replace: bool = False, prob: Data = None) -> Any:
+def sample(
+    x: Data, size: float | None = None, replace: bool = False, prob: Data | None = None
+) -> Any:
     """A random sample or permutation, as R's ``sample`` draws it.
 
     Parameters
@@ -72,7 +74,7 @@ def sample(x: Data, size: float | None = None, replace: bool = False, prob: Data
 
 @r_call("base::sample.int", lacks=("useHash",), aliases={"rep": "replace"})
 def sample_int(
-    n: float, size: float | None = None, replace: bool = False, prob: Data = None
+    n: float, size: float | None = None, replace: bool = False, prob: Data | None = None
 ) -> Ints:
     """A random sample from 1, …, n, as R's ``sample.int``. The arguments are those of `sample`.
 
@@ -89,7 +91,7 @@ def sample_int(
 
 
 def sample_positions(
-    n: int, size: float | None = None, replace: bool = False, prob: Data = None
+    n: int, size: float | None = None, replace: bool = False, prob: Data | None = None
 ) -> Ints:
     """What ``sample(n, size, replace, prob) - 1`` is in R."""
     count = n if size is None else checks.integer(size, "size", at_least=0, truncate=True)

@@ -26,7 +26,7 @@ class SplineBasis(NamedArray):
     _term: Term
 
     @r_call("splines::predict.bs", refuses={"newdata": "pass the new points as newx="})
-    def _predict(self, newx: Data = None) -> "SplineBasis":
+    def _predict(self, newx: Data | None = None) -> "SplineBasis":
         """The same basis at other points.
 
         Parameters
@@ -50,10 +50,10 @@ class SplineBasis(NamedArray):
 def bs(
     x: Data,
     df: int | None = None,
-    knots: Data = None,
+    knots: Data | None = None,
     degree: int = 3,
     intercept: bool = False,
-    Boundary_knots: Data = None,
+    Boundary_knots: Data | None = None,
     warn_outside: bool = True,
 ) -> SplineBasis:
     """The B-spline basis of a polynomial spline, as R's ``bs``. It is also a formula term.
@@ -122,9 +122,9 @@ def bs(
 def ns(
     x: Data,
     df: int | None = None,
-    knots: Data = None,
+    knots: Data | None = None,
     intercept: bool = False,
-    Boundary_knots: Data = None,
+    Boundary_knots: Data | None = None,
 ) -> SplineBasis:
     """The basis of a natural cubic spline, as R's ``ns``. It is also a formula term.
 

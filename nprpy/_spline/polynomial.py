@@ -34,7 +34,7 @@ class PolyBasis(NamedArray):
     _term: Term
 
     @r_call("stats::predict.poly")
-    def _predict(self, newdata: Data = None) -> NamedArray:
+    def _predict(self, newdata: Data | None = None) -> NamedArray:
         """The same polynomials at other points.
 
         Parameters
@@ -59,7 +59,7 @@ def poly(
     x: Data,
     *more: Data,
     degree: int = 1,
-    coefs: Data = None,
+    coefs: Data | None = None,
     raw: bool = False,
     simple: bool = False,
 ) -> NamedArray:

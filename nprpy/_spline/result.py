@@ -69,7 +69,7 @@ class SmoothSplineFit(Result):
         return BSplines(self.knot.copy(), 3, 0.0, 1.0), self.coef.copy()
 
     @r_call("stats::predict.smooth.spline.fit", refuses=_NEWDATA)
-    def _predict(self, x: Data = None, deriv: int = 0) -> SplinePrediction:
+    def _predict(self, x: Data | None = None, deriv: int = 0) -> SplinePrediction:
         """The curve or a derivative.
 
         Parameters
@@ -179,7 +179,7 @@ class SmoothSpline(Result):
         return self.data, self._data[3]
 
     @r_call("stats::predict.smooth.spline", refuses=_NEWDATA)
-    def _predict(self, x: Data = None, deriv: int = 0) -> SplinePrediction:
+    def _predict(self, x: Data | None = None, deriv: int = 0) -> SplinePrediction:
         """The spline or a derivative, continued linearly beyond the data.
 
         Parameters

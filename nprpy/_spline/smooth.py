@@ -37,8 +37,8 @@ _ROUNDING_PIVOT = 1e-13
 @r_call("stats::smooth.spline")
 def smooth_spline(
     x: Data,
-    y: Data = None,
-    w: Data = None,
+    y: Data | None = None,
+    w: Data | None = None,
     df: float | None = None,
     spar: float | None = None,
     lambda_: float | None = None,

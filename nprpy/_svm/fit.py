@@ -40,7 +40,7 @@ _MOST_CLASSES = 1000
 @r_call("e1071::svm", aliases={"formula": "x"})
 def svm(
     x: Data,
-    y: Data = None,
+    y: Data | None = None,
     scale: Data = True,
     type: str | None = None,
     kernel: str = "radial",
@@ -58,8 +58,8 @@ def svm(
     probability: bool = False,
     fitted: bool = True,
     *,
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction = na_omit,
 ) -> Svm:
     """Fit a support vector machine, as R's ``e1071::svm``.

@@ -121,7 +121,7 @@ def lay_out(x: Floats, form: Form, far: float) -> Layout:
 @r_call()
 def kernel_matrix(
     x: Data,
-    z: Data = None,
+    z: Data | None = None,
     kernel: str = "radial",
     gamma: float | None = None,
     degree: float = 3,

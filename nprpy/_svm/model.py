@@ -148,7 +148,7 @@ class Svm(Result):
     )
     def _predict(
         self,
-        newdata: Data = None,
+        newdata: Data | None = None,
         decision_values: bool = False,
         probability: bool = False,
         *,
@@ -241,7 +241,7 @@ class Svm(Result):
         fill: bool = True,
         grid: float = 50,
         slice: Mapping[str, Any] | None = None,
-        symbolPalette: Data = None,
+        symbolPalette: Data | None = None,
         svSymbol: Data = "x",
         dataSymbol: Data = "o",
         *,

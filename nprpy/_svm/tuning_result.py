@@ -39,7 +39,7 @@ class Tuning(Result):
         self,
         type: str = "contour",
         theta: float = 60,
-        col: Data = None,
+        col: Data | None = None,
         *,
         swapxy: bool = False,
         transform_x: Transform = None,

@@ -27,12 +27,12 @@ from nprpy._tree.sequence import TreeSequence
 @r_call("tree::cv.tree")
 def cv_tree(
     object: Tree,
-    rand: Data = None,
+    rand: Data | None = None,
     FUN: Callable[..., Any] = prune_tree,
     K: int = 10,
     *,
     method: str | None = None,
-    loss: Data = None,
+    loss: Data | None = None,
     eps: float = 1e-3,
 ) -> TreeSequence:
     """Cross-validate a tree's pruning sequence, as R's ``cv.tree``.

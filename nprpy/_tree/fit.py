@@ -22,9 +22,9 @@ from nprpy._tree.sample import TreeSample, tree_sample
 @r_call("tree::tree")
 def tree(
     formula: str,
-    data: Data = None,
-    weights: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    weights: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction = na_omit,
     control: TreeControl | Mapping[str, float] | None = None,
     method: str = "recursive.partition",

@@ -101,10 +101,10 @@ class Tree(Result):
     @r_call("tree::predict.tree")
     def _predict(
         self,
-        newdata: Data = None,
+        newdata: Data | None = None,
         type: str = "vector",
         split: bool = False,
-        nwts: Data = None,
+        nwts: Data | None = None,
         eps: float = 1e-3,
     ) -> Any:
         """Send rows down the tree.
@@ -265,7 +265,7 @@ class Tree(Result):
         all: bool = False,
         pretty: int | None = None,
         digits: int = 4,
-        adj: Data = None,
+        adj: Data | None = None,
         xpd: bool = True,
         *,
         ax: "Axes | None" = None,

@@ -77,7 +77,7 @@ def partition_tree(
     tree: Tree,
     label: str = "yval",
     add: bool = False,
-    ordvars: Data = None,
+    ordvars: Data | None = None,
     *,
     ax: "Axes | None" = None,
     **pars: Par,

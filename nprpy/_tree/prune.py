@@ -20,12 +20,12 @@ _LOWEST_K = -1e100
 @r_call("tree::prune.tree")
 def prune_tree(
     tree: Tree,
-    k: Data = None,
+    k: Data | None = None,
     best: float | None = None,
-    newdata: Data = None,
-    nwts: Data = None,
+    newdata: Data | None = None,
+    nwts: Data | None = None,
     method: str = "deviance",
-    loss: Data = None,
+    loss: Data | None = None,
     eps: float = 1e-3,
 ) -> Any:
     """Cost-complexity pruning, as R's ``prune.tree``.
@@ -105,11 +105,11 @@ def prune_tree(
 @r_call("tree::prune.misclass")
 def prune_misclass(
     tree: Tree,
-    k: Data = None,
+    k: Data | None = None,
     best: float | None = None,
-    newdata: Data = None,
-    nwts: Data = None,
-    loss: Data = None,
+    newdata: Data | None = None,
+    nwts: Data | None = None,
+    loss: Data | None = None,
     eps: float = 1e-3,
 ) -> Any:
     """Pruning by the number of errors, as R's ``prune.misclass``.

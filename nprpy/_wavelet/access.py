@@ -92,7 +92,9 @@ def _read(wd: Transform, part: int, level: int, boundary: bool, aspect: Aspect) 
 
 
 @r_call("wavethresh::putC", aliases=_FOR_WST)
-def putC(wd: T, level: int, v: Data = None, boundary: bool = False, index: bool = False) -> Any:
+def putC(
+    wd: T, level: int, v: Data | None = None, boundary: bool = False, index: bool = False
+) -> Any:
     """A copy of a transform with other smooths at one level, as wavethresh's ``putC``.
 
     Parameters
@@ -120,7 +122,9 @@ def putC(wd: T, level: int, v: Data = None, boundary: bool = False, index: bool 
 
 
 @r_call("wavethresh::putD", aliases=_FOR_WST)
-def putD(wd: T, level: int, v: Data = None, boundary: bool = False, index: bool = False) -> Any:
+def putD(
+    wd: T, level: int, v: Data | None = None, boundary: bool = False, index: bool = False
+) -> Any:
     """A copy of a transform with other details at one level, as wavethresh's ``putD``.
 
     Parameters

@@ -160,7 +160,7 @@ def denwd(coef: DensityProjection) -> Wd:
 
 @r_call("wavethresh::denplot")
 def denplot(
-    wr: Data, coef: DensityProjection, nT: int = 20, lims: Data = None, n: int = 50
+    wr: Data, coef: DensityProjection, nT: int = 20, lims: Data | None = None, n: int = 50
 ) -> WaveletCurve:
     """The values of a wavelet density estimate, as wavethresh's ``denplot``. It draws nothing.
 

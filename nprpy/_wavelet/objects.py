@@ -158,9 +158,9 @@ class Wd(Transform):
     @r_call("wavethresh::plot.wd")
     def _plot(
         self,
-        xlabvals: Data = None,
-        xlabchars: Data = None,
-        ylabchars: Data = None,
+        xlabvals: Data | None = None,
+        xlabchars: Data | None = None,
+        ylabchars: Data | None = None,
         first_level: int = 0,
         main: str = _PYRAMID_TITLE,
         scaling: str = "global",
@@ -228,7 +228,7 @@ class Irregwd(Wd):
     @r_call("wavethresh::plot.irregwd")
     def _plot(  # type: ignore[override]  # R gives this method other arguments
         self,
-        xlabels: Data = None,
+        xlabels: Data | None = None,
         first_level: int = 1,
         main: str = _PYRAMID_TITLE,
         scaling: str = "by.level",

@@ -62,7 +62,7 @@ class WaveletRegression(Result):
         )
 
     @r_call()
-    def _predict(self, newdata: Data = None) -> Floats:
+    def _predict(self, newdata: Data | None = None) -> Floats:
         """The estimate.
 
         Parameters

@@ -64,7 +64,7 @@ _RULES: dict[type, _Rules] = {
 )
 def threshold(
     wd: Transform,
-    levels: Data = None,
+    levels: Data | None = None,
     type: str | None = None,
     policy: str | None = None,
     by_level: bool = False,

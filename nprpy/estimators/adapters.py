@@ -143,6 +143,6 @@ class BinaryClassifier(ProbabilityClassifier):
         return tags
 
 
-def as_columns(X: Floats, y: Data = None) -> dict[str, Any]:
+def as_columns(X: Floats, y: Data | None = None) -> dict[str, Any]:
     """The data of a formula, with columns x0, x1, … and y."""
     return {f"x{j}": column for j, column in enumerate(X.T)} | ({} if y is None else {"y": y})

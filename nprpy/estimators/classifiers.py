@@ -76,7 +76,7 @@ class KnnClassifier(Classifier):
 class LdaClassifier(ProbabilityClassifier):
     """Linear discriminant analysis by `lda`. `prior` is in the order of ``classes_``."""
 
-    prior: Data = None
+    prior: Data | None = None
     method: str = "moment"
 
     def _fit(self, X: Floats, y: pd.Categorical) -> Any:

@@ -16,13 +16,13 @@ from nprpy.estimators.adapters import Adapter
 class KernelDensityEstimator(DensityMixin, Adapter):
     """The exact estimate of `kernel_density`. Without `h`, cross-validation chooses it."""
 
-    h: Data = None
+    h: Data | None = None
     kernel: str = "gaussian"
     lower: float | None = None
     upper: float | None = None
-    columns: Data = None
+    columns: Data | None = None
 
-    def fit(self, X: Data, y: Data = None) -> Self:
+    def fit(self, X: Data, y: Data | None = None) -> Self:
         """Fit to the rows of `X`. `y` is there for pipelines, and is not used."""
         X = self._pick_columns(validate_data(self, X, dtype=np.float64, ensure_min_samples=2))
         self.model_ = r.kernel_density(X, **self._options())
@@ -33,6 +33,6 @@ class KernelDensityEstimator(DensityMixin, Adapter):
         rows = self._new(X)
         return np.array(r.predict(self.model_, rows, log=True))
 
-    def score(self, X: Data, y: Data = None) -> float:
+    def score(self, X: Data, y: Data | None = None) -> float:
         """The log-likelihood of the rows of `X`."""
         return float(self.score_samples(X).sum())

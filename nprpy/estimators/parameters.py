@@ -21,7 +21,7 @@ class LocfitParameters(Adapter):
     deg: int = 2
     kern: str = "tricube"
     scale: Data = True
-    columns: Data = None
+    columns: Data | None = None
 
     def _locfit(self, X: Floats, y: Floats, family: str) -> Any:
         options = self._options("nn", "h", "family")
@@ -31,7 +31,7 @@ class LocfitParameters(Adapter):
 @dataclass(eq=False, repr=False)
 class GamParameters(Adapter):
     df: Data = 4
-    columns: Data = None
+    columns: Data | None = None
 
     def _gam(self, X: Floats, y: Floats, family: str) -> Any:
         if np.size(self.df) not in (1, X.shape[1]):

@@ -31,11 +31,11 @@ class LocfitRegressor(LocfitParameters, Regressor):
 class LocalPolynomialRegressor(Regressor):
     """Exact local regression by `local_polynomial`. Without `h`, cross-validation chooses it."""
 
-    h: Data = None
+    h: Data | None = None
     deg: int = 1
     kernel: str = "gaussian"
     criterion: str = "cv"
-    columns: Data = None
+    columns: Data | None = None
 
     def _fit(self, X: Floats, y: Floats) -> Any:
         return r.local_polynomial(X, y, **self._options())
@@ -52,7 +52,7 @@ class SmoothSplineRegressor(Regressor):
     cv: bool = False
     all_knots: bool = False
     nknots: int | None = None
-    columns: Data = None
+    columns: Data | None = None
 
     def _fit(self, X: Floats, y: Floats) -> Any:
         return r.smooth_spline(X[:, 0], y, **self._options())
@@ -72,7 +72,7 @@ class LoessRegressor(Regressor):
     family: str = "gaussian"
     normalize: bool = True
     surface: str = "direct"
-    columns: Data = None
+    columns: Data | None = None
 
     def _fit(self, X: Floats, y: Floats) -> Any:
         return r.loess("y ~ .", as_columns(X, y), **self._options())

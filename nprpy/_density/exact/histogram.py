@@ -46,7 +46,7 @@ class HistogramScores(Result):
 
 
 @r_call()
-def hist_cv(x: Data, nbins: Data = None) -> HistogramScores:
+def hist_cv(x: Data, nbins: Data | None = None) -> HistogramScores:
     """The cross-validation score of histograms with equal bins over the range of the data.
 
     Parameters

@@ -66,7 +66,7 @@ class KernelDensity(Result):
         return self._lumps.density(points, self.h or 1.0)
 
     @r_call()
-    def _predict(self, newdata: Data = None, *, log: bool = False) -> Floats:
+    def _predict(self, newdata: Data | None = None, *, log: bool = False) -> Floats:
         """The estimate at some points.
 
         Parameters
@@ -142,14 +142,14 @@ class KernelDensity(Result):
 @r_call()
 def kernel_density(
     x: Data,
-    h: Data = None,
+    h: Data | None = None,
     kernel: str = "gaussian",
     order: int = 2,
     lower: float | None = None,
     upper: float | None = None,
     *,
-    H: Data = None,
-    weights: Data = None,
+    H: Data | None = None,
+    weights: Data | None = None,
 ) -> KernelDensity:
     """The kernel density estimate Σ K((x − Xᵢ)/h)/(nh), without the binning of `density`.
 

@@ -23,11 +23,11 @@ from nprpy._random.generators import uniforms
 @r_call("nnet::nnet", lacks=("contrasts",), aliases={"formula": "x"})
 def nnet(
     x: Data,
-    y: Data = None,
-    weights: Data = None,
+    y: Data | None = None,
+    weights: Data | None = None,
     size: int | None = None,
-    Wts: Data = None,
-    mask: Data = None,
+    Wts: Data | None = None,
+    mask: Data | None = None,
     linout: bool = False,
     entropy: bool = False,
     softmax: bool = False,
@@ -42,8 +42,8 @@ def nnet(
     abstol: float = 1e-4,
     reltol: float = 1e-8,
     *,
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction = na_omit,
 ) -> Nnet:
     """Fit a neural network with one hidden layer of logistic units, as R's ``nnet``.

@@ -115,7 +115,9 @@ class Nnet(Result):
         return NamedArray(self._rows.pad(values.values.copy()), *values.dimnames)
 
     @r_call("nnet::predict.nnet")
-    def _predict(self, newdata: Data = None, type: str = "raw") -> NamedArray | pd.Categorical:
+    def _predict(
+        self, newdata: Data | None = None, type: str = "raw"
+    ) -> NamedArray | pd.Categorical:
         """The network's outputs, a row per case, or its classes.
 
         Parameters

@@ -28,7 +28,7 @@ class _ExactArguments(Arguments, total=False):
 
 @r_call("locfit::lscv", lacks=LACKING)
 def lscv(
-    x: Data, y: Data = None, *, exact: bool = False, **arguments: Unpack[_ExactArguments]
+    x: Data, y: Data | None = None, *, exact: bool = False, **arguments: Unpack[_ExactArguments]
 ) -> Floats:
     """Least-squares cross-validation for a local density estimate, as R's ``lscv``.
 
@@ -69,7 +69,7 @@ def lscv(
 
 
 @r_call("locfit::lscvplot", lacks=LACKING)
-def lscvplot(x: Data, y: Data = None, **arguments: Unpack[Arguments]) -> LocfitCriterion:
+def lscvplot(x: Data, y: Data | None = None, **arguments: Unpack[Arguments]) -> LocfitCriterion:
     """`lscv` at several bandwidths, as R's ``lscvplot``. `plot` draws the result.
 
     Parameters

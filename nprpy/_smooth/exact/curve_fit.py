@@ -91,7 +91,7 @@ class CurveFit(SampleFit):
         return f"{title}\n{formula}Observations: {len(self.y)}\n"
 
     @r_call()
-    def _predict(self, newdata: Data = None) -> Floats:
+    def _predict(self, newdata: Data | None = None) -> Floats:
         """The fit at `newdata`, an array or a frame; by default the fitted values."""
         return (
             self._fitted() if newdata is None else self._checked_values(self._new_points(newdata))

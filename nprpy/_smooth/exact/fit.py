@@ -67,7 +67,7 @@ class ExactFit(CurveFit):
         )
 
     @r_call()
-    def _predict(self, newdata: Data = None, deriv: Data = 0) -> Floats:
+    def _predict(self, newdata: Data | None = None, deriv: Data = 0) -> Floats:
         """The fit, or one of its derivatives.
 
         Parameters

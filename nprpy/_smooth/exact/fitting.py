@@ -52,8 +52,8 @@ def read_sample(
     data: Data,
     subset: Data,
     na_action: NaAction,
-    weights: Data = None,
-    sigma: Data = None,
+    weights: Data | None = None,
+    sigma: Data | None = None,
 ) -> Sample:
     """The observations of ``(x, y)``, ``(formula, data)`` or ``(formula, data=data)``.
 
@@ -133,7 +133,7 @@ def fit_exactly(
     criterion: str = "cv",
     *,
     deg: int = 0,
-    H: Data = None,
+    H: Data | None = None,
     origin: float | None = None,
 ) -> ExactFit:
     """Choose the bandwidth if that is left open, and fit at every observation."""

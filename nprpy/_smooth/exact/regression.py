@@ -15,14 +15,14 @@ _HIGHEST_DEGREE = 10
 @r_call()
 def regressogram(
     x: Data,
-    y: Data = None,
-    h: Data = None,
+    y: Data | None = None,
+    h: Data | None = None,
     origin: float | None = None,
     *,
-    weights: Data = None,
+    weights: Data | None = None,
     criterion: str = "cv",
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction = na_omit,
 ) -> ExactFit:
     """The mean response in each of a row of equal bins.
@@ -74,13 +74,13 @@ def regressogram(
 @r_call()
 def local_average(
     x: Data,
-    y: Data = None,
-    h: Data = None,
+    y: Data | None = None,
+    h: Data | None = None,
     *,
-    weights: Data = None,
+    weights: Data | None = None,
     criterion: str = "cv",
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction = na_omit,
 ) -> ExactFit:
     """The mean response in a moving window, abs(X − x) ≤ h/2.
@@ -124,15 +124,15 @@ def local_average(
 @r_call()
 def kernel_regression(
     x: Data,
-    y: Data = None,
-    h: Data = None,
+    y: Data | None = None,
+    h: Data | None = None,
     kernel: str = "gaussian",
     *,
-    H: Data = None,
-    weights: Data = None,
+    H: Data | None = None,
+    weights: Data | None = None,
     criterion: str = "cv",
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction = na_omit,
 ) -> ExactFit:
     """The Nadaraya–Watson estimator: the mean response with weights K((x − X)/h).
@@ -186,16 +186,16 @@ def kernel_regression(
 @r_call()
 def local_polynomial(
     x: Data,
-    y: Data = None,
-    h: Data = None,
+    y: Data | None = None,
+    h: Data | None = None,
     deg: int = 1,
     kernel: str = "gaussian",
     *,
-    H: Data = None,
-    weights: Data = None,
+    H: Data | None = None,
+    weights: Data | None = None,
     criterion: str = "cv",
-    data: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction = na_omit,
 ) -> ExactFit:
     """Local polynomial regression, fitted afresh at every point with no interpolation.

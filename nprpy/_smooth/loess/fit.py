@@ -27,9 +27,9 @@ _MOST_PREDICTORS = 4
 @r_call("stats::loess", lacks=("iterTrace",))
 def loess(
     formula: str,
-    data: Data = None,
-    weights: Data = None,
-    subset: Data = None,
+    data: Data | None = None,
+    weights: Data | None = None,
+    subset: Data | None = None,
     na_action: NaAction = na_omit,
     model: bool = False,
     span: float | None = None,

@@ -168,7 +168,7 @@ class Loess(Result):
 
     @r_call("stats::predict.loess", aliases={"se_fit": "se"}, refuses={"data": "write newdata="})
     def _predict(
-        self, newdata: Data = None, se: bool = False, na_action: NaAction = na_pass
+        self, newdata: Data | None = None, se: bool = False, na_action: NaAction = na_pass
     ) -> Floats | LoessPrediction:
         """The surface at new points, or at the observations.
 

@@ -78,13 +78,13 @@ def loess_smooth(
 @all_or_nothing()
 def scatter_smooth(
     x: Data,
-    y: Data = None,
+    y: Data | None = None,
     span: float = 2 / 3,
     degree: int = 1,
     family: str = "symmetric",
     xlab: str | None = None,
     ylab: str | None = None,
-    ylim: Data = None,
+    ylim: Data | None = None,
     evaluation: int = 50,
     *,
     lpars: dict[str, Any] | None = None,

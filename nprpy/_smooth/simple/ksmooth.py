@@ -23,9 +23,9 @@ def ksmooth(
     y: Data,
     kernel: str = "box",
     bandwidth: float = 0.5,
-    range_x: Data = None,
+    range_x: Data | None = None,
     n_points: int | None = None,
-    x_points: Data = None,
+    x_points: Data | None = None,
 ) -> SmoothCurve:
     """The Nadaraya–Watson kernel regression, as R's ``ksmooth``.
 

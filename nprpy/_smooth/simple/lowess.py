@@ -17,7 +17,7 @@ from nprpy._smooth.simple.lowess_kernels import find_anchors, fit_lines, join_an
 
 @r_call("stats::lowess")
 def lowess(
-    x: Data, y: Data = None, f: float = 2 / 3, iter: int = 3, delta: float | None = None
+    x: Data, y: Data | None = None, f: float = 2 / 3, iter: int = 3, delta: float | None = None
 ) -> SmoothCurve:
     """Smooth a scatterplot by robust local lines, as R's ``lowess``.
 

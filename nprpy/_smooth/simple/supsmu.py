@@ -17,7 +17,7 @@ from nprpy._smooth.simple.curve import SmoothCurve
 def supsmu(
     x: Data,
     y: Data,
-    wt: Data = None,
+    wt: Data | None = None,
     span: float | str = "cv",
     periodic: bool = False,
     bass: float = 0,
