@@ -7,10 +7,15 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from nprpy.testing import load
 
 os.environ["MPLBACKEND"] = "Agg"
+# Workers already fill the cores, and BLAS's threads would spin beside them. The variable reaches
+# child processes and SciPy's copy, which loads later.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+threadpool_limits(1, "blas")
 
 # Seeded, so a failure repeats; no deadline, because a first call may compile.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

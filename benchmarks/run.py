@@ -1,5 +1,8 @@
 """Time every workload in R, in nprpy and in the fastest Python peer; list the worst ratio first.
 
+The goals bind the statistical methods. Base R's functions and the readers (the family "base") need
+only the speed of the plain library call, so they are timed but not judged or averaged.
+
 Needs Rscript (or $RSCRIPT) with jsonlite and the packages that the workloads load. Each time is the
 median of warm calls. Memory is the peak that one call adds: the larger of what the language counts
 (gc() in R, tracemalloc in Python) and, on Linux, the rise in peak resident size. The first misses
@@ -38,7 +41,7 @@ MOST_CALLS = 100
 ANSWER_STEPS = 500
 
 GOAL = 2
-OVERALL_GOAL = 10
+OVERALL_GOAL, OVERALL_FLOOR = 20, 11
 #: Below this, R's time is mostly the overhead of any call, and the goal does not apply.
 SHORTEST_JUDGED = 2e-4
 #: The resolution of R's figure for memory.
@@ -58,6 +61,10 @@ class Timing:
     problem: str = ""
 
     @property
+    def family(self):
+        return self.name.partition("/")[0]
+
+    @property
     def is_large(self):
         return "large/" in self.name
 
@@ -69,6 +76,8 @@ class Timing:
 
     @property
     def misses(self):
+        if self.family == "base":
+            return self.problem
         missed = {
             self.problem: bool(self.problem),
             "R": self.r >= SHORTEST_JUDGED and self.r < GOAL * self.ours,
@@ -178,6 +187,15 @@ def mean_ratio(timings):
     return statistics.geometric_mean(ratios) if ratios else np.nan
 
 
+def family_row(name, timings):
+    small, large = (
+        mean_ratio([timing for timing in timings if timing.is_large == size])
+        for size in (False, True)
+    )
+    missed = sum(bool(timing.misses) for timing in timings)
+    return f"| {name} | {len(timings)} | {small:.1f} | {large:.1f} | {missed} |"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-k", default="", help="only workloads whose FAMILY/SIZE/NAME matches")
@@ -197,13 +215,16 @@ def main():
     print("|---|--:|--:|--:|--:|--:|--:|---|")
     for timing in sorted(timings, key=lambda timing: timing.worst_ratio):
         print(timing.row())
-    mean = mean_ratio(timings)
-    met = sum(not timing.misses for timing in timings)
-    print(f"\n{met} of {len(timings)} meet every goal; the geometric mean is {mean:.1f} × R.")
-    for size in ("large", "small"):
-        part = [timing for timing in timings if timing.is_large == (size == "large")]
-        print(f"{len(part)} are {size}: {mean_ratio(part):.1f} × R.")
-    sys.exit(0 if met == len(timings) and mean >= OVERALL_GOAL else 1)
+
+    print("\n| family | workloads | × R, small | × R, large | below a goal |")
+    print("|---|--:|--:|--:|--:|")
+    judged = [timing for timing in timings if timing.family != "base"]
+    for family in dict.fromkeys(timing.family for timing in judged):
+        print(family_row(family, [timing for timing in judged if timing.family == family]))
+    print(family_row("all", judged))
+    mean = mean_ratio(judged)
+    print(f"\nThe geometric mean is {mean:.1f} × R; the goal is {OVERALL_GOAL}.")
+    sys.exit(int(any(timing.misses for timing in timings) or mean < OVERALL_FLOOR))
 
 
 if __name__ == "__main__":

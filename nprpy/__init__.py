@@ -45,8 +45,7 @@ from nprpy._base.tables import addmargins, prop_table, table, tapply
 from nprpy._base.ticks import pretty
 from nprpy._base.transforms import cut, scale, signif
 from nprpy._base.vectors import c, numeric, rep, seq, seq_along, seq_len
-from nprpy._bayes.bands import coverage, credible_band
-from nprpy._bayes.regression import gp_regression
+from nprpy._bayes.api import coverage, credible_band, gp_regression
 from nprpy._classify.linear import lda
 from nprpy._classify.neighbours import knn, knn1, knn_cv
 from nprpy._classify.quadratic import qda
@@ -93,16 +92,21 @@ from nprpy._graphics.series import curve, matlines, matplot
 from nprpy._graphics.settings import par
 from nprpy._graphics.shapes import abline, arrows, polygon, rect, rug, segments
 from nprpy._graphics.surfaces import contour, image
-from nprpy._inference.asymptotic import asymptotic_risk
 from nprpy._inference.confidence import confidence_band
 from nprpy._inference.curve import fit_curve
-from nprpy._inference.dark_energy import equation_of_state
-from nprpy._inference.matrix import effective_df, hatvalues, smoother_matrix
-from nprpy._inference.risk import smoother_risk
-from nprpy._inference.scores import cv_score, gcv_score, residual_variance
+from nprpy._inference.diagnostics import (
+    cv_score,
+    effective_df,
+    equation_of_state,
+    gcv_score,
+    hatvalues,
+    residual_variance,
+    smoother_matrix,
+)
+from nprpy._inference.risk import asymptotic_risk, smoother_risk
 from nprpy._inference.variance import variance_function
-from nprpy._inverse.fit import averaging_kernel
-from nprpy._inverse.problem import inverse_problem
+from nprpy._inverse.api import inverse_problem
+from nprpy._inverse.result import averaging_kernel
 from nprpy._learners.boosting import adaboost
 from nprpy._learners.bootstrap import bagging
 from nprpy._learners.errors import cv_error, holdout_error
@@ -133,11 +137,12 @@ from nprpy._locfit.inspection import hatmatrix, lfeval, lfknots, lfmarg, predict
 from nprpy._locfit.selection import aic, aicplot, cp, cpplot, gcv, gcvplot, lcv, lcvplot
 from nprpy._locfit.structures import dat, lfgrid, none, rbox, xbar
 from nprpy._locfit.terms import left, lp, right
-from nprpy._measurement.corrected import bias_corrected_regression
-from nprpy._measurement.deconvolution import deconvolution_regression
-from nprpy._measurement.local import locfitsimex
-from nprpy._measurement.moments import moment_regression
-from nprpy._measurement.simex import simex
+from nprpy._measurement.regression import (
+    bias_corrected_regression,
+    deconvolution_regression,
+    moment_regression,
+)
+from nprpy._measurement.simex import locfitsimex, simex
 from nprpy._numerics.binning.bandwidths import bandwidth_nrd, bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
 from nprpy._random.continuous import dexp, dnorm, dunif, pexp, pnorm, punif, qexp, qnorm, qunif
 from nprpy._random.discrete import dbinom, dpois, pbinom, ppois, qbinom, qpois

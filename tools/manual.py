@@ -65,6 +65,13 @@ def on_files(files, config):
     return files
 
 
+def on_page_markdown(markdown, page, **_):
+    """The tests that hold each difference from R are for maintainers."""
+    if page.file.src_uri != "differences.md":
+        return markdown
+    return re.sub(r"(?m)(?<=\|)[^|]*\|$", "", markdown)
+
+
 def on_page_content(content, **_):
     """Browsers draw MathML themselves, so the manual loads no script from elsewhere."""
 

@@ -38,7 +38,8 @@ describe <- function(call) {
   at <- function(what) {
     if (grepl("dat(", call, fixed = TRUE)) predict(fit, what = what)[1:5] else predict(fit, new, what = what)
   }
-  list(coef = at("coef"), nlx = at("nlx"), lk = fit$dp[[5]], df = unname(fit$dp[6:7]), rv = fit$dp[[8]],
+  list(coef = at("coef"), nlx = at("nlx"), like = at("like"),
+       lk = fit$dp[[5]], df = unname(fit$dp[6:7]), rv = fit$dp[[8]],
        nv = fit$nvc[["nv"]])
 }
 sapply(calls, describe, simplify = FALSE)

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from nprpy._bayes.posterior import weighted_mean
-from nprpy._bayes.spline import Chain
+from nprpy._bayes.posterior import Chain, weighted_mean
 from nprpy._bayes.stationary import Correlation, evidence
 from nprpy._core.messages import progress
 from nprpy._core.types import Floats, Ints

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from nprpy._bayes.kalman import matern_innovations
+from nprpy._bayes.kernels import matern_innovations
 from nprpy._bayes.posterior import Noise, Posterior, pivoted_root, weighted_mean
 from nprpy._core.limits import require_memory
 from nprpy._core.threads import interruptibly, map_blocks

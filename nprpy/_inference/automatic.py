@@ -14,7 +14,7 @@ import scipy
 from nprpy._core.messages import warn
 from nprpy._core.result import Record
 from nprpy._core.types import Floats
-from nprpy._inference.critical import tube_value
+from nprpy._inference.band import tube_value
 from nprpy._inference.spectrum import Filter, Profile, Spectrum, spline_knots
 from nprpy._numerics.sorting import sort_with_order
 from nprpy._spline.design import BSplines, Design

@@ -9,12 +9,11 @@ from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats
 from nprpy._inference import automatic, correction
-from nprpy._inference.band import Band, make_band
+from nprpy._inference.band import Band, make_band, pointwise_value, sidak_value, tube_value
 from nprpy._inference.correction import Estimates
-from nprpy._inference.critical import pointwise_value, sidak_value, tube_value
 from nprpy._inference.curve import FittedCurve
-from nprpy._inference.protocol import per_observation, residuals_of, smoother_of, weighted_noise
-from nprpy._inference.scores import variance_with_df
+from nprpy._inference.diagnostics import variance_with_df
+from nprpy._inference.smoother import per_observation, residuals_of, smoother_of, weighted_noise
 from nprpy._inference.variance import VarianceFunction
 
 
@@ -154,7 +153,7 @@ def _given_noise(smoother: Smoother, variance: Data) -> Floats:
     if isinstance(variance, VarianceFunction):
         return weighted_noise(smoother, _at_the_data(variance, smoother.x))
     variances = per_observation(variance, "variance", len(smoother.y))
-    if np.size(variance) == 1:
+    if np.asarray(variance).size == 1:
         return weighted_noise(smoother, variances)
     return variances if smoother.weights is None else variances * (smoother.weights > 0)
 

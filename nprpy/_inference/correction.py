@@ -9,8 +9,8 @@ import scipy
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Floats, Ints
 from nprpy._inference.automatic import AutomaticSpline
-from nprpy._inference.critical import curve_length, path_length
-from nprpy._inference.protocol import INTERPOLATES, Residuals, require_residuals, weighted_noise
+from nprpy._inference.band import curve_length, path_length
+from nprpy._inference.smoother import INTERPOLATES, Residuals, require_residuals, weighted_noise
 from nprpy._inference.spectrum import Filter
 from nprpy._spline.design import Design
 

@@ -22,8 +22,7 @@ from nprpy._formula import is_formula, model_frame, numeric_predictors
 from nprpy._formula.variable import Variable, to_variable
 from nprpy._inference import automatic, correction
 from nprpy._inference.automatic import AutomaticSpline, CurveAxis
-from nprpy._inference.band import Band, make_band
-from nprpy._inference.critical import pointwise_value, tube_value
+from nprpy._inference.band import Band, make_band, pointwise_value, tube_value
 from nprpy._smooth.exact.curve_fit import CurveFit
 from nprpy._smooth.exact.fitting import Sample
 from nprpy._spline.design import BSplines, Design
@@ -90,7 +89,7 @@ class FittedCurve(CurveFit):
         return CurveSmoother(self)
 
     def _band(
-        self, newdata: Data, level: float, simultaneous: bool, correct: bool, deriv: int
+        self, newdata: Data | None, level: float, simultaneous: bool, correct: bool, deriv: int
     ) -> Band:
         """`confidence_band` with the fit's own variances, in time linear in the points."""
         spline, deriv = self._spline, self._checked_order(deriv)

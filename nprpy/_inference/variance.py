@@ -10,13 +10,7 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.estimates import Par, Scores, add_curve, plot_estimate
-from nprpy._inference.protocol import (
-    INTERPOLATES,
-    as_given,
-    axis_labels,
-    residuals_of,
-    smoother_of,
-)
+from nprpy._inference.smoother import INTERPOLATES, as_given, axis_labels, residuals_of, smoother_of
 from nprpy._numerics.sums.shapes import SHAPES
 from nprpy._smooth.exact.fit import ExactFit
 from nprpy._smooth.exact.fitting import Sample, fit_exactly

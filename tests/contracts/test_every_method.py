@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib.pyplot as plt
@@ -79,15 +80,24 @@ def assert_same(actual, expected, note=""):
 
 
 def answers_or_refuses(name, data):
-    """Only the errors that name a cause may come out, and a result must still be usable."""
+    """An error must name its cause. A result must be finite where usual, or come with a warning."""
     try:
-        result = fit(name, data)
-        answer(name, result)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            result = fit(name, data)
+            found = answer(name, result)
     except (ValueError, TypeError, NotImplementedError) as error:
         if not raised_on_purpose(error):
             raise
     else:
         assert str(result)
+        if np.isfinite(answer(name, fit(name, sample()))).all():
+            assert caught or np.isfinite(found).all() or not all_finite(data)
+
+
+def all_finite(data):
+    """Gaps in the data may pass into the result."""
+    return np.isfinite(numbers(data)).all()
 
 
 def test_pickles_and_prints(name):

@@ -238,3 +238,19 @@ def test_kde_corners_and_interpolation(r_output, cloud):
         grid = fit(d)
         ours = {"predict": r.predict(grid, x=at[:, :d]), "cont": grid.cont[[0, 24, 49, 98]]}
         assert_matches(ours, stored["interpolated"][f"d{d}"])
+
+
+def test_helpers(r_output):
+    r.set_seed(3)
+    x, z = r.rnorm(80), r.runif(80)
+    view = r.matrix(
+        [0.9, 0.4, 0, -0.2, -0.1, 0.3, 0.8, 0.1, 0.3, -0.7, 0.4, -2, -0.3, 0.7, -0.4, 3], 4
+    )
+    actual = {
+        "bandwidth_nrd": r.bandwidth_nrd(x),
+        "trans3d": r.trans3d(x[:5], z[:5], r.seq(5) / 10, view),
+        "example_1": r.example_1(),
+        "lscvplot": r.lscvplot("~ x", alpha=r.cbind(0, [0.8, 1.2, 2])),
+        "lfmarg": r.lfmarg(r.locfit("~ x + z"), m=[4, 3]),
+    }
+    assert_matches(actual, r_output("density/helpers"))

@@ -10,8 +10,15 @@ from nprpy._core.signature import r_call
 from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._formula.scope import Functions
-from nprpy._inverse.blurring import Kernel, blur, gaussian_blur
-from nprpy._inverse.fit import GivenBasis, InverseProblem, PenaltyScores, basis_values
+from nprpy._inverse.result import (
+    GivenBasis,
+    InverseProblem,
+    Kernel,
+    PenaltyScores,
+    basis_values,
+    blur,
+    gaussian_blur,
+)
 from nprpy._numerics.linear_algebra import serial_product
 from nprpy._numerics.sums.bandwidth import Search
 from nprpy._smooth.exact.fitting import one_predictor
