@@ -153,6 +153,7 @@ class SplinePosterior(Posterior):
 
     The prior is integrated Brownian motion plus a line with a flat prior (Wahba, 1978). The line is
     estimated by generalised least squares through the same filter (Wecker and Ansley, 1983).
+    Positions are measured in ranges of x, from its least value.
     """
 
     def __init__(

@@ -22,7 +22,7 @@ from nprpy._spline.penalised import SplineSpace
 
 FEWEST_DISTINCT = 4
 MOST_KNOTS = 2000
-_VARIANCE_KNOTS, _WIDEST_STEP = 40, 0.04
+_VARIANCE_KNOTS, _WIDEST_STEP = (40, 400), 0.04
 # A design whose range is more than so many interquartile ranges may suit a compressed axis.
 _LONG_TAILED = 5
 # Relative to the range of y: the errors of rounding, and residuals that call for no more knots.
@@ -31,7 +31,7 @@ _LEAST_ERROR, _CLOSE_ENOUGH = 1e-12, 1e-6
 _LEAST_SHARE = 1e-6
 _SCORING_STEPS = 30
 # See `AutomaticSpline.unbiased`. These were set by simulation.
-_SLACK, _LEPSKI_LEVEL, _LADDER = 1.5, 0.97, 4.0 ** np.arange(6)
+_SLACK, _LEPSKI_LEVEL, _LADDER, _MOST_DF_SHARE = 1.5, 0.97, 4.0 ** np.arange(6), 0.25
 
 
 class CurveAxis(Record):
@@ -117,6 +117,8 @@ class AutomaticSpline:
         """
         penalty = self.profile.penalties[self.profile.roughest(_SLACK)]
         ladder = [self.spectrum.filter(penalty / step, rounds=2) for step in _LADDER]
+        most = max(self.spectrum.df(ladder[0].gains), _MOST_DF_SHARE * len(self.response))
+        ladder = [rung for rung in ladder if self.spectrum.df(rung.gains) <= most]
         j = self._first_agreeing(np.array([rung.gains for rung in ladder]))
         if 0 < j < len(ladder) - 1:
             j += 1  # a bias too small to detect may still matter
@@ -219,16 +221,17 @@ class _Fitter:
         products = totals[1:] * totals[:-1]
         return bool(products.sum() > 3 * math.sqrt(np.square(products).sum()))
 
-    def rank_spectrum(self, axis: CurveAxis) -> Spectrum:
+    def rank_spectrum(self, curve: AutomaticSpline) -> Spectrum:
         """Splines on an axis halfway to the ranks, so that a far x has no variance to itself."""
         n = len(self.x)
         counts = np.diff(self.starts, append=n)
         levels = self.starts + counts / 2
-        levels[1:] += n * np.diff(axis.forward(self.distinct)).clip(max=_WIDEST_STEP).cumsum()
+        levels[1:] += n * np.diff(curve.axis.forward(self.distinct)).clip(max=_WIDEST_STEP).cumsum()
         levels = (levels - levels[0]) / (levels[-1] - levels[0])
         ranks = np.empty(n)
         ranks[self.order] = levels.repeat(counts)
-        space = SplineSpace(ranks, spline_knots(levels, _VARIANCE_KNOTS), 1 / 3)
+        count = int(np.clip(curve.df, *_VARIANCE_KNOTS))  # a variance often follows the curve
+        space = SplineSpace(ranks, spline_knots(levels, count), 1 / 3)
         return Spectrum(space, np.ones(n))
 
 
@@ -237,7 +240,7 @@ def with_estimated_errors(x: Floats, y: Floats, prior: Floats | None) -> Automat
     fitter, (response, level, unit) = _Fitter(x), _standardised(y)
     prior = np.ones(len(y)) if prior is None else prior / prior.mean()
     spline = fitter.fit(response, prior, _LEAST_ERROR**2, math.inf)
-    ranks, weights, cost = fitter.rank_spectrum(spline.axis), prior, 1.0
+    ranks, weights, cost = fitter.rank_spectrum(spline), prior, 1.0
     # The residuals of a fit that nearly interpolates are mostly bias.
     for _ in range(2 if spline.df < len(y) / 2 else 0):
         twice = spline.best(rounds=2)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from nprpy._core.messages import warn
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Floats, Ints
 from nprpy._inference.automatic import AutomaticSpline
@@ -109,6 +110,7 @@ def corrected_by_pilot(
         ratios = np.interp(x, path, unit * np.sqrt(variances + biases) / own)
         shifts, se = np.interp(x, path, shifts), ratios * spline_errors(pilot, estimate, design)
     values = design.times(pilot.coefficients(estimate.gains)) + shifts
+    _warn_of_gaps(values, x[:, None])
     return Estimates(values, se, pilot.variance_df, length)
 
 
@@ -155,6 +157,7 @@ def corrected_by_twicing(
         change = ((plain + added @ step) ** 2 - plain**2) @ cell_noise
         parts.append([rows @ smoother.y + added @ means, rows**2 @ noise + change])
     values, variances = np.concatenate(parts, axis=1)
+    _warn_of_gaps(values, points)
     return Estimates(values, np.sqrt(variances.clip(0)), df, None)
 
 
@@ -210,6 +213,11 @@ def _cells(x: Floats) -> tuple[Ints, Ints]:
     nearest = scipy.spatial.KDTree(scaled[chosen]).query(scaled)[1]
     kept, cell = np.unique(nearest, return_inverse=True)
     return chosen[kept], cell
+
+
+def _warn_of_gaps(values: Floats, points: Floats) -> None:
+    if count := np.count_nonzero(np.isnan(values) & ~np.isnan(points).any(axis=1)):
+        warn(f"the band is NaN at {count} of {len(values)} points, where the fit has no value")
 
 
 def _row_products(a: Floats, b: Floats) -> Floats:

@@ -5,12 +5,13 @@ import doctest
 import functools
 import inspect
 import io
+import warnings
 
 import numpy as np
 import pytest
 
 import nprpy as r
-from tests.contracts.cases import CASES, fit, predictions, raised_on_purpose, sample
+from tests.contracts.cases import CASES, fit, numbers, predictions, raised_on_purpose, sample
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -18,6 +19,23 @@ SPOILT = [np.nan, np.inf, -1, 0, 0.5, 1e15, 1e-300, [], [1, np.nan], [[1, 2], [3
 # Drawing has tests of its own, and is too slow to do thousands of times.
 DRAWS = {"draw", "partition_tree", "plot_tree", "text_tree", "scatter_smooth", "locfit_simdata"}
 SLOW = {"coverage", "gp_regression", "hist", "print_tree", "svm", "tune", "tune_svm"}
+# The arguments for which NaN is the right answer, and needs no warning.
+NAN_IS_RIGHT = {
+    # As in R: a summary of no values, a spread of one, a share of nothing, a gap that is kept.
+    **dict.fromkeys(["IQR", "fivenum", "mad", "madmad", "quantile"], ("x",)),
+    **dict.fromkeys(["summary", "nlevelsWT"], ("object",)),
+    **dict.fromkeys(["prop_table", "sd", "var"], ("x",)),
+    "scale": ("x", "scale"),
+    "sort": ("na_last",),
+    **dict.fromkeys(["mean", "median"], ("x", "na_rm")),
+    # As in R: a slope from one row, a spar when λ is given, a mean over an empty window.
+    **dict.fromkeys(["lm", "glm"], ("subset",)),
+    **dict.fromkeys(["smooth_spline", "spline_smooth"], ("lambda_",)),
+    "ksmooth": ("bandwidth", "x_points"),
+    # A point that no window reaches, and a quotient of 0 by 0.
+    **dict.fromkeys(["smoother_matrix", "variance_function", "wavelet_regression"], ("newdata",)),
+    "equation_of_state": ("H0",),
+}
 FUNCTIONS = [
     name
     for name in r.__all__
@@ -48,8 +66,17 @@ def first_call(name, monkeypatch):
     return calls[0], scope
 
 
-def leaks(function, args, kwargs, scope):
-    """The spoilt calls from which some other error comes than one of nprpy's own."""
+def leaks(function, args, kwargs, scope, nan_is_right):
+    """The spoilt calls that raise an error other than nprpy's own, or make a NaN without a word."""
+
+    def makes_nan(*args, **kwargs):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            result = eval("__f(*__a, **__k)", scope, {"__f": function, "__a": args, "__k": kwargs})
+            str(result)
+            return np.isnan(numbers(result)).any() and not caught
+
+    usually_has_nan = makes_nan(*args, **kwargs)
     signature = inspect.signature(function)
     aliases = function.r_call.aliases if hasattr(function, "r_call") else {}
     kwargs = {aliases.get(key, key): value for key, value in kwargs.items()}
@@ -62,7 +89,14 @@ def leaks(function, args, kwargs, scope):
                 (value,) if parameter.kind is parameter.VAR_POSITIONAL else value
             )
             try:
-                eval("str(__f(*__b.args, **__b.kwargs))", scope, {"__f": function, "__b": bound})
+                gap = makes_nan(*bound.args, **bound.kwargs)
+                if (
+                    gap
+                    and not (usually_has_nan or name in nan_is_right)
+                    and value is not None
+                    and np.isfinite(numbers(value)).all()
+                ):
+                    found.append(f"{name}={value!r}: NaN")
             except Exception as error:
                 expected = ValueError | TypeError | NotImplementedError | FileNotFoundError
                 if not (isinstance(error, expected) and raised_on_purpose(error)):
@@ -83,7 +117,7 @@ def _quiet(tmp_path, monkeypatch):
 )
 def test_functions(name, monkeypatch):
     (args, kwargs), scope = first_call(name, monkeypatch)
-    found = leaks(getattr(r, name), args, kwargs, scope)
+    found = leaks(getattr(r, name), args, kwargs, scope, NAN_IS_RIGHT.get(name, ()))
     assert not found, "\n".join(found)
 
 
@@ -91,5 +125,6 @@ def test_functions(name, monkeypatch):
 def test_predictions(name):
     result, at = fit(name, sample()), CASES[name][1]
     assert predictions(result, at) is not None
-    found = leaks(result if callable(result) else result._predict, (at,), {}, {})
+    method = result if callable(result) else result._predict
+    found = leaks(method, (at,), {}, {}, NAN_IS_RIGHT.get(name, ()))
     assert not found, "\n".join(found)

@@ -63,6 +63,10 @@ HARD = {
 }
 
 
+# Here NaN stands for an empty window, an aliased coefficient, a score or variance from one
+# observation, or an error rate with no row out of the bag.
+SILENT_GAPS = {"ksmooth", "lm", "gcvplot", "variance_function", "bagging"}
+
 # As in R, these have no plot of their own, or one that needs more.
 PLOTS = {
     "cmdscale": lambda result: r.plot(result.points),
@@ -85,13 +89,14 @@ def answers_or_refuses(name, data):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             result = fit(name, data)
-            found = answer(name, result)
+            found = numbers(result)
+            answer(name, result)
     except (ValueError, TypeError, NotImplementedError) as error:
         if not raised_on_purpose(error):
             raise
     else:
         assert str(result)
-        if np.isfinite(answer(name, fit(name, sample()))).all():
+        if name not in SILENT_GAPS and np.isfinite(numbers(fit(name, sample()))).all():
             assert caught or np.isfinite(found).all() or not all_finite(data)
 
 

@@ -250,7 +250,13 @@ def test_helpers(r_output):
         "bandwidth_nrd": r.bandwidth_nrd(x),
         "trans3d": r.trans3d(x[:5], z[:5], r.seq(5) / 10, view),
         "example_1": r.example_1(),
-        "lscvplot": r.lscvplot("~ x", alpha=r.cbind(0, [0.8, 1.2, 2])),
+        "lscvplot": r.lscvplot(
+            "~ x",
+            alpha=r.cbind(0, [1.8, 2, 2.5]),
+            deg=0,
+            kern="gauss",
+            ev=r.lfgrid(60, ll=-5, ur=5),
+        ),
         "lfmarg": r.lfmarg(r.locfit("~ x + z"), m=[4, 3]),
     }
     assert_matches(actual, r_output("density/helpers"))
