@@ -13,22 +13,30 @@ from nprpy._base.conversions import (
     as_matrix,
     as_numeric,
     as_vector,
+    make_names,
     paste,
     paste0,
 )
 from nprpy._base.datasets.catalogue import data
-from nprpy._base.factors import as_factor, droplevels, factor, levels, nlevels, relevel
+from nprpy._base.factors import as_factor, cut, droplevels, factor, levels, nlevels, relevel
 from nprpy._base.frames import as_data_frame, data_frame, expand_grid
-from nprpy._base.interpolation import approx
-from nprpy._base.logic import complete_cases, ifelse, is_na, which, which_max, which_min
 from nprpy._base.matrices import cbind, diag, matrix, outer, rbind
-from nprpy._base.missing import na_exclude, na_fail, na_omit, na_pass
+from nprpy._base.missing import complete_cases, is_na, na_exclude, na_fail, na_omit, na_pass
 from nprpy._base.moments import cor, cov, mean, sd, var, weighted_mean
-from nprpy._base.naming import make_names
-from nprpy._base.ordering import duplicated, order, rank, rev, sort, unique
-from nprpy._base.quantiles import IQR, fivenum, mad, median, quantile
+from nprpy._base.numerical import approx, optimize, uniroot
+from nprpy._base.ordering import (
+    duplicated,
+    ifelse,
+    order,
+    rank,
+    rev,
+    sort,
+    unique,
+    which,
+    which_max,
+    which_min,
+)
 from nprpy._base.reading.readers import read_csv, read_csv2, read_delim, read_table
-from nprpy._base.searches import optimize, uniroot
 from nprpy._base.shape import (
     attributes,
     colnames,
@@ -40,10 +48,9 @@ from nprpy._base.shape import (
     nrow,
     rownames,
 )
-from nprpy._base.summaries import summary
+from nprpy._base.summaries import IQR, fivenum, mad, median, quantile, summary
 from nprpy._base.tables import addmargins, prop_table, table, tapply
-from nprpy._base.ticks import pretty
-from nprpy._base.transforms import cut, scale, signif
+from nprpy._base.transforms import pretty, scale, signif
 from nprpy._base.vectors import c, numeric, rep, seq, seq_along, seq_len
 from nprpy._bayes.api import coverage, credible_band, gp_regression
 from nprpy._classify.linear import lda

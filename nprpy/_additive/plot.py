@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._additive.terms import lo
-from nprpy._base.levels import from_codes
+from nprpy._base.factors import from_codes
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.printing import label

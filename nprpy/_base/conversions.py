@@ -3,7 +3,10 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Mapping
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,11 +19,13 @@ from nprpy._base.values import (
     factor_codes,
     flat,
     joined,
+    labels_of,
     row_labels,
     spelt,
     widened,
     with_names,
 )
+from nprpy._core import checks
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
@@ -251,3 +256,92 @@ def paste0(*values: Data, collapse: str | None = None) -> Any:
     array(['x1', 'x2'], dtype=object)
     """
     return paste(*values, sep="", collapse=collapse)
+
+
+_RESERVED = frozenset(
+    "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_ "  # noqa: SIM905
+    "NA_real_ NA_character_ NA_complex_".split()
+)
+# Names are repaired all at once, each behind a null character.
+_BAD_START = re.compile(r"\0(?![^\W\d_]|\.(?!\d))")
+_NOT_ALLOWED = re.compile(r"[^\w.\0]")
+_ASCII_DOTS = {code: "." for code in range(128) if _NOT_ALLOWED.match(chr(code))}
+
+
+def _replacement(found: re.Match[str]) -> str:
+    """A dot, except for the marks that are parts of letters in many scripts."""
+    return found[0] if unicodedata.category(found[0])[0] == "M" else "."
+
+
+def _syntactic(names: Sequence[str]) -> list[str]:
+    text = _BAD_START.sub("\0X", "\0".join(["", *names])).translate(_ASCII_DOTS)
+    made = (text if text.isascii() else _NOT_ALLOWED.sub(_replacement, text)).split("\0")
+    if len(made) > len(names) + 1:
+        return _syntactic([name.replace("\0", "?") for name in names])
+    del made[0]
+    return (
+        made if _RESERVED.isdisjoint(made) else [name + "." * (name in _RESERVED) for name in made]
+    )
+
+
+def valid_names(names: Sequence[str]) -> list[str]:
+    """Syntactic, distinct names. Among equals, one that needed no repair stays as it is."""
+    made = _syntactic(names)
+    hashes = np.fromiter(map(hash, made), np.int64, len(made))  # far smaller than a set
+    hashes.sort()
+    if (hashes[1:] != hashes[:-1]).all():
+        return made
+    in_use, claimed = set(made), set()
+    suffixes: dict[str, int] = {}
+    for i in sorted(range(len(made)), key=lambda i: made[i] != names[i]):
+        stem = made[i]
+        if stem in claimed:
+            while made[i] in in_use:
+                suffixes[stem] = suffixes.get(stem, 0) + 1
+                made[i] = f"{stem}.{suffixes[stem]}"
+            in_use.add(made[i])
+        claimed.add(stem)
+    return made
+
+
+@r_call("base::make.names", lacks=("allow_",))
+def make_names(names: Data, unique: bool = False) -> list[str]:
+    """Text as valid R names, as R's ``make.names``; with `unique`, repeats are numbered.
+
+    Examples
+    --------
+    >>> from nprpy import make_names
+    >>> make_names(["2nd", "my name", "x", "x"], unique=True)
+    ['X2nd', 'my.name', 'x', 'x.1']
+    """
+    given = labels_of(names, "names")
+    return valid_names(given) if checks.flag(unique, "unique") else _syntactic(given)
+
+
+def abbreviate(names: Sequence[str], length: int) -> list[str]:
+    """R's ``abbreviate``: names cut to `length`, or to as much more as keeps them distinct."""
+    short = [_shorten(name, length) for name in names]
+    for longer in range(length + 1, max(map(len, names), default=0) + 1):
+        counts = Counter(short)
+        if len(counts) == len(short):
+            break
+        pairs = zip(names, short, strict=True)
+        short = [_shorten(name, longer) if counts[text] > 1 else text for name, text in pairs]
+    return short
+
+
+def _shorten(name: str, length: int) -> str:
+    """Drop vowels, then other small letters, then the rest: from the right, and never initials."""
+    if len(name.strip()) <= length:
+        return name.strip()
+    words = [list(word) for word in name.split()]
+    excess = sum(map(len, words)) - length
+    is_vowel = "aeiou".__contains__
+    stages = (is_vowel, True), (is_vowel, False), (str.islower, False), (str.isprintable, False)
+    for droppable, only_last in stages:
+        for word in reversed(words):
+            for i in range(len(word) - 1, max(len(word) - 2, 0) if only_last else 0, -1):
+                if excess > 0 and droppable(word[i]):
+                    del word[i]
+                    excess -= 1
+    return "".join(map("".join, words))

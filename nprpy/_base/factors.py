@@ -1,19 +1,102 @@
-"""Making factors and changing their levels."""
+"""Factor levels in R's order."""
 
+import itertools
+import math
+import unicodedata
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nprpy._base.codes import recoded
-from nprpy._base.levels import coded, drop_unused, from_codes, to_factor
-from nprpy._base.values import flat, spelt
+from nprpy._base.codes import factorized, numbered_repeats, recoded, tally
+from nprpy._base.kernels import count_passed
+from nprpy._base.values import factor_codes, flat, flat_floats, spelt
 from nprpy._core import checks
+from nprpy._core.attributes import Term, with_attributes
 from nprpy._core.coerce import index_items, to_column
+from nprpy._core.limits import require_memory
 from nprpy._core.messages import suggestion
-from nprpy._core.printing import label
+from nprpy._core.printing import label, signif
 from nprpy._core.signature import r_call
-from nprpy._core.types import Array, Data, Ints
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Array, Data, Floats, Ints
+
+_SORTED_BELOW = 2000
+_PUNCTUATION = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+_PRIMARY = str.maketrans(_PUNCTUATION, "".join(map(chr, range(len(_PUNCTUATION)))))
+
+
+def collation_key(text: str) -> tuple[str, str, str]:
+    """Sort key for English collation: letters first, then accents, then lower before upper case."""
+    folded = text.casefold()
+    bare = folded
+    if not text.isascii():
+        folded = unicodedata.normalize("NFD", folded)
+        bare = "".join(char for char in folded if not unicodedata.combining(char))
+    return bare.translate(_PRIMARY), folded, text.swapcase()
+
+
+def to_factor(value: Data, name: str) -> pd.Categorical:
+    """A factor as it is, and anything else with its sorted distinct values as levels."""
+    is_objects = type(value) is np.ndarray and value.dtype == object and value.ndim == 1
+    if is_objects and (repeats := numbered_repeats(value)):  # look at each object only once
+        few = to_factor(value[repeats[1]], name)
+        return from_codes(recoded(repeats[0], few.codes), few.categories)
+    column = to_column(value, name)
+    return column if isinstance(column, pd.Categorical) else from_codes(*coded(column, name))
+
+
+def coded(column: Array, name: str) -> tuple[Array, Array]:
+    """The codes and the levels of the factor that a vector would give."""
+    if column.ndim > 1 and column.size != len(column):
+        raise ValueError(f"{name!r} must be a vector, but has shape {column.shape}")
+    if column.dtype.kind in "iub" and 0 < column.size < _SORTED_BELOW:  # sooner than pandas starts
+        ordered = np.sort(column, axis=None)
+        levels = ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
+        return levels.searchsorted(column.ravel()).astype(
+            np.min_scalar_type(-1 - len(levels))
+        ), levels
+    if column.dtype.kind == "f":
+        column = column.astype(np.float64, copy=False)
+    codes, distinct = factorized(column.ravel())
+    levels, ranks = _sort_levels(distinct)
+    return recoded(codes, ranks), levels
+
+
+def from_codes(codes: Array, levels: Any, *, ordered: bool = False) -> pd.Categorical:
+    """The factor with these 0-based codes, of which -1 is missing."""
+    kind = pd.CategoricalDtype(
+        levels if isinstance(levels, pd.Index) else pd.Index(levels), ordered
+    )
+    return pd.Categorical.from_codes(codes, dtype=kind, validate=False)
+
+
+def drop_unused(factor: pd.Categorical) -> pd.Categorical:
+    """The factor without the levels that do not occur."""
+    if (used := tally(factor.codes, len(factor.categories))[:-1] > 0).all():
+        return factor
+    codes = recoded(factor.codes, np.cumsum(used) - 1)
+    return from_codes(codes, factor.categories[used], ordered=bool(factor.ordered))
+
+
+def _sort_levels(distinct: Array) -> tuple[Array, Array]:
+    """The levels, and the position among them of each distinct value."""
+    if distinct.dtype == object:
+        keys = [collation_key(text) for text in distinct]
+        order = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
+    else:
+        order = distinct.argsort()
+    levels = distinct[order]
+    if levels.dtype.kind != "f":
+        return levels, order.argsort()
+    is_new = np.ones(len(levels), dtype=bool)
+    # Numbers that R spells alike, to 15 digits, are one level.
+    close = levels[1:] * 0.5 - levels[:-1] * 0.5 <= 1e-14 * np.abs(levels[1:])
+    for i in np.flatnonzero(close):
+        is_new[i + 1] = signif(levels[i], 15) != signif(levels[i + 1], 15)
+    ranks = np.empty(len(order), dtype=np.intp)
+    ranks[order] = np.cumsum(is_new) - 1
+    return levels[is_new], ranks
 
 
 def level_labels(factor: pd.Categorical) -> list[str]:
@@ -215,3 +298,130 @@ def relevel(x: Data, ref: object) -> pd.Categorical:
         raise ValueError(f"'ref' is {ref!r}, which is not a level.{suggestion(str(ref), labels)}")
     order = [first, *(i for i in range(len(labels)) if i != first)]
     return with_levels(given, np.asarray(given.categories[order]))
+
+
+_MOST_LABEL_DIGITS = 12
+
+
+_COUNTED_BREAKS = 64
+
+
+_LONG = 2**12
+
+
+@r_call("base::cut")
+def cut(
+    x: Data,
+    breaks: Data,
+    labels: Data | None = None,
+    include_lowest: bool = False,
+    right: bool = True,
+    dig_lab: int = 3,
+    ordered_result: bool = False,
+) -> Any:
+    """Numbers as the intervals that they fall in, as R's ``cut``.
+
+    Parameters
+    ----------
+    x : array_like
+        A value outside the breaks becomes missing.
+    breaks : int or array_like
+        The ends of the intervals, or how many equal ones are to cover the range.
+    labels : sequence or False, optional
+        The levels. False gives the 1-based numbers of the intervals.
+    include_lowest : bool
+        Close the outermost open end.
+    right : bool
+        Intervals are (a, b], and otherwise [a, b).
+    dig_lab : int
+        The fewest significant digits in the labels.
+    ordered_result : bool
+        Give an ordered factor.
+
+    Notes
+    -----
+    In a formula, new data are cut at the breaks of the training data. R would compute new ones.
+
+    Examples
+    --------
+    >>> from nprpy import cut, table
+    >>> print(table(size=cut([1, 5, 6], [0, 5, 10])))
+    size
+     (0,5] (5,10]
+         2      1
+    """
+    values = flat_floats(x, "x")
+    closed, right = checks.flag(include_lowest, "include_lowest"), checks.flag(right, "right")
+    digits = checks.integer(dig_lab, "dig_lab", at_least=1, at_most=22)
+    ordered = checks.flag(ordered_result, "ordered_result")
+    edges = _edges(values, breaks)
+    codes = _interval_codes(values, edges, right)
+    if closed:
+        codes[values == edges[0 if right else -1]] = 0 if right else len(edges) - 2
+    result: Any = from_codes(codes, _interval_labels(edges, digits, right, closed))
+    if labels is False:
+        result = factor_codes(result) if (codes < 0).any() else codes.astype(np.int64) + 1
+    else:
+        if labels is not None:
+            labels = np.array(flat(labels, "labels"))
+            if len(labels) != len(edges) - 1:
+                raise ValueError(f"'labels' has {len(labels)} for {len(edges) - 1} intervals")
+            result = relabelled(result, labels)
+        result = result.as_ordered() if ordered else result
+    replay = {"breaks": edges, "labels": labels, "include_lowest": closed, "right": right}
+    replay |= {"dig_lab": digits, "ordered_result": ordered}
+    term = Term(kind="cut", settings={}, replay=replay, data_arguments=1)
+    return with_attributes(result, {}, term)
+
+
+def _edges(values: Floats, breaks: Data) -> Floats:
+    given = flat_floats(breaks, "breaks")
+    if len(given) != 1:
+        edges = np.sort(given[~np.isnan(given)])
+        if len(edges) < 2 or (edges[1:] == edges[:-1]).any():
+            raise ValueError("'breaks' must be two or more distinct numbers")
+        return edges
+    count = checks.integer(given, "breaks", at_least=2, truncate=True)
+    require_memory(30 * count, f"{count:,} intervals", "lower 'breaks'")
+    low, high = (float(end.reduce(values, initial=math.nan)) for end in (np.fmin, np.fmax))
+    if not (math.isfinite(low) and math.isfinite(high)):
+        raise ValueError("'x' must have a finite range to be cut into equal intervals")
+    margin = (high - low or abs(low) or 1) / 1000
+    if low == high:
+        return np.linspace(low - margin, high + margin, count + 1)
+    edges = np.arange(count + 1) * ((high - low) / count) + low
+    edges[0], edges[-1] = low - margin, high + margin
+    return edges
+
+
+def _interval_codes(values: Floats, edges: Floats, right: bool) -> Array:
+    few = len(edges) <= _COUNTED_BREAKS
+    codes: Array = np.empty(len(values), np.int8 if few else np.int64)
+    given = checks.for_kernel(values)
+
+    def locate(start: int, stop: int) -> None:
+        part, found = given[start:stop], codes[start:stop]
+        if few and len(values) > _LONG:
+            count_passed(part, edges, right, found)
+        else:
+            np.subtract(edges.searchsorted(part, "left" if right else "right"), 1, found)
+        found[found == len(edges) - 1] = -1
+
+    map_blocks(locate, len(values), cost_each=0.2 * len(edges) if few else 50)
+    return codes
+
+
+def _interval_labels(edges: Floats, digits: int, right: bool, closed: bool) -> list[str]:
+    for precision in range(digits, max(digits, _MOST_LABEL_DIGITS) + 1):
+        ends = [f"{edge + 0.0:.{precision}g}".replace("inf", "Inf") for edge in edges.tolist()]
+        if len(set(ends)) == len(ends):
+            break
+    else:
+        return [f"Range_{i}" for i in range(1, len(edges))]
+    ends = [" Inf" if end == "Inf" else end for end in ends]
+    labels = [f"({a},{b}]" if right else f"[{a},{b})" for a, b in itertools.pairwise(ends)]
+    if closed and right:
+        labels[0] = "[" + labels[0][1:]
+    elif closed:
+        labels[-1] = labels[-1][:-1] + "]"
+    return labels

@@ -1,23 +1,34 @@
 """Making data frames."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import to_factor
-from nprpy._base.naming import valid_names
+from nprpy._base.conversions import valid_names
+from nprpy._base.factors import to_factor
 from nprpy._base.values import c_ordered, flat, labels_of, recycled, row_labels, widened
 from nprpy._core import checks
 from nprpy._core.attributes import with_attributes
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
-from nprpy._core.frames import build_frame
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
-from nprpy._core.types import Column, Data
+from nprpy._core.types import Array, Column, Data
+
+
+def build_frame(
+    names: Sequence[str], columns: Sequence[Any], index: Sequence[str] | Array | None = None
+) -> pd.DataFrame:
+    """A frame of equally long columns, whose names may repeat. Text keeps object dtype."""
+    held = [pd.Series(x, dtype=object, copy=False) if x.dtype == object else x for x in columns]
+    frame = pd.DataFrame(dict(enumerate(held)))
+    frame.columns = pd.Index(names, dtype=str)
+    if index is not None:
+        frame.index = pd.Index(index)
+    return frame
 
 
 def _own_column(value: Data, name: str) -> Any:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.conversions import as_matrix
-from nprpy._base.frames import data_frame
-from nprpy._base.levels import to_factor
+from nprpy._base.factors import to_factor
+from nprpy._base.frames import build_frame, data_frame
 from nprpy._base.values import (
     c_ordered,
     common_type,
@@ -26,7 +26,6 @@ from nprpy._base.values import (
 from nprpy._base.vectors import fitted_to, join_factors
 from nprpy._core import checks
 from nprpy._core.coerce import is_frame, to_column
-from nprpy._core.frames import build_frame
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray, Names
 from nprpy._core.signature import r_call

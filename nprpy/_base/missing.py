@@ -1,12 +1,14 @@
 """R's ``na.action`` functions, which also tell a model what to do with incomplete rows."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nprpy._base.values import missing_in
+from nprpy._base.values import flat, missing_in, shaped_like
+from nprpy._core import checks
 from nprpy._core.checks import option
 from nprpy._core.coerce import frame_columns, is_frame, to_column
 from nprpy._core.named import NamedArray
@@ -82,3 +84,36 @@ def na_rule(na_action: NaAction) -> str:
             return action.__name__[3:]
     name = python_name(na_action) if isinstance(na_action, str) else na_action
     return option(name, "na_action", ("na_omit", "na_exclude", "na_fail", "na_pass"))[3:]
+
+
+@r_call("base::is.na")
+def is_na(x: Data) -> Any:
+    """Which values of a vector, factor, matrix or frame are missing, as R's ``is.na``.
+
+    Examples
+    --------
+    >>> from nprpy import is_na
+    >>> is_na(["a", None])
+    array([False,  True])
+    """
+    if is_frame(x):
+        columns = [missing_in(flat(values, str(key))) for key, values in frame_columns(x)]
+        return shaped_like(x, np.array(columns, bool).reshape(x.shape[::-1]).T)
+    return shaped_like(x, np.asarray(pd.isna(to_column(x, "x"))))
+
+
+@r_call("stats::complete.cases")
+def complete_cases(*values: Data) -> Bools:
+    """Which rows have no missing value in any of the arguments, as R's ``complete.cases``.
+
+    Examples
+    --------
+    >>> from nprpy import complete_cases, data
+    >>> int(complete_cases(data("airquality")).sum())
+    111
+    """
+    gaps = {f"argument {i + 1}": incomplete_rows(value, "...") for i, value in enumerate(values)}
+    if not gaps:
+        raise TypeError("complete_cases() needs a vector, matrix or frame")
+    checks.same_length(**gaps)
+    return ~functools.reduce(np.logical_or, gaps.values())

@@ -7,7 +7,7 @@ import numpy as np
 
 from nprpy._base.kernels import centre_rows, centred_sums, sum_between
 from nprpy._base.ordering import average_ranks
-from nprpy._base.quantiles import observed, total
+from nprpy._base.summaries import observed, total
 from nprpy._base.values import flat_floats, with_names
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, is_frame, to_floats

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.codes import grouped, tally
-from nprpy._base.factors import level_labels
-from nprpy._base.levels import coded
+from nprpy._base.factors import coded, level_labels
 from nprpy._base.values import flat, labels_of, shaped_like, spelt
 from nprpy._core import checks
 from nprpy._core.coerce import frame_columns, is_frame, to_floats

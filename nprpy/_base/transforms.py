@@ -1,145 +1,20 @@
 """Numbers grouped, standardised and rounded."""
 
-import itertools
 import math
+import sys
 from typing import Any
 
 import numpy as np
 
 from nprpy._base.decimals import powers_of_ten, round_significant
-from nprpy._base.factors import relabelled
-from nprpy._base.kernels import count_passed
-from nprpy._base.levels import from_codes
-from nprpy._base.values import factor_codes, flat, flat_floats, row_labels, shaped_like, with_names
+from nprpy._base.values import flat_floats, row_labels, shaped_like, with_names
 from nprpy._core import checks, printing
 from nprpy._core.attributes import Term, with_attributes
 from nprpy._core.coerce import column_names, to_floats
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
-from nprpy._core.types import Array, Data, Floats
-
-_MOST_LABEL_DIGITS = 12
-_COUNTED_BREAKS = 64
-_LONG = 2**12
-
-
-@r_call("base::cut")
-def cut(
-    x: Data,
-    breaks: Data,
-    labels: Data | None = None,
-    include_lowest: bool = False,
-    right: bool = True,
-    dig_lab: int = 3,
-    ordered_result: bool = False,
-) -> Any:
-    """Numbers as the intervals that they fall in, as R's ``cut``.
-
-    Parameters
-    ----------
-    x : array_like
-        A value outside the breaks becomes missing.
-    breaks : int or array_like
-        The ends of the intervals, or how many equal ones are to cover the range.
-    labels : sequence or False, optional
-        The levels. False gives the 1-based numbers of the intervals.
-    include_lowest : bool
-        Close the outermost open end.
-    right : bool
-        Intervals are (a, b], and otherwise [a, b).
-    dig_lab : int
-        The fewest significant digits in the labels.
-    ordered_result : bool
-        Give an ordered factor.
-
-    Notes
-    -----
-    In a formula, new data are cut at the breaks of the training data. R would compute new ones.
-
-    Examples
-    --------
-    >>> from nprpy import cut, table
-    >>> print(table(size=cut([1, 5, 6], [0, 5, 10])))
-    size
-     (0,5] (5,10]
-         2      1
-    """
-    values = flat_floats(x, "x")
-    closed, right = checks.flag(include_lowest, "include_lowest"), checks.flag(right, "right")
-    digits = checks.integer(dig_lab, "dig_lab", at_least=1, at_most=22)
-    ordered = checks.flag(ordered_result, "ordered_result")
-    edges = _edges(values, breaks)
-    codes = _interval_codes(values, edges, right)
-    if closed:
-        codes[values == edges[0 if right else -1]] = 0 if right else len(edges) - 2
-    result: Any = from_codes(codes, _interval_labels(edges, digits, right, closed))
-    if labels is False:
-        result = factor_codes(result) if (codes < 0).any() else codes.astype(np.int64) + 1
-    else:
-        if labels is not None:
-            labels = np.array(flat(labels, "labels"))
-            if len(labels) != len(edges) - 1:
-                raise ValueError(f"'labels' has {len(labels)} for {len(edges) - 1} intervals")
-            result = relabelled(result, labels)
-        result = result.as_ordered() if ordered else result
-    replay = {"breaks": edges, "labels": labels, "include_lowest": closed, "right": right}
-    replay |= {"dig_lab": digits, "ordered_result": ordered}
-    term = Term(kind="cut", settings={}, replay=replay, data_arguments=1)
-    return with_attributes(result, {}, term)
-
-
-def _edges(values: Floats, breaks: Data) -> Floats:
-    given = flat_floats(breaks, "breaks")
-    if len(given) != 1:
-        edges = np.sort(given[~np.isnan(given)])
-        if len(edges) < 2 or (edges[1:] == edges[:-1]).any():
-            raise ValueError("'breaks' must be two or more distinct numbers")
-        return edges
-    count = checks.integer(given, "breaks", at_least=2, truncate=True)
-    require_memory(30 * count, f"{count:,} intervals", "lower 'breaks'")
-    low, high = (float(end.reduce(values, initial=math.nan)) for end in (np.fmin, np.fmax))
-    if not (math.isfinite(low) and math.isfinite(high)):
-        raise ValueError("'x' must have a finite range to be cut into equal intervals")
-    margin = (high - low or abs(low) or 1) / 1000
-    if low == high:
-        return np.linspace(low - margin, high + margin, count + 1)
-    edges = np.arange(count + 1) * ((high - low) / count) + low
-    edges[0], edges[-1] = low - margin, high + margin
-    return edges
-
-
-def _interval_codes(values: Floats, edges: Floats, right: bool) -> Array:
-    few = len(edges) <= _COUNTED_BREAKS
-    codes: Array = np.empty(len(values), np.int8 if few else np.int64)
-    given = checks.for_kernel(values)
-
-    def locate(start: int, stop: int) -> None:
-        part, found = given[start:stop], codes[start:stop]
-        if few and len(values) > _LONG:
-            count_passed(part, edges, right, found)
-        else:
-            np.subtract(edges.searchsorted(part, "left" if right else "right"), 1, found)
-        found[found == len(edges) - 1] = -1
-
-    map_blocks(locate, len(values), cost_each=0.2 * len(edges) if few else 50)
-    return codes
-
-
-def _interval_labels(edges: Floats, digits: int, right: bool, closed: bool) -> list[str]:
-    for precision in range(digits, max(digits, _MOST_LABEL_DIGITS) + 1):
-        ends = [f"{edge + 0.0:.{precision}g}".replace("inf", "Inf") for edge in edges.tolist()]
-        if len(set(ends)) == len(ends):
-            break
-    else:
-        return [f"Range_{i}" for i in range(1, len(edges))]
-    ends = [" Inf" if end == "Inf" else end for end in ends]
-    labels = [f"({a},{b}]" if right else f"[{a},{b})" for a, b in itertools.pairwise(ends)]
-    if closed and right:
-        labels[0] = "[" + labels[0][1:]
-    elif closed:
-        labels[-1] = labels[-1][:-1] + "]"
-    return labels
+from nprpy._core.types import Data, Floats
 
 
 @r_call("base::scale")
@@ -243,3 +118,100 @@ def signif(x: Data, digits: int = 6) -> Any:
         rows = np.flatnonzero(np.isnan(rounded) & ~np.isnan(given))
         rounded[rows] = [printing.signif(value, count) for value in given[rows].tolist()]
     return shaped_like(x, rounded.reshape(values.shape))
+
+
+_SLACK = 1e-10
+
+
+@r_call("base::pretty", lacks=("eps_correct", "f_min"))
+def pretty(
+    x: Data,
+    n: float = 5,
+    min_n: float | None = None,
+    shrink_sml: float = 0.75,
+    high_u_bias: float = 1.5,
+    u5_bias: float | None = None,
+) -> Floats:
+    """About n + 1 equally spaced round values that cover the range of `x`, as R's ``pretty``.
+
+    Parameters
+    ----------
+    x : array_like
+        Only its smallest and largest finite values matter.
+    n : int
+        The number of intervals wanted.
+    min_n : int, optional
+        The fewest intervals allowed; ``n // 3`` by default.
+    shrink_sml : float
+        The factor on the scale when the range is next to nothing.
+    high_u_bias, u5_bias : float
+        How much larger steps are favoured, and steps of 5 over steps of 2. The second defaults to
+        ``0.5 + 1.5 * high_u_bias``.
+
+    Examples
+    --------
+    >>> from nprpy import pretty
+    >>> pretty([0, 97])
+    array([  0.,  20.,  40.,  60.,  80., 100.])
+    """
+    count = checks.integer(n, "n", at_least=0, truncate=True)
+    require_memory(9 * count, f"{count:,} intervals", "lower 'n'")
+    fewest = count // 3
+    if min_n is not None:
+        fewest = checks.integer(min_n, "min_n", at_least=0, at_most=count, truncate=True)
+    shrink = checks.number(shrink_sml, "shrink_sml", above=0)
+    bias = checks.number(high_u_bias, "high_u_bias", at_least=0)
+    five = 0.5 + 1.5 * bias if u5_bias is None else checks.number(u5_bias, "u5_bias", at_least=0)
+    values = flat_floats(x, "x")
+    values = values if np.isfinite(values).all() else values[np.isfinite(values)]
+    if not len(values):
+        return np.empty(0)
+    low, high = values.item(values.argmin()), values.item(values.argmax())
+    return round_ticks(low, high, count, fewest, shrink, bias, five)
+
+
+def round_ticks(
+    low: float,
+    high: float,
+    count: int,
+    fewest: int,
+    shrink: float = 0.75,
+    bias: float = 1.5,
+    five: float = 2.75,
+) -> Floats:
+    """`pretty` of a finite range, with checked arguments."""
+    unit = _round_unit(_target_step(low, high, count, fewest, shrink, bias, five), bias, five)
+    first, last = math.floor(low / unit + 1e-7), math.ceil(high / unit - 1e-7)
+    first -= first * unit > low + _SLACK * unit
+    last += last * unit < high - _SLACK * unit
+    if (short := fewest - (last - first)) > 0:
+        below = (short + (first >= 0)) // 2
+        below = 0 if low == 0 < high else short if low < high == 0 else below
+        first, last = first - below, last + short - below
+    largest = sys.float_info.max
+    ends = max(min(low, first * unit), -largest), min(max(high, last * unit), largest)
+    half_step = (ends[1] / 2 - ends[0] / 2) / max(last - first, 1)  # the whole may overflow
+    ticks = [2 * (i * half_step + ends[0] / 2) for i in range(last - first)]
+    ticks.append(ends[1] if last > first else ends[0])
+    return np.array([tick if abs(tick) >= 1e-14 * unit else 0.0 for tick in ticks])
+
+
+def _target_step(
+    low: float, high: float, count: int, fewest: int, shrink: float, bias: float, five: float
+) -> float:
+    size, parts = max(abs(low), abs(high)), max(count, 1)
+    noise = 3 + (3 / (1 + bias) if five >= 1.5 * bias + 0.5 else 4.5 / (1 + five))
+    if size and high - low >= noise * sys.float_info.epsilon * parts * size:
+        step = (high - low) / parts if math.isfinite(high - low) else high / parts - low / parts
+    else:
+        step = shrink * (9 + size / 10 if size > 10 else size or 1) / max(fewest, 1)
+    return min(max(step, sys.float_info.min), sys.float_info.max / 10)
+
+
+def _round_unit(target: float, bias: float, five: float) -> float:
+    """1, 2, 5 or 10 times a power of ten. Round inputs fall on the limits, so the form matters."""
+    unit = base = 10.0 ** math.floor(math.log10(target))
+    for multiple, favour in ((2, bias), (5, five), (10, bias)):
+        if multiple * base - target < favour * (target - unit):
+            unit = multiple * base
+    return unit

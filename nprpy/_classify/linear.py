@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import numpy as np
 import scipy
 
-from nprpy._base.abbreviation import abbreviate
+from nprpy._base.conversions import abbreviate
 from nprpy._base.missing import NaAction
 from nprpy._classify.group_kernels import leave_out_of_pooled, squared_distances
 from nprpy._classify.groups import (

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nprpy._base.ticks import pretty
+from nprpy._base.transforms import pretty
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
 from nprpy._core.types import Data, Floats, Ints

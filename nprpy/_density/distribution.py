@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nprpy._base.quantiles import quantile
-from nprpy._base.summaries import VectorSummary, summary
+from nprpy._base.summaries import VectorSummary, quantile, summary
 from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.result import Result, lazy_field

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nprpy._base.ticks import round_ticks
+from nprpy._base.transforms import round_ticks
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.printing import signif

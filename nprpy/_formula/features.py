@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import to_factor
+from nprpy._base.factors import to_factor
 from nprpy._base.missing import NaAction, na_fail, na_pass, na_rule
 from nprpy._core.checks import for_kernel, numeric_matrix, row_positions, same_length
 from nprpy._core.coerce import column_names, to_floats

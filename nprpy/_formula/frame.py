@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import drop_unused
+from nprpy._base.factors import drop_unused
 from nprpy._base.missing import NaAction, na_omit, na_pass
 from nprpy._core.attributes import Term
 from nprpy._core.checks import prior_weights, row_positions

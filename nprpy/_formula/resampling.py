@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import to_factor
+from nprpy._base.factors import to_factor
 from nprpy._core import checks
 from nprpy._core.coerce import frame_columns, to_column
 from nprpy._core.printing import label

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nprpy._base.factors import level_labels
-from nprpy._base.levels import from_codes, to_factor
+from nprpy._base.factors import from_codes, level_labels, to_factor
 from nprpy._core.attributes import Term, term_of
 from nprpy._core.coerce import (
     column_names,

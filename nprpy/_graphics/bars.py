@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from nprpy._base.ticks import pretty
+from nprpy._base.transforms import pretty
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name, r_call

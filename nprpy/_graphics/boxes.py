@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import to_factor
-from nprpy._base.quantiles import fivenum
+from nprpy._base.factors import to_factor
+from nprpy._base.summaries import fivenum
 from nprpy._core import checks, limits
 from nprpy._core.coerce import column_names, frame_columns, is_frame
 from nprpy._core.printing import label

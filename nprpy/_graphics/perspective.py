@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nprpy._base.ticks import pretty
+from nprpy._base.transforms import pretty
 from nprpy._core import checks
 from nprpy._core.printing import format_numbers
 from nprpy._core.result import Result

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.factors import level_labels
-from nprpy._base.levels import to_factor
+from nprpy._base.factors import level_labels, to_factor
 from nprpy._core import checks
 from nprpy._core.coerce import frame_columns, is_frame, reads_as_number
 from nprpy._core.named import NamedArray

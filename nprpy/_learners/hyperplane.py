@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import drop_unused
+from nprpy._base.factors import drop_unused
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray

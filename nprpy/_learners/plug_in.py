@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.factors import level_labels
-from nprpy._base.levels import from_codes
+from nprpy._base.factors import from_codes, level_labels
 from nprpy._classify.group_kernels import normalise_logs
 from nprpy._core import checks
 from nprpy._core.coerce import column_names

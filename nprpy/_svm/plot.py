@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import to_factor
+from nprpy._base.factors import to_factor
 from nprpy._base.missing import na_pass
-from nprpy._base.ticks import pretty
+from nprpy._base.transforms import pretty
 from nprpy._core import checks, limits
 from nprpy._core.coerce import frame_columns, to_column
 from nprpy._core.messages import suggestion

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import to_factor
+from nprpy._base.factors import to_factor
 from nprpy._base.missing import incomplete_rows, na_omit, na_pass
 from nprpy._core.coerce import is_frame, to_column
 from nprpy._core.types import Column, Data, Ints

@@ -3,7 +3,7 @@
 import string
 from collections.abc import Sequence
 
-from nprpy._base.abbreviation import abbreviate
+from nprpy._base.conversions import abbreviate
 from nprpy._core import checks
 from nprpy._tree.node_kernels import LEFT, RIGHT
 from nprpy._tree.nodes import TreeNodes

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core import checks
-from nprpy._core.frames import build_frame, text_index
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
@@ -43,7 +42,7 @@ class Tree(Result):
     def frame(self) -> pd.DataFrame:
         nodes, coding = self._nodes, self._sample.coding
         left, right = cut_labels(nodes, coding)
-        fits, labels = nodes.fits.T.copy(), text_index(left + right).values
+        fits, labels = nodes.fits.T.copy(), left + right
         columns: dict[str, Any] = {
             "var": coding.split_variables(nodes.variable),
             "n": nodes.size.copy(),
@@ -58,7 +57,7 @@ class Tree(Result):
         index = pd.Index(
             np.array(numbers, np.int64 if max(numbers) < 2**63 else object), copy=False
         )
-        return build_frame(list(columns), list(columns.values()), index)
+        return pd.DataFrame(columns, index, copy=False)
 
     @property
     def terms(self) -> Terms:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import from_codes
+from nprpy._base.factors import from_codes
 from nprpy._core.checks import prior_weights, require_finite
 from nprpy._core.printing import label
 from nprpy._core.result import Record

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from nprpy._base.levels import from_codes
+from nprpy._base.factors import from_codes
 from nprpy._core.checks import row_positions
 from nprpy._core.types import Array, Data, Floats
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import from_codes
+from nprpy._base.factors import from_codes
 from nprpy._core.messages import suggestion
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Column

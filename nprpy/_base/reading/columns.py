@@ -11,7 +11,7 @@ import pandas as pd
 
 from nprpy._base.conversions import parse_number
 from nprpy._base.decimals import COMMA, POINT, powers_of_ten
-from nprpy._base.levels import from_codes, to_factor
+from nprpy._base.factors import from_codes, to_factor
 from nprpy._base.reading import kernels
 from nprpy._base.reading.fields import Fields
 from nprpy._core.threads import map_blocks

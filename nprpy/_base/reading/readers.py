@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.naming import valid_names
+from nprpy._base.conversions import valid_names
+from nprpy._base.frames import build_frame
 from nprpy._base.reading.columns import CLASSES, Cells
 from nprpy._base.reading.fields import Dialect, Fields, split
 from nprpy._base.reading.layout import detect_layout, quote_leading_errors
 from nprpy._base.reading.source import read_content
 from nprpy._base.values import labels_of, missing_in
 from nprpy._core import checks
-from nprpy._core.frames import build_frame
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import suggestion
 from nprpy._core.signature import r_call

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._base.factors import level_labels
-from nprpy._base.levels import to_factor
+from nprpy._base.factors import level_labels, to_factor
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
 from nprpy._core.coerce import column_names

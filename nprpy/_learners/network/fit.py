@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nprpy._base.levels import from_codes
+from nprpy._base.factors import from_codes
 from nprpy._base.missing import NaAction, na_omit, na_rule
 from nprpy._core import checks
 from nprpy._core.limits import require_memory, require_time

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nprpy._core.frames import build_frame
+from nprpy._base.frames import build_frame
 
 
 def columns():

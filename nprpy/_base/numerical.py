@@ -1,18 +1,139 @@
-"""The minimum and the root of a function of one variable."""
+"""Interpolation between points."""
 
 import functools
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
+from nprpy._base.kernels import interpolate
+from nprpy._base.ordering import order
+from nprpy._base.values import flat_floats
+from nprpy._base.vectors import seq
 from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data
+from nprpy._core.threads import map_blocks
+from nprpy._core.times import require_same_times, units_per_day
+from nprpy._core.types import Data, Floats
 from nprpy._numerics.optimise import DEFAULT_TOLERANCE, find_root, minimise
+
+
+class Interpolated(Result):
+    """The points that `approx` returns."""
+
+    x: Floats
+    y: Floats
+
+
+def _points(x: Data, y: Data) -> tuple[Floats, Floats]:
+    if y is None and isinstance(x, Mapping | Result):
+        x, y = x["x"], x["y"]
+    elif y is None:
+        given = to_floats(x, "x")
+        is_pair = given.ndim == 2 and given.shape[1] > 1
+        x, y = given.T[:2] if is_pair else (np.arange(1, given.size + 1), given)
+    xs, ys = checks.numeric_vector(x, "x", allow="nan"), checks.numeric_vector(y, "y", allow="any")
+    checks.same_length(x=xs, y=ys)
+    gaps = np.isnan(xs) | np.isnan(ys)
+    return (xs[~gaps], ys[~gaps]) if gaps.any() else (xs, ys)
+
+
+def _fill_value(given: Data, name: str) -> float:
+    if not len(values := flat_floats(given, name)):
+        raise ValueError(f"{name!r} must be a number, but is empty")
+    return float(values[0])
+
+
+def _without_ties(x: Floats, y: Floats, ties: Any) -> tuple[Floats, Floats]:
+    if not (ties is None or callable(ties) or ties == "ordered"):
+        raise ValueError(f"'ties' must be a function or 'ordered', not {ties!r}")
+    if (x[1:] < x[:-1]).any():
+        if ties == "ordered":
+            raise ValueError("'ties' is 'ordered', but 'x' is not in increasing order")
+        positions = order(x)
+        x, y = x[positions], y[positions]
+    is_new = x[1:] > x[:-1]
+    if ties == "ordered" or is_new.all():
+        return x, y
+    starts = np.flatnonzero(np.append(True, is_new))
+    if ties is not None:
+        return x[starts], np.array([ties(run) for run in np.split(y, starts[1:])], np.float64)
+    warn("collapsing to unique 'x' values")
+    return x[starts], np.add.reduceat(y, starts) / np.diff(starts, append=len(x))
+
+
+@r_call("stats::approx", lacks=("na_rm",))
+def approx(
+    x: Data,
+    y: Data | None = None,
+    xout: Data | None = None,
+    method: str = "linear",
+    n: int = 50,
+    yleft: float | None = None,
+    yright: float | None = None,
+    rule: Data = 1,
+    f: float = 0,
+    ties: Callable[[Floats], float] | str | None = None,
+) -> Interpolated:
+    """Linear or stepwise interpolation, as R's ``approx``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The points, in any order; incomplete ones are dropped. `x` alone may be a two-column matrix,
+        or a result with the fields ``x`` and ``y``.
+    xout : array_like, optional
+        Where to interpolate. By default, at `n` equally spaced points.
+    method : {"linear", "constant"}
+    yleft, yright : float, optional
+        The values outside the range of `x`.
+    rule : int or pair
+        Their default: 1 gives NaN, and 2 the nearest value.
+    f : float
+        The share of the right-hand value in a step.
+    ties : callable or "ordered", optional
+        It joins the values at a repeated `x`. By default they are averaged, with a warning.
+
+    Returns
+    -------
+    Interpolated
+        With the fields ``x`` and ``y``.
+
+    Examples
+    --------
+    >>> from nprpy import approx
+    >>> approx([2, 0], [10, 0], xout=[1, 3]).y
+    array([ 5., nan])
+    """
+    is_linear = checks.option(method, "method", ("linear", "constant")) == "linear"
+    share = checks.number(f, "f", at_least=0, at_most=1)
+    require_same_times(units_per_day(x), xout, "xout")
+    xs, ys = _without_ties(*_points(x, y), ties)
+    if len(xs) < 1 + is_linear:
+        raise ValueError(f"'x' needs {1 + is_linear} distinct complete points, but has {len(xs)}")
+    rules = [checks.integer(r, "rule", at_least=1, at_most=2) for r in np.resize(rule, 2)]
+    left, right = (
+        _fill_value(given, name) if given is not None else end if r == 2 else math.nan
+        for name, given, end, r in zip(
+            ("yleft", "yright"), (yleft, yright), ys[[0, -1]], rules, strict=True
+        )
+    )
+    if xout is None:
+        xout = seq(xs[0], xs[-1], length_out=checks.number(n, "n", above=0))
+    at = flat_floats(xout, "xout").copy()
+    values = np.empty(len(at))
+    points = checks.for_kernel(xs), checks.for_kernel(ys)
+    map_blocks(
+        lambda a, b: interpolate(*points, is_linear, share, left, right, at[a:b], values[a:b]),
+        len(at),
+        cost_each=20,
+    )
+    return Interpolated(x=at, y=values)
 
 
 class FoundMinimum(Result):
