@@ -69,17 +69,15 @@ from nprpy._core.generics import (
     update,
 )
 from nprpy._core.named import NamedArray
-from nprpy._density.binned import bkde, dpih, dpik
-from nprpy._density.distribution import ecdf
-from nprpy._density.estimate import density
-from nprpy._density.exact.bart import dbart, rbart
-from nprpy._density.exact.histogram import hist_cv
-from nprpy._density.exact.kernel_density import kernel_density
-from nprpy._density.histogram import hist
-from nprpy._density.local_polynomial import locpoly
-from nprpy._density.multivariate import kde
-from nprpy._density.plane import bkde2D, kde2d
-from nprpy._density.regression_bandwidth import dpill
+from nprpy._density.bart import dbart, rbart
+from nprpy._density.bkde import bkde, dpih, dpik
+from nprpy._density.density import density
+from nprpy._density.ecdf import ecdf
+from nprpy._density.hist import hist
+from nprpy._density.hist_cv import hist_cv
+from nprpy._density.kde import kde
+from nprpy._density.kde2d import bkde2D, kde2d
+from nprpy._density.kernel_density import kernel_density
 from nprpy._distance.cmdscale import cmdscale
 from nprpy._distance.dist import dist
 from nprpy._formula.syntax import as_formula
@@ -157,22 +155,19 @@ from nprpy._random.gamma_and_t import dchisq, dgamma, dt, pchisq, pgamma, pt, qc
 from nprpy._random.generators import jitter, rbinom, rchisq, rexp, rgamma, rnorm, rpois, rt, runif
 from nprpy._random.sampling import sample, sample_int
 from nprpy._random.state import set_seed
-from nprpy._smooth.exact.regression import (
-    kernel_regression,
-    local_average,
-    local_polynomial,
-    regressogram,
-)
+from nprpy._smooth.dpill import dpill
+from nprpy._smooth.exact.api import kernel_regression, local_average, local_polynomial, regressogram
+from nprpy._smooth.ksmooth import ksmooth
+from nprpy._smooth.locpoly import locpoly
 from nprpy._smooth.loess.fit import loess
 from nprpy._smooth.loess.scatter import loess_smooth, scatter_smooth
 from nprpy._smooth.loess.settings import loess_control
-from nprpy._smooth.simple.ksmooth import ksmooth
-from nprpy._smooth.simple.lowess import lowess
-from nprpy._smooth.simple.runmed import runmed, smoothEnds
-from nprpy._smooth.simple.supsmu import supsmu
+from nprpy._smooth.lowess import lowess
+from nprpy._smooth.runmed import runmed, smoothEnds
+from nprpy._smooth.supsmu import supsmu
+from nprpy._spline.api import smooth_spline, spline_smooth
 from nprpy._spline.bases import bs, ns, truncated_power_basis
 from nprpy._spline.polynomial import poly
-from nprpy._spline.smooth import smooth_spline, spline_smooth
 from nprpy._svm.fit import svm
 from nprpy._svm.kernels import kernel_matrix
 from nprpy._svm.tuning import tune, tune_svm

@@ -18,9 +18,9 @@ from nprpy._formula.syntax import variable_names
 from nprpy._graphics.estimates import axis_names, plot_estimate
 from nprpy._graphics.parameters import Par
 from nprpy._numerics.elementary import norm
+from nprpy._smooth.curve import SmoothCurve
+from nprpy._smooth.exact.api import read_sample
 from nprpy._smooth.exact.curve_fit import SampleFit
-from nprpy._smooth.exact.fitting import read_sample
-from nprpy._smooth.simple.curve import SmoothCurve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

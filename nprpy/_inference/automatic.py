@@ -17,7 +17,7 @@ from nprpy._core.types import Floats
 from nprpy._inference.band import tube_value
 from nprpy._inference.spectrum import Filter, Profile, Spectrum, spline_knots
 from nprpy._numerics.sorting import sort_with_order
-from nprpy._spline.design import BSplines, Design
+from nprpy._spline.design import BandedDesign, BSplines
 from nprpy._spline.penalised import SplineSpace
 
 FEWEST_DISTINCT = 4
@@ -61,7 +61,7 @@ class CurveAxis(Record):
         x = self.centre + self.width * (np.sinh(raw) if self.compressed else raw)
         return np.asarray(x.clip(self.low, self.high))
 
-    def design(self, basis: BSplines, x: Floats, deriv: int = 0) -> Design:
+    def design(self, basis: BSplines, x: Floats, deriv: int = 0) -> BandedDesign:
         """The basis at x, or its first or second derivative in x."""
         t = self.forward(x)
         if deriv == 0:
@@ -71,9 +71,9 @@ class CurveAxis(Record):
         rate = 1 / (reach * np.ptp(self._ends()))
         first, slopes = basis.natural_at(t, 1)
         if deriv == 1:
-            return Design(first, slopes * rate)
+            return BandedDesign(first, slopes * rate)
         bends = basis.natural_at(t, 2).values
-        return Design(first, (bends * rate - slopes * (offsets / reach) / reach) * rate)
+        return BandedDesign(first, (bends * rate - slopes * (offsets / reach) / reach) * rate)
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ class AutomaticSpline:
                 return j
         return len(ladder) - 1
 
-    def design(self, x: Floats, deriv: int = 0) -> Design:
+    def design(self, x: Floats, deriv: int = 0) -> BandedDesign:
         return self.axis.design(self.spectrum.space.basis, x, deriv)
 
     def coefficients(self, gains: Floats) -> Floats:

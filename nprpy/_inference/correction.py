@@ -13,7 +13,7 @@ from nprpy._inference.automatic import AutomaticSpline
 from nprpy._inference.band import curve_length, path_length
 from nprpy._inference.smoother import INTERPOLATES, Residuals, require_residuals, weighted_noise
 from nprpy._inference.spectrum import Filter
-from nprpy._spline.design import Design
+from nprpy._spline.design import BandedDesign
 
 # Points on the path whose length gives the critical value, for each degree of freedom.
 _STEPS_PER_DF = 5
@@ -39,13 +39,13 @@ def path_of(spline: AutomaticSpline, own_df: float = 0.0) -> Floats:
     return spline.grid(_STEPS_PER_DF * df + 50)
 
 
-def spline_length(spline: AutomaticSpline, estimate: Filter, path: Design) -> float:
+def spline_length(spline: AutomaticSpline, estimate: Filter, path: BandedDesign) -> float:
     """κ₀ of a spline's estimates along a path."""
     rows = spline.spectrum.at(path) * np.sqrt(estimate.variances)
     return path_length(_row_products(rows, rows), _row_products(rows[1:], rows[:-1]))
 
 
-def spline_errors(spline: AutomaticSpline, estimate: Filter, design: Design) -> Floats:
+def spline_errors(spline: AutomaticSpline, estimate: Filter, design: BandedDesign) -> Floats:
     """The root mean squared errors of a spline's estimates.
 
     The bias is that expected of a curve as rough as the data suggest. It is small among the data,

@@ -24,8 +24,8 @@ from nprpy._inference import automatic, correction
 from nprpy._inference.automatic import AutomaticSpline, CurveAxis
 from nprpy._inference.band import Band, make_band, pointwise_value, tube_value
 from nprpy._smooth.exact.curve_fit import CurveFit
-from nprpy._smooth.exact.fitting import Sample
-from nprpy._spline.design import BSplines, Design
+from nprpy._smooth.exact.sample import Sample
+from nprpy._spline.design import BandedDesign, BSplines
 
 
 class FittedCurve(CurveFit):
@@ -49,7 +49,7 @@ class FittedCurve(CurveFit):
     def _spline(self) -> AutomaticSpline:
         return _automatic_spline(self._design[:, 0], self.y, self.se, self.levels is not None)
 
-    def _basis(self, x: Floats, deriv: int = 0) -> Design:
+    def _basis(self, x: Floats, deriv: int = 0) -> BandedDesign:
         return self._axis.design(BSplines(self._all_knots, 3, 0.0, 1.0), x, deriv)
 
     def _values(self, points: Floats) -> Floats:
@@ -101,7 +101,7 @@ class FittedCurve(CurveFit):
             estimate = estimate._replace(squared_biases=np.zeros_like(estimate.gains))
         coefficients = spline.coefficients(estimate.gains)
 
-        def linearised(x: Floats) -> tuple[Floats, Design]:
+        def linearised(x: Floats) -> tuple[Floats, BandedDesign]:
             """The estimates, and their gradients in the coefficients."""
             design = spline.design(x, deriv)
             values = design.times(coefficients)
@@ -110,7 +110,7 @@ class FittedCurve(CurveFit):
             plain = spline.design(x)
             p = scipy.special.expit(plain.times(coefficients))[:, None]
             gradients = design.values + (1 - 2 * p) * values[:, None] * plain.values
-            return (p * (1 - p))[:, 0] * values, Design(design.first, p * (1 - p) * gradients)
+            return (p * (1 - p))[:, 0] * values, BandedDesign(design.first, p * (1 - p) * gradients)
 
         values, design = linearised(points[:, 0])
         se = correction.spline_errors(spline, estimate, design)

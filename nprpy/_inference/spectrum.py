@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from nprpy._core.types import Floats
-from nprpy._spline.design import Design
+from nprpy._spline.design import BandedDesign
 from nprpy._spline.penalised import SplineSpace, WeightedSpline
 
 # Multiples of a penalty that is halfway, on a log scale, from interpolation to a straight line.
@@ -72,7 +72,7 @@ class Spectrum:
         self.roughness += ridge @ vectors**2
         self.roughness[-2:] = 0.0  # straight lines
 
-    def at(self, design: Design) -> Floats:
+    def at(self, design: BandedDesign) -> Floats:
         """B·V, a row for each point."""
         return np.asarray(design.sparse(self.space.size) @ self.vectors)
 
@@ -84,7 +84,7 @@ class Spectrum:
         """The B-spline coefficients of an estimate."""
         return self.vectors @ (gains * self.coordinates(y))
 
-    def forms(self, design: Design, diagonal: Floats) -> Floats:
+    def forms(self, design: BandedDesign, diagonal: Floats) -> Floats:
         """The diagonal of B·V·diag(`diagonal`)·VᵀBᵀ, in time linear in the number of points."""
         scaled, band = self.vectors * diagonal, np.zeros((self.space.size, 4))
         for k in range(4):

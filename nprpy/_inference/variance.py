@@ -12,8 +12,9 @@ from nprpy._core.types import Data, Floats
 from nprpy._graphics.estimates import Par, Scores, add_curve, plot_estimate
 from nprpy._inference.smoother import INTERPOLATES, as_given, axis_labels, residuals_of, smoother_of
 from nprpy._numerics.sums.shapes import SHAPES
-from nprpy._smooth.exact.fit import ExactFit
-from nprpy._smooth.exact.fitting import Sample, fit_exactly
+from nprpy._smooth.exact.api import fit_exactly
+from nprpy._smooth.exact.result import ExactFit
+from nprpy._smooth.exact.sample import Sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -20,8 +20,8 @@ from nprpy._inverse.result import (
     gaussian_blur,
 )
 from nprpy._numerics.linear_algebra import serial_product
-from nprpy._numerics.sums.bandwidth import Search
-from nprpy._smooth.exact.fitting import one_predictor
+from nprpy._numerics.sums.bandwidth import BandwidthSearch
+from nprpy._smooth.exact.sample import one_predictor
 
 # As multiples of the largest eigenvalue of ZᵀZ.
 _PENALTIES = np.logspace(-14, 2, 65)
@@ -145,7 +145,8 @@ def _choose(
     scores = functools.partial(_cv_scores, left, eigenvalues, y / unit, (y / unit) @ left)
     if given is None:
         grid = eigenvalues[0] * _PENALTIES
-        curve, search = scores(grid), Search(lambda penalty: scores(np.array([penalty])).item())
+        curve = scores(grid)
+        search = BandwidthSearch(lambda penalty: scores(np.array([penalty])).item())
         search.tried.update(zip(grid.tolist(), curve.tolist(), strict=True))
         # A dip that is no better than fitting nothing does not count.
         dips = np.append(True, np.diff(curve) < 0) & np.append(np.diff(curve) >= 0, False)

@@ -15,7 +15,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._density.exact.kernel_density import KernelDensity, kernel_density
+from nprpy._density.kernel_density import KernelDensity, kernel_density
 from nprpy._formula.features import Features
 from nprpy._graphics.parameters import Par
 from nprpy._learners import pictures

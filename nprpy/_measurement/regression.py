@@ -22,10 +22,10 @@ from nprpy._measurement.kernels import (
     to_lattice,
     total_curvatures,
 )
+from nprpy._smooth.exact.api import local_polynomial
 from nprpy._smooth.exact.curve_fit import CurveFit
-from nprpy._smooth.exact.fit import ExactFit
-from nprpy._smooth.exact.fitting import one_predictor
-from nprpy._smooth.exact.regression import local_polynomial
+from nprpy._smooth.exact.result import ExactFit
+from nprpy._smooth.exact.sample import one_predictor
 
 
 def error_variance(measerrvar: float | None, xerr: Floats) -> float:

@@ -13,8 +13,14 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.times import require_same_times, require_times_like, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._numerics.selection import quantiles
-from nprpy._spline.bspline_kernels import combine_rows, extremes, spread_rows, truncated_powers
-from nprpy._spline.design import BSplines, bsplines
+from nprpy._spline.design import (
+    BSplines,
+    bsplines,
+    combine_rows,
+    extremes,
+    spread_rows,
+    truncated_powers,
+)
 from nprpy._spline.report import basis_text
 
 _FEWER_COLUMNS = "use a smaller 'df' or 'degree', or fewer 'knots'"

@@ -14,9 +14,14 @@ import numpy as np
 
 from nprpy._core.types import Array, Floats, Ints
 from nprpy._spline import banded
-from nprpy._spline.design import BSplines, Design, padded_knots
-from nprpy._spline.kernels import add_projection, diagonal_sums, roughness_rows, smoother_trace
-from nprpy._spline.search_kernels import spar_to_lambda
+from nprpy._spline.design import BandedDesign, BSplines, padded_knots
+from nprpy._spline.kernels import (
+    add_projection,
+    diagonal_sums,
+    roughness_rows,
+    smoother_trace,
+    spar_to_lambda,
+)
 
 #: R's value for the 1/3 in the integral of f″². The difference is far above rounding error.
 THIRD = 0.333
@@ -56,7 +61,7 @@ class SplineSpace:
         self.size = count + 2
         self.design = self.basis.at(points)
         #: Ω = RᵀDR, with these rows R and weights D.
-        self.roughness = Design(np.empty(count, np.int64), np.empty((count, 4)))
+        self.roughness = BandedDesign(np.empty(count, np.int64), np.empty((count, 4)))
         self.roughness_weights = np.empty(count)
         roughness_rows(self.basis.knots, third, *self.roughness, self.roughness_weights)
         self.penalty = np.zeros((self.size, 4))
@@ -64,12 +69,12 @@ class SplineSpace:
         self.penalty_sums = diagonal_sums(self.penalty)
 
     @functools.cached_property
-    def stacked(self) -> tuple[Design, Ints]:
+    def stacked(self) -> tuple[BandedDesign, Ints]:
         """The rows of the design and of the penalty by first column, and the order that gives."""
         first = np.concatenate([self.design.first, self.roughness.first])
         order = first.argsort(kind="stable")
         values = np.concatenate([self.design.values, self.roughness.values])
-        return Design(first[order], values.take(order, axis=0)), order
+        return BandedDesign(first[order], values.take(order, axis=0)), order
 
 
 class WeightedSpline:

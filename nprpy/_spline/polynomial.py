@@ -10,6 +10,7 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.attributes import Term, with_attributes
 from nprpy._core.coerce import is_frame
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
@@ -17,7 +18,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.times import common_unit, require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
-from nprpy._spline.polynomial_kernels import lanczos, recur
+from nprpy._numerics.linear_algebra import dot
 from nprpy._spline.report import basis_text
 
 
@@ -202,3 +203,40 @@ def _products(tables: list[Floats], exponents: list[tuple[int, ...]]) -> Floats:
         factors = [table[k - 1] for table, k in zip(tables, powers, strict=True) if k]
         column[:] = functools.reduce(np.multiply, factors)
     return columns
+
+
+@kernel(fastmath=FUSED)
+def lanczos(x: Floats, mean: float, table: Floats, alpha: Floats, norm2: Floats) -> None:
+    """Fill `table` with orthonormal polynomials, and `alpha` and `norm2` with their recurrence."""
+    n, length = len(x), 0.0
+    for i in range(n):
+        table[0, i] = 1 / math.sqrt(n)
+    norm2[0], norm2[1] = 1.0, n
+    for k in range(len(alpha)):
+        before, last, new = table[max(k - 1, 0)], table[k], table[k + 1]
+        for i in range(n):
+            new[i] = (x[i] - mean) * last[i] - length * before[i]
+        # Rounding leaves a little of all the earlier polynomials, which outliers would blow up.
+        for j in range(-1, k + 1):
+            earlier = last if j < 0 else table[j]
+            overlap = dot(earlier, new, n)
+            alpha[k] = mean + overlap if j < 0 else alpha[k]
+            for i in range(n):
+                new[i] -= overlap * earlier[i]
+        square = dot(new, new, n)
+        norm2[k + 2], length = norm2[k + 1] * square, math.sqrt(square)
+        for i in range(n):
+            new[i] *= 1 / length
+
+
+@kernel(fastmath=FUSED)
+def recur(x: Floats, alpha: Floats, roots: Floats, start: int, table: Floats) -> None:
+    """Fill the columns from `start` on with a known recurrence; `roots` are those of `norm2`."""
+    for i in range(len(x)):
+        table[0, start:][i] = 1 / roots[1]
+    for k in range(len(table) - 1):
+        before, last, new = table[max(k - 1, 0), start:], table[k, start:], table[k + 1, start:]
+        centre, scale = alpha[k], roots[k + 1] / roots[k + 2]
+        length = roots[k + 1] / roots[k] if k else 0.0
+        for i in range(len(x)):
+            new[i] = ((x[i] - centre) * last[i] - length * before[i]) * scale

@@ -14,12 +14,15 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats
 from nprpy._numerics.optimise import Minimum, minimise
 from nprpy._spline.kernels import (
+    DF,
+    LEAVE_OUT,
     change_in_squares,
     deleted_squares,
     residual_squares,
+    score_of,
+    search_spar,
 )
 from nprpy._spline.penalised import WeightedSpline
-from nprpy._spline.search_kernels import DF, LEAVE_OUT, score_of, search_spar
 
 #: The score of each spar.
 _Score = Callable[[float], float]
@@ -175,7 +178,7 @@ class Response:
         return sum(map_blocks(block, len(self.y), cost_each=4))
 
 
-class Search:
+class SparSearch:
     """Minimises criteria over spar."""
 
     def __init__(self, response: Response, control: Control) -> None:

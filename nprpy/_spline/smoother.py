@@ -8,7 +8,7 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats
-from nprpy._spline.design import Design
+from nprpy._spline.design import BandedDesign
 from nprpy._spline.kernels import change_in_squares
 from nprpy._spline.penalised import SplineSpace, SplineSystem, WeightedSpline
 
@@ -36,7 +36,7 @@ class SplineSmoother(Smoother):
     def _scaled(self, x: Floats) -> Floats:
         return (x - self._spline.fit.min) / self._spline.fit.range
 
-    def _design(self, points: Floats, deriv: int = 0) -> Design:
+    def _design(self, points: Floats, deriv: int = 0) -> BandedDesign:
         return self._system.spline.space.basis.natural_at(self._scaled(points[:, 0]), deriv)
 
     def points(self, newdata: Data) -> Floats:

@@ -10,7 +10,7 @@ from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._numerics.binning.grids import accumulate, grid_size, hermite_sum, lag_products
-from nprpy._numerics.binning.sample import Sample, finite_sample, varying_sample
+from nprpy._numerics.binning.sample import ScannedSample, finite_sample, varying_sample
 from nprpy._numerics.binning.scan_kernels import add_to_bins, workspace
 from nprpy._numerics.elementary import binary_unit
 from nprpy._numerics.optimise import find_root, minimise
@@ -22,14 +22,14 @@ _ROOT_PI = math.sqrt(math.pi)
 _MOST_WIDENINGS = 99
 
 
-def silverman(sample: Sample) -> float:
+def silverman(sample: ScannedSample) -> float:
     """`bw_nrd0` of a checked sample."""
     sd = sample.sd()
     spread = min(sd, sample.quantile_gap() / 1.34) or sd or abs(sample.low) or 1.0
     return 0.9 * spread * math.pow(sample.n, -0.2)
 
 
-def scott(sample: Sample) -> float:
+def scott(sample: ScannedSample) -> float:
     """`bw_nrd` of a checked sample."""
     return 1.06 * min(sample.sd(), sample.quantile_gap() / 1.34) * math.pow(sample.n, -0.2)
 
@@ -117,7 +117,7 @@ class _Pairs:
     Bandwidths are in a `unit` near the range, so that their powers neither overflow nor vanish.
     """
 
-    def __init__(self, sample: Sample, nb: Data) -> None:
+    def __init__(self, sample: ScannedSample, nb: Data) -> None:
         bins = grid_size(nb, "nb")
         self.n, self.unit = sample.n, binary_unit(sample.span())
         width = max(sample.span() * 1.01 / bins, 5e-324)

@@ -16,7 +16,7 @@ from nprpy._numerics.selection import order_statistics
 _WIDEST = 1e300
 
 
-class Sample(NamedTuple):
+class ScannedSample(NamedTuple):
     """Observations with their extremes, which are NaN if one of them is."""
 
     x: Floats
@@ -62,12 +62,12 @@ class Sample(NamedTuple):
         return (c if c == d else (1 - q) * c + q * d) - (a if a == b else (1 - p) * a + p * b)
 
 
-def scan(x: Floats) -> Sample:
+def scan(x: Floats) -> ScannedSample:
     """A vector with its extremes."""
     if not len(x):
-        return Sample(x, 0.0, 0.0)
+        return ScannedSample(x, 0.0, 0.0)
     low, high, odd_low, odd_high = pair_extremes(x)
-    return Sample(x, min(low, odd_low), max(high, odd_high))
+    return ScannedSample(x, min(low, odd_low), max(high, odd_high))
 
 
 def pair_extremes(x: Floats) -> tuple[float, float, float, float]:
@@ -77,7 +77,7 @@ def pair_extremes(x: Floats) -> tuple[float, float, float, float]:
     return parts[0] if len(parts) == 1 else extremes(np.array(parts)[:, [0, 2, 1, 3]].ravel())
 
 
-def finite_sample(x: Data, at_least: int = 2, name: str = "x") -> Sample:
+def finite_sample(x: Data, at_least: int = 2, name: str = "x") -> ScannedSample:
     """An argument that must hold so many numbers, all finite."""
     sample = scan(checks.numeric_vector(x, name, allow="any"))
     if not sample.is_finite:
@@ -87,9 +87,9 @@ def finite_sample(x: Data, at_least: int = 2, name: str = "x") -> Sample:
     return sample
 
 
-def varying_sample(x: Data) -> Sample:
+def varying_sample(x: Data) -> ScannedSample:
     """The argument `x` of a bandwidth selector that needs the data to vary."""
-    sample = x if isinstance(x, Sample) else finite_sample(x)
+    sample = x if isinstance(x, ScannedSample) else finite_sample(x)
     if sample.low == sample.high:
         raise ValueError("'x' is constant, so no bandwidth can be chosen for it")
     return sample

@@ -76,7 +76,7 @@ def extent(x: Floats) -> float:
     return diagonal
 
 
-class Search:
+class BandwidthSearch:
     """The bandwidths that have been tried, with their scores."""
 
     def __init__(self, score: Callable[[float], float]) -> None:

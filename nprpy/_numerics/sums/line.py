@@ -8,9 +8,14 @@ import numpy as np
 
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats
-from nprpy._numerics.sums.cells import CHUNK, recentre
-from nprpy._numerics.sums.gauss import condense, gauss_sums, place_proxies
-from nprpy._numerics.sums.running import running_sums
+from nprpy._numerics.sums.line_kernels import (
+    CHUNK,
+    condense,
+    gauss_sums,
+    place_proxies,
+    recentre,
+    running_sums,
+)
 
 T = TypeVar("T")
 

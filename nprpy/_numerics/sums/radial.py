@@ -10,7 +10,7 @@ import numpy as np
 from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._numerics.elementary import exp
-from nprpy._numerics.sums.cells import span
+from nprpy._numerics.sums.line_kernels import span
 from nprpy._numerics.weights import EPANECHNIKOV, GAUSSIAN, TRICUBE, tricube
 
 # Squared distances in bandwidths: that of a close neighbour, and the excess over the nearest one

@@ -8,8 +8,7 @@ from nprpy._core.messages import warn
 from nprpy._core.smoother import Derivative, Smoother
 from nprpy._core.types import Data, Floats
 from nprpy._numerics.sorting import in_order
-from nprpy._smooth.exact.bins import BinMeans
-from nprpy._smooth.exact.groups import with_weight
+from nprpy._smooth.exact.groups import BinMeans, with_weight
 from nprpy._smooth.exact.local import LARGEST_NORM, LocalFits
 
 

@@ -13,10 +13,10 @@ from nprpy._graphics.device import all_or_nothing
 from nprpy._graphics.generics import lines
 from nprpy._graphics.parameters import Par
 from nprpy._graphics.series import plot_default
+from nprpy._smooth.curve import SmoothCurve
 from nprpy._smooth.loess.model import fit_surface
 from nprpy._smooth.loess.settings import loess_parameters, merged_control
 from nprpy._smooth.loess.statistics import robust_surface
-from nprpy._smooth.simple.curve import SmoothCurve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

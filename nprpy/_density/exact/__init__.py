@@ -1,1 +1,0 @@
-"""The tutorial's density estimates, computed exactly, and their cross-validation."""

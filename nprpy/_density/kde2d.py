@@ -1,0 +1,195 @@
+"""Density estimates on a plane, with a bandwidth for each axis."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nprpy._core import checks, limits
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.times import require_times_like
+from nprpy._core.types import Data, Floats
+from nprpy._density.bkde import sampled_kernel
+from nprpy._graphics.parameters import Par
+from nprpy._graphics.surfaces import contour
+from nprpy._numerics.binning.bandwidths import scott
+from nprpy._numerics.binning.grid_kernels import gaussian_rows
+from nprpy._numerics.binning.grids import accumulate, grid_size, grid_step, interval
+from nprpy._numerics.binning.sample import finite_sample, pair_extremes
+from nprpy._numerics.binning.scan_kernels import add_to_plane, workspace
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_CHUNK = 512
+
+
+class Kde2d(Result):
+    """A density on a grid, whose rows follow `x`."""
+
+    x: Floats
+    y: Floats
+    z: Floats
+
+    @r_call()
+    def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Draw the contours. The arguments are those of `contour`."""
+        contour(self.x, self.y, self.z, ax=ax, **pars)
+
+
+class Bkde2D(Result):
+    """A binned density estimate on a grid, whose rows follow `x1`."""
+
+    x1: Floats
+    x2: Floats
+    fhat: Floats
+
+    @r_call()
+    def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Draw the contours. The arguments are those of `contour`."""
+        contour(self.x1, self.x2, self.fhat, ax=ax, **pars)
+
+
+def _pair(value: Data, name: str) -> list[float]:
+    """One positive number for both axes, or one for each."""
+    values = [value] if type(value) in (int, float) else checks.numeric_vector(value, name).tolist()
+    if len(values) not in (1, 2):
+        raise ValueError(f"{name!r} must be one number or two, but has {len(values)}")
+    return [checks.number(value, name, above=0) for value in (values[0], values[-1])]
+
+
+@r_call("MASS::kde2d")
+def kde2d(x: Data, y: Data, h: Data | None = None, n: Data = 25, lims: Data | None = None) -> Kde2d:
+    """An exact kernel density estimate on a grid in the plane, as MASS's ``kde2d``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Finite coordinates.
+    h : float or pair, optional
+        **Four times** the normal kernels' standard deviations; by default `bandwidth_nrd`.
+    n : int or pair
+        The number of grid points each way.
+    lims : array_like, optional
+        The ends of the grid in `x` and then in `y`; by default those of the data.
+
+    Returns
+    -------
+    Kde2d
+        `x`, `y` and `z`, which `contour`, `image` and `persp` draw.
+
+    References
+    ----------
+    Venables and Ripley (2002), *Modern Applied Statistics with S*, section 5.6.
+
+    Examples
+    --------
+    >>> from nprpy import data, kde2d
+    >>> old = data("faithful")
+    >>> kde2d(old.eruptions, old.waiting, n=(30, 20)).z.shape
+    (30, 20)
+    """
+    samples = [finite_sample(v, 2 if h is None else 1, name) for name, v in (("x", x), ("y", y))]
+    count = checks.same_length(x=samples[0].x, y=samples[1].x)
+    sds = [scott(sample) for sample in samples] if h is None else [v / 4 for v in _pair(h, "h")]
+    if not min(sds) > 1e-305:
+        raise ValueError("the bandwidths must be positive: give 'h', as 'x' or 'y' is too tied")
+    rows, columns = (grid_size(size, "n", at_least=1) for size in _pair(n, "n"))
+    limits.require_memory(3 * rows * columns + _CHUNK * (rows + columns), "the grid", "lower 'n'")
+    limits.require_time(count * rows * columns / 5, "the estimate", "lower 'n', or use bkde2D")
+    ends = [end for sample in samples for end in (sample.low, sample.high)]
+    if lims is not None:
+        if len(ends := checks.numeric_vector(lims, "lims").tolist()) != 4:
+            raise ValueError(f"'lims' must be four numbers, but has {len(ends)}")
+        require_times_like(x, lims=list(lims)[:2])
+        require_times_like(y, lims=list(lims)[2:])
+    grids = np.linspace(ends[0], ends[1], rows), np.linspace(ends[2], ends[3], columns)
+
+    def add(start: int, stop: int, total: Floats) -> None:
+        for first in range(start, stop, _CHUNK):
+            length = min(_CHUNK, stop - first)
+            factors = np.empty((rows, length)), np.empty((columns, length))
+            for grid, sample, sd, out in zip(grids, samples, sds, factors, strict=True):
+                gaussian_rows(grid, sample.x[first : first + length], 1 / sd, out)
+            total += factors[0] @ factors[1].T
+
+    z = accumulate(add, count, (rows, columns), 1.5 * (rows + columns) + rows * columns / 15)
+    return Kde2d(x=grids[0], y=grids[1], z=z / (math.tau * count * sds[0]) / sds[1])
+
+
+@r_call("KernSmooth::bkde2D")
+def bkde2D(
+    x: Data,
+    bandwidth: Data,
+    gridsize: Data = (51, 51),
+    range_x: Data | None = None,
+    truncate: bool = True,
+) -> Bkde2D:
+    """A binned kernel density estimate in the plane, as KernSmooth's ``bkde2D``.
+
+    Parameters
+    ----------
+    x : matrix
+        Two columns of finite numbers.
+    bandwidth : float or pair
+        The normal kernels' standard deviations.
+    gridsize : int or pair
+    range_x : list of two pairs, optional
+        The ends of the grid; by default those of the data, widened by 1.5 bandwidths.
+    truncate : bool
+        Only True: points outside the grid are dropped, as R does whatever it is told.
+
+    Returns
+    -------
+    Bkde2D
+        `x1`, `x2` and `fhat`.
+
+    References
+    ----------
+    Wand (1994), Fast computation of multivariate kernel estimators, *Journal of Computational and
+    Graphical Statistics* 3, 433-445.
+
+    Examples
+    --------
+    >>> from nprpy import bkde2D, data
+    >>> bkde2D(data("faithful"), bandwidth=(0.3, 4)).fhat.shape
+    (51, 51)
+    """
+    if not checks.flag(truncate, "truncate"):
+        raise TypeError("R would ignore 'truncate' = False here; widen 'range_x' instead")
+    points = checks.numeric_matrix(x, "x", allow="any")
+    if points.shape[1] != 2 or not len(points):
+        raise ValueError(f"'x' must have two columns and some rows, but has shape {points.shape}")
+    bounds = pair_extremes(flat := points.reshape(-1))
+    if not all(map(math.isfinite, bounds)):
+        checks.require_finite(points, "x")
+    sds, sizes = _pair(bandwidth, "bandwidth"), [grid_size(v) for v in _pair(gridsize, "gridsize")]
+    limits.require_memory(3 * sum(sizes) ** 2, "the grid", "lower 'gridsize'")
+    if range_x is None:
+        ends = [
+            (bounds[2 * j] - 1.5 * sd, bounds[2 * j + 1] + 1.5 * sd) for j, sd in enumerate(sds)
+        ]
+    elif len(pairs := checks.numeric_matrix(range_x, "range_x")) != 2:
+        raise ValueError("'range_x' must be a list of two pairs")
+    else:
+        for pair in range_x:
+            require_times_like(x, range_x=pair)
+        ends = [interval(pair, "range_x") for pair in pairs]
+    steps = [grid_step(*pair, size) for pair, size in zip(ends, sizes, strict=True)]
+    corner = np.array([ends[0][0], ends[1][0]])
+
+    def add(start: int, stop: int, counts: Floats) -> None:
+        add_to_plane(flat[2 * start : 2 * stop], corner, np.array(steps), workspace(), counts)
+
+    counts = accumulate(add, len(points), tuple(sizes), 3)
+    first, second = (_smoothing_matrix(*axis) for axis in zip(steps, sds, sizes, strict=True))
+    x1, x2 = (np.linspace(*pair, size) for pair, size in zip(ends, sizes, strict=True))
+    return Bkde2D(x1=x1, x2=x2, fhat=first @ (counts / len(points)) @ second)
+
+
+def _smoothing_matrix(step: float, sd: float, size: int) -> Floats:
+    half, line = sampled_kernel(step, sd, 3.4, size - 1, None), np.zeros(2 * size - 1)
+    line[size - len(half) : size], line[size - 1 : size - 1 + len(half)] = half[::-1], half
+    # Each row starts one place further back along the line.
+    return np.ndarray((size, size), float, line, 8 * (size - 1), (-8, 8)).copy()

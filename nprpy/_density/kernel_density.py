@@ -1,0 +1,336 @@
+"""The exact kernel density estimate."""
+
+import functools
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.messages import progress, warn
+from nprpy._core.points import new_points, variable_names
+from nprpy._core.printing import format_number, matrix_text
+from nprpy._core.result import Result
+from nprpy._core.signature import r_call
+from nprpy._core.times import require_same_times, require_times_like, units_per_day
+from nprpy._core.types import Data, Floats
+from nprpy._density.exact_sums import Lumps, density_sums
+from nprpy._graphics.estimates import Par, Scores, add_curve, axis_names, plot_estimate
+from nprpy._numerics.sums.bandwidth import (
+    BandwidthSearch,
+    bandwidth_matrix,
+    candidates,
+    extent,
+    geometric_grid,
+    typical_spacing,
+)
+from nprpy._numerics.sums.shapes import SHAPES, relative_weights, shape_named
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+# Between two mirrors, in widths of the support. The estimate is flat long before.
+_WIDEST = 100
+_MOST_DIMENSIONS = 200
+
+
+class KernelDensity(Result):
+    """A kernel density estimate, which `predict` evaluates exactly."""
+
+    #: A vector, or a matrix with a row per observation.
+    x: Floats
+    #: The bandwidth; None if it is a matrix.
+    h: float | None
+    H: Floats | None
+    kernel: str
+    order: int
+    lower: float | None
+    upper: float | None
+    #: The bandwidths that were tried, if there was a choice.
+    scores: Scores | None
+    weights: Floats | None
+    _x_names: tuple[str, ...] | None
+    _time_unit: int
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return {"weights": None} | super()._migrated(state, version)
+
+    @property
+    def _design(self) -> Floats:
+        return self.x.reshape(len(self.x), -1)
+
+    @functools.cached_property
+    def _lumps(self) -> Lumps:
+        matrix = self.H if self.h is None else None
+        shape = SHAPES[self.kernel]
+        return density_sums(
+            self._design, shape, self.order, matrix, self.lower, self.upper, self.weights
+        )
+
+    def _values(self, points: Floats) -> Floats:
+        return self._lumps.density(points, self.h or 1.0)
+
+    @r_call()
+    def _predict(self, newdata: Data | None = None, *, log: bool = False) -> Floats:
+        """The estimate at some points.
+
+        Parameters
+        ----------
+        newdata : array_like or data frame, optional
+            The points; by default the observations.
+        log : bool
+            Whether to return its logarithm, which stays accurate where the estimate underflows.
+        """
+        d = self._design.shape[1]
+        require_same_times(self._time_unit, newdata, "newdata")
+        points = self._design if newdata is None else new_points(newdata, d, self._x_names)
+        if checks.flag(log, "log"):
+            return self._lumps.log_density(points, self.h or 1.0)
+        return self._values(points)
+
+    @r_call()
+    def _fitted(self) -> Floats:
+        """The estimate at each observation."""
+        return self._values(self._design)
+
+    def _cv_score(self) -> float:
+        if self._lumps.columns.shape[1] < 2:
+            raise ValueError("cross-validation needs at least 2 observations, but 'x' has 1")
+        h = self.h or 1.0
+        return float(self._lumps.scaled_cv(h) * np.exp(-self._lumps.log_volume(h)))
+
+    def _corners(self) -> Floats:
+        """Those of the box in which the estimate is worth drawing."""
+        h = np.sqrt(self.H.diagonal()) if self.H is not None else self.h or 1.0
+        margin = min(SHAPES[self.kernel].reach, 3) * h
+        box = np.array([self._design.min(axis=0) - margin, self._design.max(axis=0) + margin])
+        return np.asarray(box.clip(self._lumps.lower, self._lumps.upper))
+
+    @r_call()
+    def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Draw the estimate as a curve, or as contours in two dimensions.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+        **pars
+            Arguments of `plot`.
+        """
+        labels = (*axis_names(self._x_names, self._design.shape[1]), "Density")
+        plot_estimate(self._values, self._design, None, labels, ax, pars, self._corners())
+
+    @r_call()
+    def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Add the curve to a plot. The arguments are those of `lines`."""
+        add_curve(self._values, self._corners(), ax, pars)
+
+    def _report(self) -> str:
+        n, d = self._design.shape
+        lines = [
+            f"Kernel density estimate, {self.kernel} kernel" + " of order 4" * (self.order == 4)
+        ]
+        lines.append(
+            f"Observations: {n}"
+            + f", in {d} dimensions" * (d > 1)
+            + ", weighted" * (self.weights is not None)
+        )
+        if self.h is None:
+            lines.append(f"Bandwidth matrix:\n{matrix_text(self.H, digits=4)}")
+        else:
+            chosen = self.scores is not None and self.h in self.scores.h
+            lines.append(f"Bandwidth: h = {format_number(self.h, 4)}" + " (by CV)" * chosen)
+        if ends := [format_number(end) for end in (self.lower, self.upper) if end is not None]:
+            lines.append(f"Mirrored at {' and '.join(ends)}")
+        return "\n".join(lines)
+
+
+@r_call()
+def kernel_density(
+    x: Data,
+    h: Data | None = None,
+    kernel: str = "gaussian",
+    order: int = 2,
+    lower: float | None = None,
+    upper: float | None = None,
+    *,
+    H: Data | None = None,
+    weights: Data | None = None,
+) -> KernelDensity:
+    """The kernel density estimate Σ K((x − Xᵢ)/h)/(nh), without the binning of `density`.
+
+    Parameters
+    ----------
+    x : array_like
+        A vector, or a matrix with a row per observation.
+    h : float or array_like, optional
+        The bandwidth. Given several, the best by cross-validation is used; left out, it is the
+        largest local minimiser of the score.
+    kernel : {"gaussian", "boxcar", "epanechnikov", "tricube"}
+        All but the Gaussian vanish at distance `h`. In several dimensions the kernel is radial,
+        and rescaled to integrate to 1.
+    order : {2, 4}
+        4 is the kernel ½(d + 2 − ‖u‖²)φ(u), which has less bias and can go negative.
+    lower, upper : float, optional
+        Ends of the support of a vector `x`. The estimate is mirrored in them, and is 0 beyond.
+    H : array_like, optional
+        A positive definite bandwidth matrix in the place of `h`, which stands for h²I.
+    weights : array_like, optional
+        The mass of each observation, in the estimate and in the choice of `h`. Only their ratios
+        matter, and a zero leaves an observation out.
+
+    Returns
+    -------
+    KernelDensity
+        With ``h``, and ``scores`` (``h`` and ``values``) if there was a choice. `predict`,
+        `cv_score`, `plot` and `lines` take it.
+
+    Notes
+    -----
+    Ties send the score to −∞ as h → 0. So if tied data make the narrowest candidate the best, the
+    largest local minimiser among the candidates is used. If the search finds no local minimum it
+    warns, and falls back on the normal reference rule.
+
+    References
+    ----------
+    Wasserman, L. (2006). *All of Nonparametric Statistics*, chapter 6. Springer.
+
+    Examples
+    --------
+    >>> from nprpy import data, kernel_density
+    >>> kernel_density(data("faithful").waiting)
+    Kernel density estimate, gaussian kernel
+    Observations: 272
+    Bandwidth: h = 2.639 (by CV)
+    """
+    shape = shape_named(kernel)
+    values = checks.numeric_matrix(x, "x", copy=True)
+    if not values.size:
+        raise ValueError("'x' has no observations")
+    if (d := values.shape[1]) > _MOST_DIMENSIONS:
+        raise ValueError(f"'x' has {d} columns, and the limit is {_MOST_DIMENSIONS}")
+    if weights is not None:
+        weights = checks.prior_weights(weights, len(values))
+        relative_weights(weights)  # too wide a range should raise now
+    used = values if weights is None else values[weights > 0]
+    extent(used)
+    if (order := checks.integer(order, "order")) not in (2, 4):
+        raise ValueError(f"'order' must be 2 or 4, but is {order}")
+    if order == 4 and shape.profile is not None:
+        raise ValueError(f"'order' 4 needs the gaussian 'kernel', not {shape.name!r}")
+    require_times_like(x, lower=lower, upper=upper)
+    lower, upper = _support(used, lower, upper)
+    matrix = None if H is None else bandwidth_matrix(H, h, d)
+    if matrix is not None and d == 1:
+        h = math.sqrt(matrix[0, 0])
+    given = None if h is None else candidates(h)
+    if given is not None and lower is not None and upper is not None:
+        checks.number(given.max(), "h", at_most=_WIDEST * (upper - lower))
+
+    bandwidth, scores = None, None
+    if given is not None and len(given) == 1:
+        bandwidth = float(given[0])
+    elif matrix is None:
+        lumps = density_sums(values, shape, order, None, lower, upper, weights)
+        scores = choose_bandwidth(lumps, given)
+        bandwidth = scores.best
+    return KernelDensity(
+        x=values[:, 0] if d == 1 else values,
+        h=bandwidth,
+        H=matrix,
+        kernel=shape.name,
+        order=order,
+        lower=lower,
+        upper=upper,
+        scores=scores,
+        weights=weights,
+        _time_unit=units_per_day(x),
+        _x_names=variable_names(x),
+    )
+
+
+def _support(x: Floats, lower: Data, upper: Data) -> tuple[float | None, float | None]:
+    """The finite ends of the support, which must hold the data."""
+    if lower is None and upper is None:
+        return None, None
+    if x.shape[1] > 1:
+        raise ValueError("'lower' and 'upper' need a vector 'x', but it has several columns")
+    low = -math.inf if lower is None else checks.number(lower, "lower", allow_inf=True)
+    high = math.inf if upper is None else checks.number(upper, "upper", allow_inf=True)
+    if low >= high:
+        raise ValueError(f"'lower' must be below 'upper', but they are {low:g} and {high:g}")
+    if x.min() < low:
+        raise ValueError(f"'x' has the value {x.min():g}, which is below 'lower', {low:g}")
+    if x.max() > high:
+        raise ValueError(f"'x' has the value {x.max():g}, which is above 'upper', {high:g}")
+    return low if math.isfinite(low) else None, high if math.isfinite(high) else None
+
+
+_GRID_RATIO, _MOST_CANDIDATES = 1.2, 300
+# How many steps of the grid are scored below the chosen bandwidth, to show the curve's shape.
+_STEPS_BEYOND = 12
+
+
+def choose_bandwidth(lumps: Lumps, given: Floats | None) -> Scores:
+    """The scores of the `given` bandwidths, or of a search, and the best of them."""
+    x = lumps.columns.T
+    n, d = x.shape
+    distinct = np.unique(x, axis=0) if d > 1 else x[np.diff(x[:, 0], prepend=-np.inf) > 0]
+    if len(distinct) < 2:
+        raise ValueError("'h' cannot be chosen, because all values of 'x' are the same")
+    unit = extent(x)  # scores are compared in these units, where they cannot overflow
+    search = BandwidthSearch(lambda h: lumps.scaled_cv(h) * _power(unit / h, d))
+    if given is None:
+        best = _largest_local_minimiser(search, lumps, typical_spacing(distinct), unit)
+        tried, values = search.curve()
+    else:
+        tried, values = given, search.over(given)
+        grid, scores = search.curve()
+        dips = _dips(scores)
+        best = float(grid[scores.argmin()])
+        if len(distinct) < n and best == grid[0] and dips:
+            best = float(grid[dips[-1]])
+    return Scores(h=tried, values=values * _power(1 / unit, d), best=best, criterion="cv")
+
+
+def _power(base: float, d: int) -> float:
+    return math.prod([base] * d)  # overflows to infinity, where ** would raise
+
+
+def _dips(scores: Floats) -> list[int]:
+    """The positions of the local minima."""
+    inner = scores[1:-1]
+    return [int(j) + 1 for j in np.flatnonzero((inner <= scores[:-2]) & (inner < scores[2:]))]
+
+
+def _largest_local_minimiser(
+    search: BandwidthSearch, lumps: Lumps, spacing: float, unit: float
+) -> float:
+    stretch = lumps.shape.stretch * (1.5 if lumps.order == 4 else 1.0)
+    width = lumps.upper - lumps.lower
+    widest = min(2 * stretch * unit, width)
+    grid = geometric_grid(stretch * spacing / 4, widest, _GRID_RATIO, _MOST_CANDIDATES)
+    best, scores = 0, np.full(len(grid), np.nan)
+    for j in progress(range(len(grid) - 1, -1, -1), "bandwidths"):
+        scores[j] = search(float(grid[j]))
+        if best and j <= best - _STEPS_BEYOND:
+            break
+        if not best and j + 2 < len(grid) and scores[j] >= scores[j + 1] < scores[j + 2]:
+            best = j + 1
+    # Between two mirrors the score levels off, at that of the uniform density.
+    if widest == width and scores[-1] <= scores[best or -2]:
+        if not best:
+            warn("the CV score has no local minimum: it falls as h grows, so the widest h is used")
+        return widest
+    if best:
+        return search.refine(grid, best)
+    scaled, (total, own, pairs) = lumps.columns / unit, lumps.mass_totals()
+    d, n = len(scaled), total**2 / own  # Kish's effective sample size
+    scaled -= np.average(scaled, 1, lumps.masses, keepdims=True)
+    spread = unit * math.sqrt(np.average(scaled**2, 1, lumps.masses).mean() * total**2 / pairs)
+    warn(
+        "the CV score has no local minimum: it falls as h shrinks, as it does with many ties, so "
+        "the normal reference bandwidth is used"
+    )
+    return min(stretch * spread * math.pow(4 / (d + 2) / n, 1 / (d + 4)), widest)

@@ -1,0 +1,149 @@
+"""Cleveland's original robust scatterplot smoother."""
+
+import numpy as np
+
+from nprpy._core import checks
+from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.limits import require_time
+from nprpy._core.points import xy_pair
+from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._formula import is_formula, model_frame
+from nprpy._numerics.search import neighbour_distance, window
+from nprpy._numerics.sorting import sort_with_order
+from nprpy._smooth.curve import SmoothCurve
+from nprpy._smooth.robustness import biweights, outlier_cutoff
+
+
+@r_call("stats::lowess")
+def lowess(
+    x: Data, y: Data | None = None, f: float = 2 / 3, iter: int = 3, delta: float | None = None
+) -> SmoothCurve:
+    """Smooth a scatterplot by robust local lines, as R's ``lowess``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Without `y`, `x` may be two columns, a formula ``"y ~ x"``, or a series at 1, 2, ….
+    f : float
+        The fraction of the observations in each local fit.
+    iter : int
+        The number of refits that give less weight to outliers.
+    delta : float, optional
+        Fits are made about this far apart, and joined by lines. By default 1% of the range of `x`.
+
+    Returns
+    -------
+    SmoothCurve
+        `x` sorted, ties included, and the smooth `y` there.
+
+    Notes
+    -----
+    This is not `loess` of degree 1: the two interpolate differently. A missing `y` raises, where R
+    returns a mixture of missing and unsmoothed values.
+
+    References
+    ----------
+    Cleveland (1979), Robust locally weighted regression and smoothing scatterplots, *JASA* 74.
+
+    Examples
+    --------
+    >>> from nprpy import lowess
+    >>> lowess([1, 2, 3, 4, 5, 6], [2, 4, 6, 8, 10, 12]).y.round(8)
+    array([ 2.,  4.,  6.,  8., 10., 12.])
+    """
+    x, y = _formula_pair(x) if y is None and is_formula(x) else xy_pair(x, y)
+    n = len(x)
+    if n == 0:
+        raise ValueError("'x' has no observations")
+    q = min(max(int(min(checks.number(f, "f", above=0), 1) * n + 1e-7), 2), n)
+    refits = checks.integer(iter, "iter", at_least=0, truncate=True)
+    x, order = sort_with_order(x)
+    y = y.take(order)
+    step = 0.01 * (x[-1] - x[0]) if delta is None else checks.number(delta, "delta", at_least=0)
+    anchors = order[: find_anchors(x, step, order)]
+    require_time(
+        (refits + 1.0) * (10.0 * len(anchors) * q + 20.0 * n + 2e4),
+        f"{refits + 1:,} passes of {len(anchors):,} fits to {q:,} observations",
+        "use a larger 'delta' or a smaller 'iter'",
+    )
+    values, fitted = np.empty(len(anchors)), np.empty(n)
+    robust, residuals = np.ones(n), np.empty(n)
+    for left in range(refits, -1, -1):
+        map_blocks(
+            lambda a, b: fit_lines(x, y, robust, q, anchors[a:b], values[a:b]),
+            len(anchors),
+            cost_each=100 + 0.5 * q,
+        )
+        mean_size = join_anchors(x, y, anchors, values, fitted, residuals)
+        if not left or (cutoff := outlier_cutoff(residuals, y, robust)) <= 1e-7 * mean_size:
+            break
+        biweights(residuals, cutoff, robust)
+    return SmoothCurve(x=x, y=fitted)
+
+
+def _formula_pair(formula: str) -> tuple[Floats, Floats]:
+    frame = model_frame(formula, na_action="na_fail", private=False)
+    if len(frame.predictors) != 1:
+        raise ValueError(f"the formula {frame.terms.formula!r} must have one predictor")
+    return xy_pair(frame.predictors[0].numbers(), frame.outcome().numbers())
+
+
+@kernel
+def find_anchors(x: Floats, delta: float, anchors: Ints) -> int:
+    """List the observations at which fits are made, about `delta` apart, and count them."""
+    n, count, last = len(x), 0, 0
+    while last < n:
+        anchors[count] = last
+        count += 1
+        here, beyond = x[last], last + 1
+        while beyond < n and x[beyond] <= here + delta:
+            beyond += 1
+        last = beyond - 1 if x[beyond - 1] > here else beyond
+    return count
+
+
+@kernel(fastmath=REORDER)
+def fit_lines(x: Floats, y: Floats, robust: Floats, q: int, anchors: Ints, out: Floats) -> None:
+    """The local line through the `q` nearest observations, at each anchor."""
+    least_spread = 0.001 * (x[len(x) - 1] - x[0])
+    for p in range(len(anchors)):
+        z, level = x[anchors[p]], y[anchors[p]]
+        radius = neighbour_distance(x, z, q)
+        start, stop = window(x, z, 0.999 * radius)
+        scale = 1 / radius if radius > 1e-307 else 0.0
+        near, response, prior = x[start:stop], y[start:stop], robust[start:stop]
+        m0 = m1 = m2 = r0 = r1 = 0.0
+        for i in range(len(near)):
+            u = (near[i] - z) * scale
+            size = abs(u) if abs(u) > 0.001 else 0.0
+            rest = 1 - size * u * u
+            w = prior[i] * rest * rest * rest
+            wu = w * u
+            m0, m1, m2 = m0 + w, m1 + wu, m2 + wu * u
+            r0, r1 = r0 + w * response[i], r1 + wu * response[i]
+        if m0 > 0:
+            mean, level = m1 / m0, r0 / m0
+            variance = m2 / m0 - mean * mean
+            if scale > 0 and variance > (least_spread * scale) ** 2:
+                level -= mean * (r1 / m0 - mean * level) / variance
+        out[p] = level
+
+
+@kernel
+def join_anchors(
+    x: Floats, y: Floats, anchors: Ints, values: Floats, fitted: Floats, residuals: Floats
+) -> float:
+    """Interpolate the anchors' values linearly, and return the mean absolute residual."""
+    total = 0.0
+    for p in range(len(anchors)):
+        following = min(p + 1, len(anchors) - 1)
+        start, stop = anchors[p], anchors[following] if following > p else len(x)
+        width = x[anchors[following]] - x[start] if following > p else 1.0
+        left, level, rise = x[start], values[p], values[following] - values[p]
+        for i in range(start, stop):
+            fitted[i] = level + (x[i] - left) / width * rise
+            residuals[i] = y[i] - fitted[i]
+            total += abs(residuals[i])
+    return total / len(x)

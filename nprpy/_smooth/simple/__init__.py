@@ -1,1 +1,0 @@
-"""The smoothers that return a curve and no model."""
