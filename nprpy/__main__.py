@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 import nprpy as r
+from nprpy._core.coerce import to_times
 from nprpy._core.printing import format_number
-from nprpy._core.times import to_times
 from nprpy._core.types import Array, Floats
 from nprpy._formula.syntax import variable_names
 from nprpy._inference.band import Band

@@ -13,12 +13,11 @@ from nprpy._base.ordering import order
 from nprpy._base.values import flat_floats
 from nprpy._base.vectors import seq
 from nprpy._core import checks
-from nprpy._core.coerce import to_floats
+from nprpy._core.coerce import require_same_times, to_floats, units_per_day
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
-from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._numerics.optimise import DEFAULT_TOLERANCE, find_root, minimise
 

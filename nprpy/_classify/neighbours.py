@@ -7,11 +7,10 @@ from nprpy._classify.search import Neighbours, Search
 from nprpy._classify.vote_kernels import TIE, cast_ballots, drop_crowded_out, vote, vote_of_nearest
 from nprpy._core import checks
 from nprpy._core.attributes import with_attributes
-from nprpy._core.coerce import column_names
+from nprpy._core.coerce import column_names, require_same_times, units_per_day
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
-from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula.features import matching_columns
 from nprpy._formula.variable import to_classes

@@ -5,14 +5,16 @@ caller's own memory, so pass ``copy=True`` for one that a result keeps or a kern
 """
 
 import math
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any, Literal
 
 import numpy as np
 
-from nprpy._core.coerce import to_column, to_floats
+from nprpy._core import checks
+from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column, to_floats
 from nprpy._core.messages import suggestion
-from nprpy._core.types import Array, Data, Floats, Ints
+from nprpy._core.result import Result
+from nprpy._core.types import Array, Floats, Ints
 
 #: Which non-finite values an array may hold.
 Allow = Literal["none", "nan", "inf", "any"]
@@ -21,7 +23,9 @@ _NUMBERS = (float, int)
 _FLAGS = (int, float, np.bool_, np.number)
 
 
-def numeric_vector(value: Data, name: str, *, allow: Allow = "none", copy: bool = False) -> Floats:
+def numeric_vector(
+    value: object, name: str, *, allow: Allow = "none", copy: bool = False
+) -> Floats:
     """A vector of numbers. One number, or a matrix with one column or row, counts as a vector."""
     array = to_floats(value, name)
     if array.ndim != 1:
@@ -31,7 +35,9 @@ def numeric_vector(value: Data, name: str, *, allow: Allow = "none", copy: bool 
     return require_finite(for_kernel(array, copy=copy), name, allow)
 
 
-def numeric_matrix(value: Data, name: str, *, allow: Allow = "none", copy: bool = False) -> Floats:
+def numeric_matrix(
+    value: object, name: str, *, allow: Allow = "none", copy: bool = False
+) -> Floats:
     """A matrix of numbers with a row per observation. A vector counts as one column."""
     array = to_floats(value, name)
     if array.ndim > 2:
@@ -67,7 +73,7 @@ def same_length(**arguments: Sized) -> int:
     return n
 
 
-def prior_weights(value: Data, n: int, name: str = "weights") -> Floats:
+def prior_weights(value: object, n: int, name: str = "weights") -> Floats:
     """A private copy of `n` finite, non-negative weights, not all of them zero."""
     weights = numeric_vector(value, name, copy=True)
     if len(weights) != n:
@@ -167,7 +173,7 @@ def option(value: object, name: str, choices: Sequence[str], *, any_case: bool =
     raise ValueError(f"{name!r} must be one of {listed}, not {value!r}.{hint}")
 
 
-def row_positions(subset: Data, n: int, name: str = "subset") -> Ints:
+def row_positions(subset: Any, n: int, name: str = "subset") -> Ints:
     """The rows that a mask or 0-based positions pick among `n`. A gap in a mask picks nothing."""
     if str(getattr(subset, "dtype", "")) in ("boolean", "bool[pyarrow]"):
         subset = subset.fillna(False)
@@ -188,3 +194,48 @@ def row_positions(subset: Data, n: int, name: str = "subset") -> Ints:
         cause = "; sample(n, k) counts from 1, so write sample(range(n), k)" if last == n else ""
         raise ValueError(f"{name!r} has position {last:.0f}, but the rows are 0 to {n - 1}{cause}")
     return positions.astype(np.int64)
+
+
+def xy_pair(x: Any, y: object, *, copy: bool = False) -> tuple[Floats, Floats]:
+    """x and y as two finite vectors.
+
+    Without `y`, `x` is a table of two columns, a dict or result with both, or the y at 1, 2, ….
+    """
+    if y is None and isinstance(x, Mapping | Result):
+        if "x" not in x or "y" not in x:
+            raise ValueError("without 'y', a dict or result in 'x' needs the entries 'x' and 'y'")
+        x, y = x["x"], x["y"]
+    elif y is None:
+        table = to_floats(x, "x")
+        if table.ndim == 2 and table.shape[1] > 1:
+            x, y = table[:, 0], table[:, 1]
+        else:
+            y = numeric_vector(table, "x")
+            x = np.arange(1.0, len(y) + 1)
+    x, y = numeric_vector(x, "x", copy=copy), checks.numeric_vector(y, "y", copy=copy)
+    checks.same_length(x=x, y=y)
+    return x, y
+
+
+def variable_names(values: object) -> tuple[str, ...] | None:
+    """The names of a frame's or matrix's columns, or that of a Series."""
+    name = getattr(values, "name", None)
+    return column_names(values) or ((name,) if isinstance(name, str) and name else None)
+
+
+def new_points(newdata: object, d: int, names: tuple[str, ...] | None) -> Floats:
+    """`newdata` as an m × `d` matrix. Columns are found by name if it has all of `names`."""
+    given = column_names(newdata)
+    if names and given and len(set(names)) == d and set(names) <= set(given):
+        if is_frame(newdata) or isinstance(newdata, Mapping):
+            columns = {str(name): values for name, values in frame_columns(newdata)}
+            newdata = {name: columns[name] for name in names}
+        else:
+            newdata = np.asarray(newdata)[:, [given.index(name) for name in names]]
+    array = to_floats(newdata, "newdata")
+    if array.ndim == 1 and d > 1 and len(array) == d:
+        array = array[None, :]
+    points = numeric_matrix(array, "newdata", allow="nan")
+    if points.shape[1] != d:
+        raise ValueError(f"'newdata' must have {d} columns like 'x', but has {points.shape[1]}")
+    return points

@@ -1,9 +1,12 @@
-"""Whatever users hold, as plain NumPy: by position, with missing values as NaN or None."""
+"""Whatever users hold, as plain NumPy: by position, with missing values as NaN or None.
+
+Dates count days and other times seconds, so a fit to one kind must not be read at the other.
+"""
 
 import datetime
 import numbers
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -11,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core.named import NamedArray
-from nprpy._core.types import Array, Column, Data, Floats
+from nprpy._core.types import Array, Column, Floats
 
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _DOUBLE = np.dtype(np.float64)
@@ -20,6 +23,9 @@ _PLAIN = frozenset({np.ndarray, list, tuple, range, int, float, np.float64, np.i
 _INDEXED = (pd.Series, pd.Index)
 _INDEX_ITEMS: dict[int, tuple[Any, ...]] = {}
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+_SECONDS_PER_DAY = 86_400
+_KINDS = {1: "dates, which count days", _SECONDS_PER_DAY: "timestamps, which count seconds"}
+_CELLS_TO_TRY = 100
 
 
 def is_frame(value: object) -> bool:
@@ -47,7 +53,7 @@ def column_at(frame: pd.DataFrame, position: int) -> Any:
     return frame.iloc[:, position] if direct is None else direct(position)
 
 
-def frame_columns(frame: Data) -> list[tuple[Any, Any]]:
+def frame_columns(frame: Any) -> list[tuple[Any, Any]]:
     """The name and the unconverted values of each column of a frame or a mapping."""
     if isinstance(frame, pd.DataFrame):
         return [(name, column_at(frame, j)) for j, name in enumerate(index_items(frame.columns))]
@@ -56,7 +62,7 @@ def frame_columns(frame: Data) -> list[tuple[Any, Any]]:
     return [(name, frame[name]) for name in frame.columns]
 
 
-def column_names(value: Data) -> tuple[str, ...] | None:
+def column_names(value: Any) -> tuple[str, ...] | None:
     """The column names of a frame, a mapping or a named matrix; otherwise None."""
     if isinstance(value, np.ndarray):
         return None
@@ -69,7 +75,7 @@ def column_names(value: Data) -> tuple[str, ...] | None:
     return value.dimnames[1] if isinstance(value, NamedArray) and value.ndim == 2 else None
 
 
-def to_column(value: Data, name: str) -> Column:
+def to_column(value: Any, name: str) -> Column:
     """`value` as a factor, or as an ndarray of numbers, booleans or (in object dtype) text.
 
     Dates become days and other times seconds. Numbers and booleans with gaps become floats with
@@ -94,7 +100,7 @@ def to_column(value: Data, name: str) -> Column:
     return _from_array_like(value, name)
 
 
-def to_floats(value: Data, name: str) -> Floats:
+def to_floats(value: Any, name: str) -> Floats:
     """`value` as float64 of any shape, a frame as a matrix. Text and factors raise."""
     if type(value) is np.ndarray and value.dtype == _DOUBLE:
         return value
@@ -125,7 +131,7 @@ def _first_text(column: Array) -> object:
     return next((cell for cell in cells if not reads_as_number(cell)), cells[0])
 
 
-def _frame_to_floats(frame: Data, name: str) -> Floats:
+def _frame_to_floats(frame: Any, name: str) -> Floats:
     given = frame_columns(frame)
     plain = [type(values) is np.ndarray and values.dtype.kind in "fiub" for _, values in given]
     if isinstance(frame, pd.DataFrame) and all(plain):
@@ -136,7 +142,7 @@ def _frame_to_floats(frame: Data, name: str) -> Floats:
     return np.column_stack(columns) if columns else np.empty((0, 0))
 
 
-def _from_array_like(value: Data, name: str) -> Array:
+def _from_array_like(value: Any, name: str) -> Array:
     try:
         array = np.asarray(value)
     except ValueError:
@@ -224,3 +230,71 @@ def _number(cell: object, name: str) -> float:
     if isinstance(cell, numbers.Real | Decimal | np.bool_):
         return float(cell)
     raise TypeError(f"{name!r} must hold real numbers or text, not a {type(cell).__name__}")
+
+
+def units_per_day(value: Any) -> int:
+    """1 for dates and 86,400 for other times, also in a frame; 0 for anything else, or for both."""
+    # Asking a frame for an attribute that it lacks is slow, since it might be a column.
+    dtype = None if type(value) is pd.DataFrame else getattr(value, "dtype", None)
+    if isinstance(dtype, np.dtype) and (kind := dtype.kind) != "O":
+        return 0 if kind != "M" else 1 if dtype == "datetime64[D]" else _SECONDS_PER_DAY
+    if isinstance(dtype, pd.CategoricalDtype):
+        return 0
+    if isinstance(value, datetime.date):
+        return _SECONDS_PER_DAY if isinstance(value, datetime.datetime) else 1
+    if is_frame(value) or isinstance(value, Mapping):
+        return common_unit([units_per_day(column) for _, column in frame_columns(value)])
+    if isinstance(value, list | tuple) or (dtype is not None and _may_hold_times(dtype)):
+        cells = value.flat if isinstance(value, np.ndarray) else value
+        for _, cell in zip(range(_CELLS_TO_TRY), cells, strict=False):
+            if isinstance(cell, list | tuple | np.ndarray | np.datetime64 | datetime.date):
+                if (unit := units_per_day(cell)) == 0 or np.all(cell == cell):  # NaT says nothing
+                    return unit
+            elif isinstance(cell, str | int | float) and cell == cell:
+                break
+    return 0
+
+
+def _may_hold_times(dtype: Any) -> bool:
+    if isinstance(dtype, np.dtype):
+        return True
+    # The dtypes of polars have no kind.
+    return bool(dtype.kind == "M") if hasattr(dtype, "kind") else str(dtype).startswith("Date")
+
+
+def to_times(counts: Floats, unit: int) -> Array:
+    """Days or seconds, as `unit` says, as dates or timestamps again."""
+    if unit == 1:
+        return counts.astype("datetime64[D]")
+    return np.rint(counts * 1e6).astype("datetime64[us]")
+
+
+def common_unit(units: Iterable[int]) -> int:
+    """The one value of `units_per_day` that all the times among some columns share, or 0."""
+    distinct = set(units) - {0}
+    return distinct.pop() if len(distinct) == 1 else 0
+
+
+def require_same_times(unit: int, value: Any, name: str) -> None:
+    """Raise `TypeError` if `value` holds the other kind of time than data of this `unit` did."""
+    if unit and (given := units_per_day(value)) not in (0, unit):
+        raise TypeError(
+            f"{name!r} holds {_KINDS[given]}, but the data were {_KINDS[unit]}; convert both with "
+            "pandas.to_datetime"
+        )
+
+
+def require_times_like(data: Any, **places: Any) -> None:
+    """`require_same_times` for arguments that are places among `data`, such as a grid's ends."""
+    for name, value in places.items():
+        if value is not None:
+            require_same_times(units_per_day(data), value, name)
+
+
+def as_operand(value: Any, other: Any, name: str) -> Floats:
+    """`value` as numbers to add to `other` or take from it: a duration beside dates counts days."""
+    require_same_times(units_per_day(other), value, name)
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    is_duration = kind == "m" or isinstance(value, datetime.timedelta)
+    numbers = to_floats(value, name)
+    return numbers / _SECONDS_PER_DAY if is_duration and units_per_day(other) == 1 else numbers

@@ -22,7 +22,7 @@ def memory_limit() -> int:
 
 
 def require_memory(doubles: float, what: str, way_out: str) -> None:
-    """Raise `ValueError` if `what`, which takes as much room as `doubles` numbers, cannot fit."""
+    """Raise `ValueError` if `what`, which needs memory for `doubles` numbers, cannot fit."""
     size = 8.0 * doubles
     if size > _ALWAYS_FITS and size > (limit := memory_limit()):
         raise ValueError(

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from nprpy._core.types import Data
-
 _FLOATS, _BOOLEANS = (float, np.floating), (bool, np.bool_)
 _NOT_FINITE = {math.inf: "Inf", -math.inf: "-Inf"}
 
 
-def format_numbers(values: Data, digits: int = 7, *, nsmall: int = 0, na: str = "NA") -> list[str]:
+def format_numbers(
+    values: object, digits: int = 7, *, nsmall: int = 0, na: str = "NA"
+) -> list[str]:
     """The numbers in one common format, unpadded: R's ``format(x, digits, nsmall, trim=TRUE)``."""
     array = np.asarray(values).ravel()
     if array.dtype.kind in "iu":
@@ -35,7 +35,7 @@ def format_number(value: float, digits: int = 7) -> str:
     return format_numbers([value], digits)[0]
 
 
-def format_cells(values: Data, digits: int = 7) -> list[str]:
+def format_cells(values: object, digits: int = 7) -> list[str]:
     """Numbers in one common format; booleans and text as R prints them without quotes."""
     array = np.asarray(values).ravel()
     if array.dtype.kind in "fiu":
@@ -148,7 +148,7 @@ def columns_text(
 
 
 def matrix_text(
-    values: Data,
+    values: object,
     row_names: Sequence[str] | None = None,
     column_names: Sequence[str] | None = None,
     *,

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.coerce import require_times_like
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
-from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
 from nprpy._numerics.binning.grid_kernels import fill_half_kernel
 from nprpy._numerics.binning.grids import (

@@ -8,11 +8,11 @@ import numpy as np
 
 from nprpy._base.summaries import summary
 from nprpy._core import checks
+from nprpy._core.coerce import require_times_like
 from nprpy._core.messages import warn
 from nprpy._core.printing import Code, call_text
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.coordinates import name_of
 from nprpy._graphics.parameters import Par, with_defaults

@@ -6,10 +6,9 @@ import numpy as np
 
 from nprpy._base.summaries import VectorSummary, quantile, summary
 from nprpy._core import checks
-from nprpy._core.coerce import to_floats
+from nprpy._core.coerce import require_same_times, to_floats, units_per_day
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._density.edges import index_edges
 from nprpy._graphics.coordinates import name_of

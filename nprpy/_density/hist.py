@@ -8,11 +8,11 @@ import numpy as np
 
 from nprpy._base.transforms import round_ticks
 from nprpy._core import checks
+from nprpy._core.coerce import require_times_like
 from nprpy._core.messages import warn
 from nprpy._core.printing import signif
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._density.edges import index_edges
 from nprpy._graphics.coordinates import name_of

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nprpy._core import checks, limits
-from nprpy._core.coerce import column_names
+from nprpy._core.checks import new_points
+from nprpy._core.coerce import column_names, require_same_times, require_times_like, units_per_day
 from nprpy._core.named import NamedArray
-from nprpy._core.points import new_points
 from nprpy._core.result import Result, lazy_field, read_only
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
-from nprpy._core.times import require_same_times, require_times_like, units_per_day
 from nprpy._core.types import Array, Data, Floats
 from nprpy._graphics.coordinates import name_of
 from nprpy._graphics.generics import lines

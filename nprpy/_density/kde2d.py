@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core import checks, limits
+from nprpy._core.coerce import require_times_like
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
 from nprpy._density.bkde import sampled_kernel
 from nprpy._graphics.parameters import Par

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.checks import new_points, variable_names
+from nprpy._core.coerce import require_same_times, require_times_like, units_per_day
 from nprpy._core.messages import progress, warn
-from nprpy._core.points import new_points, variable_names
 from nprpy._core.printing import format_number, matrix_text
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.times import require_same_times, require_times_like, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._density.exact_sums import Lumps, density_sums
 from nprpy._graphics.estimates import Par, Scores, add_curve, axis_names, plot_estimate

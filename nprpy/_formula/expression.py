@@ -14,10 +14,9 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core.attributes import Term, term_of
-from nprpy._core.coerce import to_column, to_floats
+from nprpy._core.coerce import as_operand, require_same_times, to_column, to_floats, units_per_day
 from nprpy._core.printing import label
 from nprpy._core.signature import python_name
-from nprpy._core.times import as_operand, require_same_times, units_per_day
 from nprpy._formula.scope import Scope, member
 from nprpy._formula.tokens import MOST_NESTED, Token, syntax_error, tokenize
 from nprpy._formula.variable import to_classes

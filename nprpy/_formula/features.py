@@ -9,10 +9,9 @@ import pandas as pd
 from nprpy._base.factors import to_factor
 from nprpy._base.missing import NaAction, na_fail, na_pass, na_rule
 from nprpy._core.checks import for_kernel, numeric_matrix, row_positions, same_length
-from nprpy._core.coerce import column_names, to_floats
+from nprpy._core.coerce import column_names, require_same_times, to_floats, units_per_day
 from nprpy._core.messages import warn
 from nprpy._core.result import Record
-from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._formula.design import Design, design_matrix
 from nprpy._formula.frame import ModelFrame, Terms, model_frame

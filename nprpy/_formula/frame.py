@@ -12,9 +12,8 @@ from nprpy._base.factors import drop_unused
 from nprpy._base.missing import NaAction, na_omit, na_pass
 from nprpy._core.attributes import Term
 from nprpy._core.checks import prior_weights, row_positions
-from nprpy._core.coerce import index_items, is_frame
+from nprpy._core.coerce import common_unit, index_items, is_frame
 from nprpy._core.result import Record
-from nprpy._core.times import common_unit
 from nprpy._core.types import Data, Floats
 from nprpy._formula.expression import Evaluation, is_plain_name
 from nprpy._formula.plan import plan_for

@@ -9,12 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._core.coerce import column_at, column_names, index_items, is_frame
+from nprpy._core.coerce import (
+    column_at,
+    column_names,
+    index_items,
+    is_frame,
+    require_same_times,
+    units_per_day,
+)
 from nprpy._core.messages import suggestion, users_frame
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name
 from nprpy._core.storage import Stored
-from nprpy._core.times import require_same_times, units_per_day
 from nprpy._core.types import Data
 from nprpy._formula.functions import MATHEMATICS
 

@@ -7,9 +7,8 @@ import pandas as pd
 
 from nprpy._base.factors import level_labels, to_factor
 from nprpy._core import checks
-from nprpy._core.coerce import frame_columns, is_frame, reads_as_number
+from nprpy._core.coerce import frame_columns, is_frame, reads_as_number, require_same_times
 from nprpy._core.named import NamedArray
-from nprpy._core.times import require_same_times
 from nprpy._core.types import Data
 from nprpy._graphics.axes import axis
 from nprpy._graphics.bars import barplot, spine_plot

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core import checks, limits
+from nprpy._core.coerce import units_per_day
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.coordinates import name_of, xy_coordinates
 from nprpy._graphics.device import (

@@ -10,13 +10,12 @@ import scipy
 
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
-from nprpy._core.coerce import is_frame
-from nprpy._core.points import variable_names
+from nprpy._core.checks import variable_names
+from nprpy._core.coerce import is_frame, units_per_day
 from nprpy._core.printing import format_number, label
 from nprpy._core.result import lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
-from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._formula import is_formula, model_frame, numeric_predictors
 from nprpy._formula.variable import Variable, to_variable

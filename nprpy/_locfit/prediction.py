@@ -8,10 +8,9 @@ import numpy as np
 
 from nprpy._base.missing import na_omit
 from nprpy._core import checks
-from nprpy._core.coerce import column_names, is_frame
+from nprpy._core.coerce import column_names, is_frame, require_same_times
 from nprpy._core.limits import require_memory
 from nprpy._core.result import Result
-from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats
 from nprpy._formula import numeric_predictors
 from nprpy._locfit.estimate import LocfitEstimate

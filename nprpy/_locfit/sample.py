@@ -6,9 +6,8 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.attributes import term_of
-from nprpy._core.coerce import column_names
+from nprpy._core.coerce import column_names, units_per_day
 from nprpy._core.result import Record
-from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._formula import Terms, model_frame, numeric_predictors, to_variable
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core import checks, limits
+from nprpy._core.coerce import require_times_like
 from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_tasks
-from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats
 from nprpy._numerics.binning.grids import (
     bin_regression,

@@ -3,11 +3,11 @@
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.coerce import require_times_like
 from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_tasks
-from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._numerics.elementary import exp
 from nprpy._numerics.sorting import sort_with_order

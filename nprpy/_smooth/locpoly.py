@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.coerce import require_times_like
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
-from nprpy._core.times import require_times_like
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._density.bkde import BinnedCurve
 from nprpy._numerics.binning.grid_kernels import fill_weighted_powers, solve_moments

@@ -3,9 +3,9 @@
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.checks import xy_pair
 from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.limits import require_time
-from nprpy._core.points import xy_pair
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.checks import xy_pair
+from nprpy._core.coerce import units_per_day
 from nprpy._core.messages import warn
-from nprpy._core.points import xy_pair
 from nprpy._core.signature import r_call
-from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._spline.kernels import DF, GCV, LEAVE_OUT, NO_CRITERION
 from nprpy._spline.penalised import SplineSpace, SplineSystem, WeightedSpline

@@ -5,12 +5,12 @@ import scipy
 
 from nprpy._core import checks
 from nprpy._core.attributes import Term, with_attributes
+from nprpy._core.coerce import require_same_times, require_times_like, units_per_day
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
-from nprpy._core.times import require_same_times, require_times_like, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._numerics.selection import quantiles
 from nprpy._spline.design import (

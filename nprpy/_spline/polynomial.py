@@ -9,14 +9,13 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.attributes import Term, with_attributes
-from nprpy._core.coerce import is_frame
+from nprpy._core.coerce import common_unit, is_frame, require_same_times, units_per_day
 from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import interruptibly, map_blocks
-from nprpy._core.times import common_unit, require_same_times, units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._numerics.linear_algebra import dot
 from nprpy._spline.report import basis_text

@@ -7,11 +7,11 @@ from typing import ClassVar, Self
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.coerce import require_same_times
 from nprpy._core.named import NamedArray
 from nprpy._core.printing import format_number, label
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._spline.design import BSplines
 from nprpy._spline.penalised import SplineSystem

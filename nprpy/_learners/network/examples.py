@@ -7,13 +7,12 @@ import numpy as np
 from nprpy._base.factors import level_labels, to_factor
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
-from nprpy._core.coerce import column_names
+from nprpy._core.coerce import column_names, units_per_day
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
-from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Rows, Variable, design_matrix, is_formula, model_frame, to_variable
 from nprpy._formula.features import Features

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.coerce import column_names
-from nprpy._core.points import new_points
+from nprpy._core.checks import new_points
+from nprpy._core.coerce import column_names, require_same_times
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats
 from nprpy._formula import Rows, Terms, numeric_predictors
 from nprpy._graphics.estimates import Par, add_curve, axis_names, plot_estimate

@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
-from nprpy._core.coerce import is_frame
-from nprpy._core.points import variable_names
-from nprpy._core.times import units_per_day
+from nprpy._core.checks import variable_names
+from nprpy._core.coerce import is_frame, units_per_day
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Rows, Terms, is_formula, model_frame, numeric_predictors
 

@@ -9,11 +9,10 @@ import numpy as np
 from nprpy._base.missing import NaAction, incomplete_rows, na_pass, na_rule
 from nprpy._core import checks
 from nprpy._core.attributes import grid_shaped
-from nprpy._core.coerce import column_names, is_frame
+from nprpy._core.coerce import column_names, is_frame, require_same_times
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
-from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Rows, Terms, numeric_predictors
 from nprpy._formula.update import Arguments
