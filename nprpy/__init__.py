@@ -53,9 +53,12 @@ from nprpy._base.tables import addmargins, prop_table, table, tapply
 from nprpy._base.transforms import pretty, scale, signif
 from nprpy._base.vectors import c, numeric, rep, seq, seq_along, seq_len
 from nprpy._bayes.api import coverage, credible_band, gp_regression
-from nprpy._classify.linear import lda
-from nprpy._classify.neighbours import knn, knn1, knn_cv
-from nprpy._classify.quadratic import qda
+from nprpy._classify.knn import knn, knn1, knn_cv
+from nprpy._classify.lda import lda
+from nprpy._classify.nnet.api import nnet
+from nprpy._classify.nnet.sample import class_ind
+from nprpy._classify.perceptron import perceptron
+from nprpy._classify.qda import qda
 from nprpy._core.attributes import attr
 from nprpy._core.generics import (
     anova,
@@ -112,13 +115,12 @@ from nprpy._inference.risk import asymptotic_risk, smoother_risk
 from nprpy._inference.variance import variance_function
 from nprpy._inverse.api import inverse_problem
 from nprpy._inverse.result import averaging_kernel
-from nprpy._learners.boosting import adaboost
-from nprpy._learners.bootstrap import bagging
-from nprpy._learners.errors import cv_error, holdout_error
-from nprpy._learners.hyperplane import perceptron
-from nprpy._learners.network.examples import class_ind
-from nprpy._learners.network.fit import nnet
+from nprpy._learners.adaboost import adaboost
+from nprpy._learners.bagging import bagging
+from nprpy._learners.cv_error import cv_error, holdout_error
 from nprpy._learners.plug_in import density_classifier, regression_classifier
+from nprpy._learners.tune import tune, tune_svm
+from nprpy._learners.tune_control import tune_control
 from nprpy._linear.extractors import AIC, BIC, confint, logLik, vcov
 from nprpy._linear.family_functions import (
     Gamma,
@@ -168,16 +170,12 @@ from nprpy._smooth.supsmu import supsmu
 from nprpy._spline.api import smooth_spline, spline_smooth
 from nprpy._spline.bases import bs, ns, truncated_power_basis
 from nprpy._spline.polynomial import poly
-from nprpy._svm.fit import svm
-from nprpy._svm.kernels import kernel_matrix
-from nprpy._svm.tuning import tune, tune_svm
-from nprpy._svm.tuning_control import tune_control
-from nprpy._tree.control import tree_control
-from nprpy._tree.cv import cv_tree
-from nprpy._tree.fit import tree
-from nprpy._tree.model import misclass_tree, print_tree
-from nprpy._tree.plots import partition_tree, plot_tree, text_tree
-from nprpy._tree.prune import prune_misclass, prune_tree, snip_tree
+from nprpy._svm.api import svm
+from nprpy._svm.kernel_matrix import kernel_matrix
+from nprpy._tree.api import tree
+from nprpy._tree.display import misclass_tree, partition_tree, plot_tree, print_tree, text_tree
+from nprpy._tree.prune import cv_tree, prune_misclass, prune_tree, snip_tree
+from nprpy._tree.sample import tree_control
 from nprpy._wavelet.access import accessC, accessD, dof, nlevelsWT, nullevels, putC, putD
 from nprpy._wavelet.density import denplot, denproj, denwd
 from nprpy._wavelet.filters import filter_select

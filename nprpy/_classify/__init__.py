@@ -1,1 +1,1 @@
-"""Nearest neighbours and discriminant analysis."""
+"""Nearest neighbours, discriminant analysis, the perceptron and neural networks."""

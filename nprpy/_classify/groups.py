@@ -10,7 +10,7 @@ import pandas as pd
 import scipy
 
 from nprpy._base.missing import NaAction, na_fail, na_omit
-from nprpy._classify.group_kernels import (
+from nprpy._classify.kernels import (
     add_group_sums,
     centre_in_groups,
     finish_means,

@@ -1,1 +1,1 @@
-"""Plug-in classifiers, the perceptron, neural networks, ensembles and estimates of error rates."""
+"""Methods that build on other fits: tuning, error rates, ensembles and plug-in classifiers."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nprpy._classify.classes import as_prediction
 from nprpy._core import checks
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.messages import suggestion
@@ -13,9 +14,8 @@ from nprpy._core.result import Record, Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula import ModelFrame, Terms
-from nprpy._learners.classes import as_prediction
 from nprpy._learners.refitting import predicted_codes, predicted_values
-from nprpy._tree.fit import growth_rule
+from nprpy._tree.api import growth_rule
 from nprpy._tree.grow import Grower, Rule
 from nprpy._tree.nodes import TreeNodes
 from nprpy._tree.sample import TreeSample, tree_sample

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.factors import from_codes, level_labels
-from nprpy._classify.group_kernels import normalise_logs
+from nprpy._classify import plot
+from nprpy._classify.classes import as_prediction, error_text, labelled_data
+from nprpy._classify.kernels import normalise_logs
 from nprpy._core import checks
 from nprpy._core.coerce import column_names
 from nprpy._core.messages import warn
@@ -18,8 +20,6 @@ from nprpy._core.types import Data, Floats
 from nprpy._density.kernel_density import KernelDensity, kernel_density
 from nprpy._formula.features import Features
 from nprpy._graphics.parameters import Par
-from nprpy._learners import pictures
-from nprpy._learners.classes import as_prediction, error_text, labelled_data
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,7 +90,7 @@ class RegressionClassifier(Result):
             Graphical parameters. `col` and `pch` go by class.
         """
         if data is None:
-            return pictures.draw_separation(self._values, "fitted value", 0.5, self.y, ax, pars)
+            return plot.draw_separation(self._values, "fitted value", 0.5, self.y, ax, pars)
         x, names = checks.numeric_matrix(data, "data", allow="nan"), column_names(data)
         if len(x) != len(self.y) or x.shape[1] not in (1, 2):
             raise ValueError(
@@ -100,7 +100,7 @@ class RegressionClassifier(Result):
         def shares_at(points: Floats) -> Floats:
             return self._shares(points if names is None else pd.DataFrame(points, columns=names))
 
-        draw = pictures.draw_regions if x.shape[1] == 2 else pictures.draw_probabilities
+        draw = plot.draw_regions if x.shape[1] == 2 else plot.draw_probabilities
         return draw(shares_at, x, names, self.y, ax, pars)
 
     def _report(self) -> str:
@@ -210,8 +210,8 @@ class DensityClassifier(Result):
         if (width := self.x.shape[1]) > 2:
             own = self._shares(self.x)[np.arange(len(self.x)), self.y.codes]
             ylab = "probability of the true class"
-            return pictures.draw_separation(own, ylab, 0.5, self.y, ax, pars)
-        picture = pictures.draw_regions if width == 2 else pictures.draw_probabilities
+            return plot.draw_separation(own, ylab, 0.5, self.y, ax, pars)
+        picture = plot.draw_regions if width == 2 else plot.draw_probabilities
         return picture(self._shares, self.x, self._features.names, self.y, ax, pars)
 
     def _report(self) -> str:

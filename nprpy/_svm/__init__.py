@@ -1,1 +1,1 @@
-"""Support vector machines, and the tuning of a model's parameters."""
+"""Support vector machines, as R's package e1071."""

@@ -1,6 +1,6 @@
-"""The pictures of a classifier's regions, and of a tuning's errors."""
+"""The picture of a classifier's regions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,33 +8,26 @@ import pandas as pd
 
 from nprpy._base.factors import to_factor
 from nprpy._base.missing import na_pass
-from nprpy._base.transforms import pretty
 from nprpy._core import checks, limits
 from nprpy._core.coerce import frame_columns, to_column
 from nprpy._core.messages import suggestion
 from nprpy._core.printing import label
 from nprpy._core.types import Column, Data, Floats
 from nprpy._formula import Terms, model_frame
-from nprpy._graphics.axes import axis
-from nprpy._graphics.colours import palette, rgb, to_rgba
+from nprpy._graphics.colours import palette, to_rgba
 from nprpy._graphics.filled import filled_contours
 from nprpy._graphics.generics import points
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import Par, mark_pars, with_defaults
-from nprpy._graphics.perspective import persp
-from nprpy._graphics.series import plot_default
 from nprpy._graphics.surfaces import _HEAT
+from nprpy._svm.result import SvmFit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from nprpy._svm.model import Svm
-
-Transform = Callable[[Any], Any] | None
-
 
 def plot_regions(
-    fit: "Svm",
+    fit: SvmFit,
     data: Data,
     formula: str | None,
     grid: int | None,
@@ -139,66 +132,3 @@ def _fills(given: Data, count: int) -> Floats:
         return np.resize(to_rgba(given), (count, 4))
     heat, places = to_rgba(_HEAT), np.linspace(0, len(_HEAT) - 1, count)
     return np.column_stack([np.interp(places, np.arange(len(heat)), part) for part in heat.T])
-
-
-def blue_shades(n: int) -> Data:
-    """`n` colours from a strong to a pale blue: R's ``hsv_palette()``."""
-    paleness = np.linspace(0.3, 0.8, n)
-    return rgb(paleness, paleness, 1)
-
-
-def plot_curve(
-    table: pd.DataFrame, transforms: tuple[Transform, ...], ax: "Axes | None", pars: dict[str, Par]
-) -> None:
-    """The errors against one parameter."""
-    x, names = _positions(table.iloc[:, 0], transforms[0])
-    errors = _positions(table["error"], transforms[2])[0]
-    pars = with_defaults(pars, type="b", xlab=table.columns[0], ylab="error", xaxt=names and "n")
-    ax = plot_default(x, errors, ax=ax, **pars)
-    if names:
-        axis(1, x, names, ax=ax)
-
-
-def error_surface(
-    table: pd.DataFrame, transforms: tuple[Transform, ...]
-) -> tuple[Floats, Floats, Floats]:
-    """The values of two parameters, and the errors in a matrix whose rows follow the first."""
-    x, y, errors = (_positions(table.iloc[:, j], transforms[j])[0] for j in range(3))
-    (xs, rows), (ys, columns) = (np.unique(values, return_inverse=True) for values in (x, y))
-    if min(len(xs), len(ys)) < 2:
-        raise ValueError("a surface needs at least two values of each parameter")
-    heights = np.full((len(xs), len(ys)), np.nan)
-    heights[rows, columns] = errors
-    return xs, ys, heights
-
-
-def plot_surface(
-    surface: tuple[Floats, Floats, Floats],
-    kind: str,
-    nlevels: int,
-    color_palette: Callable[[int], Data],
-    view: dict[str, Par],
-    ax: "Axes | None",
-    pars: dict[str, Par],
-) -> None:
-    """The errors over two parameters, as filled contours or in perspective from a `view`."""
-    if kind == "perspective":
-        persp(*surface, ax=ax, **with_defaults(pars, zlab="error", ticktype="detailed", **view))
-        return
-    low, high = np.nanmin(surface[2]), np.nanmax(surface[2])
-    levels = pretty([low, high if high > low else low + (abs(low) or 1) / 100], nlevels)
-    colours = np.resize(
-        to_rgba(color_palette(len(levels) - 1), "color_palette"), (len(levels) - 1, 4)
-    )
-    filled_contours(surface, levels, colours, None, ax, with_defaults(pars, las=1))
-
-
-def _positions(column: "pd.Series[Any]", transform: Transform) -> tuple[Floats, list[str] | None]:
-    """A parameter's places along an axis, and its names there if it is not a number."""
-    if column.dtype.kind not in "fiub":
-        names = list(map(str, column))
-        return (pd.factorize(np.array(names))[0] + 1).astype(np.float64), names
-    values = column.to_numpy(dtype=float)
-    return checks.numeric_vector(
-        values if transform is None else transform(values), str(column.name), allow="nan"
-    ), None

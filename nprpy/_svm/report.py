@@ -1,10 +1,9 @@
 """The printed text of an SVM."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from nprpy._core.printing import format_number, label
-from nprpy._svm.kernels import KERNELS
+from nprpy._svm.kernel_matrix import KERNELS
 from nprpy._svm.machines import (
     C_CLASSIFICATION,
     EPS_REGRESSION,
@@ -13,13 +12,11 @@ from nprpy._svm.machines import (
     ONE_CLASS,
     TYPES,
 )
+from nprpy._svm.result import SvmFit
 from nprpy._svm.value_kernels import POLYNOMIAL, SIGMOID
 
-if TYPE_CHECKING:
-    from nprpy._svm.model import Svm
 
-
-def svm_text(fit: "Svm") -> str:
+def svm_text(fit: SvmFit) -> str:
     """What R prints for the fit."""
     # As in R, it is the type and not the kernel that decides whether gamma is shown.
     parameters = [
@@ -39,7 +36,7 @@ def svm_text(fit: "Svm") -> str:
     return f"{text}\nNumber of Support Vectors:  {fit.tot_nSV}\n"
 
 
-def summary_text(fit: "Svm") -> str:
+def summary_text(fit: SvmFit) -> str:
     """What R prints for the fit's summary."""
     text = svm_text(fit) + "\n"
     if fit.levels is not None:

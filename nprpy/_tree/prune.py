@@ -1,20 +1,77 @@
-"""Cost-complexity pruning, and snipping off branches by hand."""
+"""Cost-complexity pruning, its cross-validation, and snipping off branches by hand."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
+from nprpy._core.coerce import to_column
+from nprpy._core.limits import require_time
 from nprpy._core.messages import warn
+from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._tree.model import Tree, require_tree
+from nprpy._graphics.axes import axis
+from nprpy._graphics.margins import title
+from nprpy._graphics.parameters import Par, axis_pars, with_defaults
+from nprpy._graphics.series import plot_default
+from nprpy._random.sampling import sample_positions
+from nprpy._tree.api import Tree, require_tree
+from nprpy._tree.grow import ROWS_PER_FOREST, Grower, Rule
 from nprpy._tree.node_kernels import sum_costs_by_round, weakest_links
 from nprpy._tree.nodes import TreeNodes
-from nprpy._tree.sequence import TreeSequence
+from nprpy._tree.report import rounded_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+_TITLE_LINE = 2.7
+
 
 _LOWEST_K = -1e100
+
+
+class TreeSequence(Result):
+    """Subtrees by number of leaves, each with its cost and the complexity at which it is best."""
+
+    size: Ints
+    dev: Floats
+    k: Floats
+    method: str
+
+    def _report(self) -> str:
+        return super()._report() + '\nattr(,"class")\n[1] "prune"         "tree.sequence"'
+
+    @r_call("tree::plot.tree.sequence")
+    def _plot(
+        self, *, type: str = "l", order: str = "increasing", ax: "Axes | None" = None, **pars: Par
+    ) -> None:
+        """Draw `dev` against `size` in steps, with `k` along the top.
+
+        Parameters
+        ----------
+        type : str
+            How the corners of the steps are drawn and joined.
+        order : {"increasing", "decreasing"}
+            The direction of `size`.
+        ax : matplotlib axes, optional
+        **pars
+            Graphical parameters.
+        """
+        ends = [self.size.min(), self.size.max()]
+        if checks.option(order, "order", ("increasing", "decreasing")) == "decreasing":
+            ends.reverse()
+        main = pars.pop("main", None)
+        pars = with_defaults(pars, xlab="size", ylab=self.method, xlim=ends)
+        x, y = np.repeat(self.size, 2)[:-1], np.repeat(self.dev, 2)[1:]
+        ax = plot_default(x, y, type, ax=ax, **pars)
+        axis(3, at=self.size, labels=rounded_text(self.k, 2), ax=ax, **axis_pars(pars))
+        if main is not None:  # above the labels of k
+            title(main, line=_TITLE_LINE, ax=ax, **axis_pars(pars))
 
 
 @r_call("tree::prune.tree")
@@ -209,3 +266,95 @@ def _snipped(tree: Tree, positions: list[int]) -> Tree:
     written = listed[0] if len(listed) == 1 else f"c({', '.join(listed)})"
     call = f"snip.tree(tree = tree, nodes = {written})"
     return tree._replace(where=place[tree.where], call=call, _nodes=nodes, _arguments=None)
+
+
+@r_call("tree::cv.tree")
+def cv_tree(
+    object: Tree,
+    rand: Data | None = None,
+    FUN: Callable[..., Any] = prune_tree,
+    K: int = 10,
+    *,
+    method: str | None = None,
+    loss: Data | None = None,
+    eps: float = 1e-3,
+) -> TreeSequence:
+    """Cross-validate a tree's pruning sequence, as R's ``cv.tree``.
+
+    Parameters
+    ----------
+    object : Tree
+    rand : array_like, optional
+        A fold label per training row. By default ``sample(K, n, replace=True)``.
+    FUN : callable
+        `prune_tree` or `prune_misclass`.
+    K : int
+        The number of folds, unless `rand` is given.
+    method, loss, eps
+        As for `prune_tree`.
+
+    Returns
+    -------
+    TreeSequence
+        The tree's own sequence, with `dev` summed over the held-out rows.
+
+    Notes
+    -----
+    As in R, the trees of the folds are grown with the default control and the deviance criterion,
+    whatever the fit used. They use its weights, but held-out rows are scored unweighted.
+
+    Examples
+    --------
+    >>> from nprpy import cv_tree, data, set_seed, tree
+    >>> set_seed(1)
+    >>> path = cv_tree(tree("Species ~ .", data("iris")), method="misclass")
+    >>> path.size, path.dev
+    (array([6, 4, 3, 2, 1]), array([  5.,   6.,   9., 104., 119.]))
+    """
+    sample = require_tree(object, "object")._sample
+    if FUN is not prune_tree and FUN is not prune_misclass:
+        raise TypeError(f"'FUN' must be prune_tree or prune_misclass, not {FUN!r}")
+    if FUN is prune_misclass and method is not None:
+        raise TypeError("'method' is an argument of prune_tree, not of prune_misclass")
+    method = "misclass" if FUN is prune_misclass else "deviance" if method is None else method
+    path: TreeSequence = prune_tree(object, method=method, loss=loss, eps=eps)
+    folds = _fold_numbers(rand, K, len(sample.y))
+    count = int(folds.max()) + 1
+    if np.ptp(folds[sample.w > 0]) == 0:
+        raise ValueError("one fold holds all the rows that have weight; use more rows or folds")
+    require_time(100.0 * count * sample.columns.size, f"{count:,} folds", "use fewer")
+
+    grower, dev = Grower(sample), np.zeros(len(path.k))
+    answered = np.ones(len(folds))
+    answered[sample.unanswered] = 0.0
+    batch = max(ROWS_PER_FOREST // len(folds), 2)
+    for first in range(0, count, batch):
+        stop = min(first + batch, count)
+        resamples = [(folds != fold).nonzero()[0] for fold in range(first, stop)]
+        nodes, where = grower.grow_forest(Rule(), resamples)
+        class_costs = costs_of_classes(nodes, path.method, loss, eps)
+        costs = nodes.training_costs(where, sample.y, sample.w, class_costs, path.method)
+        rounds, complexities = pruning_rounds(nodes, costs)
+
+        held = np.flatnonzero((folds >= first) & (folds < stop))
+        held = held[folds[held].argsort(kind="stable")]
+        roots = np.flatnonzero(nodes.parent < 0)[folds[held] - first]
+        ends = nodes.descend(sample.columns, held, roots)
+        costs = nodes.costs(ends, sample.y[held], answered[held], class_costs)
+        # In the rounds of the full tree, a node is a leaf from the first whose k reaches its own.
+        dev += costs_by_round(nodes, costs, path.k.searchsorted(complexities)[rounds], len(dev))
+    return path._replace(dev=dev)
+
+
+def _fold_numbers(rand: Data, K: int, n: int) -> Ints:
+    """Each row's fold, numbered from 0 in order of first appearance."""
+    if rand is None:
+        labels: Any = sample_positions(checks.integer(K, "K", at_least=2, truncate=True), n, True)
+    else:
+        labels = to_column(rand, "rand")
+        if labels.shape != (n,):
+            raise ValueError(f"'rand' has shape {labels.shape}, but the tree has {n} rows")
+    folds = pd.factorize(labels)[0]
+    if folds.min() < 0:
+        raise ValueError(f"'rand' has missing values, the first at [{folds.argmin()}]")
+    return np.asarray(folds, np.int64)

@@ -1,16 +1,19 @@
-"""The data of a tree, coded for its kernels."""
+"""From a tree's frame and settings to the arrays and the rule that it grows by."""
 
 import functools
-from collections.abc import Sequence
-from typing import Any
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from nprpy._base.factors import from_codes
+from nprpy._core import checks
 from nprpy._core.checks import prior_weights, require_finite
 from nprpy._core.printing import label
-from nprpy._core.result import Record
+from nprpy._core.result import Record, Result
+from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula import ModelFrame, Terms
@@ -210,3 +213,98 @@ def _response(frame: ModelFrame) -> Floats:
     if isinstance(values, pd.Categorical):
         raise ValueError("'formula' has an offset, which a classification tree does not take")
     return require_finite(values - frame.offset, name, "nan")
+
+
+class TreeControl(Result):
+    """The settings from `tree_control`."""
+
+    mincut: float
+    minsize: float
+    mindev: float
+    #: R's estimate of the number of nodes, which is no limit here.
+    nmax: int
+    nobs: int
+
+
+@r_call("tree::tree.control")
+def tree_control(
+    nobs: float, mincut: float | None = None, minsize: float | None = None, mindev: float = 0.01
+) -> TreeControl:
+    """The settings that stop a tree's growth, as R's ``tree.control``.
+
+    Parameters
+    ----------
+    nobs : int
+        The number of training rows, or more.
+    mincut : float, default 5
+        The fewest rows in a child (for a split on a factor, the least weight).
+    minsize : float, default 10
+        The least weight of a node that is split.
+    mindev : float
+        A split must reduce the deviance by more than this share of the root's.
+
+    Returns
+    -------
+    TreeControl
+        With fields `mincut`, `minsize`, `mindev`, `nmax` and `nobs`.
+
+    Notes
+    -----
+    `mincut` is at most half of `minsize`. If only one is given, the other gives way to it.
+
+    Examples
+    --------
+    >>> from nprpy import tree_control
+    >>> tree_control(100, minsize=7).mincut
+    3.0
+    """
+    rows = checks.integer(nobs, "nobs", at_least=0, truncate=True)
+    cut = 5.0 if mincut is None else checks.number(mincut, "mincut")
+    size = 10.0 if minsize is None else checks.number(minsize, "minsize")
+    if cut > size / 2:
+        if mincut is None:
+            cut = float(math.floor(size / 2))
+        elif minsize is None:
+            size = 2 * cut
+        else:
+            raise ValueError(f"'mincut' ({cut:g}) must be at most half of 'minsize' ({size:g})")
+    cut, size = max(cut, 1.0), max(size, 2.0)
+    return TreeControl(
+        mincut=cut,
+        minsize=size,
+        mindev=checks.number(mindev, "mindev"),
+        nmax=math.ceil(4 * rows / (size - 1)),
+        nobs=rows,
+    )
+
+
+class Rule(NamedTuple):
+    """When and how nodes are split."""
+
+    mincut: int = 5
+    minsize: int = 10
+    mindev: float = 0.01
+    gini: bool = False
+
+
+def growth_rule(
+    sample: TreeSample,
+    control: TreeControl | Mapping[str, float] | None,
+    settings: Mapping[str, float | None],
+    gini: bool = False,
+) -> Rule:
+    """The rule that `control`, or else the `settings` that are not None, give for a sample."""
+    n = len(sample.y)
+    given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
+    if control is not None and given:
+        raise TypeError(f"R would ignore {next(iter(given))!r} beside 'control'; put it in there")
+    if control is None or isinstance(control, Mapping):
+        control = tree_control(**{"nobs": n, **(control or given)})
+    if not isinstance(control, TreeControl):
+        raise TypeError(f"'control' must come from tree_control(), not {control!r}")
+    if control.nobs < n:
+        raise ValueError(f"'nobs' of 'control' is {control.nobs}, but there are {n} rows")
+    if gini and sample.coding.classes is not None and (gaps := np.isnan(sample.columns)).any():
+        name = sample.coding.names[gaps.any(axis=1).argmax()]
+        raise ValueError(f'{name!r} has missing values, which split="gini" does not take')
+    return Rule(int(control.mincut), int(control.minsize), max(control.mindev, 0.0), gini)

@@ -150,7 +150,7 @@ def test_votes_counted_in_short_runs_are_the_same(monkeypatch):
         return numbers([winners, r.attr(winners, "prob"), r.runif(1)])
 
     expected = answers()
-    monkeypatch.setattr("nprpy._classify.neighbours._WORK_BETWEEN_PAUSES", 50)
+    monkeypatch.setattr("nprpy._classify.knn._WORK_BETWEEN_PAUSES", 50)
     np.testing.assert_array_equal(answers(), expected)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import nprpy as r
-from nprpy._learners import bootstrap
+from nprpy._learners import bagging
 from nprpy.testing import assert_matches
 
 IRIS, PIMA, NEW = r.data("iris"), r.data("Pima.tr"), r.data("Pima.te")
@@ -19,7 +19,7 @@ def outcomes(fit, data):
 
 
 def test_bagging_is_the_vote_of_trees_on_resamples(monkeypatch):
-    monkeypatch.setattr(bootstrap, "ROWS_PER_FOREST", 600)
+    monkeypatch.setattr(bagging, "ROWS_PER_FOREST", 600)
     r.set_seed(1)
     resamples = [r.sample(range(200), 200, True) for _ in range(8)]
     trees = [r.tree("type ~ .", PIMA, subset=rows, mindev=0.001) for rows in resamples]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import nprpy as r
-from nprpy._learners.network.criterion import Criterion, wire
+from nprpy._classify.nnet.network import Criterion, wire
 from nprpy.testing import assert_matches
 
 IRIS = r.data("iris")

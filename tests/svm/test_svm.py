@@ -22,9 +22,9 @@ from nprpy import (
     svm,
     update,
 )
-from nprpy._svm.gram import map_solves, stop_if_abandoned
-from nprpy._svm.kernels import KERNELS
+from nprpy._svm.kernel_matrix import KERNELS
 from nprpy._svm.machines import TYPES
+from nprpy._svm.solver import map_solves, stop_if_abandoned
 from nprpy.testing import assert_matches
 
 

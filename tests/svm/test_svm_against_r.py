@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from nprpy import attr, data, factor, predict, rnorm, runif, sample, set_seed, summary, svm
-from nprpy._svm.kernels import KERNELS
+from nprpy._svm.kernel_matrix import KERNELS
 from nprpy._svm.machines import TYPES
 from nprpy.testing import assert_matches
 

@@ -16,7 +16,7 @@ from nprpy import (
     tune_control,
     tune_svm,
 )
-from nprpy._svm.tuning_control import draw_training_sets
+from nprpy._learners.tune_control import draw_training_sets
 from nprpy.testing import assert_matches
 
 # Kernel values are in single precision, so solvers that converge by different paths differ by this.

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import nprpy as r
-from nprpy._tree.labels import abbreviate
+from nprpy._tree.report import abbreviate
 from nprpy.testing import assert_matches
 
 IRIS = r.data("iris")

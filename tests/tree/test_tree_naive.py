@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nprpy as r
-from nprpy._tree import cv, grow
+from nprpy._tree import grow, prune
 from nprpy.testing import assert_matches
 
 SEEDS = st.integers(0, 10**6)
@@ -112,7 +112,7 @@ def test_pruning_minimises_the_penalised_cost(seed, k):
 
 @pytest.mark.parametrize(("classes", "method"), [(0, "deviance"), (3, "deviance"), (2, "misclass")])
 def test_cross_validation_is_a_loop_over_folds(classes, method, monkeypatch):
-    monkeypatch.setattr(cv, "ROWS_PER_FOREST", 400)
+    monkeypatch.setattr(prune, "ROWS_PER_FOREST", 400)
     d, folds = simulate(1, classes, 200), np.arange(200) % 5
     path = r.cv_tree(r.tree("y ~ .", d), folds, method=method)
     scores = [

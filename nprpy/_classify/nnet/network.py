@@ -1,15 +1,18 @@
-"""A network's wiring, and its fitting criterion on some data."""
+"""A network's wiring, its fitting criterion, and the minimising of that."""
 
 import functools
 import itertools
+import math
+from typing import NamedTuple
 
 import numpy as np
 
+from nprpy._classify.nnet import kernels
+from nprpy._classify.nnet import kernels as bfgs
+from nprpy._classify.nnet.kernels import CENSORED, ENTROPY, LINEAR, LOGISTIC, SOFTMAX
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
-from nprpy._learners.network import kernels
-from nprpy._learners.network.kernels import CENSORED, ENTROPY, LINEAR, LOGISTIC, SOFTMAX
 
 _BLOCK = 256
 #: Below this many nanoseconds, handing out blocks would cost more than it saves.
@@ -17,6 +20,9 @@ _QUICK = 2e5
 _HESSIAN_CELLS = 2**20
 #: Nanoseconds per row for a weight, and for a unit.
 _WEIGHT_COST, _UNIT_COST = 0.3, 3.0
+
+
+_TRACE_EVERY = 10
 
 
 class Wiring(Record):
@@ -176,3 +182,55 @@ def _derivatives(kind: int, p: Floats, y: Floats) -> tuple[Floats, Floats]:
     if kind == LOGISTIC:
         return 2 * (p - y) * rise, 2 * identity * rise * (rise + (p - y) * (1 - 2 * p))
     return p - y, identity * rise
+
+
+class Stopping(NamedTuple):
+    """When to stop, and whether to report progress."""
+
+    maxit: int
+    abstol: float
+    reltol: float
+    trace: bool
+
+
+def train(
+    criterion: Criterion, start: Floats, decay: Floats, free: Floats, stopping: Stopping
+) -> tuple[Floats, float, bool]:
+    """The best weights, their criterion with decay, and whether the iterations ran out."""
+    value, gradient = criterion(start)
+    value += float(decay @ start**2)
+    steepest = float(np.abs(gradient).max())
+    if not math.isfinite(value + steepest * steepest * len(start)):
+        raise ValueError("the criterion overflows at the first weights; rescale 'x' and 'y'")
+    if stopping.maxit == 0:
+        return start, value, False
+
+    def say(line: str) -> None:
+        if stopping.trace:
+            print(line)
+
+    say(f"initial  value {value:f} ")
+
+    state, vectors = np.array([value, 0, 0, 0]), np.zeros((5, len(start)))
+    vectors[bfgs.POINT], vectors[bfgs.GRADIENT] = start, free * (gradient + 2 * decay * start)
+    trial, inverse = np.empty(len(start)), np.empty(len(start) * (len(start) + 1) // 2)
+    memory = state, vectors, inverse, trial
+    bfgs.restart(*memory)
+    iteration, converged = 1, False
+    while iteration < stopping.maxit and not converged:
+        was_fresh = state.item(bfgs.FRESH)
+        outcome = bfgs.advance(*criterion(trial), decay, free, *memory)
+        if outcome == bfgs.TRYING:
+            continue
+        before, value = value, state.item(bfgs.VALUE)
+        iteration += outcome == bfgs.MOVED
+        if stopping.trace and outcome == bfgs.MOVED and iteration % _TRACE_EVERY == 0:
+            say(f"iter{iteration:4d} value {value:f}")
+        converged = value < stopping.abstol
+        # A poor inverse Hessian can stall, so only a stall in steepest descent counts.
+        if before - value <= stopping.reltol * (abs(before) + stopping.reltol):
+            converged |= bool(was_fresh)
+            bfgs.restart(*memory)
+    say(f"final  value {value:f} ")
+    say("converged" if converged else f"stopped after {iteration} iterations")
+    return vectors[bfgs.POINT].copy(), value, not converged

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from nprpy._classify.classes import error_text, require_two_classes
 from nprpy._core.messages import progress, warn
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
@@ -15,7 +16,6 @@ from nprpy._graphics.generics import lines
 from nprpy._graphics.legends import legend
 from nprpy._graphics.parameters import Par, mark_pars, with_defaults
 from nprpy._graphics.series import plot_default
-from nprpy._learners.classes import error_text, require_two_classes
 from nprpy._learners.ensemble import (
     Ballot,
     Ensemble,
@@ -33,7 +33,7 @@ from nprpy._learners.refitting import (
     response_of,
 )
 from nprpy._random.sampling import sample_positions
-from nprpy._tree.fit import tree
+from nprpy._tree.api import tree
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

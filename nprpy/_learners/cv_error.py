@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from nprpy._classify.classes import error_text, like, require_two_classes
 from nprpy._core import checks
 from nprpy._core.limits import require_time
 from nprpy._core.messages import progress
@@ -18,7 +19,6 @@ from nprpy._graphics.axes import axis
 from nprpy._graphics.parameters import Par, axis_pars, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._graphics.shapes import abline
-from nprpy._learners.classes import error_text, like, require_two_classes
 from nprpy._learners.refitting import Cases, Learner, read_cases
 from nprpy._random.sampling import sample_positions
 

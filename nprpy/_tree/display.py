@@ -1,10 +1,11 @@
-"""The tree plots that have names of their own."""
+"""The public functions that print, draw and count the errors of a fitted tree."""
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.device import all_or_nothing, current_panel
@@ -12,9 +13,14 @@ from nprpy._graphics.generics import lines, plot, text
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import Par, mark_pars, with_defaults
 from nprpy._graphics.shapes import segments
-from nprpy._tree.drawing import TreeLayout, add_labels, node_labels
-from nprpy._tree.model import Tree, require_tree
-from nprpy._tree.placement import fit_into_cells
+from nprpy._tree.api import Tree, require_tree
+from nprpy._tree.plot import (
+    TreeLayout,
+    add_labels,
+    fit_into_cells,
+    node_labels,
+)
+from nprpy._tree.report import tree_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -173,3 +179,61 @@ def _draw_cells(tree: Tree, used: list[int], label: str, ax: "Axes", pars: dict[
     texts = node_labels(nodes, tree._sample.coding, label, 3, shown)
     x, y = cells[shown].mean(axis=1).T
     fit_into_cells(ax, add_labels(ax, x, y, texts, pars), cells[shown])
+
+
+@r_call("tree::misclass.tree")
+def misclass_tree(tree: Tree, detail: bool = False) -> float | NamedArray:
+    """The weight of the training rows that a tree misclassifies, as R's ``misclass.tree``.
+
+    Parameters
+    ----------
+    tree : Tree
+        A classification tree.
+    detail : bool
+        Give, for each node, the weight of the rows through it that are not of its class.
+
+    Returns
+    -------
+    float or NamedArray
+        With `detail`, named by node number.
+
+    Examples
+    --------
+    >>> from nprpy import data, misclass_tree, tree
+    >>> misclass_tree(tree("Species ~ .", data("iris")))
+    4.0
+    """
+    passing, ending = require_tree(tree, "tree")._errors()
+    if checks.flag(detail, "detail"):
+        return NamedArray(passing, map(str, tree._nodes.numbers()))
+    return float(ending.sum())
+
+
+@r_call("tree::print.tree")
+def print_tree(x: Tree, pretty: int | None = 0, spaces: int = 2, digits: int = 4) -> None:
+    """Print a tree with other settings than ``print(x)`` uses, as R's ``print.tree``.
+
+    Parameters
+    ----------
+    x : Tree
+    pretty : int or None
+        0 for the full names of levels, None for letters, or a length to abbreviate them to.
+    spaces : int
+        The indentation per level of depth.
+    digits : int
+        Significant digits.
+
+    Examples
+    --------
+    >>> from nprpy import data, print_tree, tree
+    >>> print_tree(tree("Petal.Width ~ Species", data("iris"), mindev=0.2), pretty=None)
+    node), split, n, deviance, yval
+          * denotes terminal node
+    <BLANKLINE>
+    1) root 150 86.5700 1.199
+      2) Species:a 50  0.5442 0.246 *
+      3) Species:bc 100 17.8600 1.676 *
+    """
+    spaces = checks.integer(spaces, "spaces", at_least=0, at_most=80)
+    digits = checks.integer(digits, "digits", at_least=1, at_most=22)
+    print(tree_text(require_tree(x, "x")._nodes, x._sample.coding, pretty, spaces, digits))

@@ -10,7 +10,6 @@ import scipy
 
 from nprpy._base.conversions import abbreviate
 from nprpy._base.missing import NaAction
-from nprpy._classify.group_kernels import leave_out_of_pooled, squared_distances
 from nprpy._classify.groups import (
     MANY_COLUMNS,
     Classification,
@@ -24,6 +23,7 @@ from nprpy._classify.groups import (
     log_prior,
     read_groups,
 )
+from nprpy._classify.kernels import leave_out_of_pooled, squared_distances
 from nprpy._classify.plot import plot_histograms, plot_scores
 from nprpy._core import checks
 from nprpy._core.messages import warn

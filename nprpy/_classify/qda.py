@@ -6,7 +6,6 @@ import numpy as np
 import scipy
 
 from nprpy._base.missing import NaAction
-from nprpy._classify.group_kernels import leave_out_of_own, mahalanobis
 from nprpy._classify.groups import (
     Classification,
     Discriminant,
@@ -18,6 +17,7 @@ from nprpy._classify.groups import (
     numbered,
     read_groups,
 )
+from nprpy._classify.kernels import leave_out_of_own, mahalanobis
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
 from nprpy._core.printing import label

@@ -1,8 +1,7 @@
-"""The result of `svm`, and its methods."""
+"""A fitted support vector machine: its fields and its predictions."""
 
 import functools
 import itertools
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
@@ -19,15 +18,12 @@ from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Array, Bools, Column, Data, Floats, Ints
 from nprpy._formula import Rows
 from nprpy._formula.features import Features
-from nprpy._graphics.parameters import Par
-from nprpy._svm import plot, report
-from nprpy._svm.folds import class_probabilities
-from nprpy._svm.machines import ONE_CLASS, Machines
-from nprpy._svm.scaling import CENTRE, SCALE, standardised
+from nprpy._svm.machines import ONE_CLASS, Machines, class_probabilities
+from nprpy._svm.sample import CENTRE, SCALE, standardised
 from nprpy._svm.value_kernels import LINEAR
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    pass
 
 
 _ALWAYS = (
@@ -37,13 +33,13 @@ _ALWAYS = (
 _IF_COMPUTED = "accuracies tot.accuracy MSE tot.MSE scorrcoeff fitted decision.values residuals"
 
 
-def _training_decisions(fit: "Svm") -> Floats | None:
+def _training_decisions(fit: "SvmFit") -> Floats | None:
     """They can take as long as the fit, and are often not wanted."""
     return None if fit._points is None else fit._machines.decide(fit._points)
 
 
-class Svm(Result):
-    """A support vector machine; see `svm`."""
+class SvmFit(Result):
+    """The fields of a support vector machine, and what it predicts."""
 
     call: str
     type: int
@@ -232,64 +228,3 @@ class Svm(Result):
         return NamedArray(
             np.append(-self.rho, self._machines.hyperplanes()), ["(Intercept)", *names]
         )
-
-    @r_call("e1071::plot.svm")
-    def _plot(
-        self,
-        data: Data,
-        formula: str | None = None,
-        fill: bool = True,
-        grid: float = 50,
-        slice: Mapping[str, Any] | None = None,
-        symbolPalette: Data | None = None,
-        svSymbol: Data = "x",
-        dataSymbol: Data = "o",
-        *,
-        ax: "Axes | None" = None,
-        **pars: Par,
-    ) -> None:
-        """Draw the rows in the plane of two columns, over the regions of the classes.
-
-        Parameters
-        ----------
-        data : DataFrame or dict
-            The data of the fit.
-        formula : str, optional
-            ``"up ~ across"``. It is needed unless the fit has just two predictors.
-        fill : bool
-            Whether to colour the regions. ``col`` gives their colours.
-        grid : int
-            How many points along each axis are classified.
-        slice : dict, optional
-            The values of the other columns; by default 0, or a factor's first level.
-        symbolPalette : colours, optional
-            The colour of each class's rows.
-        svSymbol, dataSymbol
-            The symbols of the support vectors and of the other rows.
-        ax : matplotlib axes, optional
-        **pars
-            Graphical parameters.
-        """
-        size = checks.integer(grid, "grid", at_least=2) if checks.flag(fill, "fill") else None
-        symbols = dataSymbol, svSymbol
-        plot.plot_regions(self, data, formula, size, slice or {}, symbolPalette, symbols, ax, pars)
-
-    def _update(self, formula: str | None = None, **changes: Any) -> "Svm":
-        """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
-        from nprpy._svm.fit import svm  # which imports this module
-
-        return self._features.refit(svm, formula, changes)
-
-    def _summary(self) -> "SvmSummary":
-        """The same fit, which prints its classes and its cross-validation too."""
-        return SvmSummary(**self._state())
-
-    def _report(self) -> str:
-        return report.svm_text(self)
-
-
-class SvmSummary(Svm):
-    """A support vector machine that prints in full."""
-
-    def _report(self) -> str:
-        return report.summary_text(self)

@@ -1,23 +1,27 @@
-"""A fitted tree and its methods."""
+"""`tree`, and the fitted tree with its methods."""
 
+import copy
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from nprpy._base.missing import NaAction, na_omit, na_rule
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
+from nprpy._core.printing import Code, call_text, in_data
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
-from nprpy._formula import Terms
+from nprpy._formula import Terms, model_frame
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
-from nprpy._tree.drawing import TreeLayout, draw_tree, label_tree
-from nprpy._tree.labels import cut_labels
+from nprpy._tree.grow import Grower
 from nprpy._tree.nodes import TreeNodes, likeliest_classes
-from nprpy._tree.report import TreeSummary, tree_text
-from nprpy._tree.sample import TreeSample
+from nprpy._tree.plot import TreeLayout, draw_tree, label_tree
+from nprpy._tree.report import TreeSummary, cut_labels, tree_text
+from nprpy._tree.sample import TreeControl, TreeSample, growth_rule, tree_sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -214,8 +218,6 @@ class Tree(Result):
     @r_call("stats::update")
     def _update(self, formula: str | None = None, **changes: Any) -> "Tree":
         """Regrow with a `formula` in which ``.`` is what stood there, or with other arguments."""
-        from nprpy._tree.fit import tree  # which imports this module
-
         if self._arguments is None:
             raise TypeError("update() needs a tree as it was grown, not pruned or rescored")
         return self._arguments.refit(tree, self.terms, formula, changes)
@@ -299,59 +301,124 @@ def require_tree(value: object, name: str) -> Tree:
     return value
 
 
-@r_call("tree::misclass.tree")
-def misclass_tree(tree: Tree, detail: bool = False) -> float | NamedArray:
-    """The weight of the training rows that a tree misclassifies, as R's ``misclass.tree``.
+@r_call("tree::tree")
+def tree(
+    formula: str,
+    data: Data | None = None,
+    weights: Data | None = None,
+    subset: Data | None = None,
+    na_action: NaAction = na_omit,
+    control: TreeControl | Mapping[str, float] | None = None,
+    method: str = "recursive.partition",
+    split: str = "deviance",
+    model: bool = False,
+    x: bool = False,
+    y: bool = True,
+    wts: bool = True,
+    *,
+    mincut: float | None = None,
+    minsize: float | None = None,
+    mindev: float | None = None,
+) -> Tree:
+    """Grow a classification or regression tree, as R's ``tree``.
 
     Parameters
     ----------
-    tree : Tree
-        A classification tree.
-    detail : bool
-        Give, for each node, the weight of the rows through it that are not of its class.
+    formula : str
+        A factor or text response gives a classification tree, and any other a regression tree.
+        Each term is one predictor; there may be no interactions.
+    data : DataFrame, optional
+    weights : array_like or str, optional
+        Non-negative case weights.
+    subset : array_like or str, optional
+        A mask or positions.
+    na_action : callable
+        Incomplete rows are dropped by default. With `na_pass` a row stays at the first split for
+        which its value is missing.
+    control : TreeControl or dict, optional
+        From `tree_control`.
+    method : {"recursive.partition"}
+    split : {"deviance", "gini"}
+        The criterion in classification. Gini ignores `mindev`.
+    model, x, y, wts : bool
+        In R these size the result. Here they only decide what `names` lists: a fit always has its
+        training data.
+    mincut, minsize, mindev : float, optional
+        The arguments of `tree_control`, instead of `control`.
 
     Returns
     -------
-    float or NamedArray
-        With `detail`, named by node number.
+    Tree
+        `frame` has a row per node, indexed by node number, with the columns ``var``, ``n``,
+        ``dev``, ``yval``, ``splits.cutleft``, ``splits.cutright`` and ``yprob.<class>``. `where`
+        holds each training row's position in it.
 
-    Examples
-    --------
-    >>> from nprpy import data, misclass_tree, tree
-    >>> misclass_tree(tree("Species ~ .", data("iris")))
-    4.0
-    """
-    passing, ending = require_tree(tree, "tree")._errors()
-    if checks.flag(detail, "detail"):
-        return NamedArray(passing, map(str, tree._nodes.numbers()))
-    return float(ending.sum())
+    Notes
+    -----
+    Each predictor is sorted once, so a level of the tree costs O(np). With three or more classes
+    all subsets of an unordered factor's levels are searched, and it may have at most 32.
 
+    Unlike R, unequal weights and the Gini index are scored correctly for numeric predictors, and
+    there is no limit on depth or nodes.
 
-@r_call("tree::print.tree")
-def print_tree(x: Tree, pretty: int | None = 0, spaces: int = 2, digits: int = 4) -> None:
-    """Print a tree with other settings than ``print(x)`` uses, as R's ``print.tree``.
-
-    Parameters
+    References
     ----------
-    x : Tree
-    pretty : int or None
-        0 for the full names of levels, None for letters, or a length to abbreviate them to.
-    spaces : int
-        The indentation per level of depth.
-    digits : int
-        Significant digits.
+    Breiman, Friedman, Olshen and Stone (1984). Classification and Regression Trees. Wadsworth.
+
+    Ripley (1996). Pattern Recognition and Neural Networks, chapter 7. Cambridge University Press.
 
     Examples
     --------
-    >>> from nprpy import data, print_tree, tree
-    >>> print_tree(tree("Petal.Width ~ Species", data("iris"), mindev=0.2), pretty=None)
+    >>> from nprpy import data, tree
+    >>> tree("dist ~ speed", data("cars"), mindev=0.1)
     node), split, n, deviance, yval
           * denotes terminal node
     <BLANKLINE>
-    1) root 150 86.5700 1.199
-      2) Species:a 50  0.5442 0.246 *
-      3) Species:bc 100 17.8600 1.676 *
+    1) root 50 32540 42.98
+      2) speed < 17.5 31  8307 29.32
+        4) speed < 12.5 15  1176 18.20 *
+        5) speed > 12.5 16  3535 39.75 *
+      3) speed > 17.5 19  9016 65.26
+        6) speed < 23.5 14  2847 55.71 *
+        7) speed > 23.5 5  1318 92.00 *
     """
-    spaces = checks.integer(spaces, "spaces", at_least=0, at_most=80)
-    digits = checks.integer(digits, "digits", at_least=1, at_most=22)
-    print(tree_text(require_tree(x, "x")._nodes, x._sample.coding, pretty, spaces, digits))
+    if checks.option(method, "method", ("recursive.partition", "model.frame")) == "model.frame":
+        raise NotImplementedError(
+            "'method' \"model.frame\" is not implemented; use the fit's .model"
+        )
+    gini = checks.option(split, "split", ("deviance", "gini")) == "gini"
+    stored = {"model": model, "x": x, "y": y, "wts": wts}
+    listed = [name for name, value in stored.items() if checks.flag(value, name)]
+    frame = model_frame(
+        formula,
+        data,
+        subset=subset,
+        weights=weights,
+        na_action=na_action,
+        allow_offset=True,
+        allow_inf=True,
+        private=False,
+    )
+    sample = tree_sample(frame)
+    settings = {"mincut": mincut, "minsize": minsize, "mindev": mindev}
+    nodes, where = Grower(sample).grow(growth_rule(sample, control, settings, gini), last=True)
+
+    written = {
+        "formula": Code(frame.terms.formula),
+        "data": None if data is None else Code("data"),
+        "weights": in_data(weights, "weights"),
+        "subset": in_data(subset, "subset"),
+        "na.action": None if na_action is na_omit else Code(f"na.{na_rule(na_action)}"),
+        "control": None if control is None else Code("control"),
+        "split": "gini" if gini else None,
+    }
+    selection = {"data": data, "weights": weights, "subset": subset, "split": split}
+    selection |= {"na_action": f"na_{na_rule(na_action)}", "control": copy.copy(control)}
+    return Tree(
+        _arguments=Arguments(selection | settings | stored),
+        where=where,
+        call=call_text("tree", written | settings),
+        _nodes=nodes,
+        _sample=sample,
+        _listed=tuple("weights" if name == "wts" else name for name in listed),
+    )

@@ -18,12 +18,12 @@ from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.threads import thread_count
 from nprpy._core.types import Column, Data, Floats, Ints
+from nprpy._learners.refitting import Sample, read_sample, usual_error
+from nprpy._learners.tune_control import TuneControl, draw_training_sets, tune_control
+from nprpy._learners.tune_result import Tuning
 from nprpy._random.sampling import sample_positions
-from nprpy._svm.fit import DEFAULT_CACHE, read_training, svm
-from nprpy._svm.gram import SHORT_PROBLEM, map_solves
-from nprpy._svm.tuning_control import TuneControl, draw_training_sets, tune_control
-from nprpy._svm.tuning_result import Tuning
-from nprpy._svm.validation import Sample, read_sample, usual_error
+from nprpy._svm.api import DEFAULT_CACHE, read_training, svm
+from nprpy._svm.solver import SHORT_PROBLEM, map_solves
 
 _MOST_FITS = 10**7
 _NO_PARAMETER = "dummyparameter"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from nprpy._classify.classes import best_codes
 from nprpy._core.messages import progress
 from nprpy._core.printing import format_number
 from nprpy._core.signature import r_call
@@ -13,7 +14,6 @@ from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula import model_frame
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
-from nprpy._learners.classes import best_codes
 from nprpy._learners.ensemble import (
     Ballot,
     Ensemble,
@@ -26,7 +26,7 @@ from nprpy._learners.ensemble import (
 )
 from nprpy._learners.refitting import Cases, Learner, read_cases, response_of
 from nprpy._random.sampling import sample_positions
-from nprpy._tree.fit import tree
+from nprpy._tree.api import tree
 from nprpy._tree.grow import ROWS_PER_FOREST, Grower, Rule
 
 if TYPE_CHECKING:

@@ -1,20 +1,92 @@
-"""The result of `tune`."""
+"""The result of `tune`, with its printed text and its plots."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
+from nprpy._base.transforms import pretty
 from nprpy._core import checks
 from nprpy._core.printing import columns_text, format_cells, format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Ints
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._graphics.axes import axis
+from nprpy._graphics.colours import rgb, to_rgba
+from nprpy._graphics.filled import filled_contours
 from nprpy._graphics.parameters import Par, with_defaults
-from nprpy._svm.plot import Transform, blue_shades, error_surface, plot_curve, plot_surface
+from nprpy._graphics.perspective import persp
+from nprpy._graphics.series import plot_default
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+Transform = Callable[[Any], Any] | None
+
+
+def blue_shades(n: int) -> Data:
+    """`n` colours from a strong to a pale blue: R's ``hsv_palette()``."""
+    paleness = np.linspace(0.3, 0.8, n)
+    return rgb(paleness, paleness, 1)
+
+
+def plot_curve(
+    table: pd.DataFrame, transforms: tuple[Transform, ...], ax: "Axes | None", pars: dict[str, Par]
+) -> None:
+    """The errors against one parameter."""
+    x, names = _positions(table.iloc[:, 0], transforms[0])
+    errors = _positions(table["error"], transforms[2])[0]
+    pars = with_defaults(pars, type="b", xlab=table.columns[0], ylab="error", xaxt=names and "n")
+    ax = plot_default(x, errors, ax=ax, **pars)
+    if names:
+        axis(1, x, names, ax=ax)
+
+
+def error_surface(
+    table: pd.DataFrame, transforms: tuple[Transform, ...]
+) -> tuple[Floats, Floats, Floats]:
+    """The values of two parameters, and the errors in a matrix whose rows follow the first."""
+    x, y, errors = (_positions(table.iloc[:, j], transforms[j])[0] for j in range(3))
+    (xs, rows), (ys, columns) = (np.unique(values, return_inverse=True) for values in (x, y))
+    if min(len(xs), len(ys)) < 2:
+        raise ValueError("a surface needs at least two values of each parameter")
+    heights = np.full((len(xs), len(ys)), np.nan)
+    heights[rows, columns] = errors
+    return xs, ys, heights
+
+
+def plot_surface(
+    surface: tuple[Floats, Floats, Floats],
+    kind: str,
+    nlevels: int,
+    color_palette: Callable[[int], Data],
+    view: dict[str, Par],
+    ax: "Axes | None",
+    pars: dict[str, Par],
+) -> None:
+    """The errors over two parameters, as filled contours or in perspective from a `view`."""
+    if kind == "perspective":
+        persp(*surface, ax=ax, **with_defaults(pars, zlab="error", ticktype="detailed", **view))
+        return
+    low, high = np.nanmin(surface[2]), np.nanmax(surface[2])
+    levels = pretty([low, high if high > low else low + (abs(low) or 1) / 100], nlevels)
+    colours = np.resize(
+        to_rgba(color_palette(len(levels) - 1), "color_palette"), (len(levels) - 1, 4)
+    )
+    filled_contours(surface, levels, colours, None, ax, with_defaults(pars, las=1))
+
+
+def _positions(column: "pd.Series[Any]", transform: Transform) -> tuple[Floats, list[str] | None]:
+    """A parameter's places along an axis, and its names there if it is not a number."""
+    if column.dtype.kind not in "fiub":
+        names = list(map(str, column))
+        return (pd.factorize(np.array(names))[0] + 1).astype(np.float64), names
+    values = column.to_numpy(dtype=float)
+    return checks.numeric_vector(
+        values if transform is None else transform(values), str(column.name), allow="nan"
+    ), None
 
 
 class Tuning(Result):

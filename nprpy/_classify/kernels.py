@@ -1,4 +1,4 @@
-"""Passes over the rows for discriminant analysis."""
+"""Passes over the rows for discriminant analysis and the perceptron."""
 
 import math
 
@@ -155,3 +155,24 @@ def normalise_logs(logs: Floats, offsets: Floats, labels: Ints, out: Floats, win
         winners[i], share = labels[leader - i * count] | np.int64(is_clear) - 1, 1 / total
         for j in row:
             out[j] *= share
+
+
+@kernel(allocates=True, fastmath=REORDER)
+def run_passes(x: Floats, signs: Floats, rate: float, beta: Floats, mistakes: Floats) -> int:
+    """Make a pass for each entry of `mistakes`, or until one has none. Returns how many."""
+    slopes = beta[1:]
+    for done in range(len(mistakes)):
+        count = 0
+        for i in range(len(x)):
+            row, score = x[i], beta[0]
+            for j in range(len(row)):
+                score += slopes[j] * row[j]
+            if signs[i] * score <= 0:
+                count += 1
+                beta[0] += rate * signs[i]
+                for j in range(len(row)):
+                    slopes[j] += rate * signs[i] * row[j]
+        mistakes[done] = count
+        if count == 0:
+            return done + 1
+    return len(mistakes)

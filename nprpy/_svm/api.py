@@ -1,40 +1,115 @@
-"""`svm`: from arguments to a fitted support vector machine."""
+"""`svm`, and the methods that refit, print and draw its result."""
 
 import functools
 import inspect
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from nprpy._base.factors import level_labels
 from nprpy._base.missing import NaAction, na_omit
-from nprpy._core import checks, limits
-from nprpy._core.messages import suggestion
+from nprpy._core import checks
 from nprpy._core.named import NamedArray
-from nprpy._core.printing import Code, call_text, label
+from nprpy._core.printing import Code, call_text
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats, Ints
-from nprpy._formula.features import TrainingData, training_data
-from nprpy._svm.folds import cross_validate, pair_sigmoids, residual_scale
-from nprpy._svm.gram import Gram, cache_room, distant_centre
-from nprpy._svm.kernels import kernel_form
+from nprpy._core.types import Data
+from nprpy._formula.features import TrainingData
+from nprpy._graphics.parameters import Par
+from nprpy._svm import plot, report
+from nprpy._svm.kernel_matrix import kernel_form
 from nprpy._svm.machines import (
-    C_CLASSIFICATION,
-    EPS_REGRESSION,
     NU_CLASSIFICATION,
     ONE_CLASS,
-    TYPES,
     Settings,
+    cross_validate,
+    pair_sigmoids,
+    residual_scale,
     train,
 )
-from nprpy._svm.model import Svm
-from nprpy._svm.scaling import CENTRE, SCALE, column_scales, moments, standardised
+from nprpy._svm.result import SvmFit
+from nprpy._svm.sample import (
+    SCALE,
+    column_scales,
+    named_weights,
+    read_training,
+    require_feasible,
+    require_within_limits,
+    response_classes,
+    solver_target,
+    standardised,
+    type_code,
+    weights_by_class,
+)
+from nprpy._svm.solver import Gram, cache_room, distant_centre
 from nprpy._svm.value_kernels import LINEAR
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 DEFAULT_CACHE = 1000
-_MOST_CLASSES = 1000
+
+
+class Svm(SvmFit):
+    """A support vector machine; see `svm`."""
+
+    @r_call("e1071::plot.svm")
+    def _plot(
+        self,
+        data: Data,
+        formula: str | None = None,
+        fill: bool = True,
+        grid: float = 50,
+        slice: Mapping[str, Any] | None = None,
+        symbolPalette: Data | None = None,
+        svSymbol: Data = "x",
+        dataSymbol: Data = "o",
+        *,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> None:
+        """Draw the rows in the plane of two columns, over the regions of the classes.
+
+        Parameters
+        ----------
+        data : DataFrame or dict
+            The data of the fit.
+        formula : str, optional
+            ``"up ~ across"``. It is needed unless the fit has just two predictors.
+        fill : bool
+            Whether to colour the regions. ``col`` gives their colours.
+        grid : int
+            How many points along each axis are classified.
+        slice : dict, optional
+            The values of the other columns; by default 0, or a factor's first level.
+        symbolPalette : colours, optional
+            The colour of each class's rows.
+        svSymbol, dataSymbol
+            The symbols of the support vectors and of the other rows.
+        ax : matplotlib axes, optional
+        **pars
+            Graphical parameters.
+        """
+        size = checks.integer(grid, "grid", at_least=2) if checks.flag(fill, "fill") else None
+        symbols = dataSymbol, svSymbol
+        plot.plot_regions(self, data, formula, size, slice or {}, symbolPalette, symbols, ax, pars)
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "Svm":
+        """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
+        return self._features.refit(svm, formula, changes)
+
+    def _summary(self) -> "SvmSummary":
+        """The same fit, which prints its classes and its cross-validation too."""
+        return SvmSummary(**self._state())
+
+    def _report(self) -> str:
+        return report.svm_text(self)
+
+
+class SvmSummary(Svm):
+    """A support vector machine that prints in full."""
+
+    def _report(self) -> str:
+        return report.summary_text(self)
 
 
 @r_call("e1071::svm", aliases={"formula": "x"})
@@ -136,22 +211,22 @@ def svm(
     >>> fit.nSV, int(sum(predict(fit, iris) != iris.Species))
     (array([ 8, 22, 21]), 4)
     """
-    class_weights = _named_weights(class_weights)
+    class_weights = named_weights(class_weights)
     options = _unusual_options(locals())
     training = (
         x if isinstance(x, TrainingData) else read_training(x, y, data, subset, na_action, options)
     )
     n, p = training.x.shape
-    kind = _type_code(type, training)
+    kind = type_code(type, training)
     form = kernel_form(kernel, degree, gamma, coef0, p)
-    classes, class_count = _classes(training) if kind < ONE_CLASS else (None, 2)
+    classes, class_count = response_classes(training) if kind < ONE_CLASS else (None, 2)
     cost = checks.number(cost, "cost", above=0)
     settings = Settings(
         type=kind,
         cost=cost,
         nu=checks.number(nu, "nu", above=0, at_most=1),
         epsilon=checks.number(epsilon, "epsilon", at_least=0),
-        costs=[cost * weight for weight in _class_weights(class_weights, classes)],
+        costs=[cost * weight for weight in weights_by_class(class_weights, classes)],
         tolerance=checks.number(tolerance, "tolerance", above=0),
         shrinking=checks.flag(shrinking, "shrinking"),
     )
@@ -163,11 +238,11 @@ def svm(
     if probability and kind == ONE_CLASS:
         raise ValueError("'probability' is not available for one-classification")
     if classes is not None and kind == NU_CLASSIFICATION:
-        _require_feasible(settings.nu, classes)
-    _require_room(n, class_count, folds, fitted)
+        require_feasible(settings.nu, classes)
+    require_within_limits(n, class_count, folds, fitted)
 
     scaled, x_scale = column_scales(training, scale)
-    target, y_scale = _target(training, classes, kind, standardise=x_scale is not None)
+    target, y_scale = solver_target(training, classes, kind, standardise=x_scale is not None)
     points = standardised(training.x, scaled, x_scale)
     # Where the coefficients sum to 0, a linear machine is the same about any origin.
     movable = form[0] == LINEAR and kind != ONE_CLASS and not scaled.all()
@@ -211,15 +286,6 @@ def svm(
     )
 
 
-def read_training(
-    x: Data, y: Data, data: Data, subset: Data, na_action: NaAction, options: dict[str, Any]
-) -> TrainingData:
-    """The rows that `svm` would fit. It takes them as `x` too, so that `tune` reads a fold once."""
-    return training_data(
-        x, y, data, "y", subset=subset, na_action=na_action, contrasts=False, options=options
-    )
-
-
 @functools.cache
 def _defaults() -> dict[str, Any]:
     parameters = inspect.signature(svm).parameters.values()
@@ -237,103 +303,6 @@ def _unusual_options(arguments: dict[str, Any]) -> dict[str, Any]:
         for name, usual in _defaults().items()
         if (value := arguments[name]) is not usual and not (np.isscalar(value) and value == usual)
     }
-
-
-def _named_weights(given: Any) -> Any:
-    if isinstance(given, NamedArray) and given.ndim == 1 and given.dimnames[0] is not None:
-        given = given.to_pandas()
-    return given.to_dict() if isinstance(given, pd.Series) else given
-
-
-def _type_code(type: str | None, training: TrainingData) -> int:
-    response = training.response
-    if type is None:
-        return (
-            ONE_CLASS
-            if response is None
-            else EPS_REGRESSION
-            if response.kind == "numeric"
-            else C_CLASSIFICATION
-        )
-    kind = TYPES.index(checks.option(type, "type", TYPES))
-    if response is None and kind != ONE_CLASS:
-        raise ValueError(f"{TYPES[kind]} needs a response: 'y', or one before the ~ of the formula")
-    return kind
-
-
-def _classes(training: TrainingData) -> tuple[pd.Categorical, int]:
-    """The response as a factor, and how many of its levels occur."""
-    classes = training.classes()
-    numeric = training.response is not None and training.response.kind == "numeric"
-    if numeric and (classes.categories.to_numpy() % 1).any():
-        raise ValueError("to be classified, 'y' must be a factor or whole numbers")
-    count = np.count_nonzero(np.bincount(classes.codes))
-    if count < 2:
-        raise ValueError(
-            f"'y' has only one class, {label(classes[0])!r}; to describe a single class, use "
-            "type='one-classification'"
-        )
-    if count > _MOST_CLASSES:
-        raise ValueError(
-            f"'y' has {count:,} classes, and the limit is {_MOST_CLASSES:,} since each pair gets a "
-            "machine; for regression it must be numeric"
-        )
-    return classes, int(count)
-
-
-def _class_weights(given: object, classes: pd.Categorical | None) -> list[float]:
-    if classes is None:
-        return []
-    weights = [1.0] * len(classes.categories)
-    if isinstance(given, str):
-        checks.option(given, "class_weights", ("inverse",))
-        return [1 / max(size, 1) for size in np.bincount(classes.codes).tolist()]
-    if given is not None and not isinstance(given, Mapping):
-        raise TypeError("'class_weights' must be a dict from level to weight, or 'inverse'")
-    names = level_labels(classes)
-    for level, weight in () if given is None else given.items():
-        if (name := label(level)) not in names:
-            raise ValueError(
-                f"'class_weights' names {name!r}, which is not a level.{suggestion(name, names)}"
-            )
-        weights[names.index(name)] = checks.number(weight, f"class_weights[{name}]", above=0)
-    return weights
-
-
-def _require_feasible(nu: float, classes: pd.Categorical) -> None:
-    sizes = np.bincount(classes.codes)
-    least, most = sizes[sizes > 0].min(), sizes.max()
-    if nu * (least + most) / 2 > least:
-        raise ValueError(
-            f"'nu' = {nu:g} is infeasible: classes of {least} and {most} rows allow at most "
-            f"{2 * least / (least + most):.4g}"
-        )
-
-
-def _require_room(n: int, count: int, folds: int, fitted: bool) -> None:
-    what = f"an SVM on {n:,} rows"
-    limits.require_time(float(n) * n * (1 + folds), what, "use a 'subset', or fewer folds")
-    per_row = 3.0 * folds + count * (count / 2 if fitted else 2)
-    limits.require_memory(n * per_row, what, "use fewer classes or folds, or fitted=False")
-
-
-def _target(
-    training: TrainingData, classes: pd.Categorical | None, kind: int, *, standardise: bool
-) -> tuple[Floats | Ints, dict[str, float] | None]:
-    """The class codes or the responses that the solver sees, and how the latter were scaled."""
-    if classes is not None:
-        return classes.codes.astype(np.int64), None
-    if kind == ONE_CLASS or training.response is None:
-        return np.ones(len(training.x)), None
-    y = training.response.numbers()
-    if not standardise:
-        return y, None
-    centre, scale = (moment.item() for moment in moments(y[:, None]))
-    if scale == 0:
-        raise ValueError(
-            f"{training.response.name!r} is constant, so it cannot be scaled; use scale=False"
-        )
-    return (y - centre) / scale, {CENTRE: centre, SCALE: scale}
 
 
 def _call_text(training: TrainingData, options: dict[str, Any]) -> str:

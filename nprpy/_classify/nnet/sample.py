@@ -6,6 +6,7 @@ import numpy as np
 
 from nprpy._base.factors import level_labels, to_factor
 from nprpy._base.missing import NaAction, na_omit
+from nprpy._classify.classes import require_two_classes
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, units_per_day
 from nprpy._core.limits import require_memory
@@ -17,7 +18,6 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Rows, Variable, design_matrix, is_formula, model_frame, to_variable
 from nprpy._formula.features import Features
 from nprpy._formula.variable import to_classes
-from nprpy._learners.classes import require_two_classes
 
 
 class Examples(NamedTuple):

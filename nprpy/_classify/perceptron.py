@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.factors import drop_unused
+from nprpy._classify import plot
+from nprpy._classify.classes import error_text, labelled_data, like
+from nprpy._classify.kernels import run_passes
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
@@ -14,9 +17,6 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.features import Features
 from nprpy._graphics.parameters import Par
-from nprpy._learners import pictures
-from nprpy._learners.classes import error_text, labelled_data, like
-from nprpy._learners.hyperplane_kernels import run_passes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,12 +78,12 @@ class Perceptron(Result):
         """
         classes = drop_unused(self.y)
         if self.x.shape[1] != 2:
-            return pictures.draw_separation(self._scores(self.x), "H(x)", 0.0, classes, ax, pars)
+            return plot.draw_separation(self._scores(self.x), "H(x)", 0.0, classes, ax, pars)
 
         def both_sides(x: Floats) -> Floats:
             return np.outer(self._scores(x), [-1, 1])
 
-        return pictures.draw_regions(both_sides, self.x, self._features.names, classes, ax, pars)
+        return plot.draw_regions(both_sides, self.x, self._features.names, classes, ax, pars)
 
     def _report(self) -> str:
         wrong = np.count_nonzero(self._codes(self._scores(self.x)) != self.y.codes)
