@@ -134,16 +134,24 @@ from nprpy._linear.family_functions import (
 from nprpy._linear.glm import glm
 from nprpy._linear.lm import lm
 from nprpy._linear.scoring import glm_control
+from nprpy._locfit.accessors import hatmatrix, lfeval, lfknots, lfmarg, predict_locfit, preplot, rv
+from nprpy._locfit.api import locfit, locfit_raw, locfit_robust, smooth_lf
 from nprpy._locfit.bands import crit, kappa0, scb
-from nprpy._locfit.demonstration import locfit_simdata
+from nprpy._locfit.density.api import density_lf, lscv, lscvplot
 from nprpy._locfit.density.bandwidths import kdeb, lscv_exact, sjpi
-from nprpy._locfit.density.curve import density_lf
-from nprpy._locfit.density.validation import lscv, lscvplot
-from nprpy._locfit.fit import locfit, locfit_raw, locfit_robust, smooth_lf
-from nprpy._locfit.inspection import hatmatrix, lfeval, lfknots, lfmarg, predict_locfit, preplot, rv
-from nprpy._locfit.selection import aic, aicplot, cp, cpplot, gcv, gcvplot, lcv, lcvplot
+from nprpy._locfit.sample import left, lp, right
+from nprpy._locfit.selection import (
+    aic,
+    aicplot,
+    cp,
+    cpplot,
+    gcv,
+    gcvplot,
+    lcv,
+    lcvplot,
+    locfit_simdata,
+)
 from nprpy._locfit.structures import dat, lfgrid, none, rbox, xbar
-from nprpy._locfit.terms import left, lp, right
 from nprpy._measurement.regression import (
     bias_corrected_regression,
     deconvolution_regression,
@@ -161,9 +169,8 @@ from nprpy._smooth.dpill import dpill
 from nprpy._smooth.exact.api import kernel_regression, local_average, local_polynomial, regressogram
 from nprpy._smooth.ksmooth import ksmooth
 from nprpy._smooth.locpoly import locpoly
-from nprpy._smooth.loess.fit import loess
-from nprpy._smooth.loess.scatter import loess_smooth, scatter_smooth
-from nprpy._smooth.loess.settings import loess_control
+from nprpy._smooth.loess.api import loess, loess_smooth, scatter_smooth
+from nprpy._smooth.loess.model import loess_control
 from nprpy._smooth.lowess import lowess
 from nprpy._smooth.runmed import runmed, smoothEnds
 from nprpy._smooth.supsmu import supsmu

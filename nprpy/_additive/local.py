@@ -9,8 +9,7 @@ from nprpy._additive.smooth import GamSmooth, Smoothing, group_values
 from nprpy._core.messages import warn
 from nprpy._core.types import Floats
 from nprpy._linear.least_squares import least_squares
-from nprpy._smooth.loess.model import LoessCoordinates, fit_surface
-from nprpy._smooth.loess.settings import LoessParameters
+from nprpy._smooth.loess.model import LoessCoordinates, LoessParameters, fit_surface
 from nprpy._smooth.loess.surface import InterpolatedLoess
 
 

@@ -1,1 +1,33 @@
-"""Local regression and likelihood, as R's locfit package."""
+"""Local regression, likelihood and density estimation, as R's locfit package.
+
+A polynomial is fitted at a few *vertices*, each to the observations in a *window* around it, and
+the fit is interpolated between them. A call goes down this list, and imports point back up it.
+
+Arguments
+    options      the string options, and the keywords that the public functions share
+    sample       a formula or arrays become a `LocfitSample`; the term `lp`
+    structures   `rbox`, `lfgrid`, `dat`: the choices for where the vertices go
+    model        the smoothing arguments become a `LocfitModel`
+Fitting
+    families     links and log-likelihoods
+    windows      the sorted sample, with bandwidths and weighted moments at any point
+    solvers      moments become local coefficients: least squares, or Newton's method
+    surface      values at the vertices, and the interpolation between them
+    vertices     where the vertices go, and the bandwidth at each
+    engine       `fit_model` runs these steps and returns a `LocfitEstimate`. **Start here.**
+Results
+    plot, report, prediction, smoother
+                 pictures, printed text, values at new points, and the linear-smoother view
+    result       `Locfit`, which users hold: R's fields and the methods of the generics
+Public functions
+    api          `locfit`, `locfit_raw`, `locfit_robust`, `smooth_lf`
+    accessors    `predict_locfit`, `preplot`, `lfknots`, `hatmatrix` and others that read a fit
+    batches      many fits in one pass, for `selection` and for SIMEX
+    selection    `gcv`, `aic`, `cp`, `lcv` and their curves
+    bands        `kappa0`, `crit`, `scb`
+
+`density` holds the solver and the public functions for densities. `kernels` holds the compiled
+loops, and `kernels.layout` describes their arrays. Two more words recur. A *site* is a point with
+its bandwidth, as the kernels take it. The *global fit* is one polynomial for all the data: as in R,
+it is subtracted before interpolating and added back afterwards.
+"""

@@ -7,6 +7,7 @@ import numpy as np
 
 from nprpy._core.types import Data, Floats
 from nprpy._locfit.kernels import layout
+from nprpy._locfit.kernels.families import row_terms
 from nprpy._locfit.kernels.layout import (
     ARCSIN,
     BINOMIAL,
@@ -23,7 +24,6 @@ from nprpy._locfit.kernels.layout import (
     SQRT,
     Likelihood,
 )
-from nprpy._locfit.kernels.sums import row_terms
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.options import FAMILY_LINKS, family_name
 from nprpy._locfit.sample import LocfitSample
@@ -163,3 +163,29 @@ def contributions(
         chunk[row] = column
     row_terms(*likelihood_of(sample, model), chunk, len(theta))
     return Contributions(chunk[layout.LIKE], chunk[layout.SLOPE], chunk[layout.CURVE])
+
+
+def total_weight(sample: LocfitSample, model: LocfitModel) -> float:
+    """The ratio of the rate to what the model estimates."""
+    if model.family != DENSITY:
+        return 1.0
+    return float(sample.x.shape[1] if sample.weights is None else sample.weights.sum())
+
+
+def influence_divisor(sample: LocfitSample, model: LocfitModel) -> float:
+    """Under the identity link, the influence that a density stores is that on the rate."""
+    return total_weight(sample, model) if model.link == IDENTITY else 1.0
+
+
+def on_log_scale(
+    sample: LocfitSample, model: LocfitModel, fit: Floats, influence: Floats, norm: Floats
+) -> tuple[Floats, Floats]:
+    """The influence and standard error of the log of a density or rate, which have no units.
+
+    Where the estimate is not positive, both are 1. Those of other families are left as they are.
+    """
+    if model.link != IDENTITY or model.family not in (DENSITY, RATE):
+        return influence, norm
+    with np.errstate(all="ignore"):
+        relative = np.where(fit > 0, [influence / total_weight(sample, model), norm] / fit, 1.0)
+    return relative[0], relative[1]

@@ -1,7 +1,7 @@
 """The smoothing arguments of a local fit, checked against its sample."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
@@ -10,35 +10,21 @@ from nprpy._core.messages import suggestion
 from nprpy._core.result import Record
 from nprpy._core.types import Data, Floats
 from nprpy._locfit.kernels.layout import DENSITY, RATE
-from nprpy._locfit.options import CRITERIA, KERNELS, PRODUCT, SIDES, choose, read_family
-from nprpy._locfit.sample import LocfitSample
+from nprpy._locfit.options import (
+    CRITERIA,
+    KERNELS,
+    LACKING,
+    PRODUCT,
+    SIDES,
+    Options,
+    choose,
+    per_axis,
+    read_family,
+)
+from nprpy._locfit.sample import DEFAULT_SPAN, LocfitSample, read_scale
 from nprpy._locfit.structures import DEFAULT_TREE, LocfitStructure, read_structure
-from nprpy._locfit.terms import DEFAULT_SPAN, read_scale
 
 HIGHEST_DEGREE = 12
-LACKING = ("basis", "itype", "debug", "geth")
-
-
-class Options(TypedDict, total=False):
-    """The smoothing arguments that the functions of this family share; see `locfit_raw`."""
-
-    scale: Data
-    alpha: Data
-    deg: int | None
-    kern: str
-    kt: str
-    acri: str | None
-    deriv: Data
-    dc: bool
-    family: str | None
-    link: str
-    xlim: Data
-    renorm: bool
-    ev: Data
-    maxk: int
-    mint: int
-    maxit: int
-    sty: str | list[str] | None
 
 
 class LocfitModel(Record):
@@ -187,13 +173,6 @@ def read_alpha(alpha: Data) -> list[float]:
         if not 0 <= part < np.inf:
             checks.number(part, "alpha", at_least=0)
     return [*parts, 0.0, 0.0][:3]
-
-
-def per_axis(values: Any, d: int, name: str) -> Any:
-    """One value for each of `d` axes, from a sequence of one or of `d`."""
-    if len(values) not in (1, d):
-        raise ValueError(f"{name!r} has {len(values)} values, but there are {d} predictors")
-    return values if len(values) == d else [values[0]] * d
 
 
 def _scale(divisors: tuple[float, ...], sample: LocfitSample) -> Floats:

@@ -1,10 +1,14 @@
-"""locfit's string options. Each takes a prefix of a listed name, and the earliest name wins."""
+"""locfit's options, and the keyword arguments that its functions share.
+
+A string option takes a prefix of a listed name, and the earliest name wins.
+"""
 
 import functools
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, TypedDict, TypeVar
 
 from nprpy._core.messages import suggestion
+from nprpy._core.types import Data
 from nprpy._locfit.kernels.layout import (
     ARCSIN,
     BINOMIAL,
@@ -130,3 +134,45 @@ def _read_family(family: str, link: str) -> tuple[int, int, bool]:
         names = ", ".join(repr(name) for name, known in LINKS.items() if known in allowed)
         raise ValueError(f"'link' must be {names} for the {family_name(code)} family, not {link!r}")
     return code, chosen, bare != family
+
+
+LACKING = ("basis", "itype", "debug", "geth")
+
+
+class Options(TypedDict, total=False):
+    """The smoothing arguments that the functions of this family share; see `locfit_raw`."""
+
+    scale: Data
+    alpha: Data
+    deg: int | None
+    kern: str
+    kt: str
+    acri: str | None
+    deriv: Data
+    dc: bool
+    family: str | None
+    link: str
+    xlim: Data
+    renorm: bool
+    ev: Data
+    maxk: int
+    mint: int
+    maxit: int
+    sty: str | list[str] | None
+
+
+class Arguments(Options, total=False):
+    """The smoothing arguments, and those of `locfit` that hold data."""
+
+    data: Data
+    weights: Data
+    cens: Data
+    base: Data
+    subset: Data
+
+
+def per_axis(values: Any, d: int, name: str) -> Any:
+    """One value for each of `d` axes, from a sequence of one or of `d`."""
+    if len(values) not in (1, d):
+        raise ValueError(f"{name!r} has {len(values)} values, but there are {d} predictors")
+    return values if len(values) == d else [values[0]] * d

@@ -1,30 +1,39 @@
 """Where a fit is to be predicted, and its values and standard errors there."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nprpy._base.missing import na_omit
 from nprpy._core import checks
-from nprpy._core.coerce import column_names, is_frame, require_same_times
+from nprpy._core.coerce import column_names, is_frame
 from nprpy._core.limits import require_memory
-from nprpy._core.result import Result
+from nprpy._core.result import Result, value_text
+from nprpy._core.signature import r_call
+from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats
 from nprpy._formula import numeric_predictors
-from nprpy._locfit.estimate import LocfitEstimate
+from nprpy._graphics.device import InvisibleOnceDrawn
+from nprpy._graphics.parameters import Par
+from nprpy._locfit import plot
+from nprpy._locfit.engine import LocfitEstimate
 from nprpy._locfit.families import mean_of
-from nprpy._locfit.kernels.layout import IDENTITY
-from nprpy._locfit.mesh import INTERPOLATING, grid_points
-from nprpy._locfit.model import per_axis
+from nprpy._locfit.kernels.layout import GAUSSIAN, IDENTITY
 from nprpy._locfit.options import choose, spelt
 from nprpy._locfit.sample import LocfitSample
+from nprpy._locfit.surface import GRID_POINTS, INTERPOLATING, grid_points, margins_of
+from nprpy._numerics.tube import tube_critical_value
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 #: A transformation of the fit: the code of a link to invert, or the user's function.
 Transformation = int | Callable[[Floats], Data]
 
-GRID_POINTS = 40
 QUANTITIES = spelt("coef", "nlx", "infl", "band", "degr", "like", "rdf", "vari", influence="infl")
 BANDS = spelt("none", "global", "local", "prediction")
 _PLACES = spelt("fitp", "data", "grid", ev="fitp")
@@ -53,14 +62,6 @@ class LocfitPrediction(Result):
     residual_scale: float
 
     _r_names = ("fit", "se.fit", "residual.scale")
-
-
-def margins_of(box: Floats, m: Data) -> list[Floats]:
-    """`m` evenly spaced points on each axis of a box."""
-    wanted = per_axis(checks.numeric_vector(m, "m").tolist(), box.shape[1], "m")
-    counts = [checks.integer(count, "m", at_least=1, truncate=True) for count in wanted]
-    require_memory(sum(counts), f"{max(counts):,} points on an axis", "lower 'm'")
-    return [np.linspace(low, high, count) for low, high, count in zip(*box, counts, strict=True)]
 
 
 def find_points(
@@ -168,3 +169,134 @@ def transformation(
 def transform(how: Transformation, values: Data) -> Floats:
     """Apply a transformation."""
     return mean_of(how, values) if isinstance(how, int) else np.asarray(how(values), np.float64)
+
+
+class LocfitCritical(Result):
+    """A critical value, with the constants of the tube formula that gave it."""
+
+    const: Floats
+    d: int
+    #: The coverage and its critical value; arrays if `crit` was given several.
+    cov: float | Floats
+    rdf: float
+    crit_val: float | Floats
+
+    _r_names = ("const", "d", "cov", "rdf", "crit.val")
+
+
+def solve_critical(const: Floats, d: int, cov: float = 0.95, rdf: float = 0.0) -> LocfitCritical:
+    """The critical value for these constants."""
+    value = tube_critical_value(const.tolist(), d, cov, rdf)
+    if math.isnan(value):
+        raise ValueError(f"no critical value has coverage cov={cov:g} with 'const' {const}")
+    return LocfitCritical(const=const, d=d, cov=cov, rdf=rdf, crit_val=value)
+
+
+@functools.cache
+def pointwise_critical(d: int) -> LocfitCritical:
+    """The value for a 95% interval at a single point."""
+    return solve_critical(np.append(np.zeros(d), 1.0), d)
+
+
+class LocfitPreplot(InvisibleOnceDrawn, Result):
+    """A fit on the link scale, ready to be drawn; see `preplot`."""
+
+    xev: LocfitPlaces
+    fit: Floats
+    se_fit: Floats
+    residual_scale: float
+    critval: LocfitCritical
+    vnames: tuple[str, ...]
+    yname: str
+    dim: int
+    #: The observations ``x``, ``y``, ``w``, ``sc`` (what y is divided by) and ``ce``, on request.
+    data: dict[str, Floats]
+    _transformation: Transformation
+
+    _r_names = (
+        *("xev", "fit", "se.fit", "residual.scale", "critval", "trans", "vnames", "yname"),
+        *("dim", "data"),
+    )
+
+    @property
+    def trans(self) -> Callable[[Data], Floats]:
+        """What takes `fit` to the scale that is printed and drawn."""
+        return functools.partial(transform, self._transformation)
+
+    def _report(self) -> str:
+        return value_text(self.trans(self.fit))
+
+    @r_call("locfit::plot.preplot.locfit")
+    def _plot(
+        self,
+        pv: Data | None = None,
+        tv: Data | None = None,
+        *,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> None:
+        """Draw the predictions. The arguments are those of `plot` for the fit."""
+        if self.fit.ndim > 1:
+            raise ValueError("only one value of 'what' can be drawn")
+        critical = np.ravel(self.critval.crit_val)
+        if self.se_fit.size and len(critical) > 1:
+            raise ValueError(
+                f"a band needs one critical value, but the fit's 'crit' has {len(critical)}; give "
+                "crit() a single 'cov'"
+            )
+        width = critical[0] * self.se_fit
+        layers = [self.fit, self.fit - width, self.fit + width] if width.size else [self.fit]
+        picture = plot.Picture(
+            self.xev.xev,
+            self.xev._margins,
+            np.array([self.trans(layer) for layer in layers]),
+            (*self.vnames, self.yname),
+            self.data,
+        )
+        plot.draw(picture, plot.panel_axes(self.vnames, pv, tv), ax, pars)
+
+    @r_call("locfit::lines.preplot.locfit")
+    def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Add the predictions to the current panel."""
+        self._plot(ax=ax, add=True, **pars)
+
+
+def make_preplot(
+    estimate: LocfitEstimate,
+    newdata: Data,
+    where: str | None,
+    tr: Data,
+    what: Data,
+    band: str,
+    rv: Callable[[], float],
+    critval: LocfitCritical,
+    shown: LocfitSample | None,
+) -> LocfitPreplot:
+    """Predict, and keep the sample `shown` to draw beside the result."""
+    points, place, margins = find_points(estimate, newdata, where)
+    values, errors = values_and_errors(estimate, points, what, band, rv)
+    xev = estimate.surface.mesh.vertices if points is None else points.T
+    return LocfitPreplot(
+        xev=LocfitPlaces(xev=checks.for_kernel(xev, copy=True), where=place, _margins=margins),
+        fit=values,
+        se_fit=errors,
+        residual_scale=math.sqrt(rv()),
+        critval=critval,
+        vnames=estimate.sample.vnames,
+        yname=estimate.response_name(),
+        dim=len(estimate.sample.x),
+        data={} if shown is None else _observations(shown, estimate.model.family),
+        _transformation=transformation(estimate, what, tr),
+    )
+
+
+def _observations(sample: LocfitSample, family: int) -> dict[str, Floats]:
+    n = sample.x.shape[1]
+    weights = np.ones(n) if sample.weights is None else sample.weights.copy()
+    return {
+        "x": sample.x.T.copy(),
+        **({} if sample.y is None else {"y": sample.y.copy()}),
+        "w": weights,
+        "sc": np.ones(n) if family == GAUSSIAN else weights,
+        "ce": np.zeros(n) if sample.cens is None else sample.cens.copy(),
+    }

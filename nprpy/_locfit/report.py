@@ -9,7 +9,7 @@ import numpy as np
 from nprpy._core.named import NamedArray
 from nprpy._core.printing import Code, call_text, format_number, signif
 from nprpy._core.result import Record, Result
-from nprpy._locfit.estimate import LocfitEstimate
+from nprpy._locfit.engine import LocfitEstimate
 from nprpy._locfit.kernels.layout import (
     BINOMIAL,
     DENSITY,

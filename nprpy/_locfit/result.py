@@ -9,6 +9,7 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
+from nprpy._core.printing import matrix_text
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
@@ -16,22 +17,29 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Terms
 from nprpy._graphics.device import invisibly
 from nprpy._graphics.parameters import Par
-from nprpy._locfit import drawing, prediction, report
-from nprpy._locfit.basis import basis_for
-from nprpy._locfit.critical import LocfitCritical, pointwise_critical
-from nprpy._locfit.estimate import LocfitEstimate, Scores, estimate
-from nprpy._locfit.evaluation import LocfitCells, LocfitEvaluation, cells_of, evaluation_of
-from nprpy._locfit.model import Options, read_model
-from nprpy._locfit.options import choose, spelt
-from nprpy._locfit.picture import LocfitPreplot, make_preplot
-from nprpy._locfit.prediction import BANDS, LocfitPrediction, transform, transformation
+from nprpy._locfit import plot, prediction, report
+from nprpy._locfit.engine import LocfitEstimate, Scores, fit_model, fit_robustly
+from nprpy._locfit.model import read_model
+from nprpy._locfit.options import Options, choose, spelt
+from nprpy._locfit.prediction import (
+    BANDS,
+    LocfitCritical,
+    LocfitPrediction,
+    LocfitPreplot,
+    make_preplot,
+    pointwise_critical,
+    transform,
+    transformation,
+)
 from nprpy._locfit.report import LocfitCall, LocfitSummary
-from nprpy._locfit.robust import robust_estimate
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.smoother import LocfitSmoother
+from nprpy._locfit.structures import LocfitStructure
+from nprpy._locfit.windows import basis_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
 
 _DP = ("nnalph", "fixh", "adpen", "cut", "lk", "df1", "df2", "rv", "swt", "rsc")
 _RESIDUALS = spelt(
@@ -253,7 +261,7 @@ class Locfit(Result):
             call = report.record_call(
                 self._call.function, self._call.data, self._call.options | options
             )
-            fit = make_fit(self._sample, call, self._iterations)
+            fit = locfit_result(self._sample, call, self._iterations)
         if crit is not None and not isinstance(crit, LocfitCritical):
             value, blank = checks.number(crit, "crit", above=0), np.full(1, np.nan)
             crit = LocfitCritical(const=blank, d=0, cov=math.nan, rdf=math.nan, crit_val=value)
@@ -304,7 +312,7 @@ class Locfit(Result):
             ``"persp"`` for a surface, and ``add=True`` draws on the current panel.
         """
         mesh = self._estimate.surface.mesh
-        margins, panel = drawing.plot_margins(mesh, self.vnames, xlim, pv, tv, m, mtv)
+        margins, panel = plot.plot_margins(mesh, self.vnames, xlim, pv, tv, m, mtv)
         result = self._preplot(margins, None, tr, what, band, get_data)
         result._plot(panel, ax=ax, **pars)
         return invisibly(result)
@@ -331,7 +339,7 @@ class Locfit(Result):
     ) -> None:
         """Add the vertices: at the height of the fit, transformed by `tr`, for one predictor."""
         vertices = self._preplot(None, "fitp", tr, "coef", "none", False)
-        drawing.add_vertices(vertices.xev.xev, vertices.trans(vertices.fit), ax, pars)
+        plot.add_vertices(vertices.xev.xev, vertices.trans(vertices.fit), ax, pars)
 
     def _smoother(self) -> Smoother:
         if self._iterations:
@@ -339,13 +347,60 @@ class Locfit(Result):
         return LocfitSmoother(self._estimate)
 
 
-def make_fit(sample: LocfitSample, call: LocfitCall, iterations: int = 0) -> Locfit:
+def locfit_result(sample: LocfitSample, call: LocfitCall, iterations: int = 0) -> Locfit:
     """Fit as the call's options say."""
     model = read_model(sample, call.options)
-    result = robust_estimate(sample, model, iterations) if iterations else estimate(sample, model)
+    result = fit_robustly(sample, model, iterations) if iterations else fit_model(sample, model)
     fit = Locfit(_estimate=result, _sample=sample, _call=call, _iterations=iterations)
     # Scores are computed on first use, unless they may have to warn that no data are to spare.
     d, n = sample.x.shape
     if model.quasi and n < 4 * (d + 1) * (len(result.surface.table) + model.deg**2 + 1):
         fit._dispersion()
     return fit
+
+
+class LocfitEvaluation(Result):
+    """A fit's vertices and what they store; see `lfeval`."""
+
+    ev: LocfitStructure
+    xev: Floats
+    coef: Floats
+    scale: Floats
+    pc: Floats
+
+    def _report(self) -> str:
+        return matrix_text(self.xev.reshape(-1, len(self.scale)))
+
+    @r_call("locfit::plot.lfeval")
+    def _plot(
+        self, add: bool = False, txt: bool = False, *, ax: "Axes | None" = None, **pars: Par
+    ) -> None:
+        """Draw the vertices of a fit to two predictors; with `txt`, numbered from 0."""
+        plot.draw_vertices(self.xev.reshape(-1, len(self.scale)), add, txt, ax, pars)
+
+
+class LocfitCells(Result):
+    """The cells of an evaluation structure."""
+
+    #: 1 for each pseudo-vertex, and 0 for the others.
+    s: Ints
+
+
+def evaluation_of(estimate: LocfitEstimate) -> LocfitEvaluation:
+    """R's ``fit$eva``."""
+    model, surface, global_fit = estimate.model, estimate.surface, np.zeros(0)
+    if (polynomial := surface.polynomial) is not None:
+        factors = polynomial.basis.derivative_factors(polynomial.frame[1:])[0]
+        global_fit = np.append(polynomial.frame[0], polynomial.curve * factors)
+    vertices = surface.mesh.vertices.ravel()
+    return LocfitEvaluation(
+        ev=model.ev, xev=vertices, coef=surface.table, scale=model.scale, pc=global_fit
+    )
+
+
+def cells_of(estimate: LocfitEstimate) -> LocfitCells:
+    """R's ``fit$cell``."""
+    mesh = estimate.surface.mesh
+    flags = np.ones(len(mesh.vertices), np.int64)
+    flags[mesh.real()] = 0
+    return LocfitCells(s=flags)

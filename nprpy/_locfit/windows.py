@@ -1,7 +1,10 @@
-"""The data arranged for local fitting: bandwidths at any points, and sums over their windows."""
+"""The monomials of a local polynomial."""
 
 import copy
+import functools
+import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -10,7 +13,6 @@ import numpy as np
 from nprpy._core.limits import MOST_OPERATIONS, require_time
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
-from nprpy._locfit.basis import basis_for
 from nprpy._locfit.kernels.layout import (
     BANDWIDTH,
     BASE,
@@ -21,19 +23,130 @@ from nprpy._locfit.kernels.layout import (
     ONES,
     RESPONSE,
     Likelihood,
+    Plan,
     Rows,
     Sums,
 )
-from nprpy._locfit.kernels.neighbours import all_distances, neighbours_on_line
-from nprpy._locfit.kernels.sums import window_sums
+from nprpy._locfit.kernels.windows import all_distances, neighbours_on_line, window_sums
 from nprpy._locfit.model import LocfitModel
-from nprpy._locfit.scratch import reused
 from nprpy._numerics import sorting, weights
+
+Powers = tuple[int, ...]
+
+MOST_COEFFICIENTS = 300
+
+
+class Basis:
+    """Monomials in R's order: by degree, then 11, 12, …, 22, ….
+
+    A product kernel has no cross terms. The monomials are not divided by factorials, and their
+    arguments are offsets in bandwidths.
+    """
+
+    def __init__(self, d: int, deg: int, product: bool) -> None:
+        self.d, self.deg, self.product = d, deg, product
+        self.monomials = [
+            tuple(Counter(axes)[j] for j in range(d))
+            for degree in range(deg + 1)
+            for axes in _axes(d, degree, product)
+        ]
+        self.size = len(self.monomials)
+        if self.size > MOST_COEFFICIENTS:
+            raise ValueError(
+                f"deg={deg} gives {self.size} coefficients for {d} predictors, and the limit is "
+                f"{MOST_COEFFICIENTS}; lower 'deg'"
+            )
+        self.powers = np.array(self.monomials, dtype=np.int64)
+        self.factorials = np.array([math.prod(map(math.factorial, m)) for m in self.monomials])
+        self._position = {monomial: k for k, monomial in enumerate(self.monomials)}
+        self.plan = self._plan()
+        self._targets: dict[tuple[int, ...], Ints] = {}
+
+    def _plan(self) -> Plan:
+        steps = [(0, 0)]
+        for monomial in self.monomials[1:]:
+            axis = _last_axis(monomial)
+            steps.append((self._position[_raised(monomial, axis, -1)], axis))
+        runs, known = [(0, 0)], {self.monomials[0]: 0}
+
+        def run_of(head: Powers) -> int:
+            if head not in known:
+                axis = _last_axis(head)
+                runs.append((run_of(_raised(head, axis, -1 if axis else -3)), axis))
+                known[head] = len(runs) - 1
+            return known[head]
+
+        def place(product: list[int]) -> int:
+            within = product[0] % 3
+            return 3 * run_of((product[0] - within, *product[1:])) + within
+
+        pairs = [list(map(place, row)) for row in (self.powers[:, None] + self.powers).tolist()]
+        return Plan(*(np.array(part, dtype=np.int64) for part in (steps, runs, pairs)))
+
+    def at(self, offsets: Floats) -> Floats:
+        """The p × m monomials of d × m offsets."""
+        values = np.empty((self.size, offsets.shape[1]))
+        values[0] = 1.0
+        for k, (parent, axis) in enumerate(self.plan.steps[1:].tolist(), start=1):
+            np.multiply(values[parent], offsets[axis], out=values[k])
+        return values
+
+    def derivative(self, axes: tuple[int, ...]) -> Floats:
+        """The matrix that turns the monomials into their derivatives along `axes`."""
+        matrix = np.zeros((self.size, self.size))
+        for k, monomial in enumerate(self.monomials):
+            factor = 1
+            for axis in axes:
+                factor, monomial = factor * monomial[axis], _raised(monomial, axis, -1)
+            if factor:
+                matrix[k, self._position[monomial]] = factor
+        return matrix
+
+    def derivative_at_origin(self, axes: tuple[int, ...]) -> Floats:
+        """The derivative of each monomial along `axes`, at 0."""
+        values, k = np.zeros(self.size), self._position.get(tuple(map(axes.count, range(self.d))))
+        if k is not None:
+            values[k] = self.factorials[k]
+        return values
+
+    def targets(self, deriv: tuple[int, ...]) -> Ints:
+        """The coefficient that estimates a derivative, then those of its slopes if R keeps them."""
+        if deriv not in self._targets:
+            own = tuple(deriv.count(j) for j in range(self.d))
+            most = self.deg - 1 if self.d == 1 else min(self.deg - 1, 0 if self.product else 1)
+            higher = [_raised(own, j, 1) for j in range(self.d)] if len(deriv) <= most else []
+            self._targets[deriv] = np.array([self._position[m] for m in (own, *higher)], np.int64)
+        return self._targets[deriv]
+
+    def derivative_factors(self, units: Floats) -> Floats:
+        """What turns coefficients into derivatives, for each row of m × d `units`."""
+        factors: Floats = self.factorials * self.at(1 / units.T).T
+        return factors
+
+
+@functools.cache
+def basis_for(d: int, deg: int, product: bool) -> Basis:
+    """The shared basis of this shape."""
+    return Basis(d, deg, product)
+
+
+def _axes(d: int, degree: int, product: bool) -> list[tuple[int, ...]]:
+    if product and degree:
+        return [(j,) * degree for j in range(d)]
+    return list(itertools.combinations_with_replacement(range(d), degree))
+
+
+def _last_axis(monomial: Powers) -> int:
+    return max(j for j, power in enumerate(monomial) if power)
+
+
+def _raised(monomial: Powers, axis: int, by: int) -> Powers:
+    return (*monomial[:axis], monomial[axis] + by, *monomial[axis + 1 :])
+
 
 # Beyond these many bandwidths a weight is too small for a double.
 _REACH = {weights.GAUSSIAN: 15.1, weights.EXPONENTIAL: 237.0, weights.PARAMETRIC: 1e300}
 _WORTH_ESTIMATING = 2e5
-_TALLEST_KEPT = 200
 _FEW_ROWS = 20_000
 _DISTANCES_AT_ONCE = 2**16
 _ENDS = np.array([[0], [-1]])
@@ -59,26 +172,22 @@ class Neighbourhood(NamedTuple):
 class Windows:
     """A sample sorted on its first predictor, with a weight function and a basis.
 
-    `columns` are the per-row values that `Rows.table` holds after the predictors. With `rough`, a
-    large sample is only sorted as well as the model's own bandwidth needs, and has no `order`.
+    `columns` are the per-row values that `Rows.table` holds after the predictors.
     """
 
     #: For each column of the table, its position in the sample.
     order: Ints
 
-    def __init__(
-        self, x: Floats, columns: Sequence[Floats], model: LocfitModel, rough: bool = False
-    ) -> None:
+    def __init__(self, x: Floats, columns: Sequence[Floats], model: LocfitModel) -> None:
         self.d, self.n = d, n = x.shape
         self.scale = model.scale
         self.basis = basis_for(d, model.deg, model.product)
         self.table = table = np.empty((d + len(columns), n))
-        sources = [x[0], *columns] if d == 1 else [*x, *columns]
-        slack, self.order = 0.0, _arrange(sources, table)
+        self.order = _arrange([*x, *columns], table)
         #: The range of the data, 2 × d.
         self.extent = (
             np.array([np.minimum.reduce(table[:d], 1), np.maximum.reduce(table[:d], 1)])
-            if slack or d > 1
+            if d > 1
             else table[0].take(_ENDS)
         )
         self.masked = model.xlim is not None or any(model.sides)
@@ -88,7 +197,7 @@ class Windows:
             limits = np.vstack([box, model.sides])
         kind, spherical = model.kern, None if model.product or d == 1 else True
         other_kind, reach = None if kind == weights.TRICUBE else kind, _REACH.get(kind, 1.0)
-        self.rows = Rows(table, model.scale, limits, kind, other_kind, reach, spherical, slack)
+        self.rows = Rows(table, model.scale, limits, kind, other_kind, reach, spherical)
 
     def neighbour_count(self, nn: float) -> int:
         """How many observations a share of the data is."""
@@ -139,11 +248,18 @@ class Windows:
         return np.where(h > 0, h, 1.0) * self.scale
 
     def workspace(self, extra_rows: int = 0) -> Workspace:
-        """This thread's room for a pass."""
+        """Scratch arrays for one thread's pass."""
         runs = len(self.basis.plan.runs)
         height = OFFSETS + self.d + max(self.basis.size, runs) + extra_rows
-        shape = height, runs, self.d > 1 or self.masked, len(self.rows.table) - self.d
-        return reused(_workspace, *shape) if height < _TALLEST_KEPT else _workspace(*shape)
+        memory = np.empty(height * CHUNK_WIDTH + 8)
+        start = -memory.ctypes.data % 64 // 8  # vector loads are slow across cache lines
+        chunk = memory[start : start + height * CHUNK_WIDTH].reshape(height, -1)
+        # Neutral values, for the rows that the table does not fill.
+        chunk[ONES], chunk[RESPONSE:BASE], chunk[BASE] = 1.0, 1.0, 0.0
+        moments = np.empty((3, 3 * runs))
+        if self.d > 1 or self.masked:
+            return chunk, moments, None, np.empty(CHUNK_WIDTH, np.int64)
+        return chunk, moments, True, None
 
     def pass_cost(self, sites: Floats, per_row: float) -> float:
         """Rough nanoseconds for a pass over one window. Refuses a pass that cannot finish."""
@@ -194,24 +310,6 @@ class Windows:
         bare.rows = self.rows._replace(table=self.table[: self.d + 1])
         bare.basis = basis_for(self.d, 0, False)
         return bare.sums(sites).spread[:, 0, 0]
-
-
-def _workspace(height: int, runs: int, picks: bool, columns: int) -> Workspace:
-    """The rows that a table of so many further `columns` does not fill get their neutral values."""
-    memory = np.zeros(height * CHUNK_WIDTH + 8)
-    start = -memory.ctypes.data % 64 // 8  # vector loads are slow across cache lines
-    chunk = memory[start : start + height * CHUNK_WIDTH].reshape(height, -1)
-    chunk[ONES], chunk[RESPONSE + columns : BASE] = 1.0, 1.0
-    moments = np.empty((3, 3 * runs))
-    if picks:
-        return chunk, moments, None, np.empty(CHUNK_WIDTH, np.int64)
-    return chunk, moments, True, None
-
-
-def _allowed_slack(model: LocfitModel) -> float:
-    """How far out of order the rows may be. Neighbours and left-out rows need it to be 0."""
-    fixed = not model.nn and model.acri == "none" and model.ev.type != "crossval"
-    return model.h * float(model.scale[0]) / 16 if fixed else 0.0
 
 
 def _arrange(columns: Sequence[Floats], table: Floats) -> Ints:

@@ -18,7 +18,7 @@ from nprpy._graphics.generics import points
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import matlines, matplot
 from nprpy._graphics.shapes import abline
-from nprpy._locfit.replicates import replicate_curves
+from nprpy._locfit.batches import replicate_curves
 from nprpy._measurement.regression import error_variance
 from nprpy._random.generators import rnorm
 

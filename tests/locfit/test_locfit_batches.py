@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import nprpy as r
-from nprpy._locfit.trees import grow_chains, grow_tree
+from nprpy._locfit.vertices import grow_chains, grow_tree
 from nprpy._locfit.windows import Neighbourhood
 
 RNG = np.random.default_rng(4)
@@ -59,7 +59,7 @@ def test_rungs_that_are_tried_ahead_do_not_change_an_adaptive_bandwidth(monkeypa
         return r.predict(fit, what="band")
 
     together = bandwidths()
-    monkeypatch.setattr("nprpy._locfit.adaptive._FEW_PAIRS", 0)
+    monkeypatch.setattr("nprpy._locfit.vertices._FEW_PAIRS", 0)
     assert len(set(together)) > 20
     np.testing.assert_array_equal(bandwidths(), together)
 
@@ -75,5 +75,5 @@ def test_blocks_of_rows_add_up_to_the_whole_sample(monkeypatch, d, ev):
         return [*fit.dp, *r.residuals(fit, cv=True, studentize=True), *r.residuals(fit, type="raw")]
 
     whole = results()
-    monkeypatch.setattr("nprpy._locfit.estimate._ROWS_AT_ONCE", 16)
+    monkeypatch.setattr("nprpy._locfit.engine._ROWS_AT_ONCE", 16)
     np.testing.assert_allclose(results(), whole, rtol=1e-10)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import nprpy as r
-from nprpy._locfit.density.pairs import Pairs
+from nprpy._locfit.density.bandwidths import Pairs
 from nprpy._locfit.options import KERNELS
 from nprpy._numerics.weights import weight
 

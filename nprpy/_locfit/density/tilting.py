@@ -13,12 +13,13 @@ import numpy as np
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Floats, Ints
-from nprpy._locfit.basis import Basis, basis_for
 from nprpy._locfit.density.kernels import MONOMIALS, match_moments, place_panels
-from nprpy._locfit.density.rules import ball_slices, legendre_rule, simpson_rule
-from nprpy._locfit.estimator import invert
 from nprpy._locfit.kernels.layout import FITTED, STALLED
+from nprpy._locfit.solvers import invert
+from nprpy._locfit.surface import grid_points
+from nprpy._locfit.windows import Basis, basis_for
 from nprpy._numerics import weights
+from nprpy._numerics.weights import weight
 
 _PRECISION = weights.GAUSSIAN_FACTOR**2
 #: A variance below this share of the mean square is rounding, and is replaced by `_TIED_VARIANCE`.
@@ -247,3 +248,45 @@ def _factors(basis: Basis) -> Ints:
     """The two entries of (1, u) whose product each monomial is, the earlier first."""
     entries = np.arange(1, basis.d + 1)
     return np.array([[0, 0, *entries.repeat(powers)][-2:] for powers in basis.powers]).T
+
+
+@functools.cache
+def legendre_rule(size: int = 40) -> Floats:
+    """Gauss and Legendre's rule."""
+    nodes, masses = np.polynomial.legendre.leggauss(size)
+    return np.array([nodes + 1, masses]) / 2
+
+
+@functools.cache
+def simpson_weights(count: int) -> Floats:
+    """The weights of Simpson's rule on an odd number of points from 0 to 1."""
+    return np.array([1.0, *[4, 2] * (count // 2 - 1), 4, 1], np.float64) / (3 * (count - 1))
+
+
+@functools.lru_cache(maxsize=2)
+def simpson_rule(count: int, d: int) -> Floats:
+    """The product of Simpson's rules with `count` points on each of `d` axes."""
+    nodes = grid_points([np.linspace(0, 1, count)] * d)
+    masses = grid_points([simpson_weights(count)] * d).prod(axis=0)
+    return np.vstack([nodes, masses])
+
+
+@functools.cache
+def ball_slices(kind: int, d: int) -> tuple[Floats, Floats, Floats]:
+    """A spherical weight function W, integrated over slices of the unit ball across an axis t.
+
+    Returns the rule that this gives along t; the rows 1 and t at its nodes; and each slice's part
+    in the integrals of W and of W² (first axis) times 1, t, t, t² − v² and v² (last axis), v being
+    any coordinate within a slice.
+    """
+    nodes, masses = legendre_rule()
+    angles = np.append(nodes, nodes + 1) * (math.pi / 2)
+    t, radii = np.cos(angles), np.sin(angles)
+    r = radii[:, None] * nodes
+    sphere = 2 * math.pi ** ((d - 1) / 2) / math.gamma((d - 1) / 2)
+    volumes = np.outer(np.tile(masses, 2) * (math.pi / 2) * radii**2, masses) * r ** (d - 2)
+    w = weight(kind, np.hypot(t[:, None], r))
+    shells = sphere * volumes * np.array([w, w * w])
+    slices, across = shells.sum(axis=2), (shells * r * r).sum(axis=2) / (d - 1)
+    shares = np.stack([slices, slices * t, slices * t, slices * t * t - across, across], axis=2)
+    return np.array([t + 1, slices[0]]) / 2, np.array([t**0, t]), shares

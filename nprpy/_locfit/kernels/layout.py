@@ -48,8 +48,6 @@ class Rows(NamedTuple):
     reach: float
     #: True, or None for a product of one weight function per axis. The compiler then knows which.
     spherical: bool | None
-    #: How far the first predictor may be out of order.
-    slack: float
 
 
 class Likelihood(NamedTuple):

@@ -1,7 +1,7 @@
 """A loess fit, with its statistics and the methods behind the generics."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,17 +12,16 @@ from nprpy._core.attributes import grid_shaped
 from nprpy._core.coerce import column_names, is_frame, require_same_times
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
+from nprpy._core.smoother import Smoother
 from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula import Rows, Terms, numeric_predictors
 from nprpy._formula.update import Arguments
 from nprpy._graphics.estimates import Par, add_curve, plot_estimate
 from nprpy._numerics.elementary import norm
-from nprpy._smooth.loess import report, statistics
-from nprpy._smooth.loess.model import LoessCoordinates, Surface
-from nprpy._smooth.loess.settings import LoessParameters
-from nprpy._smooth.loess.smoother import LoessSmoother, where_reachable
-from nprpy._smooth.loess.surface import DirectLoess
+from nprpy._smooth.loess import report, surface
+from nprpy._smooth.loess.model import LoessCoordinates, LoessParameters
+from nprpy._smooth.loess.surface import DirectLoess, InterpolatedLoess, Surface
 from nprpy._smooth.loess.tree_kernels import AXIS
 
 if TYPE_CHECKING:
@@ -104,7 +103,7 @@ class Loess(Result):
         if pars.statistics == "none":
             return math.nan
         if pars.trace_hat == "approximate":
-            return statistics.approximate_trace(design.k, len(design.x), pars.span)
+            return surface.approximate_trace(design.k, len(design.x), pars.span)
         return float(self._plain.leverages().sum())
 
     @lazy_field
@@ -112,7 +111,7 @@ class Loess(Result):
         if self.pars.statistics == "none":
             return math.nan, math.nan
         k, d = self._plain.design.k, len(self.xnames)
-        return statistics.approximate_deltas(self.n, k, d, self.trace_hat)
+        return surface.approximate_deltas(self.n, k, d, self.trace_hat)
 
     @lazy_field
     def one_delta(self) -> float:
@@ -142,7 +141,7 @@ class Loess(Result):
             residuals, weights = self.residuals, self._weights
         else:
             fitted = self.fitted[self._coordinates.order]
-            residuals = statistics.pseudo_residuals(self._plain, fitted, self._robust)
+            residuals = surface.pseudo_residuals(self._plain, fitted, self._robust)
             weights = None if self._weights is None else self._coordinates.sorted(self._weights)
         weighted = residuals if weights is None else residuals * np.sqrt(weights)
         return math.sqrt(1 / self.one_delta) * norm(weighted)
@@ -240,7 +239,7 @@ class Loess(Result):
 
     def _update(self, formula: str | None = None, **changes: Any) -> "Loess":
         """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
-        from nprpy._smooth.loess.fit import loess
+        from nprpy._smooth.loess.api import loess
 
         return self._arguments.refit(loess, self.terms, formula, changes)
 
@@ -260,3 +259,64 @@ class LoessSummary(Loess):
 
     def _report(self) -> str:
         return report.summary_text(self)
+
+
+def where_reachable(
+    coordinates: LoessCoordinates, function: Callable[[Floats], Floats], x: Floats
+) -> Floats:
+    """`function` of the scaled rows of `x`, and NaN where the surface has no value."""
+    points, inside = coordinates.points(x)
+    if inside is None:
+        return function(points)
+    values = function(points.compress(inside, axis=0))
+    result = np.full((len(points), *values.shape[1:]), np.nan)
+    result[inside] = values
+    return result
+
+
+class LoessSmoother(Smoother):
+    """Everything but `rows` takes memory linear in n."""
+
+    def __init__(
+        self,
+        x: Floats,
+        coordinates: LoessCoordinates,
+        surface: Surface,
+        weights: Floats | None,
+        read_points: Callable[[Data], Floats],
+    ) -> None:
+        y, fitted = coordinates.unsorted(surface.y), coordinates.unsorted(surface.fitted())
+        super().__init__(x, y, fitted, weights)
+        self.coordinates, self.surface, self.read_points = coordinates, surface, read_points
+
+    def points(self, newdata: Data) -> Floats:
+        return self.read_points(newdata)
+
+    def rows(self, points: Floats) -> Floats:
+        rows = np.empty((len(points), len(self.y)))
+        rows[:, self.coordinates.order] = self._at(self.surface.rows, points)
+        return rows
+
+    def predict(self, points: Floats) -> Floats:
+        return self._at(self.surface.values, points)
+
+    def variances(self, points: Floats, noise: Floats) -> Floats:
+        noise = noise[self.coordinates.order]
+        return self._at(lambda inside: self.surface.variances(inside, noise), points)
+
+    def correlations(self, points: Floats, noise: Floats) -> Floats:
+        scaled, inside = self.coordinates.points(points)
+        found = None
+        if isinstance(self.surface, InterpolatedLoess) and inside is None:
+            found = self.surface.correlations(scaled, self.coordinates.sorted(noise))
+        return super().correlations(points, noise) if found is None else found
+
+    def leverages(self) -> Floats:
+        return self.coordinates.unsorted(self.surface.leverages())
+
+    def smooth(self, values: Floats) -> Floats:
+        refit = self.surface.refit(values[self.coordinates.order], self.surface.weights)
+        return self.coordinates.unsorted(refit.fitted())
+
+    def _at(self, function: Callable[[Floats], Floats], points: Floats) -> Floats:
+        return where_reachable(self.coordinates, function, points)

@@ -96,7 +96,7 @@ def least_squares(sums: Sums, inverses: Floats, coefs: Floats, status: Ints) -> 
 
 
 @kernel
-def describe(
+def fill_table(
     sums: Sums,
     inverses: Floats,
     coefs: Floats,

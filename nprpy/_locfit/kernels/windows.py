@@ -6,26 +6,37 @@ import numpy as np
 
 from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
+from nprpy._locfit.kernels.families import row_terms
 from nprpy._locfit.kernels.layout import (
     BANDWIDTH,
+    BASE,
     CHUNK,
     CUBE,
+    CURVE,
     EVERYWHERE,
     FIRST,
+    GAUSSIAN,
     KERNEL,
     LEFT_OUT,
+    LIKE,
     LOWER,
     OFFSETS,
     ONES,
+    PRIOR,
     RESPONSE,
     SECOND,
     SIDE,
+    SLOPE,
     SPARE,
     THETA,
     THIRD,
     UPPER,
+    Likelihood,
+    Plan,
     Rows,
+    Sums,
 )
+from nprpy._numerics.search import neighbour_distance
 from nprpy._numerics.weights import apply_weight
 
 # Windows are found a little too wide, and the weight function decides at their edges.
@@ -50,7 +61,7 @@ def window_range(rows: Rows, site: Floats) -> tuple[int, int]:
     x = rows.table[0]
     if site[LEFT_OUT] == EVERYWHERE:
         return 0, len(x)
-    radius = site[BANDWIDTH] * rows.scale[0] * rows.reach * _MARGIN + rows.slack
+    radius = site[BANDWIDTH] * rows.scale[0] * rows.reach * _MARGIN
     start = count_up_to(x, site[0] - radius, np.bool_(False))
     return start, count_up_to(x, site[0] + radius, np.bool_(True))
 
@@ -200,3 +211,106 @@ def add_moments(runs: Ints, d: int, chunk: Floats, count: int, moments: Floats) 
         totals = (a0, a1, a2, b0, b1, b2, c0, c1, c2)
         for k in range(9):
             moments[k // 3, 3 * r + k % 3] += totals[k]
+
+
+@kernel(inner=True, fastmath=REORDER)
+def _weigh_squares(chunk: Floats, count: int) -> tuple[float, float]:
+    """The weightings of least squares about 0. Returns Σ W ℓ and Σ W."""
+    squares = mass = 0.0
+    for i in range(count):
+        weight, y = chunk[KERNEL, i], chunk[RESPONSE, i]
+        first = weight * chunk[PRIOR, i]
+        chunk[FIRST, i], chunk[SECOND, i], chunk[THIRD, i] = first, first * weight, first * y
+        squares += first * y * y
+        mass += weight
+    return -0.5 * squares, mass
+
+
+@kernel(inner=True, fastmath=REORDER)
+def _weigh_terms(chunk: Floats, count: int) -> tuple[float, float]:
+    """The weightings of a likelihood. Returns Σ W ℓ and Σ W."""
+    like = mass = 0.0
+    for i in range(count):
+        weight, term = chunk[KERNEL, i], chunk[LIKE, i]
+        first = weight * chunk[CURVE, i]
+        chunk[FIRST, i], chunk[SECOND, i] = first, first * weight
+        chunk[THIRD, i] = weight * chunk[SLOPE, i]
+        like += weight * (term if weight > 0 else 0.0)
+        mass += weight
+    return like, mass
+
+
+@kernel(inner=True)
+def _start_terms(family: int, chunk: Floats, count: int) -> None:
+    """Terms whose sums are those of the responses, the prior weights and the weighted base."""
+    for i in range(count):
+        prior = chunk[PRIOR, i]
+        chunk[SLOPE, i] = chunk[RESPONSE, i] * (prior if family == GAUSSIAN else 1.0)
+        chunk[CURVE, i], chunk[LIKE, i] = prior, prior * chunk[BASE, i]
+
+
+@kernel
+def window_sums(
+    rows: Rows,
+    plan: Plan,
+    sites: Floats,
+    which: Ints,
+    sums: Sums,
+    chunk: Floats,
+    moments: Floats,
+    whole: bool | None,
+    picked: Ints | None,
+    coefs: Floats | None,
+    likelihood: Likelihood,
+) -> None:
+    """Fill in `sums` for the sites `which`, at the local polynomials `coefs`.
+
+    Without `coefs` the sums are those of least squares at 0. If it has no columns they are those
+    of `_start_terms`. Windows are either `whole` stretches of the table, or `picked` from them.
+    """
+    d, pairs = sites.shape[1] - 2, plan.pairs
+    for s in which:
+        site = sites[s]
+        for k in range(moments.shape[1]):
+            moments[0, k] = moments[1, k] = moments[2, k] = 0.0
+        like, mass = 0.0, 1.0 if site[LEFT_OUT] >= 0 else 0.0
+        start, stop = window_range(rows, site)
+        while start < stop:
+            if whole is not None:
+                start, count = copy_rows(rows, site, start, stop, chunk)
+            if picked is not None:
+                start, count = pick_rows(rows, site, start, stop, chunk, picked)
+            weigh(rows, site, chunk, count)
+            if coefs is None:
+                more_like, more_mass = _weigh_squares(chunk, count)
+            if coefs is not None:
+                if coefs.shape[1]:
+                    add_polynomial(plan.steps, coefs[s], d, chunk, count, BASE)
+                    family, squares, rates, odds, other_link, censored = likelihood
+                    row_terms(family, squares, rates, odds, other_link, censored, chunk, count)
+                else:
+                    _start_terms(likelihood.family, chunk, count)
+                more_like, more_mass = _weigh_terms(chunk, count)
+            add_moments(plan.runs, d, chunk, count, moments)
+            like, mass = like + more_like, mass + more_mass
+        sums.like[s], sums.mass[s] = like, mass
+        for a in range(len(pairs)):
+            sums.gradient[s, a] = moments[2, pairs[0, a]]
+            for b in range(len(pairs)):
+                sums.information[s, a, b] = moments[0, pairs[a, b]]
+                sums.spread[s, a, b] = moments[1, pairs[a, b]]
+
+
+@kernel
+def neighbours_on_line(x: Floats, points: Floats, rank: int, out: Floats) -> None:
+    """`neighbour_distance` for each of m × 1 points."""
+    for s in range(len(points)):
+        out[s] = neighbour_distance(x, points[s, 0], rank)
+
+
+@kernel
+def all_distances(rows: Rows, points: Floats, out: Floats) -> None:
+    """Each point's `measure` of every row."""
+    for s in range(len(points)):
+        for start in range(0, out.shape[1], 4 * CHUNK):
+            measure(rows, start, points[s], out[s, start : start + 4 * CHUNK])

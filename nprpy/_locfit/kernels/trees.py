@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 from nprpy._core.kernel import kernel
-from nprpy._core.types import Floats, Ints
+from nprpy._core.types import Bools, Floats, Ints
 from nprpy._numerics.search import neighbour_distance
+from nprpy._numerics.selection import kth_smallest
 
 #: The columns of `Growth.links`. A vertex's midpoints are chained from it by `YOUNGEST`, `SIBLING`.
 LOW_END, HIGH_END, PSEUDO, YOUNGEST, SIBLING, RANK = range(6)
@@ -172,3 +173,62 @@ def _halve(growth: Growth, c: int, vertices: int, scale: float, cut: float, fixe
         cells[half, corner], cells[half, across] = low, v
         cells[half + 1, corner], cells[half + 1, across] = v, high
     return vertices
+
+
+@kernel
+def split_at_median(
+    x: Floats, start: int, stop: int, scale: Floats, room: Floats
+) -> tuple[int, float, int]:
+    """Split some columns of `x` at their median along the axis where they spread most.
+
+    Those up to the median move to the front. Returns the axis, the median, and where they end.
+    """
+    axis, widest, count = 0, 0.0, stop - start
+    for j in range(len(x)):
+        values = x[j, start:]
+        low = high = values[0]
+        for i in range(count):
+            low, high = (
+                values[i] if values[i] < low else low,
+                values[i] if values[i] > high else high,
+            )
+        if (high - low) / scale[j] > widest:
+            axis, widest = j, (high - low) / scale[j]
+    for i in range(count):
+        room[i] = x[axis, start + i]
+    median, end = kth_smallest(room, count, (count + 1) // 2), start
+    # Every column is swapped, so that no branch depends on a comparison.
+    for i in range(start, stop):
+        is_low = x[axis, i] <= median
+        for j in range(len(x)):
+            x[j, i], x[j, end] = x[j, end], x[j, i]
+        end += is_low
+    return axis, median, end
+
+
+#: What a point remembers: its best bandwidth and that one's score, its last score, and for how many
+#: steps the score has not fallen.
+BEST, LOWEST, _PREVIOUS, _RISES = range(4)
+
+
+@kernel
+def follow_ladder(
+    which: Ints,
+    h: Floats,
+    scores: Floats,
+    residual_df: Floats,
+    most_df: float,
+    state: Floats,
+    going: Bools,
+) -> None:
+    """Take the trials of the points `which`, rung by rung, until each is no longer `going`."""
+    for trial in range(len(h)):
+        k = trial % len(which)
+        if not going[k]:
+            continue
+        own, score = state[which[k]], scores[trial]
+        if score < own[LOWEST]:
+            own[BEST], own[LOWEST] = h[trial], score
+        own[_RISES], own[_PREVIOUS] = 0 if score < own[_PREVIOUS] else own[_RISES] + 1, score
+        clearly_worse = residual_df[trial] >= 10 and score > 1.5 * own[LOWEST]
+        going[k] = residual_df[trial] < most_df and own[_RISES] < (3 if clearly_worse else 10)

@@ -1,4 +1,4 @@
-"""The functions that make a local fit."""
+"""The public functions that make a local fit."""
 
 from collections.abc import Callable
 from typing import Any, Unpack
@@ -10,13 +10,12 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._formula import is_formula
-from nprpy._locfit.arguments import Arguments, read_data
-from nprpy._locfit.model import LACKING, Options
+from nprpy._locfit.engine import ITERATIONS
+from nprpy._locfit.options import LACKING, Arguments, Options
 from nprpy._locfit.prediction import read_points
 from nprpy._locfit.report import record_call
-from nprpy._locfit.result import Locfit, make_fit
-from nprpy._locfit.robust import ITERATIONS
-from nprpy._locfit.sample import array_sample, formula_sample
+from nprpy._locfit.result import Locfit, locfit_result
+from nprpy._locfit.sample import array_sample, formula_sample, read_data
 
 
 @r_call("locfit::locfit", lacks=LACKING)
@@ -79,8 +78,8 @@ def locfit(
     shown = {"formula": sample.terms and sample.terms.formula, "data": data, "weights": weights}
     shown |= {"cens": cens, "base": base, "subset": subset}
     if lfproc is locfit_robust:
-        return make_fit(sample, record_call("locfit.robust", shown, options), ITERATIONS)
-    return make_fit(sample, record_call("locfit", shown, options))
+        return locfit_result(sample, record_call("locfit.robust", shown, options), ITERATIONS)
+    return locfit_result(sample, record_call("locfit", shown, options))
 
 
 @r_call("locfit::locfit.raw", lacks=LACKING)
@@ -159,7 +158,7 @@ def locfit_raw(
     """
     sample = array_sample(x, y, weights, cens, base)
     shown = {"x": x, "y": y, "weights": weights, "cens": cens, "base": base}
-    return make_fit(sample, record_call("locfit.raw", shown, options))
+    return locfit_result(sample, record_call("locfit.raw", shown, options))
 
 
 @r_call("locfit::locfit.robust", lacks=LACKING)
@@ -201,7 +200,7 @@ def locfit_robust(
     shown: dict[str, Any] = {"x": sample.terms.formula if sample.terms else x, "y": y}
     shown |= {name: value for name, value in arguments.items() if name not in options}
     iterations = checks.integer(iter, "iter", at_least=0, at_most=10_000)
-    return make_fit(sample, record_call("locfit.robust", shown, options), iterations)
+    return locfit_result(sample, record_call("locfit.robust", shown, options), iterations)
 
 
 class LocfitSmooth(Result):
@@ -253,8 +252,10 @@ def smooth_lf(
     if checks.flag(direct, "direct"):
         if "ev" in options:
             raise TypeError("'ev' cannot be given with direct=True, which fits at 'xev'")
-        values = make_fit(sample, call._replace(options=call.options | {"ev": points}))._predict()
+        values = locfit_result(
+            sample, call._replace(options=call.options | {"ev": points})
+        )._predict()
     else:
-        values = make_fit(sample, call)._predict(points.T)
+        values = locfit_result(sample, call)._predict(points.T)
     shown = np.array(points[0] if len(points) == 1 else points.T)
     return LocfitSmooth(x=shown, y=np.asarray(values), call=call.text())

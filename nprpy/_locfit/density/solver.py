@@ -1,16 +1,19 @@
-"""The estimator of a density or a rate."""
+"""The solver of a density or a rate."""
+
+import math
 
 import numpy as np
 
 from nprpy._core.messages import warn
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Floats, Ints
-from nprpy._locfit.density.sites import (
+from nprpy._locfit.density.kernels import (
     DOUBTFUL,
     LOG_ZERO,
     NO_WIDTH,
     OUTSIDE,
     USABLE,
+    integrate_chain,
     scale_up,
     set_goals,
     settle_doubts,
@@ -19,20 +22,21 @@ from nprpy._locfit.density.tilting import (
     Goals,
     Weighting,
     kernel_moments,
+    legendre_rule,
     tilt,
     whole_kernel_moments,
 )
-from nprpy._locfit.estimator import Estimator, LocalFits, invert
+from nprpy._locfit.families import total_weight
 from nprpy._locfit.kernels.layout import (
     DENSITY,
-    IDENTITY,
     INFINITE,
     LOG,
-    RATE,
     Sums,
 )
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.sample import LocfitSample
+from nprpy._locfit.solvers import LocalFits, Solver, invert
+from nprpy._locfit.surface import LocfitMesh, column_of
 from nprpy._locfit.windows import Windows
 from nprpy._numerics import weights
 
@@ -42,19 +46,12 @@ _TOLERANCE = 1e-6
 _SUMMED = (weights.TRIANGULAR, weights.TRIWEIGHT, weights.QUQU, weights.SIX_CUBE)
 
 
-def total_weight(sample: LocfitSample, model: LocfitModel) -> float:
-    """The ratio of the rate to what the model estimates."""
-    if model.family != DENSITY:
-        return 1.0
-    return float(sample.x.shape[1] if sample.weights is None else sample.weights.sum())
-
-
-class LocalDensity(Estimator):
+class DensitySolver(Solver):
     """Local likelihood for the log of a density or rate, or matching of moments for itself."""
 
     has_global_fit = False
 
-    def __init__(self, sample: LocfitSample, model: LocfitModel, rough: bool = False) -> None:
+    def __init__(self, sample: LocfitSample, model: LocfitModel) -> None:
         _check(sample, model)
         self.model, self.total = model, total_weight(sample, model)
         # The sums of least squares hold all that is needed. Their response plays no part.
@@ -62,7 +59,7 @@ class LocalDensity(Estimator):
         self.tolerance = _TOLERANCE * (
             1 if sample.weights is None else float(sample.weights.mean())
         )
-        self.windows = Windows(sample.x, columns, model, rough)
+        self.windows = Windows(sample.x, columns, model)
         self.weighting = Weighting(model.kern, model.mint, self.windows.basis)
         if self.windows.masked and model.kern == weights.GAUSSIAN:
             warn("the integral of the Gaussian kernel ignores limits, which biases the fit there")
@@ -133,25 +130,6 @@ class LocalDensity(Estimator):
         return LocalFits(coefs, sums, inverses, np.zeros(len(sites), np.int64))
 
 
-def influence_divisor(sample: LocfitSample, model: LocfitModel) -> float:
-    """Under the identity link, the influence that a density stores is that on the rate."""
-    return total_weight(sample, model) if model.link == IDENTITY else 1.0
-
-
-def on_log_scale(
-    sample: LocfitSample, model: LocfitModel, fit: Floats, influence: Floats, norm: Floats
-) -> tuple[Floats, Floats]:
-    """The influence and standard error of the log of a density or rate, which have no units.
-
-    Where the estimate is not positive, both are 1. Those of other families are left as they are.
-    """
-    if model.link != IDENTITY or model.family not in (DENSITY, RATE):
-        return influence, norm
-    with np.errstate(all="ignore"):
-        relative = np.where(fit > 0, [influence / total_weight(sample, model), norm] / fit, 1.0)
-    return relative[0], relative[1]
-
-
 def _fields(fits: LocalFits) -> tuple[Array, ...]:
     return fits.coefs, *fits.sums, fits.inverses, fits.status
 
@@ -175,3 +153,40 @@ def _check(sample: LocfitSample, model: LocfitModel) -> None:
     for name, asked in lacking.items():
         if asked:
             raise NotImplementedError(f"{name} is not implemented for densities and rates")
+
+
+def check_integrable(model: LocfitModel, name: str) -> None:
+    """Raise unless the model is a density on a line."""
+    if model.family != DENSITY or model.deriv:
+        raise ValueError(f"{name} applies to densities only: no other 'family', and no 'deriv'")
+    if len(model.scale) > 1:
+        raise NotImplementedError(f"{name} is implemented for one variable only")
+
+
+def integral(mesh: LocfitMesh, table: Floats, model: LocfitModel, squared: bool = False) -> float:
+    """∫f or ∫f², for an f that is two quadratics on the link scale between each pair of vertices.
+
+    A tail continues in a straight line as far as ``xlim``, and is left out if it would rise.
+    """
+    x, order = mesh.chain
+    low, high = (-math.inf, math.inf) if model.xlim is None else model.xlim[:, 0].tolist()
+    shape = model.link == LOG, model.deg > 0, squared
+    total = integrate_chain(x, order, table, low, high, *shape, legendre_rule())
+    if total is None:
+        raise ValueError("'ev' must have two or more distinct vertices to integrate the density")
+    return total
+
+
+def renormalise(mesh: LocfitMesh, table: Floats, model: LocfitModel) -> None:
+    """Change the vertices' table so that the density integrates to 1."""
+    check_integrable(model, "'renorm'")
+    total = integral(mesh, table, model)
+    if not 0 < total < math.inf:
+        raise ValueError(
+            f"'renorm' cannot rescale an estimate whose integral is {total:g}; widen the bandwidth"
+        )
+    if model.link == LOG:
+        table[:, 0] -= math.log(total)
+    else:
+        table[:, : column_of("infl", 1)] /= total
+        table[:, column_of("infl", 1) : column_of("like", 1)] /= math.sqrt(total)

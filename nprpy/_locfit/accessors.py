@@ -10,15 +10,19 @@ from nprpy._core import checks
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._locfit.arguments import Arguments, read_data
-from nprpy._locfit.estimate import estimate
-from nprpy._locfit.evaluation import LocfitEvaluation
-from nprpy._locfit.functionals import weight_diagrams
-from nprpy._locfit.model import LACKING, read_box, read_model
-from nprpy._locfit.options import choose, spelt
-from nprpy._locfit.picture import LocfitPreplot
-from nprpy._locfit.prediction import LocfitPrediction, margins_of, transform, transformation
-from nprpy._locfit.result import Locfit
+from nprpy._locfit.engine import fit_model
+from nprpy._locfit.model import read_box, read_model
+from nprpy._locfit.options import LACKING, Arguments, choose, spelt
+from nprpy._locfit.prediction import (
+    LocfitPrediction,
+    LocfitPreplot,
+    margins_of,
+    transform,
+    transformation,
+)
+from nprpy._locfit.result import Locfit, LocfitEvaluation
+from nprpy._locfit.sample import read_data
+from nprpy._locfit.smoother import weight_diagrams
 from nprpy._locfit.surface import column_of
 
 _KNOT_PARTS = spelt("x", "coef", "f1", "nlx", "nlx1", "se", "infl", "infla", "lik", "h", "deg")
@@ -276,4 +280,4 @@ def hatmatrix(formula: Data, y: Data | None = None, **arguments: Unpack[Argument
     array([1., 1., 1., 1., 1., 1., 1.])
     """
     sample, options = read_data(formula, y, arguments)
-    return weight_diagrams(estimate(sample, read_model(sample, options)))
+    return weight_diagrams(fit_model(sample, read_model(sample, options)))

@@ -1,0 +1,359 @@
+"""A surface with the data it came from: its values at them, its residuals and its scores."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from nprpy._core.messages import warn
+from nprpy._core.result import Record
+from nprpy._core.threads import map_tasks
+from nprpy._core.types import Floats, Ints
+from nprpy._locfit.density.solver import DensitySolver, renormalise
+from nprpy._locfit.families import (
+    contributions,
+    influence_divisor,
+    is_least_squares,
+    mean_of,
+    on_log_scale,
+    response_of,
+)
+from nprpy._locfit.kernels.interpolation import total_scores
+from nprpy._locfit.kernels.layout import (
+    DENSITY,
+    EMPTY,
+    GAUSSIAN,
+    INFEASIBLE,
+    INFINITE,
+    LEFT_OUT,
+    NO_ROW,
+    NOT_CONVERGED,
+    OUT_OF_BOUNDS,
+    PERFECT,
+    RATE,
+    STALLED,
+)
+from nprpy._locfit.kernels.solvers import fill_table, lay_sites, subtract_global
+from nprpy._locfit.model import LocfitModel
+from nprpy._locfit.options import family_name
+from nprpy._locfit.sample import LocfitSample
+from nprpy._locfit.solvers import (
+    LeastSquaresSolver,
+    LikelihoodSolver,
+    LocalFits,
+    RegressionSolver,
+    Solver,
+    invert,
+    slope_corrections,
+)
+from nprpy._locfit.surface import INTERPOLATING, LocfitPolynomial, LocfitSurface, column_of
+from nprpy._locfit.vertices import place_vertices
+from nprpy._locfit.windows import Windows
+from nprpy._numerics.selection import median_of
+
+T = TypeVar("T")
+
+#: Shorter blocks would keep the threads waiting for the interpreter, and longer ones Ctrl-C (ns).
+_ROWS_AT_ONCE, _LONGEST_BLOCK = 2**14, 5e7
+_UNWEIGHTED = np.zeros(0)
+_AT_DATA = ("data", "crossval")
+
+
+class Scores(NamedTuple):
+    """The log-likelihood, both degrees of freedom, and the dispersion."""
+
+    lk: float
+    df1: float
+    df2: float
+    rv: float
+
+
+class LocfitEstimate(Record):
+    """Everything that a local fit knows."""
+
+    sample: LocfitSample
+    model: LocfitModel
+    surface: LocfitSurface
+
+    def response_name(self) -> str:
+        """The response's name, or the family's if there is none."""
+        return self.sample.yname or family_name(self.model.family)
+
+    def at_data(self, *whats: str, rows: slice = slice(None)) -> Floats:
+        """A row for each quantity at some observations. The fit is on the link scale, without the
+        base."""
+        kind = self.surface.mesh.kind
+        if kind == "pres":
+            raise ValueError(
+                "this fit was made at the points in 'ev' only, so it has no values at the data"
+            )
+        return self.surface.at(None if kind in _AT_DATA else self.sample.x, *whats, rows=rows)
+
+    def linear_predictor(self) -> Floats:
+        """The fit at the observations on the link scale, with the base."""
+        return self._with_base(self.at_data("coef")[0], slice(None))
+
+    def _with_base(self, theta: Floats, rows: slice) -> Floats:
+        if self.sample.base is not None:
+            theta += self.sample.base[rows]
+        return theta
+
+    def map_rows(self, function: Callable[[slice], T], count: int) -> list[T]:
+        """`function` of blocks of rows, at which it finds `count` quantities. Its temporaries then
+        stay in the cache."""
+        n, interpolates = self.sample.x.shape[1], self.surface.mesh.kind in INTERPOLATING
+        cost = 10 + (self.surface.cost_per_point(n, count) if interpolates else 0)
+        size = int(min(_ROWS_AT_ONCE, _LONGEST_BLOCK / cost)) + 1
+        return map_tasks(function, [slice(k, k + size) for k in range(0, n, size)], cost=n * cost)
+
+    def scores(self) -> Scores:
+        """R's ``lk``, ``df1``, ``df2`` and ``rv``, from the interpolated fit."""
+        sample, model, surface = self.sample, self.model, self.surface
+        d, n = sample.x.shape
+        if model.deriv and model.quasi and len(surface.table):
+            like, rdf = (surface.table[:, column_of(what, d)].sum() for what in ("like", "rdf"))
+            return Scores(0.0, 0.0, 0.0, float(-2 * like / rdf) if rdf > 0 else 1.0)
+        if model.deriv or surface.mesh.kind == "pres":
+            return Scores(0.0, 0.0, 0.0, 1.0)
+        lk, df1, df2, squares, mass = self.totals()
+        residual_df = n - 2 * df1 + df2
+        if model.quasi and residual_df < 1:
+            warn("the fit leaves less than 1 residual degree of freedom, so 'rv' is left at 1")
+        elif model.quasi and mass > 0:
+            return Scores(lk, df1, df2, squares / mass * n / residual_df)
+        return Scores(lk, df1, df2, 1.0)
+
+    def totals(self) -> list[float]:
+        """`total_scores` over all the observations."""
+        sample, model, own = self.sample, self.model, self
+        if not model.deg:  # R's scores interpolate a local constant linearly, even with `dc`
+            own = self._replace(surface=self.surface._replace(cubic=False))
+
+        def add_up(rows: slice) -> tuple[float, ...]:
+            found = own.at_data("coef", "infl", "nlx", rows=rows)
+            spread = on_log_scale(sample, model, found[0], found[1], found[2])
+            terms = contributions(sample, model, self._with_base(found[0], rows), rows)
+            prior = _UNWEIGHTED if sample.weights is None else sample.weights[rows]
+            return total_scores(*terms, *spread, prior)
+
+        return [*map(sum, zip(*self.map_rows(add_up, 3), strict=True))]
+
+    def residuals(self, kind: str, cv: bool = False, studentize: bool = False) -> Floats:
+        """Residuals of one of R's types. ``"mean"`` gives the fitted means, and ``"link"`` those on
+        the link scale."""
+        sample, model = self.sample, self.model
+        cv = cv and self.surface.mesh.kind != "crossval"
+        whats = ("coef", "infl", "nlx")[: 3 if studentize else 1 + cv]
+        result, divisor = np.empty(sample.x.shape[1]), influence_divisor(sample, model)
+        power = {"d2": 1.0, "lddot": 0.0, "mean": 0.0, "link": 0.0}.get(kind, 0.5)
+
+        def fill(rows: slice) -> None:
+            found = self.at_data(*whats, rows=rows)
+            theta = self._with_base(found[0], rows)
+            if cv:
+                theta -= found[1] * contributions(sample, model, theta, rows).slope / divisor
+            result[rows] = self._residuals_at(theta, kind, rows)
+            if studentize:
+                curve = contributions(sample, model, theta, rows).curve
+                leverage = np.minimum(curve * found[1], 1)
+                variance = 1 - 2 * leverage + np.minimum(leverage, curve * found[2] ** 2)
+                with np.errstate(all="ignore"):
+                    result[rows] /= variance**power
+                result[rows][variance < 0] = 0.0
+
+        self.map_rows(fill, len(whats))
+        return result
+
+    def _residuals_at(self, theta: Floats, kind: str, rows: slice) -> Floats:
+        sample, model = self.sample, self.model
+        if kind == "link":
+            return theta
+        if kind in ("mean", "raw"):
+            mean = mean_of(model.link, theta)
+            if kind == "mean":
+                return mean
+            if model.family != GAUSSIAN and sample.weights is not None:
+                mean = mean * sample.weights[rows]
+            return response_of(sample)[rows] - mean
+        like, slope, curve = contributions(sample, model, theta, rows)
+        if kind == "deviance":
+            return np.copysign(np.sqrt(np.maximum(-2 * like, 0)), slope)
+        if kind == "pearson":
+            with np.errstate(all="ignore"):
+                return np.where(curve > 0, slope / np.sqrt(curve), np.where(slope, np.nan, 0.0))
+        return -2 * like if kind == "d2" else slope if kind == "ldot" else curve
+
+
+def fit_model(sample: LocfitSample, model: LocfitModel) -> LocfitEstimate:
+    """Fit a model to a sample."""
+    surface = fit_surface(solver_for(sample, model), sample, model)
+    return LocfitEstimate(sample=sample, model=model, surface=surface)
+
+
+ITERATIONS = 3
+#: A residual this many times the median one gets no weight.
+_REJECTED = 6.0
+
+
+def fit_robustly(sample: LocfitSample, model: LocfitModel, iterations: int) -> LocfitEstimate:
+    """The last of ``iterations + 1`` fits. Its sample holds the final weights."""
+    fit = fit_model(sample, model)
+    for _ in range(iterations):
+        residuals = np.abs(fit.residuals("raw"))
+        if not (typical := median_of(residuals)):
+            break
+        weights = np.maximum(1 - (residuals / (_REJECTED * typical)) ** 2, 0) ** 2
+        weights *= 1.0 if sample.weights is None else sample.weights
+        if not weights.any():
+            break
+        fit = fit_model(sample._replace(weights=weights), model)
+    return fit
+
+
+_BATCH_NUMBERS = 2**19
+_TROUBLE = {
+    EMPTY: "there are no points with non-zero weight {}; the bandwidth is too small",
+    NOT_CONVERGED: "the local likelihood did not converge {}; raise 'maxit' or the bandwidth",
+    STALLED: "the local likelihood did not converge {}: no step improves it",
+    INFEASIBLE: "the local likelihood did not converge {}: every step gives an impossible mean",
+    OUT_OF_BOUNDS: "the parameters ran out of bounds {}; the last estimates within them are kept",
+    INFINITE: "the estimate is infinite on the link scale {}, which swamps the cells beside them",
+}
+
+
+def solver_for(sample: LocfitSample, model: LocfitModel) -> Solver:
+    """What fits the model's family."""
+    if model.family in (DENSITY, RATE):
+        return DensitySolver(sample, model)
+    if model.renorm:
+        raise ValueError("'renorm' applies to density estimates only")
+    regression = LeastSquaresSolver if is_least_squares(sample, model) else LikelihoodSolver
+    return regression(sample, model)
+
+
+def fit_surface(solver: Solver, sample: LocfitSample, model: LocfitModel) -> LocfitSurface:
+    """Fit at the vertices of the model's evaluation structure."""
+    mesh, points = place_vertices(solver, sample, model)
+    sites = vertex_sites(
+        solver, sample, model, points if mesh.pseudo is None else points[mesh.real()]
+    )
+    table, polynomial = fit_vertices(solver, model, sites)
+    if mesh.pseudo is not None:
+        fitted, table = table, np.zeros((len(points), table.shape[1]))
+        table[:, column_of("band", len(sample.x))], table[mesh.real()] = points[:, -1], fitted
+    if model.renorm:
+        renormalise(mesh, table, model)
+    return LocfitSurface(
+        mesh=mesh, table=table, polynomial=polynomial, cubic=model.deg > 0 or model.dc
+    )
+
+
+def vertex_sites(
+    solver: Solver, sample: LocfitSample, model: LocfitModel, points: Floats
+) -> Floats:
+    """The sites of points that end in their bandwidths, after the global fit's if there is one."""
+    windows, first = solver.windows, int(solver.has_global_fit)
+    sites = np.empty((first + len(points), windows.d + 2))
+    if first:
+        lay_sites(sample.x, sample.weights, windows.extent, model.scale, points, sites)
+    else:
+        sites[:, :LEFT_OUT], sites[:, LEFT_OUT] = points, NO_ROW
+    if model.ev.type == "crossval":
+        sites[first + windows.order, LEFT_OUT] = np.arange(windows.n)
+    return sites
+
+
+def fit_vertices(
+    solver: Solver, model: LocfitModel, sites: Floats, starts: Ints | None = None
+) -> tuple[Floats, LocfitPolynomial | None]:
+    """The vertices' table, and the global fit that has been taken off it.
+
+    `starts` holds the first vertex of each fit, if the sites are those of several.
+    """
+    windows, basis, d = solver.windows, solver.windows.basis, solver.windows.d
+    targets, step = basis.targets(model.deriv), _BATCH_NUMBERS // basis.size**2 + 1
+    table, statuses = np.zeros((len(sites), 3 * d + 8)), []
+    if len(sites) > step:
+        windows.pass_cost(sites, 1)  # refuses the whole job, of which each batch alone might pass
+    for start in range(0, len(sites), step):
+        batch, rows = sites[start : start + step], table[start : start + step]
+        fits = solver.fit_at(batch)
+        if start == 0:
+            opening = fits
+        coefs = fits.coefs
+        if model.dc and len(targets) > 1 and isinstance(solver, RegressionSolver):
+            coefs = coefs + slope_corrections(solver, batch, fits, targets)
+        fill_table(fits.sums, fits.inverses, coefs, batch, model.scale, targets, basis.powers, rows)
+        statuses.append(fits.status)
+    status = statuses[0] if len(statuses) == 1 else np.concatenate(statuses)
+    if np.count_nonzero(status):
+        _mend(table, status, d, starts)
+        _report(status, model, solver.has_global_fit)
+    if not solver.has_global_fit:
+        return table, None
+    polynomial, form = _global_fit(windows, model, sites[0], opening)
+    room = np.empty((d + 1, basis.size))
+    taken = polynomial.frame, polynomial.coefs, form, basis.plan.steps
+    subtract_global(table, sites, status, *taken, len(targets), room)
+    return table[1:], polynomial
+
+
+def stand_ins(status: Ints, starts: Ints | None = None) -> Ints:
+    """For each site, itself; for an empty window, the last site before it that has data.
+
+    No answer is right there, and a search over bandwidths needs a finite one. Site 0 is the global
+    fit, which stands in for a fit's first vertices.
+    """
+    sources = np.maximum.accumulate(np.where(status == EMPTY, 0, np.arange(len(status))))
+    if starts is not None:
+        firsts = np.repeat(starts, np.diff(starts, append=len(status) - 1))
+        sources[1:][sources[1:] <= firsts] = 0
+    return sources
+
+
+def _mend(table: Floats, status: Ints, d: int, starts: Ints | None) -> None:
+    """Clear what degenerate fits do not have, and give empty windows a value."""
+    table[status >= EMPTY, d + 1 : column_of("band", d)] = 0.0
+    table[:, : d + 1] = table[stand_ins(status, starts), : d + 1]
+
+
+def _report(status: Ints, model: LocfitModel, has_global_fit: bool) -> None:
+    if has_global_fit:
+        overall, status = int(status[0]), status[1:]
+        if overall == INFINITE:
+            raise ValueError(
+                "the response is at the end of its family's range throughout (all 0, say), so the "
+                "estimate is infinite on the link scale"
+            )
+        if overall == PERFECT:
+            warn("the global polynomial fits the data perfectly")
+        elif overall in _TROUBLE:
+            warn(_TROUBLE[overall].format("in the global fit"))
+    harmless = model.ev.type not in INTERPOLATING or not has_global_fit
+    for code, count in enumerate(np.bincount(status).tolist()):
+        if count and code in _TROUBLE and not (code == INFINITE and harmless):
+            warn(_TROUBLE[code].format(f"at {count} of {len(status)} vertices"))
+
+
+def _global_fit(
+    windows: Windows, model: LocfitModel, site: Floats, fits: LocalFits
+) -> tuple[LocfitPolynomial, Floats]:
+    """The first of `fits` as a polynomial, and the form of the standard error that is taken off.
+
+    For a singular design, R takes off one generalised inverse and adds back another.
+    """
+    *centre, width, _ = site.tolist()
+    units = [width * scale for scale in model.scale.tolist()]
+    frame = np.array([centre, units])
+    coefs = curve = fits.coefs[0].copy()
+    taken = added = fits.inverses[0].copy()
+    if not fits.regular:
+        added = invert(fits.sums.information[:1], null=0.0)[0]
+    if model.deriv:
+        slopes = windows.basis.derivative(model.deriv) / math.prod(units[j] for j in model.deriv)
+        coefs, taken, added = coefs @ slopes, slopes.T @ taken @ slopes, slopes.T @ added @ slopes
+    polynomial = LocfitPolynomial(
+        deg=model.deg, product=model.product, frame=frame, coefs=coefs, form=added, curve=curve
+    )
+    return polynomial, taken
