@@ -50,6 +50,11 @@ if TYPE_CHECKING:
 
 _RULE = lfgrid(20)
 
+#: A derivative, as the axes along which it is taken.
+Order = tuple[int, ...]
+
+_NODES_AT_ONCE = 96
+
 
 @r_call("locfit::kappa0", lacks=LACKING)
 def kappa0(formula: Data, cov: float = 0.95, **arguments: Unpack[Arguments]) -> LocfitCritical:
@@ -264,14 +269,13 @@ def scb(
     )
 
 
-#: A derivative, as the axes along which it is taken.
-Order = tuple[int, ...]
-
-_NODES_AT_ONCE = 96
-
-
 def tube_constants(solver: Solver, model: LocfitModel) -> Floats:
-    """The d + 1 constants, by Simpson's rule with as many intervals as ``model.ev`` has points."""
+    """The d + 1 constants, by Simpson's rule with as many intervals as ``model.ev`` has points.
+
+    They are the size and curvature of the set of unit weight vectors l(v). That vector and its
+    derivatives are exact, with the bandwidth held at its value at v. Only their inner products are
+    needed, and those come from moments, so no vector of length n is made.
+    """
     windows, d = solver.windows, solver.windows.d
     if not isinstance(solver, RegressionSolver) or d > 3:
         raise NotImplementedError("tube constants need a response and at most three predictors")

@@ -1,4 +1,7 @@
-"""The likelihood, degrees of freedom and cross-validated deviance of fits at many bandwidths."""
+"""Many fits in one pass, where each alone would cost mostly Python's overhead.
+
+`score_table` fits one sample at many bandwidths, and `replicate_curves` many samples at one.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -30,6 +33,8 @@ from nprpy._locfit.windows import basis_for
 _TREES_AT_ONCE = 64
 #: The rows, over all its fits, that keep a batch short enough for the progress bar.
 _ROWS_AT_ONCE = 2**20
+
+_HIGHEST_DEGREE = 3
 
 
 def read_bandwidths(
@@ -153,9 +158,6 @@ def _sweep(
     return scores
 
 
-_HIGHEST_DEGREE = 3
-
-
 def replicate_curves(samples: Floats, y: Floats, h: float, deg: int, grid: Floats) -> Floats:
     """``predict(locfit_raw(x, y, alpha=(0, h), deg=deg), grid)`` for each row x of `samples`."""
     if (
@@ -167,7 +169,11 @@ def replicate_curves(samples: Floats, y: Floats, h: float, deg: int, grid: Float
 
 
 def _end_to_end(samples: Floats, y: Floats, h: float, deg: int, grid: Floats) -> Floats | None:
-    """None if some window is empty or singular, which the fits must then handle one by one."""
+    """None if some window is empty or singular, which the fits must then handle one by one.
+
+    The samples are laid end to end, more than a bandwidth apart, so that one pass fits all their
+    vertices and one surface interpolates them all.
+    """
     lows, spans = samples.min(axis=1, keepdims=True), np.ptp(samples, axis=1, keepdims=True)
     if not h / 1000 < spans.min() <= spans.max() < h * len(y):
         return None

@@ -1,4 +1,7 @@
-"""A surface with the data it came from: its values at them, its residuals and its scores."""
+"""A local fit from start to end, and its residuals and scores at the data.
+
+`fit_model` picks a solver, places the vertices, fits at them and subtracts the global fit.
+"""
 
 import math
 from collections.abc import Callable
@@ -54,10 +57,24 @@ from nprpy._numerics.selection import median_of
 
 T = TypeVar("T")
 
-#: Shorter blocks would keep the threads waiting for the interpreter, and longer ones Ctrl-C (ns).
+#: A block's rows and nanoseconds. Shorter ones contend for the GIL, and longer ones delay Ctrl-C.
 _ROWS_AT_ONCE, _LONGEST_BLOCK = 2**14, 5e7
 _UNWEIGHTED = np.zeros(0)
 _AT_DATA = ("data", "crossval")
+
+ITERATIONS = 3
+#: A residual this many times the median one gets no weight.
+_REJECTED = 6.0
+
+_BATCH_NUMBERS = 2**19
+_WARNINGS = {
+    EMPTY: "there are no points with non-zero weight {}; the bandwidth is too small",
+    NOT_CONVERGED: "the local likelihood did not converge {}; raise 'maxit' or the bandwidth",
+    STALLED: "the local likelihood did not converge {}: no step improves it",
+    INFEASIBLE: "the local likelihood did not converge {}: every step gives an impossible mean",
+    OUT_OF_BOUNDS: "the parameters ran out of bounds {}; the last estimates within them are kept",
+    INFINITE: "the estimate is infinite on the link scale {}, which swamps the cells beside them",
+}
 
 
 class Scores(NamedTuple):
@@ -70,7 +87,7 @@ class Scores(NamedTuple):
 
 
 class LocfitEstimate(Record):
-    """Everything that a local fit knows."""
+    """A fitted surface, with the sample and the model that it came from."""
 
     sample: LocfitSample
     model: LocfitModel
@@ -186,14 +203,9 @@ class LocfitEstimate(Record):
 
 
 def fit_model(sample: LocfitSample, model: LocfitModel) -> LocfitEstimate:
-    """Fit a model to a sample."""
+    """Fit a model to a sample: the path that every local fit takes."""
     surface = fit_surface(solver_for(sample, model), sample, model)
     return LocfitEstimate(sample=sample, model=model, surface=surface)
-
-
-ITERATIONS = 3
-#: A residual this many times the median one gets no weight.
-_REJECTED = 6.0
 
 
 def fit_robustly(sample: LocfitSample, model: LocfitModel, iterations: int) -> LocfitEstimate:
@@ -211,19 +223,8 @@ def fit_robustly(sample: LocfitSample, model: LocfitModel, iterations: int) -> L
     return fit
 
 
-_BATCH_NUMBERS = 2**19
-_TROUBLE = {
-    EMPTY: "there are no points with non-zero weight {}; the bandwidth is too small",
-    NOT_CONVERGED: "the local likelihood did not converge {}; raise 'maxit' or the bandwidth",
-    STALLED: "the local likelihood did not converge {}: no step improves it",
-    INFEASIBLE: "the local likelihood did not converge {}: every step gives an impossible mean",
-    OUT_OF_BOUNDS: "the parameters ran out of bounds {}; the last estimates within them are kept",
-    INFINITE: "the estimate is infinite on the link scale {}, which swamps the cells beside them",
-}
-
-
 def solver_for(sample: LocfitSample, model: LocfitModel) -> Solver:
-    """What fits the model's family."""
+    """The solver for the model's family."""
     if model.family in (DENSITY, RATE):
         return DensitySolver(sample, model)
     if model.renorm:
@@ -267,7 +268,7 @@ def vertex_sites(
 def fit_vertices(
     solver: Solver, model: LocfitModel, sites: Floats, starts: Ints | None = None
 ) -> tuple[Floats, LocfitPolynomial | None]:
-    """The vertices' table, and the global fit that has been taken off it.
+    """The vertices' table, and the global fit that has been subtracted from it.
 
     `starts` holds the first vertex of each fit, if the sites are those of several.
     """
@@ -288,14 +289,14 @@ def fit_vertices(
         statuses.append(fits.status)
     status = statuses[0] if len(statuses) == 1 else np.concatenate(statuses)
     if np.count_nonzero(status):
-        _mend(table, status, d, starts)
-        _report(status, model, solver.has_global_fit)
+        _patch_degenerate(table, status, d, starts)
+        _warn_of_failures(status, model, solver.has_global_fit)
     if not solver.has_global_fit:
         return table, None
     polynomial, form = _global_fit(windows, model, sites[0], opening)
-    room = np.empty((d + 1, basis.size))
+    scratch = np.empty((d + 1, basis.size))
     taken = polynomial.frame, polynomial.coefs, form, basis.plan.steps
-    subtract_global(table, sites, status, *taken, len(targets), room)
+    subtract_global(table, sites, status, *taken, len(targets), scratch)
     return table[1:], polynomial
 
 
@@ -312,13 +313,13 @@ def stand_ins(status: Ints, starts: Ints | None = None) -> Ints:
     return sources
 
 
-def _mend(table: Floats, status: Ints, d: int, starts: Ints | None) -> None:
+def _patch_degenerate(table: Floats, status: Ints, d: int, starts: Ints | None) -> None:
     """Clear what degenerate fits do not have, and give empty windows a value."""
     table[status >= EMPTY, d + 1 : column_of("band", d)] = 0.0
     table[:, : d + 1] = table[stand_ins(status, starts), : d + 1]
 
 
-def _report(status: Ints, model: LocfitModel, has_global_fit: bool) -> None:
+def _warn_of_failures(status: Ints, model: LocfitModel, has_global_fit: bool) -> None:
     if has_global_fit:
         overall, status = int(status[0]), status[1:]
         if overall == INFINITE:
@@ -328,20 +329,20 @@ def _report(status: Ints, model: LocfitModel, has_global_fit: bool) -> None:
             )
         if overall == PERFECT:
             warn("the global polynomial fits the data perfectly")
-        elif overall in _TROUBLE:
-            warn(_TROUBLE[overall].format("in the global fit"))
+        elif overall in _WARNINGS:
+            warn(_WARNINGS[overall].format("in the global fit"))
     harmless = model.ev.type not in INTERPOLATING or not has_global_fit
     for code, count in enumerate(np.bincount(status).tolist()):
-        if count and code in _TROUBLE and not (code == INFINITE and harmless):
-            warn(_TROUBLE[code].format(f"at {count} of {len(status)} vertices"))
+        if count and code in _WARNINGS and not (code == INFINITE and harmless):
+            warn(_WARNINGS[code].format(f"at {count} of {len(status)} vertices"))
 
 
 def _global_fit(
     windows: Windows, model: LocfitModel, site: Floats, fits: LocalFits
 ) -> tuple[LocfitPolynomial, Floats]:
-    """The first of `fits` as a polynomial, and the form of the standard error that is taken off.
+    """The first of `fits` as a polynomial, and the form of the standard error that is subtracted.
 
-    For a singular design, R takes off one generalised inverse and adds back another.
+    For a singular design, R subtracts one generalised inverse and adds back another.
     """
     *centre, width, _ = site.tolist()
     units = [width * scale for scale in model.scale.tolist()]

@@ -26,6 +26,27 @@ from nprpy._locfit.structures import DEFAULT_TREE, LocfitStructure, read_structu
 
 HIGHEST_DEGREE = 12
 
+_KNOWN = frozenset(Options.__annotations__)
+_DEFAULTS = {
+    "nn": DEFAULT_SPAN,
+    "h": 0.0,
+    "adpen": 0.0,
+    "acri": "none",
+    "deg": 2,
+    "kern": KERNELS["tricube"],
+    "product": False,
+    "deriv": (),
+    "dc": False,
+    "xlim": None,
+    "ev": DEFAULT_TREE,
+    "renorm": False,
+    "maxk": 100,
+    "mint": 20,
+    "maxit": 20,
+}
+
+_REMEMBERED = 256
+
 
 class LocfitModel(Record):
     """What to fit at each vertex, and where."""
@@ -56,27 +77,6 @@ class LocfitModel(Record):
     maxit: int
 
 
-_KNOWN = frozenset(Options.__annotations__)
-_DEFAULTS = {
-    "nn": DEFAULT_SPAN,
-    "h": 0.0,
-    "adpen": 0.0,
-    "acri": "none",
-    "deg": 2,
-    "kern": KERNELS["tricube"],
-    "product": False,
-    "deriv": (),
-    "dc": False,
-    "xlim": None,
-    "ev": DEFAULT_TREE,
-    "renorm": False,
-    "maxk": 100,
-    "mint": 20,
-    "maxit": 20,
-}
-
-
-_REMEMBERED = 256
 _models: dict[Hashable, LocfitModel] = {}
 
 

@@ -85,6 +85,8 @@ FAMILY_LINKS = {
     GEOMETRIC: (LOG, IDENTITY),
 }
 
+LACKING = ("basis", "itype", "debug", "geth")
+
 
 def spelt(*names: str, **synonyms: str) -> dict[str, str]:
     """A table of options that stand for themselves."""
@@ -134,9 +136,6 @@ def _read_family(family: str, link: str) -> tuple[int, int, bool]:
         names = ", ".join(repr(name) for name, known in LINKS.items() if known in allowed)
         raise ValueError(f"'link' must be {names} for the {family_name(code)} family, not {link!r}")
     return code, chosen, bare != family
-
-
-LACKING = ("basis", "itype", "debug", "geth")
 
 
 class Options(TypedDict, total=False):

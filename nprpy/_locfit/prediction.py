@@ -1,4 +1,4 @@
-"""Where a fit is to be predicted, and its values and standard errors there."""
+"""Predictions from a fit: the points, the values and standard errors, and what `plot` draws."""
 
 import functools
 import math
@@ -9,11 +9,10 @@ import numpy as np
 
 from nprpy._base.missing import na_omit
 from nprpy._core import checks
-from nprpy._core.coerce import column_names, is_frame
+from nprpy._core.coerce import column_names, is_frame, require_same_times
 from nprpy._core.limits import require_memory
 from nprpy._core.result import Result, value_text
 from nprpy._core.signature import r_call
-from nprpy._core.times import require_same_times
 from nprpy._core.types import Data, Floats
 from nprpy._formula import numeric_predictors
 from nprpy._graphics.device import InvisibleOnceDrawn

@@ -49,6 +49,53 @@ _STYLES = {0: 1, -1: 5, 1: 6}
 _OWN_DATA = {"data": "the fit keeps its own data; use predict() for new rows"}
 
 
+class LocfitEvaluation(Result):
+    """A fit's vertices and what they store; see `lfeval`."""
+
+    ev: LocfitStructure
+    xev: Floats
+    coef: Floats
+    scale: Floats
+    pc: Floats
+
+    def _report(self) -> str:
+        return matrix_text(self.xev.reshape(-1, len(self.scale)))
+
+    @r_call("locfit::plot.lfeval")
+    def _plot(
+        self, add: bool = False, txt: bool = False, *, ax: "Axes | None" = None, **pars: Par
+    ) -> None:
+        """Draw the vertices of a fit to two predictors; with `txt`, numbered from 0."""
+        plot.draw_vertices(self.xev.reshape(-1, len(self.scale)), add, txt, ax, pars)
+
+
+class LocfitCells(Result):
+    """The cells of an evaluation structure."""
+
+    #: 1 for each pseudo-vertex, and 0 for the others.
+    s: Ints
+
+
+def _evaluation(estimate: LocfitEstimate) -> LocfitEvaluation:
+    """R's ``fit$eva``."""
+    model, surface, global_fit = estimate.model, estimate.surface, np.zeros(0)
+    if (polynomial := surface.polynomial) is not None:
+        factors = polynomial.basis.derivative_factors(polynomial.frame[1:])[0]
+        global_fit = np.append(polynomial.frame[0], polynomial.curve * factors)
+    vertices = surface.mesh.vertices.ravel()
+    return LocfitEvaluation(
+        ev=model.ev, xev=vertices, coef=surface.table, scale=model.scale, pc=global_fit
+    )
+
+
+def _cells(estimate: LocfitEstimate) -> LocfitCells:
+    """R's ``fit$cell``."""
+    mesh = estimate.surface.mesh
+    flags = np.ones(len(mesh.vertices), np.int64)
+    flags[mesh.real()] = 0
+    return LocfitCells(s=flags)
+
+
 class Locfit(Result):
     """A local regression or likelihood fit; see `locfit`.
 
@@ -111,11 +158,11 @@ class Locfit(Result):
 
     @lazy_field
     def eva(self) -> LocfitEvaluation:
-        return evaluation_of(self._estimate)
+        return _evaluation(self._estimate)
 
     @lazy_field
     def cell(self) -> LocfitCells:
-        return cells_of(self._estimate)
+        return _cells(self._estimate)
 
     @lazy_field
     def box(self) -> Floats:
@@ -357,50 +404,3 @@ def locfit_result(sample: LocfitSample, call: LocfitCall, iterations: int = 0) -
     if model.quasi and n < 4 * (d + 1) * (len(result.surface.table) + model.deg**2 + 1):
         fit._dispersion()
     return fit
-
-
-class LocfitEvaluation(Result):
-    """A fit's vertices and what they store; see `lfeval`."""
-
-    ev: LocfitStructure
-    xev: Floats
-    coef: Floats
-    scale: Floats
-    pc: Floats
-
-    def _report(self) -> str:
-        return matrix_text(self.xev.reshape(-1, len(self.scale)))
-
-    @r_call("locfit::plot.lfeval")
-    def _plot(
-        self, add: bool = False, txt: bool = False, *, ax: "Axes | None" = None, **pars: Par
-    ) -> None:
-        """Draw the vertices of a fit to two predictors; with `txt`, numbered from 0."""
-        plot.draw_vertices(self.xev.reshape(-1, len(self.scale)), add, txt, ax, pars)
-
-
-class LocfitCells(Result):
-    """The cells of an evaluation structure."""
-
-    #: 1 for each pseudo-vertex, and 0 for the others.
-    s: Ints
-
-
-def evaluation_of(estimate: LocfitEstimate) -> LocfitEvaluation:
-    """R's ``fit$eva``."""
-    model, surface, global_fit = estimate.model, estimate.surface, np.zeros(0)
-    if (polynomial := surface.polynomial) is not None:
-        factors = polynomial.basis.derivative_factors(polynomial.frame[1:])[0]
-        global_fit = np.append(polynomial.frame[0], polynomial.curve * factors)
-    vertices = surface.mesh.vertices.ravel()
-    return LocfitEvaluation(
-        ev=model.ev, xev=vertices, coef=surface.table, scale=model.scale, pc=global_fit
-    )
-
-
-def cells_of(estimate: LocfitEstimate) -> LocfitCells:
-    """R's ``fit$cell``."""
-    mesh = estimate.surface.mesh
-    flags = np.ones(len(mesh.vertices), np.int64)
-    flags[mesh.real()] = 0
-    return LocfitCells(s=flags)

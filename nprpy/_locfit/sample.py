@@ -1,4 +1,4 @@
-"""The data of a local fit, from a formula or from arrays."""
+"""The data of a local fit, from a formula or from arrays, and the formula term `lp`."""
 
 from typing import Any
 
@@ -6,15 +6,16 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.attributes import Term, term_of, with_attributes
-from nprpy._core.coerce import column_names, to_floats
+from nprpy._core.coerce import column_names, to_floats, units_per_day
 from nprpy._core.result import Record
 from nprpy._core.signature import r_call
-from nprpy._core.times import units_per_day
 from nprpy._core.types import Data, Floats
 from nprpy._formula import Terms, is_formula, model_frame, numeric_predictors, to_variable
 from nprpy._locfit.options import Arguments
 
 MOST_PREDICTORS = 15
+
+DEFAULT_SPAN = 0.7
 
 
 class LocfitSample(Record):
@@ -160,9 +161,6 @@ def read_data(x: Data, y: Data, arguments: Arguments) -> tuple[LocfitSample, dic
         raise TypeError("after a formula the second argument is the data, but 'data' is given too")
     weights, cens, base = per_row
     return formula_sample(x, data if y is None else y, weights, cens, base, subset), options
-
-
-DEFAULT_SPAN = 0.7
 
 
 @r_call("locfit::lp")

@@ -1,4 +1,4 @@
-"""Criteria for choosing a bandwidth, for one fit and as curves."""
+"""Choosing a bandwidth: the criteria for one fit and as curves, and the tutorial's picture."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Unpack
@@ -28,6 +28,10 @@ from nprpy._random.generators import rnorm, runif
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+#: The bandwidths that GCV compares, as multiples of twice the range.
+_CANDIDATES = 1.2 ** np.arange(-29.0, 1.0)
+_CURVE_POINTS = 1000
 
 
 class LocfitCriterion(Result):
@@ -310,11 +314,6 @@ def lcvplot(x: Data, y: Data | None = None, **arguments: Unpack[Arguments]) -> L
     """
     _, alphas, scores = _many(x, y, arguments, cv=True)
     return LocfitCriterion(alpha=alphas, cri="LCV", df=scores[1], values=scores[3])
-
-
-#: The bandwidths that GCV compares, as multiples of twice the range.
-_CANDIDATES = 1.2 ** np.arange(-29.0, 1.0)
-_CURVE_POINTS = 1000
 
 
 def _true_values(f: Callable[[Floats], Data], x: Floats, allow: checks.Allow = "none") -> Floats:

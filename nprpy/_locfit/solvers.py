@@ -1,4 +1,4 @@
-"""The seam between choosing vertices and fitting at them."""
+"""Solvers for the local polynomials at a batch of sites: least squares and local likelihood."""
 
 import functools
 import math
@@ -43,6 +43,15 @@ from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.windows import Windows
 
+#: What stands for an infinite value on the link scale, and the largest value that iteration allows.
+_INFINITY, _BOUND = 1000.0, 700.0
+#: As shares of a window's weight: the change in likelihood that ends iteration, and the likelihood
+#: that counts as a perfect fit.
+_TOLERANCE, _PERFECT = 1e-6, -1e-5
+
+_ALLOWED_FALL = 1e-3
+_SHORTEST_STEP = 1e-4
+
 
 class LocalFits(NamedTuple):
     """The fits at m sites, as polynomials in offsets that are measured in `Windows.units`."""
@@ -59,9 +68,9 @@ class LocalFits(NamedTuple):
 
 
 class Solver(ABC):
-    """What fits a family's local polynomials. Evaluation structures know nothing else of it."""
+    """Fits a family's local polynomials. The choice of vertices depends on nothing else."""
 
-    #: Whether a global polynomial is taken off before interpolating. If so, `fit_at` also gets a
+    #: Whether a global polynomial is subtracted before interpolating. If so, `fit_at` also gets a
     #: site that is marked `EVERYWHERE`.
     has_global_fit = True
     windows: Windows
@@ -93,18 +102,11 @@ def invert_and_judge(matrices: Floats, null: float = 1.0) -> tuple[Floats, bool]
     return inverses, not doubtful
 
 
-#: What stands for an infinite value on the link scale, and the largest value that iteration allows.
-_INFINITY, _BOUND = 1000.0, 700.0
-#: As shares of a window's weight: the change in likelihood that ends iteration, and the likelihood
-#: that counts as a perfect fit.
-_TOLERANCE, _PERFECT = 1e-6, -1e-5
-
-
 class RegressionSolver(Solver):
-    """An solver whose sums `Windows` can compute at any coefficients."""
+    """A solver whose sums `Windows` can compute at any coefficients."""
 
     likelihood = Likelihood()
-    #: What has been taken off the response in the table.
+    #: What has been subtracted from the response in the table.
     level = 0.0
 
 
@@ -153,7 +155,7 @@ class LikelihoodSolver(RegressionSolver):
         weight = sums.information[:, 0, 0]
         with np.errstate(all="ignore"):
             coefs, status = self._start(sums)
-            climb = Climb(
+            state = NewtonState(
                 coefs,
                 sums,
                 status,
@@ -164,7 +166,7 @@ class LikelihoodSolver(RegressionSolver):
                 bound=_BOUND if link in (LOG, LOGIT) else np.inf,
                 perfection_excuses=family == BINOMIAL,
             )
-            maximise(climb, self.model.maxit)
+            maximise(state, self.model.maxit)
         inverses, regular = invert_and_judge(sums.information)
         return LocalFits(coefs, sums, inverses, status, regular)
 
@@ -183,19 +185,15 @@ class LikelihoodSolver(RegressionSolver):
         return coefs, status
 
 
-_ALLOWED_FALL = 1e-3
-_SHORTEST_STEP = 1e-4
-
-
-class Climb(NamedTuple):
+class NewtonState(NamedTuple):
     """A likelihood to maximise at each of m vertices. The first three are updated in place."""
 
     coefs: Floats
     sums: Sums
     status: Ints
-    #: Renews the `sums` of some vertices, at their `coefs`.
+    #: Recomputes the `sums` of some vertices, at their `coefs`.
     evaluate: Callable[[Ints], None]
-    #: Gives what turns coefficients into derivatives, by which the length of a step is judged.
+    #: Gives the factors from coefficients to derivatives, which measure the length of a step.
     factors: Callable[[], Floats]
     #: The change in the likelihood that ends iteration, and the likelihood of a perfect fit.
     tolerance: Floats
@@ -205,10 +203,13 @@ class Climb(NamedTuple):
     perfection_excuses: bool
 
 
-def maximise(climb: Climb, maxit: int) -> None:
-    """Climb at each vertex whose `status` is `FITTED`."""
-    coefs, sums, status = climb[:3]
-    climb.evaluate(np.arange(len(coefs)))
+def maximise(state: NewtonState, maxit: int) -> None:
+    """Newton's method at each vertex whose `status` is `FITTED`, with R's steps and stopping rule.
+
+    The rule is loose, so iterating further or starting from a neighbour would not give R's numbers.
+    """
+    coefs, sums, status = state[:3]
+    state.evaluate(np.arange(len(coefs)))
     active = (status == FITTED).nonzero()[0]
     for _ in range(maxit):
         if not active.size:
@@ -217,12 +218,12 @@ def maximise(climb: Climb, maxit: int) -> None:
         inverses = invert(sums.information.take(active, axis=0))
         step = (inverses @ sums.gradient.take(active, axis=0)[:, :, None])[:, :, 0]
         coefs[active] = trial = start + step
-        climb.evaluate(active)
+        state.evaluate(active)
         like = sums.like[active]
-        gain, tolerance = like - before, climb.tolerance[active]
-        plain = (gain > -_ALLOWED_FALL) & (like <= climb.ceiling[active])
-        if np.count_nonzero(plain & (abs(trial[:, 0]) <= climb.bound)) < len(active):
-            _search(climb, active, start, step, before)
+        gain, tolerance = like - before, state.tolerance[active]
+        plain = (gain > -_ALLOWED_FALL) & (like <= state.ceiling[active])
+        if np.count_nonzero(plain & (abs(trial[:, 0]) <= state.bound)) < len(active):
+            _search(state, active, start, step, before)
             gain = sums.like[active] - before
             active = active[~(abs(gain) < tolerance) & (status[active] == FITTED)]
         else:
@@ -230,40 +231,40 @@ def maximise(climb: Climb, maxit: int) -> None:
     status[active] = NOT_CONVERGED
 
 
-def _search(climb: Climb, which: Ints, start: Floats, step: Floats, before: Floats) -> None:
-    """Shorten each step that has lowered the likelihood, and note what ends a vertex's climb."""
-    coefs, share = climb.coefs, np.ones(len(which))
+def _search(state: NewtonState, which: Ints, start: Floats, step: Floats, before: Floats) -> None:
+    """Shorten each step that lowered the likelihood, and note what stops a vertex's iteration."""
+    coefs, share = state.coefs, np.ones(len(which))
     while True:
-        events, again = _events(climb, which), ~(climb.sums.like[which] > before - _ALLOWED_FALL)
+        events, again = _events(state, which), ~(state.sums.like[which] > before - _ALLOWED_FALL)
         if np.count_nonzero(again):
             share /= np.where(events == FITTED, 10, 2)
-            factors = climb.factors()[which]
+            factors = state.factors()[which]
             sizes = (np.linalg.norm(part * factors, axis=1) for part in (start, step))
             shortest = _SHORTEST_STEP * np.fmin(1, np.divide(*sizes))
             hopeless = again & ~(share > np.maximum(shortest, 1e-300))
             events[hopeless & (events != INFEASIBLE)] = STALLED
             again &= ~hopeless
         events[again] = FITTED
-        climb.status[which] = events
+        state.status[which] = events
         # R zeroes coefficients that run out of bounds. The last ones within them are a better fit.
         if np.count_nonzero(back := events == OUT_OF_BOUNDS):
             coefs[which[back]] = start[back]
-            climb.evaluate(which[back])
+            state.evaluate(which[back])
         if not np.count_nonzero(again):
             return
         which, start, step = which[again], start[again], step[again]
         share, before = share[again], before[again]
         coefs[which] = start + share[:, None] * step
-        climb.evaluate(which)
+        state.evaluate(which)
 
 
-def _events(climb: Climb, which: Ints) -> Ints:
-    """For the latest trial at some vertices, `FITTED` or the event that would end the climb."""
-    like = climb.sums.like[which]
-    events, perfect = np.where(like > -np.inf, FITTED, INFEASIBLE), like > climb.ceiling[which]
-    beyond = abs(climb.coefs[which, 0]) > climb.bound
+def _events(state: NewtonState, which: Ints) -> Ints:
+    """For the latest trial at some vertices, `FITTED` or the event that stops the iteration."""
+    like = state.sums.like[which]
+    events, perfect = np.where(like > -np.inf, FITTED, INFEASIBLE), like > state.ceiling[which]
+    beyond = abs(state.coefs[which, 0]) > state.bound
     events[perfect] = PERFECT
-    events[beyond & ~perfect if climb.perfection_excuses else beyond] = OUT_OF_BOUNDS
+    events[beyond & ~perfect if state.perfection_excuses else beyond] = OUT_OF_BOUNDS
     return events
 
 

@@ -1,4 +1,4 @@
-"""The vertices of a fit, and the stencils that interpolate between them."""
+"""A fitted curve or surface: what the vertices store, interpolated, plus a global polynomial."""
 
 import functools
 import itertools
@@ -34,6 +34,20 @@ Stencils = tuple[Ints, Floats]
 #: The columns of `pseudo` whose values, and then whose slopes, give a midpoint.
 _ENDS = np.array([1, 2, 1, 2])
 _NO_QUANTITIES = np.zeros((0, 0, 0)), np.zeros(0, np.int64), np.zeros((0, 0))
+
+GRID_POINTS = 40
+
+#: The table has three quantities, each followed by its slopes, and then five without slopes.
+_WITH_SLOPES = {"coef": 0, "nlx": 1, "vari": 1, "infl": 2}
+_FROM_END = {"like": -5, "df": -4, "rdf": -3, "band": -2, "degr": -1}
+_KINDS = {
+    "coef": interpolation.FIT,
+    "nlx": interpolation.NORM,
+    "infl": interpolation.INFLUENCE,
+    "vari": interpolation.VARIANCE,
+}
+_POINTS_AT_ONCE = 256
+_NOTHING, _NO_FORM, _NO_STEPS = np.zeros(0), np.zeros((0, 0)), np.zeros((0, 2), np.int64)
 
 
 class LocfitMesh(Record):
@@ -113,8 +127,8 @@ class LocfitMesh(Record):
             )
             return
         size, width = self.stencil_shape(jets.shape[2] > 1)
-        room = np.empty((1, size), np.int64), np.empty((1, size, width))
-        self._run(points, start, stop, *room, jets, which, out)
+        scratch = np.empty((1, size), np.int64), np.empty((1, size, width))
+        self._run(points, start, stop, *scratch, jets, which, out)
 
     def _run(self, points: Floats, start: int, stop: int, *arrays: Array) -> None:
         cells, leaves = self._locate(points, start, stop)
@@ -198,28 +212,12 @@ def grid_points(margins: Sequence[Floats]) -> Floats:
     return np.array([axis.ravel(order="F") for axis in np.meshgrid(*margins, indexing="ij")])
 
 
-GRID_POINTS = 40
-
-
 def margins_of(box: Floats, m: Data) -> list[Floats]:
     """`m` evenly spaced points on each axis of a box."""
     wanted = per_axis(checks.numeric_vector(m, "m").tolist(), box.shape[1], "m")
     counts = [checks.integer(count, "m", at_least=1, truncate=True) for count in wanted]
     require_memory(sum(counts), f"{max(counts):,} points on an axis", "lower 'm'")
     return [np.linspace(low, high, count) for low, high, count in zip(*box, counts, strict=True)]
-
-
-#: The table has three quantities, each followed by its slopes, and then five without slopes.
-_WITH_SLOPES = {"coef": 0, "nlx": 1, "vari": 1, "infl": 2}
-_FROM_END = {"like": -5, "df": -4, "rdf": -3, "band": -2, "degr": -1}
-_KINDS = {
-    "coef": interpolation.FIT,
-    "nlx": interpolation.NORM,
-    "infl": interpolation.INFLUENCE,
-    "vari": interpolation.VARIANCE,
-}
-_POINTS_AT_ONCE = 256
-_NOTHING, _NO_FORM, _NO_STEPS = np.zeros(0), np.zeros((0, 0)), np.zeros((0, 2), np.int64)
 
 
 def column_of(what: str, d: int) -> int:
@@ -331,9 +329,9 @@ class LocfitSurface(Record):
             variance = polynomial.variance_on_line if request.errors else _NOTHING
             overall = polynomial.frame, polynomial.coefs, variance
         guide = np.empty(min(64 * len(breaks), (stop - start) // 8 + 1), np.int64)
-        room = np.empty((len(breaks) + 2, PIECE_WIDTH)), guide
+        scratch = np.empty((len(breaks) + 2, PIECE_WIDTH)), guide
         along_line(
-            breaks, order, self.table, *overall, request.rows, *room, points, start, stop, out
+            breaks, order, self.table, *overall, request.rows, *scratch, points, start, stop, out
         )
 
     def _in_space(
@@ -368,8 +366,8 @@ class LocfitSurface(Record):
             overall = own.frame, own.basis.plan.steps, own.coefs, form
         elif not request.errors:
             return
-        room = np.empty((len(overall[2]) + 3, _POINTS_AT_ONCE))
-        add_global(*overall, request.rows, points, start, stop, room, out)
+        scratch = np.empty((len(overall[2]) + 3, _POINTS_AT_ONCE))
+        add_global(*overall, request.rows, points, start, stop, scratch, out)
 
     @functools.cached_property
     def _cubic_jets(self) -> Floats:

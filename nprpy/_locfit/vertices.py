@@ -1,4 +1,4 @@
-"""From an evaluation structure to vertices and their bandwidths."""
+"""Where the vertices go, and the bandwidth at each: grids, trees and adaptive bandwidths."""
 
 import functools
 import itertools
@@ -36,60 +36,25 @@ from nprpy._locfit.windows import Neighbourhood, Windows
 #: A limit of the data moves the box if it is within this share of their range.
 _NEAR_LIMIT = 0.2
 
+MOST_VERTICES = 10_000_000
+_USUAL_CAPACITY = 128
 
-def bounding_box(extent: Floats, xlim: Floats | None, ev: LocfitStructure) -> Floats:
-    """The 2 × d box of the fit."""
-    box = extent
-    if xlim is not None:
-        slack = _NEAR_LIMIT * (box[1] - box[0])
-        near = np.array([xlim[0] > box[0] - slack, xlim[1] < box[1] + slack])
-        box = np.where(near, xlim, box)
-        if (box[0] > box[1]).any():
-            raise ValueError("'xlim' holds none of the data")
-    if ev is not DEFAULT_TREE and any(ev.ll.tolist() + ev.ur.tolist()):
-        d = box.shape[1]
-        corners = np.array([per_axis(ev.ll, d, "ll"), per_axis(ev.ur, d, "ur")])
-        if (corners[0] > corners[1]).any():
-            raise ValueError(f"'ll' must not lie above 'ur', but they are {ev.ll} and {ev.ur}")
-        box = np.where(corners[0] != corners[1], corners, box)
-    return box
+_COARSE, _FINE = 0.3, 0.1
+_FINE_STEPS = np.array([-2, -1, 1, 2])
+_RUNGS, _FEW_PAIRS = 4, 200_000
+# Past this many coarse steps the window is 10¹⁰ times as wide, even in 15 dimensions.
+_MOST_STEPS = 1200
 
 
-def bandwidth_rule(solver: Solver, model: LocfitModel) -> Callable[[Floats], Floats]:
-    """What gives the bandwidth at each of m × d points."""
-    windows = solver.windows
-    count = windows.neighbour_count(model.nn)
-    if model.acri != "none":
-        return functools.partial(adaptive_bandwidths, solver, model, count)
-    return functools.partial(windows.bandwidths, rule=windows.neighbourhood(count, model.h))
+class Chains(NamedTuple):
+    """Adaptive trees on one line. Each tree's vertices stand together, in R's order."""
 
-
-def chains_for(
-    windows: Windows, model: LocfitModel, box: Floats, alphas: list[list[float]]
-) -> Chains:
-    """An adaptive tree on a line for each row (nn, h, …)."""
-    counts = [(windows.neighbour_count(alpha[0]), alpha[1]) for alpha in alphas]
-    # A window of one row has no width at any observation, and there could be millions of those.
-    if (1, 0) in counts and (box == windows.extent).all() and np.ptp(box):
-        raise endless_tree(box[0])
-    rules = [windows.neighbourhood(*pair) for pair in counts]
-    return grow_chains(windows.table[0], box, model.scale, model.ev.cut, rules)
-
-
-def grid_margins(box: Floats, counts: tuple[int, ...]) -> list[Floats]:
-    """Evenly spaced points on each axis of a box, rounded as R's are."""
-    margins = []
-    for low, high, count in zip(*box.tolist(), counts, strict=True):
-        steps = np.arange(float(count))
-        margins.append((steps[::-1] * low + steps * high) / (count - 1))
-    return margins
-
-
-def grid_counts(ev: LocfitStructure, d: int) -> tuple[int, ...]:
-    """The number of points on each axis of a grid."""
-    counts = per_axis(ev.mg.tolist(), d, "mg")
-    require_vertices(math.prod(counts), d, "lower 'mg'")
-    return tuple(map(int, counts))
+    #: The coordinate and the bandwidth of each vertex.
+    points: Floats
+    #: Each tree's vertices from left to right.
+    order: Ints
+    #: Each tree's first vertex, and then the number of them all.
+    starts: Ints
 
 
 def place_vertices(
@@ -146,19 +111,59 @@ def _adaptive_tree(solver: Solver, model: LocfitModel, box: Floats) -> tuple[Loc
     return mesh, points
 
 
-MOST_VERTICES = 10_000_000
-_USUAL_ROOM = 128
+def bounding_box(extent: Floats, xlim: Floats | None, ev: LocfitStructure) -> Floats:
+    """The 2 × d box of the fit."""
+    box = extent
+    if xlim is not None:
+        margin = _NEAR_LIMIT * (box[1] - box[0])
+        near = np.array([xlim[0] > box[0] - margin, xlim[1] < box[1] + margin])
+        box = np.where(near, xlim, box)
+        if (box[0] > box[1]).any():
+            raise ValueError("'xlim' holds none of the data")
+    if ev is not DEFAULT_TREE and any(ev.ll.tolist() + ev.ur.tolist()):
+        d = box.shape[1]
+        corners = np.array([per_axis(ev.ll, d, "ll"), per_axis(ev.ur, d, "ur")])
+        if (corners[0] > corners[1]).any():
+            raise ValueError(f"'ll' must not lie above 'ur', but they are {ev.ll} and {ev.ur}")
+        box = np.where(corners[0] != corners[1], corners, box)
+    return box
 
 
-class Chains(NamedTuple):
-    """Adaptive trees on one line. Each tree's vertices stand together, in R's order."""
+def bandwidth_rule(solver: Solver, model: LocfitModel) -> Callable[[Floats], Floats]:
+    """A function that gives the bandwidth at each of m × d points."""
+    windows = solver.windows
+    count = windows.neighbour_count(model.nn)
+    if model.acri != "none":
+        return functools.partial(adaptive_bandwidths, solver, model, count)
+    return functools.partial(windows.bandwidths, rule=windows.neighbourhood(count, model.h))
 
-    #: The coordinate and the bandwidth of each vertex.
-    points: Floats
-    #: Each tree's vertices from left to right.
-    order: Ints
-    #: Each tree's first vertex, and then the number of them all.
-    starts: Ints
+
+def chains_for(
+    windows: Windows, model: LocfitModel, box: Floats, alphas: list[list[float]]
+) -> Chains:
+    """An adaptive tree on a line for each row (nn, h, …)."""
+    counts = [(windows.neighbour_count(alpha[0]), alpha[1]) for alpha in alphas]
+    # A window of one row has no width at any observation, and there could be millions of those.
+    if (1, 0) in counts and (box == windows.extent).all() and np.ptp(box):
+        raise endless_tree(box[0])
+    rules = [windows.neighbourhood(*pair) for pair in counts]
+    return grow_chains(windows.table[0], box, model.scale, model.ev.cut, rules)
+
+
+def grid_margins(box: Floats, counts: tuple[int, ...]) -> list[Floats]:
+    """Evenly spaced points on each axis of a box, rounded as R's are."""
+    margins = []
+    for low, high, count in zip(*box.tolist(), counts, strict=True):
+        steps = np.arange(float(count))
+        margins.append((steps[::-1] * low + steps * high) / (count - 1))
+    return margins
+
+
+def grid_counts(ev: LocfitStructure, d: int) -> tuple[int, ...]:
+    """The number of points on each axis of a grid."""
+    counts = per_axis(ev.mg.tolist(), d, "mg")
+    require_vertices(math.prod(counts), d, "lower 'mg'")
+    return tuple(map(int, counts))
 
 
 def require_vertices(count: float, d: int, way_out: str) -> None:
@@ -175,7 +180,7 @@ def grow_chains(
     x: Floats, box: Floats, scale: Floats, cut: float, rules: list[Neighbourhood]
 ) -> Chains:
     """Grow a tree on a line for each of the neighbourhoods among the sorted `x`."""
-    room, starts = _USUAL_ROOM * len(rules), np.empty(len(rules) + 1, np.int64)
+    capacity, starts = _USUAL_CAPACITY * len(rules), np.empty(len(rules) + 1, np.int64)
     settings = (
         (box.item(0), box.item(1)),
         scale.item(),
@@ -183,12 +188,12 @@ def grow_chains(
         np.array([[*rule] for rule in rules], float),
     )
     while True:
-        points, order = np.empty((room, 2)), np.empty(room, np.int64)
+        points, order = np.empty((capacity, 2)), np.empty(capacity, np.int64)
         outcome, count = grow_on_line(x, *settings, points, order, starts)
         if outcome == trees.GROWN:
             return Chains(points[:count], order[:count], starts)
         fixed = [math.nan if rule.stretch else rule.floor for rule in rules]
-        room = _more_room(points[:count], room, box, scale, cut, fixed)
+        capacity = _larger_capacity(points[:count], capacity, box, scale, cut, fixed)
         if outcome == trees.ENDLESS:
             raise endless_tree(points[count - 1, :1])
 
@@ -199,16 +204,16 @@ def grow_tree(
     """The `Growth.points` of a tree in R's order, and its cells and pseudo-vertices as a mesh has
     them. If the bandwidth `fixed` is NaN, `rule` gives those at m × d points."""
     d, corners = len(scale), range(2 ** len(scale))
-    growth = _seedbed(d, _USUAL_ROOM + (8 << d))
+    growth = _empty_growth(d, _USUAL_CAPACITY + (8 << d))
     growth.points[: 2**d], growth.cells[0, :AXIS] = [(*at, fixed) for at in _corners(box)], corners
     outcome, vertices, size = trees.WAITING, 2**d, 1
     while outcome != trees.GROWN:
         points = growth.points[:vertices]
         if outcome != trees.WAITING:
-            room = _more_room(points, len(growth.points), box, scale, cut, [fixed])
+            capacity = _larger_capacity(points, len(growth.points), box, scale, cut, [fixed])
             if outcome == trees.ENDLESS:
                 raise endless_tree(points[growth.cells[growth.stack[0], 0], :d])
-            smaller, growth = growth, _seedbed(d, room)
+            smaller, growth = growth, _empty_growth(d, capacity)
             for old, new in zip(smaller, growth, strict=True):
                 new[: len(old)] = old
         elif math.isnan(fixed):
@@ -230,11 +235,11 @@ def _corners(box: Floats) -> list[tuple[float, ...]]:
     return [corner[::-1] for corner in itertools.product(*box.T[::-1].tolist())]
 
 
-def _seedbed(d: int, room: int) -> Growth:
+def _empty_growth(d: int, capacity: int) -> Growth:
     return Growth(
-        np.zeros((room, d + 1)),
-        np.zeros((room, trees.RANK + 1), np.int64),
-        np.zeros((2 * room, 2**d + 2), np.int64),
+        np.zeros((capacity, d + 1)),
+        np.zeros((capacity, trees.RANK + 1), np.int64),
+        np.zeros((2 * capacity, 2**d + 2), np.int64),
         np.zeros(trees.DEEPEST * d + 4, np.int64),
     )
 
@@ -248,19 +253,19 @@ def endless_tree(near: Floats) -> ValueError:
     )
 
 
-def _more_room(
-    points: Floats, room: int, box: Floats, scale: Floats, cut: float, fixed: list[float]
+def _larger_capacity(
+    points: Floats, capacity: int, box: Floats, scale: Floats, cut: float, fixed: list[float]
 ) -> int:
-    """Room for more vertices than now, and than the bandwidths foretell. Refuses too many."""
+    """A capacity above the present one and what the bandwidths predict. Refuses too many."""
     with np.errstate(over="ignore"):
         extents = (box[1] - box[0]) / scale
         # No neighbourhood outgrows one that is known by much more than the size of the box.
         widest = 2 * (np.fmax.reduce(points[:, -1], initial=0.0) + extents.sum())
         widths = np.where(np.isnan(fixed), widest, fixed)
         sides = extents / cut / widths[widths > 0, None]
-        needed = max(float((1 + np.maximum(sides, 1)).prod(axis=1).sum()), room)
+        needed = max(float((1 + np.maximum(sides, 1)).prod(axis=1).sum()), capacity)
     require_vertices(needed, len(scale), "use a wider bandwidth or 'cut', or ev=dat() or lfgrid()")
-    return int(max(min(4 * needed, MOST_VERTICES + (2 << len(scale))), 1.5 * room))
+    return int(max(min(4 * needed, MOST_VERTICES + (2 << len(scale))), 1.5 * capacity))
 
 
 def grow_kd_tree(x: Floats, box: Floats, scale: Floats, most: int) -> tuple[Floats, Ints]:
@@ -268,13 +273,13 @@ def grow_kd_tree(x: Floats, box: Floats, scale: Floats, most: int) -> tuple[Floa
     d, vertices = len(x), _corners(box)
     numbers: dict[tuple[float, ...], int] = {}
     lower_corners = [[k for k in range(2**d) if not k >> j & 1] for j in range(d)]
-    x, room = x.copy(), np.empty(x.shape[1])
-    cells, waiting = [[*range(2**d), 0, LEAF]], deque([(0, 0, len(room))])
+    x, scratch = x.copy(), np.empty(x.shape[1])
+    cells, waiting = [[*range(2**d), 0, LEAF]], deque([(0, 0, len(scratch))])
     while waiting:
         c, first, last = waiting.popleft()
         if last - first <= most:
             continue
-        axis, split, middle = split_at_median(x, first, last, scale, room)
+        axis, split, middle = split_at_median(x, first, last, scale, scratch)
         if middle == last:
             continue
         lower, upper = cells[c].copy(), cells[c].copy()
@@ -289,13 +294,6 @@ def grow_kd_tree(x: Floats, box: Floats, scale: Floats, most: int) -> tuple[Floa
         waiting += [(len(cells), first, middle), (len(cells) + 1, middle, last)]
         cells += [lower, upper]
     return np.array(vertices), np.array(cells, dtype=np.int64)
-
-
-_COARSE, _FINE = 0.3, 0.1
-_FINE_STEPS = np.array([-2, -1, 1, 2])
-_RUNGS, _FEW_PAIRS = 4, 200_000
-# Past this many coarse steps the window is 10¹⁰ times as wide, even in 15 dimensions.
-_MOST_STEPS = 1200
 
 
 class _Trial(NamedTuple):

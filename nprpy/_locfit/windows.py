@@ -1,4 +1,4 @@
-"""The monomials of a local polynomial."""
+"""The sorted sample: bandwidths at any points, and polynomial moments over their windows."""
 
 import copy
 import functools
@@ -34,6 +34,19 @@ from nprpy._numerics import sorting, weights
 Powers = tuple[int, ...]
 
 MOST_COEFFICIENTS = 300
+
+# Beyond these many bandwidths a weight is too small for a double.
+_REACH = {weights.GAUSSIAN: 15.1, weights.EXPONENTIAL: 237.0, weights.PARAMETRIC: 1e300}
+_WORTH_ESTIMATING = 2e5
+_FEW_ROWS = 20_000
+_DISTANCES_AT_ONCE = 2**16
+_ENDS = np.array([[0], [-1]])
+_NO_LIMITS = np.array([[-np.inf], [np.inf]])
+
+_LEAST_SQUARES = Likelihood()
+
+#: A chunk; its moments; True if windows are whole stretches of the table; or else a chunk's rows.
+Workspace = tuple[Floats, Floats, bool | None, Ints | None]
 
 
 class Basis:
@@ -119,7 +132,7 @@ class Basis:
         return self._targets[deriv]
 
     def derivative_factors(self, units: Floats) -> Floats:
-        """What turns coefficients into derivatives, for each row of m × d `units`."""
+        """The factors from coefficients to derivatives, for each row of m × d `units`."""
         factors: Floats = self.factorials * self.at(1 / units.T).T
         return factors
 
@@ -142,22 +155,6 @@ def _last_axis(monomial: Powers) -> int:
 
 def _raised(monomial: Powers, axis: int, by: int) -> Powers:
     return (*monomial[:axis], monomial[axis] + by, *monomial[axis + 1 :])
-
-
-# Beyond these many bandwidths a weight is too small for a double.
-_REACH = {weights.GAUSSIAN: 15.1, weights.EXPONENTIAL: 237.0, weights.PARAMETRIC: 1e300}
-_WORTH_ESTIMATING = 2e5
-_FEW_ROWS = 20_000
-_DISTANCES_AT_ONCE = 2**16
-_ENDS = np.array([[0], [-1]])
-_NO_LIMITS = np.array([[-np.inf], [np.inf]])
-
-
-_LEAST_SQUARES = Likelihood()
-
-
-#: A chunk; its moments; True if windows are whole stretches of the table; or else a chunk's rows.
-Workspace = tuple[Floats, Floats, bool | None, Ints | None]
 
 
 class Neighbourhood(NamedTuple):
@@ -223,9 +220,9 @@ class Windows:
             step = _DISTANCES_AT_ONCE // self.n + 1
 
             def select(start: int, stop: int) -> None:
-                room = np.empty((min(step, stop - start), self.n))
+                scratch = np.empty((min(step, stop - start), self.n))
                 for first in range(start, stop, step):
-                    block = room[: stop - first]
+                    block = scratch[: stop - first]
                     part = slice(first, first + len(block))
                     all_distances(rows, points[part], block)
                     block.partition(rank - 1)
@@ -290,19 +287,19 @@ class Windows:
     def summation(
         self, sites: Floats, coefs: Floats | None, likelihood: Likelihood, sums: Sums
     ) -> Callable[[Ints], None]:
-        """What renews the `sums` of some of the sites, at the `coefs` that they then have."""
+        """A function that recomputes the `sums` of some sites, at their current `coefs`."""
         rows, plan = self.rows, self.basis.plan
         slow = likelihood.other_link or likelihood.censored
         cost = self.pass_cost(sites, 1 if coefs is None else 24 if slow else 4)
 
-        def renew(which: Ints) -> None:
+        def recompute(which: Ints) -> None:
             def add_up(start: int, stop: int) -> None:
-                room = self.workspace()
-                window_sums(rows, plan, sites, which[start:stop], sums, *room, coefs, likelihood)
+                scratch = self.workspace()
+                window_sums(rows, plan, sites, which[start:stop], sums, *scratch, coefs, likelihood)
 
             map_blocks(add_up, len(which), cost_each=cost)
 
-        return renew
+        return recompute
 
     def squared_mass(self, sites: Floats) -> Floats:
         """Σ W² at each site."""

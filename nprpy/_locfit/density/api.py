@@ -1,4 +1,4 @@
-"""A density on a grid, in one call."""
+"""The public functions for local density estimates: a curve on a grid, and cross-validation."""
 
 import math
 from typing import Unpack

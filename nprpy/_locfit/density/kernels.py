@@ -1,4 +1,4 @@
-"""The compiled steps before and after a density's polynomials are fitted."""
+"""The compiled loops of a density fit: judge the windows, match the moments, and integrate."""
 
 import math
 
@@ -28,6 +28,24 @@ LOG_ZERO, _LOWEST = -1000.0, -700.0
 _SLIGHT = 1e-5
 #: The least change in the mean log-likelihood that rounding lets one see.
 _ROUNDING = 1e-12
+
+#: The rows of the table of nodes: the weight function, that times the rule's weight, the share of
+#: the tilted weight function, and then the monomials.
+_WEIGHT, _MASS, _SHARE, MONOMIALS = 0, 1, 2, 3
+
+#: The weight function as `apply_weight` takes it; or None if the rule holds it already, and the
+#: spread is then meaningless.
+Kind = tuple[int | None] | None
+
+#: A step may lower the likelihood by this many tolerances.
+_ALLOWED_FALL = 1e3
+_GENTLE = 100.0
+_NODES_AT_ONCE = 1024
+_PEAK_WIDTHS = 8.0
+_SHORTEST_STEP = 1e-12
+_SINGULAR = 1e-16
+# Nodes on the edge of the window stay inside it, however they are rounded.
+_INSIDE = 1 - 1e-15
 
 
 @kernel
@@ -105,7 +123,7 @@ def scale_up(
     """Turn a `Tilt` into log densities, and the sums of the data into those of the fit.
 
     Unless the variance is to be `integrated`, its sums stay those of the data. Returns the
-    number of fits that ran out of bounds, which become 0 lest they swamp the cells beside them.
+    number of fits that ran out of bounds, which become 0 so as not to swamp the cells beside them.
     """
     p, lost = coefs.shape[1], 0
     for s in range(len(sites)):
@@ -126,25 +144,6 @@ def scale_up(
                     sums.spread[s, a, b], sums.mass[s] = mass * spread[s, a, b], mass
         coefs[s, 0] -= math.log(total_weight)
     return lost
-
-
-#: The rows of the table of nodes: the weight function, that times the rule's weight, the share of
-#: the tilted weight function, and then the monomials.
-_WEIGHT, _MASS, _SHARE, MONOMIALS = 0, 1, 2, 3
-
-#: The weight function as `apply_weight` takes it; or None if the rule holds it already, and the
-#: spread is then meaningless.
-Kind = tuple[int | None] | None
-
-#: A step may lower the likelihood by this many tolerances.
-_ALLOWED_FALL = 1e3
-_GENTLE = 100.0
-_NODES_AT_ONCE = 1024
-_PEAK_WIDTHS = 8.0
-_SHORTEST_STEP = 1e-12
-_SINGULAR = 1e-16
-# Nodes on the edge of the window stay inside it, however they are rounded.
-_INSIDE = 1 - 1e-15
 
 
 @kernel
@@ -168,7 +167,7 @@ def place_panels(means: Floats, boxes: Floats, peaked: bool, breaks: Floats) -> 
 def _lay_nodes(breaks: Floats, rule: Floats, kind: Kind, steps: Ints, nodes: Floats) -> int:
     """Map a rule on the unit cube to each panel, and keep the nodes that have weight."""
     d, p = breaks.shape[1], len(steps)
-    count = len(steps) - p  # 0, but a literal would compile `apply_weight` twice
+    count = np.int64(0)  # a literal would compile `apply_weight` twice
     for panel in range(len(breaks) - 1):
         for i in range(rule.shape[1] if breaks[panel, 0] < breaks[panel + 1, 0] else 0):
             mass, square = rule[d, i], 0.0
@@ -295,11 +294,11 @@ def _half_gap(value: float, slope: float, rise: float, far_slope: float, rule: F
 
 
 @kernel(inner=True)
-def _tail(value: float, fall: float, room: float, in_logs: bool) -> float:
-    """The area beyond an outer vertex, as far as a limit that is `room` away."""
+def _tail(value: float, fall: float, limit: float, in_logs: bool) -> float:
+    """The area beyond an outer vertex, out to a distance of at most `limit`."""
     if in_logs:
-        return math.exp(value) * -math.expm1(-fall * room) / fall if fall > 0 else 0.0
-    reach = value / fall if value / fall < room else room
+        return math.exp(value) * -math.expm1(-fall * limit) / fall if fall > 0 else 0.0
+    reach = value / fall if value / fall < limit else limit
     return reach * (value - fall * reach / 2) if value * fall > 0 else 0.0
 
 

@@ -1,4 +1,4 @@
-"""The solver of a density or a rate."""
+"""The solver for a density or a rate, and the integral of its estimate."""
 
 import math
 

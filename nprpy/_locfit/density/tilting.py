@@ -112,8 +112,8 @@ def _by_rule(rule: Floats, kern: int | None, basis: Basis, goals: Goals, maxit: 
         own = slice(start, stop)
         wanted = goals.boxes[own], rule, kind, basis.plan.steps, goals.means[own]
         out = result.coefs[own], result.moments[own], result.spread[own], result.status[own]
-        room = np.empty((MONOMIALS + p, size)), np.empty((p + 2, p))
-        arguments = (*wanted, goals.tolerances[own], maxit, *out, *room)
+        scratch = np.empty((MONOMIALS + p, size)), np.empty((p + 2, p))
+        arguments = (*wanted, goals.tolerances[own], maxit, *out, *scratch)
         match_moments(*arguments)
 
     try:  # in many dimensions even one site takes too long for Ctrl-C to wait

@@ -34,6 +34,11 @@ from nprpy._numerics.elementary import exp
 _LARGEST_LOG = 600.0
 _ODD_RECIPROCALS = tuple(2 / (2 * k + 1) for k in range(16))
 
+_MOST_TERMS = 100_000
+_CONVERGED = 4e-16
+_LARGEST_THETA = 300.0
+_LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
+
 
 @kernel(inner=True, fastmath=FUSED, forceinline=True)
 def _log_ratio(z: float) -> float:
@@ -167,12 +172,6 @@ def row_terms(
         other_terms(family, other_link, chunk, count)
     if censored is not None:
         censor(family, chunk, count)
-
-
-_MOST_TERMS = 100_000
-_CONVERGED = 4e-16
-_LARGEST_THETA = 300.0
-_LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
 
 
 @kernel(inner=True)

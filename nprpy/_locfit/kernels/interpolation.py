@@ -12,10 +12,19 @@ import numpy as np
 from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.trees import AXIS, LOWER_HALF
-from nprpy._locfit.kernels.windows import count_up_to
+from nprpy._numerics.search import count_below
 
 #: The vertices that blending adds to a stencil: both ends of each of four edges.
 BLENDED = 8
+
+#: A request has a row per quantity: its column of the table, whether it is interpolated by cubics,
+#: and which of the kinds below it is.
+COLUMN, CUBIC, KIND = range(3)
+#: From `NORM` on they need the global polynomial's standard error.
+PLAIN, FIT, NORM, INFLUENCE, VARIANCE = range(5)
+
+#: A piece is a cubic in (x - origin) × its reciprocal length, which come before the coefficients.
+PIECE_WIDTH = 6
 
 
 @kernel(inner=True, fastmath=FUSED, forceinline=True)
@@ -68,8 +77,8 @@ def interpolate(
     """Make the stencil of each point from `start` on, and apply it to the quantities `which` of
     `jets`. The stencils are kept if `members` and `weights` have a row for each.
 
-    A stencil is the product of the axes' interpolants, which are linear if the weights have room
-    for no slopes. With `splits` it is blended. The `units` of the slopes come as a tuple, so that
+    A stencil is the product of the axes' interpolants, which are linear if the weights hold
+    no slopes. With `splits` it is blended. The `units` of the slopes come as a tuple, so that
     the compiler knows d.
     """
     d, size = len(units), members.shape[1]
@@ -165,13 +174,6 @@ def fill_slots(targets: Ints, slots: Ints, weights: Floats, jets: Floats) -> Non
             jets[q, targets[i]] = total
 
 
-#: A request has a row per quantity: its column of the table, whether it is interpolated by cubics,
-#: and which of the kinds below it is.
-COLUMN, CUBIC, KIND = range(3)
-#: From `NORM` on they need the global polynomial's standard error.
-PLAIN, FIT, NORM, INFLUENCE, VARIANCE = range(5)
-
-
 @kernel(inner=True, forceinline=True)
 def with_global(kind: int, difference: float, value: float, variance: float) -> float:
     """A quantity, given the global polynomial's value and squared standard error."""
@@ -192,21 +194,21 @@ def add_global(
     points: Floats,
     start: int,
     stop: int,
-    room: Floats,
+    scratch: Floats,
     out: Floats,
 ) -> None:
     """Apply `with_global` to some columns of `out`, one for each of the d × m points.
 
-    An empty `form` leaves the standard error at 0. `room` has a row per monomial, and two more.
+    An empty `form` leaves the standard error at 0. `scratch` has a row per monomial, and two more.
     """
-    width, p = room.shape[1], len(coefs)
-    value, square = room[-2], room[-1]
+    width, p = scratch.shape[1], len(coefs)
+    value, square = scratch[-2], scratch[-1]
     for first in range(start, stop, width):
         count = width if first + width < stop else stop - first
         for i in range(count):
-            room[0, i], value[i], square[i] = 1.0, coefs[0] if p else 0.0, 0.0
+            scratch[0, i], value[i], square[i] = 1.0, coefs[0] if p else 0.0, 0.0
         for k in range(1, p):
-            parent, monomial, axis, coef = room[steps[k, 0]], room[k], steps[k, 1], coefs[k]
+            parent, monomial, axis, coef = scratch[steps[k, 0]], scratch[k], steps[k, 1], coefs[k]
             x, centre, per_unit = points[axis, first:], frame[0, axis], 1 / frame[1, axis]
             for i in range(count):
                 monomial[i] = parent[i] * ((x[i] - centre) * per_unit)
@@ -215,15 +217,11 @@ def add_global(
             for b in range(a + 1):
                 factor = form[a, b] + form[b, a] if b < a else form[a, a]
                 for i in range(count):
-                    square[i] += factor * room[a, i] * room[b, i]
+                    square[i] += factor * scratch[a, i] * scratch[b, i]
         for q in range(len(request)):
             kind, result = request[q, KIND], out[q, first:]
             for i in range(count):
                 result[i] = with_global(kind, result[i], value[i], square[i])
-
-
-#: A piece is a cubic in (x - origin) × its reciprocal length, which come before the coefficients.
-PIECE_WIDTH = 6
 
 
 @kernel(inner=True)
@@ -294,7 +292,7 @@ def along_line(
             stretch = np.uint64(int((place if place < top else top) if place > 0 else 0.0))
             j = np.uint64(guide[stretch])
             if not pieces[j, 0] <= x < (breaks[j] if j < np.uint64(count) else math.inf):
-                guide[stretch] = k = count_up_to(breaks, x, np.bool_(True))
+                guide[stretch] = k = count_below(breaks, 0.0, x, np.bool_(True))
                 j = np.uint64(k)
                 _make_piece(breaks, order, table, column, cubic, k, pieces[k])
             t, u, total = (x - pieces[j, 0]) * pieces[j, 1], (x - centre) * per_unit, 0.0
@@ -349,7 +347,7 @@ def sweep_scores(
             origin, length = points[left, 0], points[right, 0] - points[left, 0]
             count = len(x) - start
             if leaf + 2 < starts[fit + 1]:
-                count = count_up_to(x[start:], points[right, 0], np.bool_(False))
+                count = count_below(x[start:], 0.0, points[right, 0], np.bool_(False))
             f0, f1, f2, f3 = cell_cubic(table, left, right, 0, length, cubic)
             v0, v1, v2, v3 = cell_cubic(table, left, right, 2, length, cubic)
             i0, i1, i2, i3 = cell_cubic(table, left, right, 4, length, cubic)

@@ -1,4 +1,4 @@
-"""From the sums at each site to what a vertex stores."""
+"""From the sums at each site to its coefficients, and to what a vertex stores."""
 
 import math
 

@@ -1,4 +1,7 @@
-"""The adaptive tree: cells are halved until they are small beside their corners' bandwidths."""
+"""The loops that place vertices: the adaptive tree, the k-d tree and adaptive bandwidths.
+
+The adaptive tree halves its cells until they are small beside their corners' bandwidths.
+"""
 
 import math
 from typing import NamedTuple
@@ -19,6 +22,10 @@ GROWN, WAITING, FULL, ENDLESS = range(4)
 #: No side is halved more often than this.
 DEEPEST = 100
 _SMALLEST_SHARE = 2.0**-DEEPEST
+
+#: What a point remembers: its best bandwidth and that one's score, its last score, and for how many
+#: steps the score has not fallen.
+BEST, LOWEST, _PREVIOUS, _RISES = range(4)
 
 
 class Growth(NamedTuple):
@@ -104,8 +111,8 @@ def grow(
     """Split all cells whose corners have their bandwidths, and rank vertices depth first from 1.
 
     A new vertex gets the bandwidth `fixed`. If that is NaN, the caller fills in the bandwidths and
-    calls again; so too after making room. Takes the numbers of vertices and cells, and returns them
-    after the outcome. An endless tree leaves the cell where it is stuck on the stack.
+    calls again, as it does after enlarging full arrays. Takes the numbers of vertices and cells,
+    and returns them after the outcome. An endless tree leaves its stuck cell on the stack.
     """
     points, links, cells, stack = growth
     d = len(scale)
@@ -177,7 +184,7 @@ def _halve(growth: Growth, c: int, vertices: int, scale: float, cut: float, fixe
 
 @kernel
 def split_at_median(
-    x: Floats, start: int, stop: int, scale: Floats, room: Floats
+    x: Floats, start: int, stop: int, scale: Floats, scratch: Floats
 ) -> tuple[int, float, int]:
     """Split some columns of `x` at their median along the axis where they spread most.
 
@@ -195,8 +202,8 @@ def split_at_median(
         if (high - low) / scale[j] > widest:
             axis, widest = j, (high - low) / scale[j]
     for i in range(count):
-        room[i] = x[axis, start + i]
-    median, end = kth_smallest(room, count, (count + 1) // 2), start
+        scratch[i] = x[axis, start + i]
+    median, end = kth_smallest(scratch, count, (count + 1) // 2), start
     # Every column is swapped, so that no branch depends on a comparison.
     for i in range(start, stop):
         is_low = x[axis, i] <= median
@@ -204,11 +211,6 @@ def split_at_median(
             x[j, i], x[j, end] = x[j, end], x[j, i]
         end += is_low
     return axis, median, end
-
-
-#: What a point remembers: its best bandwidth and that one's score, its last score, and for how many
-#: steps the score has not fallen.
-BEST, LOWEST, _PREVIOUS, _RISES = range(4)
 
 
 @kernel

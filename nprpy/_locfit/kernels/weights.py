@@ -1,4 +1,4 @@
-"""Moments under the derivatives of the kernel weights, as a window of fixed width moves."""
+"""The weights that local fits give to observations, and their derivatives as a window moves."""
 
 import math
 

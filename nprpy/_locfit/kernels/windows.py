@@ -1,4 +1,7 @@
-"""The steps of a pass over a window: find its rows, load a chunk, weigh it, sum its moments."""
+"""One pass over each site's window: find its rows, load a chunk, weigh it, sum its moments.
+
+An argument that is None switches a step off, and numba then does not compile that step.
+"""
 
 import math
 
@@ -36,23 +39,11 @@ from nprpy._locfit.kernels.layout import (
     Rows,
     Sums,
 )
-from nprpy._numerics.search import neighbour_distance
+from nprpy._numerics.search import count_below, neighbour_distance
 from nprpy._numerics.weights import apply_weight
 
 # Windows are found a little too wide, and the weight function decides at their edges.
 _MARGIN = 1 + 1e-14
-
-
-@kernel(inner=True)
-def count_up_to(values: Floats, limit: float, inclusive: np.bool_) -> int:
-    """How many of the sorted values lie below `limit`."""
-    low, size = 0, len(values)
-    while size > 0:
-        half = size >> 1
-        value = values[low + half]
-        below = (value < limit) | (inclusive & (value == limit))
-        low, size = (low + half + 1, size - half - 1) if below else (low, half)
-    return low
 
 
 @kernel(inner=True)
@@ -62,8 +53,8 @@ def window_range(rows: Rows, site: Floats) -> tuple[int, int]:
     if site[LEFT_OUT] == EVERYWHERE:
         return 0, len(x)
     radius = site[BANDWIDTH] * rows.scale[0] * rows.reach * _MARGIN
-    start = count_up_to(x, site[0] - radius, np.bool_(False))
-    return start, count_up_to(x, site[0] + radius, np.bool_(True))
+    start = count_below(x, 0.0, site[0] - radius, np.bool_(False))
+    return start, count_below(x, 0.0, site[0] + radius, np.bool_(True))
 
 
 @kernel(inner=True)

@@ -1,4 +1,4 @@
-"""`loess`: from a formula and its options to a fit."""
+"""The public functions that fit a loess: from a formula, or through a scatterplot."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any

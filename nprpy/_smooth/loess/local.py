@@ -1,4 +1,4 @@
-"""Local polynomial fits on nearest neighbours, at any set of centres."""
+"""Local polynomial fits on nearest neighbours, and the k-d tree that chooses their centres."""
 
 import math
 from collections.abc import Callable
@@ -10,13 +10,32 @@ from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._numerics.sorting import argsort
-from nprpy._smooth.loess import local_kernels as kernels
-from nprpy._smooth.loess import tree_kernels as kernels
-from nprpy._smooth.loess.local_kernels import line_fits, line_radii
+from nprpy._smooth.loess.local_kernels import (
+    BLOCK,
+    line_fits,
+    line_radii,
+    local_rows,
+    solve_moments,
+    space_moments,
+    squared_distances,
+    triangular_factors,
+)
+from nprpy._smooth.loess.tree_kernels import (
+    blend_edges,
+    combine,
+    grow,
+    line_values,
+    number_rows,
+    tensor_shares,
+)
 
 # A singular value below this fraction of the largest is rounding error.
 _SINGULAR = 1e-12
 _DISTANCES_AT_ONCE = 2**14
+
+_MARGIN = 0.005
+# The shares of so many points at a time stay in cache.
+_SHARES_AT_ONCE = 2**15
 
 
 class LoessFits(Record):
@@ -71,11 +90,11 @@ class LoessDesign(Record):
             size = _DISTANCES_AT_ONCE // n + 1
 
             def select(start: int, stop: int) -> None:
-                room = np.empty((min(size, stop - start), n))
+                scratch = np.empty((min(size, stop - start), n))
                 for a in range(start, stop, size):
-                    squares = room[: stop - a]
+                    squares = scratch[: stop - a]
                     chosen = slice(a, a + len(squares))
-                    kernels.squared_distances(self.x[: self.metric], centres[chosen], squares)
+                    squared_distances(self.x[: self.metric], centres[chosen], squares)
                     squares.partition(self.q - 1)
                     np.sqrt(squares[:, self.q - 1], out=radii[chosen])
 
@@ -97,9 +116,9 @@ class LoessDesign(Record):
             if d == 1:
                 failures = line_fits(self.x[0], y, *where, moments, *out)
             else:
-                near = np.empty((d + 2, kernels.BLOCK)), np.empty(kernels.BLOCK, np.int64)
-                kernels.space_moments(*self._basis(), *where, self._room(), y, *near, moments)
-                failures = kernels.solve_moments(moments, radii[a:b], np.empty((2, k, k)), *out)
+                near = np.empty((d + 2, BLOCK)), np.empty(BLOCK, np.int64)
+                space_moments(*self._basis(), *where, self._scratch(), y, *near, moments)
+                failures = solve_moments(moments, radii[a:b], np.empty((2, k, k)), *out)
             return failures and self._solve_singular(weights, moments, fits.pick(slice(a, b)))
 
         singular = sum(map_blocks(fit_block, m, cost_each=self._cost_each()))
@@ -109,7 +128,7 @@ class LoessDesign(Record):
         """What the observations from `start` to `stop` weigh in each fit's value and slopes."""
         rows = np.zeros((*fits.coefficients.shape, stop - start))
         where = (weights, fits.centres, fits.radii)
-        kernels.local_rows(*self._basis(), *where, self._room(), fits.solvers, start, rows)
+        local_rows(*self._basis(), *where, self._scratch(), fits.solvers, start, rows)
         return rows
 
     def windows(self, fits: LoessFits) -> tuple[Ints, Ints]:
@@ -120,8 +139,8 @@ class LoessDesign(Record):
     def _basis(self) -> tuple[Floats, int, Ints]:
         return self.x, self.metric, self.products
 
-    def _room(self) -> Floats:
-        return np.empty((len(self.x) + len(self.products) + 3, kernels.BLOCK))
+    def _scratch(self) -> Floats:
+        return np.empty((len(self.x) + len(self.products) + 3, BLOCK))
 
     def _cost_each(self) -> float:
         """The nanoseconds of one local fit."""
@@ -137,7 +156,7 @@ class LoessDesign(Record):
         chosen = np.flatnonzero(np.isnan(fits.coefficients[:, 0]) & (moments[:, 0, 0] > 0))
         radii, factors = fits.radii[chosen], np.zeros((len(chosen), k, k))
         where = (weights, fits.centres[chosen], radii)
-        kernels.triangular_factors(*self._basis(), *where, self._room(), factors)
+        triangular_factors(*self._basis(), *where, self._scratch(), factors)
         lengths = np.linalg.norm(factors, axis=1, keepdims=True)
         lengths[lengths == 0] = 1.0
         _, values, vectors = np.linalg.svd(factors / lengths)
@@ -149,11 +168,6 @@ class LoessDesign(Record):
         fits.solvers[chosen, :outputs] = solvers
         fits.coefficients[chosen, :outputs] = (solvers @ moments[chosen, :, k:])[:, :, 0]
         return int(np.isinf(values[:, -1]).sum())
-
-
-_MARGIN = 0.005
-# The shares of so many points at a time stay in cache.
-_SHARES_AT_ONCE = 2**15
 
 
 class LoessTree(Record):
@@ -174,9 +188,9 @@ class LoessTree(Record):
         vertices = np.empty((m, self._slots()), np.int64)
         shares = np.empty((*vertices.shape, d + 1))
         cells = (self.links, self.cuts, self.corners)
-        kernels.tensor_shares(*cells, self.positions, (0,) * d, points, vertices, shares)
+        tensor_shares(*cells, self.positions, (0,) * d, points, vertices, shares)
         if d == 2:
-            kernels.blend_edges(self.following, self.positions, points, vertices, shares)
+            blend_edges(self.following, self.positions, points, vertices, shares)
         return vertices, shares
 
     def map_shares(
@@ -202,14 +216,14 @@ class LoessTree(Record):
         if points.shape[1] == 1:
             knots, z = self.positions.ravel(), points.ravel()
             map_blocks(
-                lambda a, b: kernels.line_values(knots, coefficients, z[a:b], out[a:b]),
+                lambda a, b: line_values(knots, coefficients, z[a:b], out[a:b]),
                 len(z),
                 cost_each=4,
             )
         else:
             outputs = (0,) * coefficients.shape[1]
             self.map_shares(
-                lambda at, vertices, shares: kernels.combine(
+                lambda at, vertices, shares: combine(
                     vertices, shares, coefficients, outputs, out[at]
                 ),
                 points,
@@ -228,17 +242,21 @@ def grow_tree(x: Floats, limits: Floats, metric: int, leaf_size: int) -> LoessTr
     """
     d, n = x.shape
     work = np.empty((2, n + 1), np.int64) if metric > 1 else None
-    room, count = 6 * n // (leaf_size + 1) + 16, -1
+    capacity, count = 6 * n // (leaf_size + 1) + 16, -1
     while count < 0:
         orders = np.arange(n)[None]
         if metric > 1:
             orders = np.array([orders[0], *map(argsort, x[1:metric])])
-        links, cuts, boxes = np.empty((room, 4), np.int64), np.empty(room), np.empty((room, 2, d))
+        links, cuts, boxes = (
+            np.empty((capacity, 4), np.int64),
+            np.empty(capacity),
+            np.empty((capacity, 2, d)),
+        )
         for j, (low, high) in enumerate(limits.T.tolist()):
             margin = _MARGIN * max(high - low, 1e-10 * max(-low, high) + 1e-30)
             boxes[0, 0, j], boxes[0, 1, j] = low - margin, high + margin
-        count = kernels.grow(x, orders, leaf_size, links, cuts, boxes, work)
-        room *= 4
+        count = grow(x, orders, leaf_size, links, cuts, boxes, work)
+        capacity *= 4
     corners, positions = _number_corners(boxes[:count])
     following = np.zeros((2, len(positions) if d == 2 else 0), np.int64)
     for along in range(2 if d == 2 else 0):
@@ -263,5 +281,5 @@ def _number_corners(boxes: Floats) -> tuple[Ints, Floats]:
     sides = [(corner >> j & 1) * d + j for corner in range(2**d) for j in range(d)]
     every = boxes.reshape(count, -1).take(sides, axis=1).reshape(-1, d)
     numbers, positions = np.empty(len(every), np.int64), np.empty(every.shape)
-    distinct = kernels.number_rows(every, np.lexsort(every.T[::-1]), numbers, positions)
+    distinct = number_rows(every, np.lexsort(every.T[::-1]), numbers, positions)
     return numbers.reshape(count, -1), positions[:distinct].copy()

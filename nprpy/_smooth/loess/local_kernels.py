@@ -71,7 +71,7 @@ def _design(
 def _within(
     x: Floats, metric: int, centre: Floats, radius: float, start: int, squares: Floats, found: Ints
 ) -> int:
-    """List and count those within `radius`, of as many observations as `squares` has room for."""
+    """List and count those within `radius`, among the next ``len(squares)`` observations."""
     for axis in range(metric):
         column, z = x[axis, start:], centre[axis]
         for i in range(len(squares)):

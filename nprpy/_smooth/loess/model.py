@@ -1,4 +1,4 @@
-"""The settings of a loess fit."""
+"""The settings of a loess fit, and the map from the user's rows and units to its surface's."""
 
 import functools
 import math
@@ -20,6 +20,9 @@ from nprpy._numerics.sorting import sort_with_order
 from nprpy._smooth.loess.local import LoessDesign, LoessFits, grow_tree
 from nprpy._smooth.loess.surface import DirectLoess, InterpolatedLoess, Surface
 from nprpy._smooth.loess.tree_kernels import scale_points
+
+# Beyond this, squared distances overflow.
+_FARTHEST = 1e150
 
 
 class LoessControl(Result):
@@ -187,10 +190,6 @@ def loess_parameters(
         iterations=control.iterations if family == "symmetric" else 1,
         statistics=statistics,
     )
-
-
-# Beyond this, squared distances overflow.
-_FARTHEST = 1e150
 
 
 class LoessCoordinates(Record):

@@ -19,13 +19,81 @@ from nprpy._formula import Rows, Terms, numeric_predictors
 from nprpy._formula.update import Arguments
 from nprpy._graphics.estimates import Par, add_curve, plot_estimate
 from nprpy._numerics.elementary import norm
-from nprpy._smooth.loess import report, surface
+from nprpy._smooth.loess import report
 from nprpy._smooth.loess.model import LoessCoordinates, LoessParameters
-from nprpy._smooth.loess.surface import DirectLoess, InterpolatedLoess, Surface
+from nprpy._smooth.loess.surface import (
+    DirectLoess,
+    InterpolatedLoess,
+    Surface,
+    approximate_deltas,
+    approximate_trace,
+    pseudo_residuals,
+)
 from nprpy._smooth.loess.tree_kernels import AXIS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+def where_reachable(
+    coordinates: LoessCoordinates, function: Callable[[Floats], Floats], x: Floats
+) -> Floats:
+    """`function` of the scaled rows of `x`, and NaN where the surface has no value."""
+    points, inside = coordinates.points(x)
+    if inside is None:
+        return function(points)
+    values = function(points.compress(inside, axis=0))
+    result = np.full((len(points), *values.shape[1:]), np.nan)
+    result[inside] = values
+    return result
+
+
+class LoessSmoother(Smoother):
+    """A least-squares fit as a linear smoother. All but `rows` takes memory linear in n."""
+
+    def __init__(
+        self,
+        x: Floats,
+        coordinates: LoessCoordinates,
+        surface: Surface,
+        weights: Floats | None,
+        read_points: Callable[[Data], Floats],
+    ) -> None:
+        y, fitted = coordinates.unsorted(surface.y), coordinates.unsorted(surface.fitted())
+        super().__init__(x, y, fitted, weights)
+        self.coordinates, self.surface, self.read_points = coordinates, surface, read_points
+
+    def points(self, newdata: Data) -> Floats:
+        return self.read_points(newdata)
+
+    def rows(self, points: Floats) -> Floats:
+        rows = np.empty((len(points), len(self.y)))
+        rows[:, self.coordinates.order] = self._at(self.surface.rows, points)
+        return rows
+
+    def predict(self, points: Floats) -> Floats:
+        return self._at(self.surface.values, points)
+
+    def variances(self, points: Floats, noise: Floats) -> Floats:
+        noise = noise[self.coordinates.order]
+        return self._at(lambda inside: self.surface.variances(inside, noise), points)
+
+    def correlations(self, points: Floats, noise: Floats) -> Floats:
+        scaled, inside = self.coordinates.points(points)
+        found = None
+        if isinstance(self.surface, InterpolatedLoess) and inside is None:
+            found = self.surface.correlations(scaled, self.coordinates.sorted(noise))
+        return super().correlations(points, noise) if found is None else found
+
+    def leverages(self) -> Floats:
+        return self.coordinates.unsorted(self.surface.leverages())
+
+    def smooth(self, values: Floats) -> Floats:
+        refit = self.surface.refit(values[self.coordinates.order], self.surface.weights)
+        return self.coordinates.unsorted(refit.fitted())
+
+    def _at(self, function: Callable[[Floats], Floats], points: Floats) -> Floats:
+        return where_reachable(self.coordinates, function, points)
 
 
 class LoessPrediction(Result):
@@ -103,7 +171,7 @@ class Loess(Result):
         if pars.statistics == "none":
             return math.nan
         if pars.trace_hat == "approximate":
-            return surface.approximate_trace(design.k, len(design.x), pars.span)
+            return approximate_trace(design.k, len(design.x), pars.span)
         return float(self._plain.leverages().sum())
 
     @lazy_field
@@ -111,7 +179,7 @@ class Loess(Result):
         if self.pars.statistics == "none":
             return math.nan, math.nan
         k, d = self._plain.design.k, len(self.xnames)
-        return surface.approximate_deltas(self.n, k, d, self.trace_hat)
+        return approximate_deltas(self.n, k, d, self.trace_hat)
 
     @lazy_field
     def one_delta(self) -> float:
@@ -141,7 +209,7 @@ class Loess(Result):
             residuals, weights = self.residuals, self._weights
         else:
             fitted = self.fitted[self._coordinates.order]
-            residuals = surface.pseudo_residuals(self._plain, fitted, self._robust)
+            residuals = pseudo_residuals(self._plain, fitted, self._robust)
             weights = None if self._weights is None else self._coordinates.sorted(self._weights)
         weighted = residuals if weights is None else residuals * np.sqrt(weights)
         return math.sqrt(1 / self.one_delta) * norm(weighted)
@@ -245,78 +313,26 @@ class Loess(Result):
 
     def _anova(self, *others: "Loess") -> Anova:
         """Approximate F tests of each fit against the one before it."""
-        return report.compare([self, *others])
+        if not others:
+            raise ValueError("anova() of a loess fit needs another one to compare it with")
+        for fit in others:
+            if type(fit) is not type(self):
+                raise TypeError(f"anova() cannot compare a loess fit with a {type(fit).__name__}")
+            if not np.array_equal(fit.y, self.y):
+                raise ValueError("anova() compares fits to the same response on the same rows only")
+        fits = (self, *others)
+        statistics = np.array([(fit.enp, fit.s, fit.one_delta, fit.two_delta) for fit in fits])
+        return report.compare([fit.call for fit in fits], statistics)
 
     def _summary(self) -> "LoessSummary":
         return LoessSummary(**self._state())
 
     def _report(self) -> str:
-        return report.fit_text(self)
+        return report.fit_text(self.call, self.n, self.enp, self.s, self.pars)
 
 
 class LoessSummary(Loess):
     """A loess fit that also prints its trace and settings."""
 
     def _report(self) -> str:
-        return report.summary_text(self)
-
-
-def where_reachable(
-    coordinates: LoessCoordinates, function: Callable[[Floats], Floats], x: Floats
-) -> Floats:
-    """`function` of the scaled rows of `x`, and NaN where the surface has no value."""
-    points, inside = coordinates.points(x)
-    if inside is None:
-        return function(points)
-    values = function(points.compress(inside, axis=0))
-    result = np.full((len(points), *values.shape[1:]), np.nan)
-    result[inside] = values
-    return result
-
-
-class LoessSmoother(Smoother):
-    """Everything but `rows` takes memory linear in n."""
-
-    def __init__(
-        self,
-        x: Floats,
-        coordinates: LoessCoordinates,
-        surface: Surface,
-        weights: Floats | None,
-        read_points: Callable[[Data], Floats],
-    ) -> None:
-        y, fitted = coordinates.unsorted(surface.y), coordinates.unsorted(surface.fitted())
-        super().__init__(x, y, fitted, weights)
-        self.coordinates, self.surface, self.read_points = coordinates, surface, read_points
-
-    def points(self, newdata: Data) -> Floats:
-        return self.read_points(newdata)
-
-    def rows(self, points: Floats) -> Floats:
-        rows = np.empty((len(points), len(self.y)))
-        rows[:, self.coordinates.order] = self._at(self.surface.rows, points)
-        return rows
-
-    def predict(self, points: Floats) -> Floats:
-        return self._at(self.surface.values, points)
-
-    def variances(self, points: Floats, noise: Floats) -> Floats:
-        noise = noise[self.coordinates.order]
-        return self._at(lambda inside: self.surface.variances(inside, noise), points)
-
-    def correlations(self, points: Floats, noise: Floats) -> Floats:
-        scaled, inside = self.coordinates.points(points)
-        found = None
-        if isinstance(self.surface, InterpolatedLoess) and inside is None:
-            found = self.surface.correlations(scaled, self.coordinates.sorted(noise))
-        return super().correlations(points, noise) if found is None else found
-
-    def leverages(self) -> Floats:
-        return self.coordinates.unsorted(self.surface.leverages())
-
-    def smooth(self, values: Floats) -> Floats:
-        refit = self.surface.refit(values[self.coordinates.order], self.surface.weights)
-        return self.coordinates.unsorted(refit.fitted())
-
-    def _at(self, function: Callable[[Floats], Floats], points: Floats) -> Floats:
-        return where_reachable(self.coordinates, function, points)
+        return f"{super()._report()}\n{report.settings_text(self.trace_hat, self.pars)}"

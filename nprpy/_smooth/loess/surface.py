@@ -1,6 +1,7 @@
-"""The two loess surfaces: a local fit at every point, or interpolation between a few.
+"""The two loess surfaces, with robust refitting and approximate degrees of freedom.
 
-Both work on the observations in the design's sorted order, and on points in its scaled units.
+One fits at every point, and the other interpolates between a few. Both work on the observations in
+the design's sorted order, and on points in its scaled units.
 """
 
 import math
@@ -26,6 +27,29 @@ _MOST_COVARIED = 1024
 # The largest V that is worth keeping, rather than refitting.
 _MOST_KEPT = 2**19
 _INSTEAD_OF_EXACT = 'use degree 1 or 2 with statistics="approximate"'
+
+# The constants a, b and c for δ₁ and then δ₂, by degree and dimension. The formula is Cleveland and
+# Grosse's (1991). These numbers, and the curve below, are the fitted table of dloess, by
+# W. S. Cleveland, E. Grosse and M.-J. Shyu at AT&T.
+_DELTA_CONSTANTS = {
+    (1, 1): ((0.2971620, 0.3802660, 0.5886043), (0.2848308, 0.2254512, 0.2914126)),
+    (1, 2): ((0.4263766, 0.3346498, 0.6271053), (0.5393624, 0.2517230, 0.3898970)),
+    (1, 3): ((0.5241198, 0.3484836, 0.6687687), (0.7603231, 0.2969113, 0.4740130)),
+    (1, 4): ((0.6338795, 0.4076457, 0.7207693), (0.9664956, 0.3629838, 0.5348889)),
+    (2, 1): ((0.1611761, 0.3091323, 0.4401023), (0.2075670, 0.2822574, 0.2369957)),
+    (2, 2): ((0.2939609, 0.3580278, 0.5555741), (0.3911566, 0.2981154, 0.3623232)),
+    (2, 3): ((0.3972390, 0.4171278, 0.6293196), (0.5508869, 0.3501989, 0.4371032)),
+    (2, 4): ((0.4675173, 0.4699070, 0.6674802), (0.7002667, 0.4291632, 0.4930370)),
+}
+# Their correction is the cubic Hermite curve with these values and slopes.
+_KNOTS = np.array([-0.005, 0.1204, 0.2017, 0.2815, 0.3705, 0.4536, 0.5591, 0.7132, 0.8751, 1.005])
+_CURVE = np.array(
+    [
+        *([-0.090572, 4.4844], [0.095807, -0.7978], [0.026152, -0.7286], [-0.031926, -0.4457]),
+        *([-0.053718, -0.3495], [-0.064170, 0.032813], [-0.058387, 0.1611], [-0.020636, 0.3350]),
+        *([0.040172, -0.041032], [-0.010856, -0.7736]),
+    ]
+)
 
 
 class LoessSurface(Record):
@@ -251,30 +275,6 @@ def _require_exact(size: int, matrices: int) -> None:
 
 
 Surface = DirectLoess | InterpolatedLoess
-
-
-# The constants a, b and c for δ₁ and then δ₂, by degree and dimension. The formula is Cleveland and
-# Grosse's (1991). These numbers, and the curve below, are the fitted table of dloess, by
-# W. S. Cleveland, E. Grosse and M.-J. Shyu at AT&T.
-_DELTA_CONSTANTS = {
-    (1, 1): ((0.2971620, 0.3802660, 0.5886043), (0.2848308, 0.2254512, 0.2914126)),
-    (1, 2): ((0.4263766, 0.3346498, 0.6271053), (0.5393624, 0.2517230, 0.3898970)),
-    (1, 3): ((0.5241198, 0.3484836, 0.6687687), (0.7603231, 0.2969113, 0.4740130)),
-    (1, 4): ((0.6338795, 0.4076457, 0.7207693), (0.9664956, 0.3629838, 0.5348889)),
-    (2, 1): ((0.1611761, 0.3091323, 0.4401023), (0.2075670, 0.2822574, 0.2369957)),
-    (2, 2): ((0.2939609, 0.3580278, 0.5555741), (0.3911566, 0.2981154, 0.3623232)),
-    (2, 3): ((0.3972390, 0.4171278, 0.6293196), (0.5508869, 0.3501989, 0.4371032)),
-    (2, 4): ((0.4675173, 0.4699070, 0.6674802), (0.7002667, 0.4291632, 0.4930370)),
-}
-# Their correction is the cubic Hermite curve with these values and slopes.
-_KNOTS = np.array([-0.005, 0.1204, 0.2017, 0.2815, 0.3705, 0.4536, 0.5591, 0.7132, 0.8751, 1.005])
-_CURVE = np.array(
-    [
-        *([-0.090572, 4.4844], [0.095807, -0.7978], [0.026152, -0.7286], [-0.031926, -0.4457]),
-        *([-0.053718, -0.3495], [-0.064170, 0.032813], [-0.058387, 0.1611], [-0.020636, 0.3350]),
-        *([0.040172, -0.041032], [-0.010856, -0.7736]),
-    ]
-)
 
 
 def approximate_trace(k: int, d: int, span: float) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 
 from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Bools, Floats, Ints
+from nprpy._numerics.search import count_below
 
 AXIS, CHILD, START, STOP = range(4)
 
@@ -53,7 +54,7 @@ def grow(
     boxes: Floats,
     work: Ints | None,
 ) -> int:
-    """Cut the first cell breadth first, and count the cells; -1 if there is no room for them.
+    """Cut the first cell breadth first, and count the cells; -1 if they do not fit the arrays.
 
     `orders` sorts each axis that may be cut. `boxes` has each cell's lower and upper corner.
     `work` is 2 × (n + 1); or None for one such axis, which then compiles without the partition.
@@ -114,15 +115,12 @@ def _hermite(z: float, low: float, high: float) -> tuple[float, float, float, fl
 @kernel(fastmath=FUSED)
 def line_values(knots: Floats, coefficients: Floats, points: Floats, out: Floats) -> None:
     """The cubic Hermite curve through values and slopes at sorted knots."""
+    interior = knots[1 : len(knots) - 1]
     left = right = np.uint64(0)
     for i in range(len(points)):
         z = points[i]
         if not (knots[left] < z) & (z <= knots[right]):  # sorted points seldom need the search
-            low, count = 0, len(knots) - 1
-            while count > 1:
-                half = count >> 1
-                low += half * (knots[np.uint64(low + half)] < z)
-                count -= half
+            low = count_below(interior, 0.0, z, np.bool_(False))
             left, right = np.uint64(low), np.uint64(low + 1)
         share = _hermite(z, knots[left], knots[right])
         values = share[0] * coefficients[left, 0] + share[1] * coefficients[right, 0]
