@@ -16,8 +16,7 @@ from nprpy._graphics.settings import par
 from nprpy._graphics.shapes import rug
 from nprpy._graphics.surfaces import contour, image
 from nprpy._locfit.model import axis_number, read_box
-from nprpy._locfit.prediction import GRID_POINTS, margins_of
-from nprpy._locfit.surface import INTERPOLATING, LocfitMesh
+from nprpy._locfit.surface import GRID_POINTS, INTERPOLATING, LocfitMesh, margins_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
