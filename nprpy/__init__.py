@@ -159,9 +159,27 @@ from nprpy._measurement.regression import (
 )
 from nprpy._measurement.simex import locfitsimex, simex
 from nprpy._numerics.binning.bandwidths import bandwidth_nrd, bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
-from nprpy._random.continuous import dexp, dnorm, dunif, pexp, pnorm, punif, qexp, qnorm, qunif
+from nprpy._random.continuous import (
+    dchisq,
+    dexp,
+    dgamma,
+    dnorm,
+    dt,
+    dunif,
+    pchisq,
+    pexp,
+    pgamma,
+    pnorm,
+    pt,
+    punif,
+    qchisq,
+    qexp,
+    qgamma,
+    qnorm,
+    qt,
+    qunif,
+)
 from nprpy._random.discrete import dbinom, dpois, pbinom, ppois, qbinom, qpois
-from nprpy._random.gamma_and_t import dchisq, dgamma, dt, pchisq, pgamma, pt, qchisq, qgamma, qt
 from nprpy._random.generators import jitter, rbinom, rchisq, rexp, rgamma, rnorm, rpois, rt, runif
 from nprpy._random.sampling import sample, sample_int
 from nprpy._random.state import set_seed

@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from nprpy._core.coerce import to_floats
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._random import lookup
 from nprpy._random.probability import (
     count_below,
     count_quantile,
@@ -25,7 +23,7 @@ from nprpy._random.probability import (
 )
 
 
-def _probability(log_mass: Any, log: bool) -> Any:
+def _probability(log_mass: Callable[..., Floats], log: bool) -> Callable[..., Floats]:
     mass = from_log(log_mass, log)
 
     def evaluate(x: Floats, *parameters: Floats) -> Floats:
@@ -33,13 +31,6 @@ def _probability(log_mass: Any, log: bool) -> Any:
         return np.where(is_count, mass(counts, *parameters), -math.inf if log else 0.0)
 
     return evaluate
-
-
-def _steps(tail: Callable[..., Floats], *parameters: Data) -> lookup.Tabulator:
-    def levels(counts: Floats) -> Floats:
-        return tail(counts, *(to_floats(value, "...").ravel() for value in parameters))
-
-    return functools.partial(lookup.steps, levels)
 
 
 def _is_mean(mean: Floats) -> Any:
@@ -62,9 +53,7 @@ def dpois(x: Data, lambda_: Data, log: bool = False) -> Any:
     >>> round(dpois(2, 3), 4)
     0.224
     """
-    return elementwise(
-        _probability(log_poisson, log), _is_mean, 20, lookup.counts, x=x, lambda_=lambda_
-    )
+    return elementwise(_probability(log_poisson, log), _is_mean, x=x, lambda_=lambda_)
 
 
 @r_call("stats::ppois")
@@ -82,7 +71,7 @@ def ppois(q: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) 
     def tail(q: Floats, mean: Floats) -> Any:
         return _poisson_tail(count_below(q), mean, lower=lower, log=log)
 
-    return elementwise(tail, _is_mean, 50, lookup.counts, q=q, lambda_=lambda_)
+    return elementwise(tail, _is_mean, q=q, lambda_=lambda_)
 
 
 @r_call("stats::qpois")
@@ -102,10 +91,7 @@ def qpois(p: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) 
         largest = np.where(mean > 0, math.inf, 0)
         return count_quantile(p, lower, log, tail, (mean, mean, np.ones(1)), largest, mean)
 
-    steps = _steps(tail, lambda_)
-    return elementwise(
-        quantile, lambda m: (m >= 0) & (m < math.inf), 400, steps, p=p, lambda_=lambda_
-    )
+    return elementwise(quantile, lambda m: (m >= 0) & (m < math.inf), p=p, lambda_=lambda_)
 
 
 def _is_binomial(size: Floats, prob: Floats) -> Any:
@@ -142,7 +128,7 @@ def dbinom(x: Data, size: Data, prob: Data, log: bool = False) -> Any:
     0.2051
     """
     mass = _probability(_log_binomial, log)
-    return elementwise(mass, _is_binomial, 40, lookup.counts, x=x, size=size, prob=prob)
+    return elementwise(mass, _is_binomial, x=x, size=size, prob=prob)
 
 
 @r_call("stats::pbinom")
@@ -160,7 +146,7 @@ def pbinom(q: Data, size: Data, prob: Data, lower_tail: bool = True, log_p: bool
     def tail(q: Floats, size: Floats, prob: Floats) -> Any:
         return _binomial_tail(count_below(q), size, prob, lower=lower, log=log)
 
-    return elementwise(tail, _is_binomial, 100, lookup.counts, q=q, size=size, prob=prob)
+    return elementwise(tail, _is_binomial, q=q, size=size, prob=prob)
 
 
 @r_call("stats::qbinom")
@@ -180,6 +166,4 @@ def qbinom(p: Data, size: Data, prob: Data, lower_tail: bool = True, log_p: bool
         cumulants = size * prob, size * prob * (1 - prob), 1 - 2 * prob
         return count_quantile(p, lower, log, tail, cumulants, size, size, prob)
 
-    return elementwise(
-        quantile, _is_binomial, 800, _steps(tail, size, prob), p=p, size=size, prob=prob
-    )
+    return elementwise(quantile, _is_binomial, p=p, size=size, prob=prob)

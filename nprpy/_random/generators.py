@@ -13,15 +13,15 @@ from nprpy._core.coerce import to_floats
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats
-from nprpy._random import count_kernels, gamma_kernels, twister
+from nprpy._random import generator_kernels as kernels
+from nprpy._random import twister
 from nprpy._random.state import stream
 
 #: One number, or an array with one for each draw.
 Parameter: TypeAlias = Any
 
-_BLOCK, _TESTED = 2**20, 2**15
+_BLOCK = 2**20
 _LARGEST_SIZE = 2**31 - 2
 
 
@@ -34,27 +34,14 @@ def _part(parameter: Parameter, rows: Any) -> Parameter:
     return parameter if isinstance(parameter, float) else parameter[rows]
 
 
-def _for_kernel(parameters: tuple[Parameter, ...], rows: slice) -> list[Floats]:
-    return [np.array(_part(p, rows), ndmin=1, copy=None) for p in parameters]
-
-
 def _filled(filler: Callable[..., None], count: int, *parameters: Parameter) -> Floats:
     """Run a kernel that draws over a new array."""
     out = np.empty(count)
     with stream() as state:
         for block in blocks(count):
-            filler(state, out[block], *_for_kernel(parameters, block))
+            parts = [np.atleast_1d(_part(p, block)) for p in parameters]
+            filler(state, out[block], *parts)
     return out
-
-
-def _finished(finish: Callable[..., None], started: Floats, *parameters: Parameter) -> Floats:
-    """Run the stage of a draw that needs no stream, and so may be shared among threads."""
-    map_blocks(
-        lambda a, b: finish(started[a:b], *_for_kernel(parameters, slice(a, b))),
-        len(started),
-        cost_each=5,
-    )
-    return started
 
 
 def uniforms(count: int) -> Floats:
@@ -64,10 +51,10 @@ def uniforms(count: int) -> Floats:
 
 def normals(count: int) -> Floats:
     """The next `count` standard normals."""
-    return _finished(twister.to_normal_quantiles, _filled(twister.fill_fine_uniform, count))
+    return _filled(twister.fill_normal, count)
 
 
-def _arguments(n: Data, **parameters: Data) -> tuple[int, list[Parameter]]:
+def _arguments(n: Any, **parameters: Data) -> tuple[int, list[Parameter]]:
     """The number of draws, and each parameter as one number or recycled to one per draw."""
     several = not isinstance(n, int | float) and np.size(n) != 1
     count = int(np.size(n)) if several else checks.integer(n, "n", at_least=0, truncate=True)
@@ -96,23 +83,15 @@ def _variates(
 
     `otherwise` gives the value of a degenerate distribution, and NaN for invalid parameters.
     """
-    if _everywhere(is_regular, *parameters):
+    regular = is_regular(*parameters)
+    if regular is True or np.all(regular):
         return draw(count, *parameters)
     out = np.array(np.broadcast_to(otherwise(), count), dtype=np.float64)
-    if (regular := np.broadcast_to(is_regular(*parameters), count)).any():
+    if (regular := np.broadcast_to(regular, count)).any():
         out[regular] = draw(int(regular.sum()), *[_part(p, regular) for p in parameters])
     if np.isnan(out).any():
         warn("NAs produced: some parameters are missing or out of range")
     return out
-
-
-def _everywhere(holds: Callable[..., Any], *parameters: Parameter) -> bool:
-    """Whether a condition holds for every draw. It is tested in pieces, which take no memory."""
-    lengths = [len(p) for p in parameters if not isinstance(p, float)]
-    if not lengths:
-        return bool(holds(*parameters))
-    pieces = (slice(start, start + _TESTED) for start in range(0, lengths[0], _TESTED))
-    return all(holds(*[_part(p, piece) for p in parameters]).all() for piece in pieces)
 
 
 def _stretched(values: Floats, scale: Parameter, shift: Parameter = 0.0) -> Floats:
@@ -206,13 +185,13 @@ def rexp(n: Data, rate: Data = 1) -> Floats:
     return _variates(
         count,
         [rates],
-        lambda count, rates: _stretched(_filled(gamma_kernels.fill_exponential, count), 1 / rates),
+        lambda count, rates: _stretched(_filled(kernels.fill_exponential, count), 1 / rates),
         lambda rates: (rates > 0) & (rates < math.inf),
         lambda: np.where(rates == math.inf, 0, math.nan),
     )
 
 
-def gamma_scale(rate: Data, scale: Data) -> Data:
+def gamma_scale(rate: Data, scale: Data | None) -> Data:
     """The scale of a gamma distribution that is given by its rate or by its scale."""
     with np.errstate(divide="ignore"):
         from_rate = 1 / to_floats(rate, "rate")
@@ -223,10 +202,7 @@ def gamma_scale(rate: Data, scale: Data) -> Data:
 
 def _gammas(count: int, shape: Parameter, scale: Parameter) -> Floats:
     def draw(count: int, shape: Parameter, scale: Parameter) -> Floats:
-        out = _filled(gamma_kernels.start_gammas, count, shape)
-        if not _everywhere(lambda a: a < 1, shape):
-            _finished(gamma_kernels.finish_gammas, out, shape)
-        return _stretched(out, scale)
+        return _stretched(_filled(kernels.fill_gamma, count, shape), scale)
 
     def limit() -> Any:
         is_zero = (shape >= 0) & (scale >= 0)
@@ -304,17 +280,13 @@ def rt(n: Data, df: Data) -> Floats:
     array([-0.6576...])
     """
     count, (freedom,) = _arguments(n, df=df)
-    draw = functools.partial(_filled, gamma_kernels.fill_student)
+    draw = functools.partial(_filled, kernels.fill_student)
     return _variates(count, [freedom], draw, lambda freedom: freedom > 0, lambda: math.nan)
 
 
 def _counts(values: Floats) -> Array:
     """Integers, unless there is a NaN or a count too large for them."""
-    if not values.max(initial=0) < 2.0**53:
-        return values
-    counts = values.view(np.int64)
-    np.copyto(counts, values, casting="unsafe")  # in place, without a second long array
-    return counts
+    return values.astype(np.int64) if values.max(initial=0) < 2.0**53 else values
 
 
 @r_call("stats::rpois")
@@ -336,22 +308,11 @@ def rpois(n: Data, lambda_: Data) -> Array:
     array([2, 2, 3, 5, 2])
     """
     count, (means,) = _arguments(n, lambda_=lambda_)
-
-    def draw(count: int, means: Parameter) -> Floats:
-        if _everywhere(lambda m: m < count_kernels.SMALL_MEAN, means):
-            out = uniforms(count)
-        else:
-            out = _filled(count_kernels.start_poissons, count, means)
-            _finished(count_kernels.finish_large_poissons, out, means)
-        if not _everywhere(lambda m: m >= count_kernels.SMALL_MEAN, means):
-            _finished(count_kernels.finish_small_poissons, out, means)
-        return out
-
     return _counts(
         _variates(
             count,
             [means],
-            draw,
+            functools.partial(_filled, kernels.fill_poisson),
             lambda means: (means > 0) & (means < math.inf),
             lambda: np.where(means == 0, 0, math.nan),
         )
@@ -381,11 +342,6 @@ def rbinom(n: Data, size: Data, prob: Data) -> Array:
     if (valid & (sizes > _LARGEST_SIZE)).any():
         raise ValueError(f"'size' must be at most {_LARGEST_SIZE:,}; use rpois or rnorm beyond")
 
-    def draw(count: int, sizes: Parameter, probs: Parameter) -> Floats:
-        if _everywhere(lambda n: n == 1, sizes):
-            return _filled(count_kernels.fill_bernoulli, count, probs)
-        return _filled(count_kernels.fill_binomial, count, sizes, probs)
-
     def is_regular(sizes: Parameter, probs: Parameter) -> Any:
         is_count = (sizes > 0) & (sizes < math.inf) & (sizes == np.floor(sizes))
         return is_count & ((probs > 0) & (probs < 1))
@@ -394,6 +350,7 @@ def rbinom(n: Data, size: Data, prob: Data) -> Array:
         possible = valid & (probs >= 0) & (probs <= 1)
         return np.where(possible, np.where(probs == 1, sizes, 0), math.nan)
 
+    draw = functools.partial(_filled, kernels.fill_binomial)
     return _counts(_variates(count, [sizes, probs], draw, is_regular, certain))
 
 
@@ -425,9 +382,7 @@ def jitter(x: Data, factor: float = 1, amount: float | None = None) -> Any:
         return shaped_like(x, values.copy())
     span = float(np.ptp(finite)) or abs(finite[0]) or 1.0
     if most is None:
-        distinct = finite.round(min(3 - math.floor(math.log10(span)), 308))
-        distinct.sort()
-        distinct = distinct[np.append(True, distinct[1:] != distinct[:-1])]
+        distinct = np.unique(finite.round(min(3 - math.floor(math.log10(span)), 308)))
         gap = np.diff(distinct).min() if len(distinct) > 1 else (distinct[0] or span) / 10
         most = abs(multiplier / 5 * gap)
     most = most or abs(multiplier * span / 50)

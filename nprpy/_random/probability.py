@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,55 +12,36 @@ from nprpy._base.values import recycled, shaped_like
 from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.messages import warn
-from nprpy._core.threads import map_blocks
-from nprpy._core.types import Array, Bools, Data, Floats
-from nprpy._random.count_kernels import fill_log_poisson
-from nprpy._random.lookup import Function, Lookup, Tabulator, find_gaps
+from nprpy._core.types import Bools, Data, Floats
+from nprpy._random.generator_kernels import STIRLING_SERIES
 
-_CACHED = 2**13
-_QUICK = 10
-_SAMPLED = 2**11
-_WORTH_A_TABLE = 300_000
+_BLOCK = 2**14
 _SMALLEST = 1e-300
 _WHOLE_SLACK = 1e-7
 _QUANTILE_SLACK = 64 * 2.0**-52
 
 
 def elementwise(
-    function: Callable[..., Floats],
-    valid: Callable[..., Any],
-    cost: float,
-    tabulate: Tabulator,
-    **arguments: Data,
+    function: Callable[..., Floats], valid: Callable[..., Any], **arguments: Data
 ) -> Any:
     """`function` of the recycled arguments, in the shape of the first of the longest.
 
-    `valid` gets all but the first argument; elsewhere the result is NaN. `cost` is in ns a value.
-    Where many points share the parameters, `tabulate` makes a table that answers for most of them.
+    `valid` gets all but the first argument; elsewhere the result is NaN.
     """
-    arrays = [_numbers(value, name) for name, value in arguments.items()]
+    arrays = [to_floats(value, name) for name, value in arguments.items()]
     longest = max(range(len(arrays)), key=lambda i: arrays[i].size or math.inf)
     count, shape = arrays[longest].size, arrays[longest].shape
     order: Any = "C" if all(a.size == 1 or a.shape == shape for a in arrays) else "F"
     flat = [
         a.ravel(order) if a.size in (1, count) else recycled(a.ravel("F"), count) for a in arrays
     ]
-    lookup = None
-    if count * cost > _WORTH_A_TABLE and all(len(a) == 1 for a in flat[1:]):
-        lookup = _table(tabulate, lambda x: _exact(function, valid, x, *flat[1:])[0], flat[0])
-    out = np.empty(count)
-
-    def evaluate(start: int, stop: int) -> bool:
-        made_nan = False
-        for rows in _left_by(lookup, flat[0], out, start, stop):
-            parts = [a[rows] if len(a) > 1 else a for a in flat]
-            out[rows], is_new_nan = _exact(function, valid, *parts)
-            made_nan |= is_new_nan
-        return made_nan
-
-    # Threads that take turns at many quick NumPy calls only wait for each other.
-    shared_cost = 4 if lookup else cost if cost > _QUICK else 0
-    if any(map_blocks(evaluate, count, cost_each=shared_cost)):
+    out, made_nan = np.empty(count), False
+    for start in range(0, count, _BLOCK):  # blocks keep temporaries small, and let Ctrl-C through
+        rows = slice(start, start + _BLOCK)
+        parts = [a[rows] if len(a) > 1 else a for a in flat]
+        out[rows], is_new_nan = _evaluate(function, valid, *parts)
+        made_nan |= is_new_nan
+    if made_nan:
         warn("NaNs produced: some arguments are out of range")
     source = list(arguments.values())[longest]
     return shaped_like(
@@ -68,53 +49,20 @@ def elementwise(
     )
 
 
-def _numbers(value: Data, name: str) -> Array:
-    """Integers are left as they are, to be converted piece by piece."""
-    is_whole = type(value) is np.ndarray and value.dtype.kind == "i"
-    return value if is_whole else to_floats(value, name)
-
-
-def _exact(
-    function: Callable[..., Floats], valid: Callable[..., Any], *arguments: Array
+def _evaluate(
+    function: Callable[..., Floats], valid: Callable[..., Any], *arguments: Floats
 ) -> tuple[Floats, bool]:
     """The function's values, and whether any is NaN though none of its arguments is."""
-    x, *parameters = given = [a.astype(np.float64, copy=False) for a in arguments]
+    x, *parameters = arguments
     with np.errstate(all="ignore"):
         usable = valid(*parameters)
         is_usable = usable.all()
         values = function(x if is_usable else np.where(usable, x, math.nan), *parameters)
         if is_usable and not math.isnan(values.sum() + x.sum()):
             return values, False
-    missing = functools.reduce(np.logical_or, map(np.isnan, given))
+    missing = functools.reduce(np.logical_or, map(np.isnan, arguments))
     values = np.where(missing | ~usable, math.nan, values)
     return values, bool((np.isnan(values) & ~missing).any())
-
-
-def _table(tabulate: Tabulator, function: Function, points: Array) -> Lookup | None:
-    sample = points[:: len(points) // _SAMPLED | 1].astype(np.float64)
-    with np.errstate(all="ignore"):
-        return tabulate(function, sample, len(points))
-
-
-def _left_by(
-    lookup: Lookup | None, points: Array, out: Floats, start: int, stop: int
-) -> Iterator[Any]:
-    """Fill in what the table knows from `start` to `stop`, and yield the other rows in batches."""
-    if lookup is None:
-        yield from (slice(i, min(i + _CACHED, stop)) for i in range(start, stop, _CACHED))
-        return
-    x = points[start:stop]
-    if x.dtype != np.float64 or not x.flags.carray:
-        out[start:stop] = x
-        x = out[start:stop]
-    lookup(x, out[start:stop])
-    room = _CACHED // 8
-    while start < stop:
-        rows = np.empty(room, np.int64)
-        found, start = find_gaps(out[:stop], start, rows)
-        room = min(2 * room, _CACHED)
-        if found:
-            yield rows[:found]
 
 
 def from_log(log_density: Callable[..., Floats], log: bool) -> Callable[..., Floats]:
@@ -126,11 +74,16 @@ def tail_flags(lower_tail: bool, log_p: bool) -> tuple[bool, bool]:
     return checks.flag(lower_tail, "lower_tail"), checks.flag(log_p, "log_p")
 
 
-def log_poisson(counts: Floats, means: Floats) -> Floats:
-    """The log of the Poisson probability, continued to every real count from 0."""
-    out = np.empty(max(len(counts), len(means)))
-    fill_log_poisson(out, checks.for_kernel(counts), checks.for_kernel(means))
-    return out
+def log_poisson(k: Floats, mean: Floats) -> Floats:
+    """log(λᵏe^−λ/k!) for real k ≥ 0. Above 15 it takes Loader's (2000) form, which is stable."""
+    plain = scipy.special.xlogy(k, mean) - mean - scipy.special.gammaln(k + 1)
+    if (k > 15).any():
+        gap = mean - k
+        log_ratio = np.where(2 * mean > k, np.log1p(gap / k), np.log(mean / k))
+        stirling_error = np.polyval(STIRLING_SERIES[::-1], 1 / (k * k)) / k
+        stable = k * log_ratio - gap - stirling_error - 0.5 * np.log(2 * math.pi * k)
+        plain = np.where(k > 15, stable, plain)
+    return np.where(np.isinf(k) | np.isinf(mean), -math.inf, plain)
 
 
 def whole_counts(x: Floats) -> tuple[Floats, Bools]:

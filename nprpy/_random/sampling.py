@@ -1,6 +1,6 @@
 """Random samples and permutations."""
 
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
@@ -18,12 +18,19 @@ from nprpy._random.state import stream
 from nprpy._random.twister import State
 
 _HOLES_AT_ONCE = 2**13
-_MANY = 2**14
 _LARGEST_POOL = 10**7
 _LARGEST_POPULATION = 45 * 10**14
 _MOST_WITHOUT_ALIASES = 200
 
 
+@overload
+def sample(
+    x: float | range, size: float | None = None, replace: bool = False, prob: Data | None = None
+) -> Ints: ...
+@overload
+def sample(
+    x: Data, size: float | None = None, replace: bool = False, prob: Data | None = None
+) -> Any: ...
 @r_call("base::sample", aliases={"rep": "replace"})
 def sample(
     x: Data, size: float | None = None, replace: bool = False, prob: Data | None = None

@@ -20,7 +20,10 @@ GROUP = 8
 
 @kernel
 def fill_indices(state: State, count: int, out: Ints) -> None:
-    """Fill `out` with positions below `count`, with replacement."""
+    """Fill `out` with positions below `count`, with replacement.
+
+    A rejected candidate is overwritten by the next: a branch on it would often be mispredicted.
+    """
     mask, done = index_mask(count), 0
     while done < len(out):
         value, state[POSITION] = try_index(state, upcoming(state), count, mask)
@@ -50,12 +53,12 @@ def fill_distinct(state: State, count: int, slots: Array, out: Ints, done: int) 
 
 @kernel
 def take_from_pool(state: State, pool: Ints, holes: Ints) -> None:
-    """Exchange as many random items to the front of `pool` as there is room for in `holes`.
+    """Swap ``len(holes)`` random items to the front of `pool`. Positions count from its end.
 
-    Positions count from the pool's end.
+    All positions are drawn first, into the scratch `holes`, so that the cache misses overlap.
     """
     done = 0
-    while done < len(holes):  # the holes first, so that the loads below can overlap
+    while done < len(holes):
         mask = index_mask(len(pool) - done)
         stop = min(len(holes), len(pool) - (mask + 1) // 2)  # where the mask loses a bit
         while done < stop:
@@ -66,7 +69,7 @@ def take_from_pool(state: State, pool: Ints, holes: Ints) -> None:
         pool[i], pool[holes[i]] = pool[holes[i]], pool[i]
 
 
-@kernel
+@kernel(inner=True)
 def _sift_down(p: Floats, items: Ints, root: int, size: int) -> None:
     value, item = p[root], items[root]
     while 2 * root + 1 < size:
@@ -143,7 +146,7 @@ def fill_by_alias(state: State, share: Floats, choices: Ints, out: Ints) -> None
     while done < len(out):  # first each item, with the word that may trade it for its alias
         at = upcoming(state)
         value, after = try_index(state, at, count, mask)
-        out[np.uint64(done)] = value << 32 | state[at if rounding else after]
+        out[np.uint64(done)] = value << 32 | np.int64(state[at if rounding else after])
         state[POSITION] = after + ((value < count) & (not rounding))
         done += value < count
     for i in range(len(out)):

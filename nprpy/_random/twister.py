@@ -3,8 +3,8 @@
 A state is one uint32 array: the 624 words, the last few outputs of the round before, the tempered
 outputs of this round, the position of the next output, and whether indices are drawn by rounding.
 
-So a kernel can read ahead from `upcoming`, and then set ``state[POSITION]`` past what it has used.
-That lets it choose by arithmetic, where a branch on a random number would be mispredicted.
+A kernel can thus read ahead from `upcoming`, and then set ``state[POSITION]`` past what it has
+used. That lets long draws vectorise, and lets `sample` reject an index without a branch.
 """
 
 import math
@@ -23,26 +23,23 @@ _AHEAD = 32
 POSITION = 2 * WORDS + _AHEAD
 ROUNDING = POSITION + 1
 STATE_SIZE = ROUNDING + 1
-#: How many draws go through each stage of a kernel together.
-CHUNK = 512
 
 _LAG = 397
 _FOR_ZERO_WORD = 0.5 / (2**32 - 1)
 _CENTRAL = 0.425
-# The normal quantiles of j/1024, to 1e-4.
-_GRID = np.linspace(-3.2, 3.2, 501)
-_BELOW_GRID = [math.erfc(z) / 2 for z in (-_GRID / math.sqrt(2)).tolist()]
-_QUANTILES = np.interp(np.linspace(0, 1, 1025), _BELOW_GRID, _GRID, -math.inf, math.inf)
+# Just below the quantile at which the central formula, which keeps rising, stops being accurate.
+_NEAR_TAIL = 1.439
 
 
 @kernel(inner=True)
 def _twist(high: int, low: int, lagged: int) -> int:
     joined = (high & 0x80000000) | (low & 0x7FFFFFFF)
-    return lagged ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF)
+    return lagged ^ (joined >> 1) ^ (0x9908B0DF if joined & 1 else 0)
 
 
 @kernel(inner=True)
 def _regenerate(state: State) -> None:
+    """Make the next round. The recurrence is split where it wraps, so that it vectorises."""
     for i in range(WORDS - _LAG):
         state[i] = _twist(state[i], state[i + 1], state[i + _LAG])
     for i in range(_LAG - 1):
@@ -73,7 +70,7 @@ def to_uniform(word: int) -> float:
 
 
 @kernel(inner=True, forceinline=True)
-def to_fine_uniform(first: int, second: int) -> float:
+def _to_fine_uniform(first: int, second: int) -> float:
     """Two words joined into the probability whose quantile is a normal draw."""
     return (np.int32(first >> 5) + to_uniform(second)) * 2.0**-27
 
@@ -149,16 +146,19 @@ _FAR_BELOW = (
 # fmt: on
 
 
-@kernel(inner=True)
+@kernel(inner=True, forceinline=True)
 def _central_quantile(p: float) -> float:
     q = p - 0.5
     r = 0.180625 - q * q
     return q * _degree_seven(_CENTRE_ABOVE, r) / _degree_seven(_CENTRE_BELOW, r)
 
 
-@kernel(inner=True, forceinline=True)
-def _tail_quantile(p: float, log_tail: float) -> float:
-    r = math.sqrt(-log_tail)
+@kernel
+def normal_quantile(p: float) -> float:
+    """The standard normal quantile of a probability strictly between 0 and 1."""
+    if abs(p - 0.5) <= _CENTRAL:
+        return _central_quantile(p)
+    r = math.sqrt(-math.log(min(p, 1 - p)))
     if r <= 5:
         size = _degree_seven(_NEAR_ABOVE, r - 1.6) / _degree_seven(_NEAR_BELOW, r - 1.6)
     else:
@@ -167,17 +167,11 @@ def _tail_quantile(p: float, log_tail: float) -> float:
 
 
 @kernel(inner=True)
-def normal_quantile(p: float) -> float:
-    if abs(p - 0.5) <= _CENTRAL:
-        return _central_quantile(p)
-    return _tail_quantile(p, math.log(min(p, 1 - p)))
-
-
-@kernel(inner=True, forceinline=True)
-def normal_bounds(word: int) -> tuple[float, float]:
-    """Limits on the normal draw that starts with this word."""
-    cell = np.uint32(word) >> 22
-    return _QUANTILES[cell] - 1e-3, _QUANTILES[cell + 1] + 1e-3
+def draw_normal(state: State) -> float:
+    """The next ``rnorm(1)``."""
+    at = upcoming(state)
+    state[POSITION] = at + 2
+    return normal_quantile(_to_fine_uniform(state[at], state[at + 1]))
 
 
 @kernel
@@ -194,44 +188,20 @@ def fill_uniform(state: State, out: Floats) -> None:
 
 
 @kernel
-def fill_fine_uniform(state: State, out: Floats) -> None:
-    """Fill `out` with the probabilities whose quantiles are the next normals."""
+def fill_normal(state: State, out: Floats) -> None:
+    """Fill `out` with the next normals.
+
+    The central formula is applied to a whole run, which vectorises. The 15% of draws that lie in
+    the tails are then corrected.
+    """
     done = 0
     while done < len(out):
         words = state[upcoming(state) : POSITION]
         run = out[done : done + len(words) // 2]
         for i in range(len(run)):
-            run[i] = to_fine_uniform(words[2 * i], words[2 * i + 1])
+            run[i] = _central_quantile(_to_fine_uniform(words[2 * i], words[2 * i + 1]))
+        for i in range(len(run)):
+            if abs(run[i]) > _NEAR_TAIL:
+                run[i] = normal_quantile(_to_fine_uniform(words[2 * i], words[2 * i + 1]))
         state[POSITION] += 2 * len(run)
         done += len(run)
-
-
-@kernel(allocates=True)
-def to_normal_quantiles(values: Floats) -> None:
-    """Replace probabilities strictly between 0 and 1 by their normal quantiles."""
-    places, tails, logs = np.empty(CHUNK, np.uint32), np.empty(CHUNK), np.empty(CHUNK)
-    for start in range(0, len(values), CHUNK):
-        run = values[start : start + CHUNK]
-        count = np.uint64(0)
-        for i in range(len(run)):  # without a branch, which would be mispredicted
-            places[count] = i
-            count += np.uint64(abs(run[i] - 0.5) > _CENTRAL)
-        for k in range(count):  # the logarithms apart, so that the other loops vectorise
-            tails[k] = p = run[places[k]]
-            logs[k] = math.log(min(p, 1 - p))
-        for k in range(count):
-            tails[k] = _tail_quantile(tails[k], logs[k])
-        for i in range(len(run)):
-            run[i] = _central_quantile(run[i])
-        for k in range(count):
-            run[places[k]] = tails[k]
-
-
-@kernel(allocates=True)
-def put_off_normals(started: Floats) -> Floats:
-    """The normal for each negative value, which is minus its probability."""
-    normals = np.empty(len(started))
-    for i in range(len(started)):
-        normals[i] = -started[i] if started[i] < 0 else 0.5
-    to_normal_quantiles(normals)
-    return normals

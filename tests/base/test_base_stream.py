@@ -12,7 +12,7 @@ import scipy.special
 
 import nprpy as r
 from nprpy._random.state import private_stream, stream
-from nprpy._random.twister import draw_index, draw_uniform, to_normal_quantiles
+from nprpy._random.twister import draw_index, draw_uniform, normal_quantile
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 
@@ -37,7 +37,7 @@ def test_the_stream_is_numpys_twister():
 def test_normal_quantiles_far_into_the_tails():
     p = np.geomspace(1e-300, 0.999, 5000)
     np.testing.assert_allclose(r.qnorm(p), scipy.special.ndtri(p), rtol=1e-14)
-    to_normal_quantiles(quantiles := p.copy())
+    quantiles = [normal_quantile(value) for value in p]
     np.testing.assert_allclose(quantiles, scipy.special.ndtri(p), rtol=1e-14)
 
 
@@ -103,3 +103,25 @@ def test_counts_are_integers_unless_one_is_missing():
     assert r.rpois(3, 2).dtype == r.rbinom(3, 2, 0.5).dtype == r.sample(3).dtype == np.int64
     with pytest.warns(UserWarning, match="NAs produced"):
         assert np.isnan(r.rpois(2, [1, -1])).tolist() == [False, True]
+
+
+def test_normals_invert_pairs_of_uniforms():
+    r.set_seed(3)
+    first, second = r.runif(400_000).reshape(-1, 2).T
+    r.set_seed(3)
+    expected = scipy.special.ndtri((np.floor(first * 2**27) + second) / 2**27)
+    np.testing.assert_allclose(r.rnorm(200_000), expected, rtol=1e-13)
+
+
+def test_distribution_functions_do_not_load_numba():
+    script = """
+import sys
+import nprpy as r
+laws = dict(norm=(), unif=(), exp=(), gamma=(2,), chisq=(3,), t=(4,), pois=(30,), binom=(40, 0.3))
+for law, parameters in laws.items():
+    for kind in "dpq":
+        getattr(r, kind + law)([0, 1], *parameters)
+r.dnorm([1, 2, 3, 4], [0, 1])
+assert "numba" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

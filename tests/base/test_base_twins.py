@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 import nprpy as r
 from nprpy._core.printing import format_number, format_numbers
-from nprpy._random.twister import normal_bounds
 
 
 def seeded(draw):
@@ -134,13 +133,6 @@ def test_exponential_draws_follow_the_papers_steps():
         rest = min(next(uniforms) for _ in range(terms + 1)) * series[0] if terms else u - 1
         expected.append(whole + rest)
     np.testing.assert_allclose(seeded(lambda: r.rexp(20_000)), [*expected, next(uniforms)], 1e-14)
-
-
-def test_the_bounds_on_a_normal_hold_it():
-    cells = np.arange(1024)
-    lowest, highest = np.array([normal_bounds.function(cell << 22) for cell in cells]).T
-    assert (lowest <= scipy.stats.norm.ppf(cells / 1024) - 5e-4).all()
-    assert (highest >= scipy.stats.norm.ppf((cells + 1) / 1024) + 5e-4).all()
 
 
 def test_small_poisson_draws_invert_the_distribution():
