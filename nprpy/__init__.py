@@ -85,20 +85,16 @@ from nprpy._distance.cmdscale import cmdscale
 from nprpy._distance.dist import dist
 from nprpy._formula.syntax import as_formula
 from nprpy._graphics.axes import axis, box, grid
-from nprpy._graphics.bars import barplot
-from nprpy._graphics.boxes import boxplot
 from nprpy._graphics.colours import adjustcolor, col2rgb, gray, grey, palette, rainbow, rgb
+from nprpy._graphics.device import par
 from nprpy._graphics.files import dev_off, pdf, png, postscript, svg
 from nprpy._graphics.generics import lines, plot, points, text
-from nprpy._graphics.labels import strheight, strwidth
+from nprpy._graphics.groups import barplot, boxplot
 from nprpy._graphics.legends import legend
-from nprpy._graphics.margins import mtext, title
-from nprpy._graphics.panel import plot_new
+from nprpy._graphics.panel import mtext, plot_new, title
 from nprpy._graphics.perspective import persp, trans3d
-from nprpy._graphics.scatter_matrix import pairs
-from nprpy._graphics.series import curve, matlines, matplot
-from nprpy._graphics.settings import par
-from nprpy._graphics.shapes import abline, arrows, polygon, rect, rug, segments
+from nprpy._graphics.series import curve, matlines, matplot, pairs
+from nprpy._graphics.shapes import abline, arrows, polygon, rect, rug, segments, strheight, strwidth
 from nprpy._graphics.surfaces import contour, image
 from nprpy._inference.confidence import confidence_band
 from nprpy._inference.curve import fit_curve

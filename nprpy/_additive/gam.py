@@ -18,7 +18,8 @@ from nprpy._core.named import NamedArray
 from nprpy._core.printing import Code, call_text, in_data
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Data, Floats
-from nprpy._formula import Design, ModelFrame, design_matrix
+from nprpy._formula.design import Design, design_matrix
+from nprpy._formula.frame import ModelFrame
 from nprpy._formula.syntax import argument_labels
 from nprpy._formula.update import Arguments
 from nprpy._linear.families import Family, to_family

@@ -13,9 +13,10 @@ from nprpy._core.messages import warn
 from nprpy._core.printing import label
 from nprpy._core.result import Result
 from nprpy._core.types import Column, Data, Floats
-from nprpy._formula import ModelFrame, to_variable
+from nprpy._formula.frame import ModelFrame
 from nprpy._formula.scope import Scope
 from nprpy._formula.syntax import argument_labels, variable_names
+from nprpy._formula.variable import to_variable
 from nprpy._graphics.axes import axis
 from nprpy._graphics.device import Invisible
 from nprpy._graphics.generics import lines, points

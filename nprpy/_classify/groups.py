@@ -25,8 +25,8 @@ from nprpy._core.printing import label
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.threads import interruptibly, map_blocks
 from nprpy._core.types import Array, Bools, Data, Floats, Ints
-from nprpy._formula import is_formula
 from nprpy._formula.features import Features, TrainingData, training_data
+from nprpy._formula.syntax import is_formula
 from nprpy._numerics.linear_algebra import serial_product
 from nprpy._random.state import stream
 

@@ -19,7 +19,7 @@ from nprpy._graphics.generics import lines, points, text
 from nprpy._graphics.legends import legend
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import Par, axis_pars, mark_pars, with_defaults
-from nprpy._graphics.scatter_matrix import pairs
+from nprpy._graphics.series import pairs
 from nprpy._graphics.shapes import abline, rect
 from nprpy._graphics.surfaces import contour, image
 from nprpy._numerics.binning.bandwidths import bw_SJ

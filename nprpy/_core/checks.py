@@ -10,7 +10,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nprpy._core import checks
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column, to_floats
 from nprpy._core.messages import suggestion
 from nprpy._core.result import Result
@@ -212,8 +211,8 @@ def xy_pair(x: Any, y: object, *, copy: bool = False) -> tuple[Floats, Floats]:
         else:
             y = numeric_vector(table, "x")
             x = np.arange(1.0, len(y) + 1)
-    x, y = numeric_vector(x, "x", copy=copy), checks.numeric_vector(y, "y", copy=copy)
-    checks.same_length(x=x, y=y)
+    x, y = numeric_vector(x, "x", copy=copy), numeric_vector(y, "y", copy=copy)
+    same_length(x=x, y=y)
     return x, y
 
 

@@ -18,7 +18,7 @@ from nprpy._core.coerce import as_operand, require_same_times, to_column, to_flo
 from nprpy._core.printing import label
 from nprpy._core.signature import python_name
 from nprpy._formula.scope import Scope, member
-from nprpy._formula.tokens import MOST_NESTED, Token, syntax_error, tokenize
+from nprpy._formula.syntax import MOST_NESTED, Token, syntax_error, tokenize
 from nprpy._formula.variable import to_classes
 
 # Python's words have the low precedence of R's logical signs; its own & and | do not.

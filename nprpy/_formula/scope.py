@@ -1,5 +1,6 @@
-"""Where a formula's names are found: in the data, and then in the caller's scope."""
+"""Where a formula's names are found: in the data, the caller's scope, and R's mathematics."""
 
+import functools
 import pkgutil
 import sys
 from collections.abc import Callable, Collection, Mapping
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from nprpy._core.coerce import (
     column_at,
@@ -15,14 +17,52 @@ from nprpy._core.coerce import (
     index_items,
     is_frame,
     require_same_times,
+    to_floats,
     units_per_day,
 )
-from nprpy._core.messages import suggestion, users_frame
+from nprpy._core.messages import suggestion, users_frame, warn
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name
 from nprpy._core.storage import Stored
 from nprpy._core.types import Data
-from nprpy._formula.functions import MATHEMATICS
+
+
+def _numeric(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    def in_doubles(x: Data, *args: Any, **kwargs: Any) -> Any:
+        values = to_floats(x, f"the argument of {name}()")
+        result = function(values, *args, **kwargs)
+        if np.isnan(result).sum() > np.isnan(values).sum():
+            warn(f"NaNs produced in {name}()")
+        return result
+
+    return in_doubles
+
+
+def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda x, *, na_rm=False: function(x[~np.isnan(x)] if na_rm else x)
+
+
+_ELEMENTWISE = ("exp", "expm1", "log1p", "log2", "log10", "sqrt", "abs", "sign", "floor", "trunc")
+_TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan", "atanh")
+_NUMERIC: dict[str, Callable[..., Any]] = {
+    **{name: getattr(np, name) for name in (*_ELEMENTWISE, *_TRIGONOMETRIC, "cumsum", "diff")},
+    **{name: _reduction(getattr(np, name)) for name in ("mean", "sum", "min", "max")},
+    "log": lambda x, base=None: np.log(x) if base is None else np.log(x) / np.log(base),
+    "ceiling": np.ceil,
+    "round": lambda x, digits=0: np.round(x, int(digits)),
+    "gamma": lambda x: scipy.special.gamma(x),
+    "lgamma": lambda x: scipy.special.gammaln(x),
+    "pmin": lambda *values: functools.reduce(np.minimum, values),
+    "pmax": lambda *values: functools.reduce(np.maximum, values),
+}
+
+MATHEMATICS: dict[str, Callable[..., Any]] = {
+    **{name: _numeric(name, function) for name, function in _NUMERIC.items()},
+    "I": lambda x: x,
+    "offset": lambda x: x,
+    "len": len,
+}
+
 
 _DEFAULTS = {"pi": np.pi, "T": True, "F": False, "nan": np.nan, "inf": np.inf}
 _ABSENT = object()

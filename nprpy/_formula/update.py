@@ -4,11 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from nprpy._core.storage import Stored
-from nprpy._formula.algebra import expand
 from nprpy._formula.expression import is_plain_name
 from nprpy._formula.frame import Recipe, Terms
-from nprpy._formula.syntax import as_formula, parse_formula
-from nprpy._formula.tokens import tokenize
+from nprpy._formula.syntax import as_formula, expand, parse_formula, tokenize
 
 T = TypeVar("T")
 

@@ -10,7 +10,8 @@ from nprpy._base.missing import na_pass
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column, to_times
 from nprpy._core.types import Data, Floats
-from nprpy._formula import Variable, model_frame
+from nprpy._formula.frame import model_frame
+from nprpy._formula.variable import Variable
 from nprpy._graphics.parameters import Par
 
 

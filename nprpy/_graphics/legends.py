@@ -20,8 +20,15 @@ from nprpy._graphics.device import (
     style_of,
 )
 from nprpy._graphics.marks import LINE_WIDTH, line_properties, shifted, text_properties
-from nprpy._graphics.parameters import MARKS, Style, check_parameter, plain_texts
-from nprpy._graphics.symbols import SYMBOL_RADIUS, symbol_paints, symbol_path
+from nprpy._graphics.parameters import (
+    MARKS,
+    SYMBOL_RADIUS,
+    Style,
+    check_parameter,
+    plain_texts,
+    symbol_paints,
+    symbol_path,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,8 +9,7 @@ import pandas as pd
 from nprpy._core import checks
 from nprpy._core.types import Array, Bools, Floats, Ints
 from nprpy._graphics.device import FONT_SCALE, LINE_SPACING, keep, panel_state
-from nprpy._graphics.parameters import Style
-from nprpy._graphics.symbols import SYMBOL_RADIUS, dashes, symbol_paints, symbol_path
+from nprpy._graphics.parameters import SYMBOL_RADIUS, Style, dashes, symbol_paints, symbol_path
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,21 +1,194 @@
-"""Starting a panel: its limits, frame, axes and titles."""
+"""Starting a panel: its limits, frame and axes, and the text in its margins."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
-from nprpy._graphics.axes import draw_axis, draw_box
+from nprpy._graphics.axes import draw_axis, draw_box, is_parallel, side_number
 from nprpy._graphics.coordinates import numbers_of
-from nprpy._graphics.device import all_or_nothing, next_panel, panel_state, style_of
-from nprpy._graphics.margins import draw_titles
-from nprpy._graphics.parameters import AXES, MARKS, WINDOW, Par, Style
+from nprpy._graphics.device import all_or_nothing, current_panel, next_panel, panel_state, style_of
+from nprpy._graphics.marks import draw_text, shifted, text_properties
+from nprpy._graphics.parameters import AXES, MARKS, WINDOW, Par, Style, check_parameter, plain_texts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.transforms import Transform
+
+
+_ALIGNMENT = {0.0: "left", 1.0: "right"}
+
+
+def _place(
+    ax: "Axes", side: int, along: float, lines: float, frame: "Transform"
+) -> tuple[tuple[float, float], "Transform"]:
+    """A point of a side of the unit square `frame`, and the transform that moves it outwards."""
+    edge = float(side > 2)
+    points = (2 * edge - 1) * lines * panel_state(ax).line_height
+    if side % 2:
+        return (along, edge), shifted(ax, frame, 0, points)
+    return (edge, along), shifted(ax, frame, points, 0)
+
+
+def _baseline(side: int, line: float) -> float:
+    """How far out the baseline of text lies, when it runs along a side on a line of the margin."""
+    return line + (0.8 if side in (1, 4) else 0.2)
+
+
+def _outer_frame(ax: "Axes") -> "Transform":
+    """The unit square of the page inside its outer margins."""
+    from matplotlib.transforms import Bbox, BboxTransformTo
+
+    page = np.array(ax.figure.bbox.size) * 72 / ax.figure.dpi
+    margins = style_of({})["oma"] * panel_state(ax).line_height
+    inside = Bbox([margins[[1, 0]] / page, 1 - margins[[3, 2]] / page])
+    return BboxTransformTo(inside) + ax.figure.transFigure
+
+
+def draw_titles(ax: "Axes", style: Style, line: float | None = None, outer: bool = False) -> None:
+    """Those of `main`, `sub`, `xlab` and `ylab` that a style holds."""
+    margins, adj = panel_state(ax).margins, float(style["adj"][0])
+    top = style["oma"][2] if outer else margins[2] if margins else 0
+    lines = {"main": top / 2, "sub": style["mgp"][0] + 1}
+    frame = _outer_frame(ax) if outer else ax.transAxes
+    for name, side in (("main", 3), ("sub", 1), ("xlab", 1), ("ylab", 2)):
+        if (text := style[name]) is None:
+            continue
+        properties = text_properties(ax, style, "_lab" if "lab" in name else "_" + name)
+        centred = name == "main" and line is None
+        out = lines.get(name, style["mgp"][0]) if line is None else line
+        place, transform = _place(ax, side, adj, out if centred else _baseline(side, out), frame)
+        if outer or name == "sub":
+            alignment = (adj, 0.5 * centred)
+            if text:
+                draw_text(ax, place, text, alignment, 90 * (side == 2), transform, properties)
+            continue
+        properties["horizontalalignment"] = _ALIGNMENT.get(adj, "center")
+        if margins is None and line is None:  # the user's own axes keep matplotlib's spacing
+            label: Any = (
+                ax.set_title(text) if side == 3 else _own_axis(ax, side).set_label_text(text)
+            )
+            label.set(**properties, **{"y" if side == 2 else "x": adj})
+        elif side == 3:
+            ax.set_title(text, loc="center", y=1).set(**properties, x=adj, transform=transform)
+            ax.title.set_verticalalignment("center" if centred else "baseline")
+        else:
+            _own_axis(ax, side).set_label_text(text).set(**properties, verticalalignment="baseline")
+            _own_axis(ax, side).set_label_coords(*place, transform=transform)
+
+
+def _own_axis(ax: "Axes", side: int) -> Any:
+    return ax.xaxis if side == 1 else ax.yaxis
+
+
+@r_call("graphics::title")
+@all_or_nothing()
+def title(
+    main: Data | None = None,
+    sub: Data | None = None,
+    xlab: Data | None = None,
+    ylab: Data | None = None,
+    line: float | None = None,
+    outer: bool = False,
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> None:
+    """Add titles and axis labels, as R's ``title``.
+
+    Parameters
+    ----------
+    main, sub, xlab, ylab : str, optional
+        Plain text. A title or label replaces the one that is there.
+    line : float, optional
+        The line of the margin, counted outwards.
+    outer : bool
+        Whether to use the page's margins, which ``par(oma=)`` sets.
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters: ``cex_main``, ``col_lab``, ``adj`` and so on.
+
+    Examples
+    --------
+    >>> from nprpy import plot, title
+    >>> plot([1, 3, 2]); title("Cost in $", cex_main=1)
+    """
+    style = style_of(pars, MARKS, AXES)
+    for name, text in {"main": main, "sub": sub, "xlab": xlab, "ylab": ylab}.items():
+        style[name] = None if text is None else check_parameter(name, text)
+    line = None if line is None else checks.number(line, "line")
+    draw_titles(current_panel(ax), style, line, checks.flag(outer, "outer"))
+
+
+@r_call("graphics::mtext", lacks=("padj",))
+@all_or_nothing()
+def mtext(
+    text: Data,
+    side: Data = 3,
+    line: Data = 0,
+    outer: bool = False,
+    at: Data = np.nan,
+    adj: Data = np.nan,
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> None:
+    """Write text in a margin, as R's ``mtext``.
+
+    Parameters
+    ----------
+    text : str or array_like
+        Plain text. It and the other vectors are recycled.
+    side : {1, 2, 3, 4}
+        Below, left, above or right.
+    line : float
+        The line of the margin, counted outwards from 0.
+    outer : bool
+        Whether to use the page's margins, which ``par(oma=)`` sets.
+    at : float, optional
+        The coordinate along the side.
+    adj : float, optional
+        0 aligns the start of the text and 1 its end. Without `at` it also places the text.
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters: ``cex``, ``col``, ``font`` and ``las``. As in R, ``cex`` is not
+        scaled by ``par("cex")``.
+
+    Examples
+    --------
+    >>> from nprpy import mtext, plot
+    >>> plot([1, 3, 2]); mtext("n = 3", line=1, adj=0, cex=1.3)
+    """
+    ax, outer = current_panel(ax), checks.flag(outer, "outer")
+    style = style_of(pars, MARKS, {"las": None})
+    style["cex"] = style["cex"] / panel_state(ax).scale
+    texts = plain_texts(text, "text")
+    numbers = {"side": side, "line": line, "at": at, "adj": adj}
+    vectors = [numbers_of(np.nan if v is None else v, name) for name, v in numbers.items()]
+    lengths = [len(texts), *map(len, vectors)]
+    for i in range(max(lengths) if all(lengths) else 0):
+        where, out, along, share = (float(vector[i % len(vector)]) for vector in vectors)
+        edge, out = side_number(where), checks.number(out, "line")
+        parallel = is_parallel(edge, style["las"])
+        frame = _outer_frame(ax) if outer else ax.transAxes
+        if np.isnan(along):
+            along = share if parallel and np.isfinite(share) else 0.5
+        elif not outer:
+            frame = ax.get_xaxis_transform() if edge % 2 else ax.get_yaxis_transform()
+        if not np.isfinite(share):
+            share = 0.5 if parallel else float(edge <= 2)
+        place, transform = _place(ax, edge, along, _baseline(edge, out) if parallel else out, frame)
+        if (label := texts[i % len(texts)]) is not None:
+            angle = 0 if parallel == (edge % 2 == 1) else 90
+            properties = text_properties(ax, style, position=i)
+            draw_text(
+                ax, place, label, (share, 0 if parallel else 0.5), angle, transform, properties
+            )
+
 
 _PADDING = 0.04
 

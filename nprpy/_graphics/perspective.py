@@ -13,11 +13,10 @@ from nprpy._core.types import Data, Floats
 from nprpy._graphics.colours import to_rgba
 from nprpy._graphics.coordinates import name_of, recycled
 from nprpy._graphics.device import all_or_nothing, style_of
-from nprpy._graphics.labels import text_default
 from nprpy._graphics.marks import draw_polygons
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import MARKS, Par, check_parameter, mark_pars
-from nprpy._graphics.shapes import arrows, segments
+from nprpy._graphics.shapes import arrows, segments, text_default
 from nprpy._graphics.surfaces import height_range, surface
 
 if TYPE_CHECKING:

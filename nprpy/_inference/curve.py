@@ -17,7 +17,9 @@ from nprpy._core.result import lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats
-from nprpy._formula import is_formula, model_frame, numeric_predictors
+from nprpy._formula.design import numeric_predictors
+from nprpy._formula.frame import model_frame
+from nprpy._formula.syntax import is_formula
 from nprpy._formula.variable import Variable, to_variable
 from nprpy._inference import automatic, correction
 from nprpy._inference.automatic import AutomaticSpline, CurveAxis

@@ -11,7 +11,7 @@ from nprpy._classify.classes import error_text, require_two_classes
 from nprpy._core.messages import progress, warn
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._formula import ModelFrame, model_frame
+from nprpy._formula.frame import ModelFrame, model_frame
 from nprpy._graphics.generics import lines
 from nprpy._graphics.legends import legend
 from nprpy._graphics.parameters import Par, mark_pars, with_defaults

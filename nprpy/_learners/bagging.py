@@ -11,7 +11,7 @@ from nprpy._core.messages import progress
 from nprpy._core.printing import format_number
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
-from nprpy._formula import model_frame
+from nprpy._formula.frame import model_frame
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._learners.ensemble import (

@@ -13,7 +13,7 @@ from nprpy._core.messages import suggestion
 from nprpy._core.result import Record, Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
-from nprpy._formula import ModelFrame, Terms
+from nprpy._formula.frame import ModelFrame, Terms
 from nprpy._learners.refitting import predicted_codes, predicted_values
 from nprpy._tree.api import growth_rule
 from nprpy._tree.grow import Grower, Rule

@@ -15,8 +15,9 @@ from nprpy._core import checks
 from nprpy._core.coerce import column_names, is_frame, to_column
 from nprpy._core.result import Result
 from nprpy._core.types import Bools, Column, Data, Floats, Ints
-from nprpy._formula import ModelFrame, is_formula, model_frame
-from nprpy._formula.resampling import codes_among, require_cases, take_cases
+from nprpy._formula.frame import ModelFrame, model_frame
+from nprpy._formula.rows import codes_among, require_cases, take_cases
+from nprpy._formula.syntax import is_formula
 from nprpy._formula.variable import to_classes
 from nprpy._learners.plug_in import regression_classifier, regression_values
 from nprpy._tree.api import Tree

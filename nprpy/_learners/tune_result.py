@@ -14,10 +14,10 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics.axes import axis
 from nprpy._graphics.colours import rgb, to_rgba
-from nprpy._graphics.filled import filled_contours
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.perspective import persp
 from nprpy._graphics.series import plot_default
+from nprpy._graphics.surfaces import filled_contours
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

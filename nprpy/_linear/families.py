@@ -12,7 +12,7 @@ from nprpy._core.coerce import to_floats
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.types import Data, Floats
-from nprpy._formula import Variable
+from nprpy._formula.variable import Variable
 from nprpy._linear.kernels import LAWS, LINKS, means_and_slopes, variances_and_deviances
 
 _FORWARD_LINKS: dict[str, Callable[[Floats], Floats]] = {

@@ -13,7 +13,7 @@ from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats
-from nprpy._formula import design_matrix
+from nprpy._formula.design import design_matrix
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
 from nprpy._linear import anova, report

@@ -14,8 +14,9 @@ from nprpy._core.named import NamedArray
 from nprpy._core.printing import Code
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.types import Data, Floats
-from nprpy._formula import ModelFrame, Rows, Terms, design_matrix, model_frame
-from nprpy._formula.frame import in_data
+from nprpy._formula.design import design_matrix
+from nprpy._formula.frame import ModelFrame, Terms, in_data, model_frame
+from nprpy._formula.rows import Rows
 from nprpy._formula.scope import Scope
 from nprpy._formula.update import Arguments
 from nprpy._linear.least_squares import LeastSquares

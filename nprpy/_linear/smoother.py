@@ -12,8 +12,9 @@ from nprpy._core.coerce import is_frame
 from nprpy._core.result import Record
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats
-from nprpy._formula import ModelFrame, design_matrix
+from nprpy._formula.design import design_matrix
 from nprpy._formula.expression import RESERVED
+from nprpy._formula.frame import ModelFrame
 from nprpy._formula.scope import Scope, Table
 from nprpy._formula.syntax import variable_names
 

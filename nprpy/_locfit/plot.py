@@ -8,11 +8,11 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.printing import format_number
 from nprpy._core.types import Data, Floats
+from nprpy._graphics.device import par
 from nprpy._graphics.generics import lines, plot, points, text
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import Par, mark_pars, with_defaults
 from nprpy._graphics.perspective import persp
-from nprpy._graphics.settings import par
 from nprpy._graphics.shapes import rug
 from nprpy._graphics.surfaces import contour, image
 from nprpy._locfit.model import axis_number, read_box

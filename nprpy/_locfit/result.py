@@ -14,7 +14,7 @@ from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._formula import Terms
+from nprpy._formula.frame import Terms
 from nprpy._graphics.device import invisibly
 from nprpy._graphics.parameters import Par
 from nprpy._locfit import plot, prediction, report

@@ -9,7 +9,8 @@ from nprpy._core.limits import require_time
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._formula import is_formula, model_frame
+from nprpy._formula.frame import model_frame
+from nprpy._formula.syntax import is_formula
 from nprpy._numerics.search import neighbour_distance, window
 from nprpy._numerics.sorting import sort_with_order
 from nprpy._smooth.curve import SmoothCurve

@@ -13,13 +13,12 @@ from nprpy._core.coerce import frame_columns, to_column
 from nprpy._core.messages import suggestion
 from nprpy._core.printing import label
 from nprpy._core.types import Column, Data, Floats
-from nprpy._formula import Terms, model_frame
+from nprpy._formula.frame import Terms, model_frame
 from nprpy._graphics.colours import palette, to_rgba
-from nprpy._graphics.filled import filled_contours
 from nprpy._graphics.generics import points
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import Par, mark_pars, with_defaults
-from nprpy._graphics.surfaces import _HEAT
+from nprpy._graphics.surfaces import _HEAT, filled_contours
 from nprpy._svm.result import SvmFit
 
 if TYPE_CHECKING:

@@ -16,8 +16,8 @@ from nprpy._core.printing import label
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Array, Bools, Column, Data, Floats, Ints
-from nprpy._formula import Rows
 from nprpy._formula.features import Features
+from nprpy._formula.rows import Rows
 from nprpy._svm.machines import ONE_CLASS, Machines, class_probabilities
 from nprpy._svm.sample import CENTRE, SCALE, standardised
 from nprpy._svm.value_kernels import LINEAR

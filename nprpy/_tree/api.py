@@ -14,7 +14,7 @@ from nprpy._core.printing import Code, call_text, in_data
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
-from nprpy._formula import Terms, model_frame
+from nprpy._formula.frame import Terms, model_frame
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
 from nprpy._tree.grow import Grower

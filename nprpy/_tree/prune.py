@@ -15,7 +15,7 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics.axes import axis
-from nprpy._graphics.margins import title
+from nprpy._graphics.panel import title
 from nprpy._graphics.parameters import Par, axis_pars, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._random.sampling import sample_positions

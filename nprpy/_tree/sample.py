@@ -16,7 +16,7 @@ from nprpy._core.result import Record, Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats, Ints
-from nprpy._formula import ModelFrame, Terms
+from nprpy._formula.frame import ModelFrame, Terms
 from nprpy._tree.grow_kernels import NUMERIC, ORDERED, UNORDERED
 from nprpy._tree.nodes import TreeNodes
 

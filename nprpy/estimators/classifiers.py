@@ -13,14 +13,12 @@ from nprpy._random.state import private_stream
 from nprpy.estimators.adapters import (
     BinaryClassifier,
     Classifier,
-    ProbabilityClassifier,
-    as_columns,
-)
-from nprpy.estimators.parameters import (
     GamParameters,
     LocfitParameters,
+    ProbabilityClassifier,
     SvmParameters,
     TreeParameters,
+    as_columns,
 )
 
 

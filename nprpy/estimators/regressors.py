@@ -8,12 +8,13 @@ from typing import Any
 
 import nprpy as r
 from nprpy._core.types import Data, Floats
-from nprpy.estimators.adapters import Regressor, as_columns
-from nprpy.estimators.parameters import (
+from nprpy.estimators.adapters import (
     GamParameters,
     LocfitParameters,
+    Regressor,
     SvmParameters,
     TreeParameters,
+    as_columns,
 )
 
 

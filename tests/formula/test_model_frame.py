@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nprpy as r
-from nprpy._formula import design_matrix, model_frame, numeric_predictors
+from nprpy._formula.design import design_matrix, numeric_predictors
+from nprpy._formula.frame import model_frame
 from nprpy.testing import assert_matches
 
 shadowed = np.array([1.0, 1.0, 1.0])

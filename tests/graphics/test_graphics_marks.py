@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nprpy as r
-from nprpy._graphics.symbols import line_types
+from nprpy._graphics.parameters import line_types
 
 X, Y = np.array([1.0, 2, 3, 4]), np.array([2.0, 5, 3, 4])
 

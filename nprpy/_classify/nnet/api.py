@@ -29,8 +29,9 @@ from nprpy._core.printing import (
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
-from nprpy._formula import Rows, Terms
 from nprpy._formula.features import Features
+from nprpy._formula.frame import Terms
+from nprpy._formula.rows import Rows
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
 from nprpy._random.generators import uniforms

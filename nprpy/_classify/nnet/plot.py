@@ -8,10 +8,9 @@ import numpy as np
 from nprpy._classify.nnet.network import Wiring
 from nprpy._core.types import Floats
 from nprpy._graphics.generics import points, text
-from nprpy._graphics.labels import strheight, strwidth
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import Par, with_defaults
-from nprpy._graphics.shapes import segments
+from nprpy._graphics.shapes import segments, strheight, strwidth
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -15,9 +15,12 @@ from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._formula import Rows, Variable, design_matrix, is_formula, model_frame, to_variable
+from nprpy._formula.design import design_matrix
 from nprpy._formula.features import Features
-from nprpy._formula.variable import to_classes
+from nprpy._formula.frame import model_frame
+from nprpy._formula.rows import Rows
+from nprpy._formula.syntax import is_formula
+from nprpy._formula.variable import Variable, to_classes, to_variable
 
 
 class Examples(NamedTuple):

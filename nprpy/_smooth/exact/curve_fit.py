@@ -11,7 +11,9 @@ from nprpy._core.coerce import column_names, require_same_times
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._formula import Rows, Terms, numeric_predictors
+from nprpy._formula.design import numeric_predictors
+from nprpy._formula.frame import Terms
+from nprpy._formula.rows import Rows
 from nprpy._graphics.estimates import Par, add_curve, axis_names, plot_estimate
 from nprpy._numerics.sorting import in_order
 

@@ -7,7 +7,10 @@ from nprpy._core import checks
 from nprpy._core.checks import variable_names
 from nprpy._core.coerce import is_frame, units_per_day
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._formula import Rows, Terms, is_formula, model_frame, numeric_predictors
+from nprpy._formula.design import numeric_predictors
+from nprpy._formula.frame import Terms, model_frame
+from nprpy._formula.rows import Rows
+from nprpy._formula.syntax import is_formula
 
 
 class Sample(NamedTuple):

@@ -11,7 +11,8 @@ from nprpy._core.limits import require_memory
 from nprpy._core.printing import Code, call_text, in_data
 from nprpy._core.signature import r_call
 from nprpy._core.types import Bools, Data, Floats
-from nprpy._formula import Design, model_frame, numeric_predictors
+from nprpy._formula.design import Design, numeric_predictors
+from nprpy._formula.frame import model_frame
 from nprpy._formula.update import Arguments
 from nprpy._graphics.coordinates import xy_coordinates
 from nprpy._graphics.device import all_or_nothing

@@ -15,7 +15,9 @@ from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
 from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._formula import Rows, Terms, numeric_predictors
+from nprpy._formula.design import numeric_predictors
+from nprpy._formula.frame import Terms
+from nprpy._formula.rows import Rows
 from nprpy._formula.update import Arguments
 from nprpy._graphics.estimates import Par, add_curve, plot_estimate
 from nprpy._numerics.elementary import norm
