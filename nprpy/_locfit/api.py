@@ -9,7 +9,7 @@ from nprpy._core import checks
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._formula import is_formula
+from nprpy._formula.syntax import is_formula
 from nprpy._locfit.engine import ITERATIONS
 from nprpy._locfit.options import LACKING, Arguments, Options
 from nprpy._locfit.prediction import read_points

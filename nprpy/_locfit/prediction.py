@@ -14,7 +14,7 @@ from nprpy._core.limits import require_memory
 from nprpy._core.result import Result, value_text
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._formula import numeric_predictors
+from nprpy._formula.design import numeric_predictors
 from nprpy._graphics.device import InvisibleOnceDrawn
 from nprpy._graphics.parameters import Par
 from nprpy._locfit import plot

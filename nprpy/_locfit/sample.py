@@ -10,7 +10,10 @@ from nprpy._core.coerce import column_names, to_floats, units_per_day
 from nprpy._core.result import Record
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._formula import Terms, is_formula, model_frame, numeric_predictors, to_variable
+from nprpy._formula.design import numeric_predictors
+from nprpy._formula.frame import Terms, model_frame
+from nprpy._formula.syntax import is_formula
+from nprpy._formula.variable import to_variable
 from nprpy._locfit.options import Arguments
 
 MOST_PREDICTORS = 15

@@ -16,7 +16,7 @@ from nprpy._graphics.colours import rgb
 from nprpy._graphics.device import all_or_nothing
 from nprpy._graphics.generics import lines, plot, points
 from nprpy._graphics.legends import legend
-from nprpy._graphics.margins import mtext
+from nprpy._graphics.panel import mtext
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._locfit.api import locfit_raw

@@ -9,7 +9,7 @@ from nprpy._core import checks
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._formula import is_formula
+from nprpy._formula.syntax import is_formula
 from nprpy._locfit.batches import fits_at_bandwidths, padded_alphas, read_bandwidths
 from nprpy._locfit.density.bandwidths import lscv_exact
 from nprpy._locfit.density.solver import check_integrable, integral
