@@ -1,6 +1,5 @@
-"""R's ``as.*`` conversions, and `paste`."""
+"""R's ``as.*`` conversions, and its text functions: `paste`, `make_names` and `abbreviate`."""
 
-import contextlib
 import itertools
 import math
 import re
@@ -12,13 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.codes import factorized
-from nprpy._base.decimals import FEW, plain_decimals
 from nprpy._base.values import (
     common_type,
     factor_codes,
     flat,
-    joined,
     labels_of,
     row_labels,
     spelt,
@@ -32,7 +28,12 @@ from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data
 
-_FEW_TO_PASTE = 100
+_GOOD_START = re.compile(r"[^\W\d_]|\.(?!\d)")
+_NOT_ALLOWED = re.compile(r"[^\w.]")
+_RESERVED = frozenset(
+    "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_ "  # noqa: SIM905
+    "NA_real_ NA_character_ NA_complex_".split()
+)
 
 
 def _unwrapped(x: Data, values: Array) -> Any:
@@ -52,17 +53,7 @@ def parse_number(cell: str) -> float:
 
 
 def _parsed(text: Array) -> Array:
-    if len(text) < FEW:
-        return _parsed_singly(text)
-    numbers = plain_decimals(text)
-    if math.isnan(numbers.min()):
-        left = np.flatnonzero(np.isnan(numbers))
-        numbers[left] = _parsed_singly(text[left])
-    return numbers
-
-
-def _parsed_singly(text: Array) -> Array:
-    codes, cells = factorized(text)
+    codes, cells = pd.factorize(text)
     numbers = np.full(len(cells) + 1, np.nan)
     unread = []
     for i, cell in enumerate(cells):
@@ -98,9 +89,6 @@ def as_numeric(x: Data) -> Any:
     """
     if hasattr(type(x), "_as_numeric"):
         return x._as_numeric()
-    if type(x) is np.ndarray and x.dtype == object and x.size >= FEW:
-        with contextlib.suppress(TypeError):  # the quickest check that it is text is to read it
-            return _parsed(x.ravel("F"))
     column = flat(as_matrix(x) if is_frame(x) and 1 in x.shape else x, "x")
     if isinstance(column, pd.Categorical):
         return factor_codes(column)
@@ -122,8 +110,6 @@ def as_integer(x: Data) -> Any:
     >>> as_integer([2.7, -1.5])
     array([ 2, -1])
     """
-    if isinstance(x, pd.Categorical) and x.codes.min(initial=0) >= 0:
-        return np.add(x.codes, 1, dtype=np.int64)
     whole = np.atleast_1d(as_numeric(x))
     np.trunc(whole, out=whole)
     if (too_large := (whole >= 2.0**63) | (whole <= -(2.0**63))).any():
@@ -183,11 +169,7 @@ def as_matrix(x: Data) -> Any:
         return x._as_matrix()
     if is_frame(x) or isinstance(x, Mapping):
         parts = common_type([_as_cells(values, str(key)) for key, values in frame_columns(x)])
-        cells = (
-            joined([part[:, None] for part in parts], by_row=False)
-            if parts
-            else np.empty((len(x), 0))
-        )
+        cells = np.column_stack(parts) if parts else np.empty((len(x), 0))
         return NamedArray(cells, row_labels(x), column_names(x))
     cells = np.array(widened(_as_cells(x, "x")), order="C")
     if cells.ndim != 2:
@@ -230,16 +212,10 @@ def paste(*values: Data, sep: str = " ", collapse: str | None = None) -> Any:
         if not isinstance(joint, str):
             raise TypeError(f"{name!r} must be text, but is {joint!r}")
     given = [flat(value, "...") for value in values]
-    long = [i for i, column in enumerate(given) if len(column) > 1]
-    codes = None
-    if len(long) == 1 and len(given[long[0]]) > _FEW_TO_PASTE:  # join each distinct value once
-        codes, distinct = factorized(given[long[0]])
-        given[long[0]] = np.append(spelt(distinct), np.array("NA", object))
     count = max(map(len, given), default=0)
     parts = [spelt(column, "NA").tolist() or [""] for column in given]
     columns = [part if len(part) == count else itertools.cycle(part) for part in parts]
     texts = np.fromiter(map(sep.join, zip(*columns, strict=False)), object, count)
-    texts = texts if codes is None else texts[codes]
     if collapse is not None:
         return collapse.join(texts)
     return texts[0] if len(texts) == 1 else texts
@@ -258,39 +234,19 @@ def paste0(*values: Data, collapse: str | None = None) -> Any:
     return paste(*values, sep="", collapse=collapse)
 
 
-_RESERVED = frozenset(
-    "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_ "  # noqa: SIM905
-    "NA_real_ NA_character_ NA_complex_".split()
-)
-# Names are repaired all at once, each behind a null character.
-_BAD_START = re.compile(r"\0(?![^\W\d_]|\.(?!\d))")
-_NOT_ALLOWED = re.compile(r"[^\w.\0]")
-_ASCII_DOTS = {code: "." for code in range(128) if _NOT_ALLOWED.match(chr(code))}
-
-
 def _replacement(found: re.Match[str]) -> str:
     """A dot, except for the marks that are parts of letters in many scripts."""
     return found[0] if unicodedata.category(found[0])[0] == "M" else "."
 
 
-def _syntactic(names: Sequence[str]) -> list[str]:
-    text = _BAD_START.sub("\0X", "\0".join(["", *names])).translate(_ASCII_DOTS)
-    made = (text if text.isascii() else _NOT_ALLOWED.sub(_replacement, text)).split("\0")
-    if len(made) > len(names) + 1:
-        return _syntactic([name.replace("\0", "?") for name in names])
-    del made[0]
-    return (
-        made if _RESERVED.isdisjoint(made) else [name + "." * (name in _RESERVED) for name in made]
-    )
+def _syntactic(name: str) -> str:
+    made = _NOT_ALLOWED.sub(_replacement, name if _GOOD_START.match(name) else "X" + name)
+    return made + "." if made in _RESERVED else made
 
 
 def valid_names(names: Sequence[str]) -> list[str]:
     """Syntactic, distinct names. Among equals, one that needed no repair stays as it is."""
-    made = _syntactic(names)
-    hashes = np.fromiter(map(hash, made), np.int64, len(made))  # far smaller than a set
-    hashes.sort()
-    if (hashes[1:] != hashes[:-1]).all():
-        return made
+    made = list(map(_syntactic, names))
     in_use, claimed = set(made), set()
     suffixes: dict[str, int] = {}
     for i in sorted(range(len(made)), key=lambda i: made[i] != names[i]):
@@ -315,7 +271,7 @@ def make_names(names: Data, unique: bool = False) -> list[str]:
     ['X2nd', 'my.name', 'x', 'x.1']
     """
     given = labels_of(names, "names")
-    return valid_names(given) if checks.flag(unique, "unique") else _syntactic(given)
+    return valid_names(given) if checks.flag(unique, "unique") else list(map(_syntactic, given))
 
 
 def abbreviate(names: Sequence[str], length: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""Factor levels in R's order."""
+"""Factors: making them, with their levels in R's order, and changing those levels."""
 
 import itertools
 import math
@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.codes import factorized, numbered_repeats, recoded, tally
-from nprpy._base.kernels import count_passed
 from nprpy._base.values import factor_codes, flat, flat_floats, spelt
 from nprpy._core import checks
 from nprpy._core.attributes import Term, with_attributes
@@ -18,12 +16,13 @@ from nprpy._core.limits import require_memory
 from nprpy._core.messages import suggestion
 from nprpy._core.printing import label, signif
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats, Ints
 
-_SORTED_BELOW = 2000
+# Without a hint, pandas makes its hash table as long as the data.
+_USUAL_LEVELS = 64
 _PUNCTUATION = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 _PRIMARY = str.maketrans(_PUNCTUATION, "".join(map(chr, range(len(_PUNCTUATION)))))
+_MOST_LABEL_DIGITS = 12
 
 
 def collation_key(text: str) -> tuple[str, str, str]:
@@ -38,10 +37,6 @@ def collation_key(text: str) -> tuple[str, str, str]:
 
 def to_factor(value: Data, name: str) -> pd.Categorical:
     """A factor as it is, and anything else with its sorted distinct values as levels."""
-    is_objects = type(value) is np.ndarray and value.dtype == object and value.ndim == 1
-    if is_objects and (repeats := numbered_repeats(value)):  # look at each object only once
-        few = to_factor(value[repeats[1]], name)
-        return from_codes(recoded(repeats[0], few.codes), few.categories)
     column = to_column(value, name)
     return column if isinstance(column, pd.Categorical) else from_codes(*coded(column, name))
 
@@ -50,17 +45,11 @@ def coded(column: Array, name: str) -> tuple[Array, Array]:
     """The codes and the levels of the factor that a vector would give."""
     if column.ndim > 1 and column.size != len(column):
         raise ValueError(f"{name!r} must be a vector, but has shape {column.shape}")
-    if column.dtype.kind in "iub" and 0 < column.size < _SORTED_BELOW:  # sooner than pandas starts
-        ordered = np.sort(column, axis=None)
-        levels = ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
-        return levels.searchsorted(column.ravel()).astype(
-            np.min_scalar_type(-1 - len(levels))
-        ), levels
     if column.dtype.kind == "f":
         column = column.astype(np.float64, copy=False)
-    codes, distinct = factorized(column.ravel())
+    codes, distinct = pd.factorize(column.ravel(), size_hint=_USUAL_LEVELS)
     levels, ranks = _sort_levels(distinct)
-    return recoded(codes, ranks), levels
+    return _recoded(codes, ranks), levels
 
 
 def from_codes(codes: Array, levels: Any, *, ordered: bool = False) -> pd.Categorical:
@@ -71,11 +60,21 @@ def from_codes(codes: Array, levels: Any, *, ordered: bool = False) -> pd.Catego
     return pd.Categorical.from_codes(codes, dtype=kind, validate=False)
 
 
+def level_counts(factor: pd.Categorical) -> Ints:
+    """How often each level occurs."""
+    return np.bincount(factor.codes + 1, minlength=len(factor.categories) + 1)[1:]
+
+
+def _recoded(codes: Array, targets: Array) -> Array:
+    """``targets[codes]``, with -1 staying as it is."""
+    return np.concatenate((targets, [-1])).take(codes)
+
+
 def drop_unused(factor: pd.Categorical) -> pd.Categorical:
     """The factor without the levels that do not occur."""
-    if (used := tally(factor.codes, len(factor.categories))[:-1] > 0).all():
+    if (used := level_counts(factor) > 0).all():
         return factor
-    codes = recoded(factor.codes, np.cumsum(used) - 1)
+    codes = _recoded(factor.codes, np.cumsum(used) - 1)
     return from_codes(codes, factor.categories[used], ordered=bool(factor.ordered))
 
 
@@ -124,7 +123,7 @@ def with_levels(factor: pd.Categorical, levels: Array) -> pd.Categorical:
     texts = spelt(levels)
     if len(set(texts)) < len(texts):
         raise ValueError("'levels' has repeated values")
-    codes = recoded(factor.codes, _places(level_labels(factor), texts))
+    codes = _recoded(factor.codes, _places(level_labels(factor), texts))
     return from_codes(codes, levels, ordered=bool(factor.ordered))
 
 
@@ -142,7 +141,7 @@ def relabelled(factor: pd.Categorical, labels: Array) -> pd.Categorical:
     if len(labels) != count:
         raise ValueError(f"'labels' has {len(labels)} values, but there are {count} levels")
     recode, merged = pd.factorize(labels)
-    return from_codes(recoded(factor.codes, recode), merged)
+    return from_codes(_recoded(factor.codes, recode), merged)
 
 
 @r_call("base::factor", lacks=("nmax",))
@@ -300,15 +299,6 @@ def relevel(x: Data, ref: object) -> pd.Categorical:
     return with_levels(given, np.asarray(given.categories[order]))
 
 
-_MOST_LABEL_DIGITS = 12
-
-
-_COUNTED_BREAKS = 64
-
-
-_LONG = 2**12
-
-
 @r_call("base::cut")
 def cut(
     x: Data,
@@ -355,12 +345,13 @@ def cut(
     digits = checks.integer(dig_lab, "dig_lab", at_least=1, at_most=22)
     ordered = checks.flag(ordered_result, "ordered_result")
     edges = _edges(values, breaks)
-    codes = _interval_codes(values, edges, right)
+    codes = edges.searchsorted(values, "left" if right else "right") - 1
+    codes[codes == len(edges) - 1] = -1
     if closed:
         codes[values == edges[0 if right else -1]] = 0 if right else len(edges) - 2
     result: Any = from_codes(codes, _interval_labels(edges, digits, right, closed))
     if labels is False:
-        result = factor_codes(result) if (codes < 0).any() else codes.astype(np.int64) + 1
+        result = factor_codes(result) if (codes < 0).any() else codes + 1
     else:
         if labels is not None:
             labels = np.array(flat(labels, "labels"))
@@ -392,23 +383,6 @@ def _edges(values: Floats, breaks: Data) -> Floats:
     edges = np.arange(count + 1) * ((high - low) / count) + low
     edges[0], edges[-1] = low - margin, high + margin
     return edges
-
-
-def _interval_codes(values: Floats, edges: Floats, right: bool) -> Array:
-    few = len(edges) <= _COUNTED_BREAKS
-    codes: Array = np.empty(len(values), np.int8 if few else np.int64)
-    given = checks.for_kernel(values)
-
-    def locate(start: int, stop: int) -> None:
-        part, found = given[start:stop], codes[start:stop]
-        if few and len(values) > _LONG:
-            count_passed(part, edges, right, found)
-        else:
-            np.subtract(edges.searchsorted(part, "left" if right else "right"), 1, found)
-        found[found == len(edges) - 1] = -1
-
-    map_blocks(locate, len(values), cost_each=0.2 * len(edges) if few else 50)
-    return codes
 
 
 def _interval_labels(edges: Floats, digits: int, right: bool, closed: bool) -> list[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from nprpy._base.conversions import valid_names
 from nprpy._base.factors import to_factor
-from nprpy._base.values import c_ordered, flat, labels_of, recycled, row_labels, widened
+from nprpy._base.values import flat, labels_of, recycled, row_labels, widened
 from nprpy._core import checks
 from nprpy._core.attributes import with_attributes
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
@@ -22,43 +22,42 @@ from nprpy._core.types import Array, Column, Data
 def build_frame(
     names: Sequence[str], columns: Sequence[Any], index: Sequence[str] | Array | None = None
 ) -> pd.DataFrame:
-    """A frame of equally long columns, whose names may repeat. Text keeps object dtype."""
+    """A frame of copies of the columns, whose names may repeat. Text keeps object dtype."""
     held = [pd.Series(x, dtype=object, copy=False) if x.dtype == object else x for x in columns]
-    frame = pd.DataFrame(dict(enumerate(held)))
+    frame = pd.DataFrame(dict(enumerate(held)), copy=True)
     frame.columns = pd.Index(names, dtype=str)
     if index is not None:
         frame.index = pd.Index(index)
     return frame
 
 
-def _own_column(value: Data, name: str) -> Any:
-    """A private copy. Times stay times, and plain Python numbers become doubles."""
+def _as_column(value: Data, name: str) -> Any:
+    """Times stay times, and plain Python numbers become doubles."""
     if getattr(getattr(value, "dtype", None), "kind", None) in ("M", "m"):
         in_days = value.dtype == np.dtype("M8[D]")
-        return value.astype(object) if in_days else pd.array(value, copy=True)
+        return value.astype(object) if in_days else pd.array(value)
     column = flat(value, name)
-    return (column if hasattr(value, "dtype") else widened(column)).copy()
+    return column if hasattr(value, "dtype") else widened(column)
 
 
 def spread_columns(key: str, value: Data, position: int) -> Iterator[tuple[str, Any]]:
     """The named columns that one argument of `data_frame` contributes."""
-    is_private = False
     if is_frame(value) or isinstance(value, Mapping):
         parts = [(str(name), values) for name, values in frame_columns(value)]
     elif isinstance(value, NamedArray) and value.headings is not None:
         parts = frame_columns(_table_rows(value))
     elif isinstance(value, np.ndarray | NamedArray | list) and np.ndim(value) == 2:
-        columns, is_private = c_ordered(np.asarray(to_column(value, key or "...")).T), True
+        columns = np.asarray(to_column(value, key or "...")).T
         own = column_names(value) or [""] * len(columns)
         prefix = "" if key else "X"
         parts = [(name or f"{prefix}{j + 1}", columns[j]) for j, name in enumerate(own)]
     else:
         name = key or (isinstance(value, pd.Series) and value.name) or f"V{position + 1}"
-        yield str(name), _own_column(value, str(name))
+        yield str(name), _as_column(value, str(name))
         return
     for name, values in parts:
         full = name if not key else key if len(parts) == 1 else f"{key}.{name}"
-        yield from [(full, values)] if is_private else spread_columns(full, values, position)
+        yield from spread_columns(full, values, position)
 
 
 def _table_rows(counts: NamedArray) -> pd.DataFrame:
@@ -178,7 +177,7 @@ def expand_grid(*values: Data, stringsAsFactors: bool = True, **named: Data) -> 
     axes: dict[str, Column] = {}
     for i, value in enumerate((*values, named)):
         pairs = value.items() if isinstance(value, Mapping) else [(f"Var{i + 1}", value)]
-        axes |= {str(key): _own_column(item, str(key)) for key, item in pairs}
+        axes |= {str(key): _as_column(item, str(key)) for key, item in pairs}
     count = math.prod(map(len, axes.values()))
     require_memory(count * len(axes), f"a grid of {count:.3g} rows", "use fewer values")
     columns: list[Column] = []

@@ -10,13 +10,11 @@ from nprpy._base.conversions import as_matrix
 from nprpy._base.factors import to_factor
 from nprpy._base.frames import build_frame, data_frame
 from nprpy._base.values import (
-    c_ordered,
     common_type,
     element_names,
     factor_codes,
     flat,
     flat_floats,
-    joined,
     labels_of,
     row_labels,
     spelt,
@@ -29,7 +27,6 @@ from nprpy._core.coerce import is_frame, to_column
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray, Names
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data
 
 _OPERATORS: dict[str, np.ufunc] = {
@@ -97,7 +94,7 @@ def matrix(
     order: Any = "C" if checks.flag(byrow, "byrow") else "F"
     if len(values) > 1:
         cells = fitted_to(values, rows * columns, "'data'").reshape(rows, columns, order=order)
-        cells = c_ordered(cells)
+        cells = cells.copy(order="C")
     else:
         cells = np.full((rows, columns), values if len(values) else np.nan)
     if dimnames is None:
@@ -143,7 +140,7 @@ def _bind(given: list[tuple[str, Data]], by_row: bool) -> Any:
             shared_names = shared_names or (element_names(value) if part.size == extent else None)
     if not blocks:
         return None
-    cells = joined(blocks, by_row)
+    cells = np.ascontiguousarray(np.concatenate(blocks, 1 - shared_axis))
     labels: list[str] = []
     for own, block in zip(own_names, blocks, strict=True) if any(own_names) else ():
         labels += own or [""] * block.shape[1 - shared_axis]
@@ -315,18 +312,8 @@ def outer(X: Data, Y: Data, FUN: str | Callable[..., Any] = "*", **arguments: An
             left, right = flat_floats(left, "X"), flat_floats(right, "Y")
         if arguments:
             raise TypeError(f"the operator {FUN!r} has no argument {next(iter(arguments))!r}")
-        cells = _every_pair(operation, left, right)
+        with np.errstate(all="ignore"):
+            cells = operation.outer(left, right)
     shape = (np.shape(X) or (1,)) + (np.shape(Y) or (1,))
     cells = np.ascontiguousarray(cells.reshape(shape, order="F"))
     return with_names(cells, element_names(X), element_names(Y)) if len(shape) == 2 else cells
-
-
-def _every_pair(operation: np.ufunc, left: Array, right: Array) -> Array:
-    cells = np.empty((len(left), len(right)), operation(left[:0], right[:0]).dtype)
-
-    def fill(start: int, stop: int) -> None:
-        with np.errstate(all="ignore"):
-            operation(left[start:stop, None], right, cells[start:stop])
-
-    map_blocks(fill, len(left), cost_each=len(right))
-    return cells

@@ -5,22 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from nprpy._base.kernels import centre_rows, centred_sums, sum_between
 from nprpy._base.ordering import average_ranks
-from nprpy._base.summaries import observed, total
+from nprpy._base.summaries import median, observed, total
 from nprpy._base.values import flat_floats, with_names
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, is_frame, to_floats
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
-from nprpy._numerics.selection import median_of, order_statistics
 
 _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
 _METHODS = ("pearson", "kendall", "spearman")
-_CACHED_CELLS = 3 * 2**13
 
 
 @r_call("base::mean")
@@ -46,25 +42,17 @@ def mean(x: Data, trim: float = 0, na_rm: bool = False) -> float:
     if values is None or not len(values):
         return math.nan
     if share >= 0.5:
-        return median_of(values)
+        return median(values)
     if (dropped := math.floor(len(values) * share)) > 0:
-        return _trimmed_mean(checks.for_kernel(values), dropped)
+        values = np.sort(values)[dropped:-dropped]
+        if values[0] == values[-1]:
+            return float(values[0])
     return total(values) / len(values)
 
 
 def _candidates(x: Data, na_rm: bool) -> Floats | None:
     """`observed`, without the search for a NaN that would spoil a sum anyway."""
     return observed(x, na_rm) if checks.flag(na_rm, "na_rm") or is_frame(x) else flat_floats(x, "x")
-
-
-def _trimmed_mean(values: Floats, dropped: int) -> float:
-    low, high = order_statistics(values, (dropped, len(values) - 1 - dropped))
-    if low == high:
-        return low
-    parts = map_blocks(lambda a, b: sum_between(values[a:b], low, high), len(values), cost_each=0.4)
-    inner, lows, highs = map(sum, zip(*parts, strict=True))
-    kept = inner + (lows - dropped) * low + (highs - dropped) * high
-    return float(kept) / (len(values) - 2 * dropped)
 
 
 @r_call("stats::weighted.mean")
@@ -81,53 +69,25 @@ def weighted_mean(x: Data, w: Data | None = None, *, na_rm: bool = False) -> flo
         return mean(x, na_rm=na_rm)
     values, weights = flat_floats(x, "x"), flat_floats(w, "w")
     checks.same_length(x=values, w=weights)
-    weighted = _inner_product(values, weights)
-    if math.isnan(weighted):  # a weight of zero removes any value
-        kept = (weights != 0) & ~(np.isnan(values) & checks.flag(na_rm, "na_rm"))
-        weights = weights[kept]
-        weighted = _inner_product(values[kept], weights)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return float(np.float64(weighted) / total(weights))
+    kept = weights != 0  # a weight of zero removes any value, even a missing one
+    if checks.flag(na_rm, "na_rm"):
+        kept &= ~np.isnan(values)
+    with np.errstate(all="ignore"):
+        return float(values[kept] @ weights[kept] / weights[kept].sum())
 
 
-def _inner_product(x: Floats, y: Floats) -> float:
-    """On our threads, since those of BLAS would go on spinning beside them."""
-    return sum(
-        map_blocks(lambda a, b: float(np.einsum("i,i", x[a:b], y[a:b])), len(x), cost_each=0.6)
-    )
+def _centred(x: Floats) -> Floats:
+    """Deviations from the column means. Subtracting the first row makes a constant's exactly 0."""
+    deviations: Floats = x - x[0]
+    deviations -= deviations.sum(axis=0) / len(x)
+    return deviations
 
 
 def _cross_products(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     """Sums of products of the centred columns, and the sums of squares of those of each side."""
-    n, width = len(x), max(x.shape[1] + (0 if y is x else y.shape[1]), 1)
-    step = max(_CACHED_CELLS // width, 256)
-    # Rough centres, corrected below. A constant column's is exact.
-    centres = [m[0] + (m[:: n // 64 + 1] - m[0]).mean(0) for m in (x, y)]
-
-    def accumulate() -> list[Floats]:
-        sides = (x,) if y is x else (x, y)
-        buffers = [np.empty((min(step, n), m.shape[1])) for m in sides]
-        sums, squares = ([np.zeros(m.shape[1]) for m in sides] for _ in range(2))
-        products = np.zeros((x.shape[1], y.shape[1]))
-        for first in range(0, n, step):
-            parts = [buffer[: n - first] for buffer in buffers]
-            for k, part in enumerate(parts):
-                part[:] = sides[k][first : first + step]
-                centre_rows(part, centres[k], sums[k], squares[k])
-            products += parts[0].T @ parts[-1]
-        return [products, sums[0], sums[-1], squares[0], squares[-1]]
-
-    def accumulate_vectors(start: int, stop: int) -> Any:
-        a, b = (checks.for_kernel(m[start:stop, 0]) for m in (x, y))
-        return np.array(centred_sums(a, b, centres[0].item(), centres[1].item()))[:, None]
-
-    is_long_pair = x.shape[1] == y.shape[1] == 1 and n > _CACHED_CELLS
-    blocks = map_blocks(accumulate_vectors, n, cost_each=0.5) if is_long_pair else [accumulate()]
-    products, sum_x, sum_y, squares_x, squares_y = (
-        np.sum(parts, axis=0) for parts in zip(*blocks, strict=True)
-    )
-    products = products - np.outer(sum_x / n, sum_y)
-    return products, squares_x - sum_x / n * sum_x, squares_y - sum_y / n * sum_y
+    a = _centred(x)
+    b = a if y is x else _centred(y)
+    return a.T @ b, np.einsum("ij,ij->j", a, a), np.einsum("ij,ij->j", b, b)
 
 
 def _kendall_products(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
@@ -213,12 +173,8 @@ def _variance(x: Data, na_rm: bool) -> float:
     values = _candidates(x, na_rm)
     if values is None or len(values) < 2:
         return math.nan
-    if len(values) > _CACHED_CELLS:
-        column = values[:, None]
-        return float(_association(column, column, "pearson", False).item())
     with np.errstate(invalid="ignore", over="ignore"):
-        deviations = values - values[0]
-        deviations -= deviations.sum() / len(values)
+        deviations = _centred(values)
         return float(deviations @ deviations) / (len(values) - 1)
 
 

@@ -1,14 +1,13 @@
-"""Interpolation between points."""
+"""Functions of one variable: interpolation, the minimum and the root."""
 
 import functools
 import math
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from nprpy._base.kernels import interpolate
 from nprpy._base.ordering import order
 from nprpy._base.values import flat_floats
 from nprpy._base.vectors import seq
@@ -17,7 +16,6 @@ from nprpy._core.coerce import require_same_times, to_floats, units_per_day
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._numerics.optimise import DEFAULT_TOLERANCE, find_root, minimise
 
@@ -29,17 +27,18 @@ class Interpolated(Result):
     y: Floats
 
 
-def _points(x: Data, y: Data) -> tuple[Floats, Floats]:
-    if y is None and isinstance(x, Mapping | Result):
-        x, y = x["x"], x["y"]
-    elif y is None:
-        given = to_floats(x, "x")
-        is_pair = given.ndim == 2 and given.shape[1] > 1
-        x, y = given.T[:2] if is_pair else (np.arange(1, given.size + 1), given)
-    xs, ys = checks.numeric_vector(x, "x", allow="nan"), checks.numeric_vector(y, "y", allow="any")
-    checks.same_length(x=xs, y=ys)
-    gaps = np.isnan(xs) | np.isnan(ys)
-    return (xs[~gaps], ys[~gaps]) if gaps.any() else (xs, ys)
+def _interpolate(x: Floats, y: Floats, at: Floats, share: float | None) -> Floats:
+    """Lines between sorted points, or steps that take a `share` of the next point's height."""
+    i = np.maximum(x.searchsorted(at, "right") - 1, 0)
+    j = np.minimum(i + 1, len(x) - 1)
+    with np.errstate(all="ignore"):
+        if share is None:
+            between = y[i] + (y[j] - y[i]) * ((at - x[i]) / (x[j] - x[i]))
+        elif share in (0, 1):  # an infinite height without a share must not give NaN
+            between = y[j if share else i]
+        else:
+            between = (1 - share) * y[i] + share * y[j]
+    return np.where(at == x[i], y[i], between)
 
 
 def _fill_value(given: Data, name: str) -> float:
@@ -112,7 +111,9 @@ def approx(
     is_linear = checks.option(method, "method", ("linear", "constant")) == "linear"
     share = checks.number(f, "f", at_least=0, at_most=1)
     require_same_times(units_per_day(x), xout, "xout")
-    xs, ys = _without_ties(*_points(x, y), ties)
+    xs, ys = checks.xy_pair(x, y, finite=False)
+    complete = ~(np.isnan(xs) | np.isnan(ys))
+    xs, ys = _without_ties(xs[complete], ys[complete], ties)
     if len(xs) < 1 + is_linear:
         raise ValueError(f"'x' needs {1 + is_linear} distinct complete points, but has {len(xs)}")
     rules = [checks.integer(r, "rule", at_least=1, at_most=2) for r in np.resize(rule, 2)]
@@ -125,13 +126,8 @@ def approx(
     if xout is None:
         xout = seq(xs[0], xs[-1], length_out=checks.number(n, "n", above=0))
     at = flat_floats(xout, "xout").copy()
-    values = np.empty(len(at))
-    points = checks.for_kernel(xs), checks.for_kernel(ys)
-    map_blocks(
-        lambda a, b: interpolate(*points, is_linear, share, left, right, at[a:b], values[a:b]),
-        len(at),
-        cost_each=20,
-    )
+    values = _interpolate(xs, ys, at, None if is_linear else share)
+    values[at < xs[0]], values[at > xs[-1]], values[np.isnan(at)] = left, right, np.nan
     return Interpolated(x=at, y=values)
 
 

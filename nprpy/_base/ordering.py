@@ -1,14 +1,12 @@
-"""Choosing by condition, with R's treatment of missing values."""
+"""Choosing by condition, sorting, ranks and distinct values, with R's rules for missing values."""
 
-import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nprpy._base.codes import numbered_repeats
 from nprpy._base.factors import to_factor
-from nprpy._base.kernels import choose
 from nprpy._base.values import (
     common_type,
     element_names,
@@ -24,11 +22,7 @@ from nprpy._core import checks
 from nprpy._core.coerce import frame_columns, is_frame, to_column, to_floats
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
-from nprpy._core.types import Array, Bools, Column, Data, Floats, Ints
-from nprpy._numerics import sorting
-
-_LONG = 2**14
+from nprpy._core.types import Array, Bools, Data, Floats, Ints
 
 
 def _truth(value: Data, name: str) -> tuple[Bools, Bools | None]:
@@ -67,28 +61,10 @@ def ifelse(test: Data, yes: Data, no: Data) -> Any:
         _to_shape(branch, holds.shape, name)
         for branch, name in zip(branches, ("yes", "no"), strict=True)
     )
-    if first.size == second.size == 1:  # a look-up has no branch to mispredict
-        result = np.array([second.item(), first.item()], first.dtype).take(holds.view(np.uint8))
-    elif holds.size > _LONG and first.dtype == np.float64:
-        result = _chosen(*(checks.for_kernel(a.ravel()) for a in (holds, first, second)))
-        result = result.reshape(holds.shape)
-    else:
-        result = np.where(holds, first, second)
-    result = np.asarray(result, first.dtype)
+    result = np.where(holds, first, second)
     if gaps is not None:
         result = np.where(gaps, np.array(None if result.dtype == object else np.nan), result)
     return shaped_like(test, result)
-
-
-def _chosen(holds: Bools, yes: Floats, no: Floats) -> Floats:
-    out = np.empty(len(holds))
-
-    def fill(start: int, stop: int) -> None:
-        first, second = (a[start:stop] if len(a) > 1 else a for a in (yes, no))
-        choose(holds[start:stop], first, second, out[start:stop])
-
-    map_blocks(fill, len(out), cost_each=1)
-    return out
 
 
 def _to_shape(branch: Array, shape: tuple[int, ...], name: str) -> Array:
@@ -122,12 +98,8 @@ def which(x: Data, arr_ind: bool = False) -> Ints:
     return np.flatnonzero(holds.T)
 
 
-def _extreme(x: Data, find: Any) -> int:
+def _extreme(x: Data, find: Callable[[Floats], np.intp]) -> int:
     values = flat_floats(x, "x")
-    if len(values):
-        best = map_blocks(lambda a, b: a + int(find(values[a:b])), len(values), cost_each=0.3)
-        if not math.isnan(values[position := best[find(values[best])]]):
-            return int(position)
     present = np.flatnonzero(~np.isnan(values))
     if not len(present):
         raise ValueError("'x' has no values that are not missing")
@@ -144,7 +116,7 @@ def which_min(x: Data) -> int:
     >>> which_min([3, float("nan"), 1, 1])
     2
     """
-    return _extreme(x, np.ndarray.argmin)
+    return _extreme(x, np.argmin)
 
 
 @r_call("base::which.max")
@@ -157,11 +129,7 @@ def which_max(x: Data) -> int:
     >>> which_max([1, 3, 3])
     1
     """
-    return _extreme(x, np.ndarray.argmax)
-
-
-# Below this NumPy's own sort is as quick, and needs no compiled kernel.
-_FEW = 2000
+    return _extreme(x, np.argmax)
 
 
 def sort_key(x: Data, name: str) -> Floats:
@@ -170,17 +138,7 @@ def sort_key(x: Data, name: str) -> Floats:
     is_wide = column.dtype.kind in "iu" and len(column) and np.abs(column).max() > 2**53
     if isinstance(column, pd.Categorical) or column.dtype == object or is_wide:
         return factor_codes(to_factor(column, name))
-    return checks.for_kernel(column.astype(np.float64, copy=False))
-
-
-def _stable_order(key: Floats) -> Ints:
-    """Ties keep their order, and NaN comes last."""
-    if len(key) < _FEW:
-        return key.argsort(kind="stable")
-    if not (gaps := np.isnan(key)).any():
-        return sorting.argsort(key)
-    present = np.flatnonzero(~gaps)
-    return np.concatenate([present[_stable_order(key[present])], np.flatnonzero(gaps)])
+    return column.astype(np.float64, copy=False)
 
 
 def _na_place(na_last: object) -> bool | None:
@@ -218,7 +176,7 @@ def order(*values: Data, na_last: bool | float | None = True, decreasing: Data =
     positions = None
     for key, down in zip([*keys.values()][::-1], downward[::-1] * len(keys), strict=False):
         key = key if positions is None else key[positions]
-        step = _stable_order(-key if down else key)
+        step = (-key if down else key).argsort(kind="stable")  # NaN comes last
         if not place:
             gaps = np.count_nonzero(np.isnan(key))
             step = step[: len(step) - gaps] if place is None else np.roll(step, gaps)
@@ -273,7 +231,7 @@ def rev(x: Data) -> Any:
 
 def _ranks(key: Floats, ties: str) -> Floats:
     """Ranks from 1; each NaN has one of its own, after the rest."""
-    positions = _stable_order(key)
+    positions = key.argsort(kind="stable")
     ranks = key[positions]
     is_new = ranks[1:] != ranks[:-1]
     if ties == "first" or is_new.all():
@@ -291,7 +249,7 @@ def _ranks(key: Floats, ties: str) -> Floats:
 
 def average_ranks(x: Floats) -> Floats:
     """Ranks with ties averaged, and NaN for NaN."""
-    return np.where(np.isnan(x), np.nan, _ranks(checks.for_kernel(x), "average"))
+    return np.where(np.isnan(x), np.nan, _ranks(x, "average"))
 
 
 @r_call("base::rank")
@@ -347,17 +305,8 @@ def duplicated(x: Data, *, fromLast: bool = False) -> Bools:
     elif isinstance(x, np.ndarray | NamedArray) and x.ndim == 2:
         columns = list(np.asarray(x).T)
     else:
-        column = flat(x, "x")
-        return _repeats(column) if keep == "first" else _repeats(column[::-1])[::-1].copy()
+        return pd.Series(flat(x, "x")).duplicated(keep).to_numpy(copy=True)
     return np.asarray(pd.DataFrame(dict(enumerate(columns))).duplicated(keep=keep)).copy()
-
-
-def _repeats(column: Column) -> Bools:
-    if (numbered := numbered_repeats(column)) is None:
-        return np.asarray(pd.Series(column, copy=False).duplicated()).copy()
-    repeats, firsts = np.ones(len(column), bool), numbered[1]
-    repeats[firsts] = _repeats(column[firsts])
-    return repeats
 
 
 @r_call("base::unique", lacks=("incomparables",))
@@ -376,5 +325,4 @@ def unique(x: Data, *, fromLast: bool = False) -> Any:
     column = flat(x, "x")
     if checks.flag(fromLast, "fromLast"):
         return column[~duplicated(column, fromLast=True)]
-    numbered = numbered_repeats(column)
-    return pd.unique(column if numbered is None else column[numbered[1]])
+    return pd.unique(column)

@@ -1,14 +1,13 @@
-"""Quantiles, and the robust summaries made of them."""
+"""Quantiles, the robust summaries made of them, and the `summary` generic."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ParamSpec, Protocol, TypeVar, overload
 
 import numpy as np
 import pandas as pd
 
-from nprpy._base.codes import tally
-from nprpy._base.factors import level_labels
+from nprpy._base.factors import level_counts, level_labels
 from nprpy._base.values import flat_floats, missing_in
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
@@ -17,18 +16,15 @@ from nprpy._core.named import NamedArray
 from nprpy._core.printing import columns_text, format_numbers, signif, vector_text, zapsmall
 from nprpy._core.result import Record
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
 from nprpy._core.types import Column, Data, Floats
-from nprpy._numerics.selection import (
-    MAD_CONSTANT,
-    interquartile_range,
-    median_deviation,
-    median_of,
-    order_statistics,
-    quantiles,
-)
+from nprpy._numerics.selection import MAD_CONSTANT, sorted_quantile
 
 _PROBABILITY_SLACK = 100 * 2.0**-52
+P = ParamSpec("P")
+R_co = TypeVar("R_co", covariant=True)
+_STATISTICS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
+_MEAN = _STATISTICS.index("Mean")
+_GAPS = "NA's"
 
 
 def observed(x: Data, na_rm: bool, name: str = "x") -> Floats | None:
@@ -44,12 +40,14 @@ def observed(x: Data, na_rm: bool, name: str = "x") -> Floats | None:
 
 def total(values: Floats) -> float:
     """The sum of a vector, silently NaN if it holds both infinities."""
+    with np.errstate(invalid="ignore"):
+        return float(values.sum())
 
-    def part(start: int, stop: int) -> float:
-        with np.errstate(invalid="ignore"):
-            return float(np.add.reduce(values[start:stop]))
 
-    return sum(map_blocks(part, len(values), cost_each=0.3))
+def _quantiles(values: Floats, probs: Sequence[float], kind: int = 7) -> list[float]:
+    """Quantiles of values without NaN. Sorting is slower than selection, but compiles nothing."""
+    ordered = np.sort(values)
+    return [sorted_quantile(ordered, p, kind) if len(ordered) else math.nan for p in probs]
 
 
 def _complete(x: Data, na_rm: bool) -> Floats:
@@ -107,8 +105,8 @@ def quantile(
     if outside := [p for p in shares if p < -_PROBABILITY_SLACK or p > 1 + _PROBABILITY_SLACK]:
         raise ValueError(f"'probs' must be from 0 to 1, but holds {outside[0]:g}")
     known = [min(max(p, 0.0), 1.0) for p in shares if not math.isnan(p)]
-    found = iter(quantiles(values, known, kind) if len(values) else ())
-    result = np.array([math.nan if math.isnan(p) else next(found, math.nan) for p in shares])
+    found = iter(_quantiles(values, known, kind))
+    result = np.array([math.nan if math.isnan(p) else next(found) for p in shares])
     if not checks.flag(names, "names"):
         return result
     precision = checks.integer(digits, "digits", at_least=1, at_most=22)
@@ -132,7 +130,7 @@ def median(x: Data, na_rm: bool = False) -> float:
     2.0
     """
     values = observed(x, na_rm)
-    return math.nan if values is None or not len(values) else median_of(values)
+    return math.nan if values is None else _quantiles(values, [0.5])[0]
 
 
 @r_call("stats::IQR")
@@ -147,7 +145,8 @@ def IQR(x: Data, na_rm: bool = False, type: int = 7) -> float:
     """
     values = _complete(x, na_rm)
     kind = checks.integer(type, "type", at_least=1, at_most=9)
-    return interquartile_range(values, kind) if len(values) else math.nan
+    low, high = _quantiles(values, (0.25, 0.75), kind)
+    return high - low
 
 
 @r_call("stats::mad")
@@ -186,12 +185,13 @@ def mad(
     values = observed(x, na_rm)
     if values is None or not len(values):
         return math.nan
-    middle = median_of(values) if center is None else checks.number(center, "center")
+    middle = median(values) if center is None else checks.number(center, "center")
     if not math.isfinite(middle):
         return math.nan
+    deviations = np.abs(values - middle)
     if low or high:
-        return factor * order_statistics(np.abs(values - middle), [(len(values) - low) // 2])[0]
-    return factor * median_deviation(values, middle)
+        return factor * float(np.sort(deviations)[(len(values) - low) // 2])
+    return factor * median(deviations)
 
 
 @r_call("stats::fivenum")
@@ -209,17 +209,10 @@ def fivenum(x: Data, na_rm: bool = True) -> Floats:
         return np.full(5, np.nan)
     last = len(values) - 1
     hinge = (last // 2) / 2
-    depths = (0, hinge, last / 2, last - hinge, last)
-    pairs = order_statistics(values, [f(d) for d in depths for f in (math.floor, math.ceil)])
-    return np.array([a / 2 + b / 2 for a, b in zip(pairs[::2], pairs[1::2], strict=True)])
-
-
-P = ParamSpec("P")
-R_co = TypeVar("R_co", covariant=True)
-
-_STATISTICS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
-_MEAN = _STATISTICS.index("Mean")
-_GAPS = "NA's"
+    depths = np.array([0, hinge, last / 2, last - hinge, last])
+    halves = np.sort(values) / 2
+    with np.errstate(invalid="ignore"):
+        return halves[np.floor(depths).astype(np.intp)] + halves[np.ceil(depths).astype(np.intp)]
 
 
 class VectorSummary(NamedArray):
@@ -313,7 +306,7 @@ def _of_vector(column: Column, most: int, kind: int) -> VectorSummary:
     gaps = {_GAPS: count} if (count := int(np.count_nonzero(missing))) else {}
     entries: dict[str, Any]
     if isinstance(column, pd.Categorical):
-        entries = _level_counts(column, most - len(gaps)) | gaps
+        entries = _commonest_levels(column, most - len(gaps)) | gaps
     elif column.dtype == object:
         entries = {"Length": str(column.size), "Class": "character", "Mode": "character"}
     elif column.dtype == bool:
@@ -321,17 +314,15 @@ def _of_vector(column: Column, most: int, kind: int) -> VectorSummary:
         entries = {"Mode": "logical"} | {key: str(n) for key, n in counts.items() if n}
     else:
         values = np.asarray(column[~missing] if gaps else column.ravel(), np.float64)
-        statistics = [math.nan] * len(_STATISTICS)
-        if len(values):
-            statistics = quantiles(values, (0, 0.25, 0.5, 0.75, 1), kind)
-            statistics.insert(_MEAN, total(values) / len(values))
+        statistics = _quantiles(values, (0, 0.25, 0.5, 0.75, 1), kind)
+        statistics.insert(_MEAN, total(values) / len(values) if len(values) else math.nan)
         entries = dict(zip(_STATISTICS, statistics, strict=True)) | gaps
     cells = np.array(list(entries.values()))
     return VectorSummary(cells.astype(object) if cells.dtype.kind == "U" else cells, entries)
 
 
-def _level_counts(factor: pd.Categorical, most: int) -> dict[str, int]:
-    counts = tally(factor.codes, len(factor.categories))[:-1]
+def _commonest_levels(factor: pd.Categorical, most: int) -> dict[str, int]:
+    counts = level_counts(factor)
     labels = level_labels(factor)
     if len(counts) <= most:
         return dict(zip(labels, counts.tolist(), strict=True))

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nprpy._base.codes import grouped, tally
 from nprpy._base.factors import coded, level_labels
 from nprpy._base.values import flat, labels_of, shaped_like, spelt
 from nprpy._core import checks
@@ -20,7 +19,7 @@ from nprpy._core.types import Array, Data, Ints
 
 
 class _Grouping(NamedTuple):
-    """A factor's parts. Building a pandas one would outlast a small table."""
+    """A factor's parts. Building a pandas one is slower than counting a small table."""
 
     codes: Array
     labels: list[str]
@@ -59,12 +58,12 @@ def _cells(factors: list[_Grouping]) -> tuple[Array, Ints]:
     shape = [len(f.labels) + 1 for f in factors]
     size = math.prod(shape)
     require_memory(2 * size, f"a table of {size:.3g} cells", "group the values with cut()")
-    cells = np.zeros(len(factors[0].codes), np.min_scalar_type(-1 - size))
+    cells = np.zeros(len(factors[0].codes), np.intp)
     for f, extent in zip(factors, shape, strict=True):
         cells *= extent
         cells += f.codes
         cells += 1
-    return cells, tally(cells, size)[:-1].reshape(shape)
+    return cells, np.bincount(cells, minlength=size).reshape(shape)
 
 
 @r_call("base::table", lacks=("deparse_level",))
@@ -231,7 +230,7 @@ def tapply(
     cells, counts = _cells(factors)
     shape, sizes = counts.shape, counts.ravel()
     result = np.full(shape, filler.item())
-    groups = grouped(values, cells, sizes)
+    groups = values[cells.argsort(kind="stable")]
     complete = (slice(1, None),) * len(shape)
     used = np.arange(result.size).reshape(shape)[complete].ravel()
     stops = sizes.cumsum()

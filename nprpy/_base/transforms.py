@@ -1,4 +1,4 @@
-"""Numbers grouped, standardised and rounded."""
+"""Numbers standardised and rounded, and round numbers that cover a range."""
 
 import math
 import sys
@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from nprpy._base.decimals import powers_of_ten, round_significant
 from nprpy._base.values import flat_floats, row_labels, shaped_like, with_names
 from nprpy._core import checks, printing
 from nprpy._core.attributes import Term, with_attributes
 from nprpy._core.coerce import column_names, to_floats
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
+
+_EXACT_POWERS = np.array([float(10**k) for k in range(23)])
+_SLACK = 1e-10
 
 
 @r_call("base::scale")
@@ -108,19 +109,18 @@ def signif(x: Data, digits: int = 6) -> Any:
     """
     count = min(max(round(checks.number(digits, "digits")), 1), 17)
     values = to_floats(x, "x")
-    given = checks.for_kernel(values.ravel())
-    rounded, powers = np.empty(len(given)), powers_of_ten()
-
-    def round_block(start: int, stop: int) -> int:
-        return round_significant(given[start:stop], count, powers, rounded[start:stop])
-
-    if any(map_blocks(round_block, len(given), cost_each=4)):
-        rows = np.flatnonzero(np.isnan(rounded) & ~np.isnan(given))
-        rounded[rows] = [printing.signif(value, count) for value in given[rows].tolist()]
+    given = values.ravel()
+    with np.errstate(all="ignore"):
+        places = count - 1 - np.floor(np.log10(np.abs(given)))
+        # R scales by a power of ten and rounds to even. Where no power is exact, text is safer.
+        is_exact = (np.abs(places) < len(_EXACT_POWERS)) & (count <= 15)
+        power = _EXACT_POWERS[np.where(is_exact, np.abs(places), 0).astype(np.intp)]
+        rounded = np.where(
+            places >= 0, np.rint(given * power) / power, np.rint(given / power) * power
+        )
+    rest = ~is_exact & np.isfinite(places)
+    rounded[rest] = [printing.signif(value, count) for value in given[rest].tolist()]
     return shaped_like(x, rounded.reshape(values.shape))
-
-
-_SLACK = 1e-10
 
 
 @r_call("base::pretty", lacks=("eps_correct", "f_min"))

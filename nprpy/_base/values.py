@@ -1,21 +1,15 @@
 """R's view of a Python value: a flat vector, its names, and its coercion beside others."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nprpy._base.codes import factorized
-from nprpy._base.decimals import each_label
 from nprpy._core.coerce import column_names, is_frame, to_column, to_floats
 from nprpy._core.named import NamedArray, Names
 from nprpy._core.printing import label
-from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Bools, Column, Data, Floats
-
-_CACHED = 2**15
 
 
 def flat(value: Data, name: str) -> Column:
@@ -48,13 +42,10 @@ def spelt(column: Column, missing: str | None = None) -> Array:
         codes, distinct = column.codes, list(map(label, column.categories.tolist()))
     elif column.dtype == object:
         return np.where(pd.isna(column), np.array(missing, dtype=object), column)
-    elif column.size == 1 and column == column:
-        return np.full(column.shape, label(column.item()), dtype=object)
     else:
-        codes, values = factorized(column.ravel())
-        distinct = each_label(values)
-    texts = np.fromiter(itertools.chain(distinct, [missing]), object, len(distinct) + 1)
-    del distinct
+        codes, values = pd.factorize(column.ravel())
+        distinct = list(map(label, values.tolist()))
+    texts = np.array([*distinct, missing], dtype=object)
     return np.asarray(texts[codes]).reshape(column.shape)
 
 
@@ -109,39 +100,6 @@ def shaped_like(source: Data, values: Array) -> Any:
 def recycled(array: Array, count: int) -> Array:
     """A new vector of `count` values that runs through the non-empty `array` again and again."""
     return np.tile(array, -(-count // len(array)))[:count] if count else array[:0].copy()
-
-
-def joined(blocks: list[Array], by_row: bool) -> Array:
-    """``np.concatenate`` in C order, a band of rows at a time, which threads can share."""
-    ends = list(itertools.accumulate(block.shape[not by_row] for block in blocks))
-    height, width = (ends[-1], blocks[0].shape[1]) if by_row else (len(blocks[0]), ends[-1])
-    cells = np.empty((height, width), blocks[0].dtype)
-
-    def fill(start: int, stop: int) -> None:
-        if by_row:
-            pairs = zip([0, *ends], blocks, strict=False)
-            parts = [block[max(start - top, 0) : max(stop - top, 0)] for top, block in pairs]
-        else:
-            parts = [block[start:stop] for block in blocks]
-        np.concatenate(parts, int(not by_row), out=cells[start:stop])
-
-    map_blocks(fill, height, cost_each=width)
-    return cells
-
-
-def c_ordered(matrix: Array) -> Array:
-    """A copy in C order. One that transposes goes in bands that stay in the cache."""
-    out = np.empty(matrix.shape, matrix.dtype)
-    source, target = (matrix, out) if len(matrix) >= matrix.shape[1] else (matrix.T, out.T)
-    height = max(_CACHED // max(source.shape[1], 1), 16)
-
-    def copy(start: int, stop: int) -> None:
-        for first in range(start, stop, height):
-            band = slice(first, min(first + height, stop))
-            target[band] = source[band]
-
-    map_blocks(copy, len(source), cost_each=source.shape[1])
-    return out
 
 
 def labels_of(value: Data, name: str) -> tuple[str, ...]:

@@ -12,7 +12,6 @@ from nprpy._core import checks
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Column, Data, Floats
 
 _PLAIN_NUMBERS = {int, float, np.float64}
@@ -159,14 +158,7 @@ def _stepping(first: float, last: float, step: float | None) -> Floats:
 
 def _progression(first: float, step: float, count: int) -> Floats:
     require_memory(count, f"a sequence of {count:.3g} numbers", "ask for fewer")
-    values = np.empty(count)
-
-    def fill(start: int, stop: int) -> None:
-        part = np.multiply(np.arange(start, stop, dtype=np.float64), step, values[start:stop])
-        part += first
-
-    map_blocks(fill, count, cost_each=1)
-    return values
+    return np.arange(count, dtype=np.float64) * step + first
 
 
 @r_call("base::seq_len")
@@ -258,8 +250,6 @@ def _repeated(array: Array, times: Data, length_out: float | None, each: float) 
             raise ValueError(f"'times' must be one count or {size}, none of them negative")
         total = int(counts.sum())
     require_memory(max(total, size), f"{max(total, size):.3g} repeated values", "ask for fewer")
-    if counts is None and copies > 1 and total > size > 0 and total % size == 0:
-        return np.broadcast_to(array[:, None], (total // size, len(array), copies)).flatten()
     if copies != 1:
         array = array.repeat(copies)
     return recycled(array, total) if counts is None else array.repeat(counts.astype(np.intp))

@@ -195,8 +195,8 @@ def row_positions(subset: Any, n: int, name: str = "subset") -> Ints:
     return positions.astype(np.int64)
 
 
-def xy_pair(x: Any, y: object, *, copy: bool = False) -> tuple[Floats, Floats]:
-    """x and y as two finite vectors.
+def xy_pair(x: Any, y: object, *, copy: bool = False, finite: bool = True) -> tuple[Floats, Floats]:
+    """x and y as two vectors. Unless `finite`, both may be missing, and y may be infinite.
 
     Without `y`, `x` is a table of two columns, a dict or result with both, or the y at 1, 2, ….
     """
@@ -209,9 +209,10 @@ def xy_pair(x: Any, y: object, *, copy: bool = False) -> tuple[Floats, Floats]:
         if table.ndim == 2 and table.shape[1] > 1:
             x, y = table[:, 0], table[:, 1]
         else:
-            y = numeric_vector(table, "x")
+            y = numeric_vector(table, "x", allow="none" if finite else "any")
             x = np.arange(1.0, len(y) + 1)
-    x, y = numeric_vector(x, "x", copy=copy), numeric_vector(y, "y", copy=copy)
+    x = numeric_vector(x, "x", allow="none" if finite else "nan", copy=copy)
+    y = numeric_vector(y, "y", allow="none" if finite else "any", copy=copy)
     same_length(x=x, y=y)
     return x, y
 

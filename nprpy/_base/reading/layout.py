@@ -1,5 +1,6 @@
 """What a file's first records show: its separator and its title lines."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -7,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nprpy._base.reading.columns import parse_cells
-from nprpy._base.reading.fields import Dialect, Fields, split
+from nprpy._base.reading.fields import Dialect, Records, split
 from nprpy._core.coerce import reads_as_number
-from nprpy._core.types import Bools
 
 _SAMPLE_RECORDS = 60
 _SAMPLE_BYTES = 2**14
+_DECIMAL = re.compile(r"[-+]?(?:\d++[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _LEADING_ERROR = re.compile(rb"\n(#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!))(?=\s|[,;])")
 
 
@@ -23,7 +23,7 @@ class Layout(NamedTuple):
     dialect: Dialect
     #: How many records stand above the table as its title.
     titles: int
-    sample: Fields
+    sample: Records
 
 
 def detect_layout(
@@ -69,49 +69,46 @@ def _head(content: bytes, skip: int) -> bytes:
     return content[: content.find(b"\n", max(end - 1, least)) + 1 or None]
 
 
-def _numeric_cells(records: Fields) -> Bools:
-    """Which cells are plain decimals, with a row per column."""
-    values, _ = parse_cells(records, int(records.counts().max(initial=0)))
-    return ~np.isnan(values)
+def _count_numbers(cells: Sequence[str]) -> int:
+    """How many cells are plain decimals, with either mark."""
+    return sum(_DECIMAL.fullmatch(cell) is not None for cell in cells)
 
 
-def _title_count(sample: Fields, na_strings: Sequence[str]) -> int:
+def _title_count(sample: Records, na_strings: Sequence[str]) -> int:
     """A title has fewer filled fields than the header below it, which heads some numbers."""
-    filled = sample.filled()
+    records = [sample.fields(i) for i in range(len(sample.rows))]
+    filled = np.array([len(fields) - fields.count("") for fields in records])
     header = int(filled.argmax())
     if header == 0:
         return 0
 
     def is_all_text(record: int) -> bool:
-        cells = filter(None, sample.record(record))
+        cells = filter(None, records[record])
         return not any(c in na_strings or reads_as_number(c.replace(",", ".")) for c in cells)
 
     if not is_all_text(header):  # a header whose first cell is empty stands over row names
-        width = sample.counts()[header]
+        width = sample.counts[header]
         header -= 1
-        is_corner = sample.counts()[header] == width and sample.record(header)[0] == ""
+        is_corner = sample.counts[header] == width and records[header][0] == ""
         is_widest = filled[header] == width - 1 > filled[:header].max(initial=0)
         if not (is_corner and is_widest and is_all_text(header)):
             return 0
-    body = sample.between(header + 1)
-    for column, is_number in enumerate(_numeric_cells(body)):
-        if is_number.any():
-            codes, cells = body.distinct(column)
-            present = np.array([cell not in ("", *na_strings) for cell in cells])[codes]
-            if 2 * is_number.sum() > present.sum():
-                return header
+    for cells in itertools.zip_longest(*records[header + 1 :], fillvalue=""):
+        present = sum(cell not in ("", *na_strings) for cell in cells)
+        if 2 * _count_numbers(cells) > present:
+            return header
     return 0
 
 
 def _is_plain(layout: Layout) -> bool:
     """Whether the separator is in the table's first line and in nearly all the others."""
-    split_up = layout.sample.counts() > 1
+    split_up = layout.sample.counts > 1
     return bool(len(split_up) and split_up[0] and split_up.mean() >= 0.8)
 
 
 def _has_stray_title(layout: Layout) -> bool:
     """Whether all but a few leading lines are split alike, into three fields or more."""
-    counts = layout.sample.counts()
+    counts = layout.sample.counts
     body = counts[(counts > 1).argmax() :] if len(counts) else counts
     return bool(2 * len(body) > len(counts) and body[0] > 2 and (body == body[0]).all())
 
@@ -119,16 +116,17 @@ def _has_stray_title(layout: Layout) -> bool:
 def _merit(layout: Layout) -> tuple[float, ...]:
     """Even rows count most, and then the share of cells that are numbers."""
     sample, sep = layout.sample, layout.dialect.sep
-    counts = sample.counts()
+    counts = sample.counts
     if not len(counts):
         return (0,)
     (width, agreeing), *_ = Counter(counts.tolist()).most_common(1)
     if width < 2:
         return (0,)
-    has_corner = sep == "\t" and sample.record(0)[0] == ""  # white space reads it as one short
+    has_corner = sep == "\t" and sample.fields(0)[0] == ""  # white space reads it as one short
     is_even = agreeing == len(counts) and not has_corner
     is_one_short = (counts[1:] == width).all() and counts[0] >= width - 1
     body = sample.between(1) if len(counts) > 1 else sample
-    numeric_share = _numeric_cells(body).sum() / body.counts().sum()
+    numbers = sum(_count_numbers(body.fields(i)) for i in range(len(body.rows)))
+    numeric_share = numbers / body.counts.sum()
     evenness = 3 if is_even else 2 if is_one_short else 1
     return evenness, numeric_share, agreeing / len(counts) * (evenness == 1), is_even and bool(sep)

@@ -9,15 +9,15 @@ import pandas as pd
 from nprpy._base.conversions import valid_names
 from nprpy._base.frames import build_frame
 from nprpy._base.reading.columns import CLASSES, Cells
-from nprpy._base.reading.fields import Dialect, Fields, split
+from nprpy._base.reading.fields import BETWEEN, Dialect, Records, split
 from nprpy._base.reading.layout import detect_layout, quote_leading_errors
-from nprpy._base.reading.source import read_content
+from nprpy._base.reading.source import File, read_content
 from nprpy._base.values import labels_of, missing_in
 from nprpy._core import checks
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import suggestion
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data
+from nprpy._core.types import Bools, Data
 
 _LINES_THAT_COUNT = 5
 _SEPARATORS = "\t;,"
@@ -34,7 +34,7 @@ _WHITE_SPACE, _COMMA, _SEMICOLON, _TAB, _POINT = map(_Usual, ("", ",", ";", "\t"
 
 @r_call("utils::read.table", lacks=_LACKS, aliases=_ALIASES)
 def read_table(
-    file: Any = None,
+    file: File | None = None,
     header: bool | None = None,
     sep: str = _WHITE_SPACE,
     quote: str = "\"'",
@@ -56,7 +56,7 @@ def read_table(
     stringsAsFactors: bool = False,
     fileEncoding: str = "",
     encoding: str = "unknown",
-    text: Any = None,
+    text: Data | None = None,
 ) -> pd.DataFrame:
     """Read a table of text into a data frame, as R's ``read.table``.
 
@@ -168,19 +168,19 @@ def _characters(value: object, name: str, fewest: int, most: int) -> str:
 
 
 def _split_header(
-    records: Fields, header: bool | None, col_names: Data, limit: int
-) -> tuple[list[str], Fields, int]:
+    records: Records, header: bool | None, col_names: Data, limit: int
+) -> tuple[list[str], Records, int]:
     """The names, the records below them, and their width, which is one more with row names."""
     if records.unclosed and not 0 < limit < len(records.lines):
         raise ValueError(
             f"the quote that opens on line {records.unclosed} does not close at the end of a "
             "field; if it is part of the text, pass quote='\"' or quote=''"
         )
-    leading = records.between(0, _LINES_THAT_COUNT).counts().tolist()
+    leading = records.between(0, _LINES_THAT_COUNT).counts.tolist()
     if not any(leading):
         raise ValueError("the input has no lines with fields to read")
     (first, *counts), width = leading, max(leading)
-    if width > first and _ends_in_empty_fields(records.between(1), first):
+    if width > first and not _overhang(records.between(1), first).any():
         width = first
     # One line with a separator too many does not turn the first column into row names.
     is_one_short = width == first + 1 and 2 * counts.count(width) >= len(counts)
@@ -193,7 +193,7 @@ def _split_header(
         )
     names = [f"V{j + 1}" for j in range(width)]
     if has_header:
-        names = [name.strip() for name in records.record(0)]
+        names = [name.strip() for name in records.fields(0)]
     if col_names is not None:
         given = list(labels_of(col_names, "col_names"))
         if len(given) < len(names):
@@ -202,18 +202,13 @@ def _split_header(
     return names, records.between(int(has_header), limit if limit > 0 else None), width
 
 
-def _overhang(body: Fields, width: int) -> Any:
+def _overhang(body: Records, width: int) -> Bools:
     """For each record, whether it has anything in the fields after the first `width`."""
-    limits = body.firsts[1:]
-    return body.ends[limits] > body.ends[np.minimum(body.firsts[:-1] + width, limits)]
+    return np.array([any(row.split(BETWEEN)[width:]) for row in body.rows], bool)
 
 
-def _ends_in_empty_fields(body: Fields, width: int) -> bool:
-    return not _overhang(body, width).any()
-
-
-def _check_widths(body: Fields, width: int, fill: bool, flush: bool) -> None:
-    counts = body.counts()
+def _check_widths(body: Records, width: int, fill: bool, flush: bool) -> None:
+    counts = body.counts
     wrong = np.zeros(len(counts), bool) if checks.flag(fill, "fill") else counts < width
     if not checks.flag(flush, "flush") and counts.max(initial=0) > width:
         wrong |= _overhang(body, width)
@@ -293,7 +288,7 @@ def _row_name_column(given: Data, names: list[str]) -> int:
 
 @r_call("utils::read.csv", lacks=_LACKS, aliases=_ALIASES)
 def read_csv(
-    file: Any = None,
+    file: File | None = None,
     header: bool = True,
     sep: str = _COMMA,
     quote: str = '"',
@@ -317,7 +312,7 @@ def read_csv(
 
 @r_call("utils::read.csv2", lacks=_LACKS, aliases=_ALIASES)
 def read_csv2(
-    file: Any = None,
+    file: File | None = None,
     header: bool = True,
     sep: str = _SEMICOLON,
     quote: str = '"',
@@ -340,7 +335,7 @@ def read_csv2(
 
 @r_call("utils::read.delim", lacks=_LACKS, aliases=_ALIASES)
 def read_delim(
-    file: Any = None,
+    file: File | None = None,
     header: bool = True,
     sep: str = _TAB,
     quote: str = '"',

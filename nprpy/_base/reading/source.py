@@ -4,14 +4,17 @@ import importlib
 import os
 import re
 import unicodedata
-from typing import Any
+from typing import IO, Any, TypeAlias
 
 from nprpy._base.values import labels_of
+
+#: A path, a URL or an open file.
+File: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 
 _SIGNATURES = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY", "lzma": rb"\xfd7zXZ\x00"}
 
 
-def read_content(file: Any, text: Any, encoding: str) -> bytes:
+def read_content(file: File | None, text: object, encoding: str) -> bytes:
     """All of `file` or `text`. Every line of the result ends in a line feed."""
     if (file is None) == (text is None):
         raise TypeError("give either 'file' or 'text'")
