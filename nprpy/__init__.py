@@ -72,6 +72,7 @@ from nprpy._core.generics import (
     update,
 )
 from nprpy._core.named import NamedArray
+from nprpy._density.bandwidths import bandwidth_nrd, bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
 from nprpy._density.bart import dbart, rbart
 from nprpy._density.bkde import bkde, dpih, dpik
 from nprpy._density.density import density
@@ -154,7 +155,6 @@ from nprpy._measurement.regression import (
     moment_regression,
 )
 from nprpy._measurement.simex import locfitsimex, simex
-from nprpy._numerics.binning.bandwidths import bandwidth_nrd, bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
 from nprpy._random.continuous import (
     dchisq,
     dexp,

@@ -149,6 +149,8 @@ def gp_regression(
     """
     per_row = isinstance(sigma, str) or np.size(sigma) != 1
     sample = read_sample(x, y, data, subset, na_action, sigma=sigma if per_row else None)
+    if sample.sigma is not None and checks.require_finite(sample.sigma, "sigma").min() <= 0:
+        raise ValueError(f"'sigma' must be positive, but holds {sample.sigma.min():g}")
     if sample.sigma is None:
         shares = np.ones(len(sample.y))
     else:

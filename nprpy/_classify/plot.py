@@ -22,8 +22,9 @@ from nprpy._graphics.parameters import Par, axis_pars, mark_pars, with_defaults
 from nprpy._graphics.series import pairs
 from nprpy._graphics.shapes import abline, rect
 from nprpy._graphics.surfaces import contour, image
-from nprpy._numerics.binning.bandwidths import bw_SJ
+from nprpy._numerics.binning.bandwidths import sheather_jones
 from nprpy._numerics.binning.grids import bin_linearly, convolve
+from nprpy._numerics.binning.sample import finite_sample
 from nprpy._random.continuous import dnorm
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def plot_histograms(
 
 def _density_curve(sample: Floats) -> tuple[Floats, Floats]:
     """The Gaussian estimate at Sheather and Jones's bandwidth, to three of those past the data."""
-    h = bw_SJ(sample)
+    h = sheather_jones(finite_sample(sample))
     x = np.linspace(sample.min() - 3 * h, sample.max() + 3 * h, _CURVE_POINTS)
     counts = bin_linearly(sample, None, x[0], x[-1], len(x), "share")
     return x, convolve(counts / len(sample), dnorm(x - x[0], sd=h))

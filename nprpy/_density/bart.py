@@ -1,21 +1,31 @@
 """The Bart Simpson density: a standard normal with five spikes."""
 
 import math
+from collections.abc import Sequence
+from typing import overload
 
 import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.coerce import to_floats
-from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
-from nprpy._core.types import Data, Floats, Ints
-from nprpy._numerics.elementary import exp
+from nprpy._core.types import Array, Data, Floats
 from nprpy._random.generators import rnorm
 from nprpy._random.sampling import sample_positions
 
+_SHARES = np.array([5.0, 1, 1, 1, 1, 1])
+_MEANS = np.array([0, -1, -0.5, 0, 0.5, 1])
+_SDS = np.array([1, 0.1, 0.1, 0.1, 0.1, 0.1])
+_HEIGHTS = _SHARES / _SHARES.sum() / _SDS / math.sqrt(2 * math.pi)
 
+
+@overload
+def dbart(x: float) -> float: ...
+@overload
+def dbart(x: Sequence[float] | Array) -> Floats: ...
+@overload
+def dbart(x: Data) -> Floats | float: ...
 @r_call()
 def dbart(x: Data) -> Floats | float:
     """The Bart Simpson density, ½φ(x; 0, 1) + ⅒ Σⱼ φ(x; j/2 − 1, ⅒) for j from 0 to 4.
@@ -40,8 +50,10 @@ def dbart(x: Data) -> Floats | float:
     array([0.5984, 0.2284])
     """
     array = to_floats(x, "x")
-    points, out = checks.for_kernel(array.reshape(-1)), np.empty(array.size)
-    map_blocks(lambda a, b: fill_density(points[a:b], out[a:b]), len(out), cost_each=10)
+    points, out = array.reshape(-1), np.zeros(array.size)
+    with np.errstate(over="ignore"):
+        for mean, sd, height in zip(_MEANS, _SDS, _HEIGHTS, strict=True):
+            out += height * np.exp(-0.5 / sd**2 * (points - mean) ** 2)
     return out.reshape(array.shape) if array.ndim else float(out[0])
 
 
@@ -72,29 +84,6 @@ def rbart(n: int) -> Floats:
     """
     count = checks.integer(n, "n", at_least=0, truncate=True)
     require_memory(4.0 * count, f"{count:,} draws", "use a smaller 'n'")
-    component = sample_positions(len(SHARES), count, True, SHARES)
-    draws = np.asarray(rnorm(count))
-    map_blocks(lambda a, b: place_draws(component[a:b], draws[a:b]), count, cost_each=1)
+    component = sample_positions(len(_SHARES), count, True, _SHARES)
+    draws: Floats = _MEANS[component] + _SDS[component] * rnorm(count)
     return draws
-
-
-SHARES = np.array([5.0, 1, 1, 1, 1, 1])
-MEANS = np.array([0, -1, -0.5, 0, 0.5, 1])
-SDS = np.array([1, 0.1, 0.1, 0.1, 0.1, 0.1])
-_HEIGHTS = SHARES / SHARES.sum() / SDS / math.sqrt(2 * math.pi)
-
-
-@kernel(fastmath=FUSED)
-def fill_density(x: Floats, out: Floats) -> None:
-    """The density at each x."""
-    for j in range(len(MEANS)):
-        mean, rate, height = MEANS[j], -0.5 / SDS[j] ** 2, _HEIGHTS[j]
-        for i in range(len(x)):
-            out[i] = height * exp(rate * (x[i] - mean) ** 2) + (out[i] if j else 0.0)
-
-
-@kernel
-def place_draws(components: Ints, draws: Floats) -> None:
-    """Turn standard normal draws into those of their components."""
-    for i in range(len(draws)):
-        draws[i] = MEANS[components[i]] + SDS[components[i]] * draws[i]

@@ -7,12 +7,12 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.coerce import require_times_like
 from nprpy._core.messages import warn
-from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
-from nprpy._numerics.binning.grid_kernels import fill_half_kernel
+from nprpy._density.kernels import row_sums
 from nprpy._numerics.binning.grids import (
+    BinnedCurve,
     beyond_grid,
     bin_linearly,
     convolve,
@@ -24,7 +24,6 @@ from nprpy._numerics.binning.grids import (
     lag_products,
 )
 from nprpy._numerics.binning.sample import ScannedSample, finite_sample, varying_sample
-from nprpy._numerics.binning.scan_kernels import row_sums
 
 #: The factor that puts each kernel's bandwidth on a common scale. After the normal, kernel number
 #: p is proportional to (1 − u²)ᵖ.
@@ -41,19 +40,15 @@ _ROOT_TWO_PI = math.sqrt(math.tau)
 _ALL_EXTENDED, _RUN = 4096, 64
 
 
-class BinnedCurve(Result):
-    """An estimate on an equally spaced grid."""
-
-    x: Floats
-    y: Floats
-
-
 def sampled_kernel(step: float, h: float, reach: float, most: int, power: int | None) -> Floats:
     """A normal or (1 − u²)^power kernel from lag 0 on, whose samples sum to 1/step."""
     lags = int(min(reach * h / step, most))
     if not lags:
         warn(_COARSE_GRID)
-    fill_half_kernel(step / h, -1 if power is None else power, 1 / step, half := np.empty(lags + 1))
+        return np.array([1 / step])
+    squares = np.square(np.arange(lags + 1.0) * (step / h))
+    half = np.exp(-0.5 * squares) if power is None else np.maximum(1 - squares, 0) ** power
+    half *= 1 / step / (2 * half.sum() - 1)
     return half
 
 
@@ -200,7 +195,13 @@ def dpih(
 
 
 def _plug_in(
-    x: Data, target: int, scalest: str, level: int, gridsize: int, range_x: Data, truncate: bool
+    x: Data,
+    target: int,
+    scalest: str,
+    level: int,
+    gridsize: int,
+    range_x: Data | None,
+    truncate: bool,
 ) -> tuple[float, float]:
     """The scale, and n·|ψ| of the order `target` for the data divided by it."""
     scalest = checks.option(scalest, "scalest", ("minim", "stdev", "iqr"))

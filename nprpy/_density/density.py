@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, overload
 
 import numpy as np
 
@@ -18,8 +19,7 @@ from nprpy._graphics.coordinates import name_of
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._graphics.shapes import abline
-from nprpy._numerics.binning.bandwidths import bw_bcv, bw_SJ, bw_ucv, scott, silverman
-from nprpy._numerics.binning.grid_kernels import read_between
+from nprpy._numerics.binning.bandwidths import cross_validated, scott, sheather_jones, silverman
 from nprpy._numerics.binning.grids import (
     GAUSSIAN_REACH,
     bin_linearly,
@@ -61,11 +61,11 @@ _KERNELS = {
 _RULES: dict[str, Callable[[ScannedSample], float]] = {
     "nrd0": silverman,
     "nrd": scott,
-    "ucv": bw_ucv,
-    "bcv": bw_bcv,
-    "SJ": bw_SJ,
-    "SJ-ste": bw_SJ,
-    "SJ-dpi": lambda sample: bw_SJ(sample, method="dpi"),
+    "ucv": partial(cross_validated, kind="unbiased"),
+    "bcv": partial(cross_validated, kind="biased"),
+    "SJ": sheather_jones,
+    "SJ-ste": sheather_jones,
+    "SJ-dpi": partial(sheather_jones, method="dpi"),
 }
 _KERNEL_NAMES, _RULE_NAMES = tuple(_KERNELS), tuple(_RULES)
 _SUM_TOLERANCE = 1.5e-8
@@ -116,6 +116,30 @@ class Density(Result):
             abline(h=0, lwd=0.25, col="gray", ax=ax)
 
 
+@overload
+def density(
+    x: Data,
+    bw: float | str | None = ...,
+    adjust: float = ...,
+    kernel: str = ...,
+    weights: Data | None = ...,
+    window: str | None = ...,
+    width: float | str | None = ...,
+    give_Rkern: Literal[False] = ...,
+    subdensity: bool = ...,
+    warnWbw: bool | None = ...,
+    n: int = ...,
+    from_: float | None = ...,
+    to: float | None = ...,
+    cut: float = ...,
+    ext: float = ...,
+    old_coords: bool = ...,
+    na_rm: bool = ...,
+) -> Density: ...
+@overload
+def density(x: Data, *args: Any, give_Rkern: Literal[True], **options: Any) -> float: ...
+@overload
+def density(x: Data, *args: Any, give_Rkern: bool, **options: Any) -> Density | float: ...
 @r_call("stats::density")
 def density(
     x: Data,
@@ -135,7 +159,7 @@ def density(
     ext: float = 4,
     old_coords: bool = False,
     na_rm: bool = False,
-) -> Data:
+) -> Density | float:
     """A kernel density estimate on a grid, as R's ``density``.
 
     Parameters
@@ -232,7 +256,8 @@ def density(
     half = shape(lags) / (support * (count if masses is None else 1))
     smooth = convolve(bin_linearly(sample.x, masses, low, high, size, "share"), half)
     # Interpolating by position keeps the precision that a distant origin would take.
-    read_between(smooth, y := np.linspace((first - low) / step, (last - low) / step, points))
+    places = np.linspace((first - low) / step, (last - low) / step, points)
+    y = np.interp(places, np.arange(float(size)), smooth)
     name = name_of(x, "x")
     shown = {
         "x": Code(name),
@@ -261,7 +286,7 @@ def density(
 
 
 def _observations(
-    x: Data, weights: Data, na_rm: bool, subdensity: bool
+    x: Data, weights: Data | None, na_rm: bool, subdensity: bool
 ) -> tuple[ScannedSample, Floats | None, int]:
     """The finite observations, their weights, and the number that are not missing."""
     sample = scan(checks.numeric_vector(x, "x", allow="any"))

@@ -1,6 +1,7 @@
-"""`ecdf`."""
+"""`ecdf`: the empirical distribution function."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from nprpy._core import checks
 from nprpy._core.coerce import require_same_times, to_floats, units_per_day
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Array, Data, Floats
 from nprpy._density.edges import index_edges
 from nprpy._graphics.coordinates import name_of
 from nprpy._graphics.device import current_panel
@@ -21,7 +22,7 @@ from nprpy._graphics.shapes import abline
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-#: From so many values on, looking them up repays making a table of the sample.
+#: With fewer values to look up, a plain search is quicker than making a table of the sample.
 _WORTH_INDEXING = 100
 
 
@@ -47,7 +48,13 @@ class Ecdf(Result):
     def _distinct(self) -> Floats:
         return self._sorted[np.r_[True, self._sorted[1:] != self._sorted[:-1]]]
 
-    def __call__(self, v: Data) -> Any:
+    @overload
+    def __call__(self, v: float) -> float: ...
+    @overload
+    def __call__(self, v: Sequence[float] | Array) -> Floats: ...
+    @overload
+    def __call__(self, v: Data) -> Floats | float: ...
+    def __call__(self, v: Data) -> Floats | float:
         """The share of the sample at or below each value; a float for one number."""
         require_same_times(self._time_unit, v, "v")
         values = to_floats(v, "v")
@@ -116,9 +123,9 @@ class Ecdf(Result):
         if checks.flag(add, "add"):
             ax = current_panel(ax)
         else:
-            room = max(0.08 * np.ptp(knots), np.median(np.diff(knots))) if len(knots) > 1 else 1.0
+            margin = max(0.08 * np.ptp(knots), np.median(np.diff(knots))) if len(knots) > 1 else 1.0
             own = with_defaults(pars, main=self.call, xlab="x", ylab="Fn(x)")
-            ax = new_panel((knots[0] - room, knots[-1] + room), (0, 1), ax=ax, **own)
+            ax = new_panel((knots[0] - margin, knots[-1] + margin), (0, 1), ax=ax, **own)
             pars = mark_pars(pars)
         left, right = sorted(ax.get_xlim())
         starts, ends = np.r_[min(left, knots[0]), knots], np.r_[knots, max(right, knots[-1])]

@@ -1,4 +1,7 @@
-"""Where values fall among sorted edges, found through a table of equal slots."""
+"""Where values fall among sorted edges, for `hist` and `ecdf`.
+
+A table of equal slots leaves each value only the edges in its own slot to search, and mostly none.
+"""
 
 from typing import NamedTuple
 
@@ -8,6 +11,7 @@ from nprpy._core.kernel import kernel
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._numerics.binning.grids import accumulate
+from nprpy._numerics.search import count_below
 
 
 class Edges(NamedTuple):
@@ -45,25 +49,19 @@ def index_edges(edges: Floats, low: float, high: float, slots: int) -> Edges:
     return Edges(edges, low, scale, before)
 
 
-@kernel(inline="always")
+@kernel(inner=True, inline="always")
 def _slot(value: float, low: float, scale: float, before: Ints) -> int:
     place, top = (value - low) * scale, len(before) - 2.0
     place = place if place > 0.0 else 0.0
     return int(place if place < top else top)
 
 
-@kernel(inline="always")
-def _edges_below(
-    value: float, slot: int, edges: Floats, before: Ints, equal_too: bool
-) -> np.uint64:
-    """Most slots hold no edge, and need no search."""
-    at, one = np.uint64(slot), np.uint64(1)
-    start, stop = np.uint64(before[at]), np.uint64(before[at + one])
-    while start < stop:
-        middle = (start + stop) >> one
-        above = value >= edges[middle] if equal_too else value > edges[middle]
-        start, stop = (middle + one if above else start), (stop if above else middle)
-    return start
+@kernel(inner=True, inline="always")
+def _edges_below(value: float, slot: int, edges: Floats, before: Ints, inclusive: np.bool_) -> int:
+    start, stop = before[np.uint64(slot)], before[np.uint64(slot + 1)]
+    if start == stop:
+        return int(start)
+    return int(start + count_below(edges[start:stop], 0.0, value, inclusive))
 
 
 @kernel
@@ -78,11 +76,12 @@ def _index(edges: Floats, low: float, scale: float, before: Ints) -> None:
 @kernel
 def _count(x: Floats, edges: Floats, low: float, scale: float, before: Ints, out: Floats) -> None:
     for i in range(len(x)):
-        out[_edges_below(x[i], _slot(x[i], low, scale, before), edges, before, False)] += 1.0
+        rank = _edges_below(x[i], _slot(x[i], low, scale, before), edges, before, np.bool_(False))
+        out[np.uint64(rank)] += 1.0
 
 
 @kernel
 def _share(x: Floats, edges: Floats, low: float, scale: float, before: Ints, out: Floats) -> None:
     for i in range(len(x)):
-        rank = _edges_below(x[i], _slot(x[i], low, scale, before), edges, before, True)
+        rank = _edges_below(x[i], _slot(x[i], low, scale, before), edges, before, np.bool_(True))
         out[i] = rank / len(edges) if x[i] == x[i] else np.nan

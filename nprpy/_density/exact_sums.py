@@ -1,4 +1,7 @@
-"""Each kernel convolved with itself, which gives ∫f̂² as a sum over pairs of observations."""
+"""The sums behind an exact kernel density estimate and its cross-validation score.
+
+The score needs ∫f̂², which is a sum over pairs of observations of the kernel convolved with itself.
+"""
 
 import functools
 import math
@@ -22,9 +25,13 @@ from nprpy._numerics.weights import weight
 
 _QUADRATURE_NODES = 64
 _SERIES_DEGREE = 32
+# A sum that is a smaller share than this of what cancelled to give it has too few digits.
+_TRUSTED_SHARE = 1e-5
+_DOMINATED_SHARE = 1e-2
+_ONE, _NO_MASSES = np.ones(1), np.empty(0)
 
 
-def gaussian_factors(order: int, d: int) -> tuple[Floats, Floats]:
+def _gaussian_factors(order: int, d: int) -> tuple[Floats, Floats]:
     """The polynomials in ‖u‖² by which K differs from φ, and K∗K from φ∗φ at u = distance/√2."""
     if order == 2:
         return np.ones(1), np.ones(1)
@@ -34,7 +41,7 @@ def gaussian_factors(order: int, d: int) -> tuple[Floats, Floats]:
 
 
 @functools.cache
-def on_a_line(kernel: str) -> list[tuple[float, Floats]]:
+def _convolved_on_line(kernel: str) -> list[tuple[float, Floats]]:
     """K∗K, with K(0) = 1, as a sum of polynomials in |u|/width < 1, each after its width."""
     profile = SHAPES[kernel].profile
     terms = [] if profile is None else [(j, int(c)) for j, c in enumerate(profile) if c]
@@ -63,7 +70,7 @@ def on_a_line(kernel: str) -> list[tuple[float, Floats]]:
 
 
 @functools.cache
-def radial(kernel: str, d: int) -> Floats:
+def _convolved_radially(kernel: str, d: int) -> Floats:
     """K∗K in `d` ≥ 2 dimensions, with K(0) = 1: a Chebyshev series in 2√(1 − distance/2) − 1."""
     code = SHAPES[kernel].code
     nodes, masses = np.polynomial.legendre.leggauss(_QUADRATURE_NODES)
@@ -83,12 +90,6 @@ def radial(kernel: str, d: int) -> Floats:
     t = np.polynomial.chebyshev.chebpts1(_SERIES_DEGREE + 1)
     values = [overlap(distance) for distance in 2 - (t + 1) ** 2 / 2]
     return np.asarray(np.polynomial.chebyshev.chebfit(t, values, _SERIES_DEGREE))
-
-
-# A sum that is a smaller share than this of what cancelled to give it has too few digits.
-_TRUSTED_SHARE = 1e-5
-_DOMINATED_SHARE = 1e-2
-_ONE, _NO_MASSES = np.ones(1), np.empty(0)
 
 
 class Lumps(NamedTuple):
@@ -135,12 +136,12 @@ class Lumps(NamedTuple):
     def scaled_cv(self, h: float) -> float:
         """∫f̂² − (2/n) Σ f̂₋ᵢ(Xᵢ), times the volume of `log_volume`."""
         d, shape, (total, _, pairs) = len(self.columns), self.shape, self.mass_totals()
-        once, twice = gaussian_factors(self.order, d)
+        once, twice = _gaussian_factors(self.order, d)
         volume = shape.volume(d)
         if shape.profile is None:
             square = self._pairs(h * math.sqrt(2), shape, twice) / volume / 2 ** (d / 2)
         elif d == 1:
-            pieces = on_a_line(shape.name)
+            pieces = _convolved_on_line(shape.name)
             square = (
                 sum(
                     self._pairs(h * width, shape._replace(profile=profile), _ONE)
@@ -149,7 +150,7 @@ class Lumps(NamedTuple):
                 / volume**2
             )
         else:
-            series = radial(shape.name, d)
+            series = _convolved_radially(shape.name, d)
             square = self._direct_pairs(2 * h, SHAPES["boxcar"], series) / volume**2
         others = self._distinct_pairs(h, once)
         return float(square / total**2 - 2 * others / volume / pairs)
@@ -176,7 +177,7 @@ class Lumps(NamedTuple):
         """Two rows, such that f̂ is the exponential of the first times the second."""
         d, n = self.columns.shape
         total = n if self.masses is None else float(self.masses.sum())
-        factor = gaussian_factors(self.order, d)[0]
+        factor = _gaussian_factors(self.order, d)[0]
         if d > 1:
             measured = whiten(points, self.H, self.origin)
             out = self._direct(measured, h, self.shape, _as_chebyshev(factor))

@@ -1,8 +1,9 @@
-"""`hist`."""
+"""`hist`: the counts of a sample in classes, and their plot."""
 
 import functools
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -31,6 +32,8 @@ from nprpy._numerics.binning.sample import ScannedSample, scan
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_Breaks: TypeAlias = Data | Callable[[Floats], Data] | None
 
 _MOST_CLASSES = 1_000_000
 _SHADING = ("density", "angle")
@@ -106,7 +109,7 @@ class Histogram(InvisibleOnceDrawn, Result):
 @r_call("graphics::hist", lacks=(*_SHADING, "warn_unused"), aliases={"prob": "probability"})
 def hist(
     x: Data,
-    breaks: Data | None = None,
+    breaks: _Breaks = None,
     freq: bool | None = None,
     probability: bool | None = None,
     include_lowest: bool = True,
@@ -199,18 +202,20 @@ def _check_drawing_arguments(pars: dict[str, Par]) -> None:
     style_of({name: value for name, value in pars.items() if name not in own}, MARKS, AXES, WINDOW)
 
 
-def _breaks(breaks: Data, sample: ScannedSample) -> tuple[Floats, bool]:
+def _breaks(breaks: _Breaks, sample: ScannedSample) -> tuple[Floats, bool]:
     """The sorted breaks, and whether the user gave them one by one."""
     if callable(breaks):
         breaks = breaks(sample.x.copy())
-    by_rule = breaks is None or isinstance(breaks, str)
-    if not by_rule:
+    if not (breaks is None or isinstance(breaks, str)):
         breaks = checks.numeric_vector(breaks, "breaks", allow="inf")
         if len(breaks) > 1:
             return np.sort(breaks), True
     if not sample.n:
         raise ValueError("'x' has no finite values, so 'breaks' must be a vector")
-    classes = _by_rule(breaks, sample) if by_rule else checks.number(breaks, "breaks", at_least=1)
+    if breaks is None or isinstance(breaks, str):
+        classes = _by_rule(breaks, sample)
+    else:
+        classes = checks.number(breaks, "breaks", at_least=1)
     if classes > _MOST_CLASSES:
         warn(f"'breaks' = {classes:g} is too large and set to {_MOST_CLASSES:g}")
     return round_ticks(sample.low, sample.high, int(min(classes, _MOST_CLASSES)), 1), False

@@ -14,14 +14,16 @@ from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics.estimates import Par, plot_scores
+from nprpy._numerics.search import count_below_from
 from nprpy._numerics.sums.bandwidth import extent
-from nprpy._numerics.sums.line_kernels import first_at_least
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 _MOST_BINS = 10**7
+# As in `hist`, a value within this share of a bin above an edge counts as on the edge.
+_FUZZ = 1e-7
 
 
 class HistogramScores(Result):
@@ -94,7 +96,7 @@ def hist_cv(x: Data, nbins: Data | None = None) -> HistogramScores:
     below = shares.searchsorted(np.arange(cells) / cells)
     squares = np.empty(len(counts))
     map_blocks(
-        lambda start, stop: squared_counts(shares, below, counts[start:stop], squares[start:stop]),
+        lambda start, stop: _squared_counts(shares, below, counts[start:stop], squares[start:stop]),
         len(counts),
         cost_each=5.0 * counts.max(),
     )
@@ -113,21 +115,19 @@ def _bin_numbers(nbins: Data) -> Ints:
     return counts.astype(np.int64)
 
 
-# As in `hist`, a value within this share of a bin above an edge counts as on the edge.
-_FUZZ = 1e-7
-
-
 @kernel
-def squared_counts(shares: Floats, below: Ints, nbins: Ints, out: Floats) -> None:
+def _squared_counts(shares: Floats, below: Ints, nbins: Ints, out: Floats) -> None:
     """Σ count² over equal bins of [0, 1] that are closed on the right, for each of `nbins`.
 
     `shares` are the sorted data on that scale, and ``below[j]`` of them are less than j/len(below).
+    That table starts each search close to its answer.
     """
     for k in range(len(nbins)):
         width, previous, total = 1 / nbins[k], 0, 0.0
         for j in range(1, nbins[k]):
             edge = (j + _FUZZ) * width
-            count = first_at_least(shares, below[np.uint64(edge * len(below))], 0.0, edge)
+            start = below[np.uint64(edge * len(below))]
+            count = count_below_from(shares, start, 0.0, edge, np.bool_(False))
             total += float(count - previous) ** 2
             previous = count
         out[k] = total + float(len(shares) - previous) ** 2

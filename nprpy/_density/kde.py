@@ -13,21 +13,26 @@ from nprpy._core.result import Result, lazy_field, read_only
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats
+from nprpy._density.kernels import add_normal_boxes, interpolate
 from nprpy._graphics.coordinates import name_of
 from nprpy._graphics.generics import lines
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.perspective import persp
 from nprpy._graphics.series import plot_default
 from nprpy._graphics.surfaces import contour, image
-from nprpy._numerics.binning.grid_kernels import add_normal_boxes, interpolate, normal_sums
 from nprpy._numerics.binning.grids import GAUSSIAN_REACH, accumulate, grid_size, grid_step
 from nprpy._numerics.selection import quantiles
 from nprpy._numerics.sums.bandwidth import bandwidth_matrix, whiten
+from nprpy._numerics.sums.radial import normal_sums
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _GRID_SIZES = {1: 401, 2: 151, 3: 51}
+_R_NAMES = (
+    *("x", "eval.points", "estimate", "h", "H", "gridtype", "gridded", "binned", "names", "w"),
+    *("type", "cont"),
+)
 _DISPLAYS = ("slice", "image", "persp")
 
 
@@ -72,21 +77,7 @@ class Kde(Result):
 
     def _names(self) -> tuple[str, ...]:
         absent = ("h",) * (self.x.ndim > 1) + ("gridtype", "cont") * (not self.gridded)
-        names = [
-            "x",
-            "eval.points",
-            "estimate",
-            "h",
-            "H",
-            "gridtype",
-            "gridded",
-            "binned",
-            "names",
-            "w",
-            "type",
-            "cont",
-        ]
-        return tuple(name for name in names if name not in absent)
+        return tuple(name for name in _R_NAMES if name not in absent)
 
     def _axes(self) -> list[Floats]:
         if not self.gridded:
@@ -108,9 +99,11 @@ class Kde(Result):
         axes = self._axes()
         points, values = self._points(x), self.estimate.flatten()
         sizes, ends = np.array(self.estimate.shape), np.array([axis[[0, -1]] for axis in axes])
-        out, room = np.empty(len(points)), (len(axes) + 3, 256)
+        out, scratch_shape = np.empty(len(points)), (len(axes) + 3, 256)
         map_blocks(
-            lambda a, b: interpolate(values, sizes, ends, points[a:b], np.empty(room), out[a:b]),
+            lambda a, b: interpolate(
+                values, sizes, ends, points[a:b], np.empty(scratch_shape), out[a:b]
+            ),
             len(points),
             cost_each=2 * 2 ** len(axes),
         )
@@ -292,10 +285,12 @@ def _root_diagonal(covariance: Floats) -> Floats:
     return diagonal
 
 
-def _grid_axes(x: Floats, radii: Floats, gridsize: Data, xmin: Data, xmax: Data) -> list[Floats]:
+def _grid_axes(
+    x: Floats, radii: Floats, gridsize: Data | None, xmin: Data | None, xmax: Data | None
+) -> list[Floats]:
     d = x.shape[1]
 
-    def per_axis(value: Data, name: str, default: Data) -> list[float]:
+    def per_axis(value: Data | None, name: str, default: Data) -> list[float]:
         values = checks.numeric_vector(default if value is None else value, name)
         if len(values) not in (1, d):
             raise ValueError(f"{name!r} must have one value for each of the {d} columns of 'x'")

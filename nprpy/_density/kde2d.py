@@ -1,7 +1,8 @@
 """Density estimates on a plane, with a bandwidth for each axis."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,13 +12,13 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._density.bkde import sampled_kernel
+from nprpy._density.kernels import add_to_plane, gaussian_rows
 from nprpy._graphics.parameters import Par
 from nprpy._graphics.surfaces import contour
 from nprpy._numerics.binning.bandwidths import scott
-from nprpy._numerics.binning.grid_kernels import gaussian_rows
 from nprpy._numerics.binning.grids import accumulate, grid_size, grid_step, interval
+from nprpy._numerics.binning.kernels import workspace
 from nprpy._numerics.binning.sample import finite_sample, pair_extremes
-from nprpy._numerics.binning.scan_kernels import add_to_plane, workspace
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,6 +58,11 @@ def _pair(value: Data, name: str) -> list[float]:
     if len(values) not in (1, 2):
         raise ValueError(f"{name!r} must be one number or two, but has {len(values)}")
     return [checks.number(value, name, above=0) for value in (values[0], values[-1])]
+
+
+def _items(value: object) -> list[Any]:
+    """The elements of an argument as they were given, so that times are still times."""
+    return list(value) if isinstance(value, Iterable) else [value]
 
 
 @r_call("MASS::kde2d")
@@ -102,8 +108,8 @@ def kde2d(x: Data, y: Data, h: Data | None = None, n: Data = 25, lims: Data | No
     if lims is not None:
         if len(ends := checks.numeric_vector(lims, "lims").tolist()) != 4:
             raise ValueError(f"'lims' must be four numbers, but has {len(ends)}")
-        require_times_like(x, lims=list(lims)[:2])
-        require_times_like(y, lims=list(lims)[2:])
+        require_times_like(x, lims=_items(lims)[:2])
+        require_times_like(y, lims=_items(lims)[2:])
     grids = np.linspace(ends[0], ends[1], rows), np.linspace(ends[2], ends[3], columns)
 
     def add(start: int, stop: int, total: Floats) -> None:
@@ -173,8 +179,8 @@ def bkde2D(
     elif len(pairs := checks.numeric_matrix(range_x, "range_x")) != 2:
         raise ValueError("'range_x' must be a list of two pairs")
     else:
-        for pair in range_x:
-            require_times_like(x, range_x=pair)
+        for given in _items(range_x):
+            require_times_like(x, range_x=given)
         ends = [interval(pair, "range_x") for pair in pairs]
     steps = [grid_step(*pair, size) for pair, size in zip(ends, sizes, strict=True)]
     corner = np.array([ends[0][0], ends[1][0]])
@@ -189,7 +195,7 @@ def bkde2D(
 
 
 def _smoothing_matrix(step: float, sd: float, size: int) -> Floats:
-    half, line = sampled_kernel(step, sd, 3.4, size - 1, None), np.zeros(2 * size - 1)
-    line[size - len(half) : size], line[size - 1 : size - 1 + len(half)] = half[::-1], half
-    # Each row starts one place further back along the line.
-    return np.ndarray((size, size), float, line, 8 * (size - 1), (-8, 8)).copy()
+    half, column = sampled_kernel(step, sd, 3.4, size - 1, None), np.zeros(size)
+    column[: len(half)] = half
+    places = np.arange(size)
+    return column[np.abs(places[:, None] - places)]

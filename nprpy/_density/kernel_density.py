@@ -1,4 +1,7 @@
-"""The exact kernel density estimate."""
+"""The exact kernel density estimate, and its bandwidth by least-squares cross-validation.
+
+Ties send the score to −∞ as h → 0, so the search cannot rely on the global minimum.
+"""
 
 import functools
 import math
@@ -33,6 +36,9 @@ if TYPE_CHECKING:
 # Between two mirrors, in widths of the support. The estimate is flat long before.
 _WIDEST = 100
 _MOST_DIMENSIONS = 200
+_GRID_RATIO, _MOST_CANDIDATES = 1.2, 300
+# How many steps of the grid are scored below the chosen bandwidth, to show the curve's shape.
+_STEPS_BEYOND = 12
 
 
 class KernelDensity(Result):
@@ -137,6 +143,7 @@ class KernelDensity(Result):
             + ", weighted" * (self.weights is not None)
         )
         if self.h is None:
+            assert self.H is not None
             lines.append(f"Bandwidth matrix:\n{matrix_text(self.H, digits=4)}")
         else:
             chosen = self.scores is not None and self.h in self.scores.h
@@ -250,7 +257,9 @@ def kernel_density(
     )
 
 
-def _support(x: Floats, lower: Data, upper: Data) -> tuple[float | None, float | None]:
+def _support(
+    x: Floats, lower: float | None, upper: float | None
+) -> tuple[float | None, float | None]:
     """The finite ends of the support, which must hold the data."""
     if lower is None and upper is None:
         return None, None
@@ -265,11 +274,6 @@ def _support(x: Floats, lower: Data, upper: Data) -> tuple[float | None, float |
     if x.max() > high:
         raise ValueError(f"'x' has the value {x.max():g}, which is above 'upper', {high:g}")
     return low if math.isfinite(low) else None, high if math.isfinite(high) else None
-
-
-_GRID_RATIO, _MOST_CANDIDATES = 1.2, 300
-# How many steps of the grid are scored below the chosen bandwidth, to show the curve's shape.
-_STEPS_BEYOND = 12
 
 
 def choose_bandwidth(lumps: Lumps, given: Floats | None) -> Scores:

@@ -5,27 +5,21 @@ import math
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import scipy
 
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
-from nprpy._core.checks import variable_names
-from nprpy._core.coerce import is_frame, units_per_day
 from nprpy._core.printing import format_number, label
 from nprpy._core.result import lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats
-from nprpy._formula.design import numeric_predictors
-from nprpy._formula.frame import model_frame
 from nprpy._formula.syntax import is_formula
-from nprpy._formula.variable import Variable, to_variable
 from nprpy._inference import automatic, correction
 from nprpy._inference.automatic import AutomaticSpline, CurveAxis
 from nprpy._inference.band import Band, make_band, pointwise_value, tube_value
 from nprpy._smooth.exact.curve_fit import CurveFit
-from nprpy._smooth.exact.sample import Sample
+from nprpy._smooth.exact.sample import Sample, read_sample
 from nprpy._spline.design import BandedDesign, BSplines
 
 
@@ -259,8 +253,8 @@ def fit_curve(
     >>> confidence_band(fit, [10, 20, 30]).lower.round()
     array([  -9., -145.,  -12.])
     """
-    sample, response, errors = _observations(x, y, se, data, subset, na_action)
-    name = (sample.x_names or ("x",))[0]
+    sample = _observations(x, y, se, data, subset, na_action)
+    name, errors = (sample.x_names or ("x",))[0], sample.sigma
     if sample.x.shape[1] != 1:
         raise ValueError(f"fit_curve() takes one predictor, but there are {sample.x.shape[1]}")
     if (count := len(np.unique(sample.x))) < automatic.FEWEST_DISTINCT:
@@ -269,7 +263,7 @@ def fit_curve(
         )
     if errors is not None:
         checks.number(checks.require_finite(errors, "se").min(), "se", above=0)
-    values, levels = _numbers_and_levels(response, errors is not None)
+    values, levels = _numbers_and_levels(sample)
     spline = _automatic_spline(sample.x[:, 0], values, errors, levels is not None)
     fit = FittedCurve(
         sigma=None if levels else spline.deviations(),
@@ -309,54 +303,34 @@ def _automatic_spline(x: Floats, y: Floats, se: Floats | None, two_valued: bool)
 
 
 def _observations(
-    x: Data, y: Data, se: Data, data: Data, subset: Data, na_action: NaAction
-) -> tuple[Sample, Variable, Floats | None]:
-    """The sample without its response, which may be a factor; that; and the standard errors."""
-    common = se is not None and not isinstance(se, str) and np.ndim(se) == 0
-    if is_formula(x):
-        if y is not None and (data is not None or not (is_frame(y) or isinstance(y, dict))):
-            raise TypeError("after a formula comes 'data', not 'y'")
-        extras = {"se": None if common else se}
-        source = data if y is None else y
-        frame = model_frame(x, source, subset=subset, extras=extras, na_action=na_action)
-        design, response, terms = numeric_predictors(frame), frame.outcome(), frame.terms
-        columns, errors = checks.numeric_matrix(design.x, "x"), frame.extras.get("se")
-        names = design.names, response.name
-        sample = Sample(columns, np.empty(0), *names, terms, frame.rows, terms.time_unit)
-    else:
-        if data is not None or subset is not None:
-            raise TypeError("'data' and 'subset' need a formula as the first argument")
-        if y is None:
-            raise TypeError("'y' is missing; give x and y, or a formula")
-        columns = checks.numeric_matrix(x, "x", copy=True)
-        response = to_variable(y, (variable_names(y) or ("y",))[0])
-        errors = None if se is None or common else checks.numeric_vector(se, "se", copy=True)
-        checks.same_length(x=columns, y=response.values, **{} if errors is None else {"se": errors})
-        sample = Sample(
-            columns, np.empty(0), variable_names(x), response.name, time_unit=units_per_day(x)
-        )
-    if common:
-        errors = np.full(len(columns), checks.number(se, "se"))
-    return sample, response, errors
+    x: Data,
+    y: Data | None,
+    se: Data | None,
+    data: Data | None,
+    subset: Data | None,
+    na_action: NaAction,
+) -> Sample:
+    """The sample, with any standard errors as its `sigma`. Without those, y may be a factor."""
+    if not is_formula(x) and (data is not None or subset is not None):
+        raise TypeError("'data' and 'subset' need a formula as the first argument")
+    if se is None:
+        return read_sample(x, y, data, subset, na_action, two_classes=True)
+    if isinstance(se, str) or np.asarray(se).ndim:
+        return read_sample(x, y, data, subset, na_action, sigma=se, sigma_name="se")
+    sample = read_sample(x, y, data, subset, na_action)
+    return sample._replace(sigma=np.full(len(sample.y), checks.number(se, "se")))
 
 
-def _numbers_and_levels(response: Variable, has_se: bool) -> tuple[Floats, tuple[Any, Any] | None]:
+def _numbers_and_levels(sample: Sample) -> tuple[Floats, tuple[Any, Any] | None]:
     """The response as numbers; as 0 and 1, with what they stand for, if it is two-valued."""
-    name, values = response.name, response.values
-    if isinstance(values, pd.Categorical) and not has_se:
-        values = values.remove_unused_categories()
-        if len(values.categories) == 2:
-            codes = np.where(values.codes < 0, math.nan, values.codes)
-            first, second = values.categories.tolist()
-            return checks.require_finite(codes, name), (first, second)
-    numbers = checks.numeric_vector(response.numbers(), name, copy=True)
+    name, numbers = sample.y_name, sample.y
     low, high = float(numbers.min()), float(numbers.max())
     if not math.isfinite(high - low):
         raise ValueError(f"the range of {name!r} overflows; rescale it")
-    if has_se:
+    if sample.sigma is not None:
         return numbers, None
     if low == high:
         raise ValueError(f"{name!r} is constant, so its errors cannot be estimated; give 'se'")
     if ((numbers == low) | (numbers == high)).all():
-        return (numbers == high) * 1.0, (False, True) if response.kind == "logical" else (low, high)
+        return (numbers == high) * 1.0, sample.levels or (low, high)
     return numbers, None

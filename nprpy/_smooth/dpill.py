@@ -18,8 +18,8 @@ from nprpy._numerics.binning.grids import (
     interval,
     sliding_sums,
 )
+from nprpy._numerics.binning.kernels import shifted
 from nprpy._numerics.binning.sample import finite_sample
-from nprpy._numerics.binning.scan_kernels import shifted
 from nprpy._numerics.elementary import binary_unit
 from nprpy._numerics.linear_algebra import sweep_inverse
 from nprpy._numerics.sorting import sort_with_order
@@ -160,9 +160,11 @@ def _is_noiseless(x: Floats, y: Floats, count: int, level: float, squares: float
 
 def _quartics(x: Floats, y: Floats, count: int) -> _Quartics:
     starts = [len(x) // count * k for k in range(count)]
-    room = np.empty(14), np.empty((2, 5, 5))
+    scratch = np.empty(14), np.empty((2, 5, 5))
     blocks = zip(starts, [*starts[1:], len(x)], strict=True)
-    squares, products = zip(*(fit_quartic(x[a:b], y[a:b], *room) for a, b in blocks), strict=True)
+    squares, products = zip(
+        *(_fit_quartic(x[a:b], y[a:b], *scratch) for a, b in blocks), strict=True
+    )
     return _Quartics(sum(squares), sum(products) / len(x))
 
 
@@ -220,10 +222,10 @@ def _power_sums(x: Floats, y: Floats, centre: float, scale: float, sums: Floats)
 
 
 @kernel(fastmath=REORDER)
-def fit_quartic(x: Floats, y: Floats, sums: Floats, work: Floats) -> tuple[float, float]:
+def _fit_quartic(x: Floats, y: Floats, sums: Floats, work: Floats) -> tuple[float, float]:
     """The residual sum of squares about a quartic in sorted `x`, and Σ m″(x)·m⁗(x).
 
-    `sums` is room for 14 numbers, and `work` for two 5 × 5 matrices.
+    `sums` is scratch for 14 numbers, and `work` for two 5 × 5 matrices.
     """
     centre, span = x[len(x) // 2], x[len(x) - 1] - x[0]
     scale = 2 / span if span > 0 else 0.0

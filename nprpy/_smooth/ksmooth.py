@@ -1,4 +1,7 @@
-"""The Nadaraya–Watson smoother with R's two kernels."""
+"""The Nadaraya–Watson smoother with R's two kernels.
+
+No sum is ever a difference of sums, so a huge or missing y touches only the windows that hold it.
+"""
 
 import numpy as np
 
@@ -10,12 +13,21 @@ from nprpy._core.signature import r_call
 from nprpy._core.threads import map_tasks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._numerics.elementary import exp
+from nprpy._numerics.search import count_below_from
 from nprpy._numerics.sorting import sort_with_order
+from nprpy._numerics.sums.line_kernels import CHUNK, add_power_sums, exponential_series
 from nprpy._smooth.curve import SmoothCurve
 
 # This standard deviation puts the normal kernel's quartiles at ±0.25. It has R's seven digits.
 _SD_PER_BANDWIDTH = 0.3706506
 _POINTS_PER_TASK = 2**14
+# The Gaussian weights end at so many standard deviations.
+_CUTOFF = 4.0
+# Taylor terms of exp(st) for |s| ≤ 4.5 and |t| ≤ 0.5. The remainder is below 1e-13.
+_TERMS = 24
+# With fewer points within one standard deviation, or fewer observations in their windows, direct
+# sums are quicker than the series.
+_WORTH_EXPANDING, _FEWEST_TO_EXPAND = 20, 88
 
 
 @r_call("stats::ksmooth")
@@ -81,14 +93,14 @@ def ksmooth(
         return SmoothCurve(x=points, y=_means(x, y, points, 0.5 * width, None))
     sd = max(_SD_PER_BANDWIDTH * width, 1e-307)
     if np.isfinite(y).all():
-        return SmoothCurve(x=points, y=_means(x, y, points, CUTOFF * sd, sd))
+        return SmoothCurve(x=points, y=_means(x, y, points, _CUTOFF * sd, sd))
     # The series has terms of both signs, which would turn an infinite mean into NaN.
     ordinary = np.where(np.isfinite(y), y, 0.0)
-    spoilt = _means(x, y - ordinary, points, CUTOFF * sd, None)
-    return SmoothCurve(x=points, y=spoilt + _means(x, ordinary, points, CUTOFF * sd, sd))
+    spoilt = _means(x, y - ordinary, points, _CUTOFF * sd, None)
+    return SmoothCurve(x=points, y=spoilt + _means(x, ordinary, points, _CUTOFF * sd, sd))
 
 
-def _grid(x: Floats, range_x: Data, n_points: int | None) -> Floats:
+def _grid(x: Floats, range_x: Data | None, n_points: int | None) -> Floats:
     ends = (x.item(0), x.item(-1)) if range_x is None else checks.numeric_vector(range_x, "range_x")
     if len(ends) != 2:
         raise ValueError(f"'range_x' must be two numbers, but has {len(ends)}")
@@ -109,51 +121,27 @@ def _means(x: Floats, y: Floats, points: Floats, reach: float, sd: float | None)
     def run(start: int) -> None:
         at, means = points[start : start + size], out[start : start + size]
         bounds = np.empty((len(at), 2), np.int64)
-        find_windows(x, at, reach, int(x.searchsorted(at[0] - reach)), bounds)
+        _find_windows(x, at, reach, int(x.searchsorted(at[0] - reach)), bounds)
         if sd is None:
-            box_means(y, bounds, means)
+            _box_means(y, bounds, means)
         else:
-            normal_means(x, y, at, bounds, sd, np.empty(len(at)), means)
+            _normal_means(x, y, at, bounds, sd, np.empty(len(at)), means)
 
     map_tasks(run, range(0, len(points), size), cost=len(points) * (10 if sd is None else 150))
     return out
 
 
-#: The Gaussian weights end at so many standard deviations.
-CUTOFF = 4.0
-#: Taylor terms of exp(st) for |s| ≤ 4.5 and |t| ≤ 0.5. The remainder is below 1e-13.
-TERMS = 22
-#: Observations are expanded so many at a time.
-CHUNK = 256
-# Fewer points than this within one standard deviation are quicker without the series.
-_WORTH_EXPANDING = 20
-
-
-@kernel(inner=True, forceinline=True)
-def _advance(x: Floats, i: int, limit: float, closed: np.bool_) -> int:
-    """The first position from `i` on that is past the values below `limit`, or up to it."""
-    # Counting four at a time spares a branch that goes either way.
-    while True:
-        passed = 0
-        for k in range(4):
-            value = x[np.uint64(min(i + k, len(x) - 1))]
-            passed += value <= limit if closed else value < limit
-        i += passed
-        if passed < 4 or i >= len(x):
-            return min(i, len(x))
-
-
 @kernel
-def find_windows(x: Floats, points: Floats, reach: float, start: int, bounds: Ints) -> None:
+def _find_windows(x: Floats, points: Floats, reach: float, start: int, bounds: Ints) -> None:
     """The slice of `x` within `reach` of each point. None begins before `start`."""
     stop = start
     for p in range(len(points)):
-        bounds[p, 0] = start = _advance(x, start, points[p] - reach, np.bool_(False))
-        bounds[p, 1] = stop = _advance(x, stop, points[p] + reach, np.bool_(True))
+        bounds[p, 0] = start = count_below_from(x, start, 0.0, points[p] - reach, np.bool_(False))
+        bounds[p, 1] = stop = count_below_from(x, stop, 0.0, points[p] + reach, np.bool_(True))
 
 
 @kernel
-def box_means(y: Floats, bounds: Ints, out: Floats) -> None:
+def _box_means(y: Floats, bounds: Ints, out: Floats) -> None:
     """The mean in each window, as a sum down from a pivot that it holds plus one up from there."""
     first = 0
     while first < len(out):
@@ -207,46 +195,39 @@ def _add_moments(
             offsets[i] = s = (near[i] - centre) * scale
             weights[i] = exp(-0.5 * s * s)
             products[i] = weights[i] * values[i]
-        for k in range(TERMS):
-            weight = product = 0.0
-            for i in range(count):
-                weight, product = weight + weights[i], product + products[i]
-                weights[i] *= offsets[i]
-                products[i] *= offsets[i]
-            moments[0, k] += weight
-            moments[1, k] += product
+        add_power_sums(offsets, weights, count, moments[0], np.int64(_TERMS))
+        add_power_sums(offsets, products, count, moments[1], np.int64(_TERMS))
 
 
 @kernel(inner=True, fastmath=FUSED)
 def _add_one(s: float, y: float, moments: Floats) -> None:
     weight = exp(-0.5 * s * s)
-    for k in range(TERMS):
+    for k in range(_TERMS):
         moments[0, k] += weight
         moments[1, k] += weight * y
         weight *= s
 
 
-@kernel(inner=True, fastmath=FUSED)
-def _series(t: float, moments: Floats) -> tuple[float, float]:
+@kernel(inner=True)
+def _series(t: float, moments: Floats, work: Floats) -> tuple[float, float]:
     """Σ moment·tᵏ/k! for the weights and for the products."""
-    weight = product = 0.0
-    for k in range(TERMS - 1, -1, -1):
-        step = t * (1.0 / (k + 1))
-        weight, product = moments[0, k] + step * weight, moments[1, k] + step * product
-    return weight, product
+    work[0, 0], work[1, 0], work[2, 0] = t, 0.0, 0.0
+    exponential_series(moments[0], np.int64(_TERMS), work[0, :1], work[1])
+    exponential_series(moments[1], np.int64(_TERMS), work[0, :1], work[2])
+    return work[1, 0], work[2, 0]
 
 
 @kernel(allocates=True, fastmath=FUSED)
-def normal_means(
+def _normal_means(
     x: Floats, y: Floats, points: Floats, bounds: Ints, sd: float, totals: Floats, out: Floats
 ) -> None:
-    """The Gaussian-weighted mean in each window. `totals` is room for a number per point.
+    """The Gaussian-weighted mean in each window. `totals` is scratch for a number per point.
 
     Points within one `sd` share a centre. With s and t the offsets of an observation and a point
     from it, the weight is exp(-s²/2)·exp(st) times a factor that cancels, and exp(st) is a series.
     """
     scale, first = 1 / sd, 0
-    work, moments = np.empty((3, CHUNK)), np.empty((2, TERMS))
+    work, moments = np.empty((3, CHUNK)), np.empty((2, _TERMS))
     while first < len(points):
         last = first + 1
         while last < len(points) and points[last] - points[first] <= sd:
@@ -254,23 +235,26 @@ def normal_means(
         # Every window of the group holds the observations from low to high.
         low, high = bounds[last - 1, 0], bounds[first, 1]
         centre = points[first] + (points[last - 1] - points[first]) / 2
-        if last - first < _WORTH_EXPANDING or bounds[last - 1, 1] - bounds[first, 0] < 4 * TERMS:
+        if (
+            last - first < _WORTH_EXPANDING
+            or bounds[last - 1, 1] - bounds[first, 0] < _FEWEST_TO_EXPAND
+        ):
             for p in range(first, last):
                 out[p] = _direct_mean(x, y, bounds[p, 0], bounds[p, 1], points[p], scale)
             first = last
             continue
-        for k in range(TERMS):
+        for k in range(_TERMS):
             moments[0, k] = moments[1, k] = 0.0
         for p in range(first, last):
             for i in range(bounds[max(p - 1, first), 1], bounds[p, 1]):
                 _add_one((x[i] - centre) * scale, y[i], moments)
-            totals[p], out[p] = _series((points[p] - centre) * scale, moments)
-        for k in range(TERMS):
+            totals[p], out[p] = _series((points[p] - centre) * scale, moments, work)
+        for k in range(_TERMS):
             moments[0, k] = moments[1, k] = 0.0
         _add_moments(x[low:high], y[low:high], centre, scale, work, moments)
         for p in range(last - 1, first - 1, -1):
             for i in range(bounds[p, 0], bounds[min(p + 1, last - 1), 0]):
                 _add_one((x[i] - centre) * scale, y[i], moments)
-            weight, product = _series((points[p] - centre) * scale, moments)
+            weight, product = _series((points[p] - centre) * scale, moments, work)
             out[p] = (out[p] + product) / (totals[p] + weight)
         first = last

@@ -6,12 +6,12 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.coerce import require_times_like
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._density.bkde import BinnedCurve
-from nprpy._numerics.binning.grid_kernels import fill_weighted_powers, solve_moments
 from nprpy._numerics.binning.grids import (
+    BinnedCurve,
     beyond_grid,
     bin_linearly,
     bin_regression,
@@ -21,6 +21,8 @@ from nprpy._numerics.binning.grids import (
     sliding_sums,
 )
 from nprpy._numerics.binning.sample import finite_sample
+from nprpy._numerics.elementary import exp
+from nprpy._numerics.linear_algebra import sweep_inverse
 
 #: Where the normal weights are cut off, in bandwidths.
 _REACH = 4
@@ -156,7 +158,7 @@ def weighted_powers(h: float, step: float, size: int, count: int) -> Floats:
     reach = int(min(_REACH * h / step, size - 1))
     if not reach:
         raise ValueError("the grid is too coarse for so small a 'bandwidth': increase 'gridsize'")
-    fill_weighted_powers(step / h, powers := np.empty((count, 2 * reach + 1)))
+    _fill_weighted_powers(step / h, powers := np.empty((count, 2 * reach + 1)))
     return powers
 
 
@@ -178,7 +180,46 @@ def fit_binned(
         sliding_sums(sums, powers[: degree + 1], at, products)
         reaches[at] = powers.shape[1] // 2
     estimate, work = np.empty(size), np.empty((2, degree + 1, degree + 1))
-    solve_moments(moments, products, counts, reaches, order, work, estimate)
+    _solve_moments(moments, products, counts, reaches, order, work, estimate)
     for power in range(1, order + 1):
         estimate *= power / (reaches * step)
     return estimate
+
+
+@kernel(fastmath=FUSED)
+def _fill_weighted_powers(rate: float, out: Floats) -> None:
+    """Row p is uᵖ, for u from −1 to 1, times a normal weight whose argument has steps of `rate`."""
+    reach = out.shape[1] // 2
+    for k in range(out.shape[1]):
+        out[0, k] = exp(-0.5 * ((k - reach) * rate) ** 2)
+    for p in range(1, len(out)):
+        for k in range(out.shape[1]):
+            out[p, k] = out[p - 1, k] * ((k - reach) / reach)
+
+
+@kernel
+def _solve_moments(
+    moments: Floats,
+    sums: Floats,
+    counts: Floats,
+    reaches: Ints,
+    order: int,
+    work: Floats,
+    out: Floats,
+) -> None:
+    """One coefficient of each local polynomial, from Σw·uᵖ and Σw·y·uᵖ.
+
+    It is NaN where fewer bins within reach hold data than there are coefficients.
+    """
+    size, matrix, inverse = sums.shape[1], work[0], work[1]
+    for j in range(len(out)):
+        occupied, k = 0, max(j - reaches[j], 0)
+        while occupied < size and k <= min(j + reaches[j], len(out) - 1):
+            occupied, k = occupied + (counts[k] > 0), k + 1
+        for p in range(size):
+            for q in range(size):
+                matrix[p, q] = moments[j, p + q]
+        total = 0.0 if occupied == size and sweep_inverse(matrix, inverse, 0.0) else math.nan
+        for p in range(size):
+            total += inverse[order, p] * sums[j, p]
+        out[j] = total

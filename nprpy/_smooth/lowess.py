@@ -9,11 +9,11 @@ from nprpy._core.limits import require_time
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._formula.frame import model_frame
 from nprpy._formula.syntax import is_formula
 from nprpy._numerics.search import neighbour_distance, window
 from nprpy._numerics.sorting import sort_with_order
 from nprpy._smooth.curve import SmoothCurve
+from nprpy._smooth.exact.sample import read_sample
 from nprpy._smooth.robustness import biweights, outlier_cutoff
 
 
@@ -63,7 +63,7 @@ def lowess(
     x, order = sort_with_order(x)
     y = y.take(order)
     step = 0.01 * (x[-1] - x[0]) if delta is None else checks.number(delta, "delta", at_least=0)
-    anchors = order[: find_anchors(x, step, order)]
+    anchors = order[: _find_anchors(x, step, order)]
     require_time(
         (refits + 1.0) * (10.0 * len(anchors) * q + 20.0 * n + 2e4),
         f"{refits + 1:,} passes of {len(anchors):,} fits to {q:,} observations",
@@ -73,26 +73,26 @@ def lowess(
     robust, residuals = np.ones(n), np.empty(n)
     for left in range(refits, -1, -1):
         map_blocks(
-            lambda a, b: fit_lines(x, y, robust, q, anchors[a:b], values[a:b]),
+            lambda a, b: _fit_lines(x, y, robust, q, anchors[a:b], values[a:b]),
             len(anchors),
             cost_each=100 + 0.5 * q,
         )
-        mean_size = join_anchors(x, y, anchors, values, fitted, residuals)
+        mean_size = _join_anchors(x, y, anchors, values, fitted, residuals)
         if not left or (cutoff := outlier_cutoff(residuals, y, robust)) <= 1e-7 * mean_size:
             break
         biweights(residuals, cutoff, robust)
     return SmoothCurve(x=x, y=fitted)
 
 
-def _formula_pair(formula: str) -> tuple[Floats, Floats]:
-    frame = model_frame(formula, na_action="na_fail", private=False)
-    if len(frame.predictors) != 1:
-        raise ValueError(f"the formula {frame.terms.formula!r} must have one predictor")
-    return xy_pair(frame.predictors[0].numbers(), frame.outcome().numbers())
+def _formula_pair(formula: Data) -> tuple[Floats, Floats]:
+    sample = read_sample(formula, None, None, None, "na_fail")
+    if sample.x.shape[1] != 1:
+        raise ValueError(f"the formula {formula!r} must have one predictor")
+    return sample.x[:, 0], sample.y
 
 
 @kernel
-def find_anchors(x: Floats, delta: float, anchors: Ints) -> int:
+def _find_anchors(x: Floats, delta: float, anchors: Ints) -> int:
     """List the observations at which fits are made, about `delta` apart, and count them."""
     n, count, last = len(x), 0, 0
     while last < n:
@@ -106,7 +106,7 @@ def find_anchors(x: Floats, delta: float, anchors: Ints) -> int:
 
 
 @kernel(fastmath=REORDER)
-def fit_lines(x: Floats, y: Floats, robust: Floats, q: int, anchors: Ints, out: Floats) -> None:
+def _fit_lines(x: Floats, y: Floats, robust: Floats, q: int, anchors: Ints, out: Floats) -> None:
     """The local line through the `q` nearest observations, at each anchor."""
     least_spread = 0.001 * (x[len(x) - 1] - x[0])
     for p in range(len(anchors)):
@@ -133,7 +133,7 @@ def fit_lines(x: Floats, y: Floats, robust: Floats, q: int, anchors: Ints, out: 
 
 
 @kernel
-def join_anchors(
+def _join_anchors(
     x: Floats, y: Floats, anchors: Ints, values: Floats, fitted: Floats, residuals: Floats
 ) -> float:
     """Interpolate the anchors' values linearly, and return the mean absolute residual."""

@@ -145,13 +145,13 @@ def _medians(x: Floats, k: int, rule: str) -> Floats:
 
 def _narrow(x: Floats, k: int, out: Floats) -> None:
     lanes = min(16 * (len(out) // (12 * k) + 1), _MOST_LANES, len(out))
-    narrow_medians(x, k, np.empty((2 * k + 4, lanes)), out)
+    _narrow_medians(x, k, np.empty((2 * k + 4, lanes)), out)
 
 
 def _wide(x: Floats, k: int, out: Floats) -> None:
     blocks = np.append(x, np.full(-len(x) % k, np.inf)).reshape(-1, k)
     links, ranked = np.empty((2, 3, k + 2), np.int64), np.empty((2, k + 2))
-    wide_medians(blocks, blocks.argsort(axis=1), links, ranked, out)
+    _wide_medians(blocks, blocks.argsort(axis=1), links, ranked, out)
 
 
 def _smooth_ends(values: Floats, k: int) -> None:
@@ -172,7 +172,7 @@ def _median(few: list[float]) -> float:
 def _growing(values: Floats) -> Floats:
     order = values.argsort()[: np.count_nonzero(values == values)]
     medians = np.empty(len(values) // 2 + 1)
-    growing_medians(values, order, np.empty((3, len(values) + 2), np.int64), medians)
+    _growing_medians(values, order, np.empty((3, len(values) + 2), np.int64), medians)
     medians[1] = _median(values[:3].tolist())  # of two values, R takes the mean only here
     return medians
 
@@ -184,10 +184,10 @@ def _clamp(value: float, low: float, high: float) -> float:
 
 
 @kernel
-def narrow_medians(x: Floats, k: int, work: Floats, out: Floats) -> None:
+def _narrow_medians(x: Floats, k: int, work: Floats, out: Floats) -> None:
     """Keep each window sorted, without a branch, in time k per value.
 
-    `work` is (2k + 4) × lanes: a column per stretch of `x`, which fills the processor's vectors.
+    `work` is (2k + 4) × lanes: a column per stretch of `x`, so that the loops vectorise.
     Its rows hold the window in order, the window as it came, and a rank's lower neighbour.
     """
     count, lanes = len(out), work.shape[1]
@@ -203,13 +203,8 @@ def narrow_medians(x: Floats, k: int, work: Floats, out: Floats) -> None:
         for j in range(0, min(k, step + 1), 2):  # two ranks at once halve the loads
             first, second, third = work[j], work[j + 1], work[j + 2]
             for lane in range(lanes):
-                a, b, c, old, new = (
-                    first[lane],
-                    second[lane],
-                    third[lane],
-                    leaving[lane],
-                    entering[lane],
-                )
+                a, b, c = first[lane], second[lane], third[lane]
+                old, new = leaving[lane], entering[lane]
                 low, middle, high = below[lane], a if a < old else b, b if b < old else c
                 first[lane], second[lane] = _clamp(new, low, middle), _clamp(new, middle, high)
                 below[lane] = high
@@ -220,7 +215,7 @@ def narrow_medians(x: Floats, k: int, work: Floats, out: Floats) -> None:
 
 
 @kernel
-def wide_medians(blocks: Floats, orders: Ints, links: Ints, ranked: Floats, out: Floats) -> None:
+def _wide_medians(blocks: Floats, orders: Ints, links: Ints, ranked: Floats, out: Floats) -> None:
     """Suomela's (2014) median filter, in constant time per value once the blocks are sorted.
 
     `blocks` is the series in rows of k, and `orders` sorts each row. A window is the end of one row
@@ -265,7 +260,7 @@ def wide_medians(blocks: Floats, orders: Ints, links: Ints, ranked: Floats, out:
 
 
 @kernel
-def growing_medians(x: Floats, order: Ints, links: Ints, out: Floats) -> None:
+def _growing_medians(x: Floats, order: Ints, links: Ints, out: Floats) -> None:
     """`out[i]` is the lower median of the first 2i + 1 values, NaN apart.
 
     `order` sorts the values that are not NaN. Their list shrinks from the whole of `x`, with a

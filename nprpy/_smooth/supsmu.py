@@ -14,6 +14,9 @@ from nprpy._numerics.elementary import binary_unit
 from nprpy._numerics.sorting import argsort, sort_with_order
 from nprpy._smooth.curve import SmoothCurve
 
+# The three candidate spans. R holds them in single precision.
+_SMALL, _MIDDLE, _LARGE = (float(np.float32(span)) for span in (0.05, 0.2, 0.5))
+
 
 @r_call("stats::supsmu", lacks=("trace",))
 def supsmu(
@@ -78,7 +81,7 @@ def supsmu(
     return SmoothCurve(x=x, y=smooth)
 
 
-def _sorted_rows(x: Data, y: Data, wt: Data) -> tuple[Floats, Floats, Floats, Ints]:
+def _sorted_rows(x: Data, y: Data, wt: Data | None) -> tuple[Floats, Floats, Floats, Ints]:
     """The finite rows, in order of x and then y; and those whose x the next row repeats."""
     given = {"x": x, "y": y} if wt is None else {"x": x, "y": y, "wt": wt}
     columns = {name: checks.numeric_vector(v, name, allow="any") for name, v in given.items()}
@@ -134,36 +137,32 @@ class _RunningLines:
             laps, rows = np.divmod(np.arange(-half, n + half), n)
             x, y, w = x[rows] + self.period * laps, y[rows], w[rows]
         values, residuals, sums = np.empty(len(x)), np.empty(len(x)), np.empty((5, size))
-        running_lines(x, y, w, size, half, self.least_spread, sums, values, residuals)
+        _running_lines(x, y, w, size, half, self.least_spread, sums, values, residuals)
         if errors:
-            left_out_errors(y, w, values, residuals)
+            _left_out_errors(y, w, values, residuals)
         if self.periodic:
             values, residuals = values[half:-half], residuals[half:-half]
         if len(self.repeats):
-            average_ties(self.repeats, self.w, values)
+            _average_ties(self.repeats, self.w, values)
         return values, residuals
 
 
 def _cross_validated(lines: _RunningLines, y: Floats, bass: float) -> Floats:
     def try_span(span: float) -> tuple[Floats, Floats]:
         values, errors = lines.smooth(y, span, errors=True)
-        return values, lines.smooth(errors, MIDDLE)[0]
+        return values, lines.smooth(errors, _MIDDLE)[0]
 
-    spans = (LARGE, MIDDLE, SMALL)
+    spans = (_LARGE, _MIDDLE, _SMALL)
     smooths, errors = zip(*map_tasks(try_span, spans, cost=30.0 * len(y))[::-1], strict=True)
     small, middle, large = errors
     map_blocks(
-        lambda a, b: best_spans(small[a:b], middle[a:b], large[a:b], bass),
+        lambda a, b: _best_spans(small[a:b], middle[a:b], large[a:b], bass),
         len(y),
         cost_each=12 if bass else 1,
     )
-    chosen = lines.smooth(small, MIDDLE)[0]
-    blend(smooths[0], smooths[1], smooths[2], chosen)
-    return lines.smooth(chosen, SMALL)[0]
-
-
-#: The three candidate spans. R holds them in single precision.
-SMALL, MIDDLE, LARGE = (float(np.float32(span)) for span in (0.05, 0.2, 0.5))
+    chosen = lines.smooth(small, _MIDDLE)[0]
+    _blend(smooths[0], smooths[1], smooths[2], chosen)
+    return lines.smooth(chosen, _SMALL)[0]
 
 
 @kernel(inner=True)
@@ -204,7 +203,7 @@ def _line_at(sums: Floats, j: int, u: float, least_spread: float) -> tuple[float
 
 
 @kernel
-def running_lines(
+def _running_lines(
     x: Floats,
     y: Floats,
     w: Floats,
@@ -234,7 +233,7 @@ def running_lines(
 
 
 @kernel
-def left_out_errors(y: Floats, w: Floats, values: Floats, leverages: Floats) -> None:
+def _left_out_errors(y: Floats, w: Floats, values: Floats, leverages: Floats) -> None:
     """Turn the leverages into the absolute leave-one-out residuals."""
     undefined = 0
     for i in range(len(y)):
@@ -247,7 +246,7 @@ def left_out_errors(y: Floats, w: Floats, values: Floats, leverages: Floats) -> 
 
 
 @kernel
-def average_ties(repeats: Ints, w: Floats, values: Floats) -> None:
+def _average_ties(repeats: Ints, w: Floats, values: Floats) -> None:
     """Replace the values at tied x by their weighted mean. The row after each of `repeats` ties."""
     j = 0
     while j < len(repeats):
@@ -261,24 +260,24 @@ def average_ties(repeats: Ints, w: Floats, values: Floats) -> None:
 
 
 @kernel
-def best_spans(small: Floats, middle: Floats, large: Floats, bass: float) -> None:
+def _best_spans(small: Floats, middle: Floats, large: Floats, bass: float) -> None:
     """From each span's smoothed residuals, write the best span over those of the first."""
     for i in range(len(small)):
-        least, span = small[i], SMALL
+        least, span = small[i], _SMALL
         if middle[i] < least:
-            least, span = middle[i], MIDDLE
+            least, span = middle[i], _MIDDLE
         if large[i] < least:
-            least, span = large[i], LARGE
+            least, span = large[i], _LARGE
         if bass > 0 and 0 < least < large[i]:
-            span += (LARGE - span) * math.exp((10 - bass) * math.log(max(1e-7, least / large[i])))
+            span += (_LARGE - span) * math.exp((10 - bass) * math.log(max(1e-7, least / large[i])))
         small[i] = span
 
 
 @kernel
-def blend(small: Floats, middle: Floats, large: Floats, spans: Floats) -> None:
+def _blend(small: Floats, middle: Floats, large: Floats, spans: Floats) -> None:
     """Interpolate between the three smooths at `spans`, and write the result over them."""
     for i in range(len(spans)):
-        excess = min(max(spans[i], SMALL), LARGE) - MIDDLE
-        upward = (large[i] - middle[i]) * (1 / (LARGE - MIDDLE))
-        downward = (middle[i] - small[i]) * (1 / (MIDDLE - SMALL))
+        excess = min(max(spans[i], _SMALL), _LARGE) - _MIDDLE
+        upward = (large[i] - middle[i]) * (1 / (_LARGE - _MIDDLE))
+        downward = (middle[i] - small[i]) * (1 / (_MIDDLE - _SMALL))
         spans[i] = middle[i] + excess * (upward if excess >= 0 else downward)

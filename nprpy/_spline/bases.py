@@ -229,7 +229,7 @@ def truncated_power_basis(x: Data, knots: Data, degree: int = 3) -> Floats:
     return values
 
 
-def _boundary(x: Floats, given: Data) -> tuple[float, float]:
+def _boundary(x: Floats, given: Data | None) -> tuple[float, float]:
     if given is None:
         ends = list(extremes(x))
         if not ends[0] < ends[1]:
@@ -242,7 +242,7 @@ def _boundary(x: Floats, given: Data) -> tuple[float, float]:
 
 
 def _inner_knots(
-    x: Floats, df: int | None, knots: Data, fewest: int, left: float, right: float
+    x: Floats, df: int | None, knots: Data | None, fewest: int, left: float, right: float
 ) -> Floats:
     """The given knots, or the quantiles that bring the `fewest` columns up to `df`."""
     if knots is not None:

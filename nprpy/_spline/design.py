@@ -1,4 +1,4 @@
-"""B-spline design matrices, stored by their non-zero entries."""
+"""B-splines by the recurrence of de Boor and Cox, as matrices stored by their non-zero entries."""
 
 import math
 from typing import NamedTuple
@@ -9,10 +9,13 @@ import scipy
 from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.search import count_below
 from nprpy._spline.kernels import design_forms, design_times
 
+# From so many points on, a spline is quicker to evaluate from a table of its cubic pieces.
 _WORTH_TABULATING = 5000
 _CELLS = 2**11
+_CHUNK = 128
 
 
 class BandedDesign(NamedTuple):
@@ -70,11 +73,11 @@ class BSplines(NamedTuple):
 
         def fill(start: int, stop: int) -> bool:
             rows = x[start:stop], first[start:stop]
-            outside = find_intervals(*self, *rows)
+            outside = _find_intervals(*self, *rows)
             if self.degree == 3 and not deriv:
-                cubic_bsplines(self.knots, *rows, values[start:stop])
+                _cubic_bsplines(self.knots, *rows, values[start:stop])
             else:
-                nonzero_bsplines(self.knots, deriv, *rows, values[start:stop])
+                _nonzero_bsplines(self.knots, deriv, *rows, values[start:stop])
             return outside
 
         beyond = any(map_blocks(fill, len(x), cost_each=(self.degree + 1) ** 2))
@@ -114,7 +117,7 @@ class BSplines(NamedTuple):
         cells = starts[:-1].searchsorted(np.arange(_CELLS + 2) / _CELLS, "right") - 1
         out = np.empty(len(x))
         map_blocks(
-            lambda a, b: evaluate_pieces(starts, cubics, cells, low, width, x[a:b], out[a:b]),
+            lambda a, b: _evaluate_pieces(starts, cubics, cells, low, width, x[a:b], out[a:b]),
             len(x),
             cost_each=5,
         )
@@ -136,20 +139,6 @@ def bsplines(inner: Floats, left: float, right: float, degree: int = 3) -> BSpli
     return BSplines(padded_knots(inner, left, right, degree), degree, left, right)
 
 
-_CHUNK = 128
-
-
-@kernel(inner=True, forceinline=True)
-def _interval(knots: Floats, low: int, high: int, x: float) -> int:
-    """The last j from `low` to `high` with knots[j] ≤ x, or `low` if there is none."""
-    count = high - low + 1
-    while count > 1:
-        half = count >> 1
-        low += half * (knots[np.uint64(low + half)] <= x)
-        count -= half
-    return low
-
-
 @kernel
 def extremes(x: Floats) -> tuple[float, float]:
     """The least and the greatest value, NaN apart; ∞ and −∞ if there is none."""
@@ -160,7 +149,7 @@ def extremes(x: Floats) -> tuple[float, float]:
 
 
 @kernel
-def find_intervals(
+def _find_intervals(
     knots: Floats, degree: int, left: float, right: float, x: Floats, first: Ints
 ) -> bool:
     """Number the first B-spline that is not zero at each x, and say if any is beyond the ends.
@@ -172,14 +161,14 @@ def find_intervals(
         low += 1
     while knots[high] >= right:
         high -= 1
-    # A chunk's searches advance together, so none waits for its last step. In sorted x they have
-    # only a few intervals to choose from.
+    # The bisections of a chunk advance together, which lets the processor overlap their loads. They
+    # start from the chunk's own range, which in sorted x is only a few intervals.
     for start in range(0, len(x), _CHUNK):
         at, found = x[start : start + _CHUNK], first[start : start + _CHUNK]
         least, most = extremes(at)
         outside |= (least < left) | (most > right)
-        lowest = _interval(knots, low, high, least)
-        count = _interval(knots, lowest, high, most) - lowest + 1
+        lowest = low + count_below(knots[low + 1 : high + 1], 0.0, least, np.bool_(True))
+        count = 1 + count_below(knots[lowest + 1 : high + 1], 0.0, most, np.bool_(True))
         for i in range(len(at)):
             found[i] = lowest - degree
         while count > 1:
@@ -191,8 +180,8 @@ def find_intervals(
 
 
 @kernel(fastmath=FUSED)
-def cubic_bsplines(knots: Floats, x: Floats, first: Ints, values: Floats) -> None:
-    """`nonzero_bsplines` of degree 3, unrolled."""
+def _cubic_bsplines(knots: Floats, x: Floats, first: Ints, values: Floats) -> None:
+    """`_nonzero_bsplines` of degree 3, unrolled."""
     for i in range(len(x)):
         at, j = x[i], np.uint64(first[i])
         k1, k2, k3 = knots[1:][j], knots[2:][j], knots[3:][j]
@@ -207,7 +196,7 @@ def cubic_bsplines(knots: Floats, x: Floats, first: Ints, values: Floats) -> Non
 
 
 @kernel(fastmath=FUSED)
-def nonzero_bsplines(knots: Floats, deriv: int, x: Floats, first: Ints, values: Floats) -> None:
+def _nonzero_bsplines(knots: Floats, deriv: int, x: Floats, first: Ints, values: Floats) -> None:
     """Fill each row of `values` with the B-splines at x, from number `first` on."""
     degree = values.shape[1] - 1
     for i in range(len(x)):
@@ -228,13 +217,8 @@ def nonzero_bsplines(knots: Floats, deriv: int, x: Floats, first: Ints, values: 
 def combine_rows(first: Ints, values: Floats, matrix: Floats, out: Floats) -> None:
     """`out` = B·`matrix`, for cubic B-splines."""
     for i in range(len(first)):
-        rows, b0, b1, b2, b3 = (
-            matrix[first[i] :],
-            values[i, 0],
-            values[i, 1],
-            values[i, 2],
-            values[i, 3],
-        )
+        rows = matrix[first[i] :]
+        b0, b1, b2, b3 = values[i, 0], values[i, 1], values[i, 2], values[i, 3]
         for k in range(out.shape[1]):
             out[i, k] = b0 * rows[0, k] + b1 * rows[1, k] + b2 * rows[2, k] + b3 * rows[3, k]
 
@@ -265,7 +249,7 @@ def truncated_powers(x: Floats, knots: Floats, out: Floats) -> None:
 
 
 @kernel(fastmath=FUSED)
-def evaluate_pieces(
+def _evaluate_pieces(
     starts: Floats, cubics: Floats, cells: Ints, low: float, width: float, x: Floats, out: Floats
 ) -> None:
     """A piecewise cubic in (x − `low`)/`width`, by powers of the distance from each piece's start.
@@ -280,7 +264,9 @@ def evaluate_pieces(
         at = out[i]
         above = at if at > 0 else 0.0
         cell = int((above if above < 1 else 1.0) * last)
-        piece = _interval(starts, cells[np.uint64(cell)], cells[np.uint64(cell + 1)], at)
+        piece, following = cells[np.uint64(cell)], cells[np.uint64(cell + 1)]
+        if following > piece:
+            piece += count_below(starts[piece + 1 : following + 1], 0.0, at, np.bool_(True))
         j = np.uint64(piece * (at >= 0) + (at > 1))
         t = at - starts[j]
         out[i] = cubics[j, 0] + t * (cubics[j, 1] + t * (cubics[j, 2] + t * cubics[j, 3]))

@@ -1,4 +1,8 @@
-"""The loops of the smoothing spline. Bands and designs are laid out as in `_core.banded`."""
+"""The compiled loops of the smoothing spline. Bands and designs are laid out as in `banded`.
+
+`search_spar` runs the whole search in one call, because with few points the Python around a step is
+slower than the step itself.
+"""
 
 import math
 from typing import Any
@@ -9,6 +13,9 @@ from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._numerics.optimise import find_minimum
 from nprpy._spline.banded import factorise_sum, invert_band, solve, trace_of_product
+
+#: R's numbers for the criteria.
+NO_CRITERION, GCV, LEAVE_OUT, DF = 0.0, 1.0, 2.0, 3.0
 
 
 @kernel
@@ -183,10 +190,6 @@ def smoother_trace(gram: Floats, penalty: Floats, lambda_: float, bands: Floats)
     return trace_of_product(bands[1], gram)
 
 
-#: R's numbers for the criteria.
-NO_CRITERION, GCV, LEAVE_OUT, DF = 0.0, 1.0, 2.0, 3.0
-
-
 @kernel(inner=True)
 def spar_to_lambda(ratio: float, spar: float) -> float:
     """λ on R's scale-free axis."""
@@ -210,9 +213,8 @@ def score_of(criterion: tuple[float, ...], df: float, squares: float) -> float:
 
 @kernel(inner=True)
 def _score_at(problem: tuple[Any, ...], spar: float) -> float:
-    rows, (gram, penalty, projection, ratio, stiff_lambda), (bands, coef, failed), criterion = (
-        problem
-    )
+    rows, equations, (bands, coef, failed), criterion = problem
+    gram, penalty, projection, ratio, stiff_lambda = equations
     first, values, weights, y = rows
     lambda_, squares = spar_to_lambda(ratio, spar), math.nan
     df = (

@@ -91,7 +91,7 @@ class WeightedSpline:
         self.ratio = (inner or total) / (inner_penalty or whole_penalty)
         #: The λ above which the normal equations are not used.
         self.stiff_lambda = _STIFF * total / whole_penalty
-        #: Room for the factor and the inverse at each step of a search.
+        #: Scratch for the factor and the inverse at each step of a search.
         self.bands = np.empty((2, space.size, 4))
 
     def lambda_at(self, spar: float) -> float:

@@ -4,6 +4,7 @@ import functools
 import math
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -97,12 +98,12 @@ def poly(
     >>> attr(poly([1, 2, 3, 4, 5], 2), "coefs").norm2.round(6)
     array([ 1.,  5., 10., 14.])
     """
-    if len(more) == 1 and (np.isscalar(more[0]) or np.size(more[0]) == 1 < np.size(x)):
-        degree, more = more[0], ()
+    if len(more) == 1 and _is_degree(more[0], x):
+        degree, more = checks.integer(more[0], "degree", at_least=1), ()
     degree = checks.integer(degree, "degree", at_least=1)
     raw = checks.flag(raw, "raw")
     allow: checks.Allow = "nan" if raw or coefs is not None else "none"
-    if not more and (is_frame(x) or np.ndim(x) == 2):
+    if not more and (is_frame(x) or np.asarray(x).ndim == 2):
         given = list(checks.numeric_matrix(x, "x", allow=allow).T)
     else:
         given = [x, *more]
@@ -138,6 +139,11 @@ def poly(
     return with_attributes(PolyBasis(columns.T, None, names), attributes, term)
 
 
+def _is_degree(second: Any, x: Any) -> bool:
+    """Whether `poly`'s second argument is the degree, as in ``poly(x, 3)``, and not a variable."""
+    return np.isscalar(second) or np.size(second) == 1 < np.size(x)
+
+
 def _powers(x: Floats, degree: int) -> Floats:
     table = np.empty((degree, len(x)))
     table[0] = x
@@ -152,7 +158,7 @@ def _orthonormalise(x: Floats, degree: int) -> tuple[Floats, PolyCoefs]:
         raise ValueError("'degree' must be less than the number of distinct points in 'x'")
     table, alpha, norm2 = np.empty((degree + 1, len(x))), np.empty(degree), np.empty(degree + 2)
     mean, cost = float(np.add.reduce(x)) / len(x), table.size * (degree + 6) / 2
-    interruptibly(lambda: lanczos(x, mean, table, alpha, norm2), cost=cost)
+    interruptibly(lambda: _lanczos(x, mean, table, alpha, norm2), cost=cost)
     if not all(sys.float_info.min < square < math.inf for square in norm2.tolist()):
         raise ValueError(f"the powers of 'x' up to {degree} are out of range; rescale it")
     return table[1:], PolyCoefs(alpha=alpha, norm2=norm2)
@@ -160,7 +166,7 @@ def _orthonormalise(x: Floats, degree: int) -> tuple[Floats, PolyCoefs]:
 
 def _evaluate(x: Floats, coefs: PolyCoefs, degree: int) -> Floats:
     alpha, roots, table = coefs.alpha.copy(), np.sqrt(coefs.norm2), np.empty((degree + 1, len(x)))
-    map_blocks(lambda a, b: recur(x[a:b], alpha, roots, a, table), len(x), cost_each=degree + 1)
+    map_blocks(lambda a, b: _recur(x[a:b], alpha, roots, a, table), len(x), cost_each=degree + 1)
     return table[1:]
 
 
@@ -205,7 +211,7 @@ def _products(tables: list[Floats], exponents: list[tuple[int, ...]]) -> Floats:
 
 
 @kernel(fastmath=FUSED)
-def lanczos(x: Floats, mean: float, table: Floats, alpha: Floats, norm2: Floats) -> None:
+def _lanczos(x: Floats, mean: float, table: Floats, alpha: Floats, norm2: Floats) -> None:
     """Fill `table` with orthonormal polynomials, and `alpha` and `norm2` with their recurrence."""
     n, length = len(x), 0.0
     for i in range(n):
@@ -229,7 +235,7 @@ def lanczos(x: Floats, mean: float, table: Floats, alpha: Floats, norm2: Floats)
 
 
 @kernel(fastmath=FUSED)
-def recur(x: Floats, alpha: Floats, roots: Floats, start: int, table: Floats) -> None:
+def _recur(x: Floats, alpha: Floats, roots: Floats, start: int, table: Floats) -> None:
     """Fill the columns from `start` on with a known recurrence; `roots` are those of `norm2`."""
     for i in range(len(x)):
         table[0, start:][i] = 1 / roots[1]

@@ -15,7 +15,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._spline.design import BSplines
 from nprpy._spline.penalised import SplineSystem
-from nprpy._spline.smoother import SplineSmoother
+from nprpy._spline.smoother import PooledSpline, SplineSmoother
 
 _RESIDUAL_TYPES = ("working", "response", "deviance", "pearson", "partial")
 _NEWDATA = {"newdata": "pass the new points as x=, or by position"}
@@ -90,6 +90,9 @@ class SmoothSplineFit(Result):
         if deriv == 3:  # it is piecewise constant, so a NaN does not carry through
             y[np.isnan(x)] = np.nan
         return SplinePrediction(x=x, y=y)
+
+    def _values(self, x: Floats, deriv: int) -> Floats:
+        return self._predict(x, deriv).y.copy()
 
 
 class SmoothSpline(Result):
@@ -224,4 +227,8 @@ class SmoothSpline(Result):
         return leverages
 
     def _smoother(self) -> SplineSmoother:
-        return SplineSmoother(self)
+        data, groups = self._observations()
+        spline = PooledSpline(self.x, self.w, self.fit.knot[3:-3], self.lambda_, self.fit._values)
+        return SplineSmoother(
+            data.x, data.y, self._fitted(), data.w, self._weight_factor, groups, spline
+        )

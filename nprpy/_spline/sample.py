@@ -1,4 +1,4 @@
-"""The data, weights and knots of a smoothing spline, from the forms that R accepts."""
+"""A smoothing spline's weights and knots, and its observations pooled by distinct x."""
 
 import math
 from collections.abc import Callable
@@ -14,6 +14,8 @@ from nprpy._numerics.sorting import sort_with_order
 from nprpy._spline.kernels import pool_sorted
 from nprpy._spline.penalised import default_knot_count
 
+_NO_WEIGHTS = np.empty(0)
+
 
 def scaled_weights(w: Data, n: int) -> tuple[Floats, float]:
     """The weights, scaled so that the positive ones average 1, and the factor that does it."""
@@ -27,7 +29,7 @@ def choose_knots(
     points: Floats, all_knots: Data, nknots: int | Callable[[int], float] | None
 ) -> Floats:
     """The distinct knots on the scale of `points`, both ends included."""
-    listed = not isinstance(all_knots, bool) and np.size(all_knots) != 1
+    listed = not isinstance(all_knots, bool) and np.asarray(all_knots).size != 1
     if listed or checks.flag(all_knots, "all_knots"):
         if nknots is not None:
             warn("'all_knots' is given; 'nknots' specification is disregarded")
@@ -52,9 +54,6 @@ def _listed_knots(given: Data) -> Floats:
     if not len(knots) or knots[0] > 0 or knots[-1] < 1:
         raise ValueError("numeric 'all_knots' must cover [0, 1], onto which x is mapped")
     return knots
-
-
-_NO_WEIGHTS = np.empty(0)
 
 
 class Pooled(NamedTuple):

@@ -1,40 +1,59 @@
 """A smoothing spline as a linear smoother, with leverages and variances in time linear in n."""
 
 import functools
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.smoother import Smoother
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, Ints
 from nprpy._spline.design import BandedDesign
 from nprpy._spline.kernels import change_in_squares
 from nprpy._spline.penalised import SplineSpace, SplineSystem, WeightedSpline
 
-if TYPE_CHECKING:
-    from nprpy._spline.result import SmoothSpline
+
+class PooledSpline(NamedTuple):
+    """A fitted spline, on its distinct x."""
+
+    x: Floats
+    w: Floats
+    #: The distinct knots, on the scale of [0, 1].
+    knots: Floats
+    lambda_: float
+    #: The derivative of an order at some points.
+    curve: Callable[[Floats, int], Floats]
 
 
 class SplineSmoother(Smoother):
     """ℓ(x) = W·B·A⁻¹·b(x), at the fit's own λ."""
 
-    def __init__(self, spline: "SmoothSpline") -> None:
-        data, self._groups = spline._observations()
-        # The caller's own weights, since a given variance is that at a weight of 1.
-        weights = data.w / spline._weight_factor if isinstance(data.w, np.ndarray) else None
-        super().__init__(data.x[:, None], data.y, spline._fitted(), weights)
-        self._spline = spline
-        self._each_weight = data.w
+    def __init__(
+        self,
+        x: Floats,
+        y: Floats,
+        fitted: Floats,
+        w: Floats | float,
+        weight_factor: float,
+        groups: Ints,
+        spline: PooledSpline,
+    ) -> None:
+        """`w` is the user's weights times `weight_factor`, and `groups` index the distinct x."""
+        # The user's own weights, since a given variance is that at a weight of 1.
+        weights = w / weight_factor if isinstance(w, np.ndarray) else None
+        super().__init__(x[:, None], y, fitted, weights)
+        self._spline, self._groups, self._each_weight = spline, groups, w
+        self._range = spline.x.item(-1) - spline.x.item(0)
 
     @functools.cached_property
     def _system(self) -> SplineSystem:
         spline = self._spline
-        space = SplineSpace(self._scaled(spline.x), spline.fit.knot[3:-3])
+        space = SplineSpace(self._scaled(spline.x), spline.knots)
         return WeightedSpline(space, spline.w.copy()).system(spline.lambda_)
 
     def _scaled(self, x: Floats) -> Floats:
-        return (x - self._spline.fit.min) / self._spline.fit.range
+        return (x - self._spline.x.item(0)) / self._range
 
     def _design(self, points: Floats, deriv: int = 0) -> BandedDesign:
         return self._system.spline.space.basis.natural_at(self._scaled(points[:, 0]), deriv)
@@ -46,14 +65,14 @@ class SplineSmoother(Smoother):
         return self.derivative_values(points, 0)
 
     def derivative_values(self, points: Floats, order: int) -> Floats:
-        return self._spline.fit._predict(points[:, 0], order).y.copy()
+        return self._spline.curve(points[:, 0], order)
 
     def rows(self, points: Floats) -> Floats:
         return self.derivative_rows(points, 0)
 
     def derivative_rows(self, points: Floats, order: int) -> Floats:
         space = self._system.spline.space
-        bases = self._design(points, order).dense(space.size) / self._spline.fit.range**order
+        bases = self._design(points, order).dense(space.size) / self._range**order
         rows = np.empty((len(points), len(self.y)))
         for row, basis in zip(rows, bases, strict=True):
             space.design.times(self._system.solve(basis)).take(self._groups, out=row, mode="clip")

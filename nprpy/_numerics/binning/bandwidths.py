@@ -1,17 +1,16 @@
-"""R's bandwidth selectors for `density`."""
+"""R's rules for a density's bandwidth, on a sample that has been checked."""
 
 import math
-from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.messages import warn
-from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Floats
 from nprpy._numerics.binning.grids import accumulate, grid_size, hermite_sum, lag_products
-from nprpy._numerics.binning.sample import ScannedSample, finite_sample, varying_sample
-from nprpy._numerics.binning.scan_kernels import add_to_bins, workspace
+from nprpy._numerics.binning.kernels import add_to_bins, workspace
+from nprpy._numerics.binning.sample import ScannedSample
 from nprpy._numerics.elementary import binary_unit
 from nprpy._numerics.optimise import find_root, minimise
 
@@ -34,90 +33,14 @@ def scott(sample: ScannedSample) -> float:
     return 1.06 * min(sample.sd(), sample.quantile_gap() / 1.34) * math.pow(sample.n, -0.2)
 
 
-@r_call("stats::bw.nrd0")
-def bw_nrd0(x: Data) -> float:
-    """Silverman's rule of thumb, as R's ``bw.nrd0``.
-
-    Parameters
-    ----------
-    x : array_like
-        Two or more finite numbers.
-
-    Returns
-    -------
-    float
-        0.9·min(sd, IQR/1.34)·n^(−1/5). If that is 0, the spread is the sd, or else abs(x), or 1.
-
-    References
-    ----------
-    Silverman (1986), *Density Estimation for Statistics and Data Analysis*, equation 3.31.
-
-    Examples
-    --------
-    >>> from nprpy import bw_nrd0, data
-    >>> round(bw_nrd0(data("faithful").eruptions), 4)
-    0.3348
-    """
-    return silverman(finite_sample(x))
-
-
-@r_call("stats::bw.nrd")
-def bw_nrd(x: Data) -> float:
-    """The normal reference rule, as R's ``bw.nrd``.
-
-    Parameters
-    ----------
-    x : array_like
-        Two or more finite numbers.
-
-    Returns
-    -------
-    float
-        1.06·min(sd, IQR/1.34)·n^(−1/5), which is 0 when the quartiles are equal.
-
-    References
-    ----------
-    Scott (1992), *Multivariate Density Estimation*.
-
-    Examples
-    --------
-    >>> from nprpy import bw_nrd, data
-    >>> round(bw_nrd(data("faithful").eruptions), 4)
-    0.3943
-    """
-    return scott(finite_sample(x))
-
-
-@r_call("MASS::bandwidth.nrd")
-def bandwidth_nrd(x: Data) -> float:
-    """The normal reference rule on the scale of `kde2d`, as MASS's ``bandwidth.nrd``.
-
-    Parameters
-    ----------
-    x : array_like
-        Two or more finite numbers.
-
-    Returns
-    -------
-    float
-        Four times `bw_nrd`.
-
-    Examples
-    --------
-    >>> from nprpy import bandwidth_nrd, data
-    >>> round(bandwidth_nrd(data("faithful").eruptions), 4)
-    1.5772
-    """
-    return 4 * scott(finite_sample(x))
-
-
 class _Pairs:
     """How many pairs of observations lie each number of bins apart.
 
     Bandwidths are in a `unit` near the range, so that their powers neither overflow nor vanish.
     """
 
-    def __init__(self, sample: ScannedSample, nb: Data) -> None:
+    def __init__(self, sample: ScannedSample, nb: int) -> None:
+        sample.require_varying()
         bins = grid_size(nb, "nb")
         self.n, self.unit = sample.n, binary_unit(sample.span())
         width = max(sample.span() * 1.01 / bins, 5e-324)
@@ -161,15 +84,16 @@ class _Pairs:
         return h * self.unit
 
 
-def _cross_validate(
-    score: Callable[[_Pairs, float], float],
-    x: Data,
-    nb: int,
-    lower: float | None,
-    upper: float | None,
-    tol: float | None,
+def cross_validated(
+    sample: ScannedSample,
+    kind: Literal["unbiased", "biased"],
+    nb: int = 1000,
+    lower: float | None = None,
+    upper: float | None = None,
+    tol: float | None = None,
 ) -> float:
-    sample = varying_sample(x)
+    """`bw_ucv` or `bw_bcv` of a checked sample."""
+    score = _unbiased_score if kind == "unbiased" else _biased_score
     pairs = _Pairs(sample, nb)
     low, high = pairs.search_range(lower, upper, 1.144 * sample.sd() / pairs.unit * pairs.n**-0.2)
     tolerance = pairs.given(tol, "tol", 0.1 * low)
@@ -193,119 +117,15 @@ def _biased_score(pairs: _Pairs, h: float) -> float:
     return (1 + (pairs.sum(math.sqrt(2) * h, 4) - 3 * n) / (16 * n)) / (2 * n * h * _ROOT_PI)
 
 
-@r_call("stats::bw.ucv")
-def bw_ucv(
-    x: Data,
-    nb: int = 1000,
-    lower: float | None = None,
-    upper: float | None = None,
-    tol: float | None = None,
-) -> float:
-    """The bandwidth chosen by unbiased cross-validation, as R's ``bw.ucv``.
-
-    Parameters
-    ----------
-    x : array_like
-        Finite numbers, not all equal.
-    nb : int
-        The number of bins.
-    lower, upper : float, optional
-        The range of the search: by default H/10 to H, with H = 1.144·sd·n^(−1/5).
-    tol : float, optional
-        Its tolerance, by default a tenth of `lower`.
-
-    Returns
-    -------
-    float
-
-    Notes
-    -----
-    Above 10,000 observations all bins have one width. R's bin around zero is twice as wide, which
-    sends its answer to `lower` for large samples that span zero.
-
-    References
-    ----------
-    Scott and Terrell (1987), Biased and unbiased cross-validation in density estimation,
-    *Journal of the American Statistical Association* 82, 1131-1146.
-
-    Examples
-    --------
-    >>> from nprpy import bw_ucv, data
-    >>> round(bw_ucv(data("faithful").eruptions), 3)
-    0.102
-    """
-    return _cross_validate(_unbiased_score, x, nb, lower, upper, tol)
-
-
-@r_call("stats::bw.bcv")
-def bw_bcv(
-    x: Data,
-    nb: int = 1000,
-    lower: float | None = None,
-    upper: float | None = None,
-    tol: float | None = None,
-) -> float:
-    """The bandwidth chosen by biased cross-validation, as R's ``bw.bcv``.
-
-    Parameters
-    ----------
-    x, nb, lower, upper, tol
-        As for `bw_ucv`, whose notes and reference apply.
-
-    Returns
-    -------
-    float
-
-    Examples
-    --------
-    >>> from nprpy import bw_bcv, data
-    >>> round(bw_bcv(data("faithful").eruptions), 3)
-    0.158
-    """
-    return _cross_validate(_biased_score, x, nb, lower, upper, tol)
-
-
-@r_call("stats::bw.SJ")
-def bw_SJ(
-    x: Data,
+def sheather_jones(
+    sample: ScannedSample,
     nb: int = 1000,
     lower: float | None = None,
     upper: float | None = None,
     method: str = "ste",
     tol: float | None = None,
 ) -> float:
-    """Sheather and Jones's bandwidth, as R's ``bw.SJ``.
-
-    Parameters
-    ----------
-    x : array_like
-        Finite numbers whose quartiles differ.
-    nb : int
-        The number of bins; see the notes of `bw_ucv`.
-    lower, upper : float, optional
-        Where to seek the root. Unless both are given, the range is widened as needed.
-    method : {"ste", "dpi"}
-        Solve the equation, or plug in directly, which has no use for `lower`, `upper` and `tol`.
-    tol : float, optional
-        The root's tolerance, by default a tenth of the lower end.
-
-    Returns
-    -------
-    float
-
-    References
-    ----------
-    Sheather and Jones (1991), A reliable data-based bandwidth selection method for kernel density
-    estimation, *Journal of the Royal Statistical Society B* 53, 683-690.
-
-    Examples
-    --------
-    >>> from nprpy import bw_SJ, data
-    >>> round(bw_SJ(data("faithful").eruptions), 3)
-    0.14
-    """
-    method = checks.option(method, "method", ("ste", "dpi"))
-    sample = varying_sample(x)
+    """`bw_SJ` of a checked sample."""
     pairs, n = _Pairs(sample, nb), sample.n
     spread = min(sample.sd(), sample.quantile_gap() / 1.349) / pairs.unit
 

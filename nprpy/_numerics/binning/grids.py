@@ -8,10 +8,17 @@ from typing import Literal
 import numpy as np
 
 from nprpy._core import checks, limits
+from nprpy._core.result import Result
 from nprpy._core.threads import map_blocks, map_tasks
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._numerics.binning.grid_kernels import add_lag_products, even_gaussian_sum, window_sums
-from nprpy._numerics.binning.scan_kernels import add_to_cells, cells_to_grid, workspace
+from nprpy._numerics.binning.kernels import (
+    add_lag_products,
+    add_to_cells,
+    cells_to_grid,
+    even_gaussian_sum,
+    window_sums,
+    workspace,
+)
 
 #: Standard deviations beyond which a normal density is lost in the rounding of its peak.
 GAUSSIAN_REACH = 8.6
@@ -21,6 +28,13 @@ _LANES = 8
 _LONGEST_BLOCK = 5e7
 _LONGEST_DIRECT_SUM = 500_000
 _MOST_DIRECT_LAGS = 1100
+
+
+class BinnedCurve(Result):
+    """An estimate on an equally spaced grid."""
+
+    x: Floats
+    y: Floats
 
 
 def accumulate(
@@ -44,7 +58,7 @@ def accumulate(
     return functools.reduce(np.add, totals)
 
 
-def grid_size(value: Data, name: str = "gridsize", *, at_least: int = 2, copies: int = 16) -> int:
+def grid_size(value: float, name: str = "gridsize", *, at_least: int = 2, copies: int = 16) -> int:
     """A number of grid points, of which so many `copies` must fit in memory."""
     size = checks.integer(value, name, at_least=at_least, truncate=True)
     limits.require_memory(copies * size, "a grid of so many points", f"lower {name!r}")

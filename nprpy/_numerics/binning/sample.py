@@ -9,7 +9,7 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
-from nprpy._numerics.binning.scan_kernels import extremes, mean_and_squares
+from nprpy._numerics.binning.kernels import extremes, mean_and_squares
 from nprpy._numerics.elementary import binary_unit
 from nprpy._numerics.selection import order_statistics
 
@@ -30,6 +30,11 @@ class ScannedSample(NamedTuple):
     @property
     def is_finite(self) -> bool:
         return math.isfinite(self.low) and math.isfinite(self.high)
+
+    def require_varying(self) -> None:
+        """Raise if no bandwidth can be chosen for the sample, because it is constant."""
+        if self.low == self.high:
+            raise ValueError("'x' is constant, so no bandwidth can be chosen for it")
 
     def span(self) -> float:
         """The length of the range."""
@@ -89,7 +94,6 @@ def finite_sample(x: Data, at_least: int = 2, name: str = "x") -> ScannedSample:
 
 def varying_sample(x: Data) -> ScannedSample:
     """The argument `x` of a bandwidth selector that needs the data to vary."""
-    sample = x if isinstance(x, ScannedSample) else finite_sample(x)
-    if sample.low == sample.high:
-        raise ValueError("'x' is constant, so no bandwidth can be chosen for it")
+    sample = finite_sample(x)
+    sample.require_varying()
     return sample

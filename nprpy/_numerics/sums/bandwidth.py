@@ -27,7 +27,7 @@ def candidates(h: Data, name: str = "h") -> Floats:
     return values
 
 
-def bandwidth_matrix(H: Data, h: Data, d: int) -> Floats:
+def bandwidth_matrix(H: Data, h: object, d: int) -> Floats:
     """`H` as a private, symmetric and positive definite `d` × `d` matrix."""
     if h is not None:
         raise TypeError("give either 'h' or 'H', not both; a number h stands for H = h²I")

@@ -1,7 +1,15 @@
-"""Steps that the fast Gauss transform and the running moments have in common.
+"""The compiled loops of `LineSums`: a fast Gauss transform, and running moments.
 
 Both cut the sorted targets into cells, and take powers of z = (x − centre)/h about a cell's centre,
 so that no precision is lost to a distant origin.
+
+The Gauss transform (`condense`, `place_proxies`, `gauss_sums`) is accurate to about 1e-14 of the
+weight nearby. Crowded stretches of the data are replaced by a few weighted proxies at Chebyshev
+nodes. Then, with z for a source and s for a target, e^(−(z − s)²/2) = e^(−z²/2)·e^(zs)·e^(−s²/2),
+and the series of e^(zs) serves a whole cell of targets.
+
+`running_sums` serves kernels that are polynomials in |u| < 1, from the moments of a sliding window.
+It takes them afresh for each cell, so that rounding errors do not build up.
 """
 
 import math
@@ -12,30 +20,20 @@ from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._numerics.elementary import exp
 from nprpy._numerics.linear_algebra import dot
+from nprpy._numerics.search import count_below_from
 
 #: How many points are worked on at once: few enough to stay in the fastest cache.
 CHUNK = 512
-
-
-@kernel(inner=True)
-def first_at_least(x: Floats, start: int, origin: float, gap: float) -> int:
-    """The first position from `start` on at which sorted `x` has ``x - origin >= gap``."""
-    step = 1
-    while start + step <= len(x) and x[start + step - 1] - origin < gap:
-        start += step
-        step *= 2
-    while step > 1:
-        step //= 2
-        if start + step <= len(x) and x[start + step - 1] - origin < gap:
-            start += step
-    return start
-
-
-@kernel(inner=True)
-def span(x: Floats, origin: float, radius: float) -> tuple[int, int]:
-    """Where the values with ``-radius <= x - origin < radius`` start and stop in sorted `x`."""
-    start = first_at_least(x, min(len(x), 0), origin, -radius)  # a literal 0 would compile it again
-    return start, first_at_least(x, start, origin, radius)
+# In bandwidths: the radius of a cell, and the distance between centres beyond which it is ignored.
+_GAUSS_RADIUS = 0.5
+_REACH = 11.0
+# Bounding a cell's count keeps a tight cluster apart from the sparse points around it.
+_FULLEST_CELL = 4 * CHUNK
+_MOST_TERMS = 24
+_INVERSE_FACTORIALS = np.array([1 / math.factorial(j) for j in range(_MOST_TERMS)])
+_PRECISION = 1e-14
+# In bandwidths. Wider cells restart less often, and cancel more digits.
+_RUNNING_RADIUS = 0.2
 
 
 @kernel(inner=True)
@@ -44,7 +42,7 @@ def next_cell(targets: Floats, start: int, radius: float) -> tuple[int, float]:
 
     The centre is their median, which keeps a tight cluster well conditioned beside an outlier.
     """
-    stop = first_at_least(targets, start + 1, targets[start], 1.8 * radius)
+    stop = count_below_from(targets, start + 1, targets[start], 1.8 * radius, np.bool_(False))
     while True:
         centre = targets[(start + stop) // 2]
         if centre - targets[start] <= radius and targets[stop - 1] - centre <= radius:
@@ -56,9 +54,10 @@ def next_cell(targets: Floats, start: int, radius: float) -> tuple[int, float]:
 def add_power_sums(z: Floats, w: Floats, count: int, sums: Floats, powers: int) -> None:
     """Add Σ w·zʲ over `count` points to ``sums[j]``, for j below `powers`. Overwrites `w`.
 
-    Powers are taken four at a time, so `sums` must have room up to the next multiple of four.
+    Four powers share each pass over the points, so `sums` must reach the next multiple of four.
+    `z` and `w` are padded with zeros to a multiple of 16, so that the whole loop is vectorised.
     """
-    padded = (count + 15) // 16 * 16  # a loop's scalar remainder would cost more than the zeros
+    padded = (count + 15) // 16 * 16
     for i in range(count, padded):
         z[i] = w[i] = 0.0
     for j in range(0, powers, 4):
@@ -117,16 +116,6 @@ def recentre(sums: Floats, gross: Floats, shifts: Floats) -> None:
                 higher[i] += shifts[i] * shifts[i] * lower[i]
 
 
-# In bandwidths: the radius of a cell, and the distance between centres beyond which it is ignored.
-_GAUSS_RADIUS = 0.5
-_REACH = 11.0
-# Bounding a cell's count keeps a tight cluster apart from the sparse points around it.
-_FULLEST_CELL = 4 * CHUNK
-_MOST_TERMS = 24
-_INVERSE_FACTORIALS = np.array([1 / math.factorial(j) for j in range(_MOST_TERMS)])
-_PRECISION = 1e-14
-
-
 @kernel
 def condense(
     x: Floats, values: Floats, h: float, size: int, sources: Floats, crowded: Ints, work: Floats
@@ -141,7 +130,8 @@ def condense(
     start = count = cells = 0
     while start < len(x):
         stop = min(
-            first_at_least(x, start + 1, x[start], 2 * _GAUSS_RADIUS * h), start + _FULLEST_CELL
+            count_below_from(x, start + 1, x[start], 2 * _GAUSS_RADIUS * h, np.bool_(False)),
+            start + _FULLEST_CELL,
         )
         if stop - start <= 2 * size:
             for i in range(start, stop):
@@ -197,14 +187,14 @@ def gauss_sums(
     """
     columns, powers, m = sums.shape
     anchors, moments = sources[0], work[3:]
-    start = low = high = len(shifts) - m  # 0, but a literal would compile each callee twice
+    start = low = high = np.int64(0)
     while start < m:
         stop, centre = next_cell(targets, start, _GAUSS_RADIUS * h)
         for i in range(start, stop):
             shifts[i] = (targets[i] - centre) / h
         terms = _terms_needed(max(-shifts[start], shifts[stop - 1]))
-        low = first_at_least(anchors, low, centre, -_REACH * h)
-        high = first_at_least(anchors, high, centre, _REACH * h)
+        low = count_below_from(anchors, low, centre, -_REACH * h, np.bool_(False))
+        high = count_below_from(anchors, high, centre, _REACH * h, np.bool_(False))
         for c in range(columns + 1):
             for j in range(terms + powers + 3):
                 moments[c, j] = 0.0
@@ -212,7 +202,9 @@ def gauss_sums(
             _add_sources(sources, first, min(CHUNK, high - first), centre, h, terms, powers, work)
         for c in range(columns):
             for k in range(powers):
-                _series(moments[c, k:], terms, shifts[start:stop], sums[c, k, start:stop])
+                exponential_series(
+                    moments[c, k:], terms, shifts[start:stop], sums[c, k, start:stop]
+                )
 
         # What was left out counts as error too.
         gap = centre - anchors[low - 1] if low > 0 else math.inf
@@ -272,18 +264,17 @@ def _add_sources(
 
 
 @kernel(inner=True, fastmath=FUSED)
-def _series(moments: Floats, terms: int, s: Floats, out: Floats) -> None:
-    """Σⱼ moments[j]·sʲ/j! into zeros, by Horner's rule in steps of four terms."""
+def exponential_series(moments: Floats, terms: int, s: Floats, out: Floats) -> None:
+    """Write Σⱼ moments[j]·sʲ/j! over the zeros of `out`. `terms` is a multiple of four, up to 24.
+
+    Horner's rule takes four terms in each pass over `s`, which saves loads and stores.
+    """
     for j in range(terms - 4, -1, -4):
         c0, c1 = moments[j] * _INVERSE_FACTORIALS[j], moments[j + 1] * _INVERSE_FACTORIALS[j + 1]
         c2 = moments[j + 2] * _INVERSE_FACTORIALS[j + 2]
         c3 = moments[j + 3] * _INVERSE_FACTORIALS[j + 3]
         for i in range(len(s)):
             out[i] = (((out[i] * s[i] + c3) * s[i] + c2) * s[i] + c1) * s[i] + c0
-
-
-# In bandwidths. Wider cells restart less often, and cancel more digits.
-_RUNNING_RADIUS = 0.2
 
 
 @kernel
@@ -308,12 +299,12 @@ def running_sums(
     inside, cancellation = np.nextafter(-h, 0.0), 0.0
     for coefficient in profile:
         cancellation += abs(coefficient / profile[0])
-    stop = low = middle = high = zero = len(shifts) - m  # a literal would compile callees twice
+    stop = low = middle = high = zero = np.int64(0)
     centre, z, w = 0.0, work[0], work[1]
     for i in range(m):
-        new_low = first_at_least(x, low, targets[i], inside)
-        new_middle = first_at_least(x, middle, targets[i], 0.0)
-        new_high = first_at_least(x, high, targets[i], h)
+        new_low = count_below_from(x, low, targets[i], inside, np.bool_(False))
+        new_middle = count_below_from(x, middle, targets[i], 0.0, np.bool_(False))
+        new_high = count_below_from(x, high, targets[i], h, np.bool_(False))
         if i == stop:
             stop, centre = next_cell(targets, i, _RUNNING_RADIUS * h)
             for row in range(3, len(work)):

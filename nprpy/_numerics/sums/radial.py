@@ -10,7 +10,7 @@ import numpy as np
 from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._numerics.elementary import exp
-from nprpy._numerics.sums.line_kernels import span
+from nprpy._numerics.search import count_below, window
 from nprpy._numerics.weights import EPANECHNIKOV, GAUSSIAN, TRICUBE, tricube
 
 # Squared distances in bandwidths: that of a close neighbour, and the excess over the nearest one
@@ -42,10 +42,10 @@ def neighbours(
     nearest, limit = 0.0, 1.0
     if code == GAUSSIAN:
         if len(columns) == 1:
-            middle, _ = span(x, point[0], 0.0)
+            middle = count_below(x, point[0], 0.0, np.bool_(False))
             start, stop = max(middle - needed, 0), min(middle + needed, n)
         else:
-            start, stop = span(x, point[0], math.sqrt(_CLOSE) * h)
+            start, stop = window(x, point[0], math.sqrt(_CLOSE) * h)
         _distances(columns, start, stop, point, scale, weights)
         close = 0
         for i in range(stop - start):
@@ -53,12 +53,12 @@ def neighbours(
         limit = _CLOSE
         if close < needed:
             if len(columns) > 1:
-                start, stop = span(x, point[0], math.inf)
+                start, stop = window(x, point[0], math.inf)
                 _distances(columns, start, stop, point, scale, weights)
             nearest, limit = _smallest(weights, stop - start, needed)
             nearest, limit = nearest / unit, min(limit / unit, nearest / unit + _UNDERFLOW)
         limit = limit * (1 + 1e-15) + 2 * math.log(n * disparity) + 54 + 4 * min(needed, 11)
-    start, stop = span(x, point[0], math.sqrt(limit) * h * (1 + 1e-15))
+    start, stop = window(x, point[0], math.sqrt(limit) * h * (1 + 1e-15))
     _distances(columns, start, stop, point, scale, weights)
     count, edge = 0, limit * unit
     for i in range(stop - start):
@@ -155,11 +155,28 @@ def gaussian_table(columns: Floats, points: Floats, largest: float, out: Floats)
     """A row of e^(−‖x − t‖²/2) for each point t, with the exponent's size capped at `largest`."""
     for j in range(len(points)):
         row = out[j]
-        # A literal 0 would compile the callee again.
-        _distances(columns, min(len(row), 0), len(row), points[j], 1.0, row)
+        _distances(columns, np.int64(0), len(row), points[j], 1.0, row)
         for i in range(len(row)):
             half = 0.5 * row[i]
             row[i] = exp(-largest if half > largest else -half)
+
+
+@kernel(fastmath=REORDER)
+def normal_sums(
+    columns: Floats, weights: Floats, points: Floats, work: Floats, out: Floats
+) -> None:
+    """Add Σ w·e^(−‖x − t‖²/2) to `out` for each point t. The data need not be sorted.
+
+    They are taken ``len(work)`` at a time, so that they stay in cache for all the points.
+    """
+    for start in range(0, len(weights), len(work)):
+        near = weights[start : start + len(work)]
+        for j in range(len(points)):
+            _distances(columns, start, start + len(near), points[j], 1.0, work)
+            total = 0.0
+            for i in range(len(near)):
+                total += near[i] * exp(-0.5 * work[i])
+            out[j] += total
 
 
 def mean_window(x: Floats, points: Floats, radius: float) -> float:

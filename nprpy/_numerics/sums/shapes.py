@@ -1,4 +1,4 @@
-"""The tutorial's four kernels."""
+"""The tutorial's four kernels, and the weights of observations in the form that sums take."""
 
 import math
 from typing import NamedTuple
@@ -8,6 +8,8 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.types import Floats
 from nprpy._numerics import weights
+
+_WIDEST_DISPARITY = 1e100
 
 
 class Shape(NamedTuple):
@@ -53,9 +55,6 @@ SHAPES = {
 def shape_named(kernel: object) -> Shape:
     """The kernel that a user's ``kernel=`` names."""
     return SHAPES[checks.option(kernel, "kernel", tuple(SHAPES))]
-
-
-_WIDEST_DISPARITY = 1e100
 
 
 def relative_weights(weights: Floats | None) -> Floats | None:

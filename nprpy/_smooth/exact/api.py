@@ -263,7 +263,7 @@ def local_polynomial(
 def fit_exactly(
     method: str,
     sample: Sample,
-    h: Data,
+    h: Data | None,
     shape: Shape,
     criterion: str = "cv",
     *,

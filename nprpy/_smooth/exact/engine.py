@@ -1,4 +1,4 @@
-"""Which computation serves which method."""
+"""A method's fits to one design at any bandwidth, and the choice among those by CV or GCV."""
 
 import functools
 import math
@@ -11,6 +11,14 @@ from nprpy._numerics.sums.bandwidth import BandwidthSearch, extent, geometric_gr
 from nprpy._numerics.sums.shapes import SHAPES, relative_weights
 from nprpy._smooth.exact.groups import BinMeans, DistinctRows, group, with_weight
 from nprpy._smooth.exact.local import LocalFits
+
+# An observation with more leverage is predicted by the overall mean. Otherwise one isolated x
+# would rule out every good bandwidth.
+_HIGHEST_LEVERAGE = 0.99
+_GRID_RATIO, _MOST_CANDIDATES = 1.35, 28
+# With more distinct values than this, the narrowest bandwidths are tried only if the score leads
+# there.
+_FULLY_SEARCHED = 10_000
 
 
 class Engine:
@@ -49,15 +57,6 @@ class Engine:
         """The bandwidth that smooths about as much as a Gaussian one of 1."""
         full_width = self.method in ("regressogram", "local_average")
         return self.shape.stretch * (2 if full_width else 1)
-
-
-# An observation with more leverage is predicted by the overall mean. Otherwise one isolated x
-# would rule out every good bandwidth.
-_HIGHEST_LEVERAGE = 0.99
-_GRID_RATIO, _MOST_CANDIDATES = 1.35, 28
-# With more distinct values than this, the narrowest bandwidths are tried only if the score leads
-# there.
-_FULLY_SEARCHED = 10_000
 
 
 def choose_bandwidth(engine: Engine, y: Floats, given: Floats | None, criterion: str) -> Scores:

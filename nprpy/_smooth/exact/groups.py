@@ -1,4 +1,4 @@
-"""The design, sorted for the kernels, with tied observations merged."""
+"""The observations in groups: of tied x for local fits, or by bin for the regressogram."""
 
 import math
 from typing import NamedTuple
@@ -15,6 +15,9 @@ from nprpy._numerics.sums.bandwidth import whiten
 # A coarse copy of the design has bins of at most this many bandwidths, and at least so many bins.
 _COARSE_WIDTH = 1 / 64
 _FEWEST_COARSE_BINS = 2048
+# Keeps a value that lies on an edge, but for rounding, in the bin that starts there.
+_EDGE = 1e-10
+_MOST_BINS = 2.0**52
 
 
 class DistinctRows(NamedTuple):
@@ -126,11 +129,6 @@ def _merge_ties(ordered: Floats, order: Ints, member: Ints, counts: Floats) -> i
 def _add_by_group(member: Ints, values: Floats, level: float, totals: Floats) -> None:
     for i in range(len(member)):
         totals[np.uint64(member[i])] += values[i] - level
-
-
-# Keeps a value that lies on an edge, but for rounding, in the bin that starts there.
-_EDGE = 1e-10
-_MOST_BINS = 2.0**52
 
 
 class Bins(NamedTuple):

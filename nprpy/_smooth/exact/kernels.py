@@ -1,7 +1,12 @@
-"""Local polynomials on a line, from their power sums. The last axis runs over the points.
+"""The compiled loops of local polynomials: from power sums on a line, or one at a time.
 
-A `solution` is a column of the inverse moment matrix: the polynomial in u = (x − point)/h which,
-times K(u), gives an observation's weight in the fit.
+On a line, the last axis runs over the points, so that the loops vectorise. A `solution` is a column
+of the inverse moment matrix: the polynomial in u = (x − point)/h which, times K(u), gives an
+observation's weight in the fit.
+
+`direct_fits` works by Gram–Schmidt. It serves several predictors, and the points on a line whose
+normal equations are too ill conditioned. There the basis is Newton's, on the nearest points, so
+that it stays accurate when one Gaussian weight dwarfs the next.
 """
 
 import math
@@ -10,12 +15,18 @@ import numpy as np
 
 from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.types import Bools, Floats, Ints
-from nprpy._numerics.sums.line_kernels import span
+from nprpy._numerics.search import count_below, window
 from nprpy._numerics.sums.radial import neighbours
 from nprpy._numerics.weights import GAUSSIAN, GAUSSIAN_FACTOR, apply_weight
 
 # A result that is a smaller share than this of what cancelled to give it has too few digits.
 _TRUSTED_SHARE = 1e-6
+# A term that loses all but this share of its length to the earlier ones is collinear with them.
+_RANK_TOLERANCE = 1e-8
+# Unequal weights lower that share, but not to where rounding error would pass for a term.
+_MOST_DISPARITY = 1e12
+# A weighted term that keeps less of its squared length is orthogonalised a second time.
+_CANCELLED = 1e-4
 
 
 @kernel(inner=True, fastmath=FUSED)
@@ -30,7 +41,7 @@ def solve_sums(
 ) -> None:
     """Find column `wanted` by elimination, and whether it is accurate.
 
-    `solution` starts as zeros. `upper` is room for p × p rows; its lower triangle gets the factors.
+    `solution` starts as zeros. `upper` is p × p rows of scratch, with factors below the diagonal.
     """
     p, m = solution.shape
     for i in range(m):
@@ -147,12 +158,9 @@ def line_products(
     """
     first = last = 0
     for j in range(len(points)):
-        start, stop = span(x, points[j], reach)
-        row, previous, near = (
-            work[2 + j % 2, start:stop],
-            work[3 - j % 2, start:stop],
-            noise[start:stop],
-        )
+        start, stop = window(x, points[j], reach)
+        row, previous = work[2 + j % 2, start:stop], work[3 - j % 2, start:stop]
+        near = noise[start:stop]
         _row(x[start:stop], points[j], h, code, reach, solutions[j], work, row)
         variance = product = 0.0
         for i in range(len(row)):
@@ -162,14 +170,6 @@ def line_products(
         previous, first, last = work[3 - j % 2, first:last], start, stop
         for i in range(len(previous)):
             previous[i] = 0.0
-
-
-# A term that loses all but this share of its length to the earlier ones is collinear with them.
-_RANK_TOLERANCE = 1e-8
-# Unequal weights lower that share, but not to where rounding error would pass for a term.
-_MOST_DISPARITY = 1e12
-# A weighted term that keeps less of its squared length is orthogonalised a second time.
-_CANCELLED = 1e-4
 
 
 @kernel(inner=True)
@@ -191,7 +191,7 @@ def _basis(
     """
     line, p = len(raw) == 1, len(terms)
     x, t = raw[0], point[0]
-    right = span(x, t, 0.0)[0]
+    right = count_below(x, t, 0.0, np.bool_(False))
     left = right - 1
     for i in range(count):
         basis[0, i] = 1.0

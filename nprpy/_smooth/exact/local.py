@@ -1,4 +1,4 @@
-"""Local polynomials fitted one point at a time."""
+"""Local polynomial fits: from power sums on a line, and directly where those cannot be trusted."""
 
 import functools
 import itertools
@@ -29,6 +29,8 @@ from nprpy._smooth.exact.kernels import (
 FIT, INFLUENCE, VARIANCE, PRODUCT = range(4)
 
 _NO_ROWS = np.empty((0, 0))
+#: A larger ‖ℓ(x)‖ draws a warning.
+LARGEST_NORM = 3.0
 
 
 @functools.cache
@@ -107,10 +109,6 @@ def fit_directly(
             out[:, FIT] *= order / units[axis]
             rows *= order / units[axis]
     return out
-
-
-#: A larger ‖ℓ(x)‖ draws a warning.
-LARGEST_NORM = 3.0
 
 
 class LocalFits(NamedTuple):

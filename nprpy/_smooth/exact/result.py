@@ -114,6 +114,7 @@ class ExactFit(CurveFit):
             title += ", weighted"
         lines = []
         if self.h is None:
+            assert self.H is not None
             lines.append(f"Bandwidth matrix:\n{matrix_text(self.H, digits=4)}")
         else:
             chosen = "" if self.scores is None else f" (by {self.scores.criterion.upper()})"

@@ -1,6 +1,9 @@
-"""From a user's arguments to an `ExactFit`."""
+"""From a regression's arguments, a formula or x and y, to clean arrays."""
 
 from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
@@ -11,6 +14,7 @@ from nprpy._formula.design import numeric_predictors
 from nprpy._formula.frame import Terms, model_frame
 from nprpy._formula.rows import Rows
 from nprpy._formula.syntax import is_formula
+from nprpy._formula.variable import Variable, to_variable
 
 
 class Sample(NamedTuple):
@@ -23,9 +27,11 @@ class Sample(NamedTuple):
     terms: Terms | None = None
     rows: Rows | None = None
     time_unit: int = 0
-    #: Prior weights, and the standard deviation of each y.
+    #: Prior weights, and the standard deviation of each y, which the caller must check.
     weights: Floats | None = None
     sigma: Floats | None = None
+    #: What 0 and 1 in `y` stand for, if the response was a factor or logical.
+    levels: tuple[Any, Any] | None = None
 
     def curve_fields(self) -> dict[str, Any]:
         """The fields that every `CurveFit` has."""
@@ -42,42 +48,60 @@ class Sample(NamedTuple):
 
 def read_sample(
     x: Data,
-    y: Data,
-    data: Data,
-    subset: Data,
+    y: Data | None,
+    data: Data | None,
+    subset: Data | None,
     na_action: NaAction,
     weights: Data | None = None,
     sigma: Data | None = None,
+    *,
+    sigma_name: str = "sigma",
+    two_classes: bool = False,
 ) -> Sample:
     """The observations of ``(x, y)``, ``(formula, data)`` or ``(formula, data=data)``.
 
-    `weights` and `sigma` have a value per row, or with a formula may be text to evaluate.
+    `weights` and `sigma` have a value per row, or with a formula may be text to evaluate. Messages
+    call the latter `sigma_name`. With `two_classes`, the response may be a factor with two levels.
     """
     if is_formula(x):
         if y is not None and (data is not None or not (is_frame(y) or isinstance(y, dict))):
-            raise TypeError("after a formula comes 'data', not 'y'; pass the bandwidth as h=")
+            hint = "; pass the bandwidth as h=" if isinstance(y, int | float) else ""
+            raise TypeError(f"after a formula comes 'data', not 'y'{hint}")
         frame = model_frame(
             x,
             data if y is None else y,
             subset=subset,
             weights=weights,
-            extras=None if sigma is None else {"sigma": sigma},
+            extras=None if sigma is None else {sigma_name: sigma},
             na_action=na_action,
         )
         design, response = numeric_predictors(frame), frame.outcome()
         if not design.names:
             raise ValueError(f"the formula {frame.terms.formula!r} needs a predictor")
         columns = checks.numeric_matrix(design.x, "x")
-        values = checks.numeric_vector(response.numbers(), response.name)
-        names, terms = (design.names, response.name), frame.terms
-        errors = frame.weights, _positive(frame.extras.get("sigma"))
-        return Sample(columns, values, *names, terms, frame.rows, terms.time_unit, *errors)
+        numbers, levels = _coded(response) if two_classes else (response.numbers(), None)
+        return Sample(
+            x=columns,
+            y=checks.numeric_vector(numbers, response.name),
+            x_names=design.names,
+            y_name=response.name,
+            terms=frame.terms,
+            rows=frame.rows,
+            time_unit=frame.terms.time_unit,
+            weights=frame.weights,
+            sigma=frame.extras.get(sigma_name),
+            levels=levels,
+        )
     if data is not None:
         raise TypeError("'data' needs a formula as the first argument")
     if y is None:
         raise TypeError("'y' is missing; give x and y, or a formula")
-    columns = checks.numeric_matrix(x, "x", allow="none" if subset is None else "any", copy=True)
-    values = checks.numeric_vector(y, "y", allow="none" if subset is None else "any", copy=True)
+    allow: checks.Allow = "none" if subset is None else "any"
+    columns = checks.numeric_matrix(x, "x", allow=allow, copy=True)
+    y_name, levels = (variable_names(y) or ("y",))[0], None
+    if two_classes:
+        y, levels = _coded(to_variable(y, y_name))
+    values = checks.numeric_vector(y, "y", allow=allow, copy=True)
     n = checks.same_length(x=columns, y=values)
     kept = None if subset is None else checks.row_positions(subset, n)
     if kept is not None:
@@ -85,18 +109,33 @@ def read_sample(
         values = checks.require_finite(values[kept], "y")
     if not columns.size:
         raise ValueError("'x' has no observations")
-    y_name = (variable_names(y) or ("y",))[0]
-    if weights is not None:
-        weights = checks.prior_weights(_per_row(weights, "weights", n, kept), len(values))
-    if sigma is not None:
-        sigma = _positive(_per_row(sigma, "sigma", n, kept))
+    prior = _per_row(weights, "weights", n, kept)
     return Sample(
-        columns, values, variable_names(x), y_name, None, None, units_per_day(x), weights, sigma
+        x=columns,
+        y=values,
+        x_names=variable_names(x),
+        y_name=y_name,
+        time_unit=units_per_day(x),
+        weights=None if prior is None else checks.prior_weights(prior, len(values)),
+        sigma=_per_row(sigma, sigma_name, n, kept),
+        levels=levels,
     )
 
 
-def _per_row(given: Data, name: str, n: int, kept: Ints | None) -> Floats:
-    """A copy of the `kept` ones of `n` numbers."""
+def _coded(response: Variable) -> tuple[Floats, tuple[Any, Any] | None]:
+    """The response as numbers; two classes as 0 and 1, with what those stand for."""
+    if isinstance(response.values, pd.Categorical):
+        factor = response.values.remove_unused_categories()
+        if len(factor.categories) == 2:
+            first, second = factor.categories.tolist()
+            return np.where(factor.codes < 0, np.nan, factor.codes), (first, second)
+    return response.numbers(), (False, True) if response.kind == "logical" else None
+
+
+def _per_row(given: Data | None, name: str, n: int, kept: Ints | None) -> Floats | None:
+    """A copy of the `kept` ones of `n` numbers, if any were given."""
+    if given is None:
+        return None
     if isinstance(given, str):
         raise TypeError(f"{name!r} can be text only with a formula; pass the numbers")
     values = checks.numeric_vector(given, name, allow="any", copy=True)
@@ -105,13 +144,7 @@ def _per_row(given: Data, name: str, n: int, kept: Ints | None) -> Floats:
     return checks.require_finite(values if kept is None else values[kept], name)
 
 
-def _positive(sigma: Floats | None) -> Floats | None:
-    if sigma is not None and checks.require_finite(sigma, "sigma").min() <= 0:
-        raise ValueError(f"'sigma' must be positive, but holds {sigma.min():g}")
-    return sigma
-
-
-def one_predictor(x: Data, y: Data, data: Data, caller: str) -> Sample:
+def one_predictor(x: Data, y: Data | None, data: Data | None, caller: str) -> Sample:
     """The observations of ``(x, y)`` or a formula, which must have a single predictor."""
     sample = read_sample(x, y, data, None, na_omit)
     if (d := sample.x.shape[1]) > 1:

@@ -1,18 +1,19 @@
-"""Passes over the observations: moments and binning.
+"""The compiled loops of binning: passes over the observations, and sums over the grid.
 
 Binning finds the places of a tile in one loop, which vectorises, and adds to them in another.
 """
 
 import numpy as np
 
-from nprpy._core.kernel import REORDER, kernel
-from nprpy._core.types import Floats
+from nprpy._core.kernel import FUSED, REORDER, kernel
+from nprpy._core.types import Floats, Ints
+from nprpy._numerics.elementary import exp
 
 TILE = 256
 
 
 def workspace() -> Floats:
-    """Room for the places of one tile of observations."""
+    """Scratch for the places of one tile of observations."""
     return np.empty((4, TILE))
 
 
@@ -46,20 +47,9 @@ def mean_and_squares(x: Floats, origin: float, scale: float) -> tuple[float, flo
     return mean, squares
 
 
-@kernel(fastmath=REORDER)
-def row_sums(rows: Floats, centre: float, power: int, out: Floats) -> None:
-    """Σ (x − `centre`)^`power` along each row, for a power of 1 or 2."""
-    for j in range(len(rows)):
-        row, total = rows[j], 0.0
-        for i in range(len(row)):
-            gap = shifted(row[i], centre, 1.0)
-            total += gap * gap if power == 2 else gap
-        out[j] = total
-
-
 @kernel
 def shifted(value: float, origin: float, scale: float) -> float:
-    """Apart from its caller, so that no reordering of the sums moves the subtraction."""
+    """(value − origin)·scale, compiled apart so that a caller's fastmath cannot reorder it."""
     return (value - origin) * scale
 
 
@@ -89,33 +79,6 @@ def add_to_cells(
                 at, weight = np.uint64(int(places[i])), masses[i] if weighted else 1.0
                 row[at] += weight
                 row[at + one] += weight * fractions[i]
-
-
-@kernel
-def add_to_plane(x: Floats, corner: Floats, steps: Floats, work: Floats, counts: Floats) -> None:
-    """Share each pair of `x` among the four grid points around it, if it has them."""
-    (rows, columns), flat = counts.shape, counts.reshape(-1)
-    left, bottom, across, up = corner[0], corner[1], steps[0], steps[1]
-    places, shares, fractions, kept = work[0], work[1], work[2], work[3]
-    one, below = np.uint64(1), np.uint64(columns)
-    for start in range(0, len(x), 2 * TILE):
-        part = x[start : start + 2 * TILE]
-        for i in range(len(part) // 2):
-            first, second = (
-                (part[2 * i] - left) / across + 1.0,
-                (part[2 * i + 1] - bottom) / up + 1.0,
-            )
-            inside = (first >= 1.0) & (first < rows) & (second >= 1.0) & (second < columns)
-            first, second = first if inside else 1.0, second if inside else 1.0
-            j, k = np.floor(first), np.floor(second)
-            places[i], kept[i] = (j - 1) * columns + (k - 1), 1.0 if inside else 0.0
-            shares[i], fractions[i] = first - j, second - k
-        for i in range(len(part) // 2):
-            at, p, q = np.uint64(int(places[i])), shares[i], fractions[i]
-            flat[at] += (kept[i] - p) * (1 - q)
-            flat[at + one] += (kept[i] - p) * q
-            flat[at + below] += p * (1 - q)
-            flat[at + below + one] += p * q
 
 
 @kernel
@@ -149,3 +112,41 @@ def cells_to_grid(cells: Floats, share: bool, pile: bool, keep_end: bool, out: F
             grid[size - 1] += wholes[size + 1] + wholes[size + 2]
         if keep_end:
             grid[size - 1] += wholes[size + 3]
+
+
+@kernel(fastmath=REORDER)
+def window_sums(padded: Floats, windows: Floats, at: Ints, out: Floats) -> None:
+    """``out[j, p]`` is row p of `windows` times `padded` from j on, for each j of `at`."""
+    (count, width), last = windows.shape, len(at) - 1
+    for i in range(0, len(at), 4):  # four places share each load of the window
+        j0, j1, j2, j3 = at[i], at[min(i + 1, last)], at[min(i + 2, last)], at[min(i + 3, last)]
+        near0, near1, near2, near3 = padded[j0:], padded[j1:], padded[j2:], padded[j3:]
+        for p in range(count):
+            window, s0, s1, s2, s3 = windows[p], 0.0, 0.0, 0.0, 0.0
+            for k in range(width):
+                s0, s1 = s0 + window[k] * near0[k], s1 + window[k] * near1[k]
+                s2, s3 = s2 + window[k] * near2[k], s3 + window[k] * near3[k]
+            out[j0, p], out[j1, p], out[j2, p], out[j3, p] = s0, s1, s2, s3
+
+
+@kernel(fastmath=FUSED)
+def add_lag_products(padded: Floats, out: Floats) -> None:
+    """Add Σ cᵢ·cᵢ₊ₖ to ``out[k]``. `padded` is the counts c, and then three zeros."""
+    for i in range(0, len(out), 4):  # four bins share each load and store
+        a, b, c, d = padded[i], padded[i + 1], padded[i + 2], padded[i + 3]
+        if a or b or c or d:
+            near = padded[i:]
+            for k in range(len(out) - i):
+                out[k] = out[k] + a * near[k] + b * near[k + 1] + c * near[k + 2] + d * near[k + 3]
+
+
+@kernel(fastmath=REORDER)
+def even_gaussian_sum(pairs: Floats, count: int, step: float, c: Floats) -> float:
+    """Σ pairs[k]·P(z)·e^(−z/2) for k below `count`, with z = (k·step)² and P of degree 6."""
+    total = 0.0
+    for k in range(count):
+        z = np.int32(k) * step
+        z *= z
+        value = c[0] + z * (c[1] + z * (c[2] + z * (c[3] + z * (c[4] + z * (c[5] + z * c[6])))))
+        total += pairs[k] * value * exp(-0.5 * z)
+    return total
