@@ -183,8 +183,9 @@ from nprpy._smooth.dpill import dpill
 from nprpy._smooth.exact.api import kernel_regression, local_average, local_polynomial, regressogram
 from nprpy._smooth.ksmooth import ksmooth
 from nprpy._smooth.locpoly import locpoly
-from nprpy._smooth.loess.api import loess, loess_smooth, scatter_smooth
+from nprpy._smooth.loess.api import loess
 from nprpy._smooth.loess.model import loess_control
+from nprpy._smooth.loess.scatter import loess_smooth, scatter_smooth
 from nprpy._smooth.lowess import lowess
 from nprpy._smooth.runmed import runmed, smoothEnds
 from nprpy._smooth.supsmu import supsmu

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Unpack
+from typing import Literal, Unpack, overload
 
 import numpy as np
 
@@ -16,14 +16,13 @@ from nprpy._locfit.options import LACKING, Arguments, choose, spelt
 from nprpy._locfit.prediction import (
     LocfitPrediction,
     LocfitPreplot,
-    margins_of,
     transform,
     transformation,
 )
 from nprpy._locfit.result import Locfit, LocfitEvaluation
 from nprpy._locfit.sample import read_data
 from nprpy._locfit.smoother import weight_diagrams
-from nprpy._locfit.surface import column_of
+from nprpy._locfit.surface import column_of, margins_of
 
 _KNOT_PARTS = spelt("x", "coef", "f1", "nlx", "nlx1", "se", "infl", "infla", "lik", "h", "deg")
 
@@ -33,6 +32,41 @@ def require_fit(value: object, name: str) -> Locfit:
     if not isinstance(value, Locfit):
         raise TypeError(f"{name!r} must be a fit from locfit(), not a {type(value).__name__}")
     return value
+
+
+@overload
+def predict_locfit(
+    object: Locfit,
+    newdata: Data | None = ...,
+    where: str = ...,
+    se_fit: Literal[False] = ...,
+    band: Literal["none"] = ...,
+    what: str | list[str] = ...,
+    *,
+    tr: Callable[[Floats], Data] | None = ...,
+) -> Floats: ...
+@overload
+def predict_locfit(
+    object: Locfit,
+    newdata: Data | None = ...,
+    where: str = ...,
+    *,
+    se_fit: Literal[True],
+    band: str = ...,
+    what: str | list[str] = ...,
+    tr: Callable[[Floats], Data] | None = ...,
+) -> LocfitPrediction: ...
+@overload
+def predict_locfit(
+    object: Locfit,
+    newdata: Data | None = ...,
+    where: str = ...,
+    se_fit: bool = ...,
+    band: str = ...,
+    what: str | list[str] = ...,
+    *,
+    tr: Callable[[Floats], Data] | None = ...,
+) -> Floats | LocfitPrediction: ...
 
 
 @r_call("locfit::predict.locfit", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
@@ -118,7 +152,7 @@ def preplot(
 
 
 @r_call("locfit::lfmarg")
-def lfmarg(xlim: Data, m: Data = 40) -> list[Floats]:
+def lfmarg(xlim: Locfit | Data, m: Data = 40) -> list[Floats]:
     """The margins of a grid for `predict`, as R's ``lfmarg``.
 
     Parameters

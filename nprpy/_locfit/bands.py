@@ -57,7 +57,9 @@ _NODES_AT_ONCE = 96
 
 
 @r_call("locfit::kappa0", lacks=LACKING)
-def kappa0(formula: Data, cov: float = 0.95, **arguments: Unpack[Arguments]) -> LocfitCritical:
+def kappa0(
+    formula: Locfit | str, cov: float = 0.95, **arguments: Unpack[Arguments]
+) -> LocfitCritical:
     """The critical value of a simultaneous band around a local fit, as R's ``kappa0``.
 
     Parameters

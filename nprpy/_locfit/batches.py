@@ -38,7 +38,7 @@ _HIGHEST_DEGREE = 3
 
 
 def read_bandwidths(
-    sample: LocfitSample, alpha: Data, options: dict[str, Any]
+    sample: LocfitSample, alpha: Data | None, options: dict[str, Any]
 ) -> tuple[Floats, LocfitModel]:
     """The argument ``alpha`` with a row per fit, and the model of the first."""
     if alpha is None:

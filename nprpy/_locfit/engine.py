@@ -26,6 +26,7 @@ from nprpy._locfit.kernels.interpolation import total_scores
 from nprpy._locfit.kernels.layout import (
     DENSITY,
     EMPTY,
+    EVERYWHERE,
     GAUSSIAN,
     INFEASIBLE,
     INFINITE,
@@ -37,7 +38,7 @@ from nprpy._locfit.kernels.layout import (
     RATE,
     STALLED,
 )
-from nprpy._locfit.kernels.solvers import fill_table, lay_sites, subtract_global
+from nprpy._locfit.kernels.solvers import fill_table, subtract_global
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.options import family_name
 from nprpy._locfit.sample import LocfitSample
@@ -256,13 +257,28 @@ def vertex_sites(
     """The sites of points that end in their bandwidths, after the global fit's if there is one."""
     windows, first = solver.windows, int(solver.has_global_fit)
     sites = np.empty((first + len(points), windows.d + 2))
+    sites[first:, :LEFT_OUT], sites[first:, LEFT_OUT] = points, NO_ROW
     if first:
-        lay_sites(sample.x, sample.weights, windows.extent, model.scale, points, sites)
-    else:
-        sites[:, :LEFT_OUT], sites[:, LEFT_OUT] = points, NO_ROW
+        sites[0] = _global_site(sample, windows)
     if model.ev.type == "crossval":
         sites[first + windows.order, LEFT_OUT] = np.arange(windows.n)
     return sites
+
+
+def _global_site(sample: LocfitSample, windows: Windows) -> list[float]:
+    """The global fit's site: the weighted mean of the data, with a bandwidth that spans them."""
+    x, w, (lows, highs) = sample.x, sample.weights, windows.extent.tolist()
+    totals, mass = (
+        (np.add.reduce(x, 1), windows.n) if w is None else (np.einsum("jn,n->j", x, w), w.sum())
+    )
+    centre, width = [], 0.0
+    for total, low, high, scale in zip(
+        totals.tolist(), lows, highs, windows.scale.tolist(), strict=True
+    ):
+        # Rounding must not move the centre of a constant predictor off its one value.
+        centre.append(total / mass if low < high else low)
+        width = max(width, (high - low) / scale)
+    return [*centre, width or 1.0, EVERYWHERE]
 
 
 def fit_vertices(

@@ -185,7 +185,7 @@ def _scale(divisors: tuple[float, ...], sample: LocfitSample) -> Floats:
     return scale
 
 
-def axis_number(axis: Data, vnames: tuple[str, ...], name: str) -> int:
+def axis_number(axis: object, vnames: tuple[str, ...], name: str) -> int:
     """The position of a predictor that is given by name, or by its number from 1."""
     if not isinstance(axis, str):
         return checks.integer(axis, name, at_least=1, at_most=len(vnames)) - 1
@@ -194,7 +194,7 @@ def axis_number(axis: Data, vnames: tuple[str, ...], name: str) -> int:
     return vnames.index(axis)
 
 
-def _derivative(deriv: Data, vnames: tuple[str, ...]) -> tuple[int, ...]:
+def _derivative(deriv: Any, vnames: tuple[str, ...]) -> tuple[int, ...]:
     if len(vnames) == 1 and isinstance(deriv, int | float) and deriv > 1:
         raise ValueError("'deriv' lists predictors, so a second derivative is deriv=c(1, 1)")
     return tuple(axis_number(axis, vnames, "deriv") for axis in np.ravel(deriv).tolist())

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any, TypedDict, TypeVar
 
 from nprpy._core.messages import suggestion
+from nprpy._core.result import Result
 from nprpy._core.types import Data
 from nprpy._locfit.kernels.layout import (
     ARCSIN,
@@ -141,19 +142,19 @@ def _read_family(family: str, link: str) -> tuple[int, int, bool]:
 class Options(TypedDict, total=False):
     """The smoothing arguments that the functions of this family share; see `locfit_raw`."""
 
-    scale: Data
-    alpha: Data
+    scale: Data | None
+    alpha: Data | None
     deg: int | None
     kern: str
     kt: str
     acri: str | None
-    deriv: Data
+    deriv: Data | None
     dc: bool
     family: str | None
     link: str
-    xlim: Data
+    xlim: Data | None
     renorm: bool
-    ev: Data
+    ev: Data | Result | None
     maxk: int
     mint: int
     maxit: int
@@ -163,11 +164,11 @@ class Options(TypedDict, total=False):
 class Arguments(Options, total=False):
     """The smoothing arguments, and those of `locfit` that hold data."""
 
-    data: Data
-    weights: Data
-    cens: Data
-    base: Data
-    subset: Data
+    data: Data | None
+    weights: Data | None
+    cens: Data | None
+    base: Data | None
+    subset: Data | None
 
 
 def per_axis(values: Any, d: int, name: str) -> Any:

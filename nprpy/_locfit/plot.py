@@ -1,7 +1,7 @@
 """Pictures of local fits: curves with bands, surfaces, and panels of either."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -39,10 +39,10 @@ class Picture(NamedTuple):
     data: dict[str, Floats]
 
 
-def panel_axes(vnames: tuple[str, ...], pv: Data, tv: Data) -> list[int]:
+def panel_axes(vnames: tuple[str, ...], pv: Data | None, tv: Data | None) -> list[int]:
     """The one or two predictors that span a panel."""
 
-    def axes(given: Data, name: str) -> list[int]:
+    def axes(given: Any, name: str) -> list[int]:
         listed = [] if given is None else np.ravel(given).tolist()
         return [axis_number(axis, vnames, name) for axis in listed]
 
@@ -54,7 +54,13 @@ def panel_axes(vnames: tuple[str, ...], pv: Data, tv: Data) -> list[int]:
 
 
 def plot_margins(
-    mesh: LocfitMesh, vnames: tuple[str, ...], xlim: Data, pv: Data, tv: Data, m: Data, mtv: Data
+    mesh: LocfitMesh,
+    vnames: tuple[str, ...],
+    xlim: Data | None,
+    pv: Data | None,
+    tv: Data | None,
+    m: Data | None,
+    mtv: Data,
 ) -> tuple[list[Floats] | None, list[int]]:
     """The grid to draw, None if the fit has only its vertices; and a panel's predictors, from 1."""
     across, box = panel_axes(vnames, pv, tv), mesh.box

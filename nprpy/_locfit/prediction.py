@@ -64,7 +64,7 @@ class LocfitPrediction(Result):
 
 
 def find_points(
-    estimate: LocfitEstimate, newdata: Data, where: str | None
+    estimate: LocfitEstimate, newdata: Data | None, where: str | None
 ) -> tuple[Floats | None, str, list[Floats] | None]:
     """The d × m points, or None for the vertices; what kind they are; and a grid's margins."""
     sample, mesh = estimate.sample, estimate.surface.mesh
@@ -79,7 +79,7 @@ def find_points(
     return None if at_vertices else sample.x, place, None
 
 
-def read_points(sample: LocfitSample, newdata: Data) -> tuple[Floats, list[Floats] | None]:
+def read_points(sample: LocfitSample, newdata: Any) -> tuple[Floats, list[Floats] | None]:
     """New data as d × m points, with the margins if it is a grid."""
     d, names = len(sample.x), column_names(newdata)
     if names is not None and is_frame(newdata) and sample.terms is not None:
@@ -109,7 +109,7 @@ def read_points(sample: LocfitSample, newdata: Data) -> tuple[Floats, list[Float
     return checks.for_kernel(matrix.reshape(-1, d).T), None
 
 
-def _is_list_of_margins(newdata: Data, d: int) -> bool:
+def _is_list_of_margins(newdata: Data | None, d: int) -> bool:
     if not isinstance(newdata, list | tuple) or len(newdata) != d or not any(map(np.ndim, newdata)):
         return False
     if d > 1 and all(isinstance(part, list | tuple) and len(part) == d for part in newdata):
@@ -127,14 +127,18 @@ def read_quantity(what: object) -> str:
     return choose(what, "what", QUANTITIES)
 
 
-def _quantities(what: Data) -> list[str]:
+def _quantities(what: str | list[str]) -> list[str]:
     if not (given := checks.entries(what, "what")):
         raise ValueError("'what' is empty")
     return [read_quantity(one) for one in given]
 
 
 def values_and_errors(
-    estimate: LocfitEstimate, points: Floats | None, what: Data, band: str, rv: Callable[[], float]
+    estimate: LocfitEstimate,
+    points: Floats | None,
+    what: str | list[str],
+    band: str,
+    rv: Callable[[], float],
 ) -> tuple[Floats, Floats]:
     """The quantities `what`, one column each if there are several, and the standard errors."""
     whats = _quantities(what)
@@ -153,7 +157,7 @@ def values_and_errors(
 
 
 def transformation(
-    estimate: LocfitEstimate, what: Data, tr: Transformation | None
+    estimate: LocfitEstimate, what: str | list[str], tr: Transformation | None
 ) -> Transformation:
     """`tr`, which by default is the inverse link for the fit itself and nothing for the rest."""
     if tr is not None:
@@ -165,7 +169,7 @@ def transformation(
     return model.link if _quantities(what)[0] == "coef" else IDENTITY
 
 
-def transform(how: Transformation, values: Data) -> Floats:
+def transform(how: Transformation, values: Any) -> Floats:
     """Apply a transformation."""
     return mean_of(how, values) if isinstance(how, int) else np.asarray(how(values), np.float64)
 
@@ -262,10 +266,10 @@ class LocfitPreplot(InvisibleOnceDrawn, Result):
 
 def make_preplot(
     estimate: LocfitEstimate,
-    newdata: Data,
+    newdata: Data | None,
     where: str | None,
-    tr: Data,
-    what: Data,
+    tr: Transformation | None,
+    what: str | list[str],
     band: str,
     rv: Callable[[], float],
     critval: LocfitCritical,

@@ -26,6 +26,7 @@ from nprpy._locfit.prediction import (
     LocfitCritical,
     LocfitPrediction,
     LocfitPreplot,
+    Transformation,
     make_preplot,
     pointwise_critical,
     transform,
@@ -290,7 +291,11 @@ class Locfit(Result):
 
     @r_call("stats::update")
     def _update(
-        self, *, crit: Data | None = None, rv: float | None = None, **options: Unpack[Options]
+        self,
+        *,
+        crit: float | LocfitCritical | None = None,
+        rv: float | None = None,
+        **options: Unpack[Options],
     ) -> "Locfit":
         """A new fit to the same data.
 
@@ -316,7 +321,13 @@ class Locfit(Result):
         return fit._replace(_rv=dispersion, _critical=crit or fit._critical)
 
     def _preplot(
-        self, newdata: Data, where: str | None, tr: Data, what: Data, band: str, get_data: bool
+        self,
+        newdata: Data | None,
+        where: str | None,
+        tr: Transformation | None,
+        what: str | list[str],
+        band: str,
+        get_data: bool,
     ) -> LocfitPreplot:
         request = newdata, where, tr, what, choose(band, "band", BANDS)
         shown = self._sample if checks.flag(get_data, "get_data") else None

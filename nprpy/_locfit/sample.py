@@ -1,6 +1,6 @@
 """The data of a local fit, from a formula or from arrays, and the formula term `lp`."""
 
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._formula.design import numeric_predictors
 from nprpy._formula.frame import Terms, model_frame
-from nprpy._formula.syntax import is_formula
 from nprpy._formula.variable import to_variable
 from nprpy._locfit.options import Arguments
 
@@ -151,12 +150,12 @@ def _per_row(value: Data, n: int, name: str, neutral: float) -> Floats | None:
     return np.full(n, values) if np.count_nonzero(values != neutral) else None
 
 
-def read_data(x: Data, y: Data, arguments: Arguments) -> tuple[LocfitSample, dict[str, Any]]:
+def read_data(x: Data, y: Data | None, arguments: Arguments) -> tuple[LocfitSample, dict[str, Any]]:
     """The sample, and the smoothing arguments that are left. After a formula, `y` is the data."""
     options: dict[str, Any] = dict(arguments)
     data, subset = options.pop("data", None), options.pop("subset", None)
     per_row = [options.pop(name, None) for name in ("weights", "cens", "base")]
-    if not is_formula(x):
+    if not isinstance(x, str):
         if data is not None or subset is not None:
             raise TypeError("'data' and 'subset' go with a formula, but 'x' is not one")
         return array_sample(x, y, *per_row), options
@@ -164,6 +163,17 @@ def read_data(x: Data, y: Data, arguments: Arguments) -> tuple[LocfitSample, dic
         raise TypeError("after a formula the second argument is the data, but 'data' is given too")
     weights, cens, base = per_row
     return formula_sample(x, data if y is None else y, weights, cens, base, subset), options
+
+
+class _Settings(TypedDict, total=False):
+    """The settings of `lp` that `left` and `right` pass on."""
+
+    nn: float | None
+    h: float | None
+    adpen: float | None
+    deg: int
+    acri: str
+    scale: Data
 
 
 @r_call("locfit::lp")
@@ -239,7 +249,7 @@ def lp(
 
 
 @r_call("locfit::left")
-def left(x: Data, **settings: Data) -> Floats:
+def left(x: Data, **settings: Unpack[_Settings]) -> Floats:
     """A term for `locfit` that uses only the data to the left of each vertex, as R's ``left``.
 
     Parameters
@@ -263,7 +273,7 @@ def left(x: Data, **settings: Data) -> Floats:
 
 
 @r_call("locfit::right")
-def right(x: Data, **settings: Data) -> Floats:
+def right(x: Data, **settings: Unpack[_Settings]) -> Floats:
     """A term for `locfit` that uses only the data to the right of each vertex, as R's ``right``.
 
     Parameters
@@ -286,7 +296,7 @@ def right(x: Data, **settings: Data) -> Floats:
     return lp(x, style="right", **settings)
 
 
-def read_scale(scale: Data) -> tuple[float, ...]:
+def read_scale(scale: object) -> tuple[float, ...]:
     """The argument ``scale`` as divisors, with 0 for the standard deviation."""
     if scale is False:
         return (1.0,)

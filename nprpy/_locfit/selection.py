@@ -66,12 +66,14 @@ class LocfitCriterion(Result):
         points(self.df, self.values, ax=ax, **pars)
 
 
-def _one(x: Data, y: Data, arguments: Arguments, cv: bool = False) -> tuple[int, Floats]:
+def _one(x: Data, y: Data | None, arguments: Arguments, cv: bool = False) -> tuple[int, Floats]:
     sample, options = read_data(x, y, arguments)
     return sample.x.shape[1], score_table(sample, read_model(sample, options), cv=cv)[0]
 
 
-def _many(x: Data, y: Data, arguments: Arguments, cv: bool = False) -> tuple[int, Floats, Floats]:
+def _many(
+    x: Data, y: Data | None, arguments: Arguments, cv: bool = False
+) -> tuple[int, Floats, Floats]:
     sample, options = read_data(x, y, arguments)
     alphas, model = read_bandwidths(sample, options.get("alpha"), options)
     return sample.x.shape[1], alphas, score_table(sample, model, alphas, cv).T.copy()

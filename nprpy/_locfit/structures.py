@@ -1,5 +1,7 @@
 """Evaluation structures: the ways to choose the vertices at which local fits are made."""
 
+from typing import Any
+
 import numpy as np
 
 from nprpy._core import checks
@@ -25,9 +27,9 @@ class LocfitStructure(Result):
     ur: Floats
 
 
-def _structure(kind: str, **fields: Floats | float) -> LocfitStructure:
-    blank = {"xev": _ZERO, "mg": _ZERO, "cut": 0.0, "ll": _ZERO, "ur": _ZERO}
-    return LocfitStructure(type=kind, **blank | fields)  # type: ignore[arg-type]
+def _structure(kind: str, **fields: Any) -> LocfitStructure:
+    blank: dict[str, Any] = {"xev": _ZERO, "mg": _ZERO, "cut": 0.0, "ll": _ZERO, "ur": _ZERO}
+    return LocfitStructure(type=kind, **blank | fields)
 
 
 def _corners(ll: Data, ur: Data) -> dict[str, Floats]:
@@ -152,7 +154,7 @@ def none() -> LocfitStructure:
 DEFAULT_TREE = rbox()
 
 
-def read_structure(ev: Data, d: int) -> LocfitStructure:
+def read_structure(ev: Any, d: int) -> LocfitStructure:
     """The argument ``ev``. Numbers are points, read as R stores them: a matrix is d × m."""
     if isinstance(ev, LocfitStructure):
         return ev

@@ -266,7 +266,7 @@ class LocfitPolynomial(Record):
     @functools.cached_property
     def variance_on_line(self) -> Floats:
         """The coefficients of N², for one predictor."""
-        return np.bincount(self.basis.plan.pairs.ravel(), self.form.ravel())  # type: ignore[return-value]
+        return np.asarray(np.bincount(self.basis.plan.pairs.ravel(), self.form.ravel()), np.float64)
 
     def monomials(self, points: Floats) -> Floats:
         """f at d × m points, as p × m."""
@@ -274,8 +274,8 @@ class LocfitPolynomial(Record):
 
     def error(self, monomials: Floats) -> Floats:
         """N, from the result of `monomials`."""
-        squares = np.einsum("km,km->m", self.form @ monomials, monomials)
-        return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)  # type: ignore[no-any-return]
+        squares: Floats = np.einsum("km,km->m", self.form @ monomials, monomials)
+        return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
 class LocfitSurface(Record):

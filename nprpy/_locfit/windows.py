@@ -38,6 +38,7 @@ MOST_COEFFICIENTS = 300
 # Beyond these many bandwidths a weight is too small for a double.
 _REACH = {weights.GAUSSIAN: 15.1, weights.EXPONENTIAL: 237.0, weights.PARAMETRIC: 1e300}
 _WORTH_ESTIMATING = 2e5
+#: Up to this size NumPy's own sort is fast enough, and needs no compiling.
 _FEW_ROWS = 20_000
 _DISTANCES_AT_ONCE = 2**16
 _ENDS = np.array([[0], [-1]])
@@ -311,15 +312,7 @@ class Windows:
 
 def _arrange(columns: Sequence[Floats], table: Floats) -> Ints:
     """Fill the table with the columns, in the order that sorts the first."""
-    if table.shape[1] <= _FEW_ROWS:
-        if sorting.is_sorted(columns[0]):
-            table[:] = columns
-            return np.arange(table.shape[1])
-        order = columns[0].argsort()
-        for k, column in enumerate(columns):
-            column.take(order, out=table[k], mode="clip")
-        return order
-    order = sorting.argsort(columns[0])
-    for column, row in zip(columns, table, strict=True):
-        column.take(order, out=row, mode="clip")
+    order = columns[0].argsort() if table.shape[1] <= _FEW_ROWS else sorting.argsort(columns[0])
+    for k, column in enumerate(columns):
+        column.take(order, out=table[k], mode="clip")
     return order

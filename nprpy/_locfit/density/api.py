@@ -1,7 +1,7 @@
 """The public functions for local density estimates: a curve on a grid, and cross-validation."""
 
 import math
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -136,7 +136,8 @@ def lscv(
     if exact:
         if is_formula(x) or arguments or (y is not None and h is not None):
             raise TypeError("with exact=True, lscv() takes only the sample and a bandwidth 'h'")
-        return lscv_exact(x, next(given for given in (y, h, 0) if given is not None))
+        width: Any = next(given for given in (y, h, 0) if given is not None)
+        return lscv_exact(x, width)
     sample, options = read_data(x, y, arguments)
     model = read_model(sample, options)
     _check(sample, model)
@@ -190,6 +191,5 @@ def _score(fit: LocfitEstimate) -> tuple[float, float]:
     density = mean_of(model.link, theta)
     own = density * shares if model.link == LOG else w * influence / total
     left_out = float(((density - own) * (w / (total - w))).sum())
-    return integral(surface.mesh, surface.table, model, squared=True) - 2 * left_out, float(
-        shares.sum()
-    )
+    square = integral(surface.mesh, surface.table, model, squared=True)
+    return square - 2 * left_out, float(shares.sum())

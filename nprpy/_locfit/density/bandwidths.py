@@ -15,13 +15,13 @@ from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._locfit.density.pair_kernels import sum_others
 from nprpy._locfit.options import KERNELS, choose
 from nprpy._numerics import weights
 from nprpy._numerics.elementary import binary_unit
 from nprpy._numerics.optimise import find_root
 from nprpy._numerics.selection import interquartile_range
 from nprpy._numerics.sums.line import LineSums
+from nprpy._numerics.sums.radial import sum_others
 from nprpy._numerics.weights import GAUSSIAN_FACTOR
 
 #: At a bandwidth, a value by which to compare it, and a function that is 0 at a solution.

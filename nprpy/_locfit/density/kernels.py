@@ -167,7 +167,7 @@ def place_panels(means: Floats, boxes: Floats, peaked: bool, breaks: Floats) -> 
 def _lay_nodes(breaks: Floats, rule: Floats, kind: Kind, steps: Ints, nodes: Floats) -> int:
     """Map a rule on the unit cube to each panel, and keep the nodes that have weight."""
     d, p = breaks.shape[1], len(steps)
-    count = np.int64(0)  # a literal would compile `apply_weight` twice
+    count = int(np.int64(0))  # a literal would compile `apply_weight` twice
     for panel in range(len(breaks) - 1):
         for i in range(rule.shape[1] if breaks[panel, 0] < breaks[panel + 1, 0] else 0):
             mass, square = rule[d, i], 0.0

@@ -226,7 +226,7 @@ def add_global(
 
 @kernel(inner=True)
 def cell_cubic(
-    table: Floats, low: int, high: int, column: int, length: float, cubic: bool
+    table: Floats, low: int, high: int, column: int | np.int64, length: float, cubic: bool
 ) -> tuple[float, float, float, float]:
     """The interpolant's coefficients between two vertices, as a polynomial from 0 to 1."""
     start = table[low, column]
@@ -348,9 +348,9 @@ def sweep_scores(
             count = len(x) - start
             if leaf + 2 < starts[fit + 1]:
                 count = count_below(x[start:], 0.0, points[right, 0], np.bool_(False))
-            f0, f1, f2, f3 = cell_cubic(table, left, right, 0, length, cubic)
-            v0, v1, v2, v3 = cell_cubic(table, left, right, 2, length, cubic)
-            i0, i1, i2, i3 = cell_cubic(table, left, right, 4, length, cubic)
+            f0, f1, f2, f3 = cell_cubic(table, left, right, np.int64(0), length, cubic)
+            v0, v1, v2, v3 = cell_cubic(table, left, right, np.int64(2), length, cubic)
+            i0, i1, i2, i3 = cell_cubic(table, left, right, np.int64(4), length, cubic)
             per_unit = 1 / length if length > 0 else 0.0
             at, above, floor, w = x[start:], excess[start:], error[start:], prior[start:]
             for i in range(count):

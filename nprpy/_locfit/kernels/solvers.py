@@ -2,15 +2,12 @@
 
 import math
 
-from nprpy._core.kernel import REORDER, kernel
+from nprpy._core.kernel import kernel
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.kernels.layout import (
     BANDWIDTH,
     EMPTY,
-    EVERYWHERE,
     FITTED,
-    LEFT_OUT,
-    NO_ROW,
     Sums,
 )
 from nprpy._numerics.linear_algebra import eigen_inverse, sweep_inverse
@@ -22,28 +19,6 @@ SINGULAR = 1e-8
 CONSTANT = 1 - 4e-15
 #: A residual sum below this share of the sum of squares has lost too many digits.
 _CANCELLED = 1e-6
-
-
-@kernel(fastmath=REORDER)
-def lay_sites(
-    x: Floats, weights: Floats | None, extent: Floats, scale: Floats, points: Floats, sites: Floats
-) -> None:
-    """Make sites of points that end in their bandwidths. Before them goes the global fit's: at the
-    weighted mean of `x`, with a bandwidth that spans it."""
-    d, width = len(x), 0.0
-    for s in range(len(points)):
-        for j in range(d + 2):
-            sites[s + 1, j] = points[s, j] if j <= d else NO_ROW
-    for j in range(d):
-        total = mass = 0.0
-        for i in range(x.shape[1]):
-            weight = 1.0 if weights is None else weights[i]
-            total, mass = total + weight * x[j, i], mass + weight
-        side = (extent[1, j] - extent[0, j]) / scale[j]
-        width = side if side > width else width
-        # Rounding must not move the centre of a constant predictor off its one value.
-        sites[0, j] = total / mass if side else extent[0, j]
-    sites[0, BANDWIDTH], sites[0, LEFT_OUT] = width or 1.0, EVERYWHERE
 
 
 @kernel

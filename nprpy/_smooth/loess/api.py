@@ -1,40 +1,293 @@
-"""The public functions that fit a loess: from a formula, or through a scatterplot."""
+"""`loess` and its result, which stand together because `update` calls `loess` again."""
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nprpy._base.missing import NaAction, na_omit, na_rule
+from nprpy._base.missing import NaAction, incomplete_rows, na_omit, na_pass, na_rule
 from nprpy._core import checks
-from nprpy._core.limits import require_memory
+from nprpy._core.attributes import grid_shaped
+from nprpy._core.coerce import column_names, is_frame, require_same_times
 from nprpy._core.printing import Code, call_text, in_data
+from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.types import Bools, Data, Floats
+from nprpy._core.tables import Anova
+from nprpy._core.types import Bools, Data, Floats, Ints
 from nprpy._formula.design import Design, numeric_predictors
-from nprpy._formula.frame import model_frame
+from nprpy._formula.frame import Terms, model_frame
+from nprpy._formula.rows import Rows
 from nprpy._formula.update import Arguments
-from nprpy._graphics.coordinates import xy_coordinates
-from nprpy._graphics.device import all_or_nothing
-from nprpy._graphics.generics import lines
+from nprpy._graphics.estimates import Par, add_curve, plot_estimate
 from nprpy._graphics.parameters import Par
-from nprpy._graphics.series import plot_default
-from nprpy._smooth.curve import SmoothCurve
+from nprpy._numerics.elementary import norm
+from nprpy._smooth.loess import report
 from nprpy._smooth.loess.model import (
     LoessControl,
+    LoessCoordinates,
+    LoessParameters,
+    LoessSmoother,
     fit_surface,
     loess_parameters,
     merged_control,
     trimmed_sds,
+    where_reachable,
 )
-from nprpy._smooth.loess.result import Loess
-from nprpy._smooth.loess.surface import robust_surface
+from nprpy._smooth.loess.surface import (
+    DirectLoess,
+    Surface,
+    approximate_deltas,
+    approximate_trace,
+    pseudo_residuals,
+    robust_surface,
+)
+from nprpy._smooth.loess.tree_kernels import AXIS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-
 _MOST_PREDICTORS = 4
+
+
+class LoessPrediction(Result):
+    """Predictions with their standard errors."""
+
+    _r_names = ("fit", "se.fit", "residual.scale", "df")
+
+    fit: Floats
+    se_fit: Floats
+    residual_scale: float
+    df: float
+
+    @property
+    def se(self) -> Floats:
+        return self.se_fit
+
+
+class LoessCuts(Result):
+    """The k-d tree, breadth first, in units of the divisors and with parametric axes last."""
+
+    #: The axis of each cell's cut, from 1; 0 for a leaf.
+    a: Ints
+    #: Where it is cut.
+    xi: Floats
+    #: The lower and then the upper corner of the whole box.
+    vert: Floats
+
+
+class Loess(Result):
+    """A loess fit, with the fields of R's. The statistics are computed when first read."""
+
+    _r_names = (
+        *("n", "fitted", "residuals", "enp", "s", "one.delta", "two.delta", "trace.hat"),
+        *("divisor", "robust", "pars", "kd", "call", "terms", "xnames", "x", "y", "weights"),
+    )
+
+    fitted: Floats
+    divisor: Floats
+    pars: LoessParameters
+    call: str
+    terms: Terms
+    xnames: tuple[str, ...]
+    x: Floats
+    y: Floats
+    _weights: Floats | None
+    _coordinates: LoessCoordinates
+    #: The least-squares surface, and the last robust one, which may be the same.
+    _plain: Surface
+    _final: Surface
+    #: In the surface's order.
+    _robust: Floats | None
+    _rows: Rows
+    _arguments: Arguments
+
+    @property
+    def n(self) -> int:
+        return len(self.y)
+
+    @lazy_field
+    def residuals(self) -> Floats:
+        return self.y - self.fitted
+
+    @lazy_field
+    def weights(self) -> Floats:
+        return np.ones(self.n) if self._weights is None else self._weights
+
+    @lazy_field
+    def robust(self) -> Floats:
+        """The robustness weights of the last fit."""
+        return np.ones(self.n) if self._robust is None else self._coordinates.unsorted(self._robust)
+
+    @lazy_field
+    def trace_hat(self) -> float:
+        pars, design = self.pars, self._plain.design
+        if pars.statistics == "none":
+            return math.nan
+        if pars.trace_hat == "approximate":
+            return approximate_trace(design.k, len(design.x), pars.span)
+        return float(self._plain.leverages().sum())
+
+    @lazy_field
+    def _approximate_deltas(self) -> tuple[float, float]:
+        if self.pars.statistics == "none":
+            return math.nan, math.nan
+        k, d = self._plain.design.k, len(self.xnames)
+        return approximate_deltas(self.n, k, d, self.trace_hat)
+
+    @lazy_field
+    def one_delta(self) -> float:
+        """The trace of (I − L)(I − L)ᵀ."""
+        if self.pars.statistics != "exact":
+            return self._approximate_deltas[0]
+        squares = self._plain.variances(self._plain.observations(), np.ones(self.n))
+        return self.n - 2 * self.trace_hat + float(squares.sum())
+
+    @lazy_field
+    def two_delta(self) -> float:
+        """The trace of the square of (I − L)(I − L)ᵀ."""
+        is_exact = self.pars.statistics == "exact"
+        return self._plain.two_delta() if is_exact else self._approximate_deltas[1]
+
+    @property
+    def enp(self) -> float:
+        """The equivalent number of parameters."""
+        return self.one_delta + 2 * self.trace_hat - self.n
+
+    @lazy_field
+    def s(self) -> float:
+        """The residual standard error, or for a robust fit that of its pseudo-values."""
+        if not self.one_delta > 0:
+            return math.nan
+        if self._robust is None:
+            residuals, weights = self.residuals, self._weights
+        else:
+            fitted = self.fitted[self._coordinates.order]
+            residuals = pseudo_residuals(self._plain, fitted, self._robust)
+            weights = None if self._weights is None else self._coordinates.sorted(self._weights)
+        weighted = residuals if weights is None else residuals * np.sqrt(weights)
+        return math.sqrt(1 / self.one_delta) * norm(weighted)
+
+    @lazy_field
+    def kd(self) -> LoessCuts | None:
+        if isinstance(self._plain, DirectLoess):
+            return None
+        tree, units = (
+            self._plain.tree,
+            self._coordinates.scales / self.divisor[self._coordinates.axes],
+        )
+        axes = tree.links[:, AXIS]
+        box = tree.positions[tree.corners[0, [0, -1]]] * units
+        return LoessCuts(a=axes + 1, xi=tree.cuts * units[axes], vert=box.ravel())
+
+    def _fitted(self) -> Floats:
+        return np.array(self._rows.pad(self.fitted))
+
+    def _residuals(self) -> Floats:
+        return np.array(self._rows.pad(self.residuals))
+
+    @r_call("stats::predict.loess", aliases={"se_fit": "se"}, refuses={"data": "write newdata="})
+    def _predict(
+        self, newdata: Data | None = None, se: bool = False, na_action: NaAction = na_pass
+    ) -> Floats | LoessPrediction:
+        """The surface at new points, or at the observations.
+
+        Parameters
+        ----------
+        newdata : DataFrame, dict or array_like, optional
+            A frame of the formula's variables, or a vector or matrix of the predictors themselves.
+            On an `expand_grid` the result has the grid's shape. An interpolated surface gives NaN
+            outside the range of the data.
+        se : bool
+            Whether to return `fit`, `se_fit`, `residual_scale` and `df`.
+        na_action : callable or str
+            By default a row with a missing value gives NaN.
+        """
+        wants_errors = checks.flag(se, "se")
+        if newdata is None and not wants_errors:
+            return self._fitted()
+        x, coordinates = self.x if newdata is None else self._new_points(newdata), self._coordinates
+        if (rule := na_rule(na_action)) == "fail":
+            checks.require_finite(x, "newdata", "inf")
+        elif rule == "omit":
+            x = x[~incomplete_rows(x)]
+        fit = self.fitted if newdata is None else grid_shaped(self._values(x), newdata)
+        if not wants_errors:
+            return fit
+        # R counts the robustness weights in the errors on the direct surface only.
+        surface = self._final if isinstance(self._final, DirectLoess) else self._plain
+        weights = (
+            coordinates.sorted(self._weights) if self._weights is not None else self._plain.weights
+        )
+        noise = np.divide(1.0, weights, np.zeros(self.n), where=weights > 0)
+        variances = where_reachable(coordinates, lambda at: surface.variances(at, noise), x)
+        return LoessPrediction(
+            fit=fit,
+            se_fit=grid_shaped(self.s * np.sqrt(variances), newdata),
+            residual_scale=self.s,
+            df=self.one_delta**2 / self.two_delta if self.two_delta else math.nan,
+        )
+
+    def _values(self, x: Floats) -> Floats:
+        return where_reachable(self._coordinates, self._final.values, x)
+
+    def _new_points(self, newdata: Data) -> Floats:
+        if is_frame(newdata) or isinstance(newdata, Mapping):
+            return numeric_predictors(self.terms.new_frame(newdata, allow_inf=True)).x
+        require_same_times(self.terms.time_unit, newdata, "newdata")
+        x, d = checks.numeric_matrix(newdata, "newdata", allow="any"), len(self.xnames)
+        if x.shape[1] != d:
+            raise ValueError(f"'newdata' must have a column for each of {', '.join(self.xnames)}")
+        names = column_names(newdata) or ()
+        return x[:, [names.index(n) for n in self.xnames]] if set(names) == set(self.xnames) else x
+
+    def _smoother(self) -> LoessSmoother:
+        if self._robust is not None:
+            raise TypeError('a loess fit with family="symmetric" is not linear in the response')
+        return LoessSmoother(
+            self.x, self._coordinates, self._plain, self._weights, self._new_points
+        )
+
+    @r_call()
+    def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Draw the data and the curve, or contours for two predictors, with `plot`'s arguments."""
+        labels = (*self.xnames, self.terms.response.name if self.terms.response else "")
+        plot_estimate(self._values, self.x, self.y, labels, ax, pars)
+
+    @r_call()
+    def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+        """Add the curve to a plot, with the arguments of `lines`."""
+        add_curve(self._values, self.x, ax, pars)
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "Loess":
+        """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
+        return self._arguments.refit(loess, self.terms, formula, changes)
+
+    def _anova(self, *others: "Loess") -> Anova:
+        """Approximate F tests of each fit against the one before it."""
+        if not others:
+            raise ValueError("anova() of a loess fit needs another one to compare it with")
+        for fit in others:
+            if type(fit) is not type(self):
+                raise TypeError(f"anova() cannot compare a loess fit with a {type(fit).__name__}")
+            if not np.array_equal(fit.y, self.y):
+                raise ValueError("anova() compares fits to the same response on the same rows only")
+        fits = (self, *others)
+        statistics = np.array([(fit.enp, fit.s, fit.one_delta, fit.two_delta) for fit in fits])
+        return report.compare([fit.call for fit in fits], statistics)
+
+    def _summary(self) -> "LoessSummary":
+        return LoessSummary(**self._state())
+
+    def _report(self) -> str:
+        return report.fit_text(self.call, self.n, self.enp, self.s, self.pars)
+
+
+class LoessSummary(Loess):
+    """A loess fit that also prints its trace and settings."""
+
+    def _report(self) -> str:
+        return f"{super()._report()}\n{report.settings_text(self.trace_hat, self.pars)}"
 
 
 @r_call("stats::loess", lacks=("iterTrace",))
@@ -195,99 +448,3 @@ def _divisors(design: Design, normalize: bool) -> Floats:
             "left out, so it cannot be normalized; scale the predictors and pass normalize=False"
         )
     return np.array(divisor)
-
-
-@r_call("stats::loess.smooth", lacks=("iterTrace",))
-def loess_smooth(
-    x: Data,
-    y: Data,
-    span: float = 2 / 3,
-    degree: int = 1,
-    family: str = "symmetric",
-    evaluation: int = 50,
-    **control: Any,
-) -> SmoothCurve:
-    """A loess curve on an even grid, as R's ``loess.smooth``.
-
-    Parameters
-    ----------
-    x, y : array_like
-        Rows with a missing value are dropped.
-    span, degree, family
-        As in `loess`, with other defaults.
-    evaluation : int
-        The number of points, over the range of `x`.
-    **control
-        The arguments of `loess_control`.
-
-    Returns
-    -------
-    SmoothCurve
-
-    Examples
-    --------
-    >>> from nprpy import data, loess_smooth
-    >>> cars = data("cars")
-    >>> loess_smooth(cars.speed, cars.dist, evaluation=3).x
-    array([ 4. , 14.5, 25. ])
-    """
-    count = checks.integer(evaluation, "evaluation", at_least=1)
-    require_memory(4.0 * count, f"a curve of {count:,} points", "use a smaller 'evaluation'")
-    x, y = checks.numeric_vector(x, "x", allow="any"), checks.numeric_vector(y, "y", allow="any")
-    checks.same_length(x=x, y=y)
-    if not (np.isfinite(x).all() and np.isfinite(y).all()):
-        x, y = checks.require_finite(x, "x", "nan"), checks.require_finite(y, "y", "nan")
-        complete = (x == x) & (y == y)
-        x, y = x[complete], y[complete]
-    if not len(x):
-        raise ValueError("'x' and 'y' have no complete observations")
-    options = merged_control(None, control)
-    pars = loess_parameters(("x",), span, None, degree, False, False, False, family, options)
-    coordinates, plain = fit_surface(x[None], y, None, np.array([1.0]), pars)
-    surface, _ = robust_surface(plain, pars.iterations)
-    grid = np.linspace(x.item(coordinates.order[0]), x.item(coordinates.order[-1]), count)
-    return SmoothCurve(x=grid, y=surface.values(grid[:, None] / coordinates.scales.item()))
-
-
-@r_call("stats::scatter.smooth")
-@all_or_nothing()
-def scatter_smooth(
-    x: Data,
-    y: Data | None = None,
-    span: float = 2 / 3,
-    degree: int = 1,
-    family: str = "symmetric",
-    xlab: str | None = None,
-    ylab: str | None = None,
-    ylim: Data | None = None,
-    evaluation: int = 50,
-    *,
-    lpars: dict[str, Any] | None = None,
-    ax: "Axes | None" = None,
-    **pars: Par,
-) -> None:
-    """Draw a scatterplot with a loess curve, as R's ``scatter.smooth``.
-
-    Parameters
-    ----------
-    x, y : array_like
-        Coordinates in any form that `plot` takes.
-    span, degree, family, evaluation
-        As in `loess_smooth`.
-    xlab, ylab, ylim, ax, **pars
-        As in `plot`. By default `ylim` covers the curve too.
-    lpars : dict, optional
-        Graphical parameters for the curve.
-
-    Examples
-    --------
-    >>> from nprpy import data, scatter_smooth
-    >>> scatter_smooth(data("cars"), lpars={"col": "red"})
-    """
-    at = xy_coordinates(x, y)
-    curve = loess_smooth(at.x, at.y, span, degree, family, evaluation)
-    heights = np.append(at.y, curve.y)
-    ylim = (np.nanmin(heights), np.nanmax(heights)) if ylim is None else ylim
-    pars |= {"xlab": at.xlab if xlab is None else xlab, "ylab": at.ylab if ylab is None else ylab}
-    ax = plot_default(at.x, at.y, ylim=ylim, ax=ax, **pars)
-    lines(curve.x, curve.y, ax=ax, **lpars or {})

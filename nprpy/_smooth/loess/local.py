@@ -25,7 +25,6 @@ from nprpy._smooth.loess.tree_kernels import (
     combine,
     grow,
     line_values,
-    number_rows,
     tensor_shares,
 )
 
@@ -280,6 +279,9 @@ def _number_corners(boxes: Floats) -> tuple[Ints, Floats]:
         return ends.searchsorted(boxes[:, :, 0]), ends[:, None]
     sides = [(corner >> j & 1) * d + j for corner in range(2**d) for j in range(d)]
     every = boxes.reshape(count, -1).take(sides, axis=1).reshape(-1, d)
-    numbers, positions = np.empty(len(every), np.int64), np.empty(every.shape)
-    distinct = number_rows(every, np.lexsort(every.T[::-1]), numbers, positions)
-    return numbers.reshape(count, -1), positions[:distinct].copy()
+    order = np.lexsort(every.T[::-1])
+    ordered, is_new = every.take(order, axis=0), np.ones(len(every), dtype=bool)
+    is_new[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
+    numbers = np.empty(len(every), np.int64)
+    numbers[order] = is_new.cumsum() - 1
+    return numbers.reshape(count, -1), ordered.compress(is_new, axis=0)

@@ -1,28 +1,28 @@
-"""The settings of a loess fit, and the map from the user's rows and units to its surface's."""
+"""A loess smoother in the user's rows and units: its settings, coordinates and linear view."""
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.checks import for_kernel
 from nprpy._core.coerce import to_column
 from nprpy._core.messages import warn
 from nprpy._core.printing import Code, call_text
 from nprpy._core.result import Record, Result
 from nprpy._core.signature import python_name, r_call
+from nprpy._core.smoother import Smoother
 from nprpy._core.types import Bools, Data, Floats, Ints
 from nprpy._numerics.elementary import binary_unit
-from nprpy._numerics.sorting import sort_with_order
+from nprpy._numerics.sorting import argsort
 from nprpy._smooth.loess.local import LoessDesign, LoessFits, grow_tree
 from nprpy._smooth.loess.surface import DirectLoess, InterpolatedLoess, Surface
-from nprpy._smooth.loess.tree_kernels import scale_points
 
 # Beyond this, squared distances overflow.
 _FARTHEST = 1e150
+_FEW_ROWS = 20_000
 
 
 class LoessControl(Result):
@@ -161,17 +161,17 @@ def loess_parameters(
 ) -> LoessParameters:
     """The checked arguments of `loess`, for the predictors with these `names`."""
     degree = checks.integer(degree, "degree", at_least=0, at_most=2)
-    parametric = chosen_predictors(parametric, "parametric", names)
-    drop_square = chosen_predictors(drop_square, "drop_square", names)
-    if all(parametric.tolist()):
+    is_parametric = chosen_predictors(parametric, "parametric", names)
+    is_dropped = chosen_predictors(drop_square, "drop_square", names)
+    if all(is_parametric.tolist()):
         raise ValueError("'parametric' must leave at least one predictor local")
-    if (degree < 2 or len(names) == 1) and any(drop_square.tolist()):
+    if (degree < 2 or len(names) == 1) and any(is_dropped.tolist()):
         raise ValueError("'drop_square' needs degree 2 and more than one predictor")
     if enp_target is not None and span is not None:
         warn("both 'span' and 'enp_target' are given: 'span' will be used")
     elif enp_target is not None:
         target = checks.number(enp_target, "enp_target", above=0)
-        span = 1.2 * coefficient_count(degree, drop_square.tolist()) / target
+        span = 1.2 * coefficient_count(degree, is_dropped.tolist()) / target
     family = checks.option(family, "family", ("gaussian", "symmetric"))
     # The approximate formulas were never fitted to local constants.
     is_unfitted = degree == 0 and control.statistics == "approximate"
@@ -181,8 +181,8 @@ def loess_parameters(
         span=0.75 if span is None else checks.number(span, "span", above=0),
         degree=degree,
         normalize=checks.flag(normalize, "normalize"),
-        parametric=parametric,
-        drop_square=drop_square,
+        parametric=is_parametric,
+        drop_square=is_dropped,
         surface=control.surface,
         cell=control.cell,
         family=family,
@@ -206,9 +206,12 @@ class LoessCoordinates(Record):
 
     def points(self, x: Floats) -> tuple[Floats, Bools | None]:
         """Rows of predictors as scaled points, and which lie within the limits; None if all."""
-        points, inside = np.empty(x.shape), np.empty(len(x), dtype=bool)
-        count = scale_points(for_kernel(x.T), self.axes, self.scales, self.limits, points, inside)
-        return points, None if count == len(x) else inside
+        points, inside = np.empty(x.shape), np.ones(len(x), dtype=bool)
+        for j, axis in enumerate(self.axes.tolist()):
+            with np.errstate(over="ignore"):
+                z = np.divide(x[:, axis], self.scales.item(j), points[:, j])
+            inside &= (z >= self.limits.item(0, j)) & (z <= self.limits.item(1, j))
+        return points, None if np.count_nonzero(inside) == len(x) else inside
 
     def sorted(self, values: Floats) -> Floats:
         """A value per row, in the surface's order."""
@@ -253,7 +256,9 @@ def fit_surface(
         divisor.tolist(),
     )
     axes, metric = sorted(range(d), key=parametric.__getitem__), parametric.count(False)
-    first, order = sort_with_order(x[axes[0]])
+    # On a line the order of ties does not matter, so a small fit need not compile the stable sort.
+    order = x[0].argsort() if d == 1 and n <= _FEW_ROWS else argsort(x[axes[0]])
+    first = x[axes[0]].take(order)
     rows = [first, *[x[j].take(order) for j in axes[1:]]]
     ends = [(first.item(0), first.item(-1))]
     ends += [(row.item(row.argmin()), row.item(row.argmax())) for row in rows[1:]]
@@ -319,3 +324,64 @@ def _local_fits(
             "'span' or a lower 'degree' may avoid it"
         )
     return fits
+
+
+def where_reachable(
+    coordinates: LoessCoordinates, function: Callable[[Floats], Floats], x: Floats
+) -> Floats:
+    """`function` of the scaled rows of `x`, and NaN where the surface has no value."""
+    points, inside = coordinates.points(x)
+    if inside is None:
+        return function(points)
+    values = function(points.compress(inside, axis=0))
+    result = np.full((len(points), *values.shape[1:]), np.nan)
+    result[inside] = values
+    return result
+
+
+class LoessSmoother(Smoother):
+    """A least-squares fit as a linear smoother. All but `rows` takes memory linear in n."""
+
+    def __init__(
+        self,
+        x: Floats,
+        coordinates: LoessCoordinates,
+        surface: Surface,
+        weights: Floats | None,
+        read_points: Callable[[Data], Floats],
+    ) -> None:
+        y, fitted = coordinates.unsorted(surface.y), coordinates.unsorted(surface.fitted())
+        super().__init__(x, y, fitted, weights)
+        self.coordinates, self.surface, self.read_points = coordinates, surface, read_points
+
+    def points(self, newdata: Data) -> Floats:
+        return self.read_points(newdata)
+
+    def rows(self, points: Floats) -> Floats:
+        rows = np.empty((len(points), len(self.y)))
+        rows[:, self.coordinates.order] = self._at(self.surface.rows, points)
+        return rows
+
+    def predict(self, points: Floats) -> Floats:
+        return self._at(self.surface.values, points)
+
+    def variances(self, points: Floats, noise: Floats) -> Floats:
+        noise = noise[self.coordinates.order]
+        return self._at(lambda inside: self.surface.variances(inside, noise), points)
+
+    def correlations(self, points: Floats, noise: Floats) -> Floats:
+        scaled, inside = self.coordinates.points(points)
+        found = None
+        if isinstance(self.surface, InterpolatedLoess) and inside is None:
+            found = self.surface.correlations(scaled, self.coordinates.sorted(noise))
+        return super().correlations(points, noise) if found is None else found
+
+    def leverages(self) -> Floats:
+        return self.coordinates.unsorted(self.surface.leverages())
+
+    def smooth(self, values: Floats) -> Floats:
+        refit = self.surface.refit(values[self.coordinates.order], self.surface.weights)
+        return self.coordinates.unsorted(refit.fitted())
+
+    def _at(self, function: Callable[[Floats], Floats], points: Floats) -> Floats:
+        return where_reachable(self.coordinates, function, points)

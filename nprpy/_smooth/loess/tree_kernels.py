@@ -7,7 +7,7 @@ follows it) and the range of its observations. Bit j of a corner's number is its
 import numpy as np
 
 from nprpy._core.kernel import FUSED, kernel
-from nprpy._core.types import Bools, Floats, Ints
+from nprpy._core.types import Floats, Ints
 from nprpy._numerics.search import count_below
 
 AXIS, CHILD, START, STOP = range(4)
@@ -87,20 +87,6 @@ def grow(
             boxes[count, 1 - side, axis] = cut
             links[count, START], links[count, STOP] = (split, stop) if side else (start, split)
             count += 1
-    return count
-
-
-@kernel
-def number_rows(rows: Floats, order: Ints, numbers: Ints, distinct: Floats) -> int:
-    """List and count the distinct rows in the `order` that sorts them, and give each its number."""
-    count = 0
-    for i in order:
-        is_new = count == 0
-        for j in range(rows.shape[1]):
-            distinct[count, j] = rows[i, j]
-            is_new = is_new or rows[i, j] != distinct[count - 1, j]
-        count += is_new
-        numbers[i] = count - 1
     return count
 
 
@@ -243,18 +229,3 @@ def quadratic_forms(vertices: Ints, shares: Floats, covariance: Floats, out: Flo
                         part += shares[i, other, b] * covariance[row, column + b]
                     total += shares[i, slot, a] * (part if other == slot else 2 * part)
         out[i] = max(total, 0.0)
-
-
-@kernel
-def scale_points(
-    x: Floats, axes: Ints, scales: Floats, limits: Floats, points: Floats, inside: Bools
-) -> int:
-    """Make scaled points of the d × m `x`, and mark and count those within the `limits`."""
-    count = 0
-    for j in range(len(axes)):
-        row, scale, low, high, count = x[axes[j]], scales[j], limits[0, j], limits[1, j], 0
-        for i in range(len(points)):
-            points[i, j] = z = row[i] / scale
-            inside[i] = within = (z >= low) & (z <= high) & (inside[i] | (j == 0))
-            count += within
-    return count
