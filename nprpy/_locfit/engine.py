@@ -63,10 +63,12 @@ _ROWS_AT_ONCE, _LONGEST_BLOCK = 2**14, 5e7
 _UNWEIGHTED = np.zeros(0)
 _AT_DATA = ("data", "crossval")
 
+#: The default number of robust refits.
 ITERATIONS = 3
 #: A residual this many times the median one gets no weight.
 _REJECTED = 6.0
 
+#: Vertices are solved in batches whose matrices hold about this many numbers.
 _BATCH_NUMBERS = 2**19
 _WARNINGS = {
     EMPTY: "there are no points with non-zero weight {}; the bandwidth is too small",

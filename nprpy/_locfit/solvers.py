@@ -223,7 +223,7 @@ def maximise(state: NewtonState, maxit: int) -> None:
         gain, tolerance = like - before, state.tolerance[active]
         plain = (gain > -_ALLOWED_FALL) & (like <= state.ceiling[active])
         if np.count_nonzero(plain & (abs(trial[:, 0]) <= state.bound)) < len(active):
-            _search(state, active, start, step, before)
+            _shorten_steps(state, active, start, step, before)
             gain = sums.like[active] - before
             active = active[~(abs(gain) < tolerance) & (status[active] == FITTED)]
         else:
@@ -231,7 +231,9 @@ def maximise(state: NewtonState, maxit: int) -> None:
     status[active] = NOT_CONVERGED
 
 
-def _search(state: NewtonState, which: Ints, start: Floats, step: Floats, before: Floats) -> None:
+def _shorten_steps(
+    state: NewtonState, which: Ints, start: Floats, step: Floats, before: Floats
+) -> None:
     """Shorten each step that lowered the likelihood, and note what stops a vertex's iteration."""
     coefs, share = state.coefs, np.ones(len(which))
     while True:

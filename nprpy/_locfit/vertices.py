@@ -303,8 +303,8 @@ class _Trial(NamedTuple):
     fits: LocalFits
 
 
-class _Search:
-    """Trial fits at a set of points."""
+class _BandwidthTrials:
+    """Trial fits at a set of points, from which an adaptive bandwidth is chosen."""
 
     def __init__(self, solver: Solver, penalty: float, points: Floats) -> None:
         self.solver, self.penalty, self.points = solver, penalty, points
@@ -332,7 +332,7 @@ class _Search:
 def adaptive_bandwidths(solver: Solver, model: LocfitModel, count: int, points: Floats) -> Floats:
     """Widen each window, from `count` observations or the fewest that give a fit, while the
     criterion improves."""
-    windows, search = solver.windows, _Search(solver, model.adpen, points)
+    windows, search = solver.windows, _BandwidthTrials(solver, model.adpen, points)
     count = max(count, windows.basis.size + 2)
     start, scores, waiting = np.empty(len(points)), np.empty(len(points)), np.arange(len(points))
     with np.errstate(all="ignore"):
@@ -348,7 +348,7 @@ def adaptive_bandwidths(solver: Solver, model: LocfitModel, count: int, points: 
         return _by_intervals(search, start)
 
 
-def _climb(search: _Search, start: Floats, scores: Floats) -> tuple[Floats, Floats]:
+def _climb(search: _BandwidthTrials, start: Floats, scores: Floats) -> tuple[Floats, Floats]:
     """The bandwidths with the lowest Cp on a coarse ladder from `start`, and those values."""
     which, h = np.arange(len(start)), start
     state = np.zeros((len(start), 4))
@@ -370,7 +370,7 @@ def _climb(search: _Search, start: Floats, scores: Floats) -> tuple[Floats, Floa
     return state[:, BEST], state[:, LOWEST]
 
 
-def _refine(search: _Search, start: Floats, winner: Floats, lowest: Floats) -> Floats:
+def _refine(search: _BandwidthTrials, start: Floats, winner: Floats, lowest: Floats) -> Floats:
     """Try two finer steps down from each winner that is not the `start`, and two up for as long
     as they improve on it."""
     tried = np.multiply.outer(1 + _FINE * _FINE_STEPS / search.d, winner)
@@ -385,7 +385,7 @@ def _refine(search: _Search, start: Floats, winner: Floats, lowest: Floats) -> F
     return best
 
 
-def _by_intervals(search: _Search, start: Floats) -> Floats:
+def _by_intervals(search: _BandwidthTrials, start: Floats) -> Floats:
     best, everyone = start.copy(), np.arange(len(start))
     lower, upper = search.interval(search.at(everyone, start))
 

@@ -46,7 +46,7 @@ _NO_LIMITS = np.array([[-np.inf], [np.inf]])
 
 _LEAST_SQUARES = Likelihood()
 
-#: A chunk; its moments; True if windows are whole stretches of the table; or else a chunk's rows.
+#: A chunk, its moments, and the arguments `whole` and `picked` of `window_sums`.
 Workspace = tuple[Floats, Floats, bool | None, Ints | None]
 
 
@@ -314,5 +314,5 @@ def _arrange(columns: Sequence[Floats], table: Floats) -> Ints:
     """Fill the table with the columns, in the order that sorts the first."""
     order = columns[0].argsort() if table.shape[1] <= _FEW_ROWS else sorting.argsort(columns[0])
     for k, column in enumerate(columns):
-        column.take(order, out=table[k], mode="clip")
+        column.take(order, out=table[k], mode="clip")  # the default mode would buffer `out`
     return order

@@ -179,7 +179,11 @@ def add_polynomial(steps: Ints, coefs: Floats, d: int, chunk: Floats, count: int
 
 @kernel(inner=True, fastmath=REORDER)
 def add_moments(runs: Ints, d: int, chunk: Floats, count: int, moments: Floats) -> None:
-    """Add a chunk's moments under its three weightings to the three rows of `moments`."""
+    """Add a chunk's moments under its three weightings to the three rows of `moments`.
+
+    Three powers under three weightings are nine sums that stay in registers. For a quadratic on a
+    line, two such runs give the normal equations and the variance.
+    """
     u, cube = chunk[OFFSETS], chunk[CUBE]
     first, second, third = chunk[FIRST], chunk[SECOND], chunk[THIRD]
     for i in range(count if len(runs) > 1 else 0):

@@ -19,7 +19,7 @@ from nprpy._formula.design import Design, numeric_predictors
 from nprpy._formula.frame import Terms, model_frame
 from nprpy._formula.rows import Rows
 from nprpy._formula.update import Arguments
-from nprpy._graphics.estimates import Par, add_curve, plot_estimate
+from nprpy._graphics.estimates import add_curve, plot_estimate
 from nprpy._graphics.parameters import Par
 from nprpy._numerics.elementary import norm
 from nprpy._smooth.loess import report
