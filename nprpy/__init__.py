@@ -119,7 +119,7 @@ from nprpy._learners.plug_in import density_classifier, regression_classifier
 from nprpy._learners.tune import tune, tune_svm
 from nprpy._learners.tune_control import tune_control
 from nprpy._linear.extractors import AIC, BIC, confint, logLik, vcov
-from nprpy._linear.family_functions import (
+from nprpy._linear.families import (
     Gamma,
     binomial,
     gaussian,
@@ -128,9 +128,9 @@ from nprpy._linear.family_functions import (
     quasibinomial,
     quasipoisson,
 )
+from nprpy._linear.fitting import glm_control
 from nprpy._linear.glm import glm
 from nprpy._linear.lm import lm
-from nprpy._linear.scoring import glm_control
 from nprpy._locfit.accessors import hatmatrix, lfeval, lfknots, lfmarg, predict_locfit, preplot, rv
 from nprpy._locfit.api import locfit, locfit_raw, locfit_robust, smooth_lf
 from nprpy._locfit.bands import crit, kappa0, scb
@@ -200,9 +200,9 @@ from nprpy._tree.prune import cv_tree, prune_misclass, prune_tree, snip_tree
 from nprpy._tree.sample import tree_control
 from nprpy._wavelet.access import accessC, accessD, dof, nlevelsWT, nullevels, putC, putD
 from nprpy._wavelet.density import denplot, denproj, denwd
+from nprpy._wavelet.draw import draw
 from nprpy._wavelet.filters import filter_select
 from nprpy._wavelet.irregular import accessc, irregwd, makegrid
-from nprpy._wavelet.picture import draw
 from nprpy._wavelet.policies import madmad
 from nprpy._wavelet.regression import wavelet_regression
 from nprpy._wavelet.signals import DJ_EX, doppler, example_1

@@ -1,15 +1,16 @@
 """The picture of each term of an additive model."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nprpy._additive.terms import lo
+from nprpy._additive.terms import GamLoess, GamSpline, lo
 from nprpy._base.factors import from_codes
 from nprpy._core import checks
 from nprpy._core.messages import warn
+from nprpy._core.named import NamedArray
 from nprpy._core.printing import label
 from nprpy._core.result import Result
 from nprpy._core.types import Column, Data, Floats
@@ -24,11 +25,11 @@ from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import Par, mark_pars, with_defaults
 from nprpy._graphics.perspective import persp
 from nprpy._graphics.shapes import rug, segments
+from nprpy._linear.glm import Glm
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from nprpy._additive.result import Gam
 
 _SURFACE_SIDE = 30
 _TRUTH_VALUES = {"TRUE", "FALSE", "True", "False"}
@@ -56,7 +57,17 @@ class GamPlot(Invisible, Result):
         return f"Terms drawn: {', '.join(self.preplot)}"
 
 
-def abscissae(frame: ModelFrame, data: Data) -> dict[int, tuple[str, Column]]:
+class TermValues(NamedTuple):
+    """The terms to draw, at the rows that were fitted."""
+
+    fit: Glm
+    smooths: Sequence[GamSpline | GamLoess]
+    abscissae: dict[int, tuple[str, Column]]
+    values: NamedArray
+    errors: NamedArray
+
+
+def abscissae(frame: ModelFrame, data: Data | None) -> dict[int, tuple[str, Column]]:
     """By predictor: a factor, or the one variable inside a term such as ``poly(x, 3)``."""
     found: dict[int, tuple[str, Column]] = {}
     for j, recipe in enumerate(frame.terms.predictors):
@@ -76,25 +87,24 @@ def abscissae(frame: ModelFrame, data: Data) -> dict[int, tuple[str, Column]]:
 
 
 def plot_terms(
-    fit: "Gam",
-    residuals: Data,
+    model: TermValues,
+    residuals: Data | None,
     rugplot: bool,
     se: bool,
     scale: float,
-    terms: Data,
     ax: "Axes | Sequence[Axes] | None",
     pars: dict[str, Par],
 ) -> GamPlot:
     show_rug, show_errors = checks.flag(rugplot, "rugplot"), checks.flag(se, "se")
     height = checks.number(scale, "scale", at_least=0)
-    added = _residuals(fit, residuals)
-    pictures = _pictures(fit, terms)
+    added = _residuals(model.fit, residuals)
+    pictures = _pictures(model)
     panels = [None] * len(pictures) if ax is None else list(np.ravel(np.array(ax, dtype=object)))
     if len(panels) < len(pictures):
         raise ValueError(f"'ax' has {len(panels)} axes for {len(pictures)} terms; choose 'terms'")
     for (name, picture), panel in zip(pictures.items(), panels, strict=False):
         if picture.x.ndim == 2:
-            _draw_surface(fit, name, picture, panel, pars)
+            _draw_surface(model, name, picture, panel, pars)
             continue
         spread = 2 * picture.se_y * show_errors
         partial = None if added is None else picture.y + added
@@ -113,25 +123,19 @@ def plot_terms(
     return GamPlot(preplot=pictures)
 
 
-def _residuals(fit: "Gam", residuals: Data) -> Floats | None:
+def _residuals(fit: Glm, residuals: Data | None) -> Floats | None:
     if residuals is None or isinstance(residuals, bool | np.bool_):
-        return _unpadded(fit)._residuals() if residuals else None
+        return fit._residuals() if residuals else None
     values = checks.numeric_vector(residuals, "residuals", allow="nan")
     checks.same_length(residuals=values, y=fit.y)
     return values
 
 
-def _unpadded(fit: "Gam") -> "Gam":
-    return fit._replace(_rows=fit._rows._replace(pads=False)) if fit._rows.pads else fit
-
-
-def _pictures(fit: "Gam", terms: Data) -> dict[str, GamTermPlot]:
-    fit = _unpadded(fit)
-    at, scale = fit._predictors(None, "na_pass"), fit._dispersion() ** 0.5
-    values, errors = fit._additive_terms(at, fit.smooth.values.T, terms, scale)
+def _pictures(model: TermValues) -> dict[str, GamTermPlot]:
+    values, errors = model.values, model.errors
     pictures = {}
     for column, name in enumerate(values.dimnames[1] or ()):
-        if (abscissa := _abscissa(fit, fit.terms.labels.index(name))) is None:
+        if (abscissa := _abscissa(model, model.fit.terms.labels.index(name))) is None:
             warn(f"there is no plot for {name}, which has several variables")
             continue
         xlab, x = abscissa
@@ -147,17 +151,18 @@ def _pictures(fit: "Gam", terms: Data) -> dict[str, GamTermPlot]:
     return pictures
 
 
-def _abscissa(fit: "Gam", term: int) -> tuple[str | tuple[str, ...], Column] | None:
+def _abscissa(model: TermValues, term: int) -> tuple[str | tuple[str, ...], Column] | None:
     """What a term is drawn against, and its name; None if it cannot be drawn."""
+    fit = model.fit
     predictor, *others = fit.terms.terms[term]
     if others:
         return None
-    if predictor in fit._abscissae:
-        return fit._abscissae[predictor]
+    if predictor in model.abscissae:
+        return model.abscissae[predictor]
     recipe, columns = fit.terms.predictors[predictor], fit._term_columns(fit._x, term)
     if recipe.kind == "logical":
         return recipe.name, from_codes(columns[:, -1].astype(np.int64), [False, True])
-    smooth = next((smooth for smooth in fit._smooths if smooth.term == term), None)
+    smooth = next((smooth for smooth in model.smooths if smooth.term == term), None)
     if smooth is None:
         return (recipe.name, columns[:, 0]) if recipe.width == 1 else None
     names = (*argument_labels(recipe.name), recipe.name)
@@ -206,9 +211,10 @@ def _draw_levels(
 
 
 def _draw_surface(
-    fit: "Gam", name: str, picture: GamTermPlot, ax: "Axes | None", pars: dict[str, Par]
+    model: TermValues, name: str, picture: GamTermPlot, ax: "Axes | None", pars: dict[str, Par]
 ) -> None:
-    smooth = fit._smooths[fit._smooth_labels.index(name)]
+    fit = model.fit
+    smooth = next(smooth for smooth in model.smooths if smooth.label == name)
     x, columns = np.asarray(picture.x), fit._term_columns(fit._x, smooth.term)
     first, second = np.linspace(x.min(axis=0), x.max(axis=0), _SURFACE_SIDE).T
     mesh = np.meshgrid(first, second, indexing="ij")

@@ -1,19 +1,19 @@
 """Local scoring around backfitting, sweep for sweep as in R, whose digits depend on the path."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nprpy._additive.kernels import partial_means, remove_projection, replace_term, weighted_squares
-from nprpy._additive.smooth import Smoothing
+from nprpy._additive.terms import LoessSmoothing, Smoothing, SplineSmoothing
 from nprpy._core import checks
-from nprpy._core.signature import r_call
+from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Floats
+from nprpy._formula import Design, ModelFrame
 from nprpy._linear.families import Family, Response
-from nprpy._linear.least_squares import LeastSquares, least_squares
-from nprpy._linear.scoring import GlmControl, Working, linearise
+from nprpy._linear.fitting import GlmControl, LeastSquares, Working, least_squares, linearise
 from nprpy._numerics.elementary import binary_unit
 
 
@@ -58,6 +58,57 @@ def gam_control(
         maxit=checks.integer(maxit, "maxit", at_least=1),
         bf_maxit=checks.integer(bf_maxit, "bf_maxit", at_least=1),
     )
+
+
+def stopping_rule(
+    control: GamControl | Mapping[str, Any] | None, direct: dict[str, Any]
+) -> GamControl:
+    if not isinstance(control, GamControl | Mapping | None):
+        raise TypeError(f"'control' must come from gam_control(), not be {control!r}")
+    base = control._state() if isinstance(control, GamControl) else control or {}
+    return gam_control(**{python_name(name): value for name, value in base.items()} | direct)
+
+
+def smooth_terms(frame: ModelFrame) -> dict[int, SplineSmoothing | LoessSmoothing]:
+    """The smooths by their place among the terms, in R's order of fitting: `s` before `lo`."""
+    smooths: dict[int, SplineSmoothing | LoessSmoothing] = {}
+    for kind, smoothing in (("s", SplineSmoothing), ("lo", LoessSmoothing)):
+        for position, (first, *others) in enumerate(frame.terms.terms):
+            variable = frame.predictors[first]
+            if not others and variable.term is not None and variable.term.kind == kind:
+                settings = variable.term.settings
+                smooths[position] = smoothing(variable.name, variable.numbers(), **settings)
+    return smooths
+
+
+def working_columns(
+    design: Design,
+    smooths: Mapping[int, SplineSmoothing | LoessSmoothing],
+    intercept: bool,
+    rounds: bool,
+) -> tuple[Floats, Floats]:
+    """The design that is fitted, and what was subtracted from each of its columns.
+
+    A smooth's columns are centred, or one far from zero would seem aliased with the intercept.
+    """
+    columns, centre = design.x.copy(order="F"), np.zeros(len(design.names))
+    for j, number in enumerate(design.assign):
+        if (smooth := smooths.get(number - 1)) is not None:
+            if rounds and isinstance(smooth, SplineSmoothing):
+                smooth.rounded.take(smooth.groups, out=columns[:, j], mode="clip")
+            centre[j] = columns[:, j].sum() / len(columns) * intercept
+    columns -= centre
+    return columns, centre
+
+
+def uncentred(solution: LeastSquares, centre: Floats) -> LeastSquares:
+    """The solution for the columns with `centre` added back. The first is the intercept."""
+    if not centre.any():
+        return solution
+    coefficients, factor, kept = solution.coefficients, solution.factor.copy(), solution.kept
+    coefficients[0] -= centre[kept] @ coefficients[kept]
+    factor[0] += factor[0, 0] * centre[kept]
+    return solution._replace(factor=factor)
 
 
 class Backfitter:
@@ -116,7 +167,7 @@ class Backfitter:
         return self.design._replace(coefficients=coefficients, effects=self.effects)
 
 
-class Scored(NamedTuple):
+class LocalScoring(NamedTuple):
     final: Working
     #: The number of sweeps in each round.
     sweeps: list[int]
@@ -131,7 +182,7 @@ def local_scoring(
     offset: Floats | None,
     eta: Floats,
     control: GamControl,
-) -> Scored:
+) -> LocalScoring:
     """Fisher scoring from the predictor `eta`, with backfitting in place of least squares."""
     shift = 0.0 if offset is None else offset
     is_linear = (family.family, family.link) == ("gaussian", "identity")
@@ -156,4 +207,4 @@ def local_scoring(
                 "rescale the response, or use another link or fewer degrees of freedom"
             )
         converged = abs(before - current.deviance) <= control.epsilon * (before + 0.1)
-    return Scored(current, sweeps, converged, settled)
+    return LocalScoring(current, sweeps, converged, settled)

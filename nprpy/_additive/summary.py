@@ -1,22 +1,17 @@
 """The summary and analyses of variance of an additive model, and what R prints for them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.printing import format_number, format_numbers, vector_text
-from nprpy._core.result import Result, later
+from nprpy._core.result import Result
 from nprpy._core.tables import Anova
 from nprpy._core.types import Floats
-from nprpy._formula.frame import Terms
-from nprpy._linear import anova
+from nprpy._formula import Terms
 from nprpy._linear.glm import Glm
-from nprpy._linear.report import omitted_count
-
-if TYPE_CHECKING:
-    from nprpy._additive.result import Gam
+from nprpy._linear.summary import comparison_table, significance
 
 
 class GamSummary(Result):
@@ -71,49 +66,28 @@ def _omitted_line(count: int) -> str:
     return f"{count} observation{'s' * (count > 1)} deleted due to missingness \n" if count else ""
 
 
-def fit_text(fit: "Gam") -> str:
+def fit_text(fit: Glm) -> str:
     df, deviance = (format_number(round(value, 5)) for value in (fit.df_residual, fit.deviance))
     return (
         f"Call:\n{fit.call}\n\nDegrees of Freedom: {fit.df_null} total; {df} Residual\n"
-        f"{_omitted_line(omitted_count(fit))}Residual Deviance: {deviance} "
+        f"{_omitted_line(fit._omitted_count)}Residual Deviance: {deviance} "
     )
 
 
-def summarise(fit: "Gam", dispersion: float | None) -> GamSummary:
-    residual_squares = float(np.einsum("i,i,i", fit.weights, fit.residuals, fit.residuals))
-    parametric = anova.sequential_table(fit, residual_squares)
-    return GamSummary(
-        call=fit.call,
-        terms=fit.terms,
-        anova=nonparametric_table(fit, dispersion) if fit._smooths else None,
-        parametric_anova=parametric._replace(heading="Anova for Parametric Effects"),
-        dispersion=dispersion or fit._dispersion(),
-        df=np.array([fit.rank + fit.nl_df.values.sum(), fit.df_residual]),
-        deviance_resid=later(fit._residuals),
-        deviance=fit.deviance,
-        # With an offset it takes a fit of its own, which may warn.
-        null_deviance=later(lambda: fit.null_deviance) if fit.offset is None else fit.null_deviance,
-        aic=later(lambda: fit.aic),
-        iter=fit.iter,
-        _family=fit.family.family,
-        _df_null=fit.df_null,
-        _omitted=omitted_count(fit),
-    )
-
-
-def nonparametric_table(fit: "Gam", dispersion: float | None) -> Anova:
-    """The score test of each nonlinear part."""
+def nonparametric_table(
+    fit: Glm, terms: list[int], nl_df: Floats, nl_chisq: Floats, scale: float
+) -> Anova:
+    """The score test of the nonlinear part of each of `terms`."""
     rows = ("(Intercept)",) * fit.terms.intercept + fit.terms.labels
     df, rise = np.full((2, len(rows)), np.nan)
-    places = [fit.terms.intercept + smooth.term for smooth in fit._smooths]
-    df[places], rise[places] = fit.nl_df.values, fit.nl_chisq.values
-    scale = dispersion or fit._dispersion()
+    places = [fit.terms.intercept + term for term in terms]
+    df[places], rise[places] = nl_df, nl_chisq
     # R takes these p-values as one minus the distribution function, so the tiniest are 0.
     if fit.family.dispersion == 1:
-        (p,) = anova.significance("Chisq", df, rise, scale, np.inf).values()
+        (p,) = significance("Chisq", df, rise, scale, np.inf).values()
         tests = {"Npar Chisq": rise / scale, "P(Chi)": 1 - (1 - p)}
     else:
-        ratio, p = anova.significance("F", df, rise, scale, fit.df_residual).values()
+        ratio, p = significance("F", df, rise, scale, fit.df_residual).values()
         tests = {"Npar F": ratio, "Pr(F)": 1 - (1 - p)}
     heading = "Anova for Nonparametric Effects"
     return Anova(heading=heading, row_names=rows, _columns={"Npar Df": df.round(1) + 0.0} | tests)
@@ -122,8 +96,8 @@ def nonparametric_table(fit: "Gam", dispersion: float | None) -> Anova:
 def compare(fits: Sequence[Glm], test: str) -> Anova:
     """Each fit's deviance against that of the one before it."""
     if checks.option(test, "test", ("Chisq", "F", "Cp")) != "Cp":
-        return anova.compare(fits, test)
-    table = anova.compare(fits, "Chisq")
+        return comparison_table(fits, test)
+    table = comparison_table(fits, "Chisq")
     largest = min(fits, key=lambda fit: fit.df_residual)
     cp = table["Resid. Dev"] + 2 * largest._dispersion() * (len(largest.y) - table["Resid. Df"])
     columns = {name: table[name] for name in table._names()[:-1]}

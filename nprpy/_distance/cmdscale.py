@@ -1,7 +1,9 @@
 """Classical multidimensional scaling."""
 
 import numpy as np
+import scipy
 
+from nprpy._base.values import row_labels
 from nprpy._core.checks import flag, integer, numeric_matrix, require_finite
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.messages import warn
@@ -10,8 +12,10 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import interruptibly
 from nprpy._core.types import Data, Floats
-from nprpy._distance.dist import Dist, row_labels
-from nprpy._distance.spectrum import spectrum
+from nprpy._distance.dist import Dist
+
+_LARGEST_BASIS = 400
+_CONVERGED, _CLEARLY_POSITIVE = 1e-13, 1e-8
 
 
 class Cmdscale(Result):
@@ -84,7 +88,7 @@ def cmdscale(
     centred = _double_centre(np.square(square, out=square))
     scale = max(float(centred.max()), -float(centred.min())) or 1.0
     scaled = np.divide(centred, -scale, out=None if x_ret else centred)
-    values, vectors = spectrum(scaled, k, all_values=as_list)
+    values, vectors = _spectrum(scaled, k, all_values=as_list)
     values *= scale / 2
     if (count := int(np.count_nonzero(values[:k] > 0))) < k:
         warn(f"only {count} of the first {k} eigenvalues are positive")
@@ -130,3 +134,53 @@ def _additive_constant(square: Floats) -> float:
     bottom = [-np.eye(n), 2 * _double_centre(square.copy())]
     roots = interruptibly(lambda: np.linalg.eigvals(np.block([top, bottom])), cost=20.0 * n**3)
     return float(roots.real.max())
+
+
+def _spectrum(matrix: Floats, k: int, *, all_values: bool) -> tuple[Floats, Floats]:
+    """The first `k` or all the eigenvalues, decreasing, and only the first `k` vectors.
+
+    The entries of `matrix` should be of order 1.
+    """
+    cost = float(len(matrix)) ** 3
+    if (found := block_lanczos(matrix, k)) is None:
+        values, vectors = interruptibly(lambda: np.linalg.eigh(matrix), cost=cost)
+        return np.asarray(values[::-1], float), vectors[:, ::-1][:, :k]
+    if not all_values:
+        return found
+    values = interruptibly(lambda: np.linalg.eigvalsh(matrix), cost=cost)
+    return np.asarray(values[::-1], float), found[1]
+
+
+def block_lanczos(matrix: Floats, k: int) -> tuple[Floats, Floats] | None:
+    """The first `k` eigenvalues and vectors; None unless they are positive and emerge quickly.
+
+    A block of more than `k` random vectors finds every copy of a repeated eigenvalue that counts.
+    ``eigsh``, which iterates on one vector, can miss a copy, and takes 4 times as long at n = 150.
+    """
+    n = len(matrix)
+    width = max(k + 2, min(n // 64, 8))  # BLAS multiplies by eight rows as fast as by three
+    steps = min(n // 8, _LARGEST_BASIS) // width
+    if steps < 2:
+        return None
+    basis, images = np.empty((2, steps * width, n))
+    block, next_check = np.random.default_rng(0).random((width, n)) - 0.5, 2
+    for step in range(1, steps + 1):
+        start, stop = (step - 1) * width, step * width
+        for _ in range(2 if start else 1):  # once more, in case only rounding errors were left
+            block = _orthonormal(block - (block @ basis[:start].T) @ basis[:start])
+        basis[start:stop] = block
+        images[start:stop] = block = block @ matrix
+        if step in (next_check, steps):
+            next_check = step + 1 + step // 4
+            values, mixes = np.linalg.eigh(basis[:stop] @ images[:stop].T)
+            size, values, mixes = max(-values[0], values[-1]), values[::-1][:k], mixes.T[::-1][:k]
+            vectors = mixes @ basis[:stop]
+            residuals = mixes @ images[:stop] - values[:, None] * vectors
+            if np.vdot(residuals, residuals) <= (_CONVERGED * size) ** 2:
+                return (values, vectors.T) if values[-1] > _CLEARLY_POSITIVE * size else None
+    return None
+
+
+def _orthonormal(rows: Floats) -> Floats:
+    lapack = scipy.linalg.lapack
+    return np.asarray(lapack.dorgqr(*lapack.dgeqrf(rows.T)[:2])[0].T)

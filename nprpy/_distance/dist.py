@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import scipy
 
+from nprpy._base.values import row_labels
 from nprpy._core.checks import flag, number, numeric_matrix, option
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.named import NamedArray
@@ -72,17 +72,6 @@ class Dist(Result):
         skip = int(not (self.Diag or self.Upper))
         shown = cells[skip:, : n - skip].T.tolist()
         return columns_text(shown, self._labels[skip:], self._labels[: n - skip])
-
-
-def row_labels(x: Data) -> tuple[str, ...] | None:
-    """The row names of a named matrix, or of a frame whose index is text."""
-    if isinstance(x, NamedArray):
-        return x.dimnames[0]
-    return (
-        tuple(x.index)
-        if isinstance(x, pd.DataFrame) and x.index.inferred_type == "string"
-        else None
-    )
 
 
 @r_call("stats::dist")

@@ -1,5 +1,6 @@
 """Generalised linear models."""
 
+import bisect
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -9,20 +10,30 @@ from nprpy._base.missing import NaAction, na_omit, na_pass, na_rule
 from nprpy._core.checks import flag, number, numeric_vector, option
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
-from nprpy._core.result import Result, lazy_field
+from nprpy._core.printing import format_number, signif
+from nprpy._core.result import Result, later, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats
 from nprpy._formula.design import design_matrix
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
-from nprpy._linear import anova, report
 from nprpy._linear.families import DEFAULT_LINKS, Family, Response, to_family
+from nprpy._linear.fitting import GlmControl, Scored, glm_control, null_deviance, score
 from nprpy._linear.kernels import EPSILON
 from nprpy._linear.model import LinearFit, linear_frame, model_call, require_full_rank
 from nprpy._linear.plot import diagnostics
-from nprpy._linear.scoring import GlmControl, Scored, glm_control, null_deviance, score
-from nprpy._linear.summary import GlmSummary, glm_summary
+from nprpy._linear.summary import (
+    GlmSummary,
+    aliased_flags,
+    coefficient_tests,
+    coefficients_text,
+    comparison_table,
+    drops,
+    four_digits,
+    omitted_line,
+    significance,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -101,6 +112,10 @@ class Glm(LinearFit):
         pearson = float(np.einsum("i,i,i", self.weights, self.residuals, self.residuals))
         return pearson / self.df_residual if self.df_residual else np.nan
 
+    @property
+    def _dispersion_df(self) -> float:
+        return np.inf if self.family.dispersion == 1 else self.df_residual
+
     def _log_likelihood(self) -> tuple[float, int]:
         parameters = self.rank + (self.family.law not in ("binomial", "poisson"))
         return parameters - self.aic / 2, parameters
@@ -160,7 +175,30 @@ class Glm(LinearFit):
     @r_call("stats::summary.glm", lacks=("correlation", "symbolic_cor"))
     def _summary(self, dispersion: float | None = None) -> GlmSummary:
         known = None if dispersion is None else number(dispersion, "dispersion", above=0)
-        return glm_summary(self, known)
+        dispersion = known or self._dispersion()
+        is_known = known is not None or self.family.dispersion == 1
+        coefficients, covariance = coefficient_tests(self, dispersion, is_known)
+        return GlmSummary(
+            call=self.call,
+            family=self.family,
+            deviance=self.deviance,
+            aic=later(lambda: self.aic),
+            df_residual=self.df_residual,
+            # With an offset it takes a fit of its own, whose errors belong to this call.
+            null_deviance=later(lambda: self.null_deviance)
+            if self.offset is None
+            else self.null_deviance,
+            df_null=self.df_null,
+            iter=self.iter,
+            deviance_resid=later(self._residuals),
+            coefficients=coefficients,
+            aliased=aliased_flags(self),
+            dispersion=dispersion,
+            df=(self.rank, self.df_residual, len(self.assign)),
+            cov_unscaled=covariance,
+            cov_scaled=later(lambda: covariance * dispersion),
+            _omitted=self._omitted_count,
+        )
 
     @r_call("stats::anova.glm", lacks=("dispersion",))
     def _anova(self, *others: "Glm", test: str | None = None) -> Anova:
@@ -170,7 +208,9 @@ class Glm(LinearFit):
         """
         if test is None:
             test = "Chisq" if self.family.dispersion == 1 else "F"
-        return anova.compare([self, *others], test) if others else anova.glm_terms(self, test)
+        if others:
+            return comparison_table([self, *others], test)
+        return _sequential_deviances(self, test)
 
     @r_call("stats::plot.lm", lacks=("caption", "panel", "id_n", "labels_id", "cook_levels"))
     def _plot(self, which: Data = (1, 2, 3, 5), *, ax: "Axes | None" = None, **pars: Par) -> None:
@@ -179,7 +219,40 @@ class Glm(LinearFit):
         diagnostics(self, self.linear_predictors, pearson, self.weights, which, ax, pars)
 
     def _report(self) -> str:
-        return report.glm_text(self)
+        return (
+            f"\nCall:  {self.call}\n\n{coefficients_text(self)}\n\n"
+            f"Degrees of Freedom: {self.df_null} Total (i.e. Null);  {self.df_residual} Residual\n"
+            f"{omitted_line(self._omitted_count)}"
+            f"Null Deviance:\t    {four_digits(self.null_deviance)} \n"
+            f"Residual Deviance: {four_digits(self.deviance)} \tAIC: {format_number(signif(self.aic, 4))}"
+        )
+
+
+def _sequential_deviances(fit: Glm, test: str) -> Anova:
+    labels = fit.terms.labels
+    deviances, dfs = [fit.null_deviance], [fit.df_null]
+    for count in range(1, len(labels) + 1):
+        x = fit._x[:, : bisect.bisect(fit.assign, count)]
+        part = (
+            score(x, fit._response, fit.offset, fit.family, fit.control)
+            if count < len(labels)
+            else None
+        )
+        deviances.append(fit.deviance if part is None else part.final.deviance)
+        dfs.append(fit.df_residual + (0 if part is None else fit.rank - part.solution.rank))
+    left, df = np.array(deviances), np.array(dfs, dtype=np.float64)
+    columns = {"Df": drops(df), "Deviance": np.maximum(drops(left), 0)}
+    tests = significance(
+        test, columns["Df"], columns["Deviance"], fit._dispersion(), fit._dispersion_df
+    )
+    return Anova(
+        heading=(
+            f"Analysis of Deviance Table\n\nModel: {fit.family.family}, link: {fit.family.link}\n\n"
+            f"Response: {fit._response_name}\n\nTerms added sequentially (first to last)\n\n"
+        ),
+        row_names=("NULL", *labels),
+        _columns=columns | {"Resid. Df": df, "Resid. Dev": left} | tests,
+    )
 
 
 @r_call("stats::glm", lacks=("etastart", "mustart", "contrasts", "trace"))
@@ -245,9 +318,10 @@ def glm(
     frame = linear_frame(formula, data, subset, weights, offset, na_action)
     response = law._response(frame.outcome(), frame.weights)
     design = design_matrix(frame)
-    if start is not None and len(start := numeric_vector(start, "start")) != len(design.names):
+    first = None if start is None else numeric_vector(start, "start")
+    if first is not None and len(first) != len(design.names):
         raise ValueError(f"'start' must have one value for each of {', '.join(design.names)}")
-    scored = score(design.x, response, frame.offset, law, rule, start)
+    scored = score(design.x, response, frame.offset, law, rule, first)
     require_full_rank(scored.solution, design.names, singular_ok)
     _warn_of_trouble(scored, law)
     observations = int(np.count_nonzero(response.weights))

@@ -18,12 +18,17 @@ from nprpy._formula.design import design_matrix
 from nprpy._formula.frame import ModelFrame
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
-from nprpy._linear import anova, report
-from nprpy._linear.least_squares import least_squares
+from nprpy._linear.fitting import least_squares
 from nprpy._linear.model import LinearFit, linear_frame, model_call, require_full_rank
 from nprpy._linear.plot import diagnostics
 from nprpy._linear.smoother import LmSmoother, SoleVariable, sole_variable
-from nprpy._linear.summary import LmSummary, lm_summary
+from nprpy._linear.summary import (
+    LmSummary,
+    coefficients_text,
+    comparison_table,
+    lm_summary,
+    sequential_table,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -143,7 +148,9 @@ class Lm(LinearFit):
                 fit = at.rows.pad(fit)
         return LmPrediction(fit=fit, se_fit=errors, df=df, residual_scale=scale) if se_fit else fit
 
-    def _noise(self, n: int, at_data: bool, scale: float, pred_var: Data, weights: Data) -> Any:
+    def _noise(
+        self, n: int, at_data: bool, scale: float, pred_var: Data | None, weights: Data | None
+    ) -> Floats | float:
         """The variance of each new observation about its mean."""
         name, given = ("weights", weights) if pred_var is None else ("pred_var", pred_var)
         if given is None and (given := self.weights if at_data else None) is None:
@@ -162,15 +169,18 @@ class Lm(LinearFit):
 
     @r_call("stats::summary.lm", lacks=("correlation", "symbolic_cor"))
     def _summary(self) -> LmSummary:
-        return lm_summary(self)
+        return lm_summary(self, self.weights)
 
     @r_call("stats::anova.lm", lacks=("scale",))
     def _anova(self, *others: "Lm", test: str = "F") -> Anova:
         """The terms' sequential sums of squares, or a comparison with `others`."""
-        return anova.compare([self, *others], test) if others else anova.lm_terms(self, test)
+        if others:
+            return comparison_table([self, *others], test)
+        option(test, "test", ("F",))
+        return sequential_table(self, self._deviance())
 
     def _smoother(self) -> LmSmoother:
-        return LmSmoother(self)
+        return LmSmoother(self, self.weights, self._sole)
 
     @r_call("stats::plot.lm", lacks=("caption", "panel", "id_n", "labels_id", "cook_levels"))
     def _plot(self, which: Data = (1, 2, 3, 5), *, ax: "Axes | None" = None, **pars: Par) -> None:
@@ -179,7 +189,7 @@ class Lm(LinearFit):
         diagnostics(self, self.fitted_values, pearson, self.weights, which, ax, pars)
 
     def _report(self) -> str:
-        return report.lm_text(self)
+        return f"\nCall:\n{self.call}\n\n{coefficients_text(self)}\n"
 
 
 @r_call("stats::lm", lacks=("contrasts",))

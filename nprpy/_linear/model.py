@@ -1,4 +1,4 @@
-"""What `lm` and `glm` fits share: the design, prediction on it, and refitting."""
+"""What `lm` and `glm` fits share: the model frame, the design, and prediction on it."""
 
 from typing import Any, NamedTuple
 
@@ -19,12 +19,17 @@ from nprpy._formula.frame import ModelFrame, Terms, in_data, model_frame
 from nprpy._formula.rows import Rows
 from nprpy._formula.scope import Scope
 from nprpy._formula.update import Arguments
-from nprpy._linear.least_squares import LeastSquares
+from nprpy._linear.fitting import LeastSquares
 from nprpy._numerics.linear_algebra import serial_product
 
 
 def linear_frame(
-    formula: str, data: Data, subset: Data, weights: Data, offset: Data, na_action: NaAction
+    formula: str,
+    data: Data | None,
+    subset: Data | None,
+    weights: Data | None,
+    offset: Data | None,
+    na_action: NaAction,
 ) -> ModelFrame:
     """The model frame, with the `offset` argument added to the formula's offsets."""
     frame = model_frame(
@@ -115,6 +120,21 @@ class LinearFit(Result):
         names, kept = self._coefficient_names, self._solution.kept
         return names if len(kept) == len(names) else tuple(names[j] for j in kept)
 
+    @property
+    def _omitted_count(self) -> int:
+        return 0 if self._rows.omitted is None else len(self._rows.omitted)
+
+    def _deviance(self) -> float:
+        raise NotImplementedError
+
+    def _dispersion(self) -> float:
+        raise NotImplementedError
+
+    @property
+    def _dispersion_df(self) -> float:
+        """The degrees of freedom of the dispersion; infinite if it is known."""
+        return self.df_residual
+
     def _coef(self, complete: bool = True) -> NamedArray:
         """The coefficients; those of aliased columns are NaN, or left out unless `complete`."""
         if flag(complete, "complete"):
@@ -137,7 +157,7 @@ class LinearFit(Result):
         """As in R, a row that ``na_exclude`` left out has leverage 0."""
         return np.nan_to_num(self._padded(self._leverages(weights)))
 
-    def _predictors(self, newdata: Data, na_action: NaAction) -> Predictors:
+    def _predictors(self, newdata: Data | None, na_action: NaAction) -> Predictors:
         if newdata is None:
             return Predictors(self._x, 0.0 if self.offset is None else self.offset, self._rows)
         frame = self.terms.new_frame(newdata, na_action=na_action, private=False)
@@ -169,8 +189,12 @@ class LinearFit(Result):
         relation = np.linalg.lstsq(self._x[:, kept], self._x, rcond=None)[0]
         return not (np.abs(x[:, kept] @ relation - x) > 1e-6 * np.abs(self._x).max(axis=0)).any()
 
+    def _term_columns(self, x: Floats, term: int) -> Floats:
+        first = self.assign.index(term + 1)
+        return x[:, first : first + self.assign.count(term + 1)]
+
     def _term_values(
-        self, at: Predictors, terms: Data, scale: float
+        self, at: Predictors, terms: Any, scale: float
     ) -> tuple[NamedArray, NamedArray]:
         """Each term's centred share of the prediction, and its standard error."""
         labels = self.terms.labels

@@ -11,18 +11,17 @@ from nprpy._graphics.generics import text
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._graphics.shapes import abline
+from nprpy._linear.model import LinearFit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from nprpy._linear.glm import Glm
-    from nprpy._linear.lm import Lm
 
 _LABELLED = 3
 
 
 def diagnostics(
-    fit: "Lm | Glm",
+    fit: LinearFit,
     predicted: Floats,
     pearson: Floats,
     weights: Floats | None,
@@ -31,7 +30,7 @@ def diagnostics(
     pars: dict[str, Par],
 ) -> None:
     """One panel for each of `which`, with the three most extreme rows labelled by position."""
-    panels = [checks.integer(k, "which", at_least=1, at_most=5) for k in np.ravel(which)]
+    panels = [checks.integer(k, "which", at_least=1, at_most=5) for k in np.asarray(which).ravel()]
     if ax is not None and len(panels) != 1:
         raise ValueError("'ax' holds one panel, so 'which' must pick one")
     leverages = fit._leverages(weights)

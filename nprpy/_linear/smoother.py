@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,9 +16,7 @@ from nprpy._formula.expression import RESERVED
 from nprpy._formula.frame import ModelFrame
 from nprpy._formula.scope import Scope, Table
 from nprpy._formula.syntax import variable_names
-
-if TYPE_CHECKING:
-    from nprpy._linear.lm import Lm
+from nprpy._linear.model import LinearFit
 
 
 class SoleVariable(Record):
@@ -29,7 +26,7 @@ class SoleVariable(Record):
     values: Floats
 
 
-def sole_variable(frame: ModelFrame, data: Data) -> SoleVariable | None:
+def sole_variable(frame: ModelFrame, data: Data | None) -> SoleVariable | None:
     """None unless the terms are a row-by-row function of one variable, other than itself."""
     terms = frame.terms
     if not any("(" in (recipe.code or "") for recipe in terms.predictors):
@@ -54,7 +51,7 @@ def sole_variable(frame: ModelFrame, data: Data) -> SoleVariable | None:
 
 
 def _are_close(new: Floats, old: Floats) -> bool:
-    """`numpy.allclose` of a few numbers, which would itself outlast a small fit."""
+    """`numpy.allclose` of a few numbers, which is itself slower than a small fit."""
     pairs = zip(new.ravel().tolist(), old.ravel().tolist(), strict=True)
     return all(math.isclose(a, b, rel_tol=1e-5, abs_tol=1e-8) for a, b in pairs)
 
@@ -64,14 +61,12 @@ class LmSmoother(Smoother):
 
     parametric = True
 
-    def __init__(self, fit: "Lm") -> None:
+    def __init__(self, fit: LinearFit, weights: Floats | None, sole: SoleVariable | None) -> None:
         if fit.offset is not None:
             raise TypeError("a fit with an offset is not a linear smoother")
-        self.fit = fit
-        x = fit._x[:, fit.terms.intercept :] if fit._sole is None else fit._sole.values[:, None]
-        super().__init__(
-            np.array(x, order="C"), fit.y.copy(), fit.fitted_values.copy(), fit.weights
-        )
+        self.fit, self.sole = fit, sole
+        x = fit._x[:, fit.terms.intercept :] if sole is None else sole.values[:, None]
+        super().__init__(np.array(x, order="C"), fit.y.copy(), fit.fitted_values.copy(), weights)
 
     @functools.cached_property
     def whitened(self) -> Floats:
@@ -90,7 +85,7 @@ class LmSmoother(Smoother):
         fit = self.fit
         if is_frame(newdata) or isinstance(newdata, Mapping):
             x = fit._predictors(newdata, "na_fail").x[:, fit.terms.intercept :]
-            newdata = x if fit._sole is None else Table(newdata, "newdata").lookup(fit._sole.name)
+            newdata = x if self.sole is None else Table(newdata, "newdata").lookup(self.sole.name)
         points = numeric_matrix(newdata, "newdata")
         if points.shape[1] != self.x.shape[1]:
             raise ValueError("'newdata' must be a frame with the variables of the formula")
@@ -100,8 +95,8 @@ class LmSmoother(Smoother):
         fit = self.fit
         if points is self.x:
             return self.whitened
-        if fit._sole is not None:
-            x = design_matrix(fit.terms.new_frame({fit._sole.name: points[:, 0]})).x
+        if self.sole is not None:
+            x = design_matrix(fit.terms.new_frame({self.sole.name: points[:, 0]})).x
         else:
             x = np.column_stack([np.ones(len(points)), points]) if fit.terms.intercept else points
         return fit._solution.whiten(x)

@@ -1,21 +1,19 @@
-"""Summaries of linear and generalised linear models."""
+"""Summaries and analyses of variance of linear models, and what R prints for them."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 import scipy
 
+from nprpy._core.checks import option
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
+from nprpy._core.printing import format_number, format_numbers, signif, vector_text, zapsmall
 from nprpy._core.result import Result, later
-from nprpy._core.types import Floats
-from nprpy._linear import report
+from nprpy._core.tables import Anova, coefficient_text, p_value_cells
+from nprpy._core.types import Array, Floats
 from nprpy._linear.families import Family
 from nprpy._linear.model import LinearFit
-
-if TYPE_CHECKING:
-    from nprpy._linear.glm import Glm
-    from nprpy._linear.lm import Lm
 
 
 class LinearSummary(Result):
@@ -47,7 +45,23 @@ class LmSummary(LinearSummary):
     _weighted: bool
 
     def _report(self) -> str:
-        return report.lm_summary_text(self)
+        text = (
+            f"\nCall:\n{self.call}\n\n{'Weighted ' * self._weighted}Residuals:\n"
+            f"{_residual_lines(self)}\n\n{_coefficient_table(self)}\n\n"
+            f"Residual standard error: {four_digits(self.sigma)} on {self.df[1]} degrees of freedom\n"
+            f"{omitted_line(self._omitted)}"
+        )
+        if self.fstatistic is None:
+            return text
+        ratio, numerator, denominator = self.fstatistic.values
+        p = scipy.special.fdtrc(numerator, denominator, np.array([ratio]))
+        shown = (self.r_squared, self.adj_r_squared, ratio)
+        r_squared, adjusted, f = (f"{value:5.4g}".replace("nan", "NaN") for value in shown)
+        return (
+            f"{text}Multiple R-squared:  {r_squared},\tAdjusted R-squared:  {adjusted} \n"
+            f"F-statistic: {f} on {numerator:.0f} and {denominator:.0f} DF,  "
+            f"p-value: {p_value_cells(p, 4)[0]}\n"
+        )
 
 
 class GlmSummary(LinearSummary):
@@ -71,10 +85,23 @@ class GlmSummary(LinearSummary):
     cov_scaled: NamedArray
 
     def _report(self) -> str:
-        return report.glm_summary_text(self)
+        null, residual = format_numbers([self.null_deviance, self.deviance], 5)
+        width, df_width = max(len(null), len(residual)), len(str(self.df_null))
+        return (
+            f"\nCall:\n{self.call}\n\n{_coefficient_table(self)}\n\n"
+            f"(Dispersion parameter for {self.family.family} family taken to be "
+            f"{format_numbers([self.dispersion], na='NaN')[0]})\n\n"
+            f"    Null deviance: {null:>{width}}  on {self.df_null}  degrees of freedom\n"
+            f"Residual deviance: {residual:>{width}}  on {self.df_residual:>{df_width}}  "
+            f"degrees of freedom\n{omitted_line(self._omitted)}"
+            f"AIC: {format_number(self.aic, 5)}\n\n"
+            f"Number of Fisher Scoring iterations: {self.iter}\n"
+        )
 
 
-def _inference(fit: LinearFit, dispersion: float, is_known: bool) -> tuple[NamedArray, NamedArray]:
+def coefficient_tests(
+    fit: LinearFit, dispersion: float, is_known: bool
+) -> tuple[NamedArray, NamedArray]:
     """The table of coefficients and their unscaled covariance."""
     solution, names = fit._solution, fit._kept_names
     covariance = solution.covariance()
@@ -91,16 +118,16 @@ def _inference(fit: LinearFit, dispersion: float, is_known: bool) -> tuple[Named
     return NamedArray(table, names, headings), NamedArray(covariance, names, names)
 
 
-def _aliased(fit: LinearFit) -> NamedArray:
+def aliased_flags(fit: LinearFit) -> NamedArray:
     return later(lambda: NamedArray(np.isnan(fit.coefficients.values), fit._coefficient_names))
 
 
-def lm_summary(fit: "Lm") -> LmSummary:
-    weights, intercept, variance = fit.weights, fit.terms.intercept, fit._dispersion()
+def lm_summary(fit: LinearFit, weights: Floats | None) -> LmSummary:
+    intercept, variance = fit.terms.intercept, fit._dispersion()
     explained = fit.fitted_values if fit.offset is None else fit.fitted_values - fit.offset
     if variance < 1e-30 * explained.dot(explained) / len(explained):
         warn("essentially perfect fit: the summary may be unreliable")
-    coefficients, covariance = _inference(fit, variance, is_known=False)
+    coefficients, covariance = coefficient_tests(fit, variance, is_known=False)
     numerator, denominator = fit.rank - intercept, fit.df_residual
     r_squared, adjusted, statistic = 0.0, 0.0, None
     if numerator > 0:
@@ -116,38 +143,121 @@ def lm_summary(fit: "Lm") -> LmSummary:
         call=fit.call,
         residuals=fit.residuals if weights is None else fit.residuals * np.sqrt(weights),
         coefficients=coefficients,
-        aliased=_aliased(fit),
+        aliased=aliased_flags(fit),
         sigma=variance**0.5,
         df=(fit.rank, fit.df_residual, len(fit.assign)),
         r_squared=r_squared,
         adj_r_squared=adjusted,
         fstatistic=statistic,
         cov_unscaled=covariance,
-        _omitted=report.omitted_count(fit),
+        _omitted=fit._omitted_count,
         _weighted=weights is not None and bool(np.ptp(weights) > 0),
     )
 
 
-def glm_summary(fit: "Glm", known: float | None) -> GlmSummary:
-    dispersion = known or fit._dispersion()
-    is_known = known is not None or fit.family.dispersion == 1
-    coefficients, covariance = _inference(fit, dispersion, is_known)
-    return GlmSummary(
-        call=fit.call,
-        family=fit.family,
-        deviance=fit.deviance,
-        aic=later(lambda: fit.aic),
-        df_residual=fit.df_residual,
-        # With an offset it takes a fit of its own, whose errors belong to this call.
-        null_deviance=later(lambda: fit.null_deviance) if fit.offset is None else fit.null_deviance,
-        df_null=fit.df_null,
-        iter=fit.iter,
-        deviance_resid=later(fit._residuals),
-        coefficients=coefficients,
-        aliased=_aliased(fit),
-        dispersion=dispersion,
-        df=(fit.rank, fit.df_residual, len(fit.assign)),
-        cov_unscaled=covariance,
-        cov_scaled=later(lambda: covariance * dispersion),
-        _omitted=report.omitted_count(fit),
+def omitted_line(count: int) -> str:
+    plural = "" if count == 1 else "s"
+    return f"  ({count} observation{plural} deleted due to missingness)\n" if count else ""
+
+
+def four_digits(value: float) -> str:
+    return format_numbers([signif(value, 4)], na="NaN")[0]
+
+
+def coefficients_text(fit: LinearFit) -> str:
+    if not fit.assign:
+        return "No coefficients"
+    cells = format_numbers(fit.coefficients.values, 4)
+    return "Coefficients:\n" + vector_text(cells, fit._coefficient_names, gap=2)
+
+
+def _coefficient_table(summary: LinearSummary) -> str:
+    aliased = summary.aliased.values
+    if not aliased.size:
+        return "No Coefficients"
+    table = np.full((len(aliased), 4), np.nan)
+    table[~aliased] = summary.coefficients.values
+    note = f" ({aliased.sum()} not defined because of singularities)" if aliased.any() else ""
+    rows, names = summary.aliased.dimnames[0] or (), summary.coefficients.dimnames[1] or ()
+    return f"Coefficients:{note}\n{coefficient_text(table, rows, names)}"
+
+
+def _residual_lines(summary: LmSummary) -> str:
+    residuals, (rank, df, _) = summary.residuals, summary.df
+    if df > 5:
+        quartiles = zapsmall(np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1]).tolist(), 5)
+        return vector_text(format_numbers(quartiles, 4), ("Min", "1Q", "Median", "3Q", "Max"))
+    if df > 0:
+        return vector_text(
+            format_numbers(residuals, 4), [str(i + 1) for i in range(len(residuals))]
+        )
+    return f"ALL {rank} residuals are 0: no residual degrees of freedom!"
+
+
+def significance(
+    test: str, df: Floats, drop: Floats, dispersion: float, df_dispersion: float
+) -> dict[str, Floats]:
+    """The test of each `drop` in deviance on `df` degrees of freedom; both may be negative."""
+    with np.errstate(all="ignore"):
+        ratio = drop / df / dispersion
+        ratio[(df == 0) | (ratio < 0)] = np.nan
+    is_f, count = option(test, "test", ("F", "Chisq", "LRT")) == "F", np.abs(df)
+    p: Array
+    if is_f and df_dispersion < np.inf:
+        p = scipy.special.fdtrc(count, float(df_dispersion), ratio)
+    else:
+        p = scipy.special.chdtrc(count, ratio * count)
+    return {"F": ratio, "Pr(>F)": p} if is_f else {"Pr(>Chi)": p}
+
+
+def drops(values: Floats) -> Floats:
+    return np.concatenate(([np.nan], values[:-1] - values[1:]))
+
+
+def sequential_table(fit: LinearFit, residual_squares: float) -> Anova:
+    """The F test of each term's sum of squares, after those of the terms before it."""
+    labels = fit.terms.labels
+    owners = np.array(fit.assign, dtype=np.intp)[fit._solution.kept]
+    counts = np.bincount(owners, minlength=len(labels) + 1)[1:]
+    shares = np.bincount(owners, fit._solution.effects**2, minlength=len(labels) + 1)[1:]
+    present = np.flatnonzero(counts)
+    df = np.append(counts[present], float(fit.df_residual))
+    sums = np.append(shares[present], residual_squares).astype(float)
+    dispersion = residual_squares / fit.df_residual if fit.df_residual else np.nan
+    ratio, p = significance("F", df, sums, dispersion, fit.df_residual).values()
+    ratio[-1] = p[-1] = np.nan
+    with np.errstate(all="ignore"):
+        columns = {"Df": df, "Sum Sq": sums, "Mean Sq": sums / df, "F value": ratio, "Pr(>F)": p}
+    return Anova(
+        heading=f"Analysis of Variance Table\n\nResponse: {fit._response_name}",
+        row_names=(*(labels[term] for term in present), "Residuals"),
+        _columns=columns,
+    )
+
+
+def comparison_table(fits: Sequence[LinearFit], test: str) -> Anova:
+    """Each fit against the one before it, with the dispersion of the largest."""
+    first = fits[0]
+    for fit in fits:
+        if not isinstance(fit, type(first)) and type(fit) not in type(first).__bases__:
+            raise TypeError(f"anova() cannot compare {first.call} with a {type(fit).__name__}")
+        if not np.array_equal(fit.y, first.y):
+            raise ValueError("anova() compares fits to the same response on the same rows only")
+    df = np.array([fit.df_residual for fit in fits], dtype=np.float64)
+    left = np.array([fit._deviance() for fit in fits])
+    largest = fits[int(df.argmin())]
+    tests = significance(
+        test, drops(df), drops(left), largest._dispersion(), largest._dispersion_df
+    )
+    is_glm = hasattr(first, "family")
+    names = (
+        ("Resid. Df", "Resid. Dev", "Df", "Deviance")
+        if is_glm
+        else ("Res.Df", "RSS", "Df", "Sum of Sq")
+    )
+    models = [f"Model {i}: {fit.formula}" for i, fit in enumerate(fits, start=1)]
+    return Anova(
+        heading="\n".join([f"Analysis of {'Deviance' if is_glm else 'Variance'} Table\n", *models]),
+        row_names=tuple(str(i + 1) for i in range(len(fits))),
+        _columns=dict(zip(names, (df, left, drops(df), drops(left)), strict=True)) | tests,
     )

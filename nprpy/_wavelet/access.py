@@ -9,10 +9,8 @@ from nprpy._core import checks
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._wavelet.aspect import Aspect, seen_through
 from nprpy._wavelet.layout import DETAIL, SMOOTH
-from nprpy._wavelet.objects import Transform, Wd, Wst, require_transform
-from nprpy._wavelet.pyramid import copied
+from nprpy._wavelet.result import Aspect, Transform, Wd, Wst, require_transform, seen_through
 
 T = TypeVar("T", bound=Transform)
 
@@ -145,7 +143,9 @@ def putD(
     return _put(wd, DETAIL, level, v, boundary, index)
 
 
-def _put(wd: T, part: int, level: int, v: Data, boundary: bool, index: bool) -> T | LevelPositions:
+def _put(
+    wd: T, part: int, level: int, v: Data | None, boundary: bool, index: bool
+) -> T | LevelPositions:
     require_transform(wd, "wd")
     level = wd._level(level, part)
     span = wd._span(part, level, checks.flag(boundary, "boundary"))
@@ -156,7 +156,7 @@ def _put(wd: T, part: int, level: int, v: Data, boundary: bool, index: bool) -> 
     values = checks.numeric_vector(v, "v")
     if len(values) != (count := span.stop - span.start):
         raise ValueError(f"'v' has length {len(values)}, but level {level} has {count} entries")
-    changed = copied(wd._part(part))
+    changed = wd._part(part).copy()
     changed[span] = wd._times(values, level) if isinstance(wd, Wst) else values
     return wd._with(part, changed)
 
@@ -182,14 +182,14 @@ def nullevels(wd: T, levelstonull: Data) -> T:
     array([4., 4., 4., 4.])
     """
     require_transform(wd, "wd")
-    details = copied(wd._details)
+    details = wd._details.copy()
     for level in checks.numeric_vector(levelstonull, "levelstonull").tolist():
         details[wd._span(DETAIL, wd._level(level, DETAIL, "levelstonull"))] = 0
     return wd._with(DETAIL, details)
 
 
 @r_call("wavethresh::nlevelsWT")
-def nlevelsWT(object: Data) -> int | float:
+def nlevelsWT(object: Transform | Data) -> int | float:
     """The number of levels J of a transform or of 2^J values, as wavethresh's ``nlevelsWT``.
 
     Parameters
@@ -209,7 +209,7 @@ def nlevelsWT(object: Data) -> int | float:
     """
     if isinstance(object, Transform):
         return object.nlevels
-    length = int(np.size(object))
+    length = np.asarray(object).size
     return length.bit_length() - 1 if length.bit_count() == 1 else math.nan
 
 

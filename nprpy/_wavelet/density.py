@@ -1,4 +1,9 @@
-"""Wavelet density estimation."""
+"""Wavelet density estimation.
+
+The scaling function φ is evaluated by the algorithm of Daubechies and Lagarias: φ(z), φ(z + 1), ...
+are the row means of a product with one matrix for each binary digit of z. `blocks` holds the
+products for every run of a few digits, and `tails` the row means for every run of final digits.
+"""
 
 import functools
 import math
@@ -8,6 +13,7 @@ from typing import ClassVar
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.limits import require_memory
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
@@ -15,13 +21,15 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._wavelet.filters import WaveletFilter, find_filter
 from nprpy._wavelet.layout import open_layout
-from nprpy._wavelet.objects import Wd
-from nprpy._wavelet.pyramid import decompose
-from nprpy._wavelet.scaling_kernels import BLOCK_DIGITS, add_translates, sum_translates
+from nprpy._wavelet.result import Wd
 from nprpy._wavelet.signals import WaveletCurve
+from nprpy._wavelet.transform import decompose
 
 # A double has no more binary digits.
 _MOST_DIGITS = 53
+BLOCK_DIGITS = 5
+# A tiny negative x is a hair below a whole number, but its fraction rounds to 1.
+_BELOW_ONE = 1 - 2.0**-53
 
 
 class Resolution(Result):
@@ -103,7 +111,7 @@ def denproj(
     require_memory(4.0 * count, f"{count:,} coefficients", "lower 'J', or rescale 'x'")
 
     coef = np.zeros(count)
-    # Sorted blocks reach few coefficients each, so they need little room of their own.
+    # Sorted blocks reach few coefficients each, so they need little memory of their own.
     scaled = p * x
     scaled.sort()
 
@@ -234,3 +242,56 @@ def _digit_tables(number: int, family: str, digits: int) -> tuple[Floats, Floats
     steps = max((digits - 1) // BLOCK_DIGITS - 1, 0)
     tails = products(digits - BLOCK_DIGITS * steps, np.full((1, size, 1), 1 / size))
     return products(BLOCK_DIGITS, np.eye(size)[None]), tails.reshape(-1, size), steps
+
+
+@kernel(inline="always")
+def _digits(z: float, skipped: int, count: int) -> int:
+    """The number below `count` that the binary digits of z spell, after the first `skipped`."""
+    shifted = z * (1 << skipped)
+    return int((shifted - math.floor(shifted)) * count)
+
+
+@kernel(inline="always")
+def _translates(z: float, blocks: Floats, tails: Floats, steps: int, work: Floats) -> None:
+    """Leave φ(z), φ(z + 1), ... in `work`[0], for z in [0, 1)."""
+    size = tails.shape[1]
+    tail = _digits(z, BLOCK_DIGITS * steps, len(tails))
+    for i in range(size):
+        work[0, i] = tails[tail, i]
+    for step in range(steps - 1, -1, -1):
+        block = _digits(z, BLOCK_DIGITS * step, len(blocks))
+        for i in range(size):
+            work[1, i] = work[0, i]
+        for i in range(size):
+            total = 0.0
+            for j in range(size):
+                total += blocks[block, i, j] * work[1, j]
+            work[0, i] = total
+
+
+@kernel(fastmath=REORDER)
+def add_translates(
+    x: Floats, first: int, blocks: Floats, tails: Floats, steps: int, work: Floats, sums: Floats
+) -> None:
+    """Add φ(x − k) over all x to `sums`[k − `first`], which must cover every k that x reach."""
+    for point in x:
+        cell = math.floor(point)
+        _translates(min(point - cell, _BELOW_ONE), blocks, tails, steps, work)
+        for i in range(tails.shape[1]):
+            sums[cell - i - first] += work[0, i]
+
+
+@kernel(fastmath=REORDER)
+def sum_translates(
+    x: Floats, first: int, blocks: Floats, tails: Floats, steps: int, work: Floats, coef: Floats
+) -> None:
+    """Replace each x by Σₖ `coef`[k − `first`]·φ(x − k)."""
+    size = tails.shape[1]
+    for row in range(len(x)):
+        point, total = x[row], 0.0
+        if first <= point < first + len(coef) + size:
+            cell = math.floor(point)
+            _translates(min(point - cell, _BELOW_ONE), blocks, tails, steps, work)
+            for i in range(max(cell - first - len(coef) + 1, 0), min(cell - first + 1, size)):
+                total += coef[cell - i - first] * work[0, i]
+        x[row] = total

@@ -1,6 +1,6 @@
 """Wavelet coefficients drawn as rows of spikes."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def draw_pyramid(
     scaling: str,
     show_divisors: bool,
     shortest: float,
-    labels: tuple[Data, Data, Data],
+    labels: tuple[Data | None, Data | None, Data | None],
     ax: "Axes | None",
     pars: dict[str, Par],
 ) -> Floats:
@@ -83,7 +83,7 @@ def _draw_rows(
     return divisors
 
 
-def _ticks(width: int, values: Data, labels: Data) -> tuple[Floats, Data]:
+def _ticks(width: int, values: Data | None, labels: Any) -> tuple[Floats, Data]:
     """The positions and labels along the bottom."""
     if values is None:
         count = min(width + 1, 5) if labels is None else np.size(labels)

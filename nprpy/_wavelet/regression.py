@@ -14,11 +14,11 @@ from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._numerics.selection import median_deviation
 from nprpy._wavelet.access import dof
-from nprpy._wavelet.chosen import Chosen
+from nprpy._wavelet.kernels import least_risk
 from nprpy._wavelet.layout import DETAIL
-from nprpy._wavelet.objects import Wd
 from nprpy._wavelet.policies import universal
-from nprpy._wavelet.shrink_kernels import least_risk
+from nprpy._wavelet.result import Wd
+from nprpy._wavelet.thresholding import Chosen
 from nprpy._wavelet.transform import transform_series, wr
 
 if TYPE_CHECKING:

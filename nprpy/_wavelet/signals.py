@@ -9,12 +9,16 @@ from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.device import par
 from nprpy._graphics.generics import plot
 from nprpy._random.generators import rnorm
-from nprpy._wavelet.signal_kernels import donoho_johnstone, fill_doppler
+
+# Where Blocks jumps and Bumps peaks, and by how much.
+_PLACES = np.array([0.1, 0.13, 0.15, 0.23, 0.25, 0.4, 0.44, 0.65, 0.76, 0.78, 0.81])
+_JUMPS = np.array([4, -5, 3, -4, 5, -4.2, 2.1, 4.3, -3.1, 2.1, -4.2])
+_HEIGHTS = np.array([4, 5, 3, 4, 5, 4.2, 2.1, 4.3, 3.1, 5.1, 4.2])
+_WIDTHS = np.array([0.005, 0.005, 0.006, 0.01, 0.01, 0.03, 0.01, 0.01, 0.005, 0.008, 0.005])
 
 
 class WaveletCurve(Result):
@@ -73,8 +77,8 @@ def DJ_EX(
     require_memory(12.0 * n, f"four signals of {n:,} points", "use a smaller 'n'")
     signal, rsnr = checks.number(signal, "signal", at_least=0), checks.number(rsnr, "rsnr", above=0)
     noisy, plotfn = checks.flag(noisy, "noisy"), checks.flag(plotfn, "plotfn")
-    signals = np.empty((4, n))
-    map_blocks(lambda start, stop: donoho_johnstone(signals, start, stop), n, cost_each=15)
+    x = np.arange(1, n + 1) / n
+    signals = np.array([_blocks(x), _bumps(x), _heavisine(x), _doppler(x, 1.9)])
     for row in signals:
         spread = sd(row)
         row *= signal / spread if spread else np.nan
@@ -83,6 +87,29 @@ def DJ_EX(
     if plotfn:
         _plot_signals(signals)
     return DonohoJohnstone(**dict(zip(DonohoJohnstone._fields, signals, strict=True)))
+
+
+def _blocks(x: Floats) -> Floats:
+    """A step function, which at a jump is halfway between its levels."""
+    levels = np.append(0.0, _JUMPS.cumsum())
+    return (levels[_PLACES.searchsorted(x, "left")] + levels[_PLACES.searchsorted(x, "right")]) / 2
+
+
+def _bumps(x: Floats) -> Floats:
+    """wavethresh's variant, whose bumps have bounded support, at increasing `x`."""
+    y = np.zeros(len(x))
+    for place, height, width in zip(_PLACES, _HEIGHTS, _WIDTHS, strict=True):
+        near = slice(*x.searchsorted((place - width, place + width)))
+        y[near] += height * (1 - np.abs(x[near] - place) / width) ** 4
+    return y
+
+
+def _heavisine(x: Floats) -> Floats:
+    return 4 * np.sin(4 * np.pi * x) - np.sign(x - 0.3) - np.sign(0.72 - x)
+
+
+def _doppler(x: Floats, half_turns: float) -> Floats:
+    return np.sqrt(x * (1 - x)) * np.sin(half_turns * np.pi / (x + 0.05))
 
 
 def _plot_signals(signals: Floats) -> None:
@@ -113,12 +140,10 @@ def doppler(t: Data) -> Floats:
     array([ 0.    , -0.2703])
     """
     points = to_floats(t, "t")
-    flat, values = checks.for_kernel(points.reshape(-1)), np.empty(points.size)
-    if any(
-        map_blocks(lambda a, b: fill_doppler(flat[a:b], 2.1, values[a:b]), len(flat), cost_each=3)
-    ):
+    if ((points < 0) | (points > 1)).any():
         warn("NaNs produced: 't' has values outside [0, 1]")
-    return values.reshape(points.shape)[()]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return _doppler(points, 2.1)
 
 
 @r_call("wavethresh::example.1")

@@ -1,8 +1,9 @@
 """`threshold`, whose rules differ a little among the three kinds of transform."""
 
+import itertools
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,27 +13,96 @@ from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.printing import label
 from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._numerics.selection import order_statistics, quantiles
-from nprpy._wavelet.bayes import Prior, posterior_medians
-from nprpy._wavelet.chosen import Chosen, shrink_into
+from nprpy._wavelet.kernels import shrink, shrink_each, standardise
 from nprpy._wavelet.layout import DETAIL
-from nprpy._wavelet.objects import Irregwd, Transform, Wd, Wst, require_transform
 from nprpy._wavelet.policies import (
     Deviance,
+    Prior,
     cross_validated,
     false_discovery,
     madmad,
     noise_level,
+    posterior_medians,
     sure,
     universal,
 )
-from nprpy._wavelet.pyramid import copied
-from nprpy._wavelet.shrink_kernels import shrink_each, standardise
+from nprpy._wavelet.result import Irregwd, Transform, Wd, Wst, require_transform
 
-_MULTIPLES: dict[str, Callable[[int], float]] = {"universal": universal, "LSuniversal": math.log}
 # A detail with a smaller variance factor lies within one straight piece of the interpolant.
 _LEAST_VARIANCE = 1e-5
+_PLAIN = ("universal", "LSuniversal", "manual")
+
+
+class Chosen:
+    """Some levels of a transform, and where they lie in D."""
+
+    def __init__(
+        self, transform: Transform, levels: Data | None, boundary: bool, check_order: bool
+    ) -> None:
+        self.transform = transform
+        self.levels = _read_levels(transform, levels, check_order)
+        self.boundary = boundary
+        #: One span that covers them all, if there is one.
+        self.joined = None
+        self._spans: list[slice] | None = None
+        if levels is None and (boundary or transform._is_periodic):
+            self.joined = slice(0, transform._span(DETAIL, self.levels[0], True).stop)
+        elif all(a.start == b.stop for a, b in itertools.pairwise(self.spans)):
+            self.joined = slice(self.spans[-1].start, self.spans[0].stop)
+
+    @property
+    def spans(self) -> list[slice]:
+        if self._spans is None:
+            self._spans = [self.transform._span(DETAIL, j, self.boundary) for j in self.levels]
+        return self._spans
+
+    def groups(self, values: Floats, by_level: bool, in_order: bool = False) -> list[Floats]:
+        """The chosen entries of a vector like D: level by level, or as one group."""
+        if self.joined is not None and not (by_level or in_order):
+            return [values[self.joined]]
+        parts = [values[span] for span in self.spans]
+        return parts if by_level else [np.concatenate(parts)]
+
+    def shrunk(self, cuts: Sequence[float], soft: bool) -> Floats:
+        """A new D, thresholded with one cut for all the levels or with one for each."""
+        details = self.transform._details
+        if self.joined is None or len(cuts) > 1:
+            out, spans = details.copy(), self.spans
+        else:
+            out, spans = np.empty(len(details)), [self.joined]
+            out[: self.joined.start] = details[: self.joined.start]
+            out[self.joined.stop :] = details[self.joined.stop :]
+        for span, cut in zip(spans, itertools.cycle(cuts)):
+            shrink_into(details[span], cut, soft, out[span])
+        return out
+
+
+def shrink_into(values: Floats, cut: float, soft: bool, out: Floats) -> None:
+    """Threshold `values`, on several threads if they are many."""
+    map_blocks(lambda a, b: shrink(values[a:b], cut, soft, out[a:b]), len(values), cost_each=0.8)
+
+
+def _read_levels(transform: Transform, given: Data | None, check_order: bool) -> Sequence[int]:
+    if given is None:
+        if transform.nlevels <= 3:
+            raise ValueError(
+                f"the default 'levels' start at 3, but the finest is {transform.nlevels - 1}; "
+                "name the levels to threshold"
+            )
+        return range(3, transform.nlevels)
+    numbers = checks.numeric_vector(given, "levels").tolist()
+    levels = [transform._level(level, DETAIL, "levels") for level in numbers]
+    if not levels or len(set(levels)) < len(levels):
+        raise ValueError("'levels' must name one or more levels, each of them once")
+    if check_order and levels != sorted(levels):
+        warn("the entries of 'levels' are not ascending; al_check=False turns this warning off")
+    return levels
+
+
+_MULTIPLES: dict[str, Callable[[int], float]] = {"universal": universal, "LSuniversal": math.log}
 
 
 class _Rules(NamedTuple):
@@ -44,7 +114,6 @@ class _Rules(NamedTuple):
     dev: Callable[..., Any]
 
 
-_PLAIN = ("universal", "LSuniversal", "manual")
 _RULES: dict[type, _Rules] = {
     Wd: _Rules(
         ("sure", *_PLAIN, "probability", "mannum", "fdr", "cv", "BayesThresh"),
@@ -284,7 +353,7 @@ def _bayes(chosen: Chosen, dev: Deviance, prior: Prior) -> Transform:
     wd, pooled = chosen.transform, _pooled(chosen, dev)
     estimated = prior.C1 is None or prior.C2 is None
     cut = noise_level(pooled, dev) * universal(len(pooled)) if estimated else math.inf
-    details = copied(wd._details)
+    details = wd._details.copy()
     levels = dict(zip(chosen.levels, chosen.groups(details, True), strict=True))
     posterior_medians(levels, prior, _finest_noise(chosen, dev), cut, wd.nlevels)
     return wd._with(DETAIL, details)
@@ -307,7 +376,7 @@ def _irregular(
         cuts = _manual(chosen, value)
     else:
         cuts = [_MULTIPLES[policy](len(group)) for group in groups]
-    out, alike = copied(wd._details), len(cuts) == len(sigmas) == 1
+    out, alike = wd._details.copy(), len(cuts) == len(sigmas) == 1
     for i, span in enumerate([chosen.joined] if alike and chosen.joined else chosen.spans):
         unit = cuts[i % len(cuts)] * sigmas[i % len(sigmas)]
         shrink_each(wd._details[span], variances[span], unit, soft, out[span])

@@ -1,6 +1,8 @@
-"""The discrete wavelet transforms and their inverses."""
+"""The discrete wavelet transforms and their inverses. Long levels are shared among threads."""
 
+import functools
 import time
+from collections.abc import Callable
 from typing import Literal, overload
 
 import numpy as np
@@ -9,11 +11,16 @@ from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
-from nprpy._wavelet.filters import find_filter
-from nprpy._wavelet.layout import COUNT, DETAIL, OFFSET, SMOOTH, standard_layout
-from nprpy._wavelet.objects import Transform, Wd, Wst, require_transform
-from nprpy._wavelet.pyramid import average_shifts, decompose, decompose_stationary, reconstruct
+from nprpy._core.threads import map_blocks
+from nprpy._core.types import Data, Floats, Ints
+from nprpy._wavelet.filters import WaveletFilter, find_filter
+from nprpy._wavelet.kernels import analyse, analyse_shifts, synthesise, synthesise_shifts, workspace
+from nprpy._wavelet.layout import BOUNDARIES, COUNT, DETAIL, OFFSET, SMOOTH, standard_layout, total
+from nprpy._wavelet.result import Transform, Wd, Wst, require_transform
+
+#: Levels shorter than this are all done in one call.
+_LONG_LEVEL = 2**15
+_EVERYTHING = 2**62
 
 
 @r_call("wavethresh::wd", lacks=("verbose", "min_scale", "precond"))
@@ -174,9 +181,7 @@ def wr(
     smooths = reconstruct(wd._smooths, wd._details, wd._layout, wavelet, wd.bc, start)
     if checks.flag(return_object, "return_object"):
         return wd._replace(_smooths=smooths, filter=wavelet)
-    # The series comes first, so this frees the rest without a copy.
-    smooths.resize(wd._layout.item(SMOOTH, -1, COUNT), refcheck=False)
-    return smooths
+    return smooths[: wd._layout.item(SMOOTH, -1, COUNT)].copy()
 
 
 denwr = wr
@@ -265,3 +270,78 @@ def AvBasis(wst: Wst) -> Floats:
     if not isinstance(wst, Wst):
         raise TypeError(f"'wst' must come from wst() or convert(), not be a {type(wst).__name__}")
     return average_shifts(wst._smooths[wst._span(SMOOTH, 0)], wst._details, wst.filter)
+
+
+def decompose(data: Floats, layout: Ints, wavelet: WaveletFilter, bc: str) -> tuple[Floats, Floats]:
+    """The vectors C and D of the decimated transform."""
+    # One block for both: glibc keeps up to twice its largest block for reuse, and that is then
+    # enough for a transform and its inverse, which would otherwise fault in fresh pages each time.
+    split = total(layout, SMOOTH)
+    both = np.empty(split + total(layout, DETAIL))
+    both[: len(data)] = data
+    smooths, details = both[:split], both[split:]
+    fixed = (smooths, details, layout, wavelet._taps, BOUNDARIES.index(bc))
+    level = layout.shape[1] - 2
+    while level >= 0 and layout.item(SMOOTH, level, COUNT) >= _LONG_LEVEL:
+        _share_level(analyse, fixed, level)
+        level -= 1
+    analyse(*fixed, workspace(), level, 0, 0, _EVERYTHING)
+    return smooths, details
+
+
+def reconstruct(
+    smooths: Floats, details: Floats, layout: Ints, wavelet: WaveletFilter, bc: str, start: int = 0
+) -> Floats:
+    """A new C, rebuilt upwards from the smooths of level `start`."""
+    rebuilt = np.empty(len(smooths))
+    offset = layout.item(SMOOTH, start, OFFSET)
+    rebuilt[offset:] = smooths[offset:]
+    fixed = (rebuilt, details, layout, wavelet._inverse_taps, BOUNDARIES.index(bc))
+    top = long = layout.shape[1] - 1
+    while long > start and layout.item(SMOOTH, long - 1, COUNT) >= _LONG_LEVEL:
+        long -= 1
+    synthesise(*fixed, workspace(), start, long - 1, 0, _EVERYTHING)
+    for level in range(long, top):
+        _share_level(synthesise, fixed, level)
+    return rebuilt
+
+
+def _share_level(
+    step: Callable[..., None], fixed: tuple[Floats, Floats, Ints, Floats, int], level: int
+) -> None:
+    _, _, layout, taps, _ = fixed
+    map_blocks(
+        lambda start, stop: step(*fixed, workspace(), level, level, start, stop),
+        layout.item(SMOOTH, level, COUNT),
+        cost_each=2 + taps.shape[1] / 8,
+    )
+
+
+def decompose_stationary(data: Floats, wavelet: WaveletFilter) -> tuple[Floats, Floats]:
+    """The vectors C and D of the transform that keeps every shift, in time order."""
+    levels = len(data).bit_length() - 1
+    smooths, details = np.empty((levels + 1, len(data))), np.empty((levels, len(data)))
+    smooths[0] = data
+    _share_rows(analyse_shifts, smooths, details, wavelet._taps, range(levels))
+    return smooths.ravel(), details.ravel()
+
+
+def average_shifts(smooth: Floats, details: Floats, wavelet: WaveletFilter) -> Floats:
+    """Invert `decompose_stationary` from the coarsest `smooth`, averaging over all shifts."""
+    rows, smooths = details.reshape(-1, len(smooth)), np.empty((2, len(smooth)))
+    smooths[len(rows) % 2] = smooth
+    taps = np.ascontiguousarray(wavelet._taps[:, ::-1] / 2)
+    _share_rows(synthesise_shifts, smooths, rows, taps, range(len(rows))[::-1])
+    return np.array(smooths[0])
+
+
+def _share_rows(
+    step: Callable[..., None], smooths: Floats, details: Floats, taps: Floats, rows: range
+) -> None:
+    n = details.shape[1]
+    if n < _LONG_LEVEL:
+        step(smooths, details, taps, rows[0], rows[-1], 0, n)
+        return
+    for row in rows:
+        fill = functools.partial(step, smooths, details, taps, row, row)
+        map_blocks(fill, n, cost_each=2 + taps.shape[1] / 5)

@@ -136,7 +136,7 @@ def test_large_factorisations_give_the_answers_of_small_ones(monkeypatch):
         return numbers([scaled, np.asarray(r.dist(r.cmdscale(lattice))), r.fitted(process)])
 
     expected = answers()
-    monkeypatch.setattr("nprpy._distance.spectrum._QUICK_TO_REDUCE", 0)
+    monkeypatch.setattr(sys.modules["nprpy._distance.cmdscale"], "block_lanczos", lambda *_: None)
     monkeypatch.setattr("nprpy._bayes.stationary._QUICK_TO_FACTOR", 0)
     np.testing.assert_allclose(answers(), expected, atol=1e-9)
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 import nprpy as r
-from nprpy._distance.spectrum import block_lanczos
+from nprpy._distance.cmdscale import block_lanczos
 from nprpy.testing import assert_matches
 
 

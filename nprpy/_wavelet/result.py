@@ -1,6 +1,7 @@
 """The results of the wavelet transforms."""
 
 import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -12,15 +13,37 @@ from nprpy._core.signature import r_call
 from nprpy._core.threads import map_tasks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics.parameters import Par, with_defaults
-from nprpy._wavelet.aspect import Aspect, seen_through
 from nprpy._wavelet.filters import WaveletFilter
+from nprpy._wavelet.kernels import to_packets
 from nprpy._wavelet.layout import DETAIL, SMOOTH, total
 from nprpy._wavelet.plot import Rows, draw_packets, draw_pyramid
-from nprpy._wavelet.pyramid import copied
-from nprpy._wavelet.stationary_kernels import to_packets
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+#: A function of the coefficients, or the name of one in R.
+Aspect = str | Callable[[Floats], Data]
+
+_ASPECTS: dict[str, Callable[[Floats], Data]] = {
+    "Identity": np.asarray,
+    "abs": np.abs,
+    "Mod": np.abs,
+    "Re": np.real,
+    "Im": np.imag,
+    "Arg": np.angle,
+    "sign": np.sign,
+    "sqrt": np.sqrt,
+    "exp": np.exp,
+    "log": np.log,
+}
+
+
+def seen_through(aspect: Aspect, values: Floats) -> Floats:
+    """The function's result for the values."""
+    view = aspect if callable(aspect) else _ASPECTS[checks.option(aspect, "aspect", [*_ASPECTS])]
+    return np.asarray(view(values))
+
 
 _PYRAMID_TITLE = "Wavelet Decomposition Coefficients"
 
@@ -74,7 +97,7 @@ class Transform(Result):
 
     def _values(self, part: int, level: int, boundary: bool = False) -> Floats:
         """A copy of one level, in the order that users see."""
-        return copied(self._part(part)[self._span(part, level, boundary)])
+        return self._part(part)[self._span(part, level, boundary)].copy()
 
     def _rows(self, first_level: int, aspect: Aspect) -> Rows:
         """The details to draw, finest first."""

@@ -14,9 +14,9 @@ from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._wavelet.filters import WaveletFilter, find_filter
 from nprpy._wavelet.layout import DETAIL, FIRST, OFFSET, SMOOTH, standard_layout, total
-from nprpy._wavelet.objects import Transform
-from nprpy._wavelet.pyramid import reconstruct
+from nprpy._wavelet.result import Transform
 from nprpy._wavelet.signals import WaveletCurve
+from nprpy._wavelet.transform import reconstruct
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
