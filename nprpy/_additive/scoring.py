@@ -11,7 +11,8 @@ from nprpy._additive.terms import LoessSmoothing, Smoothing, SplineSmoothing
 from nprpy._core import checks
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Floats
-from nprpy._formula import Design, ModelFrame
+from nprpy._formula.design import Design
+from nprpy._formula.frame import ModelFrame
 from nprpy._linear.families import Family, Response
 from nprpy._linear.fitting import GlmControl, LeastSquares, Working, least_squares, linearise
 from nprpy._numerics.elementary import binary_unit

@@ -11,7 +11,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.printing import format_number, format_numbers, signif, vector_text, zapsmall
 from nprpy._core.result import Result, later
 from nprpy._core.tables import Anova, coefficient_text, p_value_cells
-from nprpy._core.types import Array, Floats
+from nprpy._core.types import Floats
 from nprpy._linear.families import Family
 from nprpy._linear.model import LinearFit
 
@@ -202,11 +202,11 @@ def significance(
         ratio = drop / df / dispersion
         ratio[(df == 0) | (ratio < 0)] = np.nan
     is_f, count = option(test, "test", ("F", "Chisq", "LRT")) == "F", np.abs(df)
-    p: Array
     if is_f and df_dispersion < np.inf:
         p = scipy.special.fdtrc(count, float(df_dispersion), ratio)
     else:
         p = scipy.special.chdtrc(count, ratio * count)
+    p = np.asarray(p, float)
     return {"F": ratio, "Pr(>F)": p} if is_f else {"Pr(>Chi)": p}
 
 

@@ -147,7 +147,7 @@ def _poisson(state: State, mean: float) -> float:
             total += mass
         return k
     spread = math.sqrt(mean)
-    k = np.floor(mean + spread * draw_normal(state))
+    k = float(np.floor(mean + spread * draw_normal(state)))
     if k >= np.floor(mean - 1.1484):
         return k
     if k >= 0:

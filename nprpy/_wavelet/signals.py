@@ -92,7 +92,8 @@ def DJ_EX(
 def _blocks(x: Floats) -> Floats:
     """A step function, which at a jump is halfway between its levels."""
     levels = np.append(0.0, _JUMPS.cumsum())
-    return (levels[_PLACES.searchsorted(x, "left")] + levels[_PLACES.searchsorted(x, "right")]) / 2
+    before, after = _PLACES.searchsorted(x, "left"), _PLACES.searchsorted(x, "right")
+    return np.asarray(levels[before] + levels[after]) / 2
 
 
 def _bumps(x: Floats) -> Floats:
@@ -105,7 +106,7 @@ def _bumps(x: Floats) -> Floats:
 
 
 def _heavisine(x: Floats) -> Floats:
-    return 4 * np.sin(4 * np.pi * x) - np.sign(x - 0.3) - np.sign(0.72 - x)
+    return np.asarray(4 * np.sin(4 * np.pi * x) - np.sign(x - 0.3) - np.sign(0.72 - x))
 
 
 def _doppler(x: Floats, half_turns: float) -> Floats:
