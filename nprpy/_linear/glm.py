@@ -224,7 +224,8 @@ class Glm(LinearFit):
             f"Degrees of Freedom: {self.df_null} Total (i.e. Null);  {self.df_residual} Residual\n"
             f"{omitted_line(self._omitted_count)}"
             f"Null Deviance:\t    {four_digits(self.null_deviance)} \n"
-            f"Residual Deviance: {four_digits(self.deviance)} \tAIC: {format_number(signif(self.aic, 4))}"
+            f"Residual Deviance: {four_digits(self.deviance)} \t"
+            f"AIC: {format_number(signif(self.aic, 4))}"
         )
 
 

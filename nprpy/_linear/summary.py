@@ -48,7 +48,8 @@ class LmSummary(LinearSummary):
         text = (
             f"\nCall:\n{self.call}\n\n{'Weighted ' * self._weighted}Residuals:\n"
             f"{_residual_lines(self)}\n\n{_coefficient_table(self)}\n\n"
-            f"Residual standard error: {four_digits(self.sigma)} on {self.df[1]} degrees of freedom\n"
+            f"Residual standard error: {four_digits(self.sigma)} "
+            f"on {self.df[1]} degrees of freedom\n"
             f"{omitted_line(self._omitted)}"
         )
         if self.fstatistic is None:

@@ -46,7 +46,7 @@ def stored(values: Floats, layout: Ints, part: int, level: int) -> Floats:
 
 @kernel(inner=True)
 def _passes_an_end(source: Floats, start: int, rule: int, scratch: Floats) -> bool:
-    """Whether the entries from `start` on that would fill `scratch` do so. Only then is it filled."""
+    """Whether a window from `start`, as long as `scratch`, does so. If so it is copied there."""
     if start >= 0 and start + len(scratch) <= len(source):
         return False
     for k in range(len(scratch)):
