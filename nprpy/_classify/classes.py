@@ -13,7 +13,9 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.features import TrainingData, training_data
 
 
-def labelled_data(x: Data, y: Data, data: Data) -> tuple[TrainingData, pd.Categorical]:
+def labelled_data(
+    x: Data, y: Data | None, data: Data | None
+) -> tuple[TrainingData, pd.Categorical]:
     """The predictors of ``(x, y)`` or ``(formula, data)``, and their classes, at least two."""
     action = "na_omit" if isinstance(x, str) else "na_fail"
     training = training_data(

@@ -13,9 +13,7 @@ from nprpy._base.missing import NaAction, na_fail, na_omit
 from nprpy._classify.kernels import (
     add_group_sums,
     centre_in_groups,
-    finish_means,
     normalise_logs,
-    subtract_centre,
 )
 from nprpy._classify.vote_kernels import most_probable
 from nprpy._core import checks, limits
@@ -24,7 +22,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.printing import label
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.threads import interruptibly, map_blocks
-from nprpy._core.types import Array, Bools, Data, Floats, Ints
+from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula.features import Features, TrainingData, training_data
 from nprpy._formula.syntax import is_formula
 from nprpy._numerics.linear_algebra import serial_product
@@ -111,24 +109,18 @@ def _triangular_factor(x: Floats) -> Floats:
     if x.shape[1] > MANY_COLUMNS:
         return np.asarray(interruptibly(lambda: np.linalg.qr(x, mode="r"), cost=math.inf))
     factors = scipy.linalg.lapack.dgeqrf(x, lwork=32 * x.shape[1])[0]
-    root = factors[: x.shape[1]]
-    return np.where(_upper_mask(*root.shape), root, 0.0)
+    return np.asarray(np.triu(factors[: x.shape[1]]))
 
 
 def _stacked_factor(top: Floats, bottom: Floats) -> Floats:
     return _triangular_factor(np.concatenate([top, bottom]))
 
 
-@functools.lru_cache(maxsize=2)
-def _upper_mask(rows: int, columns: int) -> Bools:
-    return ~np.tri(rows, columns, -1, dtype=np.bool_)
-
-
 def read_groups(
     x: Data,
-    grouping: Data,
-    data: Data,
-    subset: Data,
+    grouping: Data | None,
+    data: Data | None,
+    subset: Data | None,
     na_action: NaAction | None,
     options: dict[str, Any],
 ) -> Groups:
@@ -169,8 +161,8 @@ def read_groups(
         return sums
 
     sums = functools.reduce(np.add, map_blocks(group_sums, n, cost_each=0.5 * p + 2))
-    finish_means(origins, counts, sums)
-    means, factors = sums[:-1], sums[-1]
+    means = origins + sums[:-1] / counts[:, None]
+    factors = np.ldexp(1.0, np.minimum(-np.frexp(sums[-1])[1], 1000))
     return Groups(matrix, training.features, factor, present, names, codes, counts, means, factors)
 
 
@@ -206,13 +198,6 @@ def log_prior(prior: Floats) -> Floats:
     return np.array([math.log(value) if value else -math.inf for value in prior.tolist()])
 
 
-def centred_on(x: Floats, centre: Floats) -> Floats:
-    """The rows of `x` less one `centre`."""
-    out = np.empty(x.shape)
-    subtract_centre(x, centre, out)
-    return out
-
-
 class Classification(Result):
     """The class and the posterior probabilities of each row."""
 
@@ -240,13 +225,13 @@ class Discriminant(Result):
     def lev(self) -> Array:
         return self._grouping.categories.to_numpy(copy=True)
 
-    def _rows(self, newdata: Data) -> Floats:
+    def _rows(self, newdata: Data | None) -> Floats:
         return self._x if newdata is None else self._features.at(newdata, vector_is_row=True)[0]
 
     def _levels(self) -> Levels:
         return Levels(self._grouping.dtype, self._present, self.prior.dimnames[0])
 
-    def _prior(self, prior: Data) -> Floats:
+    def _prior(self, prior: Data | None) -> Floats:
         return self.prior.values if prior is None else checked_prior(prior, len(self.prior))
 
     def _report(self) -> str:

@@ -25,15 +25,6 @@ def add_group_sums(x: Floats, groups: Ints, origins: Floats, sums: Floats) -> No
 
 
 @kernel
-def finish_means(origins: Floats, counts: Ints, sums: Floats) -> None:
-    """Turn those sums into the groups' means, and the last row into powers of two that undo it."""
-    for c in range(sums.shape[1]):
-        for g in range(len(counts)):
-            sums[g, c] = origins[g, c] + sums[g, c] / counts[g]
-        sums[-1, c] = math.ldexp(1.0, min(-math.frexp(sums[-1, c])[1], 1000))
-
-
-@kernel
 def centre_in_groups(
     x: Floats, rows: Ints, groups: Ints, means: Floats, factors: Floats, out: Floats
 ) -> None:
@@ -44,25 +35,24 @@ def centre_in_groups(
             out[i, c] = (row[c] - mean[c]) * factors[c]
 
 
-@kernel
-def subtract_centre(x: Floats, centre: Floats, out: Floats) -> None:
-    """``x - centre``, which NumPy does slowly when rows are short."""
-    for i in range(len(x)):
-        for c in range(len(centre)):
-            out[i, c] = x[i, c] - centre[c]
-
-
 @kernel(fastmath=FUSED)
-def mahalanobis(x: Floats, means: Floats, roots: Floats, room: Floats, out: Floats) -> None:
+def mahalanobis(x: Floats, means: Floats, roots: Floats, scratch: Floats, out: Floats) -> None:
     """``|roots[g] @ (x[i] - means[g])|²`` for each row i and group g.
 
-    The roots are lower triangular, and padded with zeros to a multiple of 4. The zeroed `room` has
-    2p + 3 rows for that width p, and a column for each of the rows that are taken side by side.
+    The roots are lower triangular, and padded with zeros to a multiple of 4. The zeroed `scratch`
+    has 2p + 3 rows for that width p, and a column for each of the rows that are taken side by side.
+    Working across rows, on two outputs and four inputs at a time, lets the inner loop vectorise.
     """
     p, width = x.shape[1], roots.shape[1]
-    columns, z, upper, lower, total = room[:width], room[width:], room[-3], room[-2], room[-1]
-    for first in range(0, len(x), room.shape[1]):
-        count = min(room.shape[1], len(x) - first)
+    columns, z, upper, lower, total = (
+        scratch[:width],
+        scratch[width:],
+        scratch[-3],
+        scratch[-2],
+        scratch[-1],
+    )
+    for first in range(0, len(x), scratch.shape[1]):
+        count = min(scratch.shape[1], len(x) - first)
         for i in range(count):
             for c in range(p):
                 columns[c, i] = x[first + i, c]

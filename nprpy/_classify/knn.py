@@ -1,5 +1,9 @@
 """Classification by nearest neighbours: `knn`, `knn_cv` and `knn1`."""
 
+import functools
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -17,6 +21,16 @@ from nprpy._formula.variable import to_classes
 from nprpy._random.state import stream
 
 _WORK_BETWEEN_PAUSES = 1e8
+#: The most neighbours that are held at once, over all rows.
+_MOST_BALLOTS = 2**26
+
+
+class Ballots(NamedTuple):
+    """The classes of some test rows' neighbours."""
+
+    #: Per test row: its start and stop in `cast`, and how many neighbours are nearer than a tie.
+    spans: Ints
+    cast: Array
 
 
 @r_call("class::knn")
@@ -132,7 +146,7 @@ def knn1(train: Data, test: Data, cl: Data) -> pd.Categorical:
     """
     x, classes = _training_rows(train, cl)
     search = Search(x, _test_rows(test, train, x), 1, 1 + 3 * TIE)
-    codes, votes = _ballot(classes)
+    codes, votes = _codes_and_counters(classes)
     winners = np.empty(len(search.test), np.int64)
     with stream() as state:
         for batch in search.batches(Neighbours.compact):
@@ -161,7 +175,7 @@ def _test_rows(test: Data, train: Data, x: Floats) -> Floats:
     return checks.require_finite(rows, "test")
 
 
-def _ballot(classes: pd.Categorical) -> tuple[Ints, Ints]:
+def _codes_and_counters(classes: pd.Categorical) -> tuple[Ints, Ints]:
     """The class codes, and a counter for each level up to the last that occurs."""
     codes = classes.codes.astype(np.int64)
     return codes, np.zeros(codes.item(codes.argmax()) + 1, np.int64)
@@ -183,25 +197,50 @@ def _classify(
         warn(f"k = {k} exceeds the number of usable training rows, and is lowered to {usable}")
         k = usable
     search = Search(train, test, k, 1 + TIE)
-    codes, votes = _ballot(classes)
+    codes, votes = _codes_and_counters(classes)
     step = int(_WORK_BETWEEN_PAUSES / len(votes)) + 1  # an election looks at every class
     winners, shares = np.empty(len(search.test), np.int64), np.empty(len(search.test))
 
-    def ballots(batch: Neighbours) -> tuple[int, Ints, Array, Ints]:
-        if len(batch.rows) > k * len(batch.kth):
-            _settle_ties(search, batch, use_all)
-        cast, sure = np.empty(len(batch.rows), np.int32), np.empty(len(batch.kth), np.int64)
-        cast_ballots(codes, *batch[1:], cast, sure)
-        return batch.first, batch.ends, cast, sure
-
+    done = 0
     with stream() as state:
-        for first, ends, cast, sure in search.batches(ballots):
-            for start in range(0, len(sure), step):
-                results = winners[first + start :], shares[first + start :]
-                part = ends[start:], cast, sure[start : start + step]
-                vote(state, votes, *part, k, quorum, use_all, *results)
+        for spans, cast in _all_ballots(search, codes, use_all):
+            for start in range(0, len(spans), step):
+                results = winners[done + start :], shares[done + start :]
+                vote(state, votes, spans[start : start + step], cast, k, quorum, use_all, *results)
+            done += len(spans)
     result = pd.Categorical.from_codes(winners, dtype=classes.dtype, validate=False)
     return with_attributes(result, {"prob": shares}) if prob else result
+
+
+def _all_ballots(search: Search, codes: Ints, use_all: bool) -> Iterable[Ballots]:
+    """The ballots of all test rows in the user's order, which is the order of R's draws.
+
+    A search in the tree's order is faster, but must hold all its ballots to put them back in order.
+    It gives way to the plain one if ties make them too many.
+    """
+    most = 2 * (search.k + 1) * len(search.test)
+    if most <= _MOST_BALLOTS and (ordered := search.in_tree_order()):
+        spans, cast = np.empty((len(search.test), 3), np.int64), np.empty(most, np.int32)
+        done = used = 0
+        for part in ordered.batches(functools.partial(_ballots, ordered, codes, use_all)):
+            if used + len(part.cast) > most:
+                break
+            spans[ordered.selves[done : done + len(part.spans)]] = part.spans + np.array(
+                [used, used, 0]
+            )
+            cast[used : used + len(part.cast)] = part.cast
+            done, used = done + len(part.spans), used + len(part.cast)
+        else:
+            return [Ballots(spans, cast)]
+    return search.batches(functools.partial(_ballots, search, codes, use_all))
+
+
+def _ballots(search: Search, codes: Ints, use_all: bool, batch: Neighbours) -> Ballots:
+    if len(batch.rows) > search.k * len(batch.kth):
+        _settle_ties(search, batch, use_all)
+    ballots = Ballots(np.empty((len(batch.kth), 3), np.int64), np.empty(len(batch.rows), np.int32))
+    cast_ballots(codes, *batch[1:], *ballots)
+    return ballots
 
 
 def _settle_ties(search: Search, batch: Neighbours, use_all: bool) -> None:
@@ -215,9 +254,7 @@ def _settle_ties(search: Search, batch: Neighbours, use_all: bool) -> None:
         columns = search.columns
 
         def replay(start: int, stop: int) -> None:
-            own = first + start if search.leaves_out else -1
-            drop_crowded_out(
-                columns, search.test[first + start :], own, search.k, *batch.part(start, stop)
-            )
+            test, selves = search.test[first + start :], search.selves[first + start :]
+            drop_crowded_out(columns, test, selves, search.k, *batch.part(start, stop))
 
         map_blocks(replay, len(counts), cost_each=search.scan_cost * crowded / len(counts))

@@ -15,7 +15,6 @@ from nprpy._classify.groups import (
     Classification,
     Discriminant,
     Groups,
-    centred_on,
     checked_prior,
     classify,
     common_fields,
@@ -86,7 +85,7 @@ class Lda(Discriminant):
         scores = np.empty((len(x), rank))
 
         def project(rows: slice) -> Floats:
-            scores[rows] = projected = serial_product(centred_on(x[rows], centre), scaling)
+            scores[rows] = projected = serial_product(x[rows] - centre, scaling)
             return projected
 
         offsets = log_prior(prior)
@@ -354,9 +353,7 @@ def _leave_one_out(
     separations = _squared_distances(targets, targets)
 
     def log_densities(rows: slice) -> Floats:
-        distances = _squared_distances(
-            serial_product(centred_on(groups.x[rows], centre), whitening), targets
-        )
+        distances = _squared_distances(serial_product(groups.x[rows] - centre, whitening), targets)
         leave_out_of_pooled(distances, groups.codes[rows], separations, sizes, divisor)
         return distances
 

@@ -72,9 +72,9 @@ class Qda(Discriminant):
 
         def log_densities(rows: slice) -> Floats:
             distances = np.empty((rows.stop - rows.start, count))
-            room = aligned_rows(2 * width + 3, _SIDE_BY_SIDE)
-            room.fill(0.0)
-            mahalanobis(x[rows], means, roots, room, distances)
+            scratch = aligned_rows(2 * width + 3, _SIDE_BY_SIDE)
+            scratch.fill(0.0)
+            mahalanobis(x[rows], means, roots, scratch, distances)
             if method == "predictive":
                 return np.asarray(np.log1p(distances / (counts + 1)) * (-counts / 2))
             if method == "debiased":

@@ -1,5 +1,6 @@
 """The exact search for nearest rows: by k-d tree in few columns, and by estimates in many."""
 
+import copy
 import functools
 import math
 from collections.abc import Callable, Iterator
@@ -25,7 +26,7 @@ T = TypeVar("T")
 _MOST_LISTED = 2**16
 _LISTED_AT_ONCE = 2**13
 _SMALL_TREE = 4096
-_SOME_TIES, _ROOM_FOR_TIES = 1024, 2**18
+_SOME_TIES, _MANY_TIES = 1024, 2**18
 
 
 class Neighbours(NamedTuple):
@@ -58,6 +59,8 @@ class Search:
 
     def __init__(self, train: Floats, test: Floats | None, k: int, reach: float) -> None:
         self.leaves_out = test is None
+        #: The training row that each test row is, or -1.
+        self.selves = np.arange(len(train)) if test is None else np.full(len(test), -1)
         self.k, self.reach = k, reach
         self._usual_count = 2 * k + 30
         self.train, self.test = train, train if test is None else test
@@ -93,10 +96,21 @@ class Search:
         """Rough nanoseconds to go through all the training rows for one test row."""
         return float(len(self.train) * (0.5 + 0.2 * self.train.shape[1]))
 
+    def in_tree_order(self) -> "Search | None":
+        """For a leave-one-out search of a large tree, the same with its rows taken leaf by leaf.
+
+        Consecutive rows then visit the same nodes, which stay in the processor's cache.
+        """
+        if self._tree is None or not self.leaves_out or len(self.train) <= _SMALL_TREE:
+            return None
+        search = copy.copy(self)
+        search.test, search.selves = np.array(self._tree[0].T, order="C"), self._tree[1]
+        return search
+
     def batches(self, digest: Callable[[Neighbours], T]) -> Iterator[T]:
         """The `digest` of the neighbours of all test rows in order, a bounded number at a time.
 
-        It runs on the thread that found them, and should keep no view of their roomy lists.
+        It runs on the thread that found them, and should keep no view of their oversized lists.
         """
         m, round_size = len(self.test), _MOST_LISTED // self.k + 1
 
@@ -119,7 +133,7 @@ class Search:
             ):
                 yield from found
                 while done < stop:
-                    batch = self._search(done, stop, spare=2 * len(self.train) + _ROOM_FOR_TIES)
+                    batch = self._search(done, stop, spare=2 * len(self.train) + _MANY_TIES)
                     done += len(batch.kth)
                     yield digest(batch)
 
@@ -127,11 +141,20 @@ class Search:
         """The neighbours of as many of these test rows as it suits to search at once."""
         n, p = self.train.shape
         test = self.test[start : min(stop, start + _LISTED_AT_ONCE // self.k + 1)]
-        room = len(test) * (self.k + 2) + 3 * self.k + n // 128 + _SOME_TIES + spare
+        size = len(test) * (self.k + 2) + 3 * self.k + n // 128 + _SOME_TIES + spare
         ends, kth = np.zeros(len(test) + 1, np.int64), np.empty(len(test))
-        rows, distances = np.empty(room, np.int64), np.empty(room)
-        own = start if self.leaves_out else -1
-        job = (test, own, self.k, self.reach, ends, rows, distances, kth, np.empty(room))
+        rows, distances = np.empty(size, np.int64), np.empty(size)
+        job = (
+            test,
+            self.selves[start:],
+            self.k,
+            self.reach,
+            ends,
+            rows,
+            distances,
+            kth,
+            np.empty(size),
+        )
         if self._tree is not None:
             columns, order, spans, boxes = self._tree
             done = search_tree(columns, order, spans, boxes, *job)

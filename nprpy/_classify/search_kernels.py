@@ -3,8 +3,8 @@
 A search lists, for one test row after another, every training row whose squared distance is at
 most `reach` times the k-th smallest. Test row i owns ``rows[ends[i]:ends[i + 1]]`` and the same
 stretch of `distances`. A search stops early if the lists run out of room, and returns how many
-test rows it has done. With ``own >= 0``, test row i is training row ``own + i``, which is then no
-neighbour of itself.
+test rows it has done. Test row i is training row ``selves[i]``, and no neighbour of itself, unless
+that is -1.
 
 Ties hang on the last bit of a distance, so each is summed over the columns in order, as in R.
 """
@@ -123,7 +123,7 @@ def search_tree(
     spans: Ints,
     boxes: Floats,
     test: Floats,
-    own: int,
+    selves: Ints,
     k: int,
     reach: float,
     ends: Ints,
@@ -137,7 +137,7 @@ def search_tree(
     waiting, waiting_gaps = np.empty(64, np.int64), np.empty(64)
     for i in range(len(test)):
         start = end = ends[i]
-        point, itself = test[i], own + i if own >= 0 else -1
+        point, itself = test[i], selves[i]
         bound, crowded = np.inf, start + k
         waiting[0], waiting_gaps[0], depth = 1, 0.0, 1
         while depth:
@@ -213,7 +213,7 @@ def search_estimates(
     estimates: Array,
     train: Floats,
     test: Floats,
-    own: int,
+    selves: Ints,
     k: int,
     reach: float,
     ends: Ints,
@@ -224,7 +224,7 @@ def search_estimates(
 ) -> int:
     """Search by single-precision `estimates` of all distances, measuring only the rows in doubt.
 
-    The rough rows are from `single_precision_columns`. `estimates` is room for a few test rows.
+    The rough rows are from `single_precision_columns`. `estimates` holds a few test rows.
     """
     n, p = train.shape
     # An estimate of the distance d is off by less than error * (4 * length + d).
@@ -244,8 +244,8 @@ def search_estimates(
         place = i % len(estimates)
         if place == 0:
             _estimate(rough_train, rough_test, i, min(len(estimates), len(test) - i), estimates)
-        estimate, point, itself = estimates[place], test[i], own + i if own >= 0 else -1
-        if own >= 0:
+        estimate, point, itself = estimates[place], test[i], selves[i]
+        if itself >= 0:
             estimate[itself] = np.inf
 
         # The k-th smallest of the groups' minima is a close upper bound on the k-th of all.

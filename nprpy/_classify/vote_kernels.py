@@ -22,7 +22,7 @@ _STRETCH = 256
 def drop_crowded_out(
     columns: Floats,
     test: Floats,
-    own: int,
+    selves: Ints,
     k: int,
     ends: Ints,
     rows: Ints,
@@ -45,7 +45,7 @@ def drop_crowded_out(
         if not near_ties:
             continue
 
-        itself = own + i if own >= 0 else -1
+        itself = selves[i]
         room, count, bound = 2 * k - 1, 0, np.inf
         for first in range(0, n, _STRETCH):
             last = min(first + _STRETCH, n)
@@ -90,7 +90,7 @@ def _elect(state: State, votes: Ints, leader: int, score: int, quorum: int) -> t
 
 @kernel
 def cast_ballots(
-    classes: Ints, ends: Ints, rows: Ints, distances: Floats, kth: Floats, cast: Array, sure: Ints
+    classes: Ints, ends: Ints, rows: Ints, distances: Floats, kth: Floats, spans: Ints, cast: Array
 ) -> None:
     """Note each neighbour's class, or -1, and for each test row how many are nearer than a tie."""
     for i in range(len(kth)):
@@ -98,38 +98,38 @@ def cast_ballots(
         for j in range(np.uint64(ends[i]), np.uint64(ends[i + 1])):
             cast[j] = classes[rows[j]] if rows[j] >= 0 else -1
             nearer += distances[j] < tie
-        sure[i] = nearer
+        spans[i, 0], spans[i, 1], spans[i, 2] = ends[i], ends[i + 1], nearer
 
 
 @kernel
 def vote(
     state: State,
     votes: Ints,
-    ends: Ints,
+    spans: Ints,
     cast: Array,
-    sure: Ints,
     k: int,
     quorum: int,
     use_all: bool,
     winners: Ints,
     shares: Floats,
 ) -> None:
-    """Each test row's winner, or -1, and its share of the votes. `votes` is zeroed working room.
+    """Each test row's winner, or -1, and its share of the votes. `votes` is zeroed scratch.
 
-    Without `use_all`, neighbours must be in order of distance and then of row.
+    `spans` and `cast` are those of `Ballots`. Without `use_all`, neighbours must be in order of
+    distance and then of row.
     """
-    for i in range(len(sure)):
-        start, stop = ends[i], ends[i + 1]
+    for i in range(len(spans)):
+        start, stop, sure = spans[i, 0], spans[i, 1], spans[i, 2]
         while cast[stop - 1] < 0:
             stop -= 1
         if not use_all:
-            seats = k - sure[i]
+            seats = k - sure
             # R draws nothing for a single seat, and counts the seat drawn from `sure`, not from 0.
             for j in range(start + k, stop if seats > 1 else 0):
-                if (j - start - sure[i] + 1) * draw_uniform(state) < seats:
-                    seat = sure[i] + int(seats * draw_uniform(state))
+                if (j - start - sure + 1) * draw_uniform(state) < seats:
+                    seat = sure + int(seats * draw_uniform(state))
                     if seat < seats:
-                        cast[start + sure[i] + seat] = cast[j]
+                        cast[start + sure + seat] = cast[j]
             stop = start + k
         for j in range(np.uint64(start), np.uint64(stop)):
             votes[np.uint64(cast[j])] += 1

@@ -17,7 +17,6 @@ from nprpy._formula.design import Design, design_matrix
 from nprpy._formula.frame import ModelFrame, Terms, model_frame
 from nprpy._formula.rows import Rows, take_rows, usable_rows
 from nprpy._formula.scope import Table
-from nprpy._formula.syntax import is_formula
 from nprpy._formula.update import Arguments
 from nprpy._formula.variable import Variable, reject_misread_numbers, to_variable
 
@@ -81,13 +80,22 @@ class TrainingData(NamedTuple):
         return to_factor(values.astype(original), name)
 
 
+def classifies_factors(function: T) -> T:
+    """Mark a model that classifies a factor but regresses on numbers.
+
+    `cv_error` and the ensembles pass such a learner its classes as a factor.
+    """
+    vars(function)["classifies_factors"] = True
+    return function
+
+
 def training_data(
     x: Data,
-    y: Data,
-    data: Data,
+    y: Data | None,
+    data: Data | None,
     y_name: str,
     *,
-    subset: Data,
+    subset: Data | None,
     na_action: NaAction,
     contrasts: bool,
     options: Mapping[str, Any],
@@ -97,7 +105,7 @@ def training_data(
     `options` are the model's other arguments, which `update` passes again.
     """
     arguments, rule = None, na_rule(na_action)
-    if is_formula(x):
+    if isinstance(x, str):
         if y is not None and data is not None:
             raise TypeError(f"{y_name!r} cannot be given with a formula, which names the response")
         source = y if data is None else data
@@ -175,7 +183,7 @@ def matching_columns(
     matrix = numeric_matrix(array if order is None else array[:, order], name, allow="any")
     if matrix.shape[1] != width:
         vector = f"; a vector counts as one {'row' if vector_is_row else 'column'}"
-        hint = vector if np.ndim(value) == 1 else ""
+        hint = vector if np.ndim(np.asarray(value)) == 1 else ""
         raise ValueError(
             f"{name!r} has {matrix.shape[1]} columns, but the training data have {width}{hint}"
         )

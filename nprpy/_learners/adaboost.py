@@ -11,6 +11,7 @@ from nprpy._classify.classes import error_text, require_two_classes
 from nprpy._core.messages import progress, warn
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
+from nprpy._formula.features import classifies_factors
 from nprpy._formula.frame import ModelFrame, model_frame
 from nprpy._graphics.generics import lines
 from nprpy._graphics.legends import legend
@@ -78,6 +79,7 @@ class AdaBoost(Ensemble):
         legend("topright", legend=names, lty=[1, 2], col=pars["col"], bty="n", ax=ax)
 
 
+@classifies_factors
 @r_call()
 def adaboost(
     formula: str,

@@ -11,6 +11,7 @@ from nprpy._core.messages import progress
 from nprpy._core.printing import format_number
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
+from nprpy._formula.features import classifies_factors
 from nprpy._formula.frame import model_frame
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
@@ -27,7 +28,8 @@ from nprpy._learners.ensemble import (
 from nprpy._learners.refitting import Cases, Learner, read_cases, response_of
 from nprpy._random.sampling import sample_positions
 from nprpy._tree.api import tree
-from nprpy._tree.grow import ROWS_PER_FOREST, Grower, Rule
+from nprpy._tree.grow import ROWS_PER_FOREST, Grower
+from nprpy._tree.sample import Rule
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,6 +74,7 @@ class Bagging(Ensemble):
         plot_default(np.arange(1, self.nbagg + 1), self.oob_errors, ax=ax, **labelled)
 
 
+@classifies_factors
 @r_call()
 def bagging(
     formula: str,

@@ -10,7 +10,6 @@ import pandas as pd
 from nprpy._classify.classes import error_text, like, require_two_classes
 from nprpy._core import checks
 from nprpy._core.limits import require_time
-from nprpy._core.messages import progress
 from nprpy._core.printing import format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
@@ -19,7 +18,7 @@ from nprpy._graphics.axes import axis
 from nprpy._graphics.parameters import Par, axis_pars, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._graphics.shapes import abline
-from nprpy._learners.refitting import Cases, Learner, read_cases
+from nprpy._learners.refitting import Cases, Learner, over_splits, read_cases
 from nprpy._random.sampling import sample_positions
 
 if TYPE_CHECKING:
@@ -145,10 +144,17 @@ def holdout_error(
 def _held_out_errors(learner: Learner, cases: Cases, folds: Ints, train: Ints | None) -> ErrorRate:
     classes = require_two_classes(cases.classes(), "y")
     predicted = np.full(len(folds), -1)
-    for fold in progress(range(1, int(folds.max()) + 1), "folds"):
-        held = (folds == fold).nonzero()[0]
-        training = cases.rows((folds != fold).nonzero()[0] if train is None else train)
-        predicted[held] = learner.classify(training, cases.rows(held), classes)
+
+    def split(j: int) -> tuple[Ints, Ints]:
+        held = folds == j + 1
+        return np.flatnonzero(~held) if train is None else train, np.flatnonzero(held)
+
+    def classify(rows: Ints, held: Cases) -> Ints:
+        return learner.classify(cases.rows(rows), held, classes)
+
+    (by_fold,) = over_splits([classify], cases, split, int(folds.max()), "folds")
+    for j, codes in enumerate(by_fold):
+        predicted[folds == j + 1] = codes
     sizes = np.bincount(folds)[1:]
     wrong = np.bincount(folds, predicted != classes.codes)[1:]
     rates, tested, error = wrong / sizes, sizes.sum(), wrong.sum() / sizes.sum()

@@ -15,10 +15,9 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula.frame import ModelFrame, Terms
 from nprpy._learners.refitting import predicted_codes, predicted_values
-from nprpy._tree.api import growth_rule
-from nprpy._tree.grow import Grower, Rule
+from nprpy._tree.grow import Grower
 from nprpy._tree.nodes import TreeNodes
-from nprpy._tree.sample import TreeSample, tree_sample
+from nprpy._tree.sample import Rule, TreeSample, growth_rule, tree_sample
 
 _DOUBLES_PER_MEMBER = 300.0
 _TREE_SETTINGS = ("mincut", "minsize", "mindev", "control", "split")
@@ -61,7 +60,7 @@ class EnsembleTrees(Record):
     sample: TreeSample
     batches: list[TreeNodes]
 
-    def predictions(self, newdata: Data) -> Iterator[Array]:
+    def predictions(self, newdata: Data | None) -> Iterator[Array]:
         """Each member's class codes or values."""
         sample = self.sample
         columns = sample.columns if newdata is None else sample.coding.new_columns(newdata)
@@ -80,7 +79,7 @@ class EnsembleFits(Record):
     table: pd.DataFrame
     classes: pd.Categorical | None
 
-    def predictions(self, newdata: Data) -> Iterator[Array]:
+    def predictions(self, newdata: Data | None) -> Iterator[Array]:
         """Each member's class codes or values."""
         table = self.table if newdata is None else newdata
         n = self.terms.new_frame(table, allow_inf=True).n
@@ -139,7 +138,7 @@ class Ensemble(Result):
     #: Each member's say.
     _votes: Floats
 
-    def _shares(self, newdata: Data) -> Floats:
+    def _shares(self, newdata: Data | None) -> Floats:
         ballot = None
         for predictions, vote in zip(self._members.predictions(newdata), self._votes, strict=True):
             classes = self.y if isinstance(self.y, pd.Categorical) else None

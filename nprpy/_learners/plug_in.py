@@ -1,6 +1,5 @@
 """Classifiers that put an estimate into Bayes' rule."""
 
-import inspect
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,26 +26,16 @@ if TYPE_CHECKING:
 _ROUNDING = 1e-6
 
 
-def regression_values(fit: Any, newdata: Data) -> Floats:
-    """Any regression fit's estimate on the scale of its response, by default at its data."""
+def _regression_values(fit: Any, newdata: Data | None) -> Floats:
+    """Any regression fit's estimate on the scale of its response, by default at its data.
+
+    A fit whose own defaults are on another scale has `_response_values` and `_response_residuals`.
+    """
     if newdata is None and hasattr(fit, "_fitted"):
         values = fit._fitted()
     else:
-        scale = inspect.signature(fit._predict).parameters.get("type")
-        options = {"type": "response"} if scale and scale.default == "link" else {}
-        values = fit._predict(newdata, **options)
+        values = getattr(fit, "_response_values", fit._predict)(newdata)
     return checks.numeric_vector(getattr(values, "y", values), "the prediction", allow="any")
-
-
-def _response(fit: Any, values: Floats) -> Floats:
-    """The response, from whichever of R's kinds of residual is y less the fit."""
-    if "type" in inspect.signature(fit._residuals).parameters:
-        for kind in ("response", "raw"):
-            try:
-                return values + np.ravel(fit._residuals(type=kind))
-            except ValueError:
-                continue
-    return values + np.ravel(fit._residuals())
 
 
 class RegressionClassifier(Result):
@@ -57,8 +46,8 @@ class RegressionClassifier(Result):
     y: pd.Categorical
     _values: Floats
 
-    def _shares(self, newdata: Data) -> Floats:
-        values = self._values if newdata is None else regression_values(self.fit, newdata)
+    def _shares(self, newdata: Data | None) -> Floats:
+        values = self._values if newdata is None else _regression_values(self.fit, newdata)
         second = values.clip(0, 1)
         return np.column_stack([1 - second, second])
 
@@ -141,8 +130,8 @@ def regression_classifier(fit: Any) -> RegressionClassifier:
     """
     if not (hasattr(fit, "_predict") and hasattr(fit, "_residuals")):
         raise TypeError(f"'fit' must be a regression fit, not a {type(fit).__name__}")
-    values = regression_values(fit, None)
-    y = _response(fit, values)
+    values = _regression_values(fit, None)
+    y = values + np.ravel(getattr(fit, "_response_residuals", fit._residuals)())
     if (other := np.minimum(np.abs(y), np.abs(y - 1)) > _ROUNDING).any():
         raise ValueError(f"the response of 'fit' must be 0 or 1, but holds {y[other][0]:g}")
     recipe = getattr(getattr(fit, "terms", None), "response", None)

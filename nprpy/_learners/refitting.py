@@ -1,54 +1,92 @@
 """Fitting any learner to some rows, and reading what it predicts for others."""
 
 import inspect
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from nprpy._base.factors import to_factor
 from nprpy._base.frames import as_data_frame
-from nprpy._base.missing import incomplete_rows, na_omit, na_pass
-from nprpy._classify.nnet.api import Nnet
 from nprpy._core import checks
-from nprpy._core.coerce import column_names, is_frame, to_column
+from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
+from nprpy._core.messages import progress
+from nprpy._core.printing import label
 from nprpy._core.result import Result
 from nprpy._core.types import Bools, Column, Data, Floats, Ints
 from nprpy._formula.frame import ModelFrame, model_frame
-from nprpy._formula.rows import codes_among, require_cases, take_cases
-from nprpy._formula.syntax import is_formula
 from nprpy._formula.variable import to_classes
-from nprpy._learners.plug_in import regression_classifier, regression_values
-from nprpy._tree.api import Tree
+from nprpy._learners.plug_in import regression_classifier
 
-#: These would fit a regression to classes that are coded by numbers.
-_WANT_A_FACTOR = ("adaboost", "bagging", "nnet", "svm", "tree")
+T = TypeVar("T")
 
 
 class Cases(NamedTuple):
-    """Complete rows that can be resampled: a formula and its data, or predictors and responses."""
+    """Rows that can be resampled: a formula and its data, or predictors and responses."""
 
     formula: str | None
-    #: A frame, or an array with a row per case.
+    #: A frame, a dict of columns, or an array with a row per case.
     table: Any
     y: Column
-    #: Which of the given rows are complete, unless all are.
+    #: Which of the rows that the user gave are complete; None if all are taken to be.
     complete: Bools | None = None
 
     def rows(self, positions: Ints) -> "Cases":
-        return Cases(self.formula, take_cases(self.table, positions), self.y.take(positions))
+        return Cases(self.formula, _take_rows(self.table, positions), self.y.take(positions))
 
     def positions_of(self, subset: Data, name: str) -> Ints:
-        """The cases that a mask or positions pick among the given rows."""
+        """The complete cases that a mask or positions pick among the user's rows."""
         if self.complete is None:
             return checks.row_positions(subset, len(self.y), name)
         rows = checks.row_positions(subset, len(self.complete), name)
         return np.asarray(self.complete.cumsum()[rows[self.complete[rows]]] - 1)
 
     def classes(self) -> pd.Categorical:
-        """The response as a factor. Fractions are taken for a regression's, and raise."""
+        """The response as a factor. Fractions mean a regression, and raise."""
         return response_classes(self.y)
+
+
+def over_splits(
+    refits: Sequence[Callable[[Ints, Cases], T]],
+    cases: Cases,
+    split: Callable[[int], tuple[Ints, Ints]],
+    count: int,
+    unit: str,
+) -> list[list[T]]:
+    """``refit(training rows, held-out cases)`` for each refit on each of `count` splits.
+
+    ``split(j)`` gives the training and the held-out rows. The splits vary fastest, as in R, which
+    matters to a method that draws random numbers.
+    """
+    results: list[list[T]] = [[] for _ in refits]
+    for i, j in progress(list(np.ndindex(len(refits), count)), unit):
+        training, held = split(j)
+        results[i].append(refits[i](training, cases.rows(held)))
+    return results
+
+
+def _take_rows(table: Any, rows: Ints) -> Any:
+    """Some rows of a frame, a dict of columns, a matrix or a vector."""
+    if isinstance(table, pd.DataFrame | np.ndarray):
+        return table.take(rows, axis=0)
+    if isinstance(table, Mapping):
+        return {key: to_column(column, str(key))[rows] for key, column in frame_columns(table)}
+    return table[rows]
+
+
+def codes_among(classes: pd.Categorical, values: Data) -> Ints:
+    """The code of each value among the levels of `classes`; -1 if it is missing, -2 if unknown."""
+    factor = to_factor(values, "the prediction")
+    if factor.dtype is classes.dtype:
+        return factor.codes.astype(np.int64)
+
+    def key(level: Any) -> str:
+        return label(int(level) if isinstance(level, bool) else level)  # formulas hold 0 and 1
+
+    known = {key(level): code for code, level in enumerate(classes.categories.tolist())}
+    recoded = [known.get(key(level), -2) for level in factor.categories.tolist()]
+    return np.array([*recoded, -1], np.int64).take(factor.codes)
 
 
 def response_classes(y: Column) -> pd.Categorical:
@@ -71,9 +109,16 @@ def response_of(frame: ModelFrame) -> Column:
     return np.asarray(values, bool) if kind == "logical" else values
 
 
-def read_cases(x: Data, y: Data) -> Cases:
+def require_cases(table: Any, response: Column, names: tuple[str, str]) -> None:
+    """Raise what a fit to all the rows would, but one to some of them might not."""
+    checks.same_length(**{names[0]: table, names[1]: response})
+    if isinstance(table, np.ndarray) and table.dtype == object:
+        checks.numeric_matrix(table, names[0])
+
+
+def read_cases(x: Data, y: Data | None) -> Cases:
     """The cases of ``(x, y)`` or ``(formula, data)``. A formula's incomplete rows are dropped."""
-    if not is_formula(x):
+    if not isinstance(x, str):
         named = is_frame(x) or column_names(x) is not None
         table, response = as_data_frame(x) if named else to_column(x, "x"), to_column(y, "y")
         if response.ndim != 1 or table.ndim == 0:
@@ -106,7 +151,7 @@ class Learner:
         self.parameters = list(inspect.signature(function).parameters)
         original = getattr(function, "func", function)  # see through functools.partial
         self.name: str = getattr(original, "__name__", type(original).__name__)
-        self.wants_factor = hasattr(original, "r_call") and self.name in _WANT_A_FACTOR
+        self.wants_factor = hasattr(original, "classifies_factors")
 
     def fit(self, cases: Cases, **more: Any) -> Any:
         """The model for these cases."""
@@ -136,11 +181,14 @@ def _as_frame(table: Any) -> pd.DataFrame:
     return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).add_prefix("x")
 
 
-def _prediction(fit: Any, newdata: Data) -> Data:
-    if isinstance(fit, Tree) and fit._nodes.classes is not None:
-        return fit._predict(newdata, "class")
-    if isinstance(fit, Nnet) and fit.lev is not None:
-        return fit._predict(newdata, "class")
+def _prediction(fit: Any, newdata: Data) -> Any:
+    """A fit's classes if it has any, and otherwise its estimate on the scale of the response."""
+    if hasattr(fit, "_predicted_classes"):
+        classes = fit._predicted_classes(newdata)
+        if classes is not None:
+            return classes
+    if hasattr(fit, "_response_values"):
+        return fit._response_values(newdata)
     method = getattr(fit, "_predict" if isinstance(fit, Result) else "predict", fit)
     if not callable(method):
         raise TypeError(f"'learner' must return a fit that predicts, not a {type(fit).__name__}")
@@ -172,76 +220,4 @@ def predicted_values(fit: Any, newdata: Data, n: int) -> Floats:
     values = _one_per_row(to_column(_prediction(fit, newdata), "the prediction"), n)
     if not isinstance(values, np.ndarray) or values.dtype == object:
         raise TypeError("'learner' predicts classes, so make the response a factor")
-    return regression_values(fit, newdata) if hasattr(fit, "family") else values.astype(np.float64)
-
-
-class Sample(NamedTuple):
-    """Rows to train or validate on: a formula and its data, or predictors and responses."""
-
-    formula: str | None
-    #: The data of the formula, or the predictors.
-    x: Data
-    y: Column
-    complete: np.ndarray[Any, np.dtype[np.bool_]]
-
-    def train(
-        self, method: Callable[..., Any], rows: Ints | None, options: Mapping[str, Any]
-    ) -> Any:
-        """The model for some rows, or for all."""
-        if self.formula is not None:
-            subset = {} if rows is None else {"subset": rows}
-            return method(self.formula, data=self.x, **subset, **options)
-        if rows is None:
-            return method(self.x, self.y, **options)
-        return method(take_cases(self.x, rows), self.y[rows], **options)
-
-    def without(self, rows: Ints) -> tuple[Data, Column]:
-        """The predictors and responses of the complete rows that are not among `rows`."""
-        wanted = self.complete.copy()
-        wanted[rows] = False
-        if not wanted.any():
-            raise ValueError("no complete row is left to validate on; change 'tunecontrol'")
-        positions = np.flatnonzero(wanted)
-        return take_cases(self.x, positions), self.y[positions]
-
-
-def read_sample(x: Data, y: Data, data: Data, names: tuple[str, str]) -> Sample:
-    """A sample from ``(formula, data)`` or ``(x, y)``, whose arguments have the given `names`."""
-    if is_formula(x):
-        data = y if data is None else data
-        if data is None:
-            raise ValueError("a formula needs 'data' here, because its rows are resampled")
-        frame = model_frame(x, data, na_action=na_pass, allow_offset=True)
-        response, complete = frame.outcome(), np.ones(frame.n, dtype=bool)
-        omitted = model_frame(x, data, na_action=na_omit, allow_offset=True).rows.omitted
-        complete[[] if omitted is None else omitted] = False
-        return Sample(x, data, response.values, complete)
-    if y is None:
-        raise ValueError(f"{names[1]!r} is missing: errors cannot be measured without a response")
-    if x is None or np.isscalar(x) or np.isscalar(y):
-        raise TypeError(f"{names[0]!r} and {names[1]!r} must each have a row per observation")
-    x, y = (
-        x if is_frame(x) or hasattr(x, "dimnames") else to_column(x, names[0]),
-        to_column(y, names[1]),
-    )
-    require_cases(x, y, names)
-    y = to_classes(y, names[1]) if y.dtype == object else y
-    return Sample(None, x, y, ~(incomplete_rows(x) | incomplete_rows(y)))
-
-
-def usual_error(truth: Column, prediction: Data) -> float:
-    """The error rate of predicted classes, or the mean squared error of predicted numbers."""
-    predicted = to_column(getattr(prediction, "class_", prediction), "the prediction")
-    if predicted.shape not in ((len(truth),), (len(truth), 1)):
-        raise ValueError(
-            f"the prediction for {len(truth)} rows has shape {predicted.shape}; pass a "
-            "'predict_func' that gives one value per row, or an 'error_fun'"
-        )
-    if isinstance(predicted, np.ndarray) and predicted.dtype.kind in "fiu":
-        if isinstance(truth, pd.Categorical):
-            raise TypeError(
-                "the response is a factor, but 'predict_func' gives numbers, not classes"
-            )
-        return float(np.mean((predicted.ravel() - truth) ** 2))
-    classes = to_factor(truth, "the response")
-    return 1 - np.count_nonzero(codes_among(classes, predicted) == classes.codes) / len(classes)
+    return values.astype(np.float64)

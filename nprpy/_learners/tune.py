@@ -10,26 +10,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.missing import na_omit
+from nprpy._base.factors import to_factor
+from nprpy._base.missing import incomplete_rows, na_omit, na_pass
 from nprpy._core import checks
+from nprpy._core.coerce import is_frame, to_column
 from nprpy._core.generics import predict
-from nprpy._core.messages import progress
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.threads import thread_count
-from nprpy._core.types import Column, Data, Floats, Ints
-from nprpy._learners.refitting import Sample, read_sample, usual_error
+from nprpy._core.types import Column, Data, Ints
+from nprpy._formula.features import TrainingData
+from nprpy._formula.frame import model_frame
+from nprpy._formula.variable import to_classes
+from nprpy._learners.refitting import Cases, codes_among, over_splits, require_cases
 from nprpy._learners.tune_control import TuneControl, draw_training_sets, tune_control
 from nprpy._learners.tune_result import Tuning
 from nprpy._random.sampling import sample_positions
-from nprpy._svm.api import DEFAULT_CACHE, read_training, svm
+from nprpy._svm.api import DEFAULT_CACHE, svm
+from nprpy._svm.sample import read_training
 from nprpy._svm.solver import SHORT_PROBLEM, map_solves
 
 _MOST_FITS = 10**7
 _NO_PARAMETER = "dummyparameter"
 
 Options = dict[str, Any]
-Split = tuple[Ints, Callable[[], tuple[Data, Column]]]
 
 
 @r_call("e1071::tune")
@@ -98,25 +102,28 @@ def tune(
     control = tune_control() if tunecontrol is None else tunecontrol
     if not isinstance(control, TuneControl):
         raise TypeError("'tunecontrol' must be a result of tune_control()")
-    sample = read_sample(train_x, train_y, data, ("train_x", "train_y"))
-    elsewhere = _validation_sample(sample, validation_x, validation_y, control)
+    cases = _all_cases(train_x, train_y, data, ("train_x", "train_y"))
+    elsewhere = _validation_cases(cases, validation_x, validation_y, control)
     grid = _grid(ranges or {}, arguments, control)
     training_sets, scheme = draw_training_sets(
-        control, len(sample.y), validates_elsewhere=elsewhere is not None
+        control, len(cases.y), validates_elsewhere=elsewhere is not None
     )
     if control.random:
         grid = [grid[i] for i in sample_positions(len(grid), min(control.random, len(grid)))]
 
     candidates = [arguments | point for point in grid]
-    source, nothing = elsewhere or sample, np.zeros(0, np.int64)
-    splits: list[Split] = [
-        (rows, functools.partial(source.without, nothing if elsewhere else rows))
-        for rows in training_sets
-    ]
+    source, count = elsewhere or cases, len(training_sets)
+
+    def split(j: int) -> tuple[Ints, Ints]:
+        return training_sets[j], _complete_rows(source, None if elsewhere else training_sets[j])
+
     if method is svm and predict_func is predict and all(map(_is_plain, candidates)):
-        errors = _svm_errors(sample, splits, candidates, control)
+        together = functools.partial(_svm_errors, cases, candidates, control)
+        errors = np.array(over_splits([together], source, split, count, "tune")[0]).T
     else:
-        errors = _errors(method, predict_func, sample, splits, candidates, control)
+        error = functools.partial(_error, method, predict_func, cases, control)
+        refits = [functools.partial(error, options) for options in candidates]
+        errors = np.array(over_splits(refits, source, split, count, "tune"), dtype=float)
 
     means = np.array([control.sampling_aggregate(row) for row in errors], dtype=float)
     if np.isnan(means).all():
@@ -135,7 +142,7 @@ def tune(
         performances=pd.DataFrame(columns | {"error": means, "dispersion": spreads})
         if control.performances
         else None,
-        best_model=sample.train(method, None, candidates[best]) if control.best_model else None,
+        best_model=_train(method, cases, None, candidates[best]) if control.best_model else None,
     )
 
 
@@ -183,7 +190,31 @@ def tune_svm(
     return tune(svm, x, y, data, ranges=ranges, **arguments)
 
 
-def _validation_sample(sample: Sample, x: Data, y: Data, control: TuneControl) -> Sample | None:
+def _all_cases(x: Data, y: Data | None, data: Data | None, names: tuple[str, str]) -> Cases:
+    """The cases of ``(formula, data)`` or ``(x, y)``. R's splits count incomplete rows too."""
+    if isinstance(x, str):
+        data = y if data is None else data
+        if data is None:
+            raise ValueError("a formula needs 'data' here, because its rows are resampled")
+        frame = model_frame(x, data, na_action=na_pass, allow_offset=True)
+        response, complete = frame.outcome(), np.ones(frame.n, dtype=bool)
+        omitted = model_frame(x, data, na_action=na_omit, allow_offset=True).rows.omitted
+        complete[[] if omitted is None else omitted] = False
+        return Cases(x, data, response.values, complete)
+    if y is None:
+        raise ValueError(f"{names[1]!r} is missing: errors cannot be measured without a response")
+    if x is None or np.isscalar(x) or np.isscalar(y):
+        raise TypeError(f"{names[0]!r} and {names[1]!r} must each have a row per observation")
+    table = x if is_frame(x) or hasattr(x, "dimnames") else to_column(x, names[0])
+    values = to_column(y, names[1])
+    require_cases(table, values, names)
+    values = to_classes(values, names[1]) if values.dtype == object else values
+    return Cases(None, table, values, ~(incomplete_rows(table) | incomplete_rows(values)))
+
+
+def _validation_cases(
+    cases: Cases, x: Data | None, y: Data | None, control: TuneControl
+) -> Cases | None:
     if x is None and y is None:
         return None
     if control.sampling == "cross":
@@ -191,31 +222,34 @@ def _validation_sample(sample: Sample, x: Data, y: Data, control: TuneControl) -
             "R would ignore 'validation_x' in cross-validation; write "
             "tunecontrol=tune_control(sampling='fix')"
         )
-    if x is None or (sample.formula is not None and y is not None):
+    if x is None or (cases.formula is not None and y is not None):
         raise TypeError(
             "'validation_y' goes with the predictors 'validation_x', and with no formula"
         )
     names = "validation_x", "validation_y"
-    return (
-        read_sample(x, y, None, names)
-        if sample.formula is None
-        else read_sample(sample.formula, None, x, names)
-    )
+    if cases.formula is None:
+        return _all_cases(x, y, None, names)
+    return _all_cases(cases.formula, None, x, names)
 
 
-def _grid(ranges: Mapping[str, Data], arguments: Options, control: TuneControl) -> list[Options]:
+def _complete_rows(cases: Cases, without: Ints | None) -> Ints:
+    wanted = np.array(cases.complete)
+    if without is not None:
+        wanted[without] = False
+    if not wanted.any():
+        raise ValueError("no complete row is left to validate on; change 'tunecontrol'")
+    return np.flatnonzero(wanted)
+
+
+def _grid(ranges: Mapping[str, Any], arguments: Options, control: TuneControl) -> list[Options]:
     if not isinstance(ranges, Mapping):
         raise TypeError("'ranges' must be a dict from a parameter's name to the values to try")
     choices = {}
     for key, values in ranges.items():
-        single = isinstance(values, str | Mapping) or not np.iterable(values)
-        listed = (
-            [values]
-            if single
-            else values.tolist()
-            if isinstance(values, np.ndarray | NamedArray)
-            else list(values)
-        )
+        if isinstance(values, str | Mapping) or not np.iterable(values):
+            listed = [values]
+        else:
+            listed = values.tolist() if isinstance(values, np.ndarray | NamedArray) else [*values]
         if not listed or (name := python_name(key)) in arguments:
             raise ValueError(f"'ranges' must give {key!r} some values, and be alone in giving it")
         choices[name] = listed
@@ -237,22 +271,29 @@ def _column(values: list[Any]) -> Any:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
-def _errors(
+def _train(method: Callable[..., Any], cases: Cases, rows: Ints | None, options: Options) -> Any:
+    """The model for some rows, or for all, called as R's ``tune`` calls it."""
+    if cases.formula is not None:
+        subset = {} if rows is None else {"subset": rows}
+        return method(cases.formula, data=cases.table, **subset, **options)
+    chosen = cases if rows is None else cases.rows(rows)
+    return method(chosen.table, chosen.y, **options)
+
+
+def _error(
     method: Callable[..., Any],
     predict_func: Callable[..., Any],
-    sample: Sample,
-    splits: list[Split],
-    candidates: list[Options],
+    cases: Cases,
     control: TuneControl,
-) -> Floats:
-    """Each candidate's error on each split, in R's order, because a method may draw."""
-    errors, measure = np.empty((len(candidates), len(splits))), control.error_fun or usual_error
-    for i, j in progress(list(np.ndindex(errors.shape)), "tune"):
-        rows, (x, y) = splits[j][0], splits[j][1]()
-        models = (sample.train(method, rows, candidates[i]) for _ in range(control.nrepeat))
-        repeats = np.array([measure(y, predict_func(model, x)) for model in models])
-        errors[i, j] = control.repeat_aggregate(repeats)
-    return errors
+    options: Options,
+    rows: Ints,
+    held: Cases,
+) -> float:
+    """One candidate's error on one split."""
+    measure = control.error_fun or _usual_error
+    models = (_train(method, cases, rows, options) for _ in range(control.nrepeat))
+    errors = [measure(held.y, predict_func(model, held.table)) for model in models]
+    return control.repeat_aggregate(np.array(errors))
 
 
 def _is_plain(options: Options) -> bool:
@@ -261,28 +302,43 @@ def _is_plain(options: Options) -> bool:
 
 
 def _svm_errors(
-    sample: Sample, splits: list[Split], candidates: list[Options], control: TuneControl
-) -> Floats:
-    """`_errors` for plain SVMs, which read each split once and are solved on several threads."""
-    measure = control.error_fun or usual_error
-    read = functools.partial(
-        read_training, y=None, data=None, subset=None, na_action=na_omit, options={}
-    )
+    cases: Cases, candidates: list[Options], control: TuneControl, rows: Ints, held: Cases
+) -> list[float]:
+    """`_error` for all plain SVMs at once, which read the split once and share the threads."""
+
+    def read(
+        x: Data, y: Data | None = None, data: Data | None = None, subset: Ints | None = None
+    ) -> TrainingData:
+        return read_training(x, y, data, subset, na_omit, {})
+
+    training = _train(read, cases, rows, {})
+    x, _ = training.features.at(held.table)
     threads = min(thread_count(), len(candidates))
 
-    def split_errors(rows: Ints, x: Data, y: Column) -> list[float]:
-        training = sample.train(lambda x, y=None, **more: read(x, y=y, **more), rows, {})
-        held_out, _ = training.features.at(x)
+    def predictions(options: Options) -> Column:
+        share = {"cachesize": options.get("cachesize", DEFAULT_CACHE) / threads}
+        fit = svm(training, **options | share, fitted=False)
+        return fit._outcomes(fit._decide(x))
 
-        def predictions(options: Options) -> Column:
-            share = {"cachesize": options.get("cachesize", DEFAULT_CACHE) / threads}
-            fit = svm(training, **options | share, fitted=False)
-            return fit._outcomes(fit._decide(held_out))
+    cost = 2.0 * len(rows) ** 2 * len(candidates) * (len(rows) > SHORT_PROBLEM)
+    measure = control.error_fun or _usual_error
+    errors = [measure(held.y, found) for found in map_solves(predictions, candidates, cost)]
+    return [control.repeat_aggregate(np.full(control.nrepeat, error)) for error in errors]
 
-        cost = 2.0 * len(rows) ** 2 * len(candidates) * (len(rows) > SHORT_PROBLEM)
-        errors = [measure(y, found) for found in map_solves(predictions, candidates, cost)]
-        return [control.repeat_aggregate(np.full(control.nrepeat, error)) for error in errors]
 
-    return np.array(
-        [split_errors(rows, *held_out()) for rows, held_out in progress(splits, "tune")]
-    ).T
+def _usual_error(truth: Column, prediction: Data) -> float:
+    """The error rate of predicted classes, or the mean squared error of predicted numbers."""
+    predicted = to_column(getattr(prediction, "class_", prediction), "the prediction")
+    if predicted.shape not in ((len(truth),), (len(truth), 1)):
+        raise ValueError(
+            f"the prediction for {len(truth)} rows has shape {predicted.shape}; pass a "
+            "'predict_func' that gives one value per row, or an 'error_fun'"
+        )
+    if isinstance(predicted, np.ndarray) and predicted.dtype.kind in "fiu":
+        if isinstance(truth, pd.Categorical):
+            raise TypeError(
+                "the response is a factor, but 'predict_func' gives numbers, not classes"
+            )
+        return float(np.mean((predicted.ravel() - truth) ** 2))
+    classes = to_factor(truth, "the response")
+    return 1 - np.count_nonzero(codes_among(classes, predicted) == classes.codes) / len(classes)

@@ -127,6 +127,12 @@ class Glm(LinearFit):
             glm_residuals(self.family, self._response, self.linear_predictors, type)
         )
 
+    def _response_residuals(self) -> Floats:
+        return self._residuals("response")
+
+    def _response_values(self, newdata: Data | None) -> Any:
+        return self._predict(newdata, type="response")
+
     def _hatvalues(self) -> Floats:
         return self._padded_leverages(self.weights)
 

@@ -289,6 +289,9 @@ class Locfit(Result):
         """
         return self._fitted(type=type, cv=cv, studentize=studentize)
 
+    def _response_residuals(self) -> Floats:
+        return self._residuals(type="raw")
+
     @r_call("stats::update")
     def _update(
         self,

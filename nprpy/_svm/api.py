@@ -13,7 +13,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.printing import Code, call_text
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
-from nprpy._formula.features import TrainingData
+from nprpy._formula.features import TrainingData, classifies_factors
 from nprpy._graphics.parameters import Par
 from nprpy._svm import plot, report
 from nprpy._svm.kernel_matrix import kernel_form
@@ -40,7 +40,7 @@ from nprpy._svm.sample import (
     type_code,
     weights_by_class,
 )
-from nprpy._svm.solver import Gram, cache_room, distant_centre
+from nprpy._svm.solver import Gram, cache_budget, distant_centre
 from nprpy._svm.value_kernels import LINEAR
 
 if TYPE_CHECKING:
@@ -112,6 +112,7 @@ class SvmSummary(Svm):
         return report.summary_text(self)
 
 
+@classifies_factors
 @r_call("e1071::svm", aliases={"formula": "x"})
 def svm(
     x: Data,
@@ -230,7 +231,7 @@ def svm(
         tolerance=checks.number(tolerance, "tolerance", above=0),
         shrinking=checks.flag(shrinking, "shrinking"),
     )
-    room = cache_room(checks.number(cachesize, "cachesize", above=0, allow_inf=True), n)
+    budget = cache_budget(checks.number(cachesize, "cachesize", above=0, allow_inf=True), n)
     folds = checks.integer(cross, "cross", at_least=0, at_most=n, truncate=True)
     probability, fitted = checks.flag(probability, "probability"), checks.flag(fitted, "fitted")
     if folds == 1:
@@ -246,7 +247,7 @@ def svm(
     points = standardised(training.x, scaled, x_scale)
     # Where the coefficients sum to 0, a linear machine is the same about any origin.
     movable = form[0] == LINEAR and kind != ONE_CLASS and not scaled.all()
-    gram = Gram(points, form, room, distant_centre(points) if movable else None)
+    gram = Gram(points, form, budget, distant_centre(points) if movable else None)
     held_out: dict[str, Any] = {}
     if probability and classes is not None:
         held_out["probA"], held_out["probB"] = pair_sigmoids(

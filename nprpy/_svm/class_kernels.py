@@ -13,7 +13,7 @@ def sort_by_class(codes: Ints, tables: Ints, order: Ints) -> int:
     """List the positions class by class, and give the number of classes.
 
     The rows of the zeroed `tables` get the codes in order of first appearance, where each of those
-    classes starts, and working room.
+    classes starts, and scratch.
     """
     classes, starts, places, count = tables[0], tables[1], tables[2], 0
     for i in range(len(codes)):
@@ -99,7 +99,7 @@ def fit_sigmoid(decisions: Floats, positives: int) -> tuple[float, float]:
 def couple(pairwise: Floats, q: Floats, qp: Floats, out: Floats) -> None:
     """Class probabilities from those of each pair, by Wu, Lin and Weng's (2004) second method.
 
-    `q` and `qp` are working room. The stopping rule is loose, and R's numbers depend on it.
+    `q` and `qp` are scratch. The stopping rule is loose, and R's numbers depend on it.
     """
     count = len(q)
     for i in range(len(pairwise)):

@@ -31,7 +31,7 @@ def plot_regions(
     formula: str | None,
     grid: int | None,
     held: Mapping[str, Any],
-    colours: Data,
+    colours: Data | None,
     symbols: tuple[Data, Data],
     ax: "Axes | None",
     pars: dict[str, Par],
@@ -96,7 +96,7 @@ def _plane(terms: Terms, formula: str | None, columns: Mapping[str, Column]) -> 
     return names[1], names[0]
 
 
-def _spread(values: Floats, given: Data, name: str, count: int) -> Floats:
+def _spread(values: Floats, given: Data | None, name: str, count: int) -> Floats:
     ends = checks.numeric_vector(
         [np.nanmin(values), np.nanmax(values)] if given is None else given, name
     )
@@ -107,7 +107,7 @@ def _spread(values: Floats, given: Data, name: str, count: int) -> Floats:
 
 def _held_columns(
     columns: Mapping[str, Column], held: Mapping[str, Any], n: int
-) -> dict[str, Data]:
+) -> dict[str, Column]:
     """Each column as `n` copies of its value in `held`, or else of 0 or its first level."""
     if unknown := [name for name in held if name not in columns]:
         raise ValueError(
@@ -126,7 +126,7 @@ def _held_columns(
     return constant
 
 
-def _fills(given: Data, count: int) -> Floats:
+def _fills(given: Data | None, count: int) -> Floats:
     if given is not None:
         return np.resize(to_rgba(given), (count, 4))
     heat, places = to_rgba(_HEAT), np.linspace(0, len(_HEAT) - 1, count)

@@ -51,7 +51,7 @@ def column_scales(
     """Which columns the argument `scale` leads to scaling, and their centres and scales."""
     x, names, terms = training.x, training.features.names, training.features.terms
     count = x.shape[1] if terms is None else len(terms.terms)
-    given = [scale] if isinstance(scale, bool) else np.ravel(scale).tolist()
+    given = [scale] if isinstance(scale, bool) else np.asarray(scale).ravel().tolist()
     flags = [checks.flag(flag, "scale") for flag in given]
     if not 0 < len(flags) <= count:
         raise ValueError(f"'scale' has {len(flags)} values, for {count} columns or terms")
@@ -90,7 +90,12 @@ def standardised(x: Floats, scaled: Bools, x_scale: dict[str, NamedArray] | None
 
 
 def read_training(
-    x: Data, y: Data, data: Data, subset: Data, na_action: NaAction, options: dict[str, Any]
+    x: Data,
+    y: Data | None,
+    data: Data | None,
+    subset: Data | None,
+    na_action: NaAction,
+    options: dict[str, Any],
 ) -> TrainingData:
     """The rows that `svm` would fit. It takes them as `x` too, so that `tune` reads a fold once."""
     return training_data(
@@ -107,13 +112,9 @@ def named_weights(given: Any) -> Any:
 def type_code(type: str | None, training: TrainingData) -> int:
     response = training.response
     if type is None:
-        return (
-            ONE_CLASS
-            if response is None
-            else EPS_REGRESSION
-            if response.kind == "numeric"
-            else C_CLASSIFICATION
-        )
+        if response is None:
+            return ONE_CLASS
+        return EPS_REGRESSION if response.kind == "numeric" else C_CLASSIFICATION
     kind = TYPES.index(checks.option(type, "type", TYPES))
     if response is None and kind != ONE_CLASS:
         raise ValueError(f"{TYPES[kind]} needs a response: 'y', or one before the ~ of the formula")

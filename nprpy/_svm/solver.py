@@ -77,23 +77,23 @@ _task = _Task()
 
 
 class Gram:
-    """Rows of the kernel matrix in single precision, computed on demand in at most `room` bytes.
+    """Rows of the kernel matrix in single precision, computed on demand in at most `budget` bytes.
 
     With an `origin`, they are those of the rows less that. A row of narrow data is cheap, so the
     solver computes it on the spot, and few are held. Those of wide data come in batches, and stay.
     """
 
     def __init__(
-        self, x: Floats, form: Form, room: float, origin: Floats | None, *, is_part: bool = False
+        self, x: Floats, form: Form, budget: float, origin: Floats | None, *, is_part: bool = False
     ) -> None:
-        self.x, self.form, self.room, self.origin = x, form, room, origin
+        self.x, self.form, self.budget, self.origin = x, form, budget, origin
         self._points = x if origin is None else x - origin
         self._layout = lay_out(self._points, form, FAR_IN_SINGLE)
         n, self.is_wide = len(x), x.shape[1] > _MOST_NARROW_COLUMNS
         if form[0] != RADIAL:
             _refuse_overflow(float(self._layout.lengths.max()), form)
         self.diagonal = self._layout.diagonal()
-        self._most_slots = int(min(max(room / 4 / n, _FEWEST_SLOTS), n))
+        self._most_slots = int(min(max(budget / 4 / n, _FEWEST_SLOTS), n))
         self.empty()
         if 4 * n * n <= _SMALL_MATRIX:
             self.complete()
@@ -126,13 +126,14 @@ class Gram:
         return Source(self._points, columns, form, aligned_rows(1, len(lengths)), self._most_slots)
 
     def grow(self) -> None:
-        """Add half as many slots again, within the room."""
+        """Add half as many slots again, within the budget."""
         old = self.cache
         more = min(len(old.values) // 2, self._most_slots - len(old.values))
-        # In place, so that the rows are never held twice. No view of them outlives a call.
-        old.values.resize((len(old.values) + more, len(self.x)), refcheck=False)
+        values = np.empty((len(old.values) + more, len(self.x)), np.float32)
+        values[: len(old.values)] = old.values
         old.tally[REPEATS] = 0
         self._cache = old._replace(
+            values=values,
             row_in=np.append(old.row_in, np.full(more, ABSENT)),
             last_read=np.append(old.last_read, np.full(more, _NEVER)),
         )
@@ -182,7 +183,7 @@ class Gram:
         """``solve(gram, rows, i)`` for each subset i of the rows, with a cache that suits it.
 
         Large subsets of wide data share this cache, at the same time if it is complete. Others get
-        caches of their own, and divide its room.
+        caches of their own, and divide its budget.
         """
         sizes, n = [len(rows) for rows in subsets], len(self.x)
         overlap = self.is_wide and sum(sizes) > 0.6 * n * len(sizes)
@@ -194,8 +195,8 @@ class Gram:
             return map_solves(lambda i: solve(self, subsets[i], i), range(len(sizes)), shared)
 
         def solve_alone(i: int) -> R:
-            room = self.room / min(thread_count(), len(sizes))
-            own = Gram(self.x[subsets[i]], self.form, room, self.origin, is_part=True)
+            budget = self.budget / min(thread_count(), len(sizes))
+            own = Gram(self.x[subsets[i]], self.form, budget, self.origin, is_part=True)
             return solve(own, np.arange(sizes[i]), i)
 
         self.empty()
@@ -210,10 +211,10 @@ def distant_centre(x: Floats) -> Floats | None:
     return centre if is_distant else None
 
 
-def cache_room(megabytes: float, n: int) -> float:
+def cache_budget(megabytes: float, n: int) -> float:
     """The bytes that the cache for `n` rows may take."""
-    room = megabytes * 2**20
-    return room if 4 * n * n <= _SMALL_MATRIX else min(room, limits.memory_limit() / 2)
+    budget = megabytes * 2**20
+    return budget if 4 * n * n <= _SMALL_MATRIX else min(budget, limits.memory_limit() / 2)
 
 
 def map_solves(function: Callable[[T], R], tasks: Sequence[T], cost: float) -> list[R]:

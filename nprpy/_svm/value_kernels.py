@@ -24,7 +24,7 @@ POINTS, _STRETCH = 8, 256
 Form = tuple[int, int, float, float]
 
 
-#: The slot of a row that was never computed, and of one that has had to make way.
+#: The slot of a row that was never computed, and of one that has been evicted.
 ABSENT, EVICTED = -1, -2
 #: What is taken off the time of a row whose variable is at a bound. A free slot has twice this.
 SPENT = 2**61
@@ -156,7 +156,7 @@ class Source(NamedTuple):
     points: Floats
     columns: Floats
     form: Form
-    #: Room for one row.
+    #: Scratch for one row.
     doubles: Floats
     #: The slots that the cache may grow to.
     most_slots: int
@@ -182,8 +182,7 @@ def compute_row(cache: Cache, source: Source, row: int) -> int:
         slot_of[row_in[slot]] = EVICTED
     slot_of[row], row_in[slot] = slot, row
     point, length, n = points[row : row + 1], columns[-1, row:], len(slot_of)
-    # A constant 0 would make numba compile the callee again.
-    kernel_values(columns, n - n, n, point, length, form, doubles)
+    kernel_values(columns, int(np.int64(0)), n, point, length, form, doubles)
     for j in range(n):
         values[slot, j] = doubles[0, j]
     return slot

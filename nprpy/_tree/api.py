@@ -14,6 +14,7 @@ from nprpy._core.printing import Code, call_text, in_data
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
+from nprpy._formula.features import classifies_factors
 from nprpy._formula.frame import Terms, model_frame
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
@@ -156,7 +157,11 @@ class Tree(Result):
             return found
         return found[:, 0] if nodes.classes is None else NamedArray(found, None, coding.class_names)
 
-    def _rescored(self, newdata: Data, nwts: Data, eps: float) -> "Tree":
+    def _predicted_classes(self, newdata: Data) -> pd.Categorical | None:
+        """The predicted classes; None in regression."""
+        return None if self._nodes.classes is None else self._predict(newdata, "class")
+
+    def _rescored(self, newdata: Data, nwts: Data | None, eps: float) -> "Tree":
         nodes = self._nodes
         new = self._sample.coding.new_sample(newdata, nwts, response_needed=False)
         where = nodes.descend(new.columns)
@@ -301,6 +306,7 @@ def require_tree(value: object, name: str) -> Tree:
     return value
 
 
+@classifies_factors
 @r_call("tree::tree")
 def tree(
     formula: str,
@@ -412,7 +418,7 @@ def tree(
         "control": None if control is None else Code("control"),
         "split": "gini" if gini else None,
     }
-    selection = {"data": data, "weights": weights, "subset": subset, "split": split}
+    selection: dict[str, Any] = {"data": data, "weights": weights, "subset": subset, "split": split}
     selection |= {"na_action": f"na_{na_rule(na_action)}", "control": copy.copy(control)}
     return Tree(
         _arguments=Arguments(selection | settings | stored),

@@ -118,7 +118,8 @@ def partition_tree(
     used = [j for j in dict.fromkeys(tree._nodes.variable.tolist()) if j >= 0]
     if ordvars is not None:
         given = [
-            checks.option(name, "ordvars", coding.names) for name in np.ravel(ordvars).tolist()
+            checks.option(name, "ordvars", coding.names)
+            for name in np.asarray(ordvars).ravel().tolist()
         ]
         chosen = [coding.names.index(name) for name in dict.fromkeys(given)]
         if len(chosen) != 2 or not set(used) <= set(chosen):

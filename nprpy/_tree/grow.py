@@ -164,7 +164,9 @@ class Grower:
         self.centre, self.scale = (0.0, 1.0) if self.class_count else _location_and_scale(sample)
         self.y = (sample.y - self.centre) / self.scale
         self.table = np.empty(0)
-        if self.class_count and not np.count_nonzero(sample.w != 1):
+        self.is_second = self.y == 1
+        self.unequal_w = sample.w if np.count_nonzero(sample.w != 1) else sample.w[:0]
+        if self.class_count and not len(self.unequal_w):
             self.table = np.empty(n + 1)
             split_kernels.fill_t_log_t(self.table)
         self.lists = np.empty((p + 1, n), np.int64)
@@ -241,6 +243,8 @@ class Grower:
             kinds=sample.coding.kinds,
             y=self.y,
             w=sample.w if w is None else w,
+            unequal_w=self.unequal_w if w is None else w,
+            is_second=self.is_second,
             lists=lists,
             criterion=criterion if self.class_count else split_kernels.SQUARES,
             mincut=min(rule.mincut, 2**62),
@@ -289,7 +293,9 @@ class Grower:
         scratch = np.empty((5, width))
         is_unweighted = table is not None and len(table) > 0
         is_pair = is_unweighted and width == 3 and job.criterion == split_kernels.DEVIANCE
-        pair_table, class_room = (table, None) if is_pair or table is None else (None, scratch[2:])
+        pair_table, class_scratch = (
+            (table, None) if is_pair or table is None else (None, scratch[2:])
+        )
         grow_nodes = functools.partial(
             kernels.grow_nodes,
             job,
@@ -300,7 +306,7 @@ class Grower:
             running,
             table,
             pair_table,
-            class_room,
+            class_scratch,
             work,
             keys,
             partial,

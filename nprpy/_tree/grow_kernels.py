@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Array, Bools, Floats, Ints
 from nprpy._tree.split_kernels import (
@@ -39,6 +41,9 @@ class Job(NamedTuple):
     kinds: Ints
     y: Floats
     w: Floats
+    #: Compact forms for the search over cuts: `w`, or empty if all are 1; and whether `y` is 1.
+    unequal_w: Floats
+    is_second: Bools
     #: A row of entries per predictor, and a last one in the order of the data.
     lists: Ints
     criterion: int
@@ -52,7 +57,7 @@ class Job(NamedTuple):
 
 
 class LevelWork(NamedTuple):
-    """One thread's room for the search over a factor's levels."""
+    """One thread's scratch for the search over a factor's levels."""
 
     sums: Floats
     order: Ints
@@ -185,7 +190,7 @@ def grow_nodes(
     running: Floats | None,
     table: Floats | None,
     pair_table: Floats | None,
-    class_room: Floats | None,
+    class_scratch: Floats | None,
     work: LevelWork | None,
     keys: Floats | None,
     partial: Floats | None,
@@ -193,10 +198,13 @@ def grow_nodes(
     """Grow depth first from the node in the first row of `stack`, for about `budget` steps.
 
     Returns the number of records written, and of nodes left on the stack. Each argument from
-    `running` on is None if the tree has no use for it, and then its code is not compiled. They are
-    the `running` sums of regression; the `table` of classification; that again as `pair_table` for
-    two unweighted classes, or else `class_room` for totals; `work` for factors; `keys` for cuts of
-    their levels; and `partial` totals for subsets of them.
+    `running` on is None if the tree has no use for it, and then its code is not compiled, which
+    shortens the first call:
+
+    - `running`: the running sums of regression;
+    - `table`: t log t, for classification;
+    - `pair_table`: the same for two unweighted classes, or else `class_scratch` for their totals;
+    - `work`: for factors, with `keys` for cuts of their levels and `partial` for subsets of them.
     """
     y, w, lists, criterion, mincut = job.y, job.w, job.lists, job.criterion, job.mincut
     fit, spare_totals, sides, p = scratch[0], scratch[1], job.sides, len(job.kinds)
@@ -210,7 +218,7 @@ def grow_nodes(
         written += 1
         node_totals = record[TOTALS:]
         best, node_squares = _describe(job, rows, record, node_totals, fit)
-        chosen = chosen_count = p  # a constant would make numba compile the callee twice
+        chosen, chosen_count = p, int(np.int64(0))
         for j in range(p if best > 0 else 0):
             end = start + count_present(lists[j, start:stop])
             entries = lists[j, start:end]
@@ -222,18 +230,20 @@ def grow_nodes(
                 present = spare_totals
                 squares = add_up(entries, y, w, criterion, present)
             if running is not None and job.kinds[j] == NUMERIC:
-                score, count = best_cut_of_means(entries, y, w, mincut, bound, running, start)
+                score, count = best_cut_of_means(
+                    entries, y, job.unequal_w, mincut, bound, running, start
+                )
             if table is not None and job.kinds[j] == NUMERIC:
                 if len(table) == 0:  # weights are added in the order of the cuts
                     present = spare_totals
                     add_up(entries, y, w, criterion, present)
                 if pair_table is not None:
                     score, count = best_cut_of_two_classes(
-                        entries, y, mincut, bound, int(present[2]), pair_table
+                        entries, job.is_second, mincut, bound, int(present[2]), pair_table
                     )
-                if class_room is not None:
+                if class_scratch is not None:
                     score, count = best_cut_of_classes(
-                        entries, y, w, mincut, bound, present, criterion, table, class_room
+                        entries, y, w, mincut, bound, present, criterion, table, class_scratch
                     )
             if work is not None and job.kinds[j] != NUMERIC:
                 codes, sums, ordered = job.columns[j], work.sums, job.kinds[j] == ORDERED

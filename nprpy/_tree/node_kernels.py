@@ -74,15 +74,15 @@ def descend(
     first_side: Ints,
     sides: Array,
     where: Ints,
-    room: Ints,
+    scratch: Ints,
     stack: Ints,
 ) -> None:
     """Move each of `rows` from its node in `where` to the deepest that it reaches.
 
     Neighbours that start at the same node are divided between its branches together, so that the
-    loop over them has no branches. `room` has two rows like `where`.
+    loop over them has no branches. `scratch` has two rows like `where`.
     """
-    moving, spare, first = room[0], room[1], 0
+    moving, spare, first = scratch[0], scratch[1], 0
     while first < len(rows):
         stack[0, 0], stack[0, 1], waiting = where[first], first, 1
         while first < len(rows) and where[first] == stack[0, 0]:

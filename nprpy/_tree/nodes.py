@@ -63,8 +63,8 @@ class TreeNodes(Record):
         where = np.zeros(len(picked), np.int64) if roots is None else roots.copy()
 
         def move(a: int, b: int) -> None:
-            room = np.empty((2, b - a), np.int64), np.empty((self.count + 2, 3), np.int64)
-            kernels.descend(columns, picked[a:b], *self._routes(), where[a:b], *room)
+            scratch = np.empty((2, b - a), np.int64), np.empty((self.count + 2, 3), np.int64)
+            kernels.descend(columns, picked[a:b], *self._routes(), where[a:b], *scratch)
 
         map_blocks(move, len(picked), cost_each=self.row_cost)
         return where

@@ -7,7 +7,7 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.result import Result
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Array, Floats
 from nprpy._graphics.device import Invisible, current_panel, keep, panel_state
 from nprpy._graphics.generics import points, text
 from nprpy._graphics.marks import shifted
@@ -71,7 +71,7 @@ def draw_tree(nodes: TreeNodes, type: str, ax: "Axes | None", pars: dict[str, Pa
 
 
 def node_labels(
-    nodes: TreeNodes, coding: TreeCoding, label: str, digits: int, shown: Data
+    nodes: TreeNodes, coding: TreeCoding, label: str, digits: int, shown: Array
 ) -> list[str]:
     """A column of the frame, or a class's probability, as text for the `shown` nodes."""
     names = coding.class_names

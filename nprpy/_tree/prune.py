@@ -20,10 +20,11 @@ from nprpy._graphics.parameters import Par, axis_pars, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._random.sampling import sample_positions
 from nprpy._tree.api import Tree, require_tree
-from nprpy._tree.grow import ROWS_PER_FOREST, Grower, Rule
+from nprpy._tree.grow import ROWS_PER_FOREST, Grower
 from nprpy._tree.node_kernels import sum_costs_by_round, weakest_links
 from nprpy._tree.nodes import TreeNodes
 from nprpy._tree.report import rounded_text
+from nprpy._tree.sample import Rule
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -219,7 +220,7 @@ def snip_tree(tree: Tree, nodes: Data) -> Tree:
     return _snipped(tree, [node for node in known if not is_leaf[node]])
 
 
-def costs_of_classes(nodes: TreeNodes, method: str, loss: Data, eps: float) -> Floats | None:
+def costs_of_classes(nodes: TreeNodes, method: str, loss: Data | None, eps: float) -> Floats | None:
     """What a row of each class costs at each node; None in regression."""
     if method == "deviance" or nodes.classes is None:
         if loss is not None:
@@ -346,7 +347,7 @@ def cv_tree(
     return path._replace(dev=dev)
 
 
-def _fold_numbers(rand: Data, K: int, n: int) -> Ints:
+def _fold_numbers(rand: Data | None, K: int, n: int) -> Ints:
     """Each row's fold, numbered from 0 in order of first appearance."""
     if rand is None:
         labels: Any = sample_positions(checks.integer(K, "K", at_least=2, truncate=True), n, True)

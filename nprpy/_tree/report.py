@@ -13,7 +13,7 @@ from nprpy._base.transforms import signif
 from nprpy._core import checks
 from nprpy._core.printing import LINE_WIDTH, format_number, format_numbers
 from nprpy._core.result import Result
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Floats
 from nprpy._tree.node_kernels import LEFT, RIGHT
 from nprpy._tree.nodes import TreeNodes
 from nprpy._tree.sample import TreeCoding
@@ -68,7 +68,7 @@ def _level_labels(
     ]
 
 
-def rounded_text(values: Data, digits: int, na: str = "NA") -> list[str]:
+def rounded_text(values: Floats | float, digits: int, na: str = "NA") -> list[str]:
     """Numbers rounded to significant digits, in one format."""
     return _formatted(signif(np.atleast_1d(values), digits), max(digits, 7), na)
 

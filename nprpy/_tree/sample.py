@@ -77,7 +77,9 @@ class TreeCoding(Record):
         map_blocks(fill, frame.n, cost_each=nodes.row_cost + len(rows))
         return out
 
-    def new_sample(self, newdata: Data, nwts: Data, *, response_needed: bool) -> "TreeSample":
+    def new_sample(
+        self, newdata: Data, nwts: Data | None, *, response_needed: bool
+    ) -> "TreeSample":
         """New rows with their response and weights."""
         try:
             frame = self._new_frame(newdata, response=True)

@@ -93,13 +93,19 @@ def _class_score(left: Floats, totals: Floats, criterion: int, table: Floats) ->
 def best_cut_of_means(
     entries: Ints, y: Floats, w: Floats, mincut: int, bound: float, running: Floats, start: int
 ) -> tuple[float, int]:
-    """The least sum of squares below `bound`, and how many rows then go left (0 if none does)."""
+    """The least sum of squares below `bound`, and how many rows then go left (0 if none does).
+
+    An empty `w` stands for weights of 1, which halves the scattered reads.
+    """
+    # A loop that does nothing but read has many cache misses under way at once.
+    for i in range(len(entries)):
+        running[(start + i) & ROW, 0] = y[entries[i] & ROW]
     weight = total = squares = 0.0
     for i in range(len(entries)):
-        row = entries[i] & ROW
-        weight += w[row]
-        total += w[row] * y[row]
-        squares += w[row] * y[row] * y[row]
+        value, own = running[(start + i) & ROW, 0], w[entries[i] & ROW] if len(w) else 1.0
+        weight += own
+        total += own * value
+        squares += own * value * value
         running[(start + i) & ROW, 0], running[(start + i) & ROW, 1] = total, weight
     mean = total / weight
     unsplit = (1 - _SLACK) * squares - total * mean
@@ -121,16 +127,17 @@ def best_cut_of_means(
 
 @kernel(inner=True)
 def best_cut_of_two_classes(
-    entries: Ints, y: Floats, mincut: int, bound: float, seconds: int, table: Floats
+    entries: Ints, is_second: Bools, mincut: int, bound: float, seconds: int, table: Floats
 ) -> tuple[float, int]:
     """`best_cut_of_classes` for the deviance of unweighted rows, `seconds` of them of class 2.
 
-    The counts stay in registers, and no branch depends on the data.
+    The counts stay in registers, and no branch depends on the data. The classes are read in a
+    scattered order, so they take a byte each, to stay in the processor's cache.
     """
     n, left_seconds, count = len(entries), 0, 0
     for taken in range(1, n - mincut + 1):
         entry = entries[(taken - 1) & ROW]
-        left_seconds += y[entry & ROW] > 0
+        left_seconds += is_second[entry & ROW]
         right_seconds = seconds - left_seconds
         score = table[taken & ROW] + table[(n - taken) & ROW]
         score -= table[(taken - left_seconds) & ROW] + table[(n - taken - right_seconds) & ROW]
@@ -152,14 +159,14 @@ def best_cut_of_classes(
     totals: Floats,
     criterion: int,
     table: Floats,
-    room: Floats,
+    scratch: Floats,
 ) -> tuple[float, int]:
     """The least score below `bound`, and how many rows then go left (0 if none does).
 
     More rows never lower a child's score. So no cut within a stretch of rows beats the score
     without them, which lets most stretches be passed over.
     """
-    left, ahead, without = room[0], room[1], room[2]
+    left, ahead, without = scratch[0], scratch[1], scratch[2]
     for k in range(len(totals)):
         left[k] = 0.0
     first, length, count, end = 0, _SHORTEST_STRETCH, 0, len(entries) - mincut

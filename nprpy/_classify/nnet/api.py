@@ -29,7 +29,7 @@ from nprpy._core.printing import (
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
-from nprpy._formula.features import Features
+from nprpy._formula.features import Features, classifies_factors
 from nprpy._formula.frame import Terms
 from nprpy._formula.rows import Rows
 from nprpy._formula.update import Arguments
@@ -161,6 +161,10 @@ class Nnet(Result):
                 most_probable(state, outputs.values, self._present, codes)
         return like(self._levels, np.where(np.isnan(outputs.values[:, 0]), -1, codes))
 
+    def _predicted_classes(self, newdata: Data) -> NamedArray | pd.Categorical | None:
+        """The predicted classes; None in regression."""
+        return None if self._levels is None else self._predict(newdata, "class")
+
     @r_call()
     def _fitted(self) -> NamedArray:
         """The outputs for the training rows."""
@@ -235,6 +239,7 @@ class NnetSummary(Nnet):
         )
 
 
+@classifies_factors
 @r_call("nnet::nnet", lacks=("contrasts",), aliases={"formula": "x"})
 def nnet(
     x: Data,
@@ -368,20 +373,25 @@ def nnet(
         levels = [0, 1] if len(targets) == 1 else range(1, len(targets) + 1)
         classes = from_codes(present, names if names and len(set(names)) == len(names) else levels)
         present = np.arange(len(classes.categories))
-    written = (
+    written: dict[str, Any] = (
         {"x": x, "y": y}
         if terms is None
         else {"formula": Code(terms.formula), "data": Code("data")}
     )
     written |= {"weights": in_data(weights, "weights"), "size": hidden, "skip": skip or None}
     written |= {name: True for name, flag in flags.items() if flag}
-    again = {"data": y if data is None else data, "weights": weights, "subset": subset, **flags}
+    again: dict[str, Any] = {
+        "data": y if data is None else data,
+        "weights": weights,
+        "subset": subset,
+        **flags,
+    }
     again |= {"na_action": f"na_{na_rule(na_action)}", "size": hidden, "skip": skip, "rang": rang}
     again |= {"Hess": Hess, **stopping._asdict()}
     vectors = {"Wts": Wts, "mask": mask, "decay": decay}
     given = {name: np.array(value) for name, value in vectors.items() if value is not None}
     return Nnet(
-        decay=float(penalties[0]) if np.size(decay) == 1 else penalties,
+        decay=float(penalties[0]) if given["decay"].size == 1 else penalties,
         value=value,
         wts=wts,
         convergence=int(ran_out),

@@ -1,8 +1,12 @@
-"""A network's outputs, criterion and gradient.
+"""A network's outputs, criterion and gradient, and the steps that minimise the criterion.
 
 Units are numbered as in R: the bias, the inputs, the hidden units, the outputs. The weights into
 unit u are those from ``starts[u]`` up to ``starts[u + 1]``, and come from the units in `sources`.
 Rows are taken a block at a time, with a row of activations per unit, so that all loops vectorise.
+
+The minimiser is BFGS with a backtracking line search, one trial point at a time. The caller
+evaluates the criterion between steps, so it can use threads and be interrupted. The inverse Hessian
+is stored as its lower triangle, row after row.
 """
 
 import math

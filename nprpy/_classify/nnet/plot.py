@@ -35,7 +35,7 @@ def draw_network(
     left, right = inputs or names[1 : 1 + layers[0]], outputs or names[-layers[2] :]
     widths = np.array([np.max(strwidth(list(side), ax=ax)) for side in (left, right)])
     fitting = 1 / (1.6 * strheight("M", ax=ax) * max(layers))
-    cex = min(float(np.ravel(pars["cex"])[0]), fitting, _NAME_SHARE / widths.max())
+    cex = min(float(np.asarray(pars["cex"]).flat[0]), fitting, _NAME_SHARE / widths.max())
     columns = np.linspace(cex * widths[0], 1 - cex * widths[1], 3)
 
     x = np.repeat([0.8 * columns[1] + 0.2 * columns[2], *columns], [1, *layers])
@@ -43,7 +43,7 @@ def draw_network(
     start, end, negative = wiring.sources, wiring.targets(), (wts < 0).astype(np.int64)
     thickness = _THINNEST + (_THICKEST - _THINNEST) * np.abs(wts) / (np.abs(wts).max() or 1)
     colours = np.resize(np.array(pars["col"], object), 2)[negative].tolist()
-    lwd = thickness * np.ravel(pars["lwd"])[0]
+    lwd = thickness * np.asarray(pars["lwd"]).flat[0]
     segments(x[start], y[start], x[end], y[end], col=colours, lwd=lwd, lty=1 + negative, ax=ax)
     points(x, y, pch=21, bg="white", cex=2 * cex, ax=ax)
     places = [0, *range(1, 1 + layers[0]), *range(wiring.units - layers[2], wiring.units)]

@@ -13,13 +13,11 @@ from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
-from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.design import design_matrix
 from nprpy._formula.features import Features
 from nprpy._formula.frame import model_frame
 from nprpy._formula.rows import Rows
-from nprpy._formula.syntax import is_formula
 from nprpy._formula.variable import Variable, to_classes, to_variable
 
 
@@ -54,21 +52,21 @@ def class_ind(cl: Data) -> NamedArray:
     classes = to_factor(cl, "cl")
     count = len(classes.categories)
     require_memory(float(len(classes)) * count, f"{count:,} indicator columns", "use fewer classes")
-    codes, indicators = classes.codes, np.zeros((len(classes), count))
-
-    def mark(start: int, stop: int) -> None:
-        rows = start + (codes[start:stop] >= 0).nonzero()[0]
-        indicators.reshape(-1)[rows * count + codes[rows]] = 1.0
-
-    map_blocks(mark, len(codes), cost_each=5.0 + count)
+    indicators, rows = np.zeros((len(classes), count)), np.flatnonzero(classes.codes >= 0)
+    indicators.reshape(-1)[rows * count + classes.codes[rows]] = 1.0
     return NamedArray(indicators, None, level_labels(classes))
 
 
 def read_examples(
-    x: Data, y: Data, data: Data, weights: Data, subset: Data, na_action: NaAction
+    x: Data,
+    y: Data | None,
+    data: Data | None,
+    weights: Data | None,
+    subset: Data | None,
+    na_action: NaAction,
 ) -> Examples:
     """The cases of ``(formula, data)`` or ``(x, y)``."""
-    if is_formula(x):
+    if isinstance(x, str):
         if y is not None and data is not None:
             raise TypeError("'y' cannot be given with a formula, which names the response")
         source = y if data is None else data
