@@ -1,4 +1,4 @@
-"""Which rows a model uses: `subset`, missing values, and the rows of a refit."""
+"""Which rows a model uses: `subset`, and missing values."""
 
 import functools
 from typing import Any

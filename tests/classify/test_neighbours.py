@@ -130,3 +130,21 @@ def test_columns_are_matched_by_name_and_levels_are_kept():
 def test_bad_input_to_knn_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         knn(**{"train": [[0, 1], [2, 3]], "test": [[1, 1]], "cl": ["a", "b"]} | arguments)
+
+
+@pytest.mark.parametrize("use_all", [True, False])
+@pytest.mark.parametrize("grid", [None, 300, 5])
+def test_searching_in_the_trees_order_changes_no_vote_or_draw(grid, use_all, monkeypatch):
+    rng = np.random.default_rng(1)
+    x, y = rng.normal(size=(20_000, 2)), rng.integers(0, 3, 20_000)
+    x = x if grid is None else np.round(x * grid) / grid
+    assert Search(x, None, 4, 1.0).in_tree_order()
+
+    def outcome():
+        set_seed(1)
+        classes = knn_cv(x, y, 4, prob=True, use_all=use_all)
+        return list(classes), list(attr(classes, "prob")), list(runif(2))
+
+    in_tree_order = outcome()
+    monkeypatch.setattr(Search, "in_tree_order", lambda self: None)
+    assert outcome() == in_tree_order
