@@ -17,6 +17,7 @@ from nprpy._base.values import (
     flat,
     labels_of,
     row_labels,
+    shape_of,
     spelt,
     widened,
     with_names,
@@ -25,6 +26,7 @@ from nprpy._core import checks
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
+from nprpy._core.result import Record
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data
 
@@ -36,7 +38,7 @@ _RESERVED = frozenset(
 )
 
 
-def _unwrapped(x: Data, values: Array) -> Any:
+def _unwrapped(x: Any, values: Array) -> Any:
     """One value for one value."""
     return values.item() if np.isscalar(x) else values
 
@@ -67,7 +69,7 @@ def _parsed(text: Array) -> Array:
 
 
 @r_call("base::as.numeric")
-def as_numeric(x: Data) -> Any:
+def as_numeric(x: Data | Record) -> Any:
     """A plain vector of doubles, as R's ``as.numeric``.
 
     Parameters
@@ -87,9 +89,9 @@ def as_numeric(x: Data) -> Any:
     >>> as_numeric(factor([30, 10, 30]))
     array([2., 1., 2.])
     """
-    if hasattr(type(x), "_as_numeric"):
-        return x._as_numeric()
-    column = flat(as_matrix(x) if is_frame(x) and 1 in x.shape else x, "x")
+    if own := getattr(type(x), "_as_numeric", None):
+        return own(x)
+    column = flat(as_matrix(x) if is_frame(x) and 1 in shape_of(x) else x, "x")
     if isinstance(column, pd.Categorical):
         return factor_codes(column)
     return _unwrapped(x, _parsed(column) if column.dtype == object else column.astype(np.float64))
@@ -132,7 +134,7 @@ def as_character(x: Data) -> Any:
 
 
 @r_call("base::as.vector", lacks=("mode",))
-def as_vector(x: Data) -> Any:
+def as_vector(x: Data | Record) -> Any:
     """A new vector without names or shape, and a factor's labels as text, as R's ``as.vector``.
 
     Examples
@@ -141,14 +143,14 @@ def as_vector(x: Data) -> Any:
     >>> as_vector(c(a=1, b=2))
     array([1., 2.])
     """
-    if hasattr(type(x), "_as_numeric"):
-        return x._as_numeric()
+    if own := getattr(type(x), "_as_numeric", None):
+        return own(x)
     column = flat(x, "x")
     return _unwrapped(x, spelt(column) if isinstance(column, pd.Categorical) else column.copy())
 
 
 @r_call("base::as.matrix", lacks=("rownames_force",))
-def as_matrix(x: Data) -> Any:
+def as_matrix(x: Data | Record) -> Any:
     """A frame, vector or distance object as a matrix, as R's ``as.matrix``.
 
     Returns
@@ -165,11 +167,13 @@ def as_matrix(x: Data) -> Any:
     [1,] 1 0.5
     [2,] 2 4.0
     """
-    if hasattr(type(x), "_as_matrix"):
-        return x._as_matrix()
+    if own := getattr(type(x), "_as_matrix", None):
+        return own(x)
     if is_frame(x) or isinstance(x, Mapping):
         parts = common_type([_as_cells(values, str(key)) for key, values in frame_columns(x)])
-        cells = np.column_stack(parts) if parts else np.empty((len(x), 0))
+        cells = (
+            np.column_stack(parts) if parts else np.empty((shape_of(x)[0] if is_frame(x) else 0, 0))
+        )
         return NamedArray(cells, row_labels(x), column_names(x))
     cells = np.array(widened(_as_cells(x, "x")), order="C")
     if cells.ndim != 2:
@@ -177,13 +181,13 @@ def as_matrix(x: Data) -> Any:
     return x._with_values(cells) if isinstance(x, NamedArray) else cells
 
 
-def _as_cells(value: Data, name: str) -> Array:
+def _as_cells(value: Any, name: str) -> Array:
     column = to_column(value, name)
     return spelt(column) if isinstance(column, pd.Categorical) else column
 
 
 @r_call("base::paste", lacks=("recycle0",))
-def paste(*values: Data, sep: str = " ", collapse: str | None = None) -> Any:
+def paste(*values: Data | None, sep: str = " ", collapse: str | None = None) -> Any:
     """Join values as text, element by element, as R's ``paste``.
 
     Parameters
@@ -222,7 +226,7 @@ def paste(*values: Data, sep: str = " ", collapse: str | None = None) -> Any:
 
 
 @r_call("base::paste0", lacks=("recycle0",))
-def paste0(*values: Data, collapse: str | None = None) -> Any:
+def paste0(*values: Data | None, collapse: str | None = None) -> Any:
     """`paste` with nothing between the values, as R's ``paste0``.
 
     Examples

@@ -3,7 +3,8 @@
 import itertools
 import math
 import unicodedata
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,7 @@ def collation_key(text: str) -> tuple[str, str, str]:
     return bare.translate(_PRIMARY), folded, text.swapcase()
 
 
-def to_factor(value: Data, name: str) -> pd.Categorical:
+def to_factor(value: Any, name: str) -> pd.Categorical:
     """A factor as it is, and anything else with its sorted distinct values as levels."""
     column = to_column(value, name)
     return column if isinstance(column, pd.Categorical) else from_codes(*coded(column, name))
@@ -103,7 +104,7 @@ def level_labels(factor: pd.Categorical) -> list[str]:
     return list(map(label, index_items(factor.categories)))
 
 
-def _factor_of(x: Data) -> tuple[pd.Categorical, bool]:
+def _factor_of(x: Any) -> tuple[pd.Categorical, bool]:
     """`x` as a factor, and whether it was one already."""
     if type(x) is np.ndarray and x.ndim == 1:
         return to_factor(x, "x"), False
@@ -127,7 +128,7 @@ def with_levels(factor: pd.Categorical, levels: Array) -> pd.Categorical:
     return from_codes(codes, levels, ordered=bool(factor.ordered))
 
 
-def _without_levels(factor: pd.Categorical, exclude: Data) -> pd.Categorical:
+def _without_levels(factor: pd.Categorical, exclude: Any) -> pd.Categorical:
     """The factor with the values in `exclude` missing."""
     kept = _places(level_labels(factor), spelt(flat(exclude, "exclude"))) < 0
     return factor if kept.all() else with_levels(factor, np.asarray(factor.categories[kept]))
@@ -149,7 +150,7 @@ def factor(
     x: Data = (),
     levels: Data | None = None,
     labels: Data | None = None,
-    exclude: Data = np.nan,
+    exclude: Data | None = np.nan,
     ordered: bool | None = None,
 ) -> pd.Categorical:
     """Values as a factor, as R's ``factor``.
@@ -209,20 +210,20 @@ def as_factor(x: Data) -> pd.Categorical:
     return column.copy() if was_factor else column
 
 
-def _factor_in(x: Data) -> pd.Categorical | None:
+def _factor_in(x: Any) -> pd.Categorical | None:
     is_factor = str(getattr(x, "dtype", "")).startswith(("category", "Enum"))
     column = to_column(x, "x") if is_factor else None
     return column if isinstance(column, pd.Categorical) else None
 
 
-def _require_factor(x: Data) -> pd.Categorical:
+def _require_factor(x: Any) -> pd.Categorical:
     if (found := _factor_in(x)) is None:
         raise TypeError("'x' must be a factor; write factor(x)")
     return found
 
 
 @r_call("base::levels")
-def levels(x: Data) -> Any:
+def levels(x: Data) -> Array | None:
     """The levels of a factor, as an array in their own type, or None, as R's ``levels``.
 
     Examples
@@ -269,7 +270,7 @@ def droplevels(x: Data) -> Any:
 
 
 @r_call("stats::relevel")
-def relevel(x: Data, ref: object) -> pd.Categorical:
+def relevel(x: Data, ref: str | float) -> pd.Categorical:
     """A factor with another level first, which makes it a model's baseline, as R's ``relevel``.
 
     Parameters
@@ -299,6 +300,26 @@ def relevel(x: Data, ref: object) -> pd.Categorical:
     return with_levels(given, np.asarray(given.categories[order]))
 
 
+@overload
+def cut(
+    x: Data,
+    breaks: Data,
+    labels: Literal[False],
+    include_lowest: bool = ...,
+    right: bool = ...,
+    dig_lab: int = ...,
+    ordered_result: bool = ...,
+) -> Array: ...
+@overload
+def cut(
+    x: Data,
+    breaks: Data,
+    labels: Sequence[Any] | Array | None = ...,
+    include_lowest: bool = ...,
+    right: bool = ...,
+    dig_lab: int = ...,
+    ordered_result: bool = ...,
+) -> pd.Categorical: ...
 @r_call("base::cut")
 def cut(
     x: Data,
@@ -359,13 +380,19 @@ def cut(
                 raise ValueError(f"'labels' has {len(labels)} for {len(edges) - 1} intervals")
             result = relabelled(result, labels)
         result = result.as_ordered() if ordered else result
-    replay = {"breaks": edges, "labels": labels, "include_lowest": closed, "right": right}
-    replay |= {"dig_lab": digits, "ordered_result": ordered}
+    replay = {
+        "breaks": edges,
+        "labels": labels,
+        "include_lowest": closed,
+        "right": right,
+        "dig_lab": digits,
+        "ordered_result": ordered,
+    }
     term = Term(kind="cut", settings={}, replay=replay, data_arguments=1)
     return with_attributes(result, {}, term)
 
 
-def _edges(values: Floats, breaks: Data) -> Floats:
+def _edges(values: Floats, breaks: Any) -> Floats:
     given = flat_floats(breaks, "breaks")
     if len(given) != 1:
         edges = np.sort(given[~np.isnan(given)])

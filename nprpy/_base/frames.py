@@ -9,7 +9,7 @@ import pandas as pd
 
 from nprpy._base.conversions import valid_names
 from nprpy._base.factors import to_factor
-from nprpy._base.values import flat, labels_of, recycled, row_labels, widened
+from nprpy._base.values import flat, labels_of, recycled, row_labels, shape_of, widened
 from nprpy._core import checks
 from nprpy._core.attributes import with_attributes
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
@@ -31,7 +31,7 @@ def build_frame(
     return frame
 
 
-def _as_column(value: Data, name: str) -> Any:
+def _as_column(value: Any, name: str) -> Any:
     """Times stay times, and plain Python numbers become doubles."""
     if getattr(getattr(value, "dtype", None), "kind", None) in ("M", "m"):
         in_days = value.dtype == np.dtype("M8[D]")
@@ -40,7 +40,7 @@ def _as_column(value: Data, name: str) -> Any:
     return column if hasattr(value, "dtype") else widened(column)
 
 
-def spread_columns(key: str, value: Data, position: int) -> Iterator[tuple[str, Any]]:
+def spread_columns(key: str, value: Any, position: int) -> Iterator[tuple[str, Any]]:
     """The named columns that one argument of `data_frame` contributes."""
     if is_frame(value) or isinstance(value, Mapping):
         parts = [(str(name), values) for name, values in frame_columns(value)]
@@ -80,11 +80,11 @@ def _to_length(column: Any, count: int, name: str) -> Any:
 
 @r_call("base::data.frame", lacks=("check_rows", "fix_empty_names"))
 def data_frame(
-    *values: Data,
+    *values: Data | None,
     row_names: Data | None = None,
     check_names: bool = True,
     stringsAsFactors: bool = False,
-    **named: Data,
+    **named: Data | None,
 ) -> pd.DataFrame:
     """A data frame made of columns, as R's ``data.frame``.
 
@@ -132,7 +132,9 @@ def _is_text(column: Any) -> bool:
 
 
 @r_call("base::as.data.frame", lacks=("optional",))
-def as_data_frame(x: Data, row_names: Data | None = None, *, stringsAsFactors: bool = False) -> Any:
+def as_data_frame(
+    x: Data, row_names: Data | None = None, *, stringsAsFactors: bool = False
+) -> pd.DataFrame:
     """A matrix, table, dict or vector as a data frame, as R's ``as.data.frame``.
 
     A matrix without names gives ``V1``, ``V2``, …. A table gives a row per cell, with its count in
@@ -148,7 +150,7 @@ def as_data_frame(x: Data, row_names: Data | None = None, *, stringsAsFactors: b
     """
     if not isinstance(x, Mapping) and np.ndim(x) == 2 and column_names(x) is None:
         x = NamedArray(x, row_labels(x), [f"V{j + 1}" for j in range(np.shape(x)[1])])
-    elif np.ndim(x) == 1 and getattr(x, "headings", None) is None:
+    elif len(shape_of(x)) == 1 and getattr(x, "headings", None) is None:
         x = data_frame(x=x)
     return data_frame(x, row_names=row_names, check_names=False, stringsAsFactors=stringsAsFactors)
 

@@ -17,6 +17,7 @@ from nprpy._base.values import (
     flat_floats,
     labels_of,
     row_labels,
+    shape_of,
     spelt,
     widened,
     with_names,
@@ -58,7 +59,7 @@ def matrix(
     nrow: float | None = None,
     ncol: float | None = None,
     byrow: bool = False,
-    dimnames: Sequence[Data] | Mapping[str, Data] | None = None,
+    dimnames: Sequence[Data | None] | Mapping[str, Data | None] | None = None,
 ) -> Any:
     """A matrix filled column by column, as R's ``matrix``.
 
@@ -109,11 +110,11 @@ def matrix(
     return NamedArray(cells, *labels, headings=headings)
 
 
-def _arguments(values: tuple[Data, ...], named: dict[str, Data]) -> list[tuple[str, Data]]:
+def _arguments(values: tuple[Any, ...], named: dict[str, Any]) -> list[tuple[str, Any]]:
     return [pair for pair in (*(("", v) for v in values), *named.items()) if pair[1] is not None]
 
 
-def _bind(given: list[tuple[str, Data]], by_row: bool) -> Any:
+def _bind(given: list[tuple[str, Any]], by_row: bool) -> Any:
     """Vectors and matrices side by side, or one above another."""
     parts = common_type([to_column(value, key or "...") for key, value in given])
     shared_axis, unit = (1, "columns") if by_row else (0, "rows")
@@ -149,7 +150,7 @@ def _bind(given: list[tuple[str, Data]], by_row: bool) -> Any:
 
 
 @r_call("base::cbind", lacks=("deparse_level",))
-def cbind(*values: Data, **named: Data) -> Any:
+def cbind(*values: Data | None, **named: Data | None) -> Any:
     """Put vectors, matrices or frames side by side, as R's ``cbind``.
 
     Parameters
@@ -175,7 +176,7 @@ def cbind(*values: Data, **named: Data) -> Any:
 
 
 @r_call("base::rbind", lacks=("deparse_level",))
-def rbind(*values: Data, **named: Data) -> Any:
+def rbind(*values: Data | None, **named: Data | None) -> Any:
     """Put vectors, matrices or frames one above another, as R's ``rbind``.
 
     Parameters
@@ -199,11 +200,11 @@ def rbind(*values: Data, **named: Data) -> Any:
     """
     given = _arguments(values, named)
     if any(is_frame(value) for _, value in given):
-        return _stack_frames([value for _, value in given if np.shape(value) != (0, 0)])
+        return _stack_frames([value for _, value in given if shape_of(value) != (0, 0)])
     return _bind(given, by_row=True)
 
 
-def _stack_frames(values: list[Data]) -> pd.DataFrame:
+def _stack_frames(values: list[Any]) -> pd.DataFrame:
     template = next((value for value in values if is_frame(value)), None)
     if template is None:
         return data_frame(*values[:1]) if len(values) < 2 else data_frame(rbind(*values))
@@ -215,7 +216,7 @@ def _stack_frames(values: list[Data]) -> pd.DataFrame:
     return build_frame(names, columns, labels if all_named else None)
 
 
-def _rows_for(names: list[str], value: Data) -> pd.DataFrame:
+def _rows_for(names: list[str], value: Any) -> pd.DataFrame:
     """One argument of `rbind` as a frame with the given columns."""
     if not (is_frame(value) or isinstance(value, Mapping)):
         cells = list(value if isinstance(value, list | tuple) else np.atleast_1d(value).T)
@@ -260,7 +261,7 @@ def diag(x: Data = 1, nrow: float | None = None, ncol: float | None = None) -> A
            [0., 1.]])
     """
     rows, columns = _size(nrow, "nrow"), _size(ncol, "ncol")
-    if np.ndim(x) == 2:
+    if len(shape_of(x)) == 2:
         if rows is not None or columns is not None:
             raise TypeError("'nrow' and 'ncol' cannot be given when 'x' is a matrix")
         across, down = x.dimnames if isinstance(x, NamedArray) else (None, None)
@@ -314,6 +315,6 @@ def outer(X: Data, Y: Data, FUN: str | Callable[..., Any] = "*", **arguments: An
             raise TypeError(f"the operator {FUN!r} has no argument {next(iter(arguments))!r}")
         with np.errstate(all="ignore"):
             cells = operation.outer(left, right)
-    shape = (np.shape(X) or (1,)) + (np.shape(Y) or (1,))
+    shape = (shape_of(X) or (1,)) + (shape_of(Y) or (1,))
     cells = np.ascontiguousarray(cells.reshape(shape, order="F"))
     return with_names(cells, element_names(X), element_names(Y)) if len(shape) == 2 else cells

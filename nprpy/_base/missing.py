@@ -2,12 +2,12 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from nprpy._base.values import flat, missing_in, shaped_like
+from nprpy._base.values import flat, missing_in, rows_where, shape_of, shaped_like
 from nprpy._core import checks
 from nprpy._core.checks import option
 from nprpy._core.coerce import frame_columns, is_frame, to_column
@@ -15,14 +15,16 @@ from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Bools, Data
 
+T = TypeVar("T")
+
 #: One of the four functions here, or its name.
 NaAction = Callable[[Any], Any] | str
 
 
-def incomplete_rows(value: Data, name: str = "object") -> Bools:
+def incomplete_rows(value: Any, name: str = "object") -> Bools:
     """Which elements of a vector, or rows of a matrix or frame, have a missing value."""
     if is_frame(value):
-        gaps = np.zeros(len(value), dtype=bool)
+        gaps: Bools = np.zeros(len(value), np.bool_)
         for key, column in frame_columns(value):
             gaps |= incomplete_rows(column, str(key))
         return gaps
@@ -43,12 +45,8 @@ def na_omit(object: Data) -> Any:
     array([1., 3.])
     """
     complete = ~incomplete_rows(object)
-    if isinstance(object, pd.DataFrame):
-        return object.take(np.flatnonzero(complete))
-    if isinstance(object, NamedArray):
-        return object[complete]
-    if is_frame(object):
-        return object.filter(complete)
+    if is_frame(object) or isinstance(object, NamedArray):
+        return rows_where(object, complete)
     column = to_column(object, "object")
     return (column if column.ndim else np.atleast_1d(column))[complete]
 
@@ -64,7 +62,7 @@ def na_exclude(object: Data) -> Any:
 
 
 @r_call("stats::na.fail")
-def na_fail(object: Data) -> Any:
+def na_fail(object: T) -> T:
     """The object itself if nothing is missing, and otherwise an error, as R's ``na.fail``."""
     if (gaps := incomplete_rows(object)).any():
         raise ValueError(f"'object' has missing values, the first in row {gaps.argmax()}")
@@ -72,7 +70,7 @@ def na_fail(object: Data) -> Any:
 
 
 @r_call("stats::na.pass")
-def na_pass(object: Data) -> Any:
+def na_pass(object: T) -> T:
     """The object itself, as R's ``na.pass``. As a model's `na_action`, it keeps every row."""
     return object
 
@@ -98,7 +96,7 @@ def is_na(x: Data) -> Any:
     """
     if is_frame(x):
         columns = [missing_in(flat(values, str(key))) for key, values in frame_columns(x)]
-        return shaped_like(x, np.array(columns, bool).reshape(x.shape[::-1]).T)
+        return shaped_like(x, np.array(columns, bool).reshape(shape_of(x)[::-1]).T)
     return shaped_like(x, np.asarray(pd.isna(to_column(x, "x"))))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nprpy._base.ordering import average_ranks
 from nprpy._base.summaries import median, observed, total
-from nprpy._base.values import flat_floats, with_names
+from nprpy._base.values import flat_floats, shape_of, with_names
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, is_frame, to_floats
 from nprpy._core.limits import require_memory
@@ -50,7 +50,7 @@ def mean(x: Data, trim: float = 0, na_rm: bool = False) -> float:
     return total(values) / len(values)
 
 
-def _candidates(x: Data, na_rm: bool) -> Floats | None:
+def _candidates(x: Any, na_rm: bool) -> Floats | None:
     """`observed`, without the search for a NaN that would spoil a sum anyway."""
     return observed(x, na_rm) if checks.flag(na_rm, "na_rm") or is_frame(x) else flat_floats(x, "x")
 
@@ -139,7 +139,7 @@ def _pairwise(x: Floats, y: Floats, method: str, standardise: bool) -> Floats:
     return result
 
 
-def _columns(value: Data, name: str) -> tuple[Floats, bool]:
+def _columns(value: Any, name: str) -> tuple[Floats, bool]:
     """A matrix in whichever layout it has, and whether it was a vector."""
     array = to_floats(value, name)
     if array.ndim > 2:
@@ -147,7 +147,7 @@ def _columns(value: Data, name: str) -> tuple[Floats, bool]:
     return (array, False) if array.ndim == 2 else (array.reshape(-1, 1), True)
 
 
-def _covariance(x: Data, y: Data, use: str, method: str, *, standardise: bool) -> Any:
+def _covariance(x: Any, y: Any, use: str, method: str, *, standardise: bool) -> Any:
     use, method = checks.option(use, "use", _USES), checks.option(method, "method", _METHODS)
     left, left_is_vector = _columns(x, "x")
     right, right_is_vector = (left, left_is_vector) if y is None else _columns(y, "y")
@@ -169,7 +169,7 @@ def _covariance(x: Data, y: Data, use: str, method: str, *, standardise: bool) -
     return with_names(result, column_names(x), column_names(x if y is None else y))
 
 
-def _variance(x: Data, na_rm: bool) -> float:
+def _variance(x: Any, na_rm: bool) -> float:
     values = _candidates(x, na_rm)
     if values is None or len(values) < 2:
         return math.nan
@@ -197,7 +197,7 @@ def var(x: Data, y: Data | None = None, na_rm: bool = False, use: str | None = N
     >>> var([1, 2, 6])
     7.0
     """
-    if y is None and use is None and np.ndim(x) < 2:
+    if y is None and use is None and len(shape_of(x)) < 2:
         return _variance(x, na_rm)
     default = "na.or.complete" if checks.flag(na_rm, "na_rm") else "everything"
     return _covariance(x, y, use or default, "pearson", standardise=False)
@@ -263,6 +263,6 @@ def cor(x: Data, y: Data | None = None, use: str = "everything", method: str = "
     return _covariance(x, y, use, method, standardise=True)
 
 
-def _require_pair(x: Data, y: Data) -> None:
+def _require_pair(x: Any, y: Any) -> None:
     if y is None and np.ndim(x) < 2:
         raise TypeError("give both 'x' and 'y', or a matrix or frame as 'x'")

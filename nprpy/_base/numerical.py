@@ -4,9 +4,10 @@ import functools
 import math
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nprpy._base.ordering import order
 from nprpy._base.values import flat_floats
@@ -41,7 +42,7 @@ def _interpolate(x: Floats, y: Floats, at: Floats, share: float | None) -> Float
     return np.where(at == x[i], y[i], between)
 
 
-def _fill_value(given: Data, name: str) -> float:
+def _fill_value(given: Any, name: str) -> float:
     if not len(values := flat_floats(given, name)):
         raise ValueError(f"{name!r} must be a number, but is empty")
     return float(values[0])
@@ -67,14 +68,14 @@ def _without_ties(x: Floats, y: Floats, ties: Any) -> tuple[Floats, Floats]:
 
 @r_call("stats::approx", lacks=("na_rm",))
 def approx(
-    x: Data,
+    x: Data | Result,
     y: Data | None = None,
     xout: Data | None = None,
     method: str = "linear",
     n: int = 50,
     yleft: float | None = None,
     yright: float | None = None,
-    rule: Data = 1,
+    rule: ArrayLike = 1,
     f: float = 0,
     ties: Callable[[Floats], float] | str | None = None,
 ) -> Interpolated:
@@ -158,7 +159,7 @@ class FoundRoot(Result):
     estim_prec: float
 
 
-def _ends(interval: Data, lower: float | None, upper: float | None) -> tuple[float, float]:
+def _ends(interval: Any, lower: float | None, upper: float | None) -> tuple[float, float]:
     if lower is None or upper is None:
         if interval is None:
             raise TypeError("give 'interval', or both 'lower' and 'upper'")
@@ -197,6 +198,39 @@ def _finite(value: float, x: float) -> float:
     return sys.float_info.max
 
 
+@overload
+def optimize(
+    f: Callable[..., Any],
+    interval: Data | None = ...,
+    *,
+    lower: float | None = ...,
+    upper: float | None = ...,
+    maximum: Literal[False] = ...,
+    tol: float = ...,
+    **arguments: Any,
+) -> FoundMinimum: ...
+@overload
+def optimize(
+    f: Callable[..., Any],
+    interval: Data | None = ...,
+    *,
+    lower: float | None = ...,
+    upper: float | None = ...,
+    maximum: Literal[True],
+    tol: float = ...,
+    **arguments: Any,
+) -> FoundMaximum: ...
+@overload
+def optimize(
+    f: Callable[..., Any],
+    interval: Data | None = ...,
+    *,
+    lower: float | None = ...,
+    upper: float | None = ...,
+    maximum: bool,
+    tol: float = ...,
+    **arguments: Any,
+) -> FoundMinimum | FoundMaximum: ...
 @r_call("stats::optimize")
 def optimize(
     f: Callable[..., Any],

@@ -1,6 +1,6 @@
 """Choosing by condition, sorting, ranks and distinct values, with R's rules for missing values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from nprpy._base.values import (
     flat_floats,
     missing_in,
     recycled,
+    rows_where,
     shaped_like,
     with_names,
 )
@@ -25,7 +26,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Bools, Data, Floats, Ints
 
 
-def _truth(value: Data, name: str) -> tuple[Bools, Bools | None]:
+def _truth(value: Any, name: str) -> tuple[Bools, Bools | None]:
     """Where a condition holds, and where it is missing, if anywhere."""
     if getattr(value, "dtype", None) == np.bool_ and not np.ma.is_masked(value):
         return np.asarray(value), None
@@ -98,7 +99,7 @@ def which(x: Data, arr_ind: bool = False) -> Ints:
     return np.flatnonzero(holds.T)
 
 
-def _extreme(x: Data, find: Callable[[Floats], np.intp]) -> int:
+def _extreme(x: Any, find: Callable[[Floats], np.intp]) -> int:
     values = flat_floats(x, "x")
     present = np.flatnonzero(~np.isnan(values))
     if not len(present):
@@ -132,7 +133,7 @@ def which_max(x: Data) -> int:
     return _extreme(x, np.argmax)
 
 
-def sort_key(x: Data, name: str) -> Floats:
+def sort_key(x: Any, name: str) -> Floats:
     """Numbers in the order of the values: text by collation, a factor by level, missing as NaN."""
     column = flat(x, name)
     is_wide = column.dtype.kind in "iu" and len(column) and np.abs(column).max() > 2**53
@@ -147,7 +148,11 @@ def _na_place(na_last: object) -> bool | None:
 
 
 @r_call("base::order", lacks=("method",))
-def order(*values: Data, na_last: bool | float | None = True, decreasing: Data = False) -> Ints:
+def order(
+    *values: Data,
+    na_last: bool | float | None = True,
+    decreasing: bool | Sequence[bool] | Bools = False,
+) -> Ints:
     """The 0-based positions that sort the values, as R's ``order``.
 
     Parameters
@@ -184,7 +189,7 @@ def order(*values: Data, na_last: bool | float | None = True, decreasing: Data =
     return np.asarray(positions)
 
 
-def _pick(x: Data, key: Any) -> Any:
+def _pick(x: Any, key: Any) -> Any:
     """Elements of a vector, in a new one of its own kind."""
     return (x if element_names(x) else flat(x, "x"))[key].copy()
 
@@ -320,8 +325,7 @@ def unique(x: Data, *, fromLast: bool = False) -> Any:
     array([3, 1])
     """
     if is_frame(x) or (isinstance(x, np.ndarray | NamedArray) and x.ndim == 2):
-        first = ~duplicated(x, fromLast=fromLast)
-        return x.filter(first) if hasattr(x, "get_columns") else x[first]
+        return rows_where(x, ~duplicated(x, fromLast=fromLast))
     column = flat(x, "x")
     if checks.flag(fromLast, "fromLast"):
         return column[~duplicated(column, fromLast=True)]

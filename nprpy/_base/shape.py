@@ -1,22 +1,21 @@
 """The sizes, names and attributes of values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nprpy._base.values import row_labels
+from nprpy._base.values import row_labels, shape_of
 from nprpy._core.attributes import attributes_of
 from nprpy._core.coerce import column_names, is_frame
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data
 
 
 @r_call("base::length")
-def length(x: Data) -> int:
+def length(x: object) -> int:
     """The number of elements, as R's ``length``.
 
     It counts the cells of a matrix, the columns of a frame and the fields of a result. One number
@@ -29,16 +28,16 @@ def length(x: Data) -> int:
     6
     """
     if is_frame(x):
-        return len(x.columns)
+        return shape_of(x)[1]
     if isinstance(x, np.ndarray | NamedArray):
         return int(x.size)
-    if hasattr(x, "__len__") and not isinstance(x, str):
+    if isinstance(x, Sized) and not isinstance(x, str):
         return len(x)
     return len(x._names()) if isinstance(x, Result) else int(x is not None)
 
 
 @r_call("base::dim")
-def dim(x: Data) -> tuple[int, ...] | None:
+def dim(x: object) -> tuple[int, ...] | None:
     """The shape of a matrix, frame or table, and None for a vector, as R's ``dim``.
 
     Examples
@@ -47,12 +46,12 @@ def dim(x: Data) -> tuple[int, ...] | None:
     >>> dim(matrix(0, 2, 3))
     (2, 3)
     """
-    shape = tuple(np.shape(x))
+    shape = shape_of(x)
     is_table = isinstance(x, NamedArray) and x.headings is not None
     return shape if len(shape) > 1 or is_table else None
 
 
-def _extent(x: Data, axis: int) -> int:
+def _extent(x: Any, axis: int) -> int:
     shape = dim(x) or ()
     if len(shape) <= axis:
         raise TypeError("'x' must be a matrix or a frame; for a vector write length(x)")
@@ -60,7 +59,7 @@ def _extent(x: Data, axis: int) -> int:
 
 
 @r_call("base::nrow")
-def nrow(x: Data) -> int:
+def nrow(x: object) -> int:
     """The number of rows of a matrix or frame, as R's ``nrow``. A vector raises `TypeError`.
 
     Examples
@@ -73,7 +72,7 @@ def nrow(x: Data) -> int:
 
 
 @r_call("base::ncol")
-def ncol(x: Data) -> int:
+def ncol(x: object) -> int:
     """The number of columns of a matrix or frame, as R's ``ncol``. A vector raises `TypeError`.
 
     Examples
@@ -86,7 +85,7 @@ def ncol(x: Data) -> int:
 
 
 @r_call("base::names")
-def names(x: Data) -> list[str] | None:
+def names(x: object) -> list[str] | None:
     """The names of a result's fields, a frame's columns or a vector's elements, as R's ``names``.
 
     Returns
@@ -103,12 +102,13 @@ def names(x: Data) -> list[str] | None:
     if is_frame(x) or isinstance(x, Mapping):
         found = column_names(x)
     else:
-        found = x._names() if hasattr(type(x), "_names") else None
+        own = getattr(type(x), "_names", None)
+        found = None if own is None else own(x)
     return None if found is None else list(found)
 
 
 @r_call("base::colnames", lacks=("do_NULL", "prefix"))
-def colnames(x: Data) -> list[str] | None:
+def colnames(x: object) -> list[str] | None:
     """The column names of a frame or matrix, or None, as R's ``colnames``.
 
     Examples
@@ -122,7 +122,7 @@ def colnames(x: Data) -> list[str] | None:
 
 
 @r_call("base::rownames", lacks=("do_NULL", "prefix"))
-def rownames(x: Data) -> list[str] | None:
+def rownames(x: object) -> list[str] | None:
     """The row names of a matrix, or a frame's index as text, or None, as R's ``rownames``.
 
     Examples
@@ -132,13 +132,13 @@ def rownames(x: Data) -> list[str] | None:
     ['a', 'b']
     """
     if is_frame(x):
-        return [str(name) for name in getattr(x, "index", range(len(x)))]
+        return [str(name) for name in getattr(x, "index", range(nrow(x)))]
     found = row_labels(x) if dim(x) else None
     return None if found is None else list(found)
 
 
 @r_call("base::dimnames")
-def dimnames(x: Data) -> list[list[str] | None] | None:
+def dimnames(x: object) -> list[list[str] | None] | None:
     """The names along each axis of a matrix, table or frame, or None, as R's ``dimnames``.
 
     Examples
@@ -155,7 +155,7 @@ def dimnames(x: Data) -> list[list[str] | None] | None:
 
 
 @r_call("base::attributes")
-def attributes(x: Data) -> dict[str, Any] | None:
+def attributes(x: object) -> dict[str, Any] | None:
     """All that is attached to a value, by R's names, as R's ``attributes``.
 
     Returns
@@ -183,7 +183,7 @@ def attributes(x: Data) -> dict[str, Any] | None:
     return {key: value for key, value in found.items() if value is not None} or None
 
 
-def _r_class(x: Data) -> str | list[str] | None:
+def _r_class(x: Any) -> str | list[str] | None:
     if isinstance(x, pd.Categorical):
         return ["ordered", "factor"] if x.ordered else "factor"
     return "data.frame" if is_frame(x) else None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, ParamSpec, Protocol, TypeVar, overload
+from typing import Any, Literal, ParamSpec, Protocol, TypeVar, overload
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ _MEAN = _STATISTICS.index("Mean")
 _GAPS = "NA's"
 
 
-def observed(x: Data, na_rm: bool, name: str = "x") -> Floats | None:
+def observed(x: Any, na_rm: bool, name: str = "x") -> Floats | None:
     """The numbers without NaN, or None if there is a NaN that may not be dropped."""
     if is_frame(x) and x.shape[1] != 1:
         raise TypeError(f"{name!r} must be a vector, not a frame; pick one of its columns")
@@ -50,15 +50,43 @@ def _quantiles(values: Floats, probs: Sequence[float], kind: int = 7) -> list[fl
     return [sorted_quantile(ordered, p, kind) if len(ordered) else math.nan for p in probs]
 
 
-def _complete(x: Data, na_rm: bool) -> Floats:
+def _complete(x: Any, na_rm: bool) -> Floats:
     if (values := observed(x, na_rm)) is None:
         raise ValueError("'x' has missing values; pass na_rm=True to leave them out")
     return values
 
 
+@overload
+def quantile(
+    x: Data | Record,
+    probs: Data = ...,
+    na_rm: bool = ...,
+    names: Literal[True] = ...,
+    type: int = ...,
+    digits: int = ...,
+) -> NamedArray: ...
+@overload
+def quantile(
+    x: Data | Record,
+    probs: Data = ...,
+    na_rm: bool = ...,
+    *,
+    names: Literal[False],
+    type: int = ...,
+    digits: int = ...,
+) -> Floats: ...
+@overload
+def quantile(
+    x: Data | Record,
+    probs: Data = ...,
+    na_rm: bool = ...,
+    names: bool = ...,
+    type: int = ...,
+    digits: int = ...,
+) -> NamedArray | Floats: ...
 @r_call("stats::quantile")
 def quantile(
-    x: Data,
+    x: Data | Record,
     probs: Data = (0, 0.25, 0.5, 0.75, 1),
     na_rm: bool = False,
     names: bool = True,
@@ -97,8 +125,8 @@ def quantile(
      2.5%   50%
     1.075 2.500
     """
-    if hasattr(x.__class__, "_quantile"):
-        return x._quantile(probs, na_rm=na_rm, names=names, type=type, digits=digits)
+    if own := getattr(x.__class__, "_quantile", None):
+        return own(x, probs, na_rm=na_rm, names=names, type=type, digits=digits)
     values = _complete(x, na_rm)
     kind = checks.integer(type, "type", at_least=1, at_most=9)
     shares = flat_floats(probs, "probs").tolist()
@@ -209,10 +237,10 @@ def fivenum(x: Data, na_rm: bool = True) -> Floats:
         return np.full(5, np.nan)
     last = len(values) - 1
     hinge = (last // 2) / 2
-    depths = np.array([0, hinge, last / 2, last - hinge, last])
+    depths = (0, hinge, last / 2, last - hinge, last)
     halves = np.sort(values) / 2
     with np.errstate(invalid="ignore"):
-        return halves[np.floor(depths).astype(np.intp)] + halves[np.ceil(depths).astype(np.intp)]
+        return np.array([halves[math.floor(d)] + halves[math.ceil(d)] for d in depths])
 
 
 class VectorSummary(NamedArray):

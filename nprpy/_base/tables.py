@@ -25,7 +25,7 @@ class _Grouping(NamedTuple):
     labels: list[str]
 
 
-def _grouping(value: Data, name: str) -> _Grouping:
+def _grouping(value: Any, name: str) -> _Grouping:
     column = flat(value, name)
     if isinstance(column, pd.Categorical):
         return _Grouping(column.codes, level_labels(column))
@@ -34,7 +34,7 @@ def _grouping(value: Data, name: str) -> _Grouping:
 
 
 def _cross_classify(
-    values: tuple[Data, ...], named: Mapping[str, Data]
+    values: tuple[Any, ...], named: Mapping[str, Any]
 ) -> tuple[list[str], list[_Grouping]]:
     """The name and the groups of each variable. A frame or dict gives several."""
     given: list[tuple[Any, Data]] = []
@@ -69,7 +69,7 @@ def _cells(factors: list[_Grouping]) -> tuple[Array, Ints]:
 @r_call("base::table", lacks=("deparse_level",))
 def table(
     *values: Data,
-    exclude: Data = np.nan,
+    exclude: Data | None = np.nan,
     useNA: str | None = None,
     dnn: Data | None = None,
     **named: Data,
@@ -121,7 +121,7 @@ def table(
     return NamedArray(counts, *dimnames, headings=headings)
 
 
-def _margin_axes(x: Data, margin: Data, name: str = "margin") -> tuple[int, ...]:
+def _margin_axes(x: Any, margin: Any, name: str = "margin") -> tuple[int, ...]:
     """The axes that R's numbers (1 for rows, 2 for columns) or a table's headings name."""
     headings = getattr(x, "headings", None) or ()
     return tuple(
@@ -132,7 +132,7 @@ def _margin_axes(x: Data, margin: Data, name: str = "margin") -> tuple[int, ...]
     )
 
 
-def _other_axes(x: Data, margin: Data) -> tuple[int, ...]:
+def _other_axes(x: Any, margin: Any) -> tuple[int, ...]:
     kept = _margin_axes(x, margin)
     return tuple(axis for axis in range(np.ndim(x)) if axis not in kept)
 
@@ -163,7 +163,7 @@ def prop_table(x: Data, margin: Data | None = None) -> Any:
 @r_call("stats::addmargins", lacks=("quiet",))
 def addmargins(
     A: Data, margin: Data | None = None, FUN: Callable[[Array], Any] | None = None
-) -> Any:
+) -> NamedArray:
     """A table with its totals added, as R's ``addmargins``.
 
     Parameters
@@ -223,8 +223,10 @@ def tapply(
     checks.require_function(FUN, "FUN")
     if (filler := to_floats(default, "default")).size != 1:
         raise ValueError(f"'default' must be one number, but has {filler.size}")
-    is_list = isinstance(INDEX, list | tuple) and len(INDEX) and np.ndim(INDEX[0])
-    headings, factors = _cross_classify(tuple(INDEX) if is_list else (INDEX,), {})
+    several = tuple(INDEX) if isinstance(INDEX, list | tuple) else ()
+    headings, factors = _cross_classify(
+        several if several and np.ndim(several[0]) else (INDEX,), {}
+    )
     values = flat(X, "X")
     checks.same_length(X=values, INDEX=factors[0].codes)
     cells, counts = _cells(factors)

@@ -71,7 +71,7 @@ def scale(x: Data, center: Data = True, scale: Data = True) -> Any:
     return with_attributes(with_names(cells, row_labels(x), names), attributes, term)
 
 
-def _per_column(value: Data, name: str, matrix: Floats) -> Floats:
+def _per_column(value: Any, name: str, matrix: Floats) -> Floats:
     values = checks.numeric_vector(value, name, allow="any", copy=True)
     if len(values) != matrix.shape[1]:
         raise ValueError(f"{name!r} has {len(values)} values for {matrix.shape[1]} columns")

@@ -9,10 +9,10 @@ import pandas as pd
 from nprpy._core.coerce import column_names, is_frame, to_column, to_floats
 from nprpy._core.named import NamedArray, Names
 from nprpy._core.printing import label
-from nprpy._core.types import Array, Bools, Column, Data, Floats
+from nprpy._core.types import Array, Bools, Column, Floats
 
 
-def flat(value: Data, name: str) -> Column:
+def flat(value: Any, name: str) -> Column:
     """`value` as one vector or factor; a matrix goes column by column. It may share memory."""
     if value is None:
         return np.empty(0)
@@ -22,9 +22,14 @@ def flat(value: Data, name: str) -> Column:
     return column if isinstance(column, pd.Categorical) else column.ravel("F")
 
 
-def flat_floats(value: Data, name: str) -> Floats:
+def flat_floats(value: Any, name: str) -> Floats:
     """The numbers of a vector, matrix or frame, column by column. It may share memory."""
     return to_floats(value, name).ravel("F")
+
+
+def shape_of(value: Any) -> tuple[int, ...]:
+    """The shape of any data; that of one value is empty."""
+    return tuple(np.shape(value))
 
 
 def missing_in(column: Column) -> Bools:
@@ -71,12 +76,12 @@ def widened(column: Column) -> Column:
     return np.asarray(column, np.float64) if column.dtype.kind in "fiu" else column
 
 
-def element_names(value: Data) -> Names:
+def element_names(value: Any) -> Names:
     """The names of a named vector or one-way table."""
     return value.dimnames[0] if isinstance(value, NamedArray) and value.values.ndim == 1 else None
 
 
-def row_labels(value: Data) -> Names:
+def row_labels(value: Any) -> Names:
     """The row names of a named matrix, or of a frame whose index is not made of positions."""
     if isinstance(value, pd.DataFrame):
         return None if value.index.dtype.kind in "iu" else tuple(map(label, value.index))
@@ -88,7 +93,7 @@ def with_names(values: Array, *dimnames: Sequence[str] | None) -> Any:
     return values if all(names is None for names in dimnames) else NamedArray(values, *dimnames)
 
 
-def shaped_like(source: Data, values: Array) -> Any:
+def shaped_like(source: Any, values: Array) -> Any:
     """Element-wise results under the names of their source; one value gives a Python scalar."""
     if isinstance(source, NamedArray) and source.shape == values.shape:
         return source._with_values(values)
@@ -97,11 +102,18 @@ def shaped_like(source: Data, values: Array) -> Any:
     return values if values.ndim else values.item()
 
 
+def rows_where(table: Any, kept: Bools) -> Any:
+    """Some rows of a matrix, or of a frame of pandas or polars."""
+    if isinstance(table, pd.DataFrame):
+        return table.take(np.flatnonzero(kept))
+    return table.filter(kept) if is_frame(table) else table[kept]
+
+
 def recycled(array: Array, count: int) -> Array:
     """A new vector of `count` values that runs through the non-empty `array` again and again."""
     return np.tile(array, -(-count // len(array)))[:count] if count else array[:0].copy()
 
 
-def labels_of(value: Data, name: str) -> tuple[str, ...]:
+def labels_of(value: Any, name: str) -> tuple[str, ...]:
     """An argument that gives names, as text."""
     return (value,) if isinstance(value, str) else tuple(spelt(flat(value, name), "NA").tolist())

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.values import common_type, element_names, flat, recycled, widened, with_names
+from nprpy._base.values import (
+    common_type,
+    element_names,
+    flat,
+    recycled,
+    shape_of,
+    widened,
+    with_names,
+)
 from nprpy._core import checks
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
@@ -19,7 +27,7 @@ _STEP_FUZZ = 1e-10
 
 
 @r_call("base::c", lacks=("recursive", "use_names"))
-def c(*values: Data, **named: Data) -> Any:
+def c(*values: Data | None, **named: Data | None) -> Any:
     """Join values into one vector, as R's ``c``.
 
     Parameters
@@ -64,7 +72,7 @@ def c(*values: Data, **named: Data) -> Any:
     return with_names(joined, names)
 
 
-def _elements(value: Data, name: str) -> Column:
+def _elements(value: Any, name: str) -> Column:
     """A list of vectors goes one vector after another, as R's ``unlist`` has it."""
     if isinstance(value, list | tuple) and value and np.ndim(value[0]):
         return flat(c(*value), name)
@@ -121,7 +129,7 @@ def seq(
     if along_with is not None:
         length_out = len(flat(along_with, "along_with"))
     if to is None and by is None and length_out is None and from_ is not None:
-        if not isinstance(from_, int | float) and np.size(from_) != 1:
+        if math.prod(shape_of(from_)) != 1:
             return seq_along(from_)
         from_, to = 1, checks.number(from_, "from_")
     first = None if from_ is None else checks.number(from_, "from_")
@@ -234,7 +242,7 @@ def rep(x: Data, times: Data = 1, length_out: float | None = None, each: float =
     return with_names(_repeated(column, times, length_out, each), names)
 
 
-def _repeated(array: Array, times: Data, length_out: float | None, each: float) -> Array:
+def _repeated(array: Array, times: Any, length_out: float | None, each: float) -> Array:
     copies = checks.integer(each, "each", at_least=0, truncate=True)
     size = len(array) * copies
     counts = None

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import nprpy as r
 from nprpy._base.frames import build_frame
 
 
@@ -56,3 +57,14 @@ def test_frames_with_the_same_headings_do_not_share_them():
             labels[0] = "z"
     second = build_frame(["a", "b"], [np.zeros(2), np.ones(2)])
     assert (second.columns.name, list(second.columns)) == (None, ["a", "b"])
+
+
+def test_a_frame_shares_nothing_with_its_arguments():
+    given = columns()
+    frame = r.data_frame(**given)
+    frame.iloc[0] = frame.iloc[1]
+    pd.testing.assert_frame_equal(r.data_frame(**given), r.data_frame(**columns()))
+    frame = r.data_frame(**given)
+    for column in given.values():
+        column[0] = column[1]
+    pd.testing.assert_frame_equal(frame, r.data_frame(**columns()))

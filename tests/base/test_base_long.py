@@ -1,4 +1,4 @@
-"""Long vectors, which go through kernels and threads, beside NumPy, pandas and SciPy."""
+"""Long vectors, beside NumPy, pandas and SciPy."""
 
 import numpy as np
 import pandas as pd

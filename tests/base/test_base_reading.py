@@ -206,3 +206,17 @@ def test_a_spreadsheet_error_does_not_comment_out_its_row(sep, error):
 def test_the_typographic_minus_is_a_minus():
     table = r.read_csv(text="x,y\n−1.5,2e−3\n2,−7\n")
     assert table.to_numpy().tolist() == [[-1.5, 0.002], [2, -7]]
+
+
+def test_cells_that_pandas_would_read_otherwise():
+    frame = r.read_csv(text="a,b,c,d\n-99,True,0x1A,null\n-99.0,False,2,1", na_strings="-99")
+    np.testing.assert_array_equal(frame.a, [np.nan, -99])
+    assert frame.iloc[:, 1:].to_numpy().tolist() == [["True", 26, "null"], ["False", 2, "1"]]
+    assert r.read_csv2(text="a;b\n1.5;2,5", dec=",").to_numpy().tolist() == [["1.5", 2.5]]
+
+
+def test_both_quotes_keep_their_text_and_the_count_of_lines():
+    text = "'a \"b\" #' \"it's\"\n'two\nlines' ''\n"
+    assert r.read_table(text=text).to_numpy().tolist() == [['a "b" #', "it's"], ["two\nlines", ""]]
+    with pytest.raises(ValueError, match="line 4 has 1 fields"):
+        r.read_table(text=text + "x")

@@ -62,7 +62,7 @@ def test_signif_rounds_as_printing_does(digits):
 
 
 @pytest.mark.parametrize("order", "CF")
-def test_covariances_in_bands_of_rows(order):
+def test_covariances_far_from_zero(order):
     x = np.array(np.random.default_rng(1).normal(1e6, 1, (9001, 7)), order=order)
     np.testing.assert_allclose(r.cor(x), np.corrcoef(x.T), atol=1e-13)
     np.testing.assert_allclose(r.cov(x[:, :3], x[:, 3:]), np.cov(x.T)[:3, 3:], atol=1e-13)

@@ -3,7 +3,7 @@
 import functools
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from nprpy._base.factors import from_codes
 from nprpy._core.messages import suggestion
 from nprpy._core.signature import python_name, r_call
-from nprpy._core.types import Column
+from nprpy._core.types import Column, Floats
 
 _FOLDER = Path(__file__).parent / "sets"
 #: In the order that settles a clash of names.
@@ -44,6 +44,12 @@ def _load(package: str, name: str) -> Any:
     return columns[""] if "" in columns else pd.DataFrame(columns)
 
 
+@overload
+def data(name: None = ..., *, package: str | None = ...) -> list[str]: ...
+@overload
+def data(name: Literal["galaxies"], *, package: str | None = ...) -> Floats: ...
+@overload
+def data(name: str, *, package: str | None = ...) -> Any: ...
 @r_call("utils::data", lacks=("list", "lib_loc", "verbose", "envir", "overwrite"))
 def data(name: str | None = None, *, package: str | None = None) -> Any:
     """A fresh copy of a bundled data set, for R's ``data``.

@@ -168,7 +168,7 @@ def _characters(value: object, name: str, fewest: int, most: int) -> str:
 
 
 def _split_header(
-    records: Records, header: bool | None, col_names: Data, limit: int
+    records: Records, header: bool | None, col_names: Any, limit: int
 ) -> tuple[list[str], Records, int]:
     """The names, the records below them, and their width, which is one more with row names."""
     if records.unclosed and not 0 < limit < len(records.lines):
@@ -223,7 +223,7 @@ def _check_widths(body: Records, width: int, fill: bool, flush: bool) -> None:
     require_memory(2 * size, f"a table of {size:.3g} cells", "read part of it with 'nrows'")
 
 
-def _classes(given: Data, names: list[str]) -> list[str | None]:
+def _classes(given: Any, names: list[str]) -> list[str | None]:
     if hasattr(given, "to_pandas") and getattr(given, "dimnames", None):
         given = given.to_pandas().to_dict()
     if isinstance(given, Mapping):
@@ -249,14 +249,14 @@ def _assemble(
     mark: str,
     classes: list[str | None],
     as_factors: bool,
-    row_names: Data,
+    row_names: Any,
 ) -> pd.DataFrame:
     index = None
     if row_names is not None and row_names is not False:
         if isinstance(row_names, str) or np.ndim(row_names) == 0:
             position = _row_name_column(row_names, names)
             classes[position] = "NULL"
-            index = cells.column(position, mark, "character", False)
+            index = np.asarray(cells.column(position, mark, "character", False))
         else:
             index = np.array(labels_of(row_names, "row_names"), dtype=object)
         if len(index) != len(cells.records.lines):
@@ -272,7 +272,7 @@ def _assemble(
     return build_frame([names[j] for j in kept], columns, index)
 
 
-def _row_name_column(given: Data, names: list[str]) -> int:
+def _row_name_column(given: Any, names: list[str]) -> int:
     if isinstance(given, str):
         if given not in names:
             raise ValueError(f"'row_names' names no column {given!r}.{suggestion(given, names)}")
