@@ -18,6 +18,9 @@ _SHARES = np.array([5.0, 1, 1, 1, 1, 1])
 _MEANS = np.array([0, -1, -0.5, 0, 0.5, 1])
 _SDS = np.array([1, 0.1, 0.1, 0.1, 0.1, 0.1])
 _HEIGHTS = _SHARES / _SHARES.sum() / _SDS / math.sqrt(2 * math.pi)
+_RATES = -0.5 / _SDS**2
+# Points at a time, so that their table of components stays in cache.
+_BLOCK = 2048
 
 
 @overload
@@ -50,10 +53,12 @@ def dbart(x: Data) -> Floats | float:
     array([0.5984, 0.2284])
     """
     array = to_floats(x, "x")
-    points, out = array.reshape(-1), np.zeros(array.size)
+    points, out = array.reshape(-1), np.empty(array.size)
     with np.errstate(over="ignore"):
-        for mean, sd, height in zip(_MEANS, _SDS, _HEIGHTS, strict=True):
-            out += height * np.exp(-0.5 / sd**2 * (points - mean) ** 2)
+        for start in range(0, len(out), _BLOCK):
+            exponents = np.square(points[start : start + _BLOCK] - _MEANS[:, None])
+            exponents *= _RATES[:, None]
+            out[start : start + _BLOCK] = _HEIGHTS @ np.exp(exponents, out=exponents)
     return out.reshape(array.shape) if array.ndim else float(out[0])
 
 
@@ -85,5 +90,7 @@ def rbart(n: int) -> Floats:
     count = checks.integer(n, "n", at_least=0, truncate=True)
     require_memory(4.0 * count, f"{count:,} draws", "use a smaller 'n'")
     component = sample_positions(len(_SHARES), count, True, _SHARES)
-    draws: Floats = _MEANS[component] + _SDS[component] * rnorm(count)
+    draws: Floats = _SDS.take(component)
+    draws *= rnorm(count)
+    draws += _MEANS.take(component)
     return draws

@@ -47,7 +47,7 @@ def sampled_kernel(step: float, h: float, reach: float, most: int, power: int | 
         warn(_COARSE_GRID)
         return np.array([1 / step])
     squares = np.square(np.arange(lags + 1.0) * (step / h))
-    half = np.exp(-0.5 * squares) if power is None else np.maximum(1 - squares, 0) ** power
+    half: Floats = np.exp(-0.5 * squares) if power is None else np.maximum(1 - squares, 0) ** power
     half *= 1 / step / (2 * half.sum() - 1)
     return half
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, overload
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, overload
 
 import numpy as np
 
@@ -137,9 +137,26 @@ def density(
     na_rm: bool = ...,
 ) -> Density: ...
 @overload
-def density(x: Data, *args: Any, give_Rkern: Literal[True], **options: Any) -> float: ...
-@overload
-def density(x: Data, *args: Any, give_Rkern: bool, **options: Any) -> Density | float: ...
+def density(
+    x: Data,
+    bw: float | str | None = ...,
+    adjust: float = ...,
+    kernel: str = ...,
+    weights: Data | None = ...,
+    window: str | None = ...,
+    width: float | str | None = ...,
+    *,
+    give_Rkern: Literal[True],
+    subdensity: bool = ...,
+    warnWbw: bool | None = ...,
+    n: int = ...,
+    from_: float | None = ...,
+    to: float | None = ...,
+    cut: float = ...,
+    ext: float = ...,
+    old_coords: bool = ...,
+    na_rm: bool = ...,
+) -> float: ...
 @r_call("stats::density")
 def density(
     x: Data,

@@ -129,7 +129,7 @@ class Ecdf(Result):
             pars = mark_pars(pars)
         left, right = sorted(ax.get_xlim())
         starts, ends = np.r_[min(left, knots[0]), knots], np.r_[knots, max(right, knots[-1])]
-        heights = self(np.r_[-np.inf, knots])
+        heights = np.asarray(self(np.r_[-np.inf, knots]))
         # Each step is followed by a gap, unless the verticals join it to the next.
         gaps = np.full((len(starts), 0 if checks.flag(verticals, "verticals") else 1), np.nan)
         x, y = np.c_[starts, ends, gaps].ravel(), np.c_[heights, heights, gaps].ravel()

@@ -198,4 +198,4 @@ def _smoothing_matrix(step: float, sd: float, size: int) -> Floats:
     half, column = sampled_kernel(step, sd, 3.4, size - 1, None), np.zeros(size)
     column[: len(half)] = half
     places = np.arange(size)
-    return column[np.abs(places[:, None] - places)]
+    return column.take(np.abs(np.subtract.outer(places, places)))

@@ -15,7 +15,7 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._numerics.elementary import exp
 from nprpy._numerics.search import count_below_from
 from nprpy._numerics.sorting import sort_with_order
-from nprpy._numerics.sums.line_kernels import CHUNK, add_power_sums, exponential_series
+from nprpy._numerics.sums.line_kernels import CHUNK, add_power_sums
 from nprpy._smooth.curve import SmoothCurve
 
 # This standard deviation puts the normal kernel's quartiles at ±0.25. It has R's seven digits.
@@ -24,6 +24,7 @@ _POINTS_PER_TASK = 2**14
 # The Gaussian weights end at so many standard deviations.
 _CUTOFF = 4.0
 # Taylor terms of exp(st) for |s| ≤ 4.5 and |t| ≤ 0.5. The remainder is below 1e-13.
+# `add_power_sums` needs a multiple of four.
 _TERMS = 24
 # With fewer points within one standard deviation, or fewer observations in their windows, direct
 # sums are quicker than the series.
@@ -195,8 +196,8 @@ def _add_moments(
             offsets[i] = s = (near[i] - centre) * scale
             weights[i] = exp(-0.5 * s * s)
             products[i] = weights[i] * values[i]
-        add_power_sums(offsets, weights, count, moments[0], np.int64(_TERMS))
-        add_power_sums(offsets, products, count, moments[1], np.int64(_TERMS))
+        add_power_sums(offsets, weights, count, moments[0], _TERMS)
+        add_power_sums(offsets, products, count, moments[1], _TERMS)
 
 
 @kernel(inner=True, fastmath=FUSED)
@@ -208,13 +209,18 @@ def _add_one(s: float, y: float, moments: Floats) -> None:
         weight *= s
 
 
-@kernel(inner=True)
-def _series(t: float, moments: Floats, work: Floats) -> tuple[float, float]:
-    """Σ moment·tᵏ/k! for the weights and for the products."""
-    work[0, 0], work[1, 0], work[2, 0] = t, 0.0, 0.0
-    exponential_series(moments[0], np.int64(_TERMS), work[0, :1], work[1])
-    exponential_series(moments[1], np.int64(_TERMS), work[0, :1], work[2])
-    return work[1, 0], work[2, 0]
+@kernel(inner=True, fastmath=FUSED)
+def _series(t: float, moments: Floats) -> tuple[float, float]:
+    """Σ moment·tᵏ/k! for the weights and for the products.
+
+    The cut-off gives each point its own moments, so the series in `sums`, which shares one set
+    among many points, would double the time.
+    """
+    weight = product = 0.0
+    for k in range(_TERMS - 1, -1, -1):
+        step = t * (1.0 / (k + 1))
+        weight, product = moments[0, k] + step * weight, moments[1, k] + step * product
+    return weight, product
 
 
 @kernel(allocates=True, fastmath=FUSED)
@@ -248,13 +254,13 @@ def _normal_means(
         for p in range(first, last):
             for i in range(bounds[max(p - 1, first), 1], bounds[p, 1]):
                 _add_one((x[i] - centre) * scale, y[i], moments)
-            totals[p], out[p] = _series((points[p] - centre) * scale, moments, work)
+            totals[p], out[p] = _series((points[p] - centre) * scale, moments)
         for k in range(_TERMS):
             moments[0, k] = moments[1, k] = 0.0
         _add_moments(x[low:high], y[low:high], centre, scale, work, moments)
         for p in range(last - 1, first - 1, -1):
             for i in range(bounds[p, 0], bounds[min(p + 1, last - 1), 0]):
                 _add_one((x[i] - centre) * scale, y[i], moments)
-            weight, product = _series((points[p] - centre) * scale, moments, work)
+            weight, product = _series((points[p] - centre) * scale, moments)
             out[p] = (out[p] + product) / (totals[p] + weight)
         first = last

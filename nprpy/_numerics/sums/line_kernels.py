@@ -187,7 +187,7 @@ def gauss_sums(
     """
     columns, powers, m = sums.shape
     anchors, moments = sources[0], work[3:]
-    start = low = high = np.int64(0)
+    start = low = high = int(np.int64(0))  # typed: see `search`
     while start < m:
         stop, centre = next_cell(targets, start, _GAUSS_RADIUS * h)
         for i in range(start, stop):
@@ -202,9 +202,7 @@ def gauss_sums(
             _add_sources(sources, first, min(CHUNK, high - first), centre, h, terms, powers, work)
         for c in range(columns):
             for k in range(powers):
-                exponential_series(
-                    moments[c, k:], terms, shifts[start:stop], sums[c, k, start:stop]
-                )
+                _series(moments[c, k:], terms, shifts[start:stop], sums[c, k, start:stop])
 
         # What was left out counts as error too.
         gap = centre - anchors[low - 1] if low > 0 else math.inf
@@ -264,7 +262,7 @@ def _add_sources(
 
 
 @kernel(inner=True, fastmath=FUSED)
-def exponential_series(moments: Floats, terms: int, s: Floats, out: Floats) -> None:
+def _series(moments: Floats, terms: int, s: Floats, out: Floats) -> None:
     """Write Σⱼ moments[j]·sʲ/j! over the zeros of `out`. `terms` is a multiple of four, up to 24.
 
     Horner's rule takes four terms in each pass over `s`, which saves loads and stores.
@@ -299,7 +297,7 @@ def running_sums(
     inside, cancellation = np.nextafter(-h, 0.0), 0.0
     for coefficient in profile:
         cancellation += abs(coefficient / profile[0])
-    stop = low = middle = high = zero = np.int64(0)
+    stop = low = middle = high = zero = int(np.int64(0))  # typed: see `search`
     centre, z, w = 0.0, work[0], work[1]
     for i in range(m):
         new_low = count_below_from(x, low, targets[i], inside, np.bool_(False))

@@ -157,7 +157,7 @@ def gaussian_table(columns: Floats, points: Floats, largest: float, out: Floats)
     """A row of e^(−‖x − t‖²/2) for each point t, with the exponent's size capped at `largest`."""
     for j in range(len(points)):
         row = out[j]
-        _distances(columns, np.int64(0), len(row), points[j], 1.0, row)
+        _distances(columns, int(np.int64(0)), len(row), points[j], 1.0, row)
         for i in range(len(row)):
             half = 0.5 * row[i]
             row[i] = exp(-largest if half > largest else -half)

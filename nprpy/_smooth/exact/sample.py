@@ -13,7 +13,6 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.design import numeric_predictors
 from nprpy._formula.frame import Terms, model_frame
 from nprpy._formula.rows import Rows
-from nprpy._formula.syntax import is_formula
 from nprpy._formula.variable import Variable, to_variable
 
 
@@ -63,7 +62,7 @@ def read_sample(
     `weights` and `sigma` have a value per row, or with a formula may be text to evaluate. Messages
     call the latter `sigma_name`. With `two_classes`, the response may be a factor with two levels.
     """
-    if is_formula(x):
+    if isinstance(x, str):
         if y is not None and (data is not None or not (is_frame(y) or isinstance(y, dict))):
             hint = "; pass the bandwidth as h=" if isinstance(y, int | float) else ""
             raise TypeError(f"after a formula comes 'data', not 'y'{hint}")
