@@ -315,10 +315,15 @@ def _observations(
         raise TypeError("'data' and 'subset' need a formula as the first argument")
     if se is None:
         return read_sample(x, y, data, subset, na_action, two_classes=True)
-    if isinstance(se, str) or np.asarray(se).ndim:
+    common = not isinstance(se, str) and np.asarray(se).ndim == 0
+    if is_formula(x) and not common:
         return read_sample(x, y, data, subset, na_action, sigma=se, sigma_name="se")
     sample = read_sample(x, y, data, subset, na_action)
-    return sample._replace(sigma=np.full(len(sample.y), checks.number(se, "se")))
+    if common:
+        return sample._replace(sigma=np.full(len(sample.y), checks.number(se, "se")))
+    errors = checks.numeric_vector(se, "se", copy=True)
+    checks.same_length(x=sample.x, se=errors)
+    return sample._replace(sigma=errors)
 
 
 def _numbers_and_levels(sample: Sample) -> tuple[Floats, tuple[Any, Any] | None]:
