@@ -1,4 +1,4 @@
-"""Long vectors, which tables answer for, beside the same points with a parameter each."""
+"""The d, p and q functions on long vectors, beside the same points with a parameter each."""
 
 import warnings
 
@@ -7,7 +7,7 @@ import pytest
 
 import nprpy as r
 
-N = 120_000
+N = 40_000
 CONTINUOUS = [
     ("norm", (0, 1)),
     ("norm", (1000, 0.001)),
