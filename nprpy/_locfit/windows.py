@@ -173,15 +173,18 @@ class Windows:
     `columns` are the per-row values that `Rows.table` holds after the predictors.
     """
 
-    #: For each column of the table, its position in the sample.
-    order: Ints
-
     def __init__(self, x: Floats, columns: Sequence[Floats], model: LocfitModel) -> None:
         self.d, self.n = d, n = x.shape
         self.scale = model.scale
         self.basis = basis_for(d, model.deg, model.product)
-        self.table = table = np.empty((d + len(columns), n))
-        self.order = _arrange([*x, *columns], table)
+        self._first = first = x[0]
+        if d == 1 and not columns:  # values sort several times as fast as they are ranked
+            table = np.sort(x)
+        else:
+            self.order, table = _sorting_order(first), np.empty((d + len(columns), n))
+            for k, column in enumerate([first, *columns] if d == 1 else [*x, *columns]):
+                column.take(self.order, out=table[k], mode="clip")  # "raise" would buffer `out`
+        self.table = table
         #: The range of the data, 2 × d.
         self.extent = (
             np.array([np.minimum.reduce(table[:d], 1), np.maximum.reduce(table[:d], 1)])
@@ -196,6 +199,11 @@ class Windows:
         kind, spherical = model.kern, None if model.product or d == 1 else True
         other_kind, reach = None if kind == weights.TRICUBE else kind, _REACH.get(kind, 1.0)
         self.rows = Rows(table, model.scale, limits, kind, other_kind, reach, spherical)
+
+    @functools.cached_property
+    def order(self) -> Ints:
+        """For each column of the table, its position in the sample."""
+        return _sorting_order(self._first)
 
     def neighbour_count(self, nn: float) -> int:
         """How many observations a share of the data is."""
@@ -293,9 +301,11 @@ class Windows:
         slow = likelihood.other_link or likelihood.censored
         cost = self.pass_cost(sites, 1 if coefs is None else 24 if slow else 4)
 
+        kept = self.workspace()  # Newton's method makes many passes
+
         def recompute(which: Ints) -> None:
             def add_up(start: int, stop: int) -> None:
-                scratch = self.workspace()
+                scratch = self.workspace() if start else kept
                 window_sums(rows, plan, sites, which[start:stop], sums, *scratch, coefs, likelihood)
 
             map_blocks(add_up, len(which), cost_each=cost)
@@ -310,9 +320,5 @@ class Windows:
         return bare.sums(sites).spread[:, 0, 0]
 
 
-def _arrange(columns: Sequence[Floats], table: Floats) -> Ints:
-    """Fill the table with the columns, in the order that sorts the first."""
-    order = columns[0].argsort() if table.shape[1] <= _FEW_ROWS else sorting.argsort(columns[0])
-    for k, column in enumerate(columns):
-        column.take(order, out=table[k], mode="clip")  # the default mode would buffer `out`
-    return order
+def _sorting_order(x: Floats) -> Ints:
+    return x.argsort() if len(x) <= _FEW_ROWS else sorting.argsort(x)

@@ -22,7 +22,7 @@ from nprpy._smooth.loess.surface import DirectLoess, InterpolatedLoess, Surface
 
 # Beyond this, squared distances overflow.
 _FARTHEST = 1e150
-_FEW_ROWS = 20_000
+_FEW_ROWS = 5000
 
 
 class LoessControl(Result):
