@@ -37,7 +37,7 @@ def linear_frame(
         data,
         subset=subset,
         weights=weights,
-        extras={"offset": offset},
+        extras=None if offset is None else {"offset": offset},
         na_action="na_fail" if na_rule(na_action) == "pass" else na_action,
         drop_unused_levels=True,
         allow_offset=True,

@@ -204,10 +204,9 @@ def significance(
         ratio[(df == 0) | (ratio < 0)] = np.nan
     is_f, count = option(test, "test", ("F", "Chisq", "LRT")) == "F", np.abs(df)
     if is_f and df_dispersion < np.inf:
-        p = scipy.special.fdtrc(count, float(df_dispersion), ratio)
+        p = np.asarray(scipy.special.fdtrc(count, float(df_dispersion), ratio), np.float64)
     else:
-        p = scipy.special.chdtrc(count, ratio * count)
-    p = np.asarray(p, float)
+        p = np.asarray(scipy.special.chdtrc(count, ratio * count), np.float64)
     return {"F": ratio, "Pr(>F)": p} if is_f else {"Pr(>Chi)": p}
 
 

@@ -93,7 +93,7 @@ def _blocks(x: Floats) -> Floats:
     """A step function, which at a jump is halfway between its levels."""
     levels = np.append(0.0, _JUMPS.cumsum())
     before, after = _PLACES.searchsorted(x, "left"), _PLACES.searchsorted(x, "right")
-    return np.asarray(levels[before] + levels[after]) / 2
+    return np.asarray((levels[before] + levels[after]) / 2)
 
 
 def _bumps(x: Floats) -> Floats:
