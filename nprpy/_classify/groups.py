@@ -22,7 +22,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.printing import label
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.threads import interruptibly, map_blocks
-from nprpy._core.types import Array, Data, Floats, Ints
+from nprpy._core.types import Array, Bools, Data, Floats, Ints
 from nprpy._formula.features import Features, TrainingData, training_data
 from nprpy._formula.syntax import is_formula
 from nprpy._numerics.linear_algebra import serial_product
@@ -109,7 +109,14 @@ def _triangular_factor(x: Floats) -> Floats:
     if x.shape[1] > MANY_COLUMNS:
         return np.asarray(interruptibly(lambda: np.linalg.qr(x, mode="r"), cost=math.inf))
     factors = scipy.linalg.lapack.dgeqrf(x, lwork=32 * x.shape[1])[0]
-    return np.asarray(np.triu(factors[: x.shape[1]]))
+    root = factors[: x.shape[1]]
+    return np.where(_upper_mask(*root.shape), root, 0.0)
+
+
+@functools.lru_cache(maxsize=2)
+def _upper_mask(rows: int, columns: int) -> Bools:
+    """Cached, because `np.triu` is slower than the QR of a small group."""
+    return ~np.tri(rows, columns, -1, dtype=np.bool_)
 
 
 def _stacked_factor(top: Floats, bottom: Floats) -> Floats:

@@ -35,6 +35,14 @@ def centre_in_groups(
             out[i, c] = (row[c] - mean[c]) * factors[c]
 
 
+@kernel
+def subtract_centre(x: Floats, centre: Floats, out: Floats) -> None:
+    """``x - centre``. NumPy is slow on short rows: with it, lda predicts a quarter more slowly."""
+    for i in range(len(x)):
+        for c in range(len(centre)):
+            out[i, c] = x[i, c] - centre[c]
+
+
 @kernel(fastmath=FUSED)
 def mahalanobis(x: Floats, means: Floats, roots: Floats, scratch: Floats, out: Floats) -> None:
     """``|roots[g] @ (x[i] - means[g])|²`` for each row i and group g.

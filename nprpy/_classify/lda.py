@@ -22,7 +22,7 @@ from nprpy._classify.groups import (
     log_prior,
     read_groups,
 )
-from nprpy._classify.kernels import leave_out_of_pooled, squared_distances
+from nprpy._classify.kernels import leave_out_of_pooled, squared_distances, subtract_centre
 from nprpy._classify.plot import plot_histograms, plot_scores
 from nprpy._core import checks
 from nprpy._core.messages import warn
@@ -85,7 +85,7 @@ class Lda(Discriminant):
         scores = np.empty((len(x), rank))
 
         def project(rows: slice) -> Floats:
-            scores[rows] = projected = serial_product(x[rows] - centre, scaling)
+            scores[rows] = projected = serial_product(_centred(x[rows], centre), scaling)
             return projected
 
         offsets = log_prior(prior)
@@ -302,6 +302,12 @@ def _count_above(values: Floats, least: float) -> int:
     return sum([value > least for value in values.tolist()])
 
 
+def _centred(x: Floats, centre: Floats) -> Floats:
+    out = np.empty(x.shape)
+    subtract_centre(x, centre, out)
+    return out
+
+
 def _squared_distances(rows: Floats, targets: Floats) -> Floats:
     distances = np.empty((len(rows), len(targets)))
     squared_distances(rows, targets, distances)
@@ -353,7 +359,9 @@ def _leave_one_out(
     separations = _squared_distances(targets, targets)
 
     def log_densities(rows: slice) -> Floats:
-        distances = _squared_distances(serial_product(groups.x[rows] - centre, whitening), targets)
+        distances = _squared_distances(
+            serial_product(_centred(groups.x[rows], centre), whitening), targets
+        )
         leave_out_of_pooled(distances, groups.codes[rows], separations, sizes, divisor)
         return distances
 

@@ -147,7 +147,7 @@ def _held_out_errors(learner: Learner, cases: Cases, folds: Ints, train: Ints | 
 
     def split(j: int) -> tuple[Ints, Ints]:
         held = folds == j + 1
-        return np.flatnonzero(~held) if train is None else train, np.flatnonzero(held)
+        return (~held).nonzero()[0] if train is None else train, held.nonzero()[0]
 
     def classify(rows: Ints, held: Cases) -> Ints:
         return learner.classify(cases.rows(rows), held, classes)

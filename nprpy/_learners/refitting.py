@@ -1,6 +1,7 @@
 """Fitting any learner to some rows, and reading what it predicts for others."""
 
 import inspect
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -60,7 +61,7 @@ def over_splits(
     matters to a method that draws random numbers.
     """
     results: list[list[T]] = [[] for _ in refits]
-    for i, j in progress(list(np.ndindex(len(refits), count)), unit):
+    for i, j in progress(list(itertools.product(range(len(refits)), range(count))), unit):
         training, held = split(j)
         results[i].append(refits[i](training, cases.rows(held)))
     return results
@@ -183,11 +184,11 @@ def _as_frame(table: Any) -> pd.DataFrame:
 
 def _prediction(fit: Any, newdata: Data) -> Any:
     """A fit's classes if it has any, and otherwise its estimate on the scale of the response."""
-    if hasattr(fit, "_predicted_classes"):
+    if hasattr(type(fit), "_predicted_classes"):
         classes = fit._predicted_classes(newdata)
         if classes is not None:
             return classes
-    if hasattr(fit, "_response_values"):
+    if hasattr(type(fit), "_response_values"):
         return fit._response_values(newdata)
     method = getattr(fit, "_predict" if isinstance(fit, Result) else "predict", fit)
     if not callable(method):

@@ -47,14 +47,14 @@ class Tree(Result):
     def frame(self) -> pd.DataFrame:
         nodes, coding = self._nodes, self._sample.coding
         left, right = cut_labels(nodes, coding)
-        fits, labels = nodes.fits.T.copy(), left + right
+        fits = nodes.fits.T.copy()
         columns: dict[str, Any] = {
             "var": coding.split_variables(nodes.variable),
             "n": nodes.size.copy(),
             "dev": nodes.deviance.copy(),
             "yval": fits[0] if nodes.classes is None else coding.factor(nodes.classes),
-            "splits.cutleft": labels[: nodes.count],
-            "splits.cutright": labels[nodes.count :],
+            "splits.cutleft": left,
+            "splits.cutright": right,
         }
         for k, name in enumerate(coding.class_names):
             columns[f"yprob.{name}"] = fits[k]

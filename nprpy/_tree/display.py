@@ -1,6 +1,6 @@
 """The public functions that print, draw and count the errors of a fitted tree."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
@@ -182,6 +182,12 @@ def _draw_cells(tree: Tree, used: list[int], label: str, ax: "Axes", pars: dict[
     fit_into_cells(ax, add_labels(ax, x, y, texts, pars), cells[shown])
 
 
+@overload
+def misclass_tree(tree: Tree, detail: Literal[False] = False) -> float: ...
+@overload
+def misclass_tree(tree: Tree, detail: Literal[True]) -> NamedArray: ...
+@overload
+def misclass_tree(tree: Tree, detail: bool) -> float | NamedArray: ...
 @r_call("tree::misclass.tree")
 def misclass_tree(tree: Tree, detail: bool = False) -> float | NamedArray:
     """The weight of the training rows that a tree misclassifies, as R's ``misclass.tree``.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 import numpy as np
 import pandas as pd
@@ -75,6 +75,34 @@ class TreeSequence(Result):
             title(main, line=_TITLE_LINE, ax=ax, **axis_pars(pars))
 
 
+class _Losses(TypedDict, total=False):
+    newdata: Data | None
+    nwts: Data | None
+    loss: Data | None
+    eps: float
+
+
+class _Scoring(_Losses, total=False):
+    method: str
+
+
+@overload
+def prune_tree(tree: Tree, **options: Unpack[_Scoring]) -> TreeSequence: ...
+@overload
+def prune_tree(tree: Tree, k: float, **options: Unpack[_Scoring]) -> Tree: ...
+@overload
+def prune_tree(tree: Tree, *, best: float, **options: Unpack[_Scoring]) -> Tree: ...
+@overload
+def prune_tree(
+    tree: Tree,
+    k: Data | None = None,
+    best: float | None = None,
+    newdata: Data | None = None,
+    nwts: Data | None = None,
+    method: str = "deviance",
+    loss: Data | None = None,
+    eps: float = 1e-3,
+) -> Any: ...
 @r_call("tree::prune.tree")
 def prune_tree(
     tree: Tree,
@@ -160,6 +188,22 @@ def prune_tree(
     return TreeSequence(size=size[steps], dev=dev[steps], k=k, method=method)
 
 
+@overload
+def prune_misclass(tree: Tree, **options: Unpack[_Losses]) -> TreeSequence: ...
+@overload
+def prune_misclass(tree: Tree, k: float, **options: Unpack[_Losses]) -> Tree: ...
+@overload
+def prune_misclass(tree: Tree, *, best: float, **options: Unpack[_Losses]) -> Tree: ...
+@overload
+def prune_misclass(
+    tree: Tree,
+    k: Data | None = None,
+    best: float | None = None,
+    newdata: Data | None = None,
+    nwts: Data | None = None,
+    loss: Data | None = None,
+    eps: float = 1e-3,
+) -> Any: ...
 @r_call("tree::prune.misclass")
 def prune_misclass(
     tree: Tree,

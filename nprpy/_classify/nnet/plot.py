@@ -33,8 +33,8 @@ def draw_network(
     ax = new_panel((0, 1), (0, 1.1), ax=ax, **pars)
     layers, names = (wiring.inputs, wiring.hidden, wiring.outputs), wiring.unit_names()
     left, right = inputs or names[1 : 1 + layers[0]], outputs or names[-layers[2] :]
-    widths = np.array([np.max(strwidth(list(side), ax=ax)) for side in (left, right)])
-    fitting = 1 / (1.6 * strheight("M", ax=ax) * max(layers))
+    widths = np.array([np.asarray(strwidth(list(side), ax=ax)).max() for side in (left, right)])
+    fitting = 1 / (1.6 * np.asarray(strheight("M", ax=ax)).item() * max(layers))
     cex = min(float(np.asarray(pars["cex"]).flat[0]), fitting, _NAME_SHARE / widths.max())
     columns = np.linspace(cex * widths[0], 1 - cex * widths[1], 3)
 
