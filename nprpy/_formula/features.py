@@ -118,8 +118,9 @@ def training_data(
         names: tuple[str, ...] | None = design.names
         terms, assign = frame.terms, tuple(number - 1 for number in design.assign)
         variables = [*frame.predictors, *([response] if response else [])]
-        numeric = response is not None and response.kind == "numeric"
-        y = Table(source, "data").lookup(response.name) if response and numeric else None
+        y = None
+        if source is not None and response is not None and response.kind == "numeric":
+            y = Table(source, "data").lookup(response.name)
     else:
         if data is not None:
             raise TypeError("'data' needs a formula, but 'x' is not one")
