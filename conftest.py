@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
+from nprpy._core import kernel
 from nprpy.testing import load
 
 os.environ["MPLBACKEND"] = "Agg"
@@ -16,6 +17,9 @@ os.environ["MPLBACKEND"] = "Agg"
 # child processes and SciPy's copy, which loads later.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 threadpool_limits(1, "blas")
+
+# A kernel that compiles only by falling back on plain numba fails its tests.
+del kernel.MODES[1:]
 
 # Seeded, so a failure repeats; no deadline, because a first call may compile.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

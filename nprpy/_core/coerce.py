@@ -5,7 +5,6 @@ Dates count days and other times seconds, so a fit to one kind must not be read 
 
 import datetime
 import numbers
-import weakref
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
@@ -21,7 +20,6 @@ _DOUBLE = np.dtype(np.float64)
 #: The usual types that NumPy reads as they are, which skip the tests for all the others.
 _PLAIN = frozenset({np.ndarray, list, tuple, range, int, float, np.float64, np.int64})
 _INDEXED = (pd.Series, pd.Index)
-_INDEX_ITEMS: dict[int, tuple[Any, ...]] = {}
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _SECONDS_PER_DAY = 86_400
 _KINDS = {1: "dates, which count days", _SECONDS_PER_DAY: "timestamps, which count seconds"}
@@ -36,19 +34,13 @@ def is_frame(value: object) -> bool:
 
 
 def index_items(index: pd.Index) -> tuple[Any, ...]:
-    """The labels of a frame's columns or of a factor's levels.
-
-    They are remembered while the index lives, because listing Arrow text outlasts a small fit.
-    """
-    key = id(index)
-    if (items := _INDEX_ITEMS.get(key)) is None:
-        _INDEX_ITEMS[key] = items = tuple(index.tolist())
-        weakref.finalize(index, _INDEX_ITEMS.pop, key, None).atexit = False
-    return items
+    """The labels of a frame's columns or of a factor's levels."""
+    return tuple(index.tolist())
 
 
 def column_at(frame: pd.DataFrame, position: int) -> Any:
-    """A column's values, to be read only. Wrapping each in a Series would outlast a small fit."""
+    """A column's values, to be read only."""
+    # A private method of pandas, because making a Series is slower than a small prediction.
     direct = getattr(frame, "_get_column_array", None)
     return frame.iloc[:, position] if direct is None else direct(position)
 

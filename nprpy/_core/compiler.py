@@ -1,27 +1,56 @@
-"""Numba's compiler, spared the work that kernels do not need, since every new install waits for it.
+"""All that relies on numba's internals: a quicker compiler, and a cache that cannot fail.
 
-Importing this module imports numba.
+Every new install waits for the compiler, and plain `njit` takes about 1.5 times as long. If numba
+changes and anything here raises, `kernel` falls back on plain `njit`. Importing this imports numba.
 """
 
+import contextlib
+import functools
 import gc
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+import numba
+from numba.core.caching import FunctionCache
 from numba.core.compiler import Compiler
-
-#: These only fuse array expressions and inline local functions, which scalar loops do not have.
-_IDLE_PASSES = ("nopython_rewrites", "inline_closure_likes")
+from numba.core.sigutils import normalize_signature
 
 
-class KernelCompiler(Compiler):
-    """The ``pipeline_class`` of every kernel."""
+def tuned_njit(
+    function: Callable[..., Any], options: dict[str, Any], inner: bool, allocates: bool
+) -> Any:
+    """`numba.njit`, without the reference counting and the wrappers that a kernel does not need."""
+    lean = {"_nrt": allocates, "no_cpython_wrapper": inner, "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(pipeline_class=_KernelCompiler, **options | lean)(function)
+    with contextlib.suppress(RuntimeError):  # no cache folder is writable
+        dispatcher._cache = _ForgivingCache(function)
+    dispatcher.compile = functools.partial(_in_large_frame, dispatcher.compile)
+    return dispatcher
 
+
+class _ForgivingCache(FunctionCache):
+    """A damaged entry is compiled again and replaced, and one that cannot be saved is skipped."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            found = super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+        # Numba writes the index first, so after a failed save it can point at other types' code.
+        fits = found is not None and found.signature.args == tuple(normalize_signature(sig)[0])
+        return found if fits else None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(Exception):  # saving reads the index too, which may be damaged
+            super().save_overload(sig, data)
+
+
+class _KernelCompiler(Compiler):
     def define_pipelines(self) -> Any:
         self.state.typingctx = _RememberedOperators(self.state.typingctx)
-        pipelines = super().define_pipelines()
-        for pipeline in pipelines:
-            pipeline.passes = [s for s in pipeline.passes if s[0].name() not in _IDLE_PASSES]
-        return pipelines
+        return super().define_pipelines()
 
 
 class _RememberedOperators:
@@ -53,12 +82,12 @@ class _RememberedOperators:
         return self._signatures[types]
 
 
-def unhindered(function: Callable[..., Any], *args: Any) -> Any:
+def _in_large_frame(function: Callable[..., Any], *args: Any) -> Any:
     """Call the compiler from a frame so large that CPython starts a big chunk of stack for it.
 
     CPython maps and unmaps a small chunk whenever a call crosses the end of the last one. Numba's
     deep recursion can do that in its inner loops, and then compiles several times as slowly. The
-    garbage collector rests too, or it would go through numba's many objects again and again.
+    garbage collector is paused too, or it would go through numba's many objects again and again.
     """
     was_collecting = gc.isenabled()
     gc.disable()
@@ -69,4 +98,4 @@ def unhindered(function: Callable[..., Any], *args: Any) -> Any:
             gc.enable()
 
 
-unhindered.__code__ = unhindered.__code__.replace(co_stacksize=2**15)
+_in_large_frame.__code__ = _in_large_frame.__code__.replace(co_stacksize=2**15)

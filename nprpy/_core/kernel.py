@@ -3,13 +3,15 @@
 import functools
 import hashlib
 import inspect
+import os
 import pickle
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any, TypeVar, cast, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
@@ -20,25 +22,47 @@ FUSED = {"contract"}
 #: The flags that also let sums vectorise without assuming that NaN and Inf are absent.
 REORDER = {"reassoc", "contract", "nsz"}
 
-_DEFAULTS = {"nogil": True, "error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
+_DEFAULTS = {"nogil": True, "error_model": "numpy", "fastmath": False}
 _NOTICE_SECONDS = 2.0
-_building = threading.RLock()
+
+#: The ways to compile, best first. "tuned" is all that relies on numba's internals; the others are
+#: plain `njit`. A kernel that fails to compile one way takes the next, which costs only speed.
+MODES = ["tuned", "cached", "uncached"]
+
+# A fork waits for the compiler, or the child would inherit locks that no thread of its own holds.
+_compiling = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_compiling.acquire,
+        after_in_parent=_compiling.release,
+        after_in_child=_compiling.release,
+    )
 
 
 class Kernel:
     """A function that numba compiles when it is first called."""
 
-    def __init__(self, function: FunctionType, options: dict[str, Any]) -> None:
+    def __init__(
+        self, function: FunctionType, options: dict[str, Any], *, inner: bool, allocates: bool
+    ) -> None:
         functools.update_wrapper(self, function)
         self.function = function
-        self.options = options
-        self._compiled: Any = None
+        self.options = _DEFAULTS | options
+        self.inner = inner
+        self.allocates = allocates
+        self._mode = MODES[0]
+        self._built: dict[str, Any] = {}
 
     def __call__(self, *args: Any) -> Any:
-        if self._compiled is None:
-            with _building:
-                self._build()
-        return self._compiled(*args)
+        mode = self._mode
+        try:
+            return (self._built.get(mode) or self._build(mode))(*args)
+        except Exception as error:
+            has_run = mode in self._built and not _came_from_numba(error)
+            if has_run or mode == MODES[-1]:
+                raise
+            self._mode = MODES[MODES.index(mode) + 1]
+            return self(*args)
 
     def _globals_used(self) -> dict[str, Any]:
         scope = self.function.__globals__
@@ -55,26 +79,33 @@ class Kernel:
                 digest.update(pickle.dumps(np.asarray(value, dtype=object).tolist()))
         return digest.hexdigest()[:12]
 
-    def _build(self) -> Any:
-        if self._compiled is not None:
-            return self._compiled
-        from nprpy._core.compiler import KernelCompiler, unhindered
+    def _build(self, mode: str) -> Any:
+        with _compiling:
+            if mode not in self._built:
+                self._built[mode] = self._dispatcher(mode)
+            return self._built[mode]
 
+    def _dispatcher(self, mode: str) -> Any:
         numba = _load_numba()
         original = self.function
-        callees = {k: v._build() for k, v in self._globals_used().items() if isinstance(v, Kernel)}
+        used = self._globals_used()
+        callees = {name: v._build(mode) for name, v in used.items() if isinstance(v, Kernel)}
         scope = original.__globals__ | callees
         function = FunctionType(original.__code__, scope, argdefs=original.__defaults__)
+        if numba.config.DISABLE_JIT:
+            return functools.partial(_interpret, function)
         # The name is the cache key, so a changed callee or a bounds-checked run gets its own entry.
         checked = "_checked" if numba.config.BOUNDSCHECK else ""
         function.__qualname__ = f"{original.__name__}_{self._fingerprint}{checked}"
-        options = _DEFAULTS | self.options | {"pipeline_class": KernelCompiler}
-        try:
-            self._compiled = numba.njit(cache=True, **options)(function)
-        except RuntimeError:  # no cache folder is writable
-            self._compiled = numba.njit(**options)(function)
-        self._compiled.compile = functools.partial(unhindered, self._compiled.compile)
-        return self._compiled
+        if mode == "tuned":
+            from nprpy._core.compiler import tuned_njit
+
+            compiled = tuned_njit(function, self.options, self.inner, self.allocates)
+        else:
+            function.__qualname__ += "_plain"
+            compiled = numba.njit(cache=mode == "cached", **self.options)(function)
+        compiled.compile = functools.partial(_compile_alone, compiled.compile)
+        return compiled
 
 
 @overload
@@ -91,10 +122,24 @@ def kernel(
     Python passes a kernel its arguments by position. A kernel may call other kernels that its
     module defines or imports by name, but not itself.
     """
-    options |= {"_nrt": allocates, "no_cpython_wrapper": inner}
-    if function is None:
-        return lambda function: Kernel(cast(FunctionType, function), options)
-    return Kernel(function, options)
+    decorate = functools.partial(Kernel, options=options, inner=inner, allocates=allocates)
+    return decorate if function is None else decorate(function)
+
+
+def _compile_alone(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    with _compiling:
+        return compile_for(signature)
+
+
+def _came_from_numba(error: Exception) -> bool:
+    """Whether numba's own Python code was running, which it is only before a kernel starts."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(frame.f_globals.get("__name__", "").startswith("numba.") for frame, _ in frames)
+
+
+def _interpret(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    with np.errstate(all="ignore"):  # compiled code does not warn either
+        return function(*args, **kwargs)
 
 
 @functools.cache

@@ -163,7 +163,7 @@ def training_data(
 
 
 def matching_columns(
-    value: Data, name: str, names: tuple[str, ...] | None, width: int, *, vector_is_row: bool
+    value: Any, name: str, names: tuple[str, ...] | None, width: int, *, vector_is_row: bool
 ) -> Floats:
     """`value` as a matrix of the training columns: by name if it has just those, else by place."""
     given = column_names(value)

@@ -175,7 +175,7 @@ def model_frame(
     *,
     subset: Data | None = None,
     weights: Data | None = None,
-    extras: Mapping[str, Data] | None = None,
+    extras: Mapping[str, Data | None] | None = None,
     na_action: NaAction = na_omit,
     drop_unused_levels: bool = False,
     allow_offset: bool = False,
@@ -239,7 +239,7 @@ def model_frame(
     return ModelFrame(terms, response, tuple(variables[:count]), prior, offset, per_row, rows)
 
 
-def in_data(argument: Data, scope: Scope) -> Data:
+def in_data(argument: object, scope: Scope) -> Any:
     """An argument such as `subset`: itself, or what its text evaluates to."""
     if not isinstance(argument, str):
         return argument

@@ -10,7 +10,7 @@ from nprpy._base.missing import NaAction, incomplete_rows, na_rule
 from nprpy._core.checks import for_kernel, require_finite
 from nprpy._core.coerce import is_frame
 from nprpy._core.result import Record
-from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.types import Floats, Ints
 from nprpy._formula.variable import Variable, has_gaps
 
 
@@ -38,7 +38,7 @@ class Rows(Record):
         return padded
 
 
-def common_length(variables: list[Variable], data: Data) -> int:
+def common_length(variables: list[Variable], data: Any) -> int:
     if not variables:
         return len(data) if is_frame(data) else 0
     first, n = variables[0].name, len(variables[0].values)
@@ -83,7 +83,7 @@ def _all_rows(n: int) -> Rows:
 
 
 def _is_complete(values: Floats | pd.Categorical) -> bool:
-    return (
+    return bool(
         np.isfinite(values).all() if isinstance(values, np.ndarray) else not has_gaps(values.codes)
     )
 

@@ -24,11 +24,10 @@ from nprpy._core.messages import suggestion, users_frame, warn
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name
 from nprpy._core.storage import Stored
-from nprpy._core.types import Data
 
 
 def _numeric(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    def in_doubles(x: Data, *args: Any, **kwargs: Any) -> Any:
+    def in_doubles(x: Any, *args: Any, **kwargs: Any) -> Any:
         values = to_floats(x, f"the argument of {name}()")
         result = function(values, *args, **kwargs)
         if np.isnan(result).sum() > np.isnan(values).sum():
@@ -71,7 +70,7 @@ _ABSENT = object()
 class Table:
     """The columns of a frame, a mapping or a named matrix, by their names as text."""
 
-    def __init__(self, data: Data, argument: str) -> None:
+    def __init__(self, data: Any, argument: str) -> None:
         self.data = data
         self.argument = argument
         #: What fetches each column: its position in a pandas frame, and otherwise its own key.
@@ -181,7 +180,7 @@ def _callers_namespaces() -> list[Mapping[str, Any]]:
 class Scope:
     """Resolves names while a model is fitted, and notes what prediction will need again."""
 
-    def __init__(self, data: Data, argument: str = "data") -> None:
+    def __init__(self, data: Any, argument: str = "data") -> None:
         self.table = Table(data, argument)
         #: The values that came from the caller's scope.
         self.borrowed: dict[str, Any] = {}
@@ -248,7 +247,7 @@ class NewDataScope(Scope):
 
     def __init__(
         self,
-        newdata: Data,
+        newdata: Any,
         constants: Mapping[str, Any],
         members: tuple[str, ...],
         functions: Functions,

@@ -1,6 +1,6 @@
 """Axes, the frame and the grid."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -10,7 +10,14 @@ from nprpy._core.types import Data, Floats
 from nprpy._graphics.coordinates import numbers_of
 from nprpy._graphics.device import all_or_nothing, current_panel, keep, panel_state, style_of
 from nprpy._graphics.marks import line_properties, text_properties
-from nprpy._graphics.parameters import AXES, MARKS, Par, Style, check_parameter, plain_texts
+from nprpy._graphics.parameters import (
+    AXES,
+    MARKS,
+    ParValue,
+    Style,
+    check_parameter,
+    plain_texts,
+)
 from nprpy._graphics.shapes import abline
 
 if TYPE_CHECKING:
@@ -136,7 +143,7 @@ def axis(
     pos: float | None = None,
     *,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> Floats:
     """Add an axis, as R's ``axis``.
 
@@ -193,7 +200,7 @@ def axis(
 
 
 @r_call("graphics::box", lacks=("which",))
-def box(*, ax: "Axes | None" = None, **pars: Par) -> None:
+def box(*, ax: "Axes | None" = None, **pars: ParValue) -> None:
     """Draw the frame of the panel, as R's ``box``.
 
     Parameters
@@ -214,7 +221,7 @@ def box(*, ax: "Axes | None" = None, **pars: Par) -> None:
 @all_or_nothing()
 def grid(
     nx: float | None = None,
-    ny: Data = "nx",
+    ny: float | Literal["nx"] | None = "nx",
     col: Data = "lightgray",
     lty: Data = "dotted",
     lwd: Data | None = None,

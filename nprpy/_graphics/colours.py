@@ -69,7 +69,7 @@ def _parse(text: str, name: str) -> tuple[float, ...]:
     return tuple(byte / 255 for byte in bytes.fromhex(digits.ljust(8, "f")))
 
 
-def _hex_codes(channels: dict[str, Data], top: float = 1.0) -> Array:
+def _hex_codes(channels: dict[str, Data | None], top: float = 1.0) -> Array:
     """``#RRGGBB[AA]`` from recycled intensities between 0 and `top`. None skips a channel."""
     columns = []
     for name, value in channels.items():
@@ -84,7 +84,7 @@ def _hex_codes(channels: dict[str, Data], top: float = 1.0) -> Array:
     return np.array(["#" + digits[i : i + width] for i in range(0, len(digits), width)], object)
 
 
-def _one_or_many(codes: Array) -> Data:
+def _one_or_many(codes: Array) -> str | Array:
     return codes[0] if len(codes) == 1 else codes
 
 
@@ -96,7 +96,7 @@ def rgb(
     alpha: Data | None = None,
     *,
     maxColorValue: float = 1,
-) -> Data:
+) -> str | Array:
     """Colours from their intensities, as R's ``rgb``.
 
     Parameters
@@ -129,7 +129,7 @@ def rgb(
 
 
 @r_call("grDevices::gray")
-def gray(level: Data, alpha: Data | None = None) -> Data:
+def gray(level: Data, alpha: Data | None = None) -> str | Array:
     """Shades of grey, as R's ``gray`` and ``grey``.
 
     Parameters
@@ -184,7 +184,7 @@ def rainbow(n: int, *, alpha: Data | None = None) -> Array:
 
 
 @r_call("grDevices::adjustcolor", lacks=("red_f", "green_f", "blue_f", "offset", "transform"))
-def adjustcolor(col: Data, alpha_f: float = 1) -> Data:
+def adjustcolor(col: Data, alpha_f: float = 1) -> str | Array:
     """Colours with their opacity scaled, as R's ``adjustcolor``.
 
     Parameters
@@ -262,6 +262,6 @@ def palette(value: Data | None = None) -> Array:
             raise ValueError("'value' must be the name of a palette, or two or more colours")
         _palette[:] = [
             given if str(given) in _named_colours() else code[:7] if code[7:] == "FF" else code
-            for given, code in zip(np.ravel(value).tolist(), rgb(*colours.T), strict=True)
+            for given, code in zip(np.asarray(value).ravel().tolist(), rgb(*colours.T), strict=True)
         ]
     return before

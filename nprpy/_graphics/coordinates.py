@@ -1,7 +1,7 @@
 """Coordinates from whatever a plotting call is given, as R's ``xy.coords``."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ class Coordinates(NamedTuple):
     ylab: str
 
 
-def numbers_of(value: Data, name: str) -> Floats:
+def numbers_of(value: Any, name: str) -> Floats:
     """A private copy of a vector's numbers, or of a factor's codes from 1."""
     if is_frame(value) and len(value.columns) == 1:
         value = frame_columns(value)[0][1]
@@ -34,27 +34,27 @@ def numbers_of(value: Data, name: str) -> Floats:
     return checks.numeric_vector(column.ravel(order="F"), name, allow="any", copy=True)
 
 
-def recycled(**vectors: Data) -> list[Floats]:
+def recycled(**vectors: object) -> list[Floats]:
     """The vectors repeated to the length of the longest; all empty if one is."""
     columns = [numbers_of(value, name) for name, value in vectors.items()]
     count = max(map(len, columns)) if all(map(len, columns)) else 0
     return [np.resize(column, count) for column in columns]
 
 
-def name_of(value: Data, default: str) -> str:
+def name_of(value: object, default: str) -> str:
     """The name of a Series, which stands in for the source text that R would show."""
     name = getattr(value, "name", None)
     return name if isinstance(name, str) and name else default
 
 
-def component(value: Data, name: str) -> Data:
+def component(value: Any, name: str) -> Any:
     """A field of a result or an entry of a dict; None if there is none."""
     if isinstance(value, Mapping):
         return value.get(name)
     return None if isinstance(value, pd.Series) or is_frame(value) else getattr(value, name, None)
 
 
-def xy_coordinates(x: Data, y: Data | None = None, *, recycle: bool = False) -> Coordinates:
+def xy_coordinates(x: Any, y: Any = None, *, recycle: bool = False) -> Coordinates:
     """Two vectors; one against its index; two columns; or anything with an `x` and a `y`."""
     labels = name_of(x, "x"), name_of(y, "y")
     if y is None:
@@ -75,7 +75,12 @@ def xy_coordinates(x: Data, y: Data | None = None, *, recycle: bool = False) -> 
 
 
 def formula_variables(
-    formula: str, data: Data, subset: Data, pars: dict[str, Par], *, as_times: bool = False
+    formula: str,
+    data: Data | None,
+    subset: Data | None,
+    pars: dict[str, Par],
+    *,
+    as_times: bool = False,
 ) -> tuple[Variable | None, tuple[Variable, ...], dict[str, Par]]:
     """A formula's response and predictors, and `pars` with those given per row cut to `subset`.
 

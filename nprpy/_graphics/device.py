@@ -17,7 +17,7 @@ from nprpy._core import checks
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Floats
 from nprpy._graphics.colours import to_rgba
-from nprpy._graphics.parameters import AXES, LAYOUT, MARKS, Par, Style, resolve
+from nprpy._graphics.parameters import AXES, LAYOUT, MARKS, Par, ParValue, Style, resolve
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -340,7 +340,7 @@ class _Previous(Invisible, dict[str, Par]):
 
 
 @r_call("graphics::par")
-def par(*args: str | Mapping[str, Par], no_readonly: bool = False, **pars: Par) -> Any:
+def par(*args: str | Mapping[str, Par], no_readonly: bool = False, **pars: ParValue) -> Any:
     """Set or query graphical parameters, as R's ``par``.
 
     Parameters

@@ -157,7 +157,7 @@ def text(x: Any, *args: Any, **kwargs: Any) -> Any:
     return text_default(x, *args, **kwargs)
 
 
-def plot_data(x: Data, y: Data | None = None, *args: Any, **pars: Par) -> Any:
+def plot_data(x: Any, y: Any = None, *args: Any, **pars: Par) -> Any:
     """`plot` of anything but a result."""
     if isinstance(x, str):
         return _plot_formula(x, y, *args, **pars)
@@ -209,7 +209,7 @@ def add_data(
     draw_series(ax, at.x, at.y, kind, style_of(pars, MARKS))
 
 
-def _is_factor(value: Data) -> bool:
+def _is_factor(value: object) -> bool:
     return isinstance(getattr(value, "dtype", None), pd.CategoricalDtype)
 
 
@@ -241,7 +241,7 @@ def _plot_formula(
             plot_data(predictor.values, response.values, **labelled)
 
 
-def _plot_factor(x: Data, y: Data, **pars: Par) -> Any:
+def _plot_factor(x: Data | None, y: Data | None, **pars: Par) -> Any:
     factor = to_factor(x, "x")
     names = level_labels(factor)
     if y is None:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -30,19 +30,27 @@ from nprpy._graphics.device import (
 from nprpy._graphics.legends import legend
 from nprpy._graphics.marks import draw_points, draw_segments, pick
 from nprpy._graphics.panel import new_panel
-from nprpy._graphics.parameters import MARKS, Par, axis_pars, mark_pars, plain_texts, with_defaults
+from nprpy._graphics.parameters import (
+    MARKS,
+    Par,
+    ParValue,
+    axis_pars,
+    mark_pars,
+    plain_texts,
+    with_defaults,
+)
 from nprpy._graphics.shapes import rect
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def _greys(count: int) -> Data:
+def _greys(count: int) -> Array:
     """Greys from dark to light, evenly spaced in brightness."""
     return np.atleast_1d(gray(np.linspace(0.3**2.2, 0.9**2.2, count) ** (1 / 2.2)))
 
 
-def _margin_names(height: Data) -> tuple[Data, ...]:
+def _margin_names(height: Data) -> tuple[Sequence[Any] | None, ...]:
     """The names along each axis of a table, Series or frame."""
     if isinstance(height, NamedArray):
         return height.dimnames
@@ -75,7 +83,7 @@ def barplot(
     add: bool = False,
     args_legend: Mapping[str, Par] | None = None,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> Floats:
     """Draw bars, as R's ``barplot``.
 
@@ -112,7 +120,7 @@ def barplot(
     >>> barplot([3, 5, 2], names_arg=["a", "b", "c"]).round(1).tolist()
     [0.7, 1.9, 3.1]
     """
-    is_matrix, names = np.ndim(height) == 2, _margin_names(height)
+    is_matrix, names = np.asarray(height).ndim == 2, _margin_names(height)
     values = checks.numeric_matrix(height, "height", allow="nan")
     values = values if is_matrix else values.T
     if not values.size:
@@ -239,7 +247,7 @@ def boxplot(
     add: bool = False,
     at: Data | None = None,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> BoxplotStatistics:
     """Draw box-and-whisker plots, as R's ``boxplot``.
 

@@ -216,7 +216,7 @@ def legend(
     return layout
 
 
-def _restyled(style: Style, **arguments: tuple[str, Data]) -> Style:
+def _restyled(style: Style, **arguments: tuple[str, Data | None]) -> Style:
     """A style in which each argument that was given takes the place of a parameter."""
     return style | {
         name: check_parameter(name, value, argument)
@@ -254,7 +254,7 @@ def _key(
 
 
 def _anchor(
-    ax: "Axes", x: Data, y: Data, justify: tuple[float, float], inset: Data
+    ax: "Axes", x: Data, y: Data | None, justify: tuple[float, float], inset: Data
 ) -> tuple[Floats, Floats, "Transform"]:
     """A place with its transform, and the point of the legend that stands there."""
     if isinstance(x, str):

@@ -13,7 +13,16 @@ from nprpy._graphics.axes import draw_axis, draw_box, is_parallel, side_number
 from nprpy._graphics.coordinates import numbers_of
 from nprpy._graphics.device import all_or_nothing, current_panel, next_panel, panel_state, style_of
 from nprpy._graphics.marks import draw_text, shifted, text_properties
-from nprpy._graphics.parameters import AXES, MARKS, WINDOW, Par, Style, check_parameter, plain_texts
+from nprpy._graphics.parameters import (
+    AXES,
+    MARKS,
+    WINDOW,
+    Par,
+    ParValue,
+    Style,
+    check_parameter,
+    plain_texts,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -96,7 +105,7 @@ def title(
     outer: bool = False,
     *,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> None:
     """Add titles and axis labels, as R's ``title``.
 
@@ -135,7 +144,7 @@ def mtext(
     adj: Data = np.nan,
     *,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> None:
     """Write text in a margin, as R's ``mtext``.
 

@@ -80,7 +80,7 @@ def _line_type(text: str, name: str) -> str:
     return list(_LINE_TYPES.values())[number and (number - 1) % 6 + 1]
 
 
-def dashes(line_type: str) -> Data:
+def dashes(line_type: str) -> Any:
     """A line type as a matplotlib line style, allowing for the round caps on each dash."""
     if line_type in ("", "blank"):
         return "solid"
@@ -162,12 +162,14 @@ def _character_path(character: str) -> "Path":
     return Path(np.asarray(glyph.vertices) - centre, glyph.codes)
 
 
-#: The value of a graphical parameter, as the user gave it.
+#: The value of a graphical parameter. A label may be a function, and None stands for the default.
+ParValue: TypeAlias = Data | Callable[..., object] | None
+#: A keyword that a plot passes on: a `ParValue`, or any argument of the function that it calls.
 Par: TypeAlias = Any
 #: Graphical parameters after their checks. Colours are RGBA rows, and what recycles is an array.
 Style: TypeAlias = dict[str, Any]
 
-_Check: TypeAlias = Callable[[Data, str], Any]
+_Check: TypeAlias = Callable[[Any, str], Any]
 
 
 def function_label(function: object, argument: str = "x") -> str:
@@ -175,7 +177,7 @@ def function_label(function: object, argument: str = "x") -> str:
     return f"{getattr(function, '__name__', 'f').replace('<lambda>', 'f')}({argument})"
 
 
-def plain_texts(value: Data, name: str) -> list[str | None]:
+def plain_texts(value: object, name: str) -> list[str | None]:
     """Labels as R's ``as.character`` spells them; None for a missing one."""
     if callable(value):
         value = [value]
@@ -186,23 +188,23 @@ def plain_texts(value: Data, name: str) -> list[str | None]:
     return [None if cell is None or cell != cell else label(cell) for cell in value]
 
 
-def _title(value: Data, name: str) -> str:
+def _title(value: object, name: str) -> str:
     return "\n".join(text for text in plain_texts(value, name) if text is not None)
 
 
-def _sizes(value: Data, name: str) -> Floats:
+def _sizes(value: object, name: str) -> Floats:
     sizes = checks.numeric_vector(value, name, allow="nan")
     if (sizes < 0).any():
         raise ValueError(f"{name!r} must not be negative, but holds {np.nanmin(sizes):g}")
     return np.nan_to_num(sizes)
 
 
-def _size(value: Data, name: str) -> float:
+def _size(value: object, name: str) -> float:
     return checks.number(value, name, above=0, at_most=100)
 
 
 def _numbers(*lengths: int, at_least: float = -np.inf) -> _Check:
-    def check(value: Data, name: str) -> Floats:
+    def check(value: Any, name: str) -> Floats:
         numbers = checks.numeric_vector(value, name, copy=True)
         if len(numbers) not in lengths:
             wanted = " or ".join(map(str, lengths))
@@ -214,7 +216,7 @@ def _numbers(*lengths: int, at_least: float = -np.inf) -> _Check:
 
 
 def _one_of(*choices: object) -> _Check:
-    def check(value: Data, name: str) -> Any:
+    def check(value: Any, name: str) -> Any:
         if np.ndim(value) or value not in choices:
             listed = ", ".join(map(repr, choices))
             raise ValueError(f"{name!r} must be one of {listed}, not {value!r}")
@@ -223,22 +225,22 @@ def _one_of(*choices: object) -> _Check:
     return check
 
 
-def _fonts(value: Data, name: str) -> Data:
+def _fonts(value: Any, name: str) -> Ints:
     return np.array([_one_of(1, 2, 3, 4)(font, name) for font in np.ravel(value).tolist()])
 
 
-def _line_end(value: Data, name: str) -> str:
+def _line_end(value: Any, name: str) -> str:
     ends = {0: "round", 1: "butt", 2: "projecting"}
     return (ends | {"round": "round", "butt": "butt", "square": "projecting"})[
         _one_of(*ends, "round", "butt", "square")(value, name)
     ]
 
 
-def _unclipped(value: Data, name: str) -> bool:
-    return value != value or checks.flag(value, name)
+def _unclipped(value: Any, name: str) -> bool:
+    return bool(value != value) or checks.flag(value, name)
 
 
-def _ratio(value: Data, name: str) -> float | None:
+def _ratio(value: Any, name: str) -> float | None:
     return None if value != value else checks.number(value, name, above=0)
 
 
@@ -331,7 +333,7 @@ _NOT_IMPLEMENTED = frozenset(
 )
 
 
-def check_parameter(name: str, value: Data, spelt: str | None = None) -> Any:
+def check_parameter(name: str, value: Any, spelt: str | None = None) -> Any:
     """The clean value of one parameter; errors call it `spelt`, if the argument's name differs."""
     clean = _ALL[name][1](value, spelt or name)
     if isinstance(clean, np.ndarray) and not len(clean):

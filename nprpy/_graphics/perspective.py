@@ -15,7 +15,7 @@ from nprpy._graphics.coordinates import name_of, recycled
 from nprpy._graphics.device import all_or_nothing, style_of
 from nprpy._graphics.marks import draw_polygons
 from nprpy._graphics.panel import new_panel
-from nprpy._graphics.parameters import MARKS, Par, check_parameter, mark_pars
+from nprpy._graphics.parameters import MARKS, Par, ParValue, check_parameter, mark_pars
 from nprpy._graphics.shapes import arrows, segments, text_default
 from nprpy._graphics.surfaces import height_range, surface
 
@@ -63,7 +63,7 @@ def persp(
     ticktype: str = "simple",
     *,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> Floats:
     """Draw a surface in perspective, as R's ``persp``.
 
@@ -239,7 +239,7 @@ def _draw_scale(
     edge = edges[np.argmin(middles[:, 1] if j < 2 else middles[:, 0])]
     outward = 0.06 * (edge.mean(axis=0) - ends.mean(axis=1))
 
-    def beside(shares: Data, steps: float) -> tuple[Floats, Floats]:
+    def beside(shares: Floats | list[float], steps: float) -> tuple[Floats, Floats]:
         flat = _project(edge[0] + np.outer(shares, edge[1] - edge[0]) + steps * outward, view)
         return flat[:, 0], flat[:, 1]
 

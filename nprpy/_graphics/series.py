@@ -1,7 +1,7 @@
 """Plots of points and lines: one series, several, a function, or a scatterplot matrix."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -32,6 +32,7 @@ from nprpy._graphics.parameters import (
     AXES,
     MARKS,
     Par,
+    ParValue,
     axis_pars,
     function_label,
     mark_pars,
@@ -82,11 +83,11 @@ def plot_default(
 def matplot(
     x: Data,
     y: Data | None = None,
-    type: Data = "p",
+    type: Iterable[str] = "p",
     *,
     add: bool = False,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> None:
     """Plot the columns of one matrix against those of another, as R's ``matplot``.
 
@@ -133,7 +134,7 @@ def matplot(
 
 
 @r_call("graphics::matlines")
-def matlines(x: Data, y: Data | None = None, type: Data = "l", **pars: Par) -> None:
+def matlines(x: Data, y: Data | None = None, type: Iterable[str] = "l", **pars: Par) -> None:
     """Add a line for each column of a matrix, as R's ``matlines``.
 
     Parameters
@@ -245,14 +246,14 @@ def pairs(
     *,
     data: Data | None = None,
     subset: Data | None = None,
-    lower_panel: Data = "panel",
-    upper_panel: Data = "panel",
+    lower_panel: Callable[..., object] | Literal["panel"] | None = "panel",
+    upper_panel: Callable[..., object] | Literal["panel"] | None = "panel",
     diag_panel: Callable[..., object] | None = None,
     cex_labels: float | None = None,
     font_labels: int = 1,
     gap: float = 1,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> None:
     """Plot every column against every other, as R's ``pairs``.
 
@@ -344,7 +345,7 @@ def _grid(
 
 
 def _name_variables(
-    cells: list["Axes"], names: Data, cex: float | None, font: int, height: float
+    cells: list["Axes"], names: Sequence[Any], cex: float | None, font: int, height: float
 ) -> None:
     if cex is None:
         widest = np.max(strwidth(names, "inches", ax=cells[0], font=font)) * cells[0].figure.dpi

@@ -1,11 +1,13 @@
 """What is added to a panel: straight lines, arrows, rectangles, polygons and labels."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nprpy._core import checks
 from nprpy._core.messages import warn
+from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.colours import to_rgba
@@ -27,10 +29,11 @@ from nprpy._graphics.marks import (
     shifted,
     text_properties,
 )
-from nprpy._graphics.parameters import MARKS, Par, Style, plain_texts, with_defaults
+from nprpy._graphics.parameters import MARKS, Par, ParValue, Style, plain_texts, with_defaults
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.transforms import Transform
 
 
 _SHADING = ("density", "angle")
@@ -39,15 +42,15 @@ _SHADING = ("density", "angle")
 @r_call("graphics::abline", lacks=("untf",))
 @all_or_nothing()
 def abline(
-    a: Data | None = None,
+    a: Data | Result | None = None,
     b: float | None = None,
     h: Data | None = None,
     v: Data | None = None,
-    reg: Data | None = None,
+    reg: Result | None = None,
     coef: Data | None = None,
     *,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> None:
     """Add straight lines across the panel, as R's ``abline``.
 
@@ -76,7 +79,7 @@ def abline(
     ax, style = current_panel(ax), style_of(pars, MARKS)
     if pars.get("xpd"):
         raise NotImplementedError("abline(): 'xpd' is not implemented; draw it with segments()")
-    lines: list[tuple[Data, Data, Data]] = []
+    lines: list[tuple[ArrayLike, ArrayLike, Transform]] = []
     source = next((value for value in (reg, coef, a) if value is not None), None)
     if source is not None or b is not None:
         intercept, slope = _intercept_and_slope(source, b)
@@ -92,7 +95,7 @@ def abline(
         keep(ax.add_artist(line))
 
 
-def _intercept_and_slope(source: Data, slope: float | None) -> tuple[float, float]:
+def _intercept_and_slope(source: Any, slope: float | None) -> tuple[float, float]:
     if slope is not None:
         return checks.number(source, "a"), checks.number(slope, "b")
     is_fit = hasattr(type(source), "_coef")
@@ -107,7 +110,7 @@ def _intercept_and_slope(source: Data, slope: float | None) -> tuple[float, floa
     return numbers[0], numbers[1]
 
 
-def _ends(x0: Data, y0: Data, x1: Data, y1: Data) -> list[Floats]:
+def _ends(x0: Data | None, y0: Data | None, x1: Data | None, y1: Data | None) -> list[Floats]:
     if x1 is None and y1 is None:
         raise TypeError("one of 'x1' and 'y1' must be given")
     return recycled(x0=x0, y0=y0, x1=x0 if x1 is None else x1, y1=y0 if y1 is None else y1)
@@ -121,7 +124,7 @@ def segments(
     y1: Data | None = None,
     *,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> None:
     """Add line segments, as R's ``segments``.
 
@@ -154,7 +157,7 @@ def arrows(
     code: int = 2,
     *,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> None:
     """Add arrows, as R's ``arrows``.
 
@@ -193,7 +196,7 @@ def arrows(
             draw_segments(ax, x, y, barb_x, barb_y, style)
 
 
-def _paints(col: Data, border: Data, style: Style) -> tuple[Floats, Floats]:
+def _paints(col: Data | None, border: Data | None, style: Style) -> tuple[Floats, Floats]:
     """The colours of fills and borders. `border` may be True for the default or False for none."""
     outline = style["fg"] if border is None or border is True else to_rgba(border, "border")
     fill = to_rgba(np.nan if col is None else col)
@@ -211,7 +214,7 @@ def rect(
     col: Data | None = None,
     border: Data | None = None,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> None:
     """Add rectangles, as R's ``rect``.
 
@@ -245,7 +248,7 @@ def polygon(
     border: Data | None = None,
     col: Data | None = None,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> None:
     """Add polygons, as R's ``polygon``.
 
@@ -282,7 +285,7 @@ def rug(
     quiet: bool = False,
     *,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> None:
     """Mark values along a side of the panel, as R's ``rug``.
 
@@ -376,7 +379,9 @@ def _in_units(points: list[float], units: str, ax: "Axes", index: int) -> float 
 
 
 @r_call("graphics::strwidth", lacks=("vfont",))
-def strwidth(s: Data, units: str = "user", *, ax: "Axes | None" = None, **pars: Par) -> Data:
+def strwidth(
+    s: Data, units: str = "user", *, ax: "Axes | None" = None, **pars: ParValue
+) -> float | Floats:
     """The width that text would take on the current panel, as R's ``strwidth``.
 
     Parameters
@@ -405,7 +410,9 @@ def strwidth(s: Data, units: str = "user", *, ax: "Axes | None" = None, **pars: 
 
 
 @r_call("graphics::strheight", lacks=("vfont",))
-def strheight(s: Data, units: str = "user", *, ax: "Axes | None" = None, **pars: Par) -> Data:
+def strheight(
+    s: Data, units: str = "user", *, ax: "Axes | None" = None, **pars: ParValue
+) -> float | Floats:
     """The height that text would take on the current panel, as R's ``strheight``.
 
     Parameters

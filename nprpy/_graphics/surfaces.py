@@ -1,7 +1,7 @@
 """Values on a grid, as colours and as contour lines."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import (
     MARKS,
     Par,
+    ParValue,
     check_parameter,
     mark_pars,
     plain_texts,
@@ -44,7 +45,7 @@ _HEAT = (
 )
 
 
-def surface(x: Data, y: Data, z: Data, *, edges: bool = False) -> tuple[Floats, Floats, Floats]:
+def surface(x: Any, y: Any, z: Any, *, edges: bool = False) -> tuple[Floats, Floats, Floats]:
     """Increasing `x` and `y`, perhaps the cells' `edges`, and a matrix whose rows follow `x`."""
     if z is None and component(x, "z") is not None:
         x, y, z = (component(x, name) for name in "xyz")
@@ -71,7 +72,7 @@ def surface(x: Data, y: Data, z: Data, *, edges: bool = False) -> tuple[Floats, 
     return axes[0], axes[1], heights
 
 
-def height_range(z: Floats, zlim: Data) -> Floats:
+def height_range(z: Floats, zlim: Data | None) -> Floats:
     """The given limits of the heights, or else their range."""
     if zlim is not None:
         ends: Floats = check_parameter("xlim", zlim, "zlim")
@@ -106,7 +107,7 @@ def image(
     breaks: Data | None = None,
     useRaster: bool = False,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> None:
     """Draw a matrix as a grid of coloured cells, as R's ``image``.
 
@@ -175,7 +176,7 @@ def contour(
     drawlabels: bool = True,
     add: bool = False,
     ax: "Axes | None" = None,
-    **pars: Par,
+    **pars: ParValue,
 ) -> None:
     """Draw contour lines, as R's ``contour``.
 

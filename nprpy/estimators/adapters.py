@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -40,7 +41,7 @@ class Adapter(BaseEstimator):
             raise ValueError(f"'columns' has {max(positions)}, but X has {X.shape[1]} feature(s)")
         return X[:, row_positions(positions, X.shape[1], "columns")]
 
-    def _training(self, X: Data, y: Data, **options: Any) -> tuple[Floats, Array]:
+    def _training(self, X: Any, y: Any, **options: Any) -> tuple[Floats, Array]:
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2, **options)
         X = self._pick_columns(X)
         if X.shape[1] > self._most_columns:
@@ -65,7 +66,7 @@ class Regressor(RegressorMixin, Adapter):
     def _fit(self, X: Floats, y: Floats) -> Any:
         raise NotImplementedError
 
-    def _predict(self, X: Floats) -> Data:
+    def _predict(self, X: Floats) -> Any:
         return self.model_._predict(X)
 
     def __sklearn_tags__(self) -> Any:
@@ -118,7 +119,7 @@ class Classifier(ClassifierMixin, Adapter):
 class ProbabilityClassifier(Classifier):
     """It predicts the likeliest class. A tie goes to the first, where R would draw lots."""
 
-    def _probabilities(self, X: Floats) -> Data:
+    def _probabilities(self, X: Floats) -> Any:
         raise NotImplementedError
 
     def _codes(self, X: Floats) -> Array:
@@ -130,7 +131,7 @@ class ProbabilityClassifier(Classifier):
 
 
 class BinaryClassifier(ProbabilityClassifier):
-    def _second(self, X: Floats) -> Data:
+    def _second(self, X: Floats) -> Any:
         """The probability of the second class."""
         raise NotImplementedError
 
@@ -171,7 +172,7 @@ class LocfitParameters(Adapter):
 
 @dataclass(eq=False, repr=False)
 class GamParameters(Adapter):
-    df: Data = 4
+    df: ArrayLike = 4
     columns: Data | None = None
 
     def _gam(self, X: Floats, y: Floats, family: str) -> Any:

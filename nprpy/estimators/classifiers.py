@@ -28,7 +28,7 @@ class LocfitClassifier(LocfitParameters, BinaryClassifier):
     def _fit(self, X: Floats, y: pd.Categorical) -> Any:
         return self._locfit(X, y.codes.astype(np.float64), "binomial")
 
-    def _second(self, X: Floats) -> Data:
+    def _second(self, X: Floats) -> Any:
         return r.predict(self.model_, X)
 
 
@@ -38,7 +38,7 @@ class GamClassifier(GamParameters, BinaryClassifier):
     def _fit(self, X: Floats, y: pd.Categorical) -> Any:
         return self._gam(X, y.codes.astype(np.float64), "binomial")
 
-    def _second(self, X: Floats) -> Data:
+    def _second(self, X: Floats) -> Any:
         return r.predict(self.model_, as_columns(X), type="response")
 
 
@@ -48,7 +48,7 @@ class TreeClassifier(TreeParameters, ProbabilityClassifier):
 
     split: str = "deviance"
 
-    def _probabilities(self, X: Floats) -> Data:
+    def _probabilities(self, X: Floats) -> Any:
         return r.predict(self.model_, as_columns(X))
 
 
@@ -80,7 +80,7 @@ class LdaClassifier(ProbabilityClassifier):
     def _fit(self, X: Floats, y: pd.Categorical) -> Any:
         return r.lda(X, y, **self._options())
 
-    def _probabilities(self, X: Floats) -> Data:
+    def _probabilities(self, X: Floats) -> Any:
         with private_stream(0):  # its classes, which are not used here, draw lots for ties
             return r.predict(self.model_, X).posterior
 

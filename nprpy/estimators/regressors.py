@@ -58,7 +58,7 @@ class SmoothSplineRegressor(Regressor):
     def _fit(self, X: Floats, y: Floats) -> Any:
         return r.smooth_spline(X[:, 0], y, **self._options())
 
-    def _predict(self, X: Floats) -> Data:
+    def _predict(self, X: Floats) -> Any:
         return r.predict(self.model_, X[:, 0]).y
 
 
@@ -78,7 +78,7 @@ class LoessRegressor(Regressor):
     def _fit(self, X: Floats, y: Floats) -> Any:
         return r.loess("y ~ .", as_columns(X, y), **self._options())
 
-    def _predict(self, X: Floats) -> Data:
+    def _predict(self, X: Floats) -> Any:
         return r.predict(self.model_, as_columns(X))
 
 
@@ -91,14 +91,14 @@ class GamRegressor(GamParameters, Regressor):
     def _fit(self, X: Floats, y: Floats) -> Any:
         return self._gam(X, y, self.family)
 
-    def _predict(self, X: Floats) -> Data:
+    def _predict(self, X: Floats) -> Any:
         return r.predict(self.model_, as_columns(X), type="response")
 
 
 class TreeRegressor(TreeParameters, Regressor):
     """A regression `tree`, pruned to `best` leaves if that is given."""
 
-    def _predict(self, X: Floats) -> Data:
+    def _predict(self, X: Floats) -> Any:
         return r.predict(self.model_, as_columns(X))
 
 

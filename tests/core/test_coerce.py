@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from nprpy._core import checks
-from nprpy._core.coerce import to_column
+from nprpy._core.coerce import column_names, to_column, to_floats
 from nprpy.testing import assert_matches
 
 DAYS = [datetime.date(1970, 1, 2), None, datetime.date(1970, 1, 4)]
@@ -105,3 +105,17 @@ def test_one_value_that_is_not_finite_is_found_in_any_piece(shape, order):
         values.flat[place] = np.inf
         assert np.isfinite(values).all() is False
         values.flat[place] = 0
+
+
+def test_a_column_renamed_in_place_is_seen():
+    labels = np.array(["a", "b"], dtype=object)
+    frame = pd.DataFrame([[1.0, 2.0]], columns=pd.Index(labels, dtype=object, copy=False))
+    assert column_names(frame) == ("a", "b")
+    labels[:] = "b", "a"
+    assert column_names(frame) == tuple(frame.columns) == ("b", "a")
+
+
+def test_columns_are_read_without_the_private_method_of_pandas(monkeypatch):
+    frame = pd.DataFrame({"a": [1.0, 2.0], "b": pd.array([3, None], dtype="Int64")})
+    monkeypatch.setattr(pd.DataFrame, "_get_column_array", None, raising=False)
+    np.testing.assert_array_equal(to_floats(frame, "x"), [[1, 3], [2, np.nan]])
