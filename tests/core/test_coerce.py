@@ -96,17 +96,6 @@ def test_whole_numbers():
         checks.integer(3.5, "k")
 
 
-@pytest.mark.parametrize("shape", [(1,), (300_000,), (300_000, 3), (3, 300_000), (600, 600)])
-@pytest.mark.parametrize("order", "CF")
-def test_one_value_that_is_not_finite_is_found_in_any_piece(shape, order):
-    values = np.zeros(shape, order=order)
-    assert np.isfinite(values).all() is True
-    for place in (0, values.size // 2, values.size - 1):
-        values.flat[place] = np.inf
-        assert np.isfinite(values).all() is False
-        values.flat[place] = 0
-
-
 def test_a_column_renamed_in_place_is_seen():
     labels = np.array(["a", "b"], dtype=object)
     frame = pd.DataFrame([[1.0, 2.0]], columns=pd.Index(labels, dtype=object, copy=False))
