@@ -220,3 +220,11 @@ def test_both_quotes_keep_their_text_and_the_count_of_lines():
     assert r.read_table(text=text).to_numpy().tolist() == [['a "b" #', "it's"], ["two\nlines", ""]]
     with pytest.raises(ValueError, match="line 4 has 1 fields"):
         r.read_table(text=text + "x")
+
+
+@given(st.lists(st.text("a '#,\n", max_size=4), min_size=1, max_size=6), st.sampled_from(["", ","]))
+def test_whole_quoted_fields_read_alike_with_and_without_a_comment(cells, sep):
+    text = "".join(f'"{cell}"{sep or " "}1\n' for cell in cells)
+    for given_text in (text, text + "# it's the end"):
+        frame = r.read_table(text=given_text, sep=sep, skip=0, colClasses="character")
+        assert frame.V1.tolist() == cells

@@ -113,12 +113,16 @@ class Cells:
                 for j, (_, values) in enumerate(frame.items())
                 if values.dtype.kind in "fi" and not (numeric and np.isin(values, numeric).any())
             }
+            if mark == ".":  # text without gaps is then just as it is written
+                for j, (_, values) in enumerate(frame.items()):
+                    if values.dtype == "str" and not values.hasnans:
+                        self._texts[j] = values.to_numpy(object)
         return self._plain[mark]
 
     def _text(self, column: int, mark: str) -> Array:
         """A column's cells as they are written. Those likely to be wanted next are read with it."""
+        plain = self._plain_numbers(mark)
         if column not in self._texts:
-            plain = self._plain_numbers(mark)
             wanted = [j for j in range(self.width) if column in plain or j not in plain]
             frame = self._read(self._joined, usecols=wanted, dtype=object, na_filter=False)
             self._texts |= {j: frame[j].to_numpy() for j in wanted}

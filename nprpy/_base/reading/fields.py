@@ -57,30 +57,42 @@ class Records(NamedTuple):
 
 def split(content: bytes, dialect: Dialect, skip: int, most_records: int | None = None) -> Records:
     """The records of `content`, whose last byte is a line feed, after `skip` lines."""
-    sep = dialect.sep.encode()
-    hidden = b"\n" + _BLANKS + sep
+    hidden = b"\n" + _BLANKS + dialect.sep.encode()
     stand_ins = _STAND_INS[: len(hidden)]
     text = content.split(b"\n", min(skip, len(content)))[-1]
     text, unclosed = _resolve_quotes(text, dialect, bytes.maketrans(hidden, stand_ins))
-    rows = text.split(b"\n")[:-1]
-    lines = np.arange(len(rows)) + skip + 1
-    if _QUOTED_LINE_FEED in text:
-        lines[1:] += np.cumsum([row.count(_QUOTED_LINE_FEED) for row in rows[:-1]], dtype=np.int64)
+    text = _separated(text, dialect)
+
+    raw = np.frombuffer(text, np.uint8)
+    bounds = np.append(0, np.flatnonzero(raw == ord("\n")) + 1)
+
+    def before_each_line(byte: bytes) -> Ints:
+        return np.flatnonzero(raw == ord(byte)).searchsorted(bounds)
+
+    separators = np.diff(before_each_line(BETWEEN))
+    is_filled = np.diff(bounds) > separators + 1
+    counts = separators + (1 if dialect.sep else is_filled)
+    lines = before_each_line(_QUOTED_LINE_FEED)[:-1] + np.arange(len(counts)) + skip + 1
+    rows = text.translate(bytes.maketrans(b"\n" + stand_ins, b"\0" + hidden), _QUOTED).split(b"\0")
+    kept = np.flatnonzero(is_filled | dialect.keep_blank)[:most_records]
+    rows = [rows[i] for i in kept.tolist()]
+    return Records(rows, counts[kept], lines[kept], unclosed and unclosed + skip)
+
+
+def _separated(text: bytes, dialect: Dialect) -> bytes:
+    """The text with `BETWEEN` for each separator, and without the blanks that do not count."""
+    sep = dialect.sep.encode()
     if not sep:
-        rows = [BETWEEN.join(row.split()) for row in rows]
-    elif dialect.strip and any(blank in text for blank in _BLANKS.replace(sep, b"")):
-        rows = [BETWEEN.join(map(bytes.strip, row.split(sep))) for row in rows]
-    else:
-        rows = [row.replace(sep, BETWEEN) for row in rows]
-    if not dialect.keep_blank:
-        lines = lines[[bool(row.strip(BETWEEN)) for row in rows]]
-        rows = [row for row in rows if row.strip(BETWEEN)]
-    rows, lines = rows[:most_records], lines[:most_records]
-    counts = np.array([row.count(BETWEEN) + 1 if row or sep else 0 for row in rows], np.int64)
-    if _QUOTED in text:
-        restore = bytes.maketrans(stand_ins, hidden)
-        rows = [row.translate(restore, _QUOTED) for row in rows]
-    return Records(rows, counts, lines, unclosed and unclosed + skip)
+        text = text.translate(bytes.maketrans(_BLANKS, BETWEEN * len(_BLANKS)))
+        raw = np.frombuffer(b"\n" + text, np.uint8)
+        is_break = raw <= ord(BETWEEN)
+        if not (is_break[1:] & is_break[:-1]).any():  # single blanks, and only between fields
+            return text
+        return b"\n".join([BETWEEN.join(line.split()) for line in text.split(b"\n")])
+    if dialect.strip and any(blank in text for blank in _BLANKS.replace(sep, b"")):
+        lines = text.split(b"\n")
+        return b"\n".join([BETWEEN.join(map(bytes.strip, line.split(sep))) for line in lines])
+    return text if sep == b"\n" else text.replace(sep, BETWEEN)
 
 
 def _resolve_quotes(text: bytes, dialect: Dialect, hide: bytes) -> tuple[bytes, int]:
@@ -92,6 +104,8 @@ def _resolve_quotes(text: bytes, dialect: Dialect, hide: bytes) -> tuple[bytes, 
     signs = (dialect.quote.encode() + comment).translate(None, sep + b"\n")
     if not any(sign in text for sign in signs):
         return text, 0
+    if (resolved := _resolve_whole_fields(text, dialect, signs, hide)) is not None:
+        return resolved, 0
     any_sign = re.compile(b"[%s]" % re.escape(signs))
     stretches = {sign: _quoted_stretch(bytes([sign]), sep) for sign in signs}
     blanks, field_ends = _BLANKS.replace(sep, b""), (b"\n", sep)
@@ -120,6 +134,30 @@ def _resolve_quotes(text: bytes, dialect: Dialect, hide: bytes) -> tuple[bytes, 
             piece, done = _QUOTED + inside + (b"" if sep else b" "), quoted.end()
         pieces += before, piece
     return b"".join([*pieces, text[done:]])[1:], 0
+
+
+def _resolve_whole_fields(text: bytes, dialect: Dialect, signs: bytes, hide: bytes) -> bytes | None:
+    """`_resolve_quotes` for a text whose only signs are double quotes around whole fields.
+
+    Otherwise None. R and spreadsheets write such files, and this way is ten times as fast.
+    """
+    if b'"' not in signs or dialect.comment == '"' or (not dialect.sep and b"\\" in text):
+        return None
+    raw = np.frombuffer(text, np.uint8).copy()
+    quotes = np.flatnonzero(raw == ord('"'))
+    neighbours = raw[np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])]
+    field_ends = b"\n" + (dialect.sep.encode() or _BLANKS)
+    if len(quotes) % 2 or neighbours.tobytes().translate(None, field_ends):
+        return None
+    lengths = np.diff(quotes, prepend=0, append=len(raw))
+    is_inside = (np.arange(len(lengths)) % 2 == 1).repeat(lengths)
+    inside = raw[is_inside].tobytes()
+    others = signs.replace(b'"', b"")
+    if any(sign in text and text.count(sign) > inside.count(sign) for sign in others):
+        return None
+    raw[is_inside] = np.frombuffer(inside.translate(hide), np.uint8)
+    raw[quotes] = ord(_QUOTED)
+    return raw.tobytes()
 
 
 def _quoted_stretch(quote: bytes, sep: bytes) -> re.Pattern[bytes]:
