@@ -175,7 +175,7 @@ def _direct_mean(x: Floats, y: Floats, start: int, stop: int, point: float, scal
         weight = exp(-0.5 * s * s)
         weight = weight if (i >= start - first) & (i < stop - first) else 0.0
         total, product = total + weight, product + weight * values[i]
-    return product / total
+    return product / total if total > 0 else np.nan
 
 
 @kernel(inner=True, fastmath=REORDER)

@@ -32,7 +32,8 @@ _FULLEST_CELL = 4 * CHUNK
 _MOST_TERMS = 24
 _INVERSE_FACTORIALS = np.array([1 / math.factorial(j) for j in range(_MOST_TERMS)])
 _PRECISION = 1e-14
-# In bandwidths. Wider cells restart less often, and cancel more digits.
+# The radius of a cell of running moments, in bandwidths. Wider cells restart less often, but
+# cancel more digits.
 _RUNNING_RADIUS = 0.2
 
 
@@ -187,7 +188,7 @@ def gauss_sums(
     """
     columns, powers, m = sums.shape
     anchors, moments = sources[0], work[3:]
-    start = low = high = int(np.int64(0))  # typed: see `search`
+    start = low = high = int(np.int64(0))  # a literal compiles callees twice
     while start < m:
         stop, centre = next_cell(targets, start, _GAUSS_RADIUS * h)
         for i in range(start, stop):
@@ -297,7 +298,7 @@ def running_sums(
     inside, cancellation = np.nextafter(-h, 0.0), 0.0
     for coefficient in profile:
         cancellation += abs(coefficient / profile[0])
-    stop = low = middle = high = zero = int(np.int64(0))  # typed: see `search`
+    stop = low = middle = high = zero = int(np.int64(0))  # a literal compiles callees twice
     centre, z, w = 0.0, work[0], work[1]
     for i in range(m):
         new_low = count_below_from(x, low, targets[i], inside, np.bool_(False))
