@@ -1,6 +1,7 @@
 """Settings shared by the tests, the docstring examples and the manual's examples."""
 
 import functools
+import inspect
 import os
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
+import nprpy
 from nprpy._core import kernel
 from nprpy.testing import load
 
@@ -24,6 +26,16 @@ del kernel.MODES[1:]
 # Seeded, so a failure repeats; no deadline, because a first call may compile.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Let doctest find each example in its own file, though public functions claim ``nprpy``."""
+    functions = [value for value in vars(nprpy).values() if inspect.isfunction(value)]
+    with pytest.MonkeyPatch.context() as patch:
+        for function in functions:
+            patch.setattr(function, "__module__", inspect.unwrap(function).__globals__["__name__"])
+        return (yield)
 
 
 @pytest.fixture(autouse=True)

@@ -72,6 +72,7 @@ from nprpy._core.generics import (
     update,
 )
 from nprpy._core.named import NamedArray
+from nprpy._core.references import publish as _publish
 from nprpy._density.bandwidths import bandwidth_nrd, bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
 from nprpy._density.bart import dbart, rbart
 from nprpy._density.bkde import bkde, dpih, dpik
@@ -560,3 +561,5 @@ __all__ = [
     "wst",
     "xbar",
 ]
+
+_publish({name: globals()[name] for name in __all__})

@@ -338,6 +338,9 @@ _MOST_PANELS = 2500
 class _Previous(Invisible, dict[str, Par]):
     """The values that a call of `par` replaced."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)  # so that a pickle names no private module
+
 
 @r_call("graphics::par")
 def par(*args: str | Mapping[str, Par], no_readonly: bool = False, **pars: ParValue) -> Any:
