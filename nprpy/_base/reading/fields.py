@@ -71,7 +71,7 @@ def split(content: bytes, dialect: Dialect, skip: int, most_records: int | None 
 
     separators = np.diff(before_each_line(BETWEEN))
     is_filled = np.diff(bounds) > separators + 1
-    counts = separators + (1 if dialect.sep else is_filled)
+    counts = np.where(is_filled | bool(dialect.sep), separators + 1, 0)
     lines = before_each_line(_QUOTED_LINE_FEED)[:-1] + np.arange(len(counts)) + skip + 1
     rows = text.translate(bytes.maketrans(b"\n" + stand_ins, b"\0" + hidden), _QUOTED).split(b"\0")
     kept = np.flatnonzero(is_filled | dialect.keep_blank)[:most_records]
