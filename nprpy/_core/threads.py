@@ -49,7 +49,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def map_tasks(function: Callable[[T], R], tasks: Sequence[T], *, cost: float) -> list[R]:
-    """`function` of each task, in order; on several threads if the total `cost` (ns) repays it."""
+    """`function` of each task, in order; on several threads if the total `cost` (ns) is worth it."""
     alone = cost < _WORTH_SHARING or getattr(_local, "sharing", False)
     helpers = 0 if alone else min(thread_count(), len(tasks)) - 1
     if helpers < 1:
@@ -94,7 +94,7 @@ def interruptibly(function: Callable[[], R], *, cost: float) -> R:
     """One call that cannot be cut into blocks, but releases the GIL, as `numpy.linalg` does.
 
     A long one gets a thread of its own, so that Ctrl-C ends the wait for it. It then runs to its
-    end unheeded, so it may write only to arrays that belong to the interrupted call.
+    end unobserved, so it may write only to arrays that belong to the interrupted call.
     """
     if cost < _TOO_LONG_TO_WAIT:
         return function()

@@ -275,7 +275,7 @@ def _ps_document(pages: list["Figure"]) -> bytes:
 
 def _replace(path: Path, content: bytes) -> None:
     if (path.exists() and not path.is_file()) or not os.access(path.parent, os.W_OK):
-        path.write_bytes(content)  # a device such as /dev/null, or no room for a draft beside it
+        path.write_bytes(content)  # a device such as /dev/null, or no space for a draft beside it
         return
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:

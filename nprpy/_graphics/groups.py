@@ -208,7 +208,7 @@ def spine_plot(
         at = right - widths / 2 if gap else np.r_[0, right]
         axis(1, at, names, tick=not gap, ax=ax, **axis_pars(pars))
         edges = np.r_[0, tops[np.argmax(totals > 0)]]
-        if np.diff(edges).min() < 0.1:  # the first bar leaves no room for every name
+        if np.diff(edges).min() < 0.1:  # the first bar leaves no space for every name
             edges = np.linspace(0, 1, len(edges))
         axis(2, (edges[1:] + edges[:-1]) / 2, levels, tick=False, ax=ax, **axis_pars(pars))
         axis(4, ax=ax, **axis_pars(pars))

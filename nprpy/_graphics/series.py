@@ -271,9 +271,9 @@ def pairs(
     data, subset
         With a formula.
     gap : float
-        The room between panels, in lines of text.
+        The space between panels, in lines of text.
     ax : matplotlib axes, optional
-        The axes whose room the panels share.
+        The axes whose space the panels share.
     **pars
         Graphical parameters, and ``main``.
 
@@ -327,7 +327,7 @@ def pairs(
 def _grid(
     ax: "Axes | None", count: int, gap: float, style: dict[str, Par]
 ) -> Callable[[int, int], "Axes"]:
-    """Take the room of one panel, and return what makes the axes of a row and column within it."""
+    """Take the space of one panel, and return what makes the axes of a row and column within it."""
     titled = style["main"] is not None
     whole = next_panel(ax, margins=(3, 3, 5.5 if titled else 3, 3))
     whole.set_axis_off()

@@ -144,8 +144,8 @@ def image(
         raise ValueError("'col' is empty")
     if breaks is None:
         low, high = height_range(z, zlim)
-        room = 0.0 if low < high else 0.4 * abs(low) or 1.0
-        cuts = np.linspace(low - room, high + room, count + 1)
+        padding = 0.0 if low < high else 0.4 * abs(low) or 1.0
+        cuts = np.linspace(low - padding, high + padding, count + 1)
     elif len(cuts := np.sort(checks.numeric_vector(breaks, "breaks", allow="inf"))) != count + 1:
         raise ValueError(f"'breaks' must have one more value than the {count} of 'col'")
     classes = np.searchsorted(cuts[1:-1], z)
