@@ -20,6 +20,7 @@ _DOUBLE = np.dtype(np.float64)
 #: The usual types that NumPy reads as they are, which skip the tests for all the others.
 _PLAIN = frozenset({np.ndarray, list, tuple, range, int, float, np.float64, np.int64})
 _INDEXED = (pd.Series, pd.Index)
+_ARROW_TEXT = pd.arrays.ArrowStringArray
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _SECONDS_PER_DAY = 86_400
 _KINDS = {1: "dates, which count days", _SECONDS_PER_DAY: "timestamps, which count seconds"}
@@ -35,6 +36,10 @@ def is_frame(value: object) -> bool:
 
 def index_items(index: pd.Index) -> tuple[Any, ...]:
     """The labels of a frame's columns or of a factor's levels."""
+    labels: Any = index.array
+    # Arrow lists its own text several times as fast as pandas does, which shows in a small fit.
+    if type(labels) is _ARROW_TEXT and not (text := labels.__arrow_array__()).null_count:
+        return tuple(text.to_pylist())
     return tuple(index.tolist())
 
 

@@ -49,7 +49,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def map_tasks(function: Callable[[T], R], tasks: Sequence[T], *, cost: float) -> list[R]:
-    """`function` of each task, in order; on several threads if the total `cost` (ns) is worth it."""
+    """`function` of each task, in order; on several threads if the total `cost` (ns) is high."""
     alone = cost < _WORTH_SHARING or getattr(_local, "sharing", False)
     helpers = 0 if alone else min(thread_count(), len(tasks)) - 1
     if helpers < 1:

@@ -280,8 +280,8 @@ def _limits(data: Data, name: str, style: Style) -> tuple[float, float]:
         raise ValueError(f"'{name}lim' must be positive on a logarithmic axis")
     first, last = map(math.log10 if logarithmic else float, ends)
     if abs(last - first) <= 1e-14 * abs(first):
-        padding = abs(first) * (0.4 if first == last else 0.01) or 1.0
-        first, last = first - padding, last + padding
+        spread = abs(first) * (0.4 if first == last else 0.01) or 1.0
+        first, last = first - spread, last + spread
     padding = _PADDING * (last - first) if style[name + "axs"] == "r" else 0.0
     first, last = first - padding, last + padding
     if not math.isfinite(last - first) or (logarithmic and max(first, last) > 308):
