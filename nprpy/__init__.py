@@ -135,7 +135,7 @@ from nprpy._linear.lm import lm
 from nprpy._locfit.accessors import hatmatrix, lfeval, lfknots, lfmarg, predict_locfit, preplot, rv
 from nprpy._locfit.api import locfit, locfit_raw, locfit_robust, smooth_lf
 from nprpy._locfit.bands import crit, kappa0, scb
-from nprpy._locfit.density.api import density_lf, lscv, lscvplot
+from nprpy._locfit.densities import density_lf, lscv, lscvplot
 from nprpy._locfit.density.bandwidths import kdeb, lscv_exact, sjpi
 from nprpy._locfit.sample import left, lp, right
 from nprpy._locfit.selection import (

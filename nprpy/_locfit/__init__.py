@@ -25,8 +25,9 @@ Public functions
     batches      many fits in one pass, for `selection` and for SIMEX
     selection    `gcv`, `aic`, `cp`, `lcv` and their curves
     bands        `kappa0`, `crit`, `scb`
+    densities    `density_lf`, and the cross-validation of densities
 
-`density` holds the solver and the public functions for densities. `kernels` holds the compiled
+`density` holds the solver and the bandwidth rules for densities. `kernels` holds the compiled
 loops, and `kernels.layout` describes their arrays. Two more words recur. A *site* is a point with
 its bandwidth, as the kernels take it. The *global fit* is one polynomial for all the data: as in R,
 it is subtracted before interpolating and added back afterwards.
