@@ -25,8 +25,8 @@ from nprpy._graphics.shapes import abline
 from nprpy._inference.band import Band, make_band, pointwise_value
 from nprpy._inference.smoother import per_observation
 from nprpy._random.generators import rnorm
-from nprpy._smooth.exact.api import read_sample
 from nprpy._smooth.exact.curve_fit import CurveFit
+from nprpy._smooth.exact.sample import read_sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -147,7 +147,7 @@ def gp_regression(
     >>> round(fit.lengthscale, 1), round(fit.sigma, 1)
     (5.2, 22.6)
     """
-    per_row = isinstance(sigma, str) or np.size(sigma) != 1
+    per_row = isinstance(sigma, str) or np.asarray(sigma).size != 1
     sample = read_sample(x, y, data, subset, na_action, sigma=sigma if per_row else None)
     if sample.sigma is not None and checks.require_finite(sample.sigma, "sigma").min() <= 0:
         raise ValueError(f"'sigma' must be positive, but holds {sample.sigma.min():g}")

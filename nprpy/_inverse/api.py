@@ -90,9 +90,12 @@ def inverse_problem(
     require_time(2e4 * k * k + len(x) * k * min(k, len(x)), f"{k:,} basis functions", "lower 'k'")
     functions = Functions()
     if kernel is not None:
-        functions.add("kernel", _callable(kernel, "kernel"))
+        checks.require_function(kernel, "kernel")
+        functions.add("kernel", kernel)
     if basis is not None and not callable(basis):
-        basis = [_callable(function, "basis") for function in np.ravel(np.array(basis, object))]
+        basis = np.ravel(np.array(basis, object)).tolist()
+        for function in basis:
+            checks.require_function(function, "basis")
 
     design = blur(kernel or gaussian_blur, x, functools.partial(basis_values, basis, k, ends), ends)
     left, singular, right = interruptibly(
@@ -119,13 +122,7 @@ def inverse_problem(
     )
 
 
-def _callable(function: Data, name: str) -> Data:
-    if not callable(function):
-        raise TypeError(f"{name!r} must be a function, not a {type(function).__name__}")
-    return function
-
-
-def _interval(interval: Data, x: Floats) -> tuple[float, float]:
+def _interval(interval: Data | None, x: Floats) -> tuple[float, float]:
     ends = [x.min(), x.max()] if interval is None else checks.numeric_vector(interval, "interval")
     if len(ends) != 2 or ends[0] >= ends[1]:
         raise ValueError("'interval', by default the range of 'x', must be two increasing numbers")
@@ -133,7 +130,7 @@ def _interval(interval: Data, x: Floats) -> tuple[float, float]:
 
 
 def _choose(
-    left: Floats, eigenvalues: Floats, y: Floats, lambda_: Data
+    left: Floats, eigenvalues: Floats, y: Floats, lambda_: Data | None
 ) -> tuple[float, PenaltyScores | None]:
     given = None if lambda_ is None else checks.numeric_vector(lambda_, "lambda_", copy=True)
     if given is not None:

@@ -117,7 +117,9 @@ def basis_values(
         _cosines((s - low) * (np.pi / (high - low)), (high - low) ** -0.5, values)
         return values
     raw = (
-        given(s) if callable(given) else np.array([np.broadcast_to(f(s), s.shape) for f in given]).T
+        given(s)
+        if callable(given)
+        else np.array([np.broadcast_to(np.asarray(f(s)), s.shape) for f in given]).T
     )
     matrix = checks.numeric_matrix(raw, "the value of 'basis'")
     if len(matrix) != len(s) or not matrix.shape[1]:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import nprpy as r
+from tests.contracts.cases import home_of
 
 SCRIPT = """
 import sys
@@ -39,7 +40,7 @@ print("numba" in sys.modules)
 
 def test_the_script_names_every_function():
     functions = {name for name in r.__all__ if callable(getattr(r, name))}
-    base = {name for name in functions if getattr(r, name).__module__.startswith("nprpy._base.")}
+    base = {name for name in functions if home_of(name).startswith("nprpy._base.")}
     assert {name for name in base if not isinstance(getattr(r, name), type)} <= set(
         re.findall(r"\w+", SCRIPT)
     )

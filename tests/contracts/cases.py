@@ -146,3 +146,8 @@ def raised_on_purpose(error):
     frame = last.tb_frame
     instruction = dis.opname[frame.f_code.co_code[last.tb_lasti]]
     return frame.f_globals["__name__"].startswith("nprpy.") and instruction == "RAISE_VARARGS"
+
+
+def home_of(name):
+    """The private module that defines a public function."""
+    return inspect.unwrap(getattr(r, name)).__globals__["__name__"]

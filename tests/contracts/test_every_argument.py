@@ -11,7 +11,15 @@ import numpy as np
 import pytest
 
 import nprpy as r
-from tests.contracts.cases import CASES, fit, numbers, predictions, raised_on_purpose, sample
+from tests.contracts.cases import (
+    CASES,
+    fit,
+    home_of,
+    numbers,
+    predictions,
+    raised_on_purpose,
+    sample,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -42,7 +50,7 @@ FUNCTIONS = [
     if "Examples" in getattr(r, name).__doc__
     and inspect.isfunction(getattr(r, name))
     and name not in DRAWS
-    and not getattr(r, name).__module__.startswith("nprpy._graphics")
+    and not home_of(name).startswith("nprpy._graphics")
 ]
 
 
