@@ -150,4 +150,4 @@ def raised_on_purpose(error):
 
 def home_of(name):
     """The private module that defines a public function."""
-    return inspect.unwrap(getattr(r, name)).__globals__["__name__"]
+    return getattr(inspect.unwrap(getattr(r, name)), "__globals__", {}).get("__name__", "")
