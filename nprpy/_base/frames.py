@@ -15,6 +15,7 @@ from nprpy._core.attributes import with_attributes
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
+from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Column, Data
 
@@ -131,14 +132,15 @@ def _is_text(column: Any) -> bool:
     return bool(column.dtype == object) and pd.api.types.infer_dtype(column) == "string"
 
 
-@r_call("base::as.data.frame", lacks=("optional",))
+@r_call("base::as.data.frame", lacks={"optional": False})
 def as_data_frame(
-    x: Data, row_names: Data | None = None, *, stringsAsFactors: bool = False
+    x: Data | Result, row_names: Data | None = None, *, stringsAsFactors: bool = False
 ) -> pd.DataFrame:
-    """A matrix, table, dict or vector as a data frame, as R's ``as.data.frame``.
+    """A matrix, table, dict, vector or result as a data frame, as R's ``as.data.frame``.
 
     A matrix without names gives ``V1``, ``V2``, …. A table gives a row per cell, with its count in
-    ``Freq``. The other arguments are those of `data_frame`.
+    ``Freq``. A result that is a table or a curve keeps its labels. The other arguments are those of
+    `data_frame`.
 
     Examples
     --------
@@ -148,6 +150,12 @@ def as_data_frame(
     0  a     2
     1  b     1
     """
+    if isinstance(x, Result):
+        if not hasattr(type(x), "_as_frame"):
+            raise TypeError(f"'x' is a {type(x).__name__}, which is not a table or a curve")
+        x = x._as_frame()
+        if row_names is None and not stringsAsFactors:
+            return x
     if not isinstance(x, Mapping) and np.ndim(x) == 2 and column_names(x) is None:
         x = NamedArray(x, row_labels(x), [f"V{j + 1}" for j in range(np.shape(x)[1])])
     elif len(shape_of(x)) == 1 and getattr(x, "headings", None) is None:

@@ -3,8 +3,10 @@
 import functools
 import inspect
 import keyword
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
 
 from nprpy._core.messages import suggestion
 
@@ -15,7 +17,7 @@ class RCall(NamedTuple):
     """How a function stands to R's. The manual's status table is generated from these."""
 
     name: str | None
-    lacks: tuple[str, ...]
+    lacks: Collection[str]
     aliases: Mapping[str, str]
     refuses: Mapping[str, str]
 
@@ -29,7 +31,7 @@ def python_name(r_name: str) -> str:
 def r_call(
     name: str | None = None,
     *,
-    lacks: tuple[str, ...] = (),
+    lacks: tuple[str, ...] | Mapping[str, object] = (),
     aliases: Mapping[str, str] | None = None,
     refuses: Mapping[str, str] | None = None,
 ) -> Callable[[F], F]:
@@ -40,7 +42,8 @@ def r_call(
     name
         The R function, as ``"stats::smooth.spline"``; None if R has none.
     lacks
-        R's arguments, in Python's spelling, that raise `NotImplementedError`.
+        R's arguments, in Python's spelling, that raise `NotImplementedError`. A dict gives R's
+        default for each, which is accepted; ``...`` stands for an argument that has none.
     aliases
         Accepted abbreviations, each with its full name.
     refuses
@@ -80,6 +83,8 @@ def _resolve_keywords(
         if name in resolved:
             raise TypeError(f"{label} got {name!r} twice, once abbreviated")
         if name in call.lacks:
+            if isinstance(call.lacks, Mapping) and _is_default(value, call.lacks[name]):
+                continue
             raise NotImplementedError(f"{label}: R's argument {name!r} is not implemented")
         if name in call.refuses:
             raise TypeError(f"{label}: R would ignore {name!r} here; {call.refuses[name]}")
@@ -88,3 +93,10 @@ def _resolve_keywords(
             raise TypeError(f"{label} has no argument {name!r}.{hint}")
         resolved[name] = value
     return resolved
+
+
+def _is_default(value: Any, default: object) -> bool:
+    if isinstance(default, int | float | tuple):
+        given, expected = np.ravel(np.array(value, object)).tolist(), np.ravel(default).tolist()
+        return str(given) == str(expected) or given == expected  # as text, NaN equals NaN
+    return value is default or (isinstance(value, str) and value == default)

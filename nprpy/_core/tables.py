@@ -92,6 +92,8 @@ class Anova(Result):
         """The table as a frame."""
         return pd.DataFrame(self._columns, index=list(self.row_names))
 
+    _as_frame = to_pandas
+
     def _report(self) -> str:
         columns, p = [], None
         for name, values in self._columns.items():

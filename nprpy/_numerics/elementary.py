@@ -1,6 +1,7 @@
 """Elementary functions that vectorise in kernels, and changes of scale that round nothing."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 
@@ -56,3 +57,20 @@ def norm(values: Floats) -> float:
         return math.hypot(*values.tolist())
     unit = binary_unit(float(np.abs(values).max()))
     return unit * math.sqrt(np.square(values / unit).sum())
+
+
+def exact_mean(values: Floats) -> float:
+    """The mean of a finite vector, to the last bit, which R gets from extended precision.
+
+    Each value is split into a coarse part, whose sum has no rounding error, and a tiny rest
+    (Rump, Ogita and Oishi, 2008).
+    """
+    n, largest = len(values), max(float(values.max()), -float(values.min()))
+    if not 0 < largest * n < 1e307:
+        return float((values / n).sum())
+    offset = 2 * binary_unit(largest * n)
+    parts = values + offset
+    parts -= offset
+    coarse = float(parts.sum())
+    rest = float(np.subtract(values, parts, out=parts).sum())
+    return float((Fraction(coarse) + Fraction(rest)) / n)
