@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._bayes.likelihood import Amplitudes, spline_parameters, stationary_parameters
@@ -23,7 +24,7 @@ from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._graphics.shapes import abline
 from nprpy._inference.band import Band, make_band, pointwise_value
-from nprpy._inference.smoother import per_observation
+from nprpy._inference.smoother import frame_at, per_observation
 from nprpy._random.generators import rnorm
 from nprpy._smooth.exact.curve_fit import CurveFit
 from nprpy._smooth.exact.sample import read_sample
@@ -283,6 +284,9 @@ class Coverage(Result):
         pars = with_defaults(pars, type="l", xlab="x", ylab="Coverage", ylim=(0, 1))
         ax = plot_default(x[order], self.pointwise[order], ax=ax, **pars)
         abline(h=self.simultaneous, lty=2, ax=ax)
+
+    def _as_frame(self) -> pd.DataFrame:
+        return frame_at(self.x, None, coverage=self.pointwise)
 
     def _report(self) -> str:
         low, mean = (format_number(float(f(self.pointwise)), 3) for f in (np.min, np.mean))

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from nprpy._core.messages import suggestion
-from nprpy._core.printing import format_cells, matrix_text, vector_text
+from nprpy._core.printing import abridged, format_cells, html_table, matrix_text, vector_text
 from nprpy._core.storage import Stored
 from nprpy._core.types import Array, Data
 
@@ -172,8 +172,17 @@ class NamedArray(Stored, NDArrayOperatorsMixin):
     def _names(self) -> Names:
         return self.dimnames[0] if self.values.ndim == 1 else None
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return self._report()
+
+    def __repr__(self) -> str:
+        return abridged(self._report())
+
+    def _repr_html_(self) -> str | None:
+        if not any(self.dimnames):
+            return None
+        table = self.to_pandas()
+        return html_table(table if self.values.ndim == 2 else table.to_frame(""))
 
     def _report(self, digits: int = 7) -> str:
         """What R prints."""

@@ -1,13 +1,16 @@
 """Numbers, vectors, matrices and calls as R prints them."""
 
+import html
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 _FLOATS, _BOOLEANS = (float, np.floating), (bool, np.bool_)
 _NOT_FINITE = {math.inf: "Inf", -math.inf: "-Inf"}
+_FIRST_SHOWN, _LAST_SHOWN = 48, 10
 
 
 def format_numbers(
@@ -208,3 +211,19 @@ def _value_text(value: object, name: str) -> str:
         return f"c({', '.join(_value_text(cell, name) for cell in cells)})"
     own = None if hasattr(value, "columns") else getattr(value, "name", None)
     return own if isinstance(own, str) else name
+
+
+def abridged(text: str) -> str:
+    """A long report with its middle left out, so that it does not flood a notebook."""
+    lines = text.splitlines()
+    if len(lines) <= _FIRST_SHOWN + _LAST_SHOWN + 1:
+        return text
+    note = f"... {len(lines) - _FIRST_SHOWN - _LAST_SHOWN:,} more lines; print() shows them all"
+    return "\n".join([*lines[:_FIRST_SHOWN], note, *lines[-_LAST_SHOWN:]])
+
+
+def html_table(frame: pd.DataFrame, caption: str = "") -> str:
+    """A frame as a notebook shows it, with its labels as plain text and not as mathematics."""
+    with pd.option_context("display.html.use_mathjax", False):
+        table = frame.to_html(max_rows=20, max_cols=20, border=0, show_dimensions="truncate")
+    return f"<pre>{html.escape(caption)}</pre>{table}" if caption else table

@@ -8,10 +8,19 @@ import numpy as np
 
 from nprpy._core.messages import suggestion
 from nprpy._core.named import NamedArray
+from nprpy._core.printing import abridged
 from nprpy._core.signature import python_name
 from nprpy._core.storage import Stored
 
 T = TypeVar("T")
+
+_OWN_NAMES = "predict fitted residuals coef deviance summary anova update simulate knots"
+#: Each generic function, with the method that serves it.
+GENERICS = {name: f"_{name}" for name in f"{_OWN_NAMES} plot lines points text".split()} | {
+    "as_data_frame": "_as_frame",
+    "class_probabilities": "_class_probabilities",
+    "confidence_band": "_smoother",
+}
 
 _NEVER_ARRAYS = frozenset({type(None), bool, int, float, str, tuple, list, dict})
 
@@ -112,6 +121,11 @@ class Result(Record):
     def __dir__(self) -> list[str]:
         return [*{*super().__dir__(), *self._public}]
 
+    @property
+    def generics(self) -> tuple[str, ...]:
+        """The generic functions that take this result, such as ``predict``. `methods` has more."""
+        return tuple(name for name, hook in GENERICS.items() if hasattr(type(self), hook))
+
     def _ipython_key_completions_(self) -> tuple[str, ...]:
         return self._names()
 
@@ -122,10 +136,15 @@ class Result(Record):
                 return vars(self).setdefault(name, read_only(compute()))
             known = [] if name[:1] == "_" else [field for field in dir(self) if field[0] != "_"]
             hint = suggestion(name, known)
+            if name in GENERICS and name in self.generics:
+                hint = f" As in R, that is a function: {name}(fit, ...)."
             raise AttributeError(f"a {type(self).__name__} has no field {name!r}.{hint}")
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return self._report()
+
+    def __repr__(self) -> str:
+        return abridged(self._report())
 
     def _report(self) -> str:
         """What R prints, without the last newline. By default, the fields as a list."""

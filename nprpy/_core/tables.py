@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core.messages import suggestion
-from nprpy._core.printing import columns_text, format_number, format_numbers, zapsmall
+from nprpy._core.printing import columns_text, format_number, format_numbers, html_table, zapsmall
 from nprpy._core.result import Result
 from nprpy._core.signature import python_name
 from nprpy._core.types import Floats
@@ -93,6 +93,9 @@ class Anova(Result):
         return pd.DataFrame(self._columns, index=list(self.row_names))
 
     _as_frame = to_pandas
+
+    def _repr_html_(self) -> str:
+        return html_table(self.to_pandas(), self.heading.strip())
 
     def _report(self) -> str:
         columns, p = [], None

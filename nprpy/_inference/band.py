@@ -4,15 +4,16 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 import scipy
 
-from nprpy._core.printing import format_number, matrix_text
+from nprpy._core.printing import format_number, html_table, matrix_text
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Floats
 from nprpy._graphics.estimates import Par, add_band, plot_band
-from nprpy._inference.smoother import as_given, axis_labels
+from nprpy._inference.smoother import as_given, axis_labels, frame_at
 from nprpy._numerics.tube import tube_critical_value
 
 if TYPE_CHECKING:
@@ -74,14 +75,26 @@ class Band(Result):
         """Add the two limits to a plot, dashed by default. The arguments are those of `lines`."""
         add_band(self._curves(), ax, pars)
 
-    def _report(self) -> str:
+    def _as_frame(self) -> pd.DataFrame:
+        limits = {"lower": self.lower, "upper": self.upper}
+        return frame_at(self.x, self._labels[:-1], fit=self.fit, se=self.se, **limits)
+
+    def _heading(self) -> str:
         scope = "simultaneous" if self.simultaneous else "pointwise"
         source = f", by {_METHODS.get(self.method, self.method)}" if self.simultaneous else ""
+        return (
+            f"{format_number(100 * self.level)}% {scope} {self.kind} band\n"
+            f"Critical value: {format_number(self.crit, 4)}{source}"
+        )
+
+    def _repr_html_(self) -> str:
+        return html_table(self._as_frame(), self._heading())
+
+    def _report(self) -> str:
         columns = (self.x, self.fit, self.se, self.lower, self.upper)
         table = np.column_stack([column[:_PRINTED_ROWS] for column in columns])
         lines = [
-            f"{format_number(100 * self.level)}% {scope} {self.kind} band",
-            f"Critical value: {format_number(self.crit, 4)}{source}",
+            self._heading(),
             matrix_text(table, None, (*self._labels[:-1], "fit", "se", "lower", "upper"), digits=4),
         ]
         if (more := len(self.fit) - _PRINTED_ROWS) > 0:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
@@ -15,6 +16,7 @@ from nprpy._core.types import Data, Floats
 from nprpy._graphics.estimates import Par, plot_risk
 from nprpy._inference.smoother import (
     as_given,
+    frame_at,
     per_observation,
     residuals_of,
     smoother_of,
@@ -46,6 +48,9 @@ class SmootherRisk(Result):
         the observations. The arguments are those of `plot`."""
         x, label = (self.x, "x") if self.x.ndim == 1 else (np.arange(len(self.x)), "Observation")
         plot_risk(x, self.biases**2, self.variances, ax, {"xlab": label} | pars)
+
+    def _as_frame(self) -> pd.DataFrame:
+        return frame_at(self.x, None, bias=self.biases, variance=self.variances)
 
     def _report(self) -> str:
         parts = NamedArray([self.bias2, self.variance, self.mse], ("bias2", "variance", "mse"))
@@ -139,10 +144,17 @@ class AsymptoticRisk(Result):
     @r_call()
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Draw the two terms and their sum against h. The arguments are those of `plot`."""
+        plot_risk(*self._curves(), ax, {"xlab": "h"} | pars)
+
+    def _curves(self) -> tuple[Floats, Floats, Floats]:
+        """Bandwidths around the best, with the squared bias and the variance at each."""
         centre = next(h for h in (self.best, self.h, 1.0) if h < math.inf)
         h = np.linspace(centre / 4, 2 * centre, 200)
-        terms = self.bias_constant * h**self.power, self.variance_constant / (self.n * h)
-        plot_risk(h, *terms, ax, {"xlab": "h"} | pars)
+        return h, self.bias_constant * h**self.power, self.variance_constant / (self.n * h)
+
+    def _as_frame(self) -> pd.DataFrame:
+        h, bias2, variance = self._curves()
+        return pd.DataFrame({"h": h, "bias2": bias2, "variance": variance, "mse": bias2 + variance})
 
     def _report(self) -> str:
         bias, variance = (

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.messages import warn
@@ -118,3 +119,11 @@ def require_residuals(df: float, n: int) -> None:
             "'fit' passes through every observation, which leaves no residuals from which to "
             "estimate the variance; smooth more"
         )
+
+
+def frame_at(x: Floats, names: tuple[str, ...] | None, **columns: Floats) -> pd.DataFrame:
+    """Values beside their points. A predictor that has the name of a value gets ``.x`` added."""
+    table = np.column_stack([x, *columns.values()])
+    predictors = axis_names(names, table.shape[1] - len(columns))
+    headings = [f"{name}.x" if name in columns else name for name in predictors]
+    return pd.DataFrame(table, columns=[*headings, *columns])

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.printing import format_number
@@ -10,7 +11,14 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.estimates import Par, Scores, add_curve, plot_estimate
-from nprpy._inference.smoother import INTERPOLATES, as_given, axis_labels, residuals_of, smoother_of
+from nprpy._inference.smoother import (
+    INTERPOLATES,
+    as_given,
+    axis_labels,
+    frame_at,
+    residuals_of,
+    smoother_of,
+)
 from nprpy._numerics.sums.shapes import SHAPES
 from nprpy._smooth.exact.api import fit_exactly
 from nprpy._smooth.exact.result import ExactFit
@@ -76,6 +84,9 @@ class VarianceFunction(Result):
     def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Add σ̂(x) to a plot. The arguments are those of `lines`."""
         add_curve(self._deviations, self.q._design, ax, pars)
+
+    def _as_frame(self) -> pd.DataFrame:
+        return frame_at(self.x, self.q._axis_labels()[:-1], variance=self.fitted_values)
 
     def _report(self) -> str:
         low, high = np.sqrt([np.nanmin(self.fitted_values), np.nanmax(self.fitted_values)])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.coerce import to_floats
@@ -52,6 +53,13 @@ class Simex(Result):
         matlines(grid, _extrapolate(self.rho, table[:-1], grid), col=pars["col"], lty=2, ax=ax)
         points(np.full(table.shape[1], -1.0), table[-1], col=pars["col"], pch=16, ax=ax)
         abline(v=0, lty=3, ax=ax)
+
+    def _as_frame(self) -> pd.DataFrame:
+        table = self._table()
+        names = (
+            ["estimate"] if self.path.ndim == 1 else [f"V{j + 1}" for j in range(table.shape[1])]
+        )
+        return pd.DataFrame(table, pd.Index(np.append(self.rho, -1.0), name="rho"), names)
 
     def _report(self) -> str:
         table = self._table()

@@ -112,7 +112,8 @@ def test_pickles_and_prints(name):
         assert_same(answer(name, clone), answer(name, result))
         assert str(clone) == str(result)
     if isinstance(result, Result):
-        assert repr(result) == str(result)
+        assert repr(result)[:200] == str(result)[:200]
+        assert len(repr(result).splitlines()) < 60
         assert b"pandas" not in stored
         assert [result[field] for field in r.names(result)]
 

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import nprpy
 import nprpy as r
 from nprpy._core import storage
 from nprpy._core.attributes import with_attributes
@@ -98,3 +99,40 @@ def test_a_field_computed_later_is_listed_frozen_and_stored_like_the_others():
         assert result.deviance_resid is result["deviance.resid"]
         assert not result.deviance_resid.flags.writeable
         assert result.deviance_resid.tolist() == r.residuals(fit).tolist()
+
+
+def test_methods_leads_to_a_fits_arguments(capsys):
+    fit = nprpy.loess("dist ~ speed", nprpy.data("cars"))
+    nprpy.methods(fit)
+    assert "predict(fit, newdata=None, se=False" in capsys.readouterr().out
+    nprpy.methods(fit, "pred")
+    assert "Parameters" in capsys.readouterr().out
+    with pytest.raises(AttributeError, match=r"that is a function: predict\(fit"):
+        _ = fit.predict
+
+
+def test_a_notebook_gets_short_text_and_labels_as_text():
+    long = nprpy.NamedArray(np.zeros((500, 2)), None, ["<b>", "$x$"])
+    assert (len(str(long).splitlines()), len(repr(long).splitlines())) == (501, 59)
+    assert "&lt;b&gt;" in long._repr_html_()
+    assert "tex2jax_ignore" in long._repr_html_()
+
+
+def test_a_band_becomes_a_frame_under_its_own_names():
+    band = nprpy.confidence_band(nprpy.fit_curve("dist ~ speed", nprpy.data("cars")), [10, 20])
+    frame = nprpy.as_data_frame(band)
+    assert list(frame) == ["speed", "fit", "se", "lower", "upper"]
+    assert frame.upper.tolist() == band.upper.tolist()
+    with pytest.raises(TypeError, match="not a table or a curve"):
+        nprpy.as_data_frame(nprpy.loess_control())
+
+
+def test_a_lacking_argument_is_accepted_at_rs_default():
+    @r_call(lacks={"verbose": False, "limits": (0, 1), "gap": np.nan, "file": ...})
+    def function():
+        return 1
+
+    assert function(verbose=False, limits=np.array([0.0, 1.0]), gap=float("nan")) == 1
+    for given in ({"verbose": True}, {"limits": [0, 2]}, {"file": None}):
+        with pytest.raises(NotImplementedError, match=next(iter(given))):
+            function(**given)
