@@ -1,9 +1,10 @@
 """What the regression fits that R does not have share: data in, and a curve out."""
 
 import functools
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.checks import new_points
@@ -63,6 +64,11 @@ class SampleFit(Result):
         """y less the fitted values."""
         return self._padded(self.residuals)
 
+    @r_call()
+    def _summary(self) -> Self:
+        """The fit itself, whose printed form is its summary."""
+        return self
+
 
 class CurveFit(SampleFit):
     """A regression fit. A subclass supplies `_estimate` or `_values`, and gets the generics."""
@@ -86,6 +92,13 @@ class CurveFit(SampleFit):
 
     def _axis_labels(self) -> tuple[str, ...]:
         return *axis_names(self._x_names, self._design.shape[1]), self._y_name
+
+    def _as_frame(self) -> pd.DataFrame:
+        """A row for each observation used, in the caller's order."""
+        return pd.DataFrame(
+            np.column_stack([self._design, self.y, self.fitted_values, self.residuals]),
+            columns=[*self._axis_labels(), "fitted", "residuals"],
+        )
 
     def _heading(self, title: str) -> str:
         formula = "" if self._terms is None else f"Formula: {self._terms.formula}\n"
