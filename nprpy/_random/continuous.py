@@ -1,4 +1,4 @@
-"""Densities, distribution functions and quantiles of the continuous distributions."""
+"""Densities, distribution functions and quantiles of the normal, uniform, gamma and t families."""
 
 import math
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import scipy
 
-from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._random.generators import gamma_scale
 from nprpy._random.probability import (
+    distribution,
     elementwise,
     from_log,
     gamma_tail,
@@ -22,12 +22,32 @@ from nprpy._random.probability import (
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 
 
-def _has_spread(mean: Floats, sd: Floats) -> Any:
+def has_spread(mean: Floats, sd: Floats) -> Any:
     return sd >= 0
 
 
-@r_call("stats::dnorm")
-def dnorm(x: Data, mean: Data = 0, sd: Data = 1, log: bool = False) -> Any:
+def log_normal_density(x: Floats, mean: Floats, sd: Floats) -> Floats:
+    z = (x - mean) / sd
+    z *= z
+    z *= -0.5
+    z -= np.log(sd) + _LOG_ROOT_TWO_PI
+    return z if sd.all() else np.where(sd > 0, z, np.where(x == mean, math.inf, -math.inf))
+
+
+def normal_tail(q: Floats, mean: Floats, sd: Floats, lower: bool, log: bool) -> Any:
+    z = (q - mean) / sd
+    z = z if sd.all() else np.where(sd > 0, z, np.where(q < mean, -math.inf, math.inf))
+    return (scipy.special.log_ndtr if log else scipy.special.ndtr)(z if lower else -z)
+
+
+def normal_quantile(p: Floats, mean: Floats, sd: Floats, lower: bool, log: bool) -> Any:
+    z = (scipy.special.ndtri_exp if log else scipy.special.ndtri)(p)
+    z = z if lower else -z
+    return mean + sd * z if sd.all() else np.where(np.isinf(z), z, mean + sd * z)
+
+
+@distribution("dnorm")
+def dnorm(x: Data, mean: Data = 0, sd: Data = 1, log: bool = False) -> Floats | float:
     """The normal density, as R's ``dnorm``.
 
     Parameters
@@ -43,21 +63,13 @@ def dnorm(x: Data, mean: Data = 0, sd: Data = 1, log: bool = False) -> Any:
     >>> dnorm([0, 1])
     array([0.39894228, 0.24197072])
     """
-
-    def log_density(x: Floats, mean: Floats, sd: Floats) -> Floats:
-        z = (x - mean) / sd
-        z *= z
-        z *= -0.5
-        z -= np.log(sd) + _LOG_ROOT_TWO_PI
-        return z if sd.all() else np.where(sd > 0, z, np.where(x == mean, math.inf, -math.inf))
-
-    return elementwise(from_log(log_density, log), _has_spread, x=x, mean=mean, sd=sd)
+    return elementwise(from_log(log_normal_density, log), has_spread, x=x, mean=mean, sd=sd)
 
 
-@r_call("stats::pnorm")
+@distribution("pnorm")
 def pnorm(
     q: Data, mean: Data = 0, sd: Data = 1, lower_tail: bool = True, log_p: bool = False
-) -> Any:
+) -> Floats | float:
     """The normal distribution function, as R's ``pnorm``.
 
     Parameters
@@ -76,19 +88,15 @@ def pnorm(
     0.975
     """
     lower, log = tail_flags(lower_tail, log_p)
-
-    def tail(q: Floats, mean: Floats, sd: Floats) -> Any:
-        z = (q - mean) / sd
-        z = z if sd.all() else np.where(sd > 0, z, np.where(q < mean, -math.inf, math.inf))
-        return (scipy.special.log_ndtr if log else scipy.special.ndtr)(z if lower else -z)
-
-    return elementwise(tail, _has_spread, q=q, mean=mean, sd=sd)
+    return elementwise(
+        lambda q, m, s: normal_tail(q, m, s, lower, log), has_spread, q=q, mean=mean, sd=sd
+    )
 
 
-@r_call("stats::qnorm")
+@distribution("qnorm")
 def qnorm(
     p: Data, mean: Data = 0, sd: Data = 1, lower_tail: bool = True, log_p: bool = False
-) -> Any:
+) -> Floats | float:
     """Normal quantiles, as R's ``qnorm``: the inverse of `pnorm`, with the same arguments.
 
     Examples
@@ -98,17 +106,13 @@ def qnorm(
     1.959964
     """
     lower, log = tail_flags(lower_tail, log_p)
-
-    def quantile(p: Floats, mean: Floats, sd: Floats) -> Any:
-        z = (scipy.special.ndtri_exp if log else scipy.special.ndtri)(p)
-        z = z if lower else -z
-        return mean + sd * z if sd.all() else np.where(np.isinf(z), z, mean + sd * z)
-
-    return elementwise(quantile, _has_spread, p=p, mean=mean, sd=sd)
+    return elementwise(
+        lambda p, m, s: normal_quantile(p, m, s, lower, log), has_spread, p=p, mean=mean, sd=sd
+    )
 
 
-@r_call("stats::dunif")
-def dunif(x: Data, min: Data = 0, max: Data = 1, log: bool = False) -> Any:
+@distribution("dunif")
+def dunif(x: Data, min: Data = 0, max: Data = 1, log: bool = False) -> Floats | float:
     """The uniform density, as R's ``dunif``. The arguments work as in `dnorm`.
 
     Examples
@@ -125,10 +129,10 @@ def dunif(x: Data, min: Data = 0, max: Data = 1, log: bool = False) -> Any:
     return elementwise(density, np.less, x=x, min=min, max=max)
 
 
-@r_call("stats::punif")
+@distribution("punif")
 def punif(
     q: Data, min: Data = 0, max: Data = 1, lower_tail: bool = True, log_p: bool = False
-) -> Any:
+) -> Floats | float:
     """The uniform distribution function, as R's ``punif``. The arguments work as in `pnorm`.
 
     Examples
@@ -147,10 +151,10 @@ def punif(
     return elementwise(tail, np.less_equal, q=q, min=min, max=max)
 
 
-@r_call("stats::qunif")
+@distribution("qunif")
 def qunif(
     p: Data, min: Data = 0, max: Data = 1, lower_tail: bool = True, log_p: bool = False
-) -> Any:
+) -> Floats | float:
     """Uniform quantiles, as R's ``qunif``: the inverse of `punif`.
 
     Examples
@@ -172,8 +176,8 @@ def _is_not_negative(value: Floats) -> Any:
     return value >= 0
 
 
-@r_call("stats::dexp")
-def dexp(x: Data, rate: Data = 1, log: bool = False) -> Any:
+@distribution("dexp")
+def dexp(x: Data, rate: Data = 1, log: bool = False) -> Floats | float:
     """The exponential density, as R's ``dexp``. The arguments work as in `dnorm`.
 
     Examples
@@ -189,12 +193,26 @@ def dexp(x: Data, rate: Data = 1, log: bool = False) -> Any:
     return elementwise(from_log(log_density, log), _is_not_negative, x=x, rate=rate)
 
 
-def _log_complement(log_p: Floats) -> Floats:
+def log_complement(log_p: Floats) -> Floats:
     return np.where(log_p > -math.log(2), np.log(-np.expm1(log_p)), np.log1p(-np.exp(log_p)))
 
 
-@r_call("stats::pexp")
-def pexp(q: Data, rate: Data = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
+def exponential_tail(x: Floats, lower: bool, log: bool) -> Floats:
+    log_upper = -x
+    if lower:
+        return log_complement(log_upper) if log else -np.expm1(log_upper)
+    return log_upper if log else np.exp(log_upper)
+
+
+def exponential_quantile(p: Floats, lower: bool, log: bool) -> Floats:
+    log_upper = p if log else np.log(p)
+    if lower:
+        log_upper = log_complement(p) if log else np.log1p(-p)
+    return np.where(log_upper <= 0, np.abs(log_upper), math.nan)
+
+
+@distribution("pexp")
+def pexp(q: Data, rate: Data = 1, lower_tail: bool = True, log_p: bool = False) -> Floats | float:
     """The exponential distribution function, as R's ``pexp``. The arguments work as in `pnorm`.
 
     Examples
@@ -204,18 +222,16 @@ def pexp(q: Data, rate: Data = 1, lower_tail: bool = True, log_p: bool = False) 
     0.8647
     """
     lower, log = tail_flags(lower_tail, log_p)
-
-    def tail(q: Floats, rate: Floats) -> Floats:
-        log_upper = -rate * np.maximum(q, 0)
-        if lower:
-            return _log_complement(log_upper) if log else -np.expm1(log_upper)
-        return log_upper if log else np.exp(log_upper)
-
-    return elementwise(tail, _is_not_negative, q=q, rate=rate)
+    return elementwise(
+        lambda q, rate: exponential_tail(rate * np.maximum(q, 0), lower, log),
+        _is_not_negative,
+        q=q,
+        rate=rate,
+    )
 
 
-@r_call("stats::qexp")
-def qexp(p: Data, rate: Data = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
+@distribution("qexp")
+def qexp(p: Data, rate: Data = 1, lower_tail: bool = True, log_p: bool = False) -> Floats | float:
     """Exponential quantiles, as R's ``qexp``: the inverse of `pexp`.
 
     Examples
@@ -225,15 +241,9 @@ def qexp(p: Data, rate: Data = 1, lower_tail: bool = True, log_p: bool = False) 
     1.4979
     """
     lower, log = tail_flags(lower_tail, log_p)
-
-    def quantile(p: Floats, rate: Floats) -> Floats:
-        if lower:
-            log_upper = _log_complement(p) if log else np.log1p(-p)
-        else:
-            log_upper = p if log else np.log(p)
-        return np.where(log_upper <= 0, np.abs(log_upper) / rate, math.nan)
-
-    return elementwise(quantile, _is_not_negative, p=p, rate=rate)
+    return elementwise(
+        lambda p, rate: exponential_quantile(p, lower, log) / rate, _is_not_negative, p=p, rate=rate
+    )
 
 
 def _is_positive(value: Floats) -> Any:
@@ -262,10 +272,10 @@ def _gamma_quantile(p: Floats, shape: Floats, scale: Any, lower: bool, log: bool
     return np.asarray(x * scale)
 
 
-@r_call("stats::dgamma")
+@distribution("dgamma")
 def dgamma(
     x: Data, shape: Data, rate: Data = 1, scale: Data | None = None, log: bool = False
-) -> Any:
+) -> Floats | float:
     """The gamma density, as R's ``dgamma``. The arguments work as in `dnorm` and `rgamma`.
 
     Examples
@@ -278,7 +288,7 @@ def dgamma(
     return elementwise(density, _is_gamma, x=x, shape=shape, scale=gamma_scale(rate, scale))
 
 
-@r_call("stats::pgamma")
+@distribution("pgamma")
 def pgamma(
     q: Data,
     shape: Data,
@@ -286,7 +296,7 @@ def pgamma(
     scale: Data | None = None,
     lower_tail: bool = True,
     log_p: bool = False,
-) -> Any:
+) -> Floats | float:
     """The gamma distribution function, as R's ``pgamma``. The arguments work as in `pnorm`.
 
     Examples
@@ -301,7 +311,7 @@ def pgamma(
     )
 
 
-@r_call("stats::qgamma")
+@distribution("qgamma")
 def qgamma(
     p: Data,
     shape: Data,
@@ -309,7 +319,7 @@ def qgamma(
     scale: Data | None = None,
     lower_tail: bool = True,
     log_p: bool = False,
-) -> Any:
+) -> Floats | float:
     """Gamma quantiles, as R's ``qgamma``: the inverse of `pgamma`.
 
     Examples
@@ -324,8 +334,8 @@ def qgamma(
     )
 
 
-@r_call("stats::dchisq", lacks=("ncp",))
-def dchisq(x: Data, df: Data, *, log: bool = False) -> Any:
+@distribution("dchisq", has_ncp=True)
+def dchisq(x: Data, df: Data, *, log: bool = False) -> Floats | float:
     """The chi-squared density, as R's ``dchisq``. The arguments work as in `dnorm`.
 
     Examples
@@ -338,8 +348,8 @@ def dchisq(x: Data, df: Data, *, log: bool = False) -> Any:
     return elementwise(density, _is_not_negative, x=x, df=df)
 
 
-@r_call("stats::pchisq", lacks=("ncp",))
-def pchisq(q: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+@distribution("pchisq", has_ncp=True)
+def pchisq(q: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> Floats | float:
     """The chi-squared distribution function, as R's ``pchisq``; arguments as in `pnorm`.
 
     Examples
@@ -354,8 +364,8 @@ def pchisq(q: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -
     )
 
 
-@r_call("stats::qchisq", lacks=("ncp",))
-def qchisq(p: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+@distribution("qchisq", has_ncp=True)
+def qchisq(p: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> Floats | float:
     """Chi-squared quantiles, as R's ``qchisq``: the inverse of `pchisq`.
 
     Examples
@@ -370,8 +380,8 @@ def qchisq(p: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -
     )
 
 
-@r_call("stats::dt", lacks=("ncp",))
-def dt(x: Data, df: Data, *, log: bool = False) -> Any:
+@distribution("dt", has_ncp=True)
+def dt(x: Data, df: Data, *, log: bool = False) -> Floats | float:
     """The density of Student's t, as R's ``dt``. The arguments work as in `dnorm`.
 
     Examples
@@ -392,8 +402,8 @@ def dt(x: Data, df: Data, *, log: bool = False) -> Any:
     return elementwise(from_log(log_density, log), _is_positive, x=x, df=df)
 
 
-@r_call("stats::pt", lacks=("ncp",))
-def pt(q: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+@distribution("pt", has_ncp=True)
+def pt(q: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> Floats | float:
     """The distribution function of Student's t, as R's ``pt``; arguments as in `pnorm`.
 
     Examples
@@ -416,8 +426,8 @@ def pt(q: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> An
     return elementwise(tail, _is_positive, q=q, df=df)
 
 
-@r_call("stats::qt", lacks=("ncp",))
-def qt(p: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+@distribution("qt", has_ncp=True)
+def qt(p: Data, df: Data, *, lower_tail: bool = True, log_p: bool = False) -> Floats | float:
     """Quantiles of Student's t, as R's ``qt``: the inverse of `pt`.
 
     Examples

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import scipy
 
-from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._random.probability import (
     count_below,
     count_quantile,
+    distribution,
     elementwise,
     from_log,
     gamma_tail,
@@ -43,8 +43,8 @@ def _poisson_tail(counts: Floats, mean: Floats, *, lower: bool, log: bool) -> Fl
     return np.where((counts < 0) | (counts == math.inf), np.log(edge) if log else edge, tail)
 
 
-@r_call("stats::dpois")
-def dpois(x: Data, lambda_: Data, log: bool = False) -> Any:
+@distribution("dpois")
+def dpois(x: Data, lambda_: Data, log: bool = False) -> Floats | float:
     """Poisson probabilities, as R's ``dpois``. The arguments work as in `dnorm`.
 
     Examples
@@ -56,8 +56,8 @@ def dpois(x: Data, lambda_: Data, log: bool = False) -> Any:
     return elementwise(_probability(log_poisson, log), _is_mean, x=x, lambda_=lambda_)
 
 
-@r_call("stats::ppois")
-def ppois(q: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) -> Any:
+@distribution("ppois")
+def ppois(q: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) -> Floats | float:
     """The Poisson distribution function, as R's ``ppois``. The arguments work as in `pnorm`.
 
     Examples
@@ -74,8 +74,8 @@ def ppois(q: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) 
     return elementwise(tail, _is_mean, q=q, lambda_=lambda_)
 
 
-@r_call("stats::qpois")
-def qpois(p: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) -> Any:
+@distribution("qpois")
+def qpois(p: Data, lambda_: Data, lower_tail: bool = True, log_p: bool = False) -> Floats | float:
     """The smallest counts at which `ppois` reaches `p`, as R's ``qpois``.
 
     Examples
@@ -117,8 +117,8 @@ def _binomial_tail(counts: Floats, size: Floats, prob: Floats, *, lower: bool, l
     return log_beta_tail(plain(lower), plain(not lower), *arguments)
 
 
-@r_call("stats::dbinom")
-def dbinom(x: Data, size: Data, prob: Data, log: bool = False) -> Any:
+@distribution("dbinom")
+def dbinom(x: Data, size: Data, prob: Data, log: bool = False) -> Floats | float:
     """Binomial probabilities, as R's ``dbinom``. The arguments work as in `dnorm`.
 
     Examples
@@ -131,8 +131,10 @@ def dbinom(x: Data, size: Data, prob: Data, log: bool = False) -> Any:
     return elementwise(mass, _is_binomial, x=x, size=size, prob=prob)
 
 
-@r_call("stats::pbinom")
-def pbinom(q: Data, size: Data, prob: Data, lower_tail: bool = True, log_p: bool = False) -> Any:
+@distribution("pbinom")
+def pbinom(
+    q: Data, size: Data, prob: Data, lower_tail: bool = True, log_p: bool = False
+) -> Floats | float:
     """The binomial distribution function, as R's ``pbinom``. The arguments work as in `pnorm`.
 
     Examples
@@ -149,8 +151,10 @@ def pbinom(q: Data, size: Data, prob: Data, lower_tail: bool = True, log_p: bool
     return elementwise(tail, _is_binomial, q=q, size=size, prob=prob)
 
 
-@r_call("stats::qbinom")
-def qbinom(p: Data, size: Data, prob: Data, lower_tail: bool = True, log_p: bool = False) -> Any:
+@distribution("qbinom")
+def qbinom(
+    p: Data, size: Data, prob: Data, lower_tail: bool = True, log_p: bool = False
+) -> Floats | float:
     """The smallest counts at which `pbinom` reaches `p`, as R's ``qbinom``.
 
     Examples

@@ -239,7 +239,7 @@ def rgamma(n: Data, shape: Data, rate: Data = 1, scale: Data | None = None) -> F
     return _gammas(count, shapes, scales)
 
 
-@r_call("stats::rchisq", lacks=("ncp",))
+@r_call("stats::rchisq", lacks={"ncp": 0})
 def rchisq(n: Data, df: Data) -> Floats:
     """Chi-squared random numbers, as R's ``rchisq`` draws them.
 
@@ -261,7 +261,7 @@ def rchisq(n: Data, df: Data) -> Floats:
     return _gammas(count, np.where(freedom < math.inf, freedom / 2, math.nan)[()], 2.0)
 
 
-@r_call("stats::rt", lacks=("ncp",))
+@r_call("stats::rt", lacks={"ncp": 0})
 def rt(n: Data, df: Data) -> Floats:
     """Student's t random numbers, as R's ``rt`` draws them.
 

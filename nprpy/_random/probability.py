@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ParamSpec, Protocol, cast, overload
 
 import numpy as np
 import scipy
@@ -12,6 +12,7 @@ from nprpy._base.values import recycled, shaped_like
 from nprpy._core import checks
 from nprpy._core.coerce import to_floats
 from nprpy._core.messages import warn
+from nprpy._core.signature import r_call
 from nprpy._core.types import Bools, Data, Floats
 from nprpy._random.generator_kernels import STIRLING_SERIES
 
@@ -20,10 +21,28 @@ _SMALLEST = 1e-300
 _WHOLE_SLACK = 1e-7
 _QUANTILE_SLACK = 64 * 2.0**-52
 
+P = ParamSpec("P")
+
+
+class Vectorised(Protocol[P]):
+    """For type checkers: plain numbers give a number, and anything else an array."""
+
+    @overload
+    def __call__(self, *args: float, **kwargs: float) -> float: ...
+    @overload
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Floats: ...
+
+
+def distribution(
+    name: str, has_ncp: bool = False
+) -> Callable[[Callable[P, Floats | float]], Vectorised[P]]:
+    """`r_call` for the d, p or q function of R's stats package called `name`."""
+    return cast(Any, r_call(f"stats::{name}", lacks={"ncp": 0} if has_ncp else ()))  # type: ignore[no-any-return]
+
 
 def elementwise(
     function: Callable[..., Floats], valid: Callable[..., Any], **arguments: Data
-) -> Any:
+) -> Floats | float:
     """`function` of the recycled arguments, in the shape of the first of the longest.
 
     `valid` gets all but the first argument; elsewhere the result is NaN.
@@ -44,9 +63,8 @@ def elementwise(
     if made_nan:
         warn("NaNs produced: some arguments are out of range")
     source = list(arguments.values())[longest]
-    return shaped_like(
-        source, out.reshape(shape or max((a.shape for a in arrays), key=len), order=order)
-    )
+    out = out.reshape(shape or max((a.shape for a in arrays), key=len), order=order)
+    return cast("Floats | float", shaped_like(source, out))
 
 
 def _evaluate(

@@ -36,6 +36,7 @@ def rounding(*args, **kwargs):
 
 
 SCOPE = {name: getattr(r, name) for name in r.__all__} | {
+    "df": r.df,
     "TRUE": True,
     "FALSE": False,
     "NULL": None,
