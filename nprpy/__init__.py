@@ -88,15 +88,24 @@ from nprpy._distance.cmdscale import cmdscale
 from nprpy._distance.dist import dist
 from nprpy._formula.syntax import as_formula
 from nprpy._graphics.axes import axis, box, grid
-from nprpy._graphics.colours import adjustcolor, col2rgb, gray, grey, palette, rainbow, rgb
+from nprpy._graphics.colours import adjustcolor, col2rgb, gray, grey, palette, rgb
 from nprpy._graphics.device import par
 from nprpy._graphics.files import dev_off, pdf, png, postscript, svg
 from nprpy._graphics.generics import lines, plot, points, text
 from nprpy._graphics.groups import barplot, boxplot
 from nprpy._graphics.legends import legend
+from nprpy._graphics.palettes import (
+    gray_colors,
+    grey_colors,
+    heat_colors,
+    rainbow,
+    terrain_colors,
+    topo_colors,
+)
 from nprpy._graphics.panel import mtext, plot_new, title
 from nprpy._graphics.perspective import persp, trans3d
-from nprpy._graphics.series import curve, matlines, matplot, pairs
+from nprpy._graphics.quantiles import qqline, qqnorm
+from nprpy._graphics.series import curve, eqscplot, matlines, matplot, pairs
 from nprpy._graphics.shapes import abline, arrows, polygon, rect, rug, segments, strheight, strwidth
 from nprpy._graphics.surfaces import contour, image
 from nprpy._inference.confidence import confidence_band
@@ -341,6 +350,7 @@ __all__ = [
     "dweibull",
     "ecdf",
     "effective_df",
+    "eqscplot",
     "equation_of_state",
     "example_1",
     "expand_grid",
@@ -359,10 +369,13 @@ __all__ = [
     "glm_control",
     "gp_regression",
     "gray",
+    "gray_colors",
     "grey",
+    "grey_colors",
     "grid",
     "hatmatrix",
     "hatvalues",
+    "heat_colors",
     "hist",
     "hist_cv",
     "holdout_error",
@@ -500,6 +513,8 @@ __all__ = [
     "qlogis",
     "qnorm",
     "qpois",
+    "qqline",
+    "qqnorm",
     "qt",
     "quantile",
     "quasibinomial",
@@ -569,10 +584,12 @@ __all__ = [
     "svm",
     "table",
     "tapply",
+    "terrain_colors",
     "text",
     "text_tree",
     "threshold",
     "title",
+    "topo_colors",
     "trans3d",
     "tree",
     "tree_control",

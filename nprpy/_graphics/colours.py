@@ -1,6 +1,5 @@
 """R's colours: names, palette numbers, factors and hex codes."""
 
-import colorsys
 import functools
 import re
 from importlib import resources
@@ -69,7 +68,7 @@ def _parse(text: str, name: str) -> tuple[float, ...]:
     return tuple(byte / 255 for byte in bytes.fromhex(digits.ljust(8, "f")))
 
 
-def _hex_codes(channels: dict[str, Data | None], top: float = 1.0) -> Array:
+def hex_codes(channels: dict[str, Data | None], top: float = 1.0) -> Array:
     """``#RRGGBB[AA]`` from recycled intensities between 0 and `top`. None skips a channel."""
     columns = []
     for name, value in channels.items():
@@ -125,7 +124,7 @@ def rgb(
             raise TypeError("rgb() needs 'red', 'green' and 'blue', or a matrix of three columns")
         red, green, blue = matrix.T[:3]
     top = checks.number(maxColorValue, "maxColorValue", above=0)
-    return _one_or_many(_hex_codes({"red": red, "green": green, "blue": blue, "alpha": alpha}, top))
+    return _one_or_many(hex_codes({"red": red, "green": green, "blue": blue, "alpha": alpha}, top))
 
 
 @r_call("grDevices::gray")
@@ -150,37 +149,10 @@ def gray(level: Data, alpha: Data | None = None) -> str | Array:
     >>> gray([0, 0.5]).tolist()
     ['#000000', '#808080']
     """
-    return _one_or_many(_hex_codes({"level": level, "green": level, "blue": level, "alpha": alpha}))
+    return _one_or_many(hex_codes({"level": level, "green": level, "blue": level, "alpha": alpha}))
 
 
 grey = gray
-
-
-@r_call("grDevices::rainbow", lacks=("s", "v", "start", "end", "rev"))
-def rainbow(n: int, *, alpha: Data | None = None) -> Array:
-    """Colours of evenly spaced hue, as R's ``rainbow``.
-
-    Parameters
-    ----------
-    n : int
-        How many.
-    alpha : array_like, optional
-        Opacity.
-
-    Returns
-    -------
-    ndarray of str
-
-    Examples
-    --------
-    >>> from nprpy import rainbow
-    >>> rainbow(3).tolist()
-    ['#FF0000', '#00FF00', '#0000FF']
-    """
-    n = checks.integer(n, "n", at_least=0, at_most=10**6, truncate=True)
-    hues = np.linspace(0, max(n - 1, 1) / max(n, 1), n)
-    red, green, blue = np.reshape([colorsys.hsv_to_rgb(hue, 1, 1) for hue in hues], (n, 3)).T
-    return _hex_codes({"red": red, "green": green, "blue": blue, "alpha": alpha})
 
 
 @r_call("grDevices::adjustcolor", lacks=("red_f", "green_f", "blue_f", "offset", "transform"))

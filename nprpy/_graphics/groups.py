@@ -18,7 +18,7 @@ from nprpy._core.result import Result
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._graphics.axes import axis
-from nprpy._graphics.colours import gray, rgb, to_rgba
+from nprpy._graphics.colours import rgb, to_rgba
 from nprpy._graphics.coordinates import formula_variables, numbers_of
 from nprpy._graphics.device import (
     InvisibleOnceDrawn,
@@ -29,6 +29,7 @@ from nprpy._graphics.device import (
 )
 from nprpy._graphics.legends import legend
 from nprpy._graphics.marks import draw_points, draw_segments, pick
+from nprpy._graphics.palettes import gray_colors
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import (
     MARKS,
@@ -43,11 +44,6 @@ from nprpy._graphics.shapes import rect
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-
-def _greys(count: int) -> Array:
-    """Greys from dark to light, evenly spaced in brightness."""
-    return np.atleast_1d(gray(np.linspace(0.3**2.2, 0.9**2.2, count) ** (1 / 2.2)))
 
 
 def _margin_names(height: Data) -> tuple[Sequence[Any] | None, ...]:
@@ -140,7 +136,7 @@ def barplot(
     tops = (values if grouped else np.cumsum(values, axis=0)).ravel(order="F")
     bottoms = np.zeros_like(tops) if grouped else tops - values.ravel(order="F")
     left, right = (np.repeat(side, 1 if grouped else rows) for side in (ends - widths, ends))
-    colours = (_greys(rows) if is_matrix else "grey") if col is None else col
+    colours = (gray_colors(rows) if is_matrix else "grey") if col is None else col
     if rows > 1 and not grouped:  # each stack starts the colours afresh
         colours = rgb(*np.resize(to_rgba(colours), (rows, 4)).T)
     across = checks.flag(horiz, "horiz")
@@ -202,7 +198,7 @@ def spine_plot(
     own = with_defaults(pars, xaxs="i", yaxs="i") | {"axes": False}
     ax = new_panel((0, right[-1]), (0, 1), ax=ax, **own)
     sides = np.repeat(right - widths, len(levels)), np.repeat(right, len(levels))
-    paints = with_defaults(mark_pars(pars), col=_greys(len(levels)))
+    paints = with_defaults(mark_pars(pars), col=gray_colors(len(levels)))
     rect(sides[0], (tops - shares).ravel(), sides[1], tops.ravel(), ax=ax, **paints)
     if pars.get("axes", True):
         at = right - widths / 2 if gap else np.r_[0, right]

@@ -218,7 +218,7 @@ def new_panel(
     `units_per_day` marks the axes that show dates.
     """
     style = style_of(pars, MARKS, AXES, WINDOW)
-    xlim, ylim = _limits(x, "x", style), _limits(y, "y", style)
+    xlim, ylim = axis_limits(x, "x", style), axis_limits(y, "y", style)
     ax = next_panel(ax)
     if ax.has_data():  # keep what the user drew there in view
         xlim = xlim if style["xlim"] is not None else _span(*xlim, *ax.get_xlim())
@@ -265,7 +265,7 @@ def _span(*values: float) -> tuple[float, float]:
     return min(values), max(values)
 
 
-def _limits(data: Data, name: str, style: Style) -> tuple[float, float]:
+def axis_limits(data: Data, name: str, style: Style) -> tuple[float, float]:
     """The ends of an axis: the given limits or the data's range, padded as R pads them."""
     logarithmic, ends = name in style["log"], style[name + "lim"]
     if ends is None:

@@ -27,10 +27,11 @@ from nprpy._graphics.device import (
     subpanel,
 )
 from nprpy._graphics.marks import draw_points, draw_series, pick, plot_type
-from nprpy._graphics.panel import draw_titles, new_panel
+from nprpy._graphics.panel import axis_limits, draw_titles, new_panel
 from nprpy._graphics.parameters import (
     AXES,
     MARKS,
+    WINDOW,
     Par,
     ParValue,
     axis_pars,
@@ -76,6 +77,61 @@ def plot_default(
     )
     draw_series(ax, x, y, kind, style)
     return ax
+
+
+@r_call("MASS::eqscplot")
+@all_or_nothing()
+def eqscplot(
+    x: Data,
+    y: Data | None = None,
+    ratio: float = 1,
+    tol: float = 0.04,
+    uin: Data | None = None,
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> None:
+    """Plot with the same scale on both axes, as MASS's ``eqscplot``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Coordinates, in any form that `lines` takes.
+    ratio : float
+        The length of a unit of y, in units of x.
+    tol : float
+        The share by which the range of the data, or of ``xlim`` and ``ylim``, is widened.
+    uin : float or pair, optional
+        The inches that a unit takes; by default as many as fit.
+    ax : matplotlib axes, optional
+    **pars
+        ``type`` and graphical parameters.
+
+    Examples
+    --------
+    >>> from nprpy import eqscplot, par
+    >>> eqscplot([0, 10], [0, 1], tol=0)
+    >>> par("usr")[:2].tolist()
+    [0.0, 10.0]
+    """
+    at, ratio = xy_coordinates(x, y), checks.number(ratio, "ratio", above=0)
+    window = style_of({name: pars.get(name) for name in ("xlim", "ylim")}, WINDOW)
+    window |= {"xaxs": "i", "yaxs": "i"}
+    ends = np.array([axis_limits(at.x, "x", window), axis_limits(at.y, "y", window)])
+    spans = (ends[:, 1] - ends[:, 0]) * (1 + checks.number(tol, "tol", at_least=0))
+    if uin is not None:
+        inches = checks.numeric_vector(uin, "uin")
+        if len(inches) not in (1, 2) or inches.min() <= 0:
+            raise ValueError("'uin' must be one or two positive numbers")
+        inches = inches * (1, ratio) if len(inches) == 1 else inches
+        room = size_in_points(ax := next_panel(ax)) / 72 / inches
+        if (room < np.abs(spans)).any():
+            raise ValueError("'uin' is too large for the plot to fit")
+        spans, ratio = np.copysign(room, spans), inches[1] / inches[0]
+    xlim, ylim = ends.mean(axis=1, keepdims=True) + np.outer(spans, (-0.5, 0.5))
+    own = with_defaults(pars, xlim=xlim, ylim=ylim, xlab=at.xlab, ylab=at.ylab, xaxs="i", yaxs="i")
+    own |= {k: v for k, v in (("xlim", xlim), ("ylim", ylim)) if window[k] is not None}
+    plot_default(at.x, at.y, ax=ax, **own | {"asp": ratio})
 
 
 @r_call("graphics::matplot", lacks=("verbose",))

@@ -38,6 +38,7 @@ def further_results():
     return [
         r.legend("top", legend="a"),
         r.boxplot(y),
+        r.qqnorm(y),
         r.curve(np.sin, 0, 1, n=5),
         r.approx(x, y, n=5),
         r.optimize(np.sin, [0, 5]),
