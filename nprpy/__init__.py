@@ -93,6 +93,7 @@ from nprpy._graphics.device import par
 from nprpy._graphics.files import dev_off, pdf, png, postscript, svg
 from nprpy._graphics.generics import lines, plot, points, text
 from nprpy._graphics.groups import barplot, boxplot
+from nprpy._graphics.labels import tex
 from nprpy._graphics.legends import legend
 from nprpy._graphics.palettes import (
     gray_colors,
@@ -585,6 +586,7 @@ __all__ = [
     "table",
     "tapply",
     "terrain_colors",
+    "tex",
     "text",
     "text_tree",
     "threshold",

@@ -26,6 +26,16 @@ def warn(message: str) -> None:
     warnings.warn(message, stacklevel=users_frame()[1])
 
 
+#: R's words for what matplotlib and seaborn call otherwise.
+_R_WORDS = {
+    **dict.fromkeys(("c", "color", "colors", "colour", "cmap", "facecolor"), "col"),
+    **dict.fromkeys(("ls", "linestyle", "linestyles"), "lty"),
+    **dict.fromkeys(("lw", "linewidth", "linewidths"), "lwd"),
+    **dict.fromkeys(("s", "ms", "markersize", "fontsize"), "cex"),
+    **{"marker": "pch", "markerfacecolor": "bg", "rotation": "srt", "title": "main"},
+}
+
+
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or nothing if none is near."""
 
@@ -33,6 +43,8 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
         return name.lower().replace("_", "").replace(".", "")
 
     by_bare = {bare(name): name for name in known}
+    if _R_WORDS.get(wrong) in by_bare:
+        return f" Did you mean {_R_WORDS[wrong]!r}?"
     nearest = difflib.get_close_matches(bare(wrong), by_bare, n=1)
     nearest = nearest or [name for name in by_bare if wrong and name.startswith(bare(wrong))]
     return f" Did you mean {by_bare[nearest[0]]!r}?" if nearest else ""

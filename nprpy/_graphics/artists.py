@@ -9,19 +9,13 @@ import matplotlib.dates
 import numpy as np
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.textpath import text_to_path
 from matplotlib.ticker import Formatter, Locator
 
 from nprpy._core.printing import format_numbers
 from nprpy._core.types import Floats
+from nprpy._graphics.labels import markup, text_width
 
 _dates: Any = matplotlib.dates  # it has no annotations
-
-
-def text_width(text: str, font: FontProperties) -> float:
-    """The width in points of the longest line of a text."""
-    measure = text_to_path.get_text_width_height_descent
-    return max(measure(line, font, ismath=False)[0] for line in text.split("\n"))
 
 
 class LongLine(Line2D):
@@ -89,9 +83,7 @@ class SpacedLabels(Formatter):
                 labels[i] = ""
             elif labels[i] and -1 < places[i] < length + 1:
                 end = places[i] + extent / 2
-        # matplotlib makes tick labels itself, so they cannot be told not to read mathematics.
-        dollar = r"\$" if mpl.rcParams["text.parse_math"] else "$"
-        return [text.replace("$", dollar) for text in labels]
+        return [markup(text) for text in labels]
 
     def _labels(self, values: Sequence[float]) -> list[str]:
         if self.given is not None:

@@ -9,14 +9,14 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.coordinates import numbers_of
 from nprpy._graphics.device import all_or_nothing, current_panel, keep, panel_state, style_of
+from nprpy._graphics.labels import plain_texts
 from nprpy._graphics.marks import line_properties, text_properties
 from nprpy._graphics.parameters import (
     AXES,
-    MARKS,
+    LOOKS,
     ParValue,
     Style,
     check_parameter,
-    plain_texts,
 )
 from nprpy._graphics.shapes import abline
 
@@ -52,9 +52,11 @@ def _locator(ax: "Axes", side: int, style: Style) -> Any:
 
 
 def _style_spine(spine: Any, style: Style) -> None:
-    line = line_properties(style)
+    line = line_properties(spine.axes, style)
     spine.set(visible=True, edgecolor=line["color"], linewidth=line["linewidth"])
     spine.set_linestyle(line["linestyle"])
+    if line["linestyle"] != "solid":
+        spine.set_capstyle("round")
 
 
 def draw_box(ax: "Axes", style: Style) -> None:
@@ -97,33 +99,16 @@ def draw_axis(
     locator = _locator(ax, side, style) if at is None else FixedLocator(at.tolist())
     low, high = sorted(side_limits(ax, side))
     ticks = np.asarray(locator.tick_values(low, high), dtype=np.float64)
-    text = text_properties(ax, style, "_axis")
-    parallel = is_parallel(side, style["las"])
+    font = text_properties(ax, style, "_axis")["fontproperties"]
+    upright = state.is_users and "las" not in style["asked"]
+    parallel = is_parallel(side, 1 if upright else style["las"])
     given = None if isinstance(labels, bool) else dict(zip(ticks.tolist(), labels, strict=True))
     axis = host.xaxis if horizontal else host.yaxis
     axis.set_major_locator(locator)
-    axis.set_major_formatter(SpacedLabels(text["fontproperties"], parallel, given))
+    axis.set_major_formatter(SpacedLabels(font, parallel, given))
 
-    stroke = line_properties(style)
-    width = 0 if stroke["linestyle"] == "none" else stroke["linewidth"]
-    length = abs(style["tcl"]) * state.line_height * (0.5 if state.margins is None else 1)
-    axis.set_tick_params(
-        direction="out" if style["tcl"] < 0 else "in",
-        length=length,
-        width=width,
-        color=stroke["color"],
-        labelcolor=text["color"],
-        labelrotation=0 if parallel == horizontal else 90,
-        **{"label" + name: labels is not False},
-    )
-    if state.margins is not None:
-        gap = (style["mgp"][1] - style["mgp"][2] + (0.1 if parallel else 0)) * state.line_height
-        axis.set_tick_params(pad=gap - length * (style["tcl"] < 0))
-    for label in axis.get_ticklabels():
-        label.set_fontproperties(text["fontproperties"])
-        if not horizontal:
-            label.set_verticalalignment("center" if parallel else "center_baseline")
-    axis.set_tick_params(labelsize=text["fontproperties"].get_size_in_points())
+    axis.set_tick_params(**{"label" + name: labels is not False})
+    style_ticks(ax, axis, side, style)
     if at is None:
         ticks = ticks[(ticks >= low - 1e-9 * (high - low)) & (ticks <= high + 1e-9 * (high - low))]
     if not host.spines[name].get_visible() and len(ticks):
@@ -132,7 +117,40 @@ def draw_axis(
     return np.sort(ticks)
 
 
-@r_call("graphics::axis", lacks=("outer", "lwd_ticks", "col_ticks", "hadj", "padj", "gap_axis"))
+def style_ticks(ax: "Axes", axis: Any, side: int, style: Style) -> None:
+    """R's look for the ticks and their labels. The user's own axes take only what was asked for."""
+    state, stroke = panel_state(ax), line_properties(ax, style)
+    text, parallel = text_properties(ax, style, "_axis"), is_parallel(side, style["las"])
+    font, outward = text["fontproperties"], style["tcl"] < 0
+    length = abs(style["tcl"]) * state.line_height * (0.5 if state.is_users else 1)
+    gap = (style["mgp"][1] - style["mgp"][2] + (0.1 if parallel else 0)) * state.line_height
+    looks: dict[str, dict[str, Any]] = {
+        "tcl": {"direction": "out" if outward else "in", "length": length},
+        "lwd lty": {"width": 0 if stroke["linestyle"] == "none" else stroke["linewidth"]},
+        "col fg": {"color": stroke["color"]},
+        "col_axis": {"labelcolor": text["color"]},
+        "las": {"labelrotation": 0 if parallel == (side % 2 == 1) else 90},
+        "mgp": {"pad": gap - length * outward},
+        "cex_axis cex": {"labelsize": font.get_size_in_points()},
+    }
+
+    def applies(names: str) -> bool:
+        return not state.is_users or not style["asked"].isdisjoint(names.split())
+
+    axis.set_tick_params(**{k: v for by in looks if applies(by) for k, v in looks[by].items()})
+    for label in axis.get_ticklabels() if applies("font font_axis family las") else ():
+        if applies("font font_axis family"):
+            label.set(family=font.get_family(), weight=font.get_weight(), style=font.get_style())
+        if side % 2 == 0:
+            label.set_verticalalignment("center" if parallel else "center_baseline")
+
+
+@r_call(
+    "graphics::axis",
+    lacks={"outer": False, "lwd_ticks": 1, "col_ticks": None}
+    | dict.fromkeys(("hadj", "padj", "gap_axis"), np.nan),
+    aliases={"label": "labels"},
+)
 @all_or_nothing()
 def axis(
     side: int,
@@ -175,11 +193,12 @@ def axis(
     >>> axis(1, at=[1, 2, 3], labels=["low", "mid", "high"])
     array([1., 2., 3.])
     """
-    style = style_of(pars, MARKS, AXES)
+    style = style_of(pars, LOOKS, AXES)
     if pars.get("font") is not None:
         style["font_axis"] = style["font"]
     if not checks.flag(tick, "tick"):
         style["lty"] = check_parameter("lty", "blank")
+        style["asked"].add("lty")
     texts: list[str] | bool = labels is not False
     ticks = None if at is None else numbers_of(at, "at")
     if labels is not None and not isinstance(labels, bool):
@@ -199,7 +218,8 @@ def axis(
     )
 
 
-@r_call("graphics::box", lacks=("which",))
+@r_call("graphics::box", lacks={"which": "plot"})
+@all_or_nothing()
 def box(*, ax: "Axes | None" = None, **pars: ParValue) -> None:
     """Draw the frame of the panel, as R's ``box``.
 
@@ -214,10 +234,10 @@ def box(*, ax: "Axes | None" = None, **pars: ParValue) -> None:
     >>> from nprpy import box, plot
     >>> plot([1, 3, 2], axes=False); box(bty="l")
     """
-    draw_box(current_panel(ax), style_of(pars, MARKS, {"bty": None}))
+    draw_box(current_panel(ax), style_of(pars, LOOKS, {"bty": None}))
 
 
-@r_call("graphics::grid", lacks=("equilogs",))
+@r_call("graphics::grid", lacks={"equilogs": True})
 @all_or_nothing()
 def grid(
     nx: float | None = None,

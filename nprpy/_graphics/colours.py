@@ -62,6 +62,10 @@ def _parse(text: str, name: str) -> tuple[float, ...]:
         return tuple(_from_numbers(np.array([float(key)]), name)[0])
     code = key if _HEX.fullmatch(key) else _named_colours().get(key)
     if code is None:
+        from matplotlib import colors
+
+        if colors.is_color_like(text):  # "C1", "tab:blue" and the names that R lacks
+            return colors.to_rgba(text)
         hint = suggestion(text, _named_colours())
         raise ValueError(f"{name!r} has the unknown colour {text!r}.{hint}")
     digits = code[1:] if len(code) > 5 else "".join(2 * digit for digit in code[1:])
@@ -87,7 +91,7 @@ def _one_or_many(codes: Array) -> str | Array:
     return codes[0] if len(codes) == 1 else codes
 
 
-@r_call("grDevices::rgb", lacks=("names",))
+@r_call("grDevices::rgb", lacks={"names": None})
 def rgb(
     red: Data,
     green: Data | None = None,
@@ -155,7 +159,10 @@ def gray(level: Data, alpha: Data | None = None) -> str | Array:
 grey = gray
 
 
-@r_call("grDevices::adjustcolor", lacks=("red_f", "green_f", "blue_f", "offset", "transform"))
+@r_call(
+    "grDevices::adjustcolor",
+    lacks={"red_f": 1, "green_f": 1, "blue_f": 1, "offset": (0, 0, 0, 0), "transform": ...},
+)
 def adjustcolor(col: Data, alpha_f: float = 1) -> str | Array:
     """Colours with their opacity scaled, as R's ``adjustcolor``.
 

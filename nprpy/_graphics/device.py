@@ -17,7 +17,9 @@ from nprpy._core import checks
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Floats
 from nprpy._graphics.colours import to_rgba
-from nprpy._graphics.parameters import AXES, LAYOUT, MARKS, Par, ParValue, Style, resolve
+from nprpy._graphics.parameters import AXES, LAYOUT, LOOKS, Par, ParValue, Style, resolve
+from nprpy._graphics.spool import Spool
+from nprpy._graphics.threads import drawing_lock
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -62,19 +64,20 @@ def invisibly(result: R) -> R:
 
 
 class Device:
-    """The screen, or a file that `write` makes from the pages when the device is closed."""
+    """The screen, or a file, whose finished pages go to a `spool`."""
 
     def __init__(
         self,
         size: tuple[float, float] | None = None,
         dpi: float | None = None,
         pointsize: float = 12,
-        write: Callable[[list["Figure"]], None] | None = None,
+        spool: Spool | None = None,
     ) -> None:
-        self.size, self.dpi, self.pointsize, self.write = size, dpi, pointsize, write
+        self.size, self.dpi, self.pointsize, self.spool = size, dpi, pointsize, spool
+        self.thread = threading.current_thread()
         #: What `par` has set, as the user gave it.
         self.settings: dict[str, Par] = {}
-        #: The pages that the device opened, and the current one, which may be the user's figure.
+        #: The pages that the device has open, and the current one, which may be the user's figure.
         self.pages: tuple[Figure, ...] = ()
         self.page: Figure | None = None
         self.panel: Axes | None = None
@@ -88,9 +91,9 @@ class PanelState:
     def __init__(
         self, pointsize: float, scale: float = 1.0, margins: tuple[float, ...] | None = None
     ) -> None:
-        #: ``par("cex")`` when the panel was started, and the point size that it gives.
-        self.scale, self.pointsize = scale, scale * pointsize
-        self.line_height = LINE_SPACING * self.pointsize
+        self._scale, self._pointsize = scale, pointsize
+        self._first_cex = 1.0 if margins is None else _cex()
+        self.line_height = LINE_SPACING * scale * pointsize
         #: The margins in lines; None for the user's own axes, which matplotlib lays out.
         self.margins = margins
         #: For an axis of dates or times, how many of its units make a day; otherwise 0.
@@ -99,11 +102,29 @@ class PanelState:
         self.sides: set[int] = set()
         #: Room for what a result's `text` must remember of its `plot`.
         self.notes: dict[str, Any] = {}
+        #: The limits that the last plot chose. Other fixed limits are the user's.
+        self.limits: dict[str, tuple[float, float]] = {}
+
+    @property
+    def is_users(self) -> bool:
+        """Whether the user made these axes, so that their style holds."""
+        return self.margins is None
+
+    @property
+    def scale(self) -> float:
+        """The size of marks, which follows ``par("cex")`` after the panel is started too."""
+        return self._scale * _cex() / self._first_cex
+
+    @property
+    def pointsize(self) -> float:
+        """The size in points of text at that scale."""
+        return self.scale * self._pointsize
 
 
-#: The screen, and then the open files. The last is current.
+#: The screen, and then the open files of all threads.
 devices = [Device()]
 _panels: "weakref.WeakKeyDictionary[Axes, PanelState]" = weakref.WeakKeyDictionary()
+_finished: "weakref.WeakSet[Any]" = weakref.WeakSet()
 _local = threading.local()
 
 
@@ -130,7 +151,15 @@ def current_device() -> Device:
     """The device to draw on. Closing the screen's page, as a notebook cell does, resets it."""
     if devices[0].page is not None and not _is_open(devices[0].page):
         devices[0] = Device()
-    return devices[-1]
+    # A thread that has opened no file draws where the main thread does, never on another's file.
+    own = [d for d in devices[1:] if d.thread is threading.current_thread()]
+    main = threading.main_thread()
+    shared = [d for d in devices[1:] if d.thread is main or not d.thread.is_alive()]
+    return (own or shared or devices[:1])[-1]
+
+
+def _cex() -> float:
+    return float(current_device().settings.get("cex", 1))
 
 
 def style_of(pars: dict[str, Par], *groups: dict[str, Any]) -> Style:
@@ -157,6 +186,8 @@ def current_panel(ax: "Axes | None" = None) -> "Axes":
     if ax is not None:
         if not isinstance(ax, pyplot().Axes):
             raise TypeError(f"'ax' must be matplotlib axes, not a {type(ax).__name__}")
+        if ax.figure in _finished:
+            raise ValueError("'ax' is on a finished page of a file: add to it before the next plot")
         return cast("Axes", ax)
     if (panel := existing_panel()) is None:
         raise ValueError(
@@ -169,7 +200,7 @@ def current_panel(ax: "Axes | None" = None) -> "Axes":
 def existing_panel() -> "Axes | None":
     """The axes of the last plot, if there are any."""
     device = current_device()
-    if device.write is not None:
+    if device.spool is not None:
         return device.panel
     figure = _current_figure()
     return figure.gca() if figure is not None and figure.axes else None
@@ -251,8 +282,10 @@ def _inside(size: Any, margins: Any) -> tuple[Any, Any]:
 
 def _turn_page(device: Device) -> "Figure":
     plt = pyplot()
+    if device.spool is not None and device.spool.sealed:
+        raise ValueError("the file is finished but not yet written: call dev_off() again")
     blank = _current_figure()
-    if device.write is None and blank is not None and not blank.axes:
+    if device.spool is None and blank is not None and not blank.axes:
         device.page = blank
         return blank
     if blank is None:
@@ -262,7 +295,14 @@ def _turn_page(device: Device) -> "Figure":
     if device.size is None and list(size) == plt.rcParamsDefault["figure.figsize"]:
         size = (7, 7)
     colour = to_rgba(device.settings.get("bg", "white"), "bg")[0]
-    quiet = plt.ioff() if device.write is not None else contextlib.nullcontext()
+    if device.spool is not None and threading.current_thread() is not threading.main_thread():
+        # pyplot has one current figure for all threads, and may need the main one for a window.
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+        page = plt.Figure(figsize=size, dpi=device.dpi, facecolor=colour, layout="none")
+        device.page, device.pages = FigureCanvasAgg(page).figure, (*device.pages, page)
+        return cast("Figure", page)
+    quiet = plt.ioff() if device.spool is not None else contextlib.nullcontext()
     with quiet, plt.rc_context({"figure.max_open_warning": 0}):
         figure: Figure = plt.figure(figsize=size, dpi=device.dpi, facecolor=colour, layout="none")
     on_failure(lambda: plt.close(figure))
@@ -270,11 +310,35 @@ def _turn_page(device: Device) -> "Figure":
     return figure
 
 
+def finish_pages(device: Device, *, closing: bool = False) -> None:
+    """Hand a file's pages to its spool and let go of them: all, or all but the current one."""
+    while device.spool is not None and len(device.pages) > (not closing):
+        page = device.pages[0]
+        try:
+            device.spool.add(page, last=len(device.pages) == 1)
+        except BaseException as error:  # a document with half a page must not replace a whole one
+            close_file(device)
+            error.add_note("The device is closed, and its file is left as it was.")
+            raise
+        _finished.add(page)
+        pyplot().close(page)
+        device.pages = device.pages[1:]
+    if closing:
+        device.page = device.panel = None
+
+
+def close_file(device: Device) -> None:
+    """Forget a file device, whether or not it was written."""
+    devices.remove(device)
+    for page in device.pages:
+        pyplot().close(page)
+    if device.spool is not None:
+        device.spool.close()
+
+
 def _close_old_pages(device: Device) -> None:
-    if device.write is not None:
-        for manager in _managers():
-            if (page := manager.canvas.figure) is not device.page and page in device.pages:
-                pyplot().close(page)
+    if device.spool is not None:
+        finish_pages(device)
     elif len(device.pages) > OPEN_PAGES and not _NOTEBOOKS.search(pyplot().get_backend()):
         for page in device.pages[:-OPEN_PAGES]:
             pyplot().close(page)
@@ -289,23 +353,27 @@ def _restore_on_failure(device: Device) -> None:
 
 
 class all_or_nothing:
-    """Take back the pages, panels and marks of a block or function that fails.
+    """Take back the pages, panels and marks of a block or function that fails. Others wait for it.
 
     contextlib's decorator would put a frame of its own between the user and a formula's lookup.
     """
 
     def __enter__(self) -> None:
+        drawing_lock.__enter__()
         self.outermost = not hasattr(_local, "undo")
         self.undo = vars(_local).setdefault("undo", [])
         self.start = len(self.undo)
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        if self.outermost:
-            del _local.undo
-        while failure is not None and len(self.undo) > self.start:
-            self.undo.pop()()
-        if self.outermost and failure is None:
-            _close_old_pages(devices[-1])
+        try:
+            if self.outermost:
+                del _local.undo
+            while failure is not None and len(self.undo) > self.start:
+                self.undo.pop()()
+            if self.outermost and failure is None:
+                _close_old_pages(current_device())
+        finally:
+            drawing_lock.__exit__()
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         @functools.wraps(function)
@@ -330,7 +398,7 @@ def keep(artist: A, *, unclipped: bool = False) -> A:
     return artist
 
 
-_SETTABLE = MARKS | AXES | LAYOUT
+_SETTABLE = LOOKS | AXES | LAYOUT
 _MEASURED = ("usr", "pin", "cxy", "xlog", "ylog")
 _MOST_PANELS = 2500
 
@@ -343,6 +411,7 @@ class _Previous(Invisible, dict[str, Par]):
 
 
 @r_call("graphics::par")
+@all_or_nothing()
 def par(*args: str | Mapping[str, Par], no_readonly: bool = False, **pars: ParValue) -> Any:
     """Set or query graphical parameters, as R's ``par``.
 

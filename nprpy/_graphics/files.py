@@ -1,32 +1,43 @@
 """File devices. Nothing is written before `dev_off`, and then each file is replaced whole."""
 
 import atexit
-import functools
-import io
+import contextlib
 import os
-import re
-import shutil
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from nprpy._core import checks, limits
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
 from nprpy._graphics.colours import to_rgba
-from nprpy._graphics.device import Device, current_device, devices, existing_panel, pyplot
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from nprpy._graphics.device import (
+    Device,
+    close_file,
+    current_device,
+    devices,
+    existing_panel,
+    finish_pages,
+    pyplot,
+)
+from nprpy._graphics.spool import PageFiles, PdfDocument, PostScriptDocument, Spool
+from nprpy._graphics.threads import drawing_lock
 
 FileName: TypeAlias = str | os.PathLike[str]
 
-_PAGE_NUMBER = re.compile(r"%0?\d?d")
-#: The resolution of what a vector file holds as an image: the largest clouds of points.
-_IMAGE_DPI = 200
+_DOCUMENT_OPTIONS = {
+    "family": "Helvetica",
+    "title": "R Graphics Output",
+    "fonts": None,
+    "encoding": "default",
+    "fg": "black",
+}
+_DOCUMENTS = {"pdf": PdfDocument, "eps": PostScriptDocument}
 
 
-@r_call("grDevices::pdf", lacks=("family", "title", "fonts", "version", "paper", "encoding", "fg"))
+@r_call(
+    "grDevices::pdf",
+    lacks=_DOCUMENT_OPTIONS | {"version": "1.4", "paper": "special", "useDingbats": False},
+)
 def pdf(
     file: FileName | None = "Rplots.pdf",
     width: float = 7,
@@ -58,7 +69,7 @@ def pdf(
     _open(file, "pdf", (width, height), pointsize, bg, checks.flag(onefile, "onefile"))
 
 
-@r_call("grDevices::postscript", lacks=("family", "title", "fonts", "encoding", "fg"))
+@r_call("grDevices::postscript", lacks=_DOCUMENT_OPTIONS)
 def postscript(
     file: FileName = "Rplots.ps",
     onefile: bool = True,
@@ -84,14 +95,20 @@ def postscript(
     Examples
     --------
     >>> from nprpy import dev_off, plot, postscript
-    >>> postscript(getfixture("tmp_path") / "a.eps", width=10, height=7); plot([1, 3]); dev_off()
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     postscript(f"{folder}/a.eps", width=10, height=7); plot([1, 3]); dev_off()
     """
     if checks.flag(horizontal, "horizontal") or paper != "special":
         raise NotImplementedError("postscript(): 'horizontal' must be False and 'paper' 'special'")
     _open(file, "eps", (width, height), pointsize, bg, checks.flag(onefile, "onefile"))
 
 
-@r_call("grDevices::svg", lacks=("onefile", "family", "antialias"), aliases={"file": "filename"})
+@r_call(
+    "grDevices::svg",
+    lacks={"onefile": False, "family": "sans", "antialias": "default"},
+    aliases={"file": "filename"},
+)
 def svg(
     filename: FileName = "Rplot%03d.svg",
     width: float = 7,
@@ -112,12 +129,18 @@ def svg(
     Examples
     --------
     >>> from nprpy import dev_off, plot, svg
-    >>> svg(getfixture("tmp_path") / "a.svg"); plot([1, 3, 2]); dev_off()
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     svg(f"{folder}/a.svg"); plot([1, 3, 2]); dev_off()
     """
     _open(filename, "svg", (width, height), pointsize, bg)
 
 
-@r_call("grDevices::png", lacks=("type", "antialias", "family"), aliases={"file": "filename"})
+@r_call(
+    "grDevices::png",
+    lacks={"type": "cairo", "antialias": "default", "family": "sans"},
+    aliases={"file": "filename"},
+)
 def png(
     filename: FileName = "Rplot%03d.png",
     width: float = 480,
@@ -143,7 +166,9 @@ def png(
     Examples
     --------
     >>> from nprpy import dev_off, plot, png
-    >>> png(getfixture("tmp_path") / "a.png", 640, 400); plot([1, 3, 2]); dev_off()
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     png(f"{folder}/a.png", 640, 400); plot([1, 3, 2]); dev_off()
     """
     res = checks.number(res, "res", at_least=10)
     per_inch = {"px": res, "in": 1, "cm": 2.54, "mm": 25.4}
@@ -169,17 +194,22 @@ def dev_off() -> None:
     >>> from nprpy import dev_off, plot
     >>> plot([1, 3, 2]); dev_off()
     """
-    device = current_device()
-    if device.write is None:
-        if not device.settings and existing_panel() is None:
+    with drawing_lock:
+        device = current_device()
+        if device.spool is not None:
+            _write(device, device.spool)
+        elif device.settings or existing_panel() is not None:
+            pyplot().close()
+            devices[0] = Device()
+        else:
             raise ValueError("dev_off(): no device is open")
-        pyplot().close()
-        devices[0] = Device()
-        return
-    if device.pages:
-        device.write(list(device.pages))
-        pyplot().close(device.pages[-1])
-    devices.pop()
+
+
+def _write(device: Device, spool: Spool) -> None:
+    spool.require_writable()
+    finish_pages(device, closing=True)
+    spool.publish()
+    close_file(device)
 
 
 def _open(
@@ -196,16 +226,16 @@ def _open(
         for name, side in zip(("width", "height"), size, strict=True)
     )
     to_rgba(bg, "bg")
-    write: Callable[[list[Figure]], None] = _discard
-    if file is not None:
-        write = functools.partial(_write, _writable_path(file), kind, onefile)
-    device = Device((width, height), dpi, checks.number(pointsize, "pointsize", above=0), write)
-    device.settings["bg"] = bg
-    devices.append(device)
-    # Registered after pyplot's own handler, so that it runs first.
-    pyplot()
-    atexit.unregister(_close_files)
-    atexit.register(_close_files)
+    pointsize = checks.number(pointsize, "pointsize", above=0)
+    kind_of_spool = _DOCUMENTS[kind] if onefile else PageFiles
+    with drawing_lock:
+        pyplot()
+        spool = Spool() if file is None else kind_of_spool(_writable_path(file), kind)
+        devices.append(device := Device((width, height), dpi, pointsize, spool))
+        device.settings["bg"] = bg
+        # Registered after pyplot's own handler, so that it runs first.
+        atexit.unregister(_close_files)
+        atexit.register(_close_files)
 
 
 def _writable_path(file: FileName) -> Path:
@@ -221,67 +251,6 @@ def _writable_path(file: FileName) -> Path:
 
 
 def _close_files() -> None:
-    while len(devices) > 1:
-        dev_off()
-
-
-def _discard(pages: list["Figure"]) -> None:
-    pass
-
-
-def _write(path: Path, kind: str, onefile: bool, pages: list["Figure"]) -> None:
-    def numbered(page: int) -> Path:
-        return path.with_name(_PAGE_NUMBER.sub(lambda found: found[0] % page, path.name))
-
-    # A device's size is exact, whatever the user's style says about saved figures.
-    exact = {"savefig.bbox": None, "savefig.transparent": False, "savefig.facecolor": "auto"}
-    with pyplot().rc_context(exact):
-        if onefile and len(pages) > 1:
-            contents = {numbered(1): (_pdf_document if kind == "pdf" else _ps_document)(pages)}
-        else:
-            files = {numbered(number): page for number, page in enumerate(pages, 1)}
-            contents = {target: _render(page, kind) for target, page in files.items()}
-    for target, content in contents.items():
-        _replace(target, content)
-
-
-def _render(page: "Figure", kind: str) -> bytes:
-    buffer = io.BytesIO()
-    page.savefig(buffer, format=kind, dpi="figure" if kind == "png" else _IMAGE_DPI)
-    return buffer.getvalue()
-
-
-def _pdf_document(pages: list["Figure"]) -> bytes:
-    from matplotlib.backends.backend_pdf import PdfPages
-
-    buffer = io.BytesIO()
-    with PdfPages(buffer) as document:
-        for page in pages:
-            document.savefig(page, dpi=_IMAGE_DPI)
-    return buffer.getvalue()
-
-
-def _ps_document(pages: list["Figure"]) -> bytes:
-    """matplotlib writes one page at a time, so each is embedded in a document of several."""
-    size = b"%d %d" % tuple(72 * pages[0].get_size_inches())
-    parts = [b"%!PS-Adobe-3.0", b"%%BoundingBox: 0 0 " + size, b"%%%%Pages: %d" % len(pages)]
-    parts += [b"%%EndComments", b"<< /PageSize [" + size + b"] >> setpagedevice"]
-    for number, page in enumerate(pages, 1):
-        parts += [b"%%%%Page: %d %d" % (number, number), b"/page_state save def"]
-        parts += [b"%%BeginDocument: page", _render(page, "eps"), b"%%EndDocument"]
-        parts += [b"page_state restore"]
-    return b"\n".join([*parts, b"%%EOF\n"])
-
-
-def _replace(path: Path, content: bytes) -> None:
-    if (path.exists() and not path.is_file()) or not os.access(path.parent, os.W_OK):
-        path.write_bytes(content)  # a device such as /dev/null, or no space for a draft beside it
-        return
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with drawing_lock, contextlib.ExitStack() as each:  # one that fails does not stop the others
+        for device in devices[1:]:
+            each.callback(_write, device, device.spool or Spool())

@@ -27,6 +27,7 @@ from nprpy._graphics.device import (
     invisibly,
     style_of,
 )
+from nprpy._graphics.labels import plain_texts
 from nprpy._graphics.legends import legend
 from nprpy._graphics.marks import draw_points, draw_segments, pick
 from nprpy._graphics.palettes import gray_colors
@@ -37,7 +38,6 @@ from nprpy._graphics.parameters import (
     ParValue,
     axis_pars,
     mark_pars,
-    plain_texts,
     with_defaults,
 )
 from nprpy._graphics.shapes import rect
@@ -57,7 +57,7 @@ def _margin_names(height: Data) -> tuple[Sequence[Any] | None, ...]:
 
 @r_call(
     "graphics::barplot",
-    lacks=("density", "angle", "log", "inside", "offset"),
+    lacks={"density": None, "angle": 45, "log": "", "inside": True, "offset": 0},
     aliases={"names": "names_arg", "legend": "legend_text"},
 )
 @all_or_nothing()
@@ -224,7 +224,17 @@ class BoxplotStatistics(InvisibleOnceDrawn, Result):
     names: Array
 
 
-@r_call("graphics::boxplot", lacks=("width", "notch", "staplewex", "outwex", "na_action", "drop"))
+@r_call(
+    "graphics::boxplot",
+    lacks={
+        "width": None,
+        "notch": False,
+        "staplewex": 0.5,
+        "outwex": 0.5,
+        "na_action": None,
+        "drop": False,
+    },
+)
 @all_or_nothing()
 def boxplot(
     x: Data,

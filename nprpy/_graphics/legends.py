@@ -19,13 +19,13 @@ from nprpy._graphics.device import (
     size_in_points,
     style_of,
 )
-from nprpy._graphics.marks import LINE_WIDTH, line_properties, shifted, text_properties
+from nprpy._graphics.labels import Tex, plain_texts, set_label
+from nprpy._graphics.marks import LINE_WIDTH, inked, line_properties, shifted, text_properties
 from nprpy._graphics.parameters import (
     MARKS,
     SYMBOL_RADIUS,
     Style,
     check_parameter,
-    plain_texts,
     symbol_paints,
     symbol_path,
 )
@@ -73,10 +73,8 @@ class LegendLayout(Invisible, Result):
 
 @r_call(
     "graphics::legend",
-    lacks=(
-        *("angle", "density", "adj", "text_width", "merge", "trace"),
-        *("title_adj", "title_cex", "title_font"),
-    ),
+    lacks={"angle": 45, "density": None, "adj": (0, 0.5), "text_width": None, "merge": True}
+    | {"trace": False, "title_adj": 0.5, "title_cex": 1, "title_font": None},
 )
 @all_or_nothing()
 def legend(
@@ -91,7 +89,7 @@ def legend(
     pch: Data | None = None,
     *,
     bty: str = "o",
-    bg: Data = "white",
+    bg: Data | None = None,
     box_lwd: float | None = None,
     box_lty: Data | None = None,
     box_col: Data | None = None,
@@ -122,7 +120,8 @@ def legend(
     x, y
         A keyword (``"topright"``, ``"bottom"``, ``"center"`` and so on), or coordinates.
     legend : array_like
-        The labels, as plain text. After a keyword they may come second.
+        The labels, as plain text or `tex`. After a keyword they may come second. Without them,
+        the legend shows the marks that were given a ``label``.
     fill, border : colours
         Draw boxes of these colours.
     col, lty, lwd, pch, pt_bg, pt_cex, pt_lwd
@@ -160,8 +159,12 @@ def legend(
     ax = current_panel(ax)
     if legend is None:
         y, legend = None, y
+    marks: list[Any] = []
+    if legend is None and all(key is None for key in (fill, col, lty, lwd, pch)):
+        marks, names = ax.get_legend_handles_labels()
+        legend = [Tex(name) for name in names]  # as matplotlib reads them
     if legend is None or not (labels := plain_texts(legend, "legend")):
-        raise TypeError("'legend' must give at least one label")
+        raise TypeError("'legend' must give at least one label, unless marks were given a 'label'")
     cex = checks.number(cex, "cex", above=0)
     pch = list(pch) if isinstance(pch, str) else pch
     keys = style_of({"col": col, "lty": lty, "lwd": lwd, "pch": pch, "cex": cex, "xpd": xpd}, MARKS)
@@ -172,9 +175,9 @@ def legend(
     frame = _restyled(
         plain, box_col=("col", box_col), box_lty=("lty", box_lty), box_lwd=("lwd", box_lwd)
     )
-    has_lines = lty is not None or lwd is not None
+    has_lines = lty is not None or lwd is not None or bool(marks)
     paints = None if fill is None else (to_rgba(fill, "fill"), to_rgba(border, "border"))
-    handles = [
+    handles = marks or [
         _key(ax, i, keys if has_lines else None, None if pch is None else symbols, paints)
         for i in range(len(labels))
     ]
@@ -203,12 +206,16 @@ def legend(
         labelspacing=4 / 3 * checks.number(y_intersp, "y_intersp") - 1,
     )
     for i, (entry, label) in enumerate(zip(drawn.get_texts(), labels, strict=True)):
-        entry.set(text=label or "", **text_properties(ax, words, position=i))
+        entry.set(**text_properties(ax, words, position=i))
+        set_label(entry, label or "")
     if title is not None:
-        drawn.set_title(check_parameter("main", title, "title"))
+        drawn.set_title(title := check_parameter("main", title, "title"))
         drawn.get_title().set(**text_properties(ax, heading))
-    edge = line_properties(frame)
-    drawn.get_frame().set(alpha=None, facecolor=to_rgba(bg, "bg")[0], edgecolor=edge["color"])
+        set_label(drawn.get_title(), title)
+    edge = line_properties(ax, frame)
+    ground = ax.get_facecolor() if panel_state(ax).is_users else "white"
+    ground = ground if bg is None else tuple(to_rgba(bg, "bg")[0])
+    drawn.get_frame().set(alpha=None, facecolor=ground, capstyle="round", edgecolor=edge["color"])
     drawn.get_frame().set(linewidth=edge["linewidth"], linestyle=edge["linestyle"])
     layout = _position(ax, drawn, *_anchor(ax, x, y, (xjust, yjust), inset))
     if checks.flag(plot, "plot"):
@@ -236,8 +243,9 @@ def _key(
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
-    key = Line2D([], [], **(line_properties(line, i) if line else {"linestyle": "none"}))
+    key = Line2D([], [], **(line_properties(ax, line, i) if line else {"linestyle": "none"}))
     if symbols:
+        symbols = symbols | {"col": inked(ax, symbols["col"])}
         pch, col, bg, cex, lwd = (
             symbols[name][i % len(symbols[name])] for name in ("pch", "col", "bg", "cex", "lwd")
         )

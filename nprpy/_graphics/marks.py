@@ -9,9 +9,18 @@ import pandas as pd
 from nprpy._core import checks
 from nprpy._core.types import Array, Bools, Floats, Ints
 from nprpy._graphics.device import FONT_SCALE, LINE_SPACING, keep, panel_state
-from nprpy._graphics.parameters import SYMBOL_RADIUS, Style, dashes, symbol_paints, symbol_path
+from nprpy._graphics.labels import markup, set_label, text_width
+from nprpy._graphics.parameters import (
+    SYMBOL_RADIUS,
+    Style,
+    dashes,
+    is_default_ink,
+    symbol_paints,
+    symbol_path,
+)
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.collections import PathCollection
     from matplotlib.font_manager import FontProperties
@@ -47,6 +56,51 @@ def drawable(ax: "Axes", x: Floats, y: Floats) -> Bools:
     return shown
 
 
+def inked(ax: "Axes", colours: Floats) -> Floats:
+    """The colours, with the default black giving way to a style of the user's, such as a dark one."""
+    if panel_state(ax).is_users and is_default_ink(colours):
+        from matplotlib.colors import to_rgba_array
+
+        return np.asarray(to_rgba_array(ax.title.get_color()))
+    return colours
+
+
+def finish(ax: "Axes", artist: "Artist", style: Style, *, unclipped: bool | None = None) -> None:
+    """Give a mark that was just added its order, its opacity and its entry for a legend."""
+    keep(artist, unclipped=style["xpd"] if unclipped is None else unclipped)
+    artist.set_zorder(style["zorder"])
+    if style["alpha"] is not None:
+        _fade(artist, style["alpha"])
+    if style["label"] and style["label"][0]:
+        _name(ax, artist, markup(style["label"][0]), style)
+
+
+def _fade(artist: Any, alpha: float) -> None:
+    from matplotlib.collections import Collection, QuadMesh
+
+    if isinstance(artist, Collection) and not isinstance(artist, QuadMesh):
+        fills, edges = np.array(artist.get_facecolor()), np.array(artist.get_edgecolor())
+        if not (fills[:, 3].all() and edges[:, 3].all()):  # set_alpha would paint what is clear
+            for colours in (fills, edges):
+                colours[:, 3] = alpha * (colours[:, 3] > 0)
+            artist.set(facecolor=fills, edgecolor=edges)
+            return
+    artist.set_alpha(alpha)
+
+
+def _name(ax: "Axes", artist: "Artist", label: str, style: Style) -> None:
+    """A picture of many marks has one entry, which shows the first."""
+    from matplotlib.collections import LineCollection, PathCollection, PolyCollection
+    from matplotlib.lines import Line2D
+
+    if any(other.get_label() == label for other in (*ax.lines, *ax.collections)):
+        return
+    if not isinstance(artist, Line2D | LineCollection | PathCollection | PolyCollection):
+        stand_in = Line2D([], [], alpha=style["alpha"], **line_properties(ax, style))
+        artist = keep(ax.add_line(stand_in))  # a legend cannot show contours, cells or text
+    artist.set_label(label)
+
+
 def draw_series(ax: "Axes", x: Floats, y: Floats, kind: str, style: Style) -> None:
     """A series as one of R's plot types."""
     if kind in "losS":
@@ -60,8 +114,9 @@ def draw_series(ax: "Axes", x: Floats, y: Floats, kind: str, style: Style) -> No
         draw_points(ax, x, y, style)
 
 
-def line_properties(style: Style, position: int = 0) -> dict[str, Any]:
+def line_properties(ax: "Axes", style: Style, position: int = 0) -> dict[str, Any]:
     """The keywords of a `Line2D` in a style."""
+    style = style | {"col": inked(ax, style["col"])}
     col, lwd, lty = (style[name][position % len(style[name])] for name in ("col", "lwd", "lty"))
     return {
         "color": tuple(col),
@@ -82,8 +137,8 @@ def draw_line(ax: "Axes", x: Floats, y: Floats, style: Style, steps: Any = "defa
 
     shown = drawable(ax, x, y)
     kind = LongLine if len(x) > _MANY else Line2D
-    line = kind(x, np.where(shown, y, np.nan), drawstyle=steps, **line_properties(style))
-    keep(ax.add_line(line), unclipped=style["xpd"])
+    line = kind(x, np.where(shown, y, np.nan), drawstyle=steps, **line_properties(ax, style))
+    finish(ax, ax.add_line(line), style)
     ax.autoscale_view()
 
 
@@ -103,14 +158,14 @@ def _draw_broken_line(ax: "Axes", x: Floats, y: Floats, style: Style) -> None:
 
 def draw_points(ax: "Axes", x: Floats, y: Floats, style: Style) -> None:
     """Symbols, with `pch`, `col`, `bg`, `cex` and `lwd` recycled."""
-    pointsize = panel_state(ax).pointsize
+    pointsize, style = panel_state(ax).pointsize, style | {"col": inked(ax, style["col"])}
     shown = np.flatnonzero(drawable(ax, x, y))
     for group, uniform in _style_groups(shown, style):
         symbols = _symbols(style, group, pointsize, uniform)
         symbols.set_offsets(np.c_[x[group], y[group]])
         symbols.set_offset_transform(ax.transData)
         symbols.set_rasterized(len(shown) > _MANY)
-        keep(ax.add_collection(symbols, autolim=ax.get_autoscale_on()), unclipped=style["xpd"])
+        finish(ax, ax.add_collection(symbols, autolim=ax.get_autoscale_on()), style)
     ax.autoscale_view()
 
 
@@ -169,7 +224,7 @@ def _strokes(style: Style, colours: Floats, positions: Ints) -> dict[str, Any]:
         "edgecolors": pick(colours, positions) * visible,
         "linewidths": LINE_WIDTH * np.where(lwd > 0, lwd, 1),
         "linestyles": [dashes(kind) for kind in lty],
-        "capstyle": style["lend"],
+        "capstyle": style["lend"] if (lty == "").all() else "round",  # dots are nothing but caps
         "joinstyle": "round",
     }
 
@@ -196,10 +251,10 @@ def draw_segments(
         joined = np.pad(paths, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2)
         paths = np.split(joined, range(600, len(joined), 600))
     lines = LineCollection(paths, rasterized=len(shown) > _MANY, facecolors="none")
-    lines.set(transform=transform or ax.transData, **_strokes(style, style["col"], shown))
-    keep(
-        ax.add_collection(lines, autolim=in_data and ax.get_autoscale_on()), unclipped=style["xpd"]
+    lines.set(
+        transform=transform or ax.transData, **_strokes(style, inked(ax, style["col"]), shown)
     )
+    finish(ax, ax.add_collection(lines, autolim=in_data and ax.get_autoscale_on()), style)
     ax.autoscale_view()
 
 
@@ -212,8 +267,8 @@ def draw_polygons(
     if count := len(outlines):
         positions = np.arange(count)
         shapes = PolyCollection(list(outlines), facecolors=pick(fill, positions))
-        shapes.set(**_strokes(style, border, positions))
-        keep(ax.add_collection(shapes, autolim=ax.get_autoscale_on()), unclipped=style["xpd"])
+        shapes.set(**_strokes(style, inked(ax, border), positions))
+        finish(ax, ax.add_collection(shapes, autolim=ax.get_autoscale_on()), style)
         ax.autoscale_view()
 
 
@@ -231,7 +286,11 @@ def font_of(style: Style, size: float, face: int) -> "FontProperties":
 
 def text_properties(ax: "Axes", style: Style, part: str = "", position: int = 0) -> dict[str, Any]:
     """The keywords of a plain `Text`, in the main style or that of a `part` such as ``"_lab"``."""
-    recycling = (style["col" + part], np.atleast_1d(style["cex" + part]), style["font" + part])
+    recycling = (
+        inked(ax, style["col" + part]),
+        np.atleast_1d(style["cex" + part]),
+        style["font" + part],
+    )
     col, cex, face = (values[position % len(values)] for values in recycling)
     font = font_of(style, panel_state(ax).pointsize * cex, face)
     return {"color": tuple(col), "fontproperties": font, "parse_math": False, "usetex": False}
@@ -254,8 +313,6 @@ def draw_text(
     properties: dict[str, Any],
 ) -> "Text":
     """One label, with the point `adj` of its box, from 0 to 1 each way, at `place`."""
-    from nprpy._graphics.artists import text_width
-
     font, extra_lines = properties["fontproperties"], text.count("\n")
     across, up = (int(np.clip(round(2 * share), 0, 2)) for share in adj)
     # matplotlib aligns by ends and middles only; the rest of `adj` is a shift.
@@ -274,4 +331,5 @@ def draw_text(
         transform=transform,
         **properties,
     )
+    set_label(label, text)
     return keep(label)

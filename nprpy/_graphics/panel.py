@@ -1,5 +1,6 @@
 """Starting a panel: its limits, frame and axes, and the text in its margins."""
 
+import functools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -9,19 +10,27 @@ from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
-from nprpy._graphics.axes import draw_axis, draw_box, is_parallel, side_number
+from nprpy._graphics.axes import draw_axis, draw_box, is_parallel, side_number, style_ticks
 from nprpy._graphics.coordinates import numbers_of
-from nprpy._graphics.device import all_or_nothing, current_panel, next_panel, panel_state, style_of
+from nprpy._graphics.device import (
+    all_or_nothing,
+    current_panel,
+    next_panel,
+    on_failure,
+    panel_state,
+    style_of,
+)
+from nprpy._graphics.labels import plain_texts, set_label
 from nprpy._graphics.marks import draw_text, shifted, text_properties
 from nprpy._graphics.parameters import (
     AXES,
+    LOOKS,
     MARKS,
     WINDOW,
     Par,
     ParValue,
     Style,
     check_parameter,
-    plain_texts,
 )
 
 if TYPE_CHECKING:
@@ -65,9 +74,10 @@ def draw_titles(ax: "Axes", style: Style, line: float | None = None, outer: bool
     lines = {"main": top / 2, "sub": style["mgp"][0] + 1}
     frame = _outer_frame(ax) if outer else ax.transAxes
     for name, side in (("main", 3), ("sub", 1), ("xlab", 1), ("ylab", 2)):
-        if (text := style[name]) is None:
+        if (text := style[name]) is None or (name not in style["asked"] and _has_title(ax, name)):
             continue
-        properties = text_properties(ax, style, "_lab" if "lab" in name else "_" + name)
+        part = "_lab" if "lab" in name else "_" + name
+        properties = text_properties(ax, style, part)
         centred = name == "main" and line is None
         out = lines.get(name, style["mgp"][0]) if line is None else line
         place, transform = _place(ax, side, adj, out if centred else _baseline(side, out), frame)
@@ -77,17 +87,40 @@ def draw_titles(ax: "Axes", style: Style, line: float | None = None, outer: bool
                 draw_text(ax, place, text, alignment, 90 * (side == 2), transform, properties)
             continue
         properties["horizontalalignment"] = _ALIGNMENT.get(adj, "center")
-        if margins is None and line is None:  # the user's own axes keep matplotlib's spacing
-            label: Any = (
-                ax.set_title(text) if side == 3 else _own_axis(ax, side).set_label_text(text)
-            )
-            label.set(**properties, **{"y" if side == 2 else "x": adj})
+        label: Any
+        if margins is None and line is None:
+            label = ax.set_title(text) if side == 3 else _own_axis(ax, side).set_label_text(text)
+            label.set(**_asked_of_title(style, part, side, properties))
         elif side == 3:
-            ax.set_title(text, loc="center", y=1).set(**properties, x=adj, transform=transform)
-            ax.title.set_verticalalignment("center" if centred else "baseline")
+            label = ax.set_title(text, loc="center", y=1)
+            label.set(**properties, x=adj, transform=transform)
+            label.set_verticalalignment("center" if centred else "baseline")
         else:
-            _own_axis(ax, side).set_label_text(text).set(**properties, verticalalignment="baseline")
+            label = _own_axis(ax, side).set_label_text(text)
+            label.set(**properties, verticalalignment="baseline")
             _own_axis(ax, side).set_label_coords(*place, transform=transform)
+        set_label(label, text)
+
+
+def _has_title(ax: "Axes", name: str) -> bool:
+    if name == "main":
+        return any(ax.get_title(place) for place in ("left", "center", "right"))
+    return name != "sub" and bool(ax.get_xlabel() if name == "xlab" else ax.get_ylabel())
+
+
+def _asked_of_title(
+    style: Style, part: str, side: int, properties: dict[str, Any]
+) -> dict[str, Any]:
+    """On the user's own axes a title keeps matplotlib's look, but for what was asked for."""
+    font, adj = properties["fontproperties"], float(style["adj"][0])
+    looks: dict[str, dict[str, Any]] = {
+        "col" + part: {"color": properties["color"]},
+        "cex" + part: {"size": font.get_size_in_points()},
+        "font" + part: {"weight": font.get_weight(), "style": font.get_style()},
+        "family": {"family": font.get_family()},
+        "adj": {"ha": properties["horizontalalignment"], "y" if side == 2 else "x": adj},
+    }
+    return {k: v for name in looks if name in style["asked"] for k, v in looks[name].items()}
 
 
 def _own_axis(ax: "Axes", side: int) -> Any:
@@ -112,7 +145,7 @@ def title(
     Parameters
     ----------
     main, sub, xlab, ylab : str, optional
-        Plain text. A title or label replaces the one that is there.
+        Plain text, or `tex`. A title or label replaces the one that is there.
     line : float, optional
         The line of the margin, counted outwards.
     outer : bool
@@ -126,14 +159,15 @@ def title(
     >>> from nprpy import plot, title
     >>> plot([1, 3, 2]); title("Cost in $", cex_main=1)
     """
-    style = style_of(pars, MARKS, AXES)
+    style = style_of(pars, LOOKS, AXES)
     for name, text in {"main": main, "sub": sub, "xlab": xlab, "ylab": ylab}.items():
         style[name] = None if text is None else check_parameter(name, text)
+        style["asked"].add(name)
     line = None if line is None else checks.number(line, "line")
     draw_titles(current_panel(ax), style, line, checks.flag(outer, "outer"))
 
 
-@r_call("graphics::mtext", lacks=("padj",))
+@r_call("graphics::mtext", lacks={"padj": np.nan})
 @all_or_nothing()
 def mtext(
     text: Data,
@@ -173,7 +207,7 @@ def mtext(
     >>> plot([1, 3, 2]); mtext("n = 3", line=1, adj=0, cex=1.3)
     """
     ax, outer = current_panel(ax), checks.flag(outer, "outer")
-    style = style_of(pars, MARKS, {"las": None})
+    style = style_of(pars, LOOKS, {"las": None})
     style["cex"] = style["cex"] / panel_state(ax).scale
     texts = plain_texts(text, "text")
     numbers = {"side": side, "line": line, "at": at, "adj": adj}
@@ -218,31 +252,60 @@ def new_panel(
     `units_per_day` marks the axes that show dates.
     """
     style = style_of(pars, MARKS, AXES, WINDOW)
-    xlim, ylim = axis_limits(x, "x", style), axis_limits(y, "y", style)
     ax = next_panel(ax)
-    if ax.has_data():  # keep what the user drew there in view
-        xlim = xlim if style["xlim"] is not None else _span(*xlim, *ax.get_xlim())
-        ylim = ylim if style["ylim"] is not None else _span(*ylim, *ax.get_ylim())
-    for name in set(style["log"]):
-        ax.set(**{f"{name}scale": "log"})
-    if style["asp"] is not None and not style["log"]:
-        xlim, ylim = _with_aspect(ax, xlim, ylim, style["asp"])
-    ax.set(xlim=xlim, ylim=ylim)
-
-    panel_state(ax).sides.clear()
-    panel_state(ax).units_per_day = units_per_day
-    ax.set(xticks=[], yticks=[])
-    ax.minorticks_off()
-    ax.spines[:].set_visible(False)
+    _set_window(ax, x, y, style)
+    state = panel_state(ax)
+    state.sides.clear()
+    state.units_per_day = units_per_day
     frame = style | {"col": style["fg"], "lwd": np.ones(1), "lty": np.array([""])}
-    if style["axes"] if style["frame_plot"] is None else style["frame_plot"]:
-        draw_box(ax, frame)
+    frame["asked"] = style["asked"] - set(LOOKS) | style["asked"] & {"family"}
+    if not state.is_users or not style["axes"] or style["asked"] & {"bty", "frame_plot", "fg"}:
+        ax.spines[:].set_visible(False)
+        if style["axes"] if style["frame_plot"] is None else style["frame_plot"]:
+            draw_box(ax, frame)
     for side, name in ((1, "xaxt"), (2, "yaxt")):
-        if style["axes"] and style[name] != "n":
+        axis, shown = _own_axis(ax, side), style["axes"] and style[name] != "n"
+        if shown and state.is_users and not (units_per_day[side - 1] or "lab" in style["asked"]):
+            style_ticks(ax, axis, side, frame)
+            state.sides.add(side)
+            continue
+        axis.set_ticks([])
+        axis.set_ticks([], minor=True)
+        if shown:
             draw_axis(ax, side, frame)
     if style["ann"]:
         draw_titles(ax, style)
     return ax
+
+
+def _set_window(ax: "Axes", x: Data, y: Data, style: Style) -> None:
+    """The scales and limits. What the user has fixed stays, and what is drawn there stays in view."""
+    logarithmic = {name for name in "xy" if getattr(ax, f"get_{name}scale")() == "log"}
+    style = style | {"log": logarithmic | set(style["log"])}
+    ends, free = {}, []
+    for name, data in (("x", x), ("y", y)):
+        now = getattr(ax, f"get_{name}lim")()
+        sharing = getattr(ax, f"get_shared_{name}_axes")().get_siblings(ax)
+        ours = any(panel_state(other).limits.get(name) == now for other in sharing)
+        asked = name + "lim" in style["asked"]
+        if not (asked or ours or getattr(ax, f"get_autoscale{name}_on")()):
+            ends[name] = now
+            continue
+        free.append(name)
+        ends[name] = axis_limits(data, name, style)
+        if not asked and any(other.has_data() for other in sharing):
+            ends[name] = _span(*ends[name], *now)
+        if not asked and now[0] > now[1]:
+            ends[name] = _span(*ends[name])[::-1]
+    for name in style["log"] - logarithmic:
+        ax.set(**{f"{name}scale": "log"})
+    if style["asp"] is not None and not style["log"]:
+        ends["x"], ends["y"] = _with_aspect(ax, ends["x"], ends["y"], style["asp"])
+    for name in free:
+        set_limits = getattr(ax, f"set_{name}lim")
+        before = getattr(ax, f"get_{name}lim")(), getattr(ax, f"get_autoscale{name}_on")()
+        on_failure(functools.partial(set_limits, before[0], auto=before[1]))
+        panel_state(ax).limits[name] = set_limits(ends[name])
 
 
 @r_call("graphics::plot.new")
@@ -268,6 +331,8 @@ def _span(*values: float) -> tuple[float, float]:
 def axis_limits(data: Data, name: str, style: Style) -> tuple[float, float]:
     """The ends of an axis: the given limits or the data's range, padded as R pads them."""
     logarithmic, ends = name in style["log"], style[name + "lim"]
+    if logarithmic and ends is not None and min(ends) <= 0 and name + "lim" not in style["asked"]:
+        ends = None
     if ends is None:
         values = numbers_of(data, name)
         if logarithmic and (omitted := int((values <= 0).sum())):

@@ -11,9 +11,9 @@ import pandas as pd
 from nprpy._core import checks
 from nprpy._core.coerce import reads_as_number, to_column
 from nprpy._core.messages import suggestion
-from nprpy._core.printing import label
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._graphics.colours import to_rgba
+from nprpy._graphics.labels import Tex, plain_texts, title_text
 
 if TYPE_CHECKING:
     from matplotlib.path import Path
@@ -34,6 +34,7 @@ _LINE_TYPES = {
     "longdash": "73",
     "twodash": "2262",
 }
+_MATPLOTLIB_LINES = {"-": "solid", "--": "dashed", ":": "dotted", "-.": "dotdash"}
 
 
 def symbol_codes(value: Data, name: str = "pch") -> Ints:
@@ -73,6 +74,9 @@ def _line_type(text: str, name: str) -> str:
         return _LINE_TYPES[text]
     if re.fullmatch("([1-9a-fA-F]{2}){1,4}", text):
         return text
+    if text in _MATPLOTLIB_LINES:
+        hint = _MATPLOTLIB_LINES[text]
+        raise ValueError(f"{name!r} has the unknown line type {text!r}. Did you mean {hint!r}?")
     if not reads_as_number(text) or not 0 <= float(text) < np.inf:
         known = ", ".join(map(repr, _LINE_TYPES))
         raise ValueError(f"{name!r} has the unknown line type {text!r}: use 0 to 6, or {known}")
@@ -172,26 +176,6 @@ Style: TypeAlias = dict[str, Any]
 _Check: TypeAlias = Callable[[Any, str], Any]
 
 
-def function_label(function: object, argument: str = "x") -> str:
-    """What stands for a function where R would show its expression."""
-    return f"{getattr(function, '__name__', 'f').replace('<lambda>', 'f')}({argument})"
-
-
-def plain_texts(value: object, name: str) -> list[str | None]:
-    """Labels as R's ``as.character`` spells them; None for a missing one."""
-    if callable(value):
-        value = [value]
-    if isinstance(value, list | tuple):
-        value = [function_label(cell) if callable(cell) else cell for cell in value]
-    else:
-        value = np.asarray(to_column(value, name)).ravel(order="F").tolist()
-    return [None if cell is None or cell != cell else label(cell) for cell in value]
-
-
-def _title(value: object, name: str) -> str:
-    return "\n".join(text for text in plain_texts(value, name) if text is not None)
-
-
 def _sizes(value: object, name: str) -> Floats:
     sizes = checks.numeric_vector(value, name, allow="nan")
     if (sizes < 0).any():
@@ -244,8 +228,12 @@ def _ratio(value: Any, name: str) -> float | None:
     return None if value != value else checks.number(value, name, above=0)
 
 
-#: What styles points, lines and text: each parameter's default and check.
-MARKS: dict[str, tuple[Any, _Check]] = {
+def _opacity(value: Any, name: str) -> float:
+    return checks.number(value, name, at_least=0, at_most=1)
+
+
+#: What styles points, lines and text in R: each parameter's default and check.
+LOOKS: dict[str, tuple[Any, _Check]] = {
     "col": ("black", to_rgba),
     "bg": ("transparent", to_rgba),
     "pch": (1, symbol_codes),
@@ -258,6 +246,13 @@ MARKS: dict[str, tuple[Any, _Check]] = {
     "srt": (0, checks.number),
     "adj": (0.5, _numbers(1, 2)),
     "xpd": (False, _unclipped),
+}
+
+#: What every call that draws data takes: R's parameters, and three of matplotlib's.
+MARKS: dict[str, tuple[Any, _Check]] = LOOKS | {
+    "label": (None, plain_texts),
+    "alpha": (None, _opacity),
+    "zorder": (2, checks.number),
 }
 
 #: What styles axes, frames and titles.
@@ -280,7 +275,7 @@ AXES: dict[str, tuple[Any, _Check]] = {
 
 #: What only a call that starts a panel takes.
 WINDOW: dict[str, tuple[Any, _Check]] = {
-    **dict.fromkeys(("main", "sub", "xlab", "ylab"), (None, _title)),
+    **dict.fromkeys(("main", "sub", "xlab", "ylab"), (None, title_text)),
     **dict.fromkeys(("xlim", "ylim"), (None, _numbers(2))),
     "log": ("", _one_of("", "x", "y", "xy", "yx")),
     "asp": (None, _ratio),
@@ -335,7 +330,7 @@ _NOT_IMPLEMENTED = frozenset(
 
 def check_parameter(name: str, value: Any, spelt: str | None = None) -> Any:
     """The clean value of one parameter; errors call it `spelt`, if the argument's name differs."""
-    clean = _ALL[name][1](value, spelt or name)
+    clean = _ALL[name][1](bool(value) if isinstance(value, _OwnFlag) else value, spelt or name)
     if isinstance(clean, np.ndarray) and not len(clean):
         return _ALL[name][1](_ALL[name][0], name)
     return clean
@@ -344,14 +339,23 @@ def check_parameter(name: str, value: Any, spelt: str | None = None) -> Any:
 def resolve(
     settings: Mapping[str, Par], pars: Mapping[str, Par], *groups: Mapping[str, Any]
 ) -> Style:
-    """Check `pars`, which must belong to the `groups`, and complete them from the `settings`."""
+    """Check `pars`, which must belong to the `groups`, and complete them from the `settings`.
+
+    The style's entry "asked" names those that the user chose, and not a plot for itself.
+    """
     for name in pars:
         if not any(name in group for group in groups):
             _reject(name)
     # In par(), 'cex' scales everything and 'bg' is the page's colour: neither is a default.
     given = {name: value for name, value in settings.items() if name not in ("cex", "bg")}
     given |= {name: value for name, value in pars.items() if value is not None}
-    return _defaults() | {name: check_parameter(name, value) for name, value in given.items()}
+    style = _defaults() | {name: check_parameter(name, value) for name, value in given.items()}
+    return style | {"asked": {name for name, value in given.items() if not isinstance(value, _Own)}}
+
+
+def is_default_ink(colours: Floats) -> bool:
+    """Whether a style's colours are black only because nobody chose any."""
+    return any(colours is _defaults()[name] for name in ("col", "fg", "col_axis", "col_sub"))
 
 
 @functools.cache
@@ -364,14 +368,39 @@ def _reject(name: str) -> None:
         raise NotImplementedError(f"R's graphical parameter {name!r} is not implemented")
     if name in LAYOUT:
         raise TypeError(f"{name!r} has no effect here: set it with par()")
+    if name in MARKS:
+        raise TypeError(f"{name!r} has no effect here: pass it to a call that draws data")
     if name in _ALL:
         raise TypeError(f"{name!r} has no effect here: pass it to the call that starts the plot")
     raise TypeError(f"{name!r} is not a graphical parameter.{suggestion(name, _ALL)}")
 
 
+class _Own:
+    """Marks a plot's own default, which gives way to what the user has set on their axes."""
+
+
+class _OwnText(_Own, str): ...
+
+
+class _OwnFlag(_Own, int): ...
+
+
+class _OwnLimits(_Own, tuple[Any, ...]): ...
+
+
+def _as_own(name: str, value: Par) -> Par:
+    if name in ("xlim", "ylim") and np.ndim(value) == 1:
+        return _OwnLimits(value)
+    if name == "frame_plot" and isinstance(value, bool):
+        return _OwnFlag(value)
+    is_text = name in WINDOW and isinstance(value, str) and not isinstance(value, Tex)
+    return _OwnText(value) if is_text else value
+
+
 def with_defaults(pars: Mapping[str, Par], /, **defaults: Par) -> dict[str, Par]:
     """The user's parameters over a plot's own defaults. None stands for the default."""
-    return defaults | {name: value for name, value in pars.items() if value is not None}
+    own = {name: _as_own(name, value) for name, value in defaults.items()}
+    return own | {name: value for name, value in pars.items() if value is not None}
 
 
 def mark_pars(pars: Mapping[str, Par]) -> dict[str, Par]:

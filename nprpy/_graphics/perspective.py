@@ -153,7 +153,7 @@ def persp(
     return view
 
 
-@r_call("grDevices::trans3d", lacks=("continuous", "verbose"))
+@r_call("grDevices::trans3d", lacks={"continuous": False, "verbose": True})
 def trans3d(x: Data, y: Data, z: Data, pmat: Data) -> ProjectedPoints:
     """Where points in space fall on a perspective plot, as R's ``trans3d``.
 

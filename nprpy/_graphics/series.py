@@ -26,6 +26,7 @@ from nprpy._graphics.device import (
     style_of,
     subpanel,
 )
+from nprpy._graphics.labels import function_label, plain_texts
 from nprpy._graphics.marks import draw_points, draw_series, pick, plot_type
 from nprpy._graphics.panel import axis_limits, draw_titles, new_panel
 from nprpy._graphics.parameters import (
@@ -35,9 +36,7 @@ from nprpy._graphics.parameters import (
     Par,
     ParValue,
     axis_pars,
-    function_label,
     mark_pars,
-    plain_texts,
     with_defaults,
 )
 from nprpy._graphics.shapes import strwidth, text_default
@@ -134,7 +133,7 @@ def eqscplot(
     plot_default(at.x, at.y, ax=ax, **own | {"asp": ratio})
 
 
-@r_call("graphics::matplot", lacks=("verbose",))
+@r_call("graphics::matplot", lacks={"verbose": False})
 @all_or_nothing()
 def matplot(
     x: Data,
@@ -185,6 +184,7 @@ def matplot(
         ax = new_panel(xs, ys, ax=ax, **with_defaults(pars, **labels))
     for j in range(widths[1]):
         own = {k: pick(style[k], np.array([j])) for k in ("col", "bg", "pch", "cex", "lty", "lwd")}
+        own["label"] = style["label"] and [style["label"][j % len(style["label"])]]
         kind = kinds[j % len(kinds)] if kinds else "p"
         draw_series(ax, xs[:, j % xs.shape[1]], ys[:, j % ys.shape[1]], kind, style | own)
 
@@ -292,7 +292,8 @@ _MOST_VARIABLES = 30
 
 @r_call(
     "graphics::pairs",
-    lacks=("horInd", "verInd", "text_panel", "label_pos", "line_main", "row1attop", "log"),
+    lacks=dict.fromkeys(("horInd", "verInd", "text_panel", "label_pos"), ...)
+    | {"line_main": 3, "row1attop": True, "log": ""},
 )
 @all_or_nothing()
 def pairs(

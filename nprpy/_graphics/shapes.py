@@ -16,30 +16,31 @@ from nprpy._graphics.device import (
     LINE_SPACING,
     all_or_nothing,
     current_panel,
-    keep,
     panel_state,
     style_of,
 )
+from nprpy._graphics.labels import plain_texts, text_width
 from nprpy._graphics.marks import (
     draw_polygons,
     draw_segments,
     draw_text,
     drawable,
+    finish,
     line_properties,
     shifted,
     text_properties,
 )
-from nprpy._graphics.parameters import MARKS, Par, ParValue, Style, plain_texts, with_defaults
+from nprpy._graphics.parameters import LOOKS, MARKS, Par, ParValue, Style, with_defaults
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.transforms import Transform
 
 
-_SHADING = ("density", "angle")
+_SHADING = {"density": None, "angle": 45}
 
 
-@r_call("graphics::abline", lacks=("untf",))
+@r_call("graphics::abline", lacks={"untf": False})
 @all_or_nothing()
 def abline(
     a: Data | Result | None = None,
@@ -91,8 +92,8 @@ def abline(
     if v is not None:
         lines += [((x, x), (0, 1), ax.get_xaxis_transform()) for x in numbers_of(v, "v")]
     for position, (x, y, transform) in enumerate(lines):
-        line = Line2D(x, y, transform=transform, **line_properties(style, position))
-        keep(ax.add_artist(line))
+        line = Line2D(x, y, transform=transform, **line_properties(ax, style, position))
+        finish(ax, ax.add_artist(line), style, unclipped=False)
 
 
 def _intercept_and_slope(source: Any, slope: float | None) -> tuple[float, float]:
@@ -117,6 +118,7 @@ def _ends(x0: Data | None, y0: Data | None, x1: Data | None, y1: Data | None) ->
 
 
 @r_call("graphics::segments")
+@all_or_nothing()
 def segments(
     x0: Data,
     y0: Data,
@@ -240,7 +242,8 @@ def rect(
     draw_polygons(ax, corners, *_paints(col, border, style), style)
 
 
-@r_call("graphics::polygon", lacks=(*_SHADING, "fillOddEven"))
+@r_call("graphics::polygon", lacks=_SHADING | {"fillOddEven": False})
+@all_or_nothing()
 def polygon(
     x: Data,
     y: Data | None = None,
@@ -276,6 +279,7 @@ def polygon(
 
 
 @r_call("graphics::rug")
+@all_or_nothing()
 def rug(
     x: Data,
     ticksize: float = 0.03,
@@ -331,7 +335,8 @@ _BESIDE[4] = ((0.0, 0.5), (1, 0))
 _CAPITAL_HEIGHT = 0.718
 
 
-@r_call("graphics::text.default", lacks=("vfont",), aliases={"label": "labels"})
+@r_call("graphics::text.default", lacks={"vfont": None})
+@all_or_nothing()
 def text_default(
     x: Data,
     y: Data | None = None,
@@ -344,9 +349,11 @@ def text_default(
     **pars: Par,
 ) -> None:
     """Labels at coordinates: what `text` does with anything but a result."""
-    ax, style = current_panel(ax), style_of(pars | {"adj": adj}, MARKS)
     if labels is None and y is not None and np.asarray(y).dtype.kind in "OUT":
         y, labels = None, y
+    if labels is None:  # R's scripts abbreviate it
+        labels = pars.pop("label", None)
+    ax, style = current_panel(ax), style_of(pars | {"adj": adj}, MARKS)
     x, y, *_ = xy_coordinates(x, y, recycle=True)
     texts = plain_texts(np.arange(1, len(x) + 1) if labels is None else labels, "labels")
     if not len(x):
@@ -367,7 +374,8 @@ def text_default(
             anchor, (right, up) = beside[i % len(beside)]
             transform = shifted(ax, transform, step * right, step * up)
         properties = text_properties(ax, style, position=i) | {"clip_on": not style["xpd"]}
-        draw_text(ax, (x[point], y[point]), label, anchor, style["srt"], transform, properties)
+        place = x[point], y[point]
+        finish(ax, draw_text(ax, place, label, anchor, style["srt"], transform, properties), style)
 
 
 def _in_units(points: list[float], units: str, ax: "Axes", index: int) -> float | Floats:
@@ -378,7 +386,8 @@ def _in_units(points: list[float], units: str, ax: "Axes", index: int) -> float 
     return float(sizes[0]) if len(sizes) == 1 else sizes
 
 
-@r_call("graphics::strwidth", lacks=("vfont",))
+@r_call("graphics::strwidth", lacks={"vfont": None})
+@all_or_nothing()
 def strwidth(
     s: Data, units: str = "user", *, ax: "Axes | None" = None, **pars: ParValue
 ) -> float | Floats:
@@ -402,14 +411,12 @@ def strwidth(
     >>> plot([1, 3, 2]); strwidth("wide") > strwidth("i")
     True
     """
-    from nprpy._graphics.artists import text_width
-
     ax = current_panel(ax)
-    font = text_properties(ax, style_of(pars, MARKS))["fontproperties"]
+    font = text_properties(ax, style_of(pars, LOOKS))["fontproperties"]
     return _in_units([text_width(text or "", font) for text in plain_texts(s, "s")], units, ax, 0)
 
 
-@r_call("graphics::strheight", lacks=("vfont",))
+@r_call("graphics::strheight", lacks={"vfont": None})
 def strheight(
     s: Data, units: str = "user", *, ax: "Axes | None" = None, **pars: ParValue
 ) -> float | Floats:
@@ -431,6 +438,6 @@ def strheight(
     0.12
     """
     ax = current_panel(ax)
-    size = panel_state(ax).pointsize * style_of(pars, MARKS)["cex"][0]
+    size = panel_state(ax).pointsize * style_of(pars, LOOKS)["cex"][0]
     breaks = [(text or "").count("\n") for text in plain_texts(s, "s")]
     return _in_units([size * (_CAPITAL_HEIGHT + LINE_SPACING * n) for n in breaks], units, ax, 1)

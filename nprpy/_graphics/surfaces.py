@@ -16,13 +16,13 @@ from nprpy._graphics.device import (
     PanelState,
     all_or_nothing,
     current_panel,
-    keep,
     next_panel,
     panel_state,
     style_of,
     subpanel,
 )
-from nprpy._graphics.marks import line_properties, text_properties
+from nprpy._graphics.labels import markup, plain_texts, set_label
+from nprpy._graphics.marks import finish, line_properties, text_properties
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import (
     MARKS,
@@ -30,7 +30,6 @@ from nprpy._graphics.parameters import (
     ParValue,
     check_parameter,
     mark_pars,
-    plain_texts,
     with_defaults,
 )
 
@@ -94,7 +93,7 @@ def _cell_edges(grid: Floats, count: int) -> Floats:
     return edges
 
 
-@r_call("graphics::image", lacks=("oldstyle",))
+@r_call("graphics::image", lacks={"oldstyle": False})
 @all_or_nothing()
 def image(
     x: Data | None = None,
@@ -153,15 +152,18 @@ def image(
     x, y = _cell_edges(x, z.shape[0]), _cell_edges(y, z.shape[1])
     raster = checks.flag(useRaster, "useRaster") or z.size > 10_000
     if checks.flag(add, "add"):
-        ax, _ = current_panel(ax), style_of(pars, MARKS)
+        ax, style = current_panel(ax), style_of(pars, MARKS)
     else:
+        style = style_of(mark_pars(pars), MARKS)
         ax = new_panel(x, y, ax=ax, **with_defaults(pars, xaxs="i", yaxs="i", **labels))
     cells = np.ma.array(classes.T, mask=hidden.T)
     palette = ListedColormap(colours)
-    keep(ax.pcolormesh(x, y, cells, cmap=palette, norm=NoNorm(), shading="flat", rasterized=raster))
+    mesh = ax.pcolormesh(x, y, cells, cmap=palette, norm=NoNorm(), shading="flat")
+    mesh.set_rasterized(raster)
+    finish(ax, mesh, style)
 
 
-@r_call("graphics::contour", lacks=("method", "vfont"))
+@r_call("graphics::contour", lacks={"method": "flattest", "vfont": None})
 @all_or_nothing()
 def contour(
     x: Data | None = None,
@@ -216,22 +218,24 @@ def contour(
     order = [i for i in np.unique(heights, return_index=True)[1] if low <= heights[i] <= high]
     if low == high or not order:
         return
-    looks = [line_properties(style, i) for i in order]
+    looks = [line_properties(ax, style, i) for i in order]
     lines = ax.contour(x, y, z.T, heights[order], colors=[look["color"] for look in looks])
     lines.set_linewidth([look["linewidth"] * (look["linestyle"] != "none") for look in looks])
     lines.set_linestyle(
         [look["linestyle"] if look["linestyle"] != "none" else "-" for look in looks]
     )
-    keep(lines, unclipped=style["xpd"])
+    lines.set(capstyle="round", joinstyle="round")  # dots are nothing but caps
+    finish(ax, lines, style)
     if labelled:
         font = text_properties(ax, style | {"cex": np.array([size / panel_state(ax).scale])})[
             "fontproperties"
         ]
         texts = {heights[i]: names[i % len(names)] or "" for i in order}
-        escaped = {level: text.replace("$", r"\$") for level, text in texts.items()}
-        for text in lines.clabel(fmt=escaped, fontsize=font.get_size_in_points(), inline_spacing=2):
-            text.set_text(text.get_text().replace(r"\$", "$"))
-            text.set(parse_math=False, usetex=False, zorder=2)
+        shown = {level: markup(text) for level, text in texts.items()}
+        originals = dict(zip(shown.values(), texts.values(), strict=True))
+        for text in lines.clabel(fmt=shown, fontsize=font.get_size_in_points(), inline_spacing=2):
+            set_label(text, originals[text.get_text()])
+            text.set_zorder(style["zorder"])
 
 
 def filled_contours(
@@ -246,7 +250,7 @@ def filled_contours(
     x, y, z = grid
     ax = next_panel(ax, margins=(5.1, 4.1, 4.1, 7.7))
     new_panel(x, y, ax=ax, **with_defaults(pars, xaxs="i", yaxs="i"))
-    keep(ax.contourf(x, y, z.T, levels, colors=colours))
+    finish(ax, ax.contourf(x, y, z.T, levels, colors=colours), style_of(mark_pars(pars), MARKS))
 
     state = panel_state(ax)
     line = state.line_height / 72 * ax.figure.dpi / ax.bbox.width
