@@ -32,7 +32,10 @@ _R_WORDS = {
     **dict.fromkeys(("ls", "linestyle", "linestyles"), "lty"),
     **dict.fromkeys(("lw", "linewidth", "linewidths"), "lwd"),
     **dict.fromkeys(("s", "ms", "markersize", "fontsize"), "cex"),
-    **{"marker": "pch", "markerfacecolor": "bg", "rotation": "srt", "title": "main"},
+    "marker": "pch",
+    "markerfacecolor": "bg",
+    "rotation": "srt",
+    "title": "main",
 }
 
 

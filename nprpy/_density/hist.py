@@ -26,7 +26,7 @@ from nprpy._graphics.device import (
 )
 from nprpy._graphics.generics import text
 from nprpy._graphics.panel import new_panel
-from nprpy._graphics.parameters import AXES, MARKS, WINDOW, Par, mark_pars
+from nprpy._graphics.parameters import AXES, MARKS, WINDOW, Par, mark_pars, with_defaults
 from nprpy._graphics.shapes import rect
 from nprpy._numerics.binning.sample import ScannedSample, scan
 
@@ -93,7 +93,7 @@ class Histogram(InvisibleOnceDrawn, Result):
             names = {"main": f"Histogram of {self.xname}", "xlab": self.xname}
             names["ylab"] = "Frequency" if counted else "Density"
             # As in R, a title that is given as None is left out.
-            own: dict[str, Par] = {"frame_plot": False, **names, **pars}
+            own: dict[str, Par] = with_defaults({}, frame_plot=False, **names) | pars
             ax, pars = new_panel(self.breaks, np.r_[0, heights], ax=ax, **own), mark_pars(pars)
         rect(self.breaks[:-1], 0, self.breaks[1:], heights, col=col, border=border, ax=ax, **pars)
         if labels is not False and labels is not None:

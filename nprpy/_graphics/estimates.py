@@ -9,6 +9,8 @@ from nprpy._core.printing import format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Floats
+from nprpy._graphics.colours import adjustcolor
+from nprpy._graphics.device import panel_state
 from nprpy._graphics.generics import lines, points
 from nprpy._graphics.legends import legend
 from nprpy._graphics.panel import new_panel
@@ -85,7 +87,7 @@ def plot_estimate(
         ax = new_panel(first, second, ax=ax, **pars)
         _data(x[:, 0], x[:, 1], ax, pars)
         heights = estimate(mesh).reshape(len(first), -1)
-        contour(first, second, heights, add=True, ax=ax, **_line_pars(pars))
+        contour(first, second, heights, add=True, ax=ax, **mark_pars(pars))
         return
     grid, values = _curve(estimate, span, pars.get("xlim"))
     # Across a gap a fit can swing far beyond the data, which should keep the panel.
@@ -122,9 +124,17 @@ def plot_band(
     for run in np.split(np.arange(len(x)), np.flatnonzero(np.diff(finite)) + 1):
         if finite[run[0]]:
             outline = np.append(x[run], x[run][::-1]), np.append(lower[run], upper[run][::-1])
-            polygon(*outline, col=_BAND_COLOUR, border=_BAND_COLOUR, ax=ax)
+            polygon(*outline, ax=ax, **_shade(ax, pars))
     _data(seen[0], seen[1], ax, pars)
     _series(x, fit, ax, with_defaults(pars, lwd=2))
+
+
+def _shade(ax: "Axes", pars: dict[str, Par]) -> dict[str, Par]:
+    """A band is opaque, as PostScript needs, unless it may lie over what the user has drawn."""
+    if not panel_state(ax).is_users and pars.get("alpha") is None:
+        return {"col": _BAND_COLOUR, "border": _BAND_COLOUR, "zorder": pars.get("zorder")}
+    colour = adjustcolor(with_defaults(pars, col="grey40")["col"], 0.25)
+    return {"col": colour, "border": False, **_layer_pars(pars)}
 
 
 def add_band(curves: Floats, ax: "Axes | None", pars: dict[str, Par]) -> None:
@@ -142,7 +152,7 @@ def plot_risk(
     style = with_defaults(_line_pars(pars), col=(1, 2, 4), lty=(1, 2, 3), lwd=2)
     for k, values in enumerate((total, bias2, variance)):
         own = {name: _recycled(value, k) for name, value in style.items()}
-        lines(x[order], values[order], ax=ax, **own)
+        lines(x[order], values[order], ax=ax, label=pars.get("label"), **own, **_layer_pars(pars))
     legend("top", legend=["MSE", "Squared bias", "Variance"], bty="n", ax=ax, **style)
 
 
@@ -160,7 +170,9 @@ def _curve(estimate: Estimate, x: Floats, xlim: Par) -> tuple[Floats, Floats]:
 
 def _data(x: Floats, y: Floats, ax: "Axes", pars: dict[str, Par]) -> None:
     style: dict[str, Par] = {name: pars[name] for name in ("pch", "cex", "bg") if name in pars}
-    points(x, y, ax=ax, col=_DATA_COLOUR, **with_defaults(style, pch=16, cex=0.5))
+    points(
+        x, y, ax=ax, col=_DATA_COLOUR, **with_defaults(style, pch=16, cex=0.5), **_layer_pars(pars)
+    )
 
 
 def _series(x: Array, y: Floats, ax: "Axes", pars: dict[str, Par]) -> None:
@@ -169,6 +181,10 @@ def _series(x: Array, y: Floats, ax: "Axes", pars: dict[str, Par]) -> None:
 
 def _line_pars(pars: dict[str, Par]) -> dict[str, Par]:
     return {name: pars[name] for name in ("col", "lty", "lwd") if name in pars}
+
+
+def _layer_pars(pars: dict[str, Par]) -> dict[str, Par]:
+    return {name: pars.get(name) for name in ("alpha", "zorder")}
 
 
 def _without_type(pars: dict[str, Par]) -> dict[str, Par]:

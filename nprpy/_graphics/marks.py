@@ -57,11 +57,11 @@ def drawable(ax: "Axes", x: Floats, y: Floats) -> Bools:
 
 
 def inked(ax: "Axes", colours: Floats) -> Floats:
-    """The colours, with the default black giving way to a style of the user's, such as a dark one."""
+    """The colours, but white for the default black on dark axes of the user's."""
     if panel_state(ax).is_users and is_default_ink(colours):
-        from matplotlib.colors import to_rgba_array
-
-        return np.asarray(to_rgba_array(ax.title.get_color()))
+        *ground, opacity = np.array(ax.get_facecolor())
+        if opacity > 0.5 and np.mean(ground) < 0.4:
+            return np.ones((1, 4))
     return colours
 
 

@@ -279,7 +279,7 @@ def new_panel(
 
 
 def _set_window(ax: "Axes", x: Data, y: Data, style: Style) -> None:
-    """The scales and limits. What the user has fixed stays, and what is drawn there stays in view."""
+    """The scales and limits. What the user has fixed stays, and what is drawn stays in view."""
     logarithmic = {name for name in "xy" if getattr(ax, f"get_{name}scale")() == "log"}
     style = style | {"log": logarithmic | set(style["log"])}
     ends, free = {}, []
