@@ -191,7 +191,8 @@ def draw_regions(
         contour(across, up, lead, levels=0, drawlabels=False, add=True, ax=ax)
     _draw_points(ax, x[:, 0], x[:, 1], classes, pars)
     _draw_legend(ax, classes, pars)
-    box(ax=ax)
+    if not panel_state(ax).is_users:
+        box(ax=ax)
 
 
 def draw_probabilities(

@@ -14,6 +14,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics.estimates import Par, plot_scores
+from nprpy._graphics.parameters import with_defaults
 from nprpy._numerics.search import count_below_from
 from nprpy._numerics.sums.bandwidth import extent
 
@@ -39,7 +40,7 @@ class HistogramScores(Result):
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Draw the score against the number of bins. The arguments are those of `plot`."""
         defaults = {"xlab": "Number of bins", "ylab": "CV score"}
-        plot_scores(self.nbins, self.values, self.best, ax, defaults | pars)
+        plot_scores(self.nbins, self.values, self.best, ax, with_defaults(pars, **defaults))
 
     def _report(self) -> str:
         width = format_number(self.breaks[1] - self.breaks[0], 4)

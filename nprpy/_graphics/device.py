@@ -103,7 +103,7 @@ class PanelState:
         #: Room for what a result's `text` must remember of its `plot`.
         self.notes: dict[str, Any] = {}
         #: The limits that the last plot chose. Other fixed limits are the user's.
-        self.limits: dict[str, tuple[float, float]] = {}
+        self.limits: dict[str, tuple[float, float] | None] = {}
 
     @property
     def is_users(self) -> bool:

@@ -305,7 +305,8 @@ def _set_window(ax: "Axes", x: Data, y: Data, style: Style) -> None:
         set_limits = getattr(ax, f"set_{name}lim")
         before = getattr(ax, f"get_{name}lim")(), getattr(ax, f"get_autoscale{name}_on")()
         on_failure(functools.partial(set_limits, before[0], auto=before[1]))
-        panel_state(ax).limits[name] = set_limits(ends[name])
+        chosen = set_limits(ends[name])
+        panel_state(ax).limits[name] = None if name + "lim" in style["asked"] else chosen
 
 
 @r_call("graphics::plot.new")

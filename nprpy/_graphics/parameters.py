@@ -388,6 +388,11 @@ class _OwnFlag(_Own, int): ...
 class _OwnLimits(_Own, tuple[Any, ...]): ...
 
 
+def default_title(text: str) -> str:
+    """A default title for a signature. It gives way, as those of `with_defaults` do."""
+    return _OwnText(text)
+
+
 def _as_own(name: str, value: Par) -> Par:
     if name in ("xlim", "ylim") and np.ndim(value) == 1:
         return _OwnLimits(value)

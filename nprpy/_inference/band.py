@@ -13,6 +13,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Floats
 from nprpy._graphics.estimates import Par, add_band, plot_band
+from nprpy._graphics.parameters import with_defaults
 from nprpy._inference.smoother import as_given, axis_labels, frame_at
 from nprpy._numerics.tube import tube_critical_value
 
@@ -68,7 +69,9 @@ class Band(Result):
             Arguments of `plot`. ``col``, ``lty`` and ``lwd`` apply to the fit.
         """
         xlab = self._labels[0] if self.x.ndim == 1 else "Points, in order of the fit"
-        plot_band(self._curves(), self._data, ax, {"xlab": xlab, "ylab": self._labels[-1]} | pars)
+        plot_band(
+            self._curves(), self._data, ax, with_defaults(pars, xlab=xlab, ylab=self._labels[-1])
+        )
 
     @r_call()
     def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:

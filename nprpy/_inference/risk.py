@@ -14,6 +14,7 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.estimates import Par, plot_risk
+from nprpy._graphics.parameters import with_defaults
 from nprpy._inference.smoother import (
     as_given,
     frame_at,
@@ -47,7 +48,7 @@ class SmootherRisk(Result):
         """Draw the squared bias, variance and their sum along x, or for several predictors along
         the observations. The arguments are those of `plot`."""
         x, label = (self.x, "x") if self.x.ndim == 1 else (np.arange(len(self.x)), "Observation")
-        plot_risk(x, self.biases**2, self.variances, ax, {"xlab": label} | pars)
+        plot_risk(x, self.biases**2, self.variances, ax, with_defaults(pars, xlab=label))
 
     def _as_frame(self) -> pd.DataFrame:
         return frame_at(self.x, None, bias=self.biases, variance=self.variances)
@@ -144,7 +145,7 @@ class AsymptoticRisk(Result):
     @r_call()
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Draw the two terms and their sum against h. The arguments are those of `plot`."""
-        plot_risk(*self._curves(), ax, {"xlab": "h"} | pars)
+        plot_risk(*self._curves(), ax, with_defaults(pars, xlab="h"))
 
     def _curves(self) -> tuple[Floats, Floats, Floats]:
         """Bandwidths around the best, with the squared bias and the variance at each."""

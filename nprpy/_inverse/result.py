@@ -19,6 +19,7 @@ from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.scope import Functions
 from nprpy._graphics.estimates import Par, Scores, plot_estimate
+from nprpy._graphics.parameters import with_defaults
 from nprpy._numerics.linear_algebra import serial_product
 from nprpy._numerics.sums.radial import gaussian_table
 from nprpy._smooth.exact.curve_fit import CurveFit
@@ -148,7 +149,7 @@ class PenaltyScores(Scores):
     @r_call()
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Draw the score against λ, with the choice marked. The arguments are those of `plot`."""
-        super()._plot(ax=ax, **{"xlab": "λ"} | pars)
+        super()._plot(ax=ax, **with_defaults(pars, xlab="λ"))
 
     def _report(self) -> str:
         return f"CV scores of {len(self.h)} penalties\nBest: lambda = {format_number(self.best, 4)}"

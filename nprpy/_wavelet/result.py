@@ -12,7 +12,7 @@ from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_tasks
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._graphics.parameters import Par, with_defaults
+from nprpy._graphics.parameters import Par, default_title, with_defaults
 from nprpy._wavelet.filters import WaveletFilter
 from nprpy._wavelet.kernels import to_packets
 from nprpy._wavelet.layout import DETAIL, SMOOTH, total
@@ -45,7 +45,9 @@ def seen_through(aspect: Aspect, values: Floats) -> Floats:
     return np.asarray(view(values))
 
 
-_PYRAMID_TITLE = "Wavelet Decomposition Coefficients"
+_PYRAMID_TITLE = default_title("Wavelet Decomposition Coefficients")
+_PACKET_TITLE = default_title("Nondecimated Wavelet (Packet) Decomposition")
+_ACROSS, _UP = default_title("Translate"), default_title("Resolution Level")
 
 
 class LevelTable(Result):
@@ -190,8 +192,8 @@ class Wd(Transform):
         rhlab: bool = False,
         sub: str | None = None,
         NotPlotVal: float = 0.005,
-        xlab: str = "Translate",
-        ylab: str = "Resolution Level",
+        xlab: str = _ACROSS,
+        ylab: str = _UP,
         aspect: Aspect = "Identity",
         *,
         ax: "Axes | None" = None,
@@ -332,7 +334,7 @@ class Wst(Transform):
     @r_call("wavethresh::plot.wst")
     def _plot(
         self,
-        main: str = "Nondecimated Wavelet (Packet) Decomposition",
+        main: str = _PACKET_TITLE,
         sub: str | None = None,
         first_level: int = 5,
         scaling: str = "compensated",

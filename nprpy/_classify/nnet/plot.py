@@ -9,7 +9,7 @@ from nprpy._classify.nnet.network import Wiring
 from nprpy._core.types import Floats
 from nprpy._graphics.generics import points, text
 from nprpy._graphics.panel import new_panel
-from nprpy._graphics.parameters import Par, with_defaults
+from nprpy._graphics.parameters import Par, mark_pars, with_defaults
 from nprpy._graphics.shapes import segments, strheight, strwidth
 
 if TYPE_CHECKING:
@@ -44,8 +44,9 @@ def draw_network(
     thickness = _THINNEST + (_THICKEST - _THINNEST) * np.abs(wts) / (np.abs(wts).max() or 1)
     colours = np.resize(np.array(pars["col"], object), 2)[negative].tolist()
     lwd = thickness * np.asarray(pars["lwd"]).flat[0]
-    segments(x[start], y[start], x[end], y[end], col=colours, lwd=lwd, lty=1 + negative, ax=ax)
-    points(x, y, pch=21, bg="white", cex=2 * cex, ax=ax)
+    strokes = mark_pars(pars) | {"col": colours, "lwd": lwd, "lty": 1 + negative}
+    segments(x[start], y[start], x[end], y[end], ax=ax, **strokes)
+    points(x, y, pch=21, bg="white", cex=2 * cex, zorder=pars.get("zorder"), ax=ax)
     places = [0, *range(1, 1 + layers[0]), *range(wiring.units - layers[2], wiring.units)]
     sides = [2] * (1 + layers[0]) + [4] * layers[2]
     labels = ["bias", *left, *right]

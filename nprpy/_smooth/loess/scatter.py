@@ -11,7 +11,7 @@ from nprpy._core.types import Data
 from nprpy._graphics.coordinates import xy_coordinates
 from nprpy._graphics.device import all_or_nothing
 from nprpy._graphics.generics import lines
-from nprpy._graphics.parameters import Par
+from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._smooth.curve import SmoothCurve
 from nprpy._smooth.loess.model import (
@@ -115,7 +115,8 @@ def scatter_smooth(
     at = xy_coordinates(x, y)
     curve = loess_smooth(at.x, at.y, span, degree, family, evaluation)
     heights = np.append(at.y, curve.y)
-    ylim = (np.nanmin(heights), np.nanmax(heights)) if ylim is None else ylim
-    pars |= {"xlab": at.xlab if xlab is None else xlab, "ylab": at.ylab if ylab is None else ylab}
-    ax = plot_default(at.x, at.y, ylim=ylim, ax=ax, **pars)
+    pars |= {"xlab": xlab, "ylab": ylab, "ylim": ylim}
+    span_of_y = np.nanmin(heights), np.nanmax(heights)
+    pars = with_defaults(pars, xlab=at.xlab, ylab=at.ylab, ylim=span_of_y)
+    ax = plot_default(at.x, at.y, ax=ax, **pars)
     lines(curve.x, curve.y, ax=ax, **lpars or {})
