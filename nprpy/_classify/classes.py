@@ -7,6 +7,7 @@ import pandas as pd
 
 from nprpy._base.factors import level_labels
 from nprpy._core import checks
+from nprpy._core.attributes import storable_factor
 from nprpy._core.named import NamedArray
 from nprpy._core.printing import format_number, label
 from nprpy._core.types import Data, Floats, Ints
@@ -36,7 +37,7 @@ def require_two_classes(classes: pd.Categorical, name: str) -> pd.Categorical:
 
 def like(classes: pd.Categorical, codes: Ints) -> pd.Categorical:
     """A factor with the levels of `classes`. A code of -1 is missing."""
-    return pd.Categorical.from_codes(codes, dtype=classes.dtype, validate=False)
+    return storable_factor(codes, classes.dtype)
 
 
 def best_codes(scores: Floats) -> Ints:

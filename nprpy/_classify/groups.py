@@ -17,6 +17,7 @@ from nprpy._classify.kernels import (
 )
 from nprpy._classify.vote_kernels import most_probable
 from nprpy._core import checks, limits
+from nprpy._core.attributes import storable_factor
 from nprpy._core.coerce import index_items
 from nprpy._core.named import NamedArray
 from nprpy._core.printing import label
@@ -273,7 +274,7 @@ def classify(
     with stream() as state:
         most_probable(state, posterior, levels.present, winners)
     return {
-        "class_": pd.Categorical.from_codes(winners, dtype=levels.dtype, validate=False),
+        "class_": storable_factor(winners, levels.dtype),
         "posterior": NamedArray(posterior, None, levels.names),
     }
 

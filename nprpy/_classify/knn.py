@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from nprpy._classify.classes import like
 from nprpy._classify.search import Neighbours, Search
 from nprpy._classify.vote_kernels import TIE, cast_ballots, drop_crowded_out, vote, vote_of_nearest
 from nprpy._core import checks
@@ -156,7 +157,7 @@ def knn1(train: Data, test: Data, cl: Data) -> pd.Categorical:
                 first = batch.first + start
                 rest = search.columns, search.test[first:], winners[first:]
                 vote_of_nearest(state, codes, votes, *batch.part(start, start + step), *rest)
-    return pd.Categorical.from_codes(winners, dtype=classes.dtype, validate=False)
+    return like(classes, winners)
 
 
 def _training_rows(train: Data, cl: Data) -> tuple[Floats, pd.Categorical]:
@@ -208,7 +209,7 @@ def _classify(
                 results = winners[done + start :], shares[done + start :]
                 vote(state, votes, spans[start : start + step], cast, k, quorum, use_all, *results)
             done += len(spans)
-    result = pd.Categorical.from_codes(winners, dtype=classes.dtype, validate=False)
+    result = like(classes, winners)
     return with_attributes(result, {"prob": shares}) if prob else result
 
 

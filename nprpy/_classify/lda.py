@@ -200,7 +200,7 @@ def lda(
     subset: Data = ...,
     na_action: NaAction | None = ...,
 ) -> Classification: ...
-@r_call("MASS::lda", lacks=("nu",), aliases={"formula": "x"})
+@r_call("MASS::lda", lacks={"nu": 5}, aliases={"formula": "x"})
 def lda(
     x: Data,
     grouping: Data | None = None,

@@ -124,7 +124,7 @@ def qda(
     subset: Data = ...,
     na_action: NaAction | None = ...,
 ) -> Classification: ...
-@r_call("MASS::qda", lacks=("nu",), aliases={"formula": "x"})
+@r_call("MASS::qda", lacks={"nu": 5}, aliases={"formula": "x"})
 def qda(
     x: Data,
     grouping: Data | None = None,

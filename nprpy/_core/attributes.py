@@ -4,11 +4,13 @@ import math
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core.messages import suggestion
 from nprpy._core.result import Record
 from nprpy._core.signature import r_call
-from nprpy._core.types import Floats
+from nprpy._core.storage import restore_factor
+from nprpy._core.types import Array, Floats
 
 T = TypeVar("T")
 
@@ -45,6 +47,20 @@ class AttributedArray(np.ndarray[Any, Any]):
             own.get("_attributes", {}),
             own.get("_term"),
         )
+
+
+class _StorableFactor(pd.Categorical):
+    """A factor whose pickle holds nothing of pandas, and so outlives its version."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if attributes := attributes_of(self):
+            return with_attributes, (self.copy(), attributes)
+        return restore_factor, (self.codes.copy(), self.categories.tolist(), self.ordered)
+
+
+def storable_factor(codes: Array, dtype: pd.CategoricalDtype) -> pd.Categorical:
+    """Predicted classes, from codes that are known to be valid. A code of -1 is missing."""
+    return _StorableFactor.from_codes(codes, dtype=dtype, validate=False)
 
 
 def with_attributes(value: T, attributes: dict[str, Any], term: Term | None = None) -> T:

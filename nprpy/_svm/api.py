@@ -137,6 +137,7 @@ def svm(
     data: Data | None = None,
     subset: Data | None = None,
     na_action: NaAction = na_omit,
+    decision_values: bool = False,
 ) -> Svm:
     """Fit a support vector machine, as R's ``e1071::svm``.
 
@@ -151,8 +152,8 @@ def svm(
         A factor, text or booleans to classify, or numbers to regress on, even if they are 0 and 1.
         Without it the machine describes one class.
     scale : bool or array_like of bool
-        Which columns, or terms of the formula, to standardise; never a factor. If one of them is
-        constant, none is scaled. A numeric response is standardised if any column is.
+        Which columns, or terms of the formula, to standardise; never a factor. A constant column
+        is only centred. A numeric response is standardised if any column is.
     type : str, optional
         ``"C-classification"``, ``"nu-classification"``, ``"one-classification"``,
         ``"eps-regression"`` or ``"nu-regression"``. By default `y` decides.
@@ -184,6 +185,8 @@ def svm(
         A mask or the positions of the rows to use.
     na_action : callable
         By default incomplete rows are dropped.
+    decision_values : bool
+        It has no effect, as in R: a fit has its ``decision_values`` unless `fitted` is false.
 
     Returns
     -------
@@ -212,6 +215,7 @@ def svm(
     >>> fit.nSV, int(sum(predict(fit, iris) != iris.Species))
     (array([ 8, 22, 21]), 4)
     """
+    checks.flag(decision_values, "decision_values")
     class_weights = named_weights(class_weights)
     options = _unusual_options(locals())
     training = (

@@ -2,14 +2,14 @@
 
 import functools
 import itertools
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
 
-from nprpy._base.missing import NaAction, na_omit, na_rule
+from nprpy._base.missing import NaAction, na_exclude, na_rule
 from nprpy._core import checks
-from nprpy._core.attributes import with_attributes
+from nprpy._core.attributes import storable_factor, with_attributes
 from nprpy._core.coerce import index_items
 from nprpy._core.named import NamedArray
 from nprpy._core.printing import label
@@ -21,10 +21,6 @@ from nprpy._formula.rows import Rows
 from nprpy._svm.machines import ONE_CLASS, Machines, class_probabilities
 from nprpy._svm.sample import CENTRE, SCALE, standardised
 from nprpy._svm.value_kernels import LINEAR
-
-if TYPE_CHECKING:
-    pass
-
 
 _ALWAYS = (
     "call type kernel cost degree gamma coef0 nu epsilon sparse scaled x.scale y.scale nclasses "
@@ -118,7 +114,7 @@ class SvmFit(Result):
         return self._machines.weights.T
 
     @lazy_field
-    def fitted(self) -> Column | None:
+    def fitted(self) -> Any:
         return None if self._decisions is None else self._outcomes(self._decisions)
 
     @lazy_field
@@ -148,8 +144,8 @@ class SvmFit(Result):
         decision_values: bool = False,
         probability: bool = False,
         *,
-        na_action: NaAction = na_omit,
-    ) -> Column:
+        na_action: NaAction = na_exclude,
+    ) -> Any:
         """Predict classes, responses, or for one class whether a row belongs to it.
 
         Parameters
@@ -162,8 +158,8 @@ class SvmFit(Result):
             Whether to attach the attribute ``"probabilities"``, and predict the most probable class
             in place of the vote's winner. It needs a classifier fitted with ``probability=True``.
         na_action : callable
-            By default rows that lack one of the model's variables are dropped. ``na_exclude`` gives
-            them missing values.
+            By default a row that lacks one of the model's variables gets a missing value.
+            ``na_omit`` drops it, as R does.
         """
         decision_values = checks.flag(decision_values, "decision_values")
         probability = checks.flag(probability, "probability") and self._factor is not None
@@ -200,19 +196,18 @@ class SvmFit(Result):
     def _outcomes(self, decisions: Floats, winners: Ints | None = None) -> Column:
         if self._factor is not None:
             codes = self._machines.vote(decisions) if winners is None else winners
-            return pd.Categorical.from_codes(codes, dtype=self._factor.dtype, validate=False)
+            return storable_factor(codes, self._factor.dtype)
         if self.type == ONE_CLASS:
             return decisions[:, 0] > 0
         if self.y_scale is None:
             return decisions[:, 0].copy()
         return decisions[:, 0] * self.y_scale[SCALE] + self.y_scale[CENTRE]
 
-    def _fitted(self) -> Column:
+    def _fitted(self) -> Any:
         """The predictions for the training rows."""
         if self.fitted is None:
             raise ValueError("the SVM was fitted with fitted=False, so it has no fitted values")
-        values: Column = self._rows.pad(self.fitted.copy())
-        return values
+        return self._rows.pad(self.fitted.copy())
 
     def _residuals(self) -> Floats:
         """The responses of a regression less its fitted values."""

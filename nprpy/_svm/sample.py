@@ -31,18 +31,29 @@ _MOST_CLASSES = 1000
 def moments(x: Floats) -> tuple[Floats, Floats]:
     """The columns' means and standard deviations, which are 0 just for constant columns.
 
-    The solver's path hangs on their last bits, so they are summed in extended precision as in R.
+    The solver's path hangs on their last bits, so the sums are exact, as R's all but are.
     """
-    columns = np.array(x.T, order="C")
+    n, columns = len(x), np.array(x.T, order="C")
     lowest, highest = np.minimum.reduce(columns, 1), np.maximum.reduce(columns, 1)
-    centres = (np.add.reduce(columns, 1, np.longdouble) / len(x)).astype(np.float64)
-    fractions, exponents = np.frexp(highest - lowest)
-    columns -= centres[:, None]
-    units = np.ldexp(1.0, np.minimum(exponents, 1023))  # keep the squares in range
+    units = np.ldexp(0.5, np.frexp(np.maximum(highest, -lowest))[1])  # keep the squares in range
     columns /= units[:, None]
+    offset = 2.0 ** (n.bit_length() + 2)
+    coarse, rest = _split_sums(columns, offset)
+    rough = coarse / n + offset - offset  # so few digits that n times it is exact
+    centres = np.where(highest > lowest, rough + (coarse - n * rough + rest) / n, columns[:, 0])
+    columns -= centres[:, None]
     columns *= columns
-    sums = np.add.reduce(columns, 1, np.longdouble).astype(np.float64) * (fractions > 0)
-    return centres, np.sqrt(sums / max(len(x) - 1, 1)) * units
+    offsets = np.ldexp(offset, np.frexp(np.maximum.reduce(columns, 1))[1])
+    squares = np.add(*_split_sums(columns, offsets[:, None]))
+    return centres * units, np.sqrt(squares / max(n - 1, 1)) * units
+
+
+def _split_sums(rows: Floats, offset: Floats | float) -> tuple[Floats, Floats]:
+    """Each row's sum in an exact part and a tiny rest, by a power of two that exceeds it."""
+    parts = rows + offset
+    parts -= offset
+    coarse = np.add.reduce(parts, 1)
+    return coarse, np.add.reduce(np.subtract(rows, parts, out=parts), 1)
 
 
 def column_scales(
@@ -67,10 +78,8 @@ def column_scales(
     kept = None if names is None else list(itertools.compress(names, flags))
     if np.count_nonzero(constant := scales == 0):
         listed = [*itertools.compress(kept or np.flatnonzero(scaled).tolist(), constant)]
-        warn(
-            f"no column is scaled, because these are constant: {', '.join(map(repr, listed[:20]))}"
-        )
-        return np.zeros_like(scaled), None
+        warn(f"constant columns are centred, and not scaled: {', '.join(map(repr, listed[:20]))}")
+        scales[constant] = 1.0
     centres.flags.writeable = scales.flags.writeable = False
     return scaled, {CENTRE: NamedArray(centres, kept), SCALE: NamedArray(scales, kept)}
 

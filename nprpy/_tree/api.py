@@ -39,6 +39,17 @@ class Tree(Result):
     _listed: tuple[str, ...]
     #: The call's other arguments; None for a tree that was made from another.
     _arguments: Arguments | None
+    #: The fields of the `Rule` that it grew by.
+    _rule: tuple[Any, ...]
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        # Format 1 has the rule only among the arguments, which a pruned tree did not keep.
+        given = state["_arguments"].values if state["_arguments"] else {}
+        settings = {name: given.get(name) for name in ("mincut", "minsize", "mindev")}
+        gini = "gini".startswith(given.get("split", "deviance"))
+        rule = growth_rule(state["_sample"], given.get("control"), settings, gini)
+        return state | {"_rule": tuple(rule)}
 
     def _names(self) -> tuple[str, ...]:
         return ("frame", "where", "terms", "call", *self._listed)
@@ -407,7 +418,8 @@ def tree(
     )
     sample = tree_sample(frame)
     settings = {"mincut": mincut, "minsize": minsize, "mindev": mindev}
-    nodes, where = Grower(sample).grow(growth_rule(sample, control, settings, gini), last=True)
+    rule = growth_rule(sample, control, settings, gini)
+    nodes, where = Grower(sample).grow(rule, last=True)
 
     written = {
         "formula": Code(frame.terms.formula),
@@ -425,6 +437,7 @@ def tree(
         where=where,
         call=call_text("tree", written | settings),
         _nodes=nodes,
+        _rule=tuple(rule),
         _sample=sample,
         _listed=tuple("weights" if name == "wts" else name for name in listed),
     )

@@ -228,7 +228,7 @@ def prune_misclass(
     return prune_tree(tree, k, best, newdata, nwts, "misclass", loss, eps)
 
 
-@r_call("tree::snip.tree", lacks=("xy_save", "digits"))
+@r_call("tree::snip.tree", lacks={"xy_save": False, "digits": 4})
 def snip_tree(tree: Tree, nodes: Data) -> Tree:
     """Turn nodes into leaves, as R's ``snip.tree``.
 
@@ -345,8 +345,8 @@ def cv_tree(
 
     Notes
     -----
-    As in R, the trees of the folds are grown with the default control and the deviance criterion,
-    whatever the fit used. They use its weights, but held-out rows are scored unweighted.
+    The trees of the folds are grown with the fit's control, criterion and weights, where R takes
+    the default control. As in R, held-out rows are scored unweighted.
 
     Examples
     --------
@@ -376,7 +376,7 @@ def cv_tree(
     for first in range(0, count, batch):
         stop = min(first + batch, count)
         resamples = [(folds != fold).nonzero()[0] for fold in range(first, stop)]
-        nodes, where = grower.grow_forest(Rule(), resamples)
+        nodes, where = grower.grow_forest(Rule(*object._rule), resamples)
         class_costs = costs_of_classes(nodes, path.method, loss, eps)
         costs = nodes.training_costs(where, sample.y, sample.w, class_costs, path.method)
         rounds, complexities = pruning_rounds(nodes, costs)

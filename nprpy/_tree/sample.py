@@ -10,6 +10,7 @@ import pandas as pd
 
 from nprpy._base.factors import from_codes
 from nprpy._core import checks
+from nprpy._core.attributes import storable_factor
 from nprpy._core.checks import prior_weights, require_finite
 from nprpy._core.printing import label
 from nprpy._core.result import Record, Result
@@ -187,7 +188,7 @@ def _as_codes(values: Floats) -> Ints:
 
 
 def _factor(codes: Ints, ordered: bool, levels: Sequence[Any]) -> pd.Categorical:
-    return pd.Categorical.from_codes(codes, dtype=_factor_type(ordered, *levels), validate=False)
+    return storable_factor(codes, _factor_type(ordered, *levels))
 
 
 @functools.lru_cache(maxsize=32, typed=True)

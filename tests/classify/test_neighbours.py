@@ -1,4 +1,5 @@
 import itertools
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -148,3 +149,12 @@ def test_searching_in_the_trees_order_changes_no_vote_or_draw(grid, use_all, mon
     in_tree_order = outcome()
     monkeypatch.setattr(Search, "in_tree_order", lambda self: None)
     assert outcome() == in_tree_order
+
+
+def test_pickled_classes_hold_nothing_of_pandas():
+    votes = knn_cv([1, 2, 4, 8, 9], ["a", "a", "b", "b", "b"], k=3, prob=True)
+    stored = pickle.dumps(votes)
+    assert b"pandas" not in stored
+    loaded = pickle.loads(stored)
+    assert loaded.equals(votes)
+    np.testing.assert_array_equal(attr(loaded, "prob"), attr(votes, "prob"))

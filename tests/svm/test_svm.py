@@ -1,4 +1,5 @@
 import pickle
+import statistics
 import threading
 import time
 import tracemalloc
@@ -16,6 +17,7 @@ from nprpy import (
     fitted,
     kernel_matrix,
     na_exclude,
+    na_omit,
     predict,
     residuals,
     set_seed,
@@ -229,11 +231,11 @@ def test_gaps_in_unused_columns_drop_no_rows():
 def test_incomplete_rows_are_dropped_or_padded():
     air = data("airquality")
     fit = svm("Temp ~ Ozone", air, na_action=na_exclude)
-    padded = predict(fit, air, decision_values=True, na_action=na_exclude)
+    padded = predict(fit, air, decision_values=True)
     np.testing.assert_array_equal(np.isnan(attr(padded, "decision.values")[:, 0]), air.Ozone.isna())
     np.testing.assert_array_equal(padded, fitted(fit))
     np.testing.assert_array_equal(residuals(fit), air.Temp - fitted(fit))
-    np.testing.assert_array_equal(predict(fit, air), fit.fitted)
+    np.testing.assert_array_equal(predict(fit, air, na_action=na_omit), fit.fitted)
 
 
 def test_a_tube_that_holds_every_row_gives_a_constant():
@@ -242,11 +244,25 @@ def test_a_tube_that_holds_every_row_gives_a_constant():
     assert_matches(predict(fit, [0, 9]), [3, 3])
 
 
-def test_a_constant_column_stops_all_scaling():
-    x = pd.DataFrame({"u": points(30, 1)[:, 0], "v": 0.1})
-    with pytest.warns(UserWarning, match="constant: 'v'"):
-        fit = svm(x, x.u)
-    assert_matches(fit.fitted, svm(x, x.u, scale=False).fitted)
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_a_constant_column_changes_nothing(kernel):
+    x = pd.DataFrame({"u": 1000 * points(30, 1)[:, 0], "v": 2020.1})
+    with pytest.warns(UserWarning, match="not scaled: 'v'"):
+        fit = svm(x, x.u, kernel=kernel, gamma=0.5)
+    assert_matches(fit.fitted, svm(x.u, x.u, kernel=kernel, gamma=0.5).fitted)
+
+
+@pytest.mark.parametrize("shift", [0, 1e9])
+def test_columns_are_centred_on_their_exact_means(shift):
+    x = points(200, 6) + shift
+    scales = svm(x, x[:, 0]).x_scale
+    assert scales["scaled:center"].values.tolist() == [statistics.mean(v) for v in x.T.tolist()]
+    assert_matches(scales["scaled:scale"].values, [statistics.stdev(v) for v in x.T.tolist()])
+
+
+def test_decision_values_may_be_asked_of_the_fit():
+    x = points(30, 2)
+    assert_matches(svm(x, x[:, 0], decision_values=True).fitted, svm(x, x[:, 0]).fitted)
 
 
 def test_a_fit_is_private_and_picklable():

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import nprpy as r
+from nprpy._core.storage import restore
 from nprpy.testing import assert_matches
 
 IRIS, CARS = r.data("iris"), r.data("cars")
@@ -194,3 +195,12 @@ def test_requests_that_change_nothing_warn():
     with pytest.warns(UserWarning, match="99 are not in|2 are leaves") as caught:
         assert r.summary(r.snip_tree(fit, [2, 99])).size == 6
     assert len(caught) == 2
+
+
+def test_folds_are_grown_as_the_tree_was():
+    r.set_seed(1)
+    x = r.runif(1000)
+    fit = r.tree("y ~ x", {"x": x, "y": np.sin(40 * x) + r.rnorm(1000, sd=0.1)}, mindev=1e-4)
+    state = {name: value for name, value in fit._state().items() if name != "_rule"}
+    for grown in (fit, r.prune_tree(fit, best=60), restore("Tree", 1, state)):
+        assert r.cv_tree(grown).dev.min() < 45  # the default control scores several hundred

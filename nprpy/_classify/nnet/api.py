@@ -240,7 +240,7 @@ class NnetSummary(Nnet):
 
 
 @classifies_factors
-@r_call("nnet::nnet", lacks=("contrasts",), aliases={"formula": "x"})
+@r_call("nnet::nnet", lacks={"contrasts": None}, aliases={"formula": "x"})
 def nnet(
     x: Data,
     y: Data | None = None,
