@@ -26,7 +26,7 @@ calls <- c(
   'hit ~ x + z, family="binomial", kt="prod", kern="gauss"', 'hit ~ x, family="binomial", ev=dat(cv=TRUE)',
   'count ~ x, family="poisson", maxit=2', 'count ~ x, family="poisson", deriv=1', 'count ~ x, family="qpoisson", deriv=1',
   'count ~ x, family="poisson", dc=TRUE, alpha=c(0, 0.3)', 'count ~ x, family="poisson", xlim=c(0.1, 0.9)',
-  'step ~ x, family="binomial", alpha=c(0, 0.15), deg=0', 'step ~ x, family="binomial", alpha=0.8, deg=1',
+  'step ~ x, family="binomial", alpha=0.8, deg=1',
   'count ~ x, family="poisson", alpha=c(0, 0, 2), acri="cp", deg=1, ev=lfgrid(10)'
 )
 # Where a Pearson residual is undefined, R returns 0.1278433, its internal code for NA.

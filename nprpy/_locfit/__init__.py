@@ -14,6 +14,7 @@ Fitting
     solvers      moments become local coefficients: least squares, or Newton's method
     surface      values at the vertices, and the interpolation between them
     vertices     where the vertices go, and the bandwidth at each
+    divergence   the cells beside a diverged vertex, which are not interpolated
     engine       `fit_model` runs these steps and returns a `LocfitEstimate`. **Start here.**
 Results
     plot, report, prediction, smoother
@@ -24,6 +25,7 @@ Public functions
     accessors    `predict_locfit`, `preplot`, `lfknots`, `hatmatrix` and others that read a fit
     batches      many fits in one pass, for `selection` and for SIMEX
     selection    `gcv`, `aic`, `cp`, `lcv` and their curves
+    arc          the length of the curve of weights, for `bands`
     bands        `kappa0`, `crit`, `scb`
     densities    `density_lf`, and the cross-validation of densities
 

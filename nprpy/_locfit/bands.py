@@ -17,6 +17,7 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics.parameters import Par
 from nprpy._locfit import plot
 from nprpy._locfit.accessors import require_fit
+from nprpy._locfit.arc import curve_length, is_sparse_or_skewed
 from nprpy._locfit.density.tilting import simpson_weights
 from nprpy._locfit.engine import LocfitEstimate, fit_surface, solver_for
 from nprpy._locfit.kernels.layout import CURVE, PRIOR
@@ -31,7 +32,7 @@ from nprpy._locfit.prediction import (
     transformation,
 )
 from nprpy._locfit.result import Locfit
-from nprpy._locfit.sample import read_data
+from nprpy._locfit.sample import LocfitSample, read_data
 from nprpy._locfit.solvers import (
     LeastSquaresSolver,
     RegressionSolver,
@@ -54,6 +55,8 @@ _RULE = lfgrid(20)
 Order = tuple[int, ...]
 
 _NODES_AT_ONCE = 96
+#: The share of the measured length by which Simpson's rule may miss it.
+_TOLERANCE = 0.1
 
 
 @r_call("locfit::kappa0", lacks=LACKING)
@@ -81,8 +84,10 @@ def kappa0(
 
     Notes
     -----
-    The constants describe the exact local fit, without interpolation. They are approximate when the
-    bandwidth varies, and need a smooth weight function and at most three predictors.
+    The constants describe the exact local fit, without interpolation. They need a smooth weight
+    function and at most three predictors, and hold a varying bandwidth still at each node. With one
+    predictor and sparse or uneven windows, the curve of weights is also measured directly, and that
+    length is used if Simpson's rule misses it by more than 10%.
 
     References
     ----------
@@ -106,7 +111,7 @@ def kappa0(
             raise TypeError("'formula' must be a fit from locfit(), or a formula")
         sample, options = read_data(formula, None, arguments)
         model = read_model(sample, {"ev": _RULE} | options)
-    constants = tube_constants(solver_for(sample, model), model)
+    constants = tube_constants(solver_for(sample, model), sample, model)
     return solve_critical(constants, len(sample.x), coverage)
 
 
@@ -247,7 +252,7 @@ def scb(
     sample, options = read_data(x, y, arguments)
     model, d = read_model(sample, {"ev": _RULE} | options), len(sample.x)
     solver = solver_for(sample, model)
-    constants = tube_constants(solver, model)
+    constants = tube_constants(solver, sample, model)
     critical = (
         solve_critical(constants, d) if checks.flag(simul, "simul") else pointwise_critical(d)
     )
@@ -271,7 +276,7 @@ def scb(
     )
 
 
-def tube_constants(solver: Solver, model: LocfitModel) -> Floats:
+def tube_constants(solver: Solver, sample: LocfitSample, model: LocfitModel) -> Floats:
     """The d + 1 constants, by Simpson's rule with as many intervals as ``model.ev`` has points.
 
     They are the size and curvature of the set of unit weight vectors l(v). That vector and its
@@ -286,8 +291,6 @@ def tube_constants(solver: Solver, model: LocfitModel) -> Floats:
     rough = (weights.RECTANGULAR, weights.TRIANGULAR, *([weights.EPANECHNIKOV] * (d > 1)))
     if model.kern in rough:
         raise ValueError("'kern' is not smooth enough for the tube formula; use 'tcub' or 'gauss'")
-    if model.nn or model.acri != "none":
-        warn("the tube constants are approximate, because the bandwidth varies")
     box = bounding_box(windows.extent, model.xlim, model.ev)
     counts = tuple(count + count % 2 + 1 for count in grid_counts(model.ev, d))
     nodes = grid_points(grid_margins(box, counts)).T.copy()
@@ -305,7 +308,15 @@ def tube_constants(solver: Solver, model: LocfitModel) -> Floats:
         stretch = (box[1] - box[0]) / windows.units(sites)
         if d == 1:
             variance = gram[:, 1, 1] / gram[:, 0, 0] - (gram[:, 0, 1] / gram[:, 0, 0]) ** 2
-            return np.array([_simpson(np.sqrt(variance) * stretch[:, 0]), 1.0])
+            length = _simpson(np.sqrt(variance) * stretch[:, 0])
+            if model.acri == "none" and is_sparse_or_skewed(windows, sites):
+                measured = curve_length(sample, model, sites)
+                if abs(length - measured) > _TOLERANCE * measured:
+                    return np.array([measured, 1.0])
+        if model.nn or model.acri != "none":
+            warn("the tube constants are approximate, because the bandwidth varies")
+        if d == 1:
+            return np.array([length, 1.0])
         lengths = np.array([stretch[:, list(order)].prod(axis=1) for order in _orders(d)]).T
         gram *= lengths[:, :, None] * lengths[:, None] / gram[:, :1, :1]
         return _integrate(gram.reshape(*counts[::-1], *gram.shape[1:]), d)

@@ -21,6 +21,7 @@ from nprpy._locfit.engine import (
     fit_vertices,
     solver_for,
     vertex_sites,
+    with_spoilt_cells,
 )
 from nprpy._locfit.kernels.interpolation import sweep_scores
 from nprpy._locfit.model import LocfitModel, read_model
@@ -111,18 +112,22 @@ def _surfaces(
     box = bounding_box(solver.windows.extent, model.xlim, model.ev)
     points, _, starts = chains_for(solver.windows, model, box, alphas.tolist())
     sites = vertex_sites(solver, sample, model, points)
-    table, polynomial = fit_vertices(
+    table, polynomial, status = fit_vertices(
         solver, model, sites, starts[:-1] if solver.has_global_fit else None
     )
-    return [
-        LocfitSurface(
+    surfaces, first = [], int(solver.has_global_fit)
+    for (nn, h, _), (start, stop) in zip(
+        alphas.tolist(), itertools.pairwise(starts.tolist()), strict=True
+    ):
+        surface = LocfitSurface(
             mesh=LocfitMesh(kind="tree", box=box, vertices=points[start:stop, :1].copy()),
             table=table[start:stop],
             polynomial=polynomial,
             cubic=model.deg > 0 or model.dc,
         )
-        for start, stop in itertools.pairwise(starts.tolist())
-    ]
+        own = status[first + start : first + stop]  # on a line, the global fit spoils nothing
+        surfaces.append(with_spoilt_cells(solver, sample, model._replace(nn=nn, h=h), surface, own))
+    return surfaces
 
 
 def _can_sweep(solver: LeastSquaresSolver, model: LocfitModel) -> bool:
@@ -142,7 +147,7 @@ def _sweep(
     box = bounding_box(windows.extent, model.xlim, model.ev)
     points, order, starts = chains_for(windows, model, box, alphas.tolist())
     sites = vertex_sites(solver, sample, model, points)
-    table, polynomial = fit_vertices(solver, model, sites, starts[:-1])
+    table, polynomial, _ = fit_vertices(solver, model, sites, starts[:-1])
     assert polynomial is not None
     x, y, *weights = windows.table
     monomials = polynomial.monomials(x[None])

@@ -12,7 +12,7 @@ from nprpy._core.types import Data, Floats
 from nprpy._formula.syntax import is_formula
 from nprpy._locfit.batches import fits_at_bandwidths, padded_alphas, read_bandwidths
 from nprpy._locfit.density.bandwidths import lscv_exact
-from nprpy._locfit.density.solver import check_integrable, integral
+from nprpy._locfit.density.solver import check_integrable
 from nprpy._locfit.engine import LocfitEstimate, fit_model, solver_for
 from nprpy._locfit.families import mean_of, on_log_scale, total_weight
 from nprpy._locfit.kernels.layout import LOG
@@ -183,7 +183,7 @@ def _check(sample: LocfitSample, model: LocfitModel) -> None:
 
 
 def _score(fit: LocfitEstimate) -> tuple[float, float]:
-    sample, model, surface = fit.sample, fit.model, fit.surface
+    sample, model = fit.sample, fit.model
     theta, influence = fit.at_data("coef", "infl")
     w, total = 1.0 if sample.weights is None else sample.weights, total_weight(sample, model)
     relative, _ = on_log_scale(sample, model, theta, influence, influence)
@@ -191,5 +191,5 @@ def _score(fit: LocfitEstimate) -> tuple[float, float]:
     density = mean_of(model.link, theta)
     own = density * shares if model.link == LOG else w * influence / total
     left_out = float(((density - own) * (w / (total - w))).sum())
-    square = integral(surface.mesh, surface.table, model, squared=True)
+    square = fit.integral(squared=True)
     return square - 2 * left_out, float(shares.sum())

@@ -3,6 +3,7 @@
 `fit_model` picks a solver, places the vertices, fits at them and subtracts the global fit.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
@@ -13,7 +14,8 @@ from nprpy._core.messages import warn
 from nprpy._core.result import Record
 from nprpy._core.threads import map_tasks
 from nprpy._core.types import Floats, Ints
-from nprpy._locfit.density.solver import DensitySolver, renormalise
+from nprpy._locfit.density.solver import DensitySolver, check_integrable, integral, renormalised
+from nprpy._locfit.divergence import at_end_of_range, direct_values, spoilt_cells
 from nprpy._locfit.families import (
     contributions,
     influence_divisor,
@@ -31,6 +33,8 @@ from nprpy._locfit.kernels.layout import (
     INFEASIBLE,
     INFINITE,
     LEFT_OUT,
+    LOG,
+    LOGIT,
     NO_ROW,
     NOT_CONVERGED,
     OUT_OF_BOUNDS,
@@ -51,8 +55,14 @@ from nprpy._locfit.solvers import (
     invert,
     slope_corrections,
 )
-from nprpy._locfit.surface import INTERPOLATING, LocfitPolynomial, LocfitSurface, column_of
-from nprpy._locfit.vertices import place_vertices
+from nprpy._locfit.surface import (
+    INTERPOLATING,
+    LocfitMesh,
+    LocfitPolynomial,
+    LocfitSurface,
+    column_of,
+)
+from nprpy._locfit.vertices import bandwidth_rule, place_vertices
 from nprpy._locfit.windows import Windows
 from nprpy._numerics.selection import median_of
 
@@ -62,6 +72,8 @@ T = TypeVar("T")
 _ROWS_AT_ONCE, _LONGEST_BLOCK = 2**14, 5e7
 _UNWEIGHTED = np.zeros(0)
 _AT_DATA = ("data", "crossval")
+#: The steps into which a cell is cut, to integrate a density that is partly fitted directly.
+_PIECES = np.arange(64) / 64
 
 #: The default number of robust refits.
 ITERATIONS = 3
@@ -76,7 +88,6 @@ _WARNINGS = {
     STALLED: "the local likelihood did not converge {}: no step improves it",
     INFEASIBLE: "the local likelihood did not converge {}: every step gives an impossible mean",
     OUT_OF_BOUNDS: "the parameters ran out of bounds {}; the last estimates within them are kept",
-    INFINITE: "the estimate is infinite on the link scale {}, which swamps the cells beside them",
 }
 
 
@@ -108,7 +119,42 @@ class LocfitEstimate(Record):
             raise ValueError(
                 "this fit was made at the points in 'ev' only, so it has no values at the data"
             )
-        return self.surface.at(None if kind in _AT_DATA else self.sample.x, *whats, rows=rows)
+        return self.at(None if kind in _AT_DATA else self.sample.x, *whats, rows=rows)
+
+    def at(self, points: Floats | None, *whats: str, rows: slice = slice(None)) -> Floats:
+        """As `LocfitSurface.at`, but with direct fits in the cells that are spoilt."""
+        surface, model = self.surface, self.model
+        values, mesh = surface.at(points, *whats, rows=rows), surface.mesh
+        if surface.spoilt is None or (points is None and mesh.pseudo is None):
+            return values
+        points = np.ascontiguousarray((mesh.vertices.T if points is None else points)[:, rows])
+        direct = np.isin(mesh.cell_numbers(points), surface.spoilt)
+        if model.xlim is not None:
+            direct &= ((model.xlim[0] <= points.T) & (model.xlim[1] >= points.T)).all(axis=1)
+        if direct.any():
+            h = surface.table[:, column_of("band", len(points))]
+            sizes = self.sample.x.shape[1], h[h > 0].min(initial=h.max() or 1.0) * model.scale
+            values[:, direct] = direct_values(points[:, direct], whats, self._fit_at, *sizes)
+        return values
+
+    @functools.cached_property
+    def _solver(self) -> Solver:
+        return solver_for(self.sample, self.model)
+
+    def _fit_at(self, points: Floats) -> LocfitSurface:
+        fits = fit_directly(self._solver, self.sample, self.model, points)
+        fits.table[:, 0] += self.surface.shift
+        return fits
+
+    def integral(self, squared: bool = False) -> float:
+        """The integral of a density on a line, or of its square."""
+        mesh, table, model = self.surface.mesh, self.surface.table, self.model
+        if self.surface.spoilt is not None:
+            x = mesh.chain[0]
+            x = np.append(x[:-1, None] + np.diff(x)[:, None] * _PIECES, x[-1])
+            mesh, model = mesh._replace(vertices=x[:, None]), model._replace(deg=0)
+            table = np.column_stack([self.at(x[None], "coef")[0], np.zeros(len(x))])
+        return integral(mesh, table, model, squared)
 
     def linear_predictor(self) -> Floats:
         """The fit at the observations on the link scale, with the base."""
@@ -242,15 +288,41 @@ def fit_surface(solver: Solver, sample: LocfitSample, model: LocfitModel) -> Loc
     sites = vertex_sites(
         solver, sample, model, points if mesh.pseudo is None else points[mesh.real()]
     )
-    table, polynomial = fit_vertices(solver, model, sites)
+    table, polynomial, status = fit_vertices(solver, model, sites)
     if mesh.pseudo is not None:
         fitted, table = table, np.zeros((len(points), table.shape[1]))
         table[:, column_of("band", len(sample.x))], table[mesh.real()] = points[:, -1], fitted
-    if model.renorm:
-        renormalise(mesh, table, model)
-    return LocfitSurface(
+    surface = LocfitSurface(
         mesh=mesh, table=table, polynomial=polynomial, cubic=model.deg > 0 or model.dc
     )
+    surface = with_spoilt_cells(solver, sample, model, surface, status)
+    if model.renorm:
+        check_integrable(model, "'renorm'")
+        total = LocfitEstimate(sample=sample, model=model, surface=surface).integral()
+        return renormalised(surface, model, total)
+    return surface
+
+
+def with_spoilt_cells(
+    solver: Solver, sample: LocfitSample, model: LocfitModel, surface: LocfitSurface, status: Ints
+) -> LocfitSurface:
+    """The surface, with a note of the cells that a diverged vertex spoils."""
+    fit_at = functools.partial(fit_directly, solver, sample, model)
+    spoilt = spoilt_cells(surface, status, model, sample.x, fit_at)
+    return surface if spoilt is None else surface._replace(spoilt=spoilt)
+
+
+def fit_directly(
+    solver: Solver, sample: LocfitSample, model: LocfitModel, points: Floats
+) -> LocfitSurface:
+    """Exact fits at d × m points. Those at the vertices have warned of any trouble."""
+    vertices = points.T.copy()
+    ends = np.column_stack([vertices, bandwidth_rule(solver, model)(vertices)])
+    alone = np.arange(len(vertices)) if solver.has_global_fit else None
+    sites = vertex_sites(solver, sample, model, ends)
+    table, polynomial, _ = fit_vertices(solver, model, sites, alone, quiet=True)
+    mesh = LocfitMesh(kind="pres", box=solver.windows.extent, vertices=vertices)
+    return LocfitSurface(mesh=mesh, table=table, polynomial=polynomial, cubic=False)
 
 
 def vertex_sites(
@@ -284,9 +356,13 @@ def _global_site(sample: LocfitSample, windows: Windows) -> list[float]:
 
 
 def fit_vertices(
-    solver: Solver, model: LocfitModel, sites: Floats, starts: Ints | None = None
-) -> tuple[Floats, LocfitPolynomial | None]:
-    """The vertices' table, and the global fit that has been subtracted from it.
+    solver: Solver,
+    model: LocfitModel,
+    sites: Floats,
+    starts: Ints | None = None,
+    quiet: bool = False,
+) -> tuple[Floats, LocfitPolynomial | None, Ints]:
+    """The vertices' table, the global fit that has been subtracted from it, and each site's status.
 
     `starts` holds the first vertex of each fit, if the sites are those of several.
     """
@@ -308,14 +384,15 @@ def fit_vertices(
     status = statuses[0] if len(statuses) == 1 else np.concatenate(statuses)
     if np.count_nonzero(status):
         _patch_degenerate(table, status, d, starts)
-        _warn_of_failures(status, model, solver.has_global_fit)
+        if not quiet:
+            _warn_of_failures(table[:, 0], status, model, solver.has_global_fit)
     if not solver.has_global_fit:
-        return table, None
+        return table, None, status
     polynomial, form = _global_fit(windows, model, sites[0], opening)
     scratch = np.empty((d + 1, basis.size))
     taken = polynomial.frame, polynomial.coefs, form, basis.plan.steps
     subtract_global(table, sites, status, *taken, len(targets), scratch)
-    return table[1:], polynomial
+    return table[1:], polynomial, status
 
 
 def stand_ins(status: Ints, starts: Ints | None = None) -> Ints:
@@ -337,9 +414,12 @@ def _patch_degenerate(table: Floats, status: Ints, d: int, starts: Ints | None) 
     table[:, : d + 1] = table[stand_ins(status, starts), : d + 1]
 
 
-def _warn_of_failures(status: Ints, model: LocfitModel, has_global_fit: bool) -> None:
+def _warn_of_failures(
+    theta: Floats, status: Ints, model: LocfitModel, has_global_fit: bool
+) -> None:
+    """Warn of the fits whose means are in doubt."""
     if has_global_fit:
-        overall, status = int(status[0]), status[1:]
+        overall, status, theta = int(status[0]), status[1:], theta[1:]
         if overall == INFINITE:
             raise ValueError(
                 "the response is at the end of its family's range throughout (all 0, say), so the "
@@ -347,11 +427,13 @@ def _warn_of_failures(status: Ints, model: LocfitModel, has_global_fit: bool) ->
             )
         if overall == PERFECT:
             warn("the global polynomial fits the data perfectly")
-        elif overall in _WARNINGS:
+        elif overall in _WARNINGS and (
+            model.ev.type in ("none", "xbar") or model.link not in (LOG, LOGIT)
+        ):
             warn(_WARNINGS[overall].format("in the global fit"))
-    harmless = model.ev.type not in INTERPOLATING or not has_global_fit
-    for code, count in enumerate(np.bincount(status).tolist()):
-        if count and code in _WARNINGS and not (code == INFINITE and harmless):
+    doubtful = (status == EMPTY) | ~at_end_of_range(theta, status, model)
+    for code, count in enumerate(np.bincount(status[doubtful]).tolist()):
+        if count and code in _WARNINGS:
             warn(_WARNINGS[code].format(f"at {count} of {len(status)} vertices"))
 
 

@@ -143,7 +143,7 @@ def values_and_errors(
     """The quantities `what`, one column each if there are several, and the standard errors."""
     whats = _quantities(what)
     needed = {"none": (), "local": ("nlx", "like", "rdf")}.get(band, ("nlx",))
-    results = estimate.surface.at(points, *whats, *needed)
+    results = estimate.at(points, *whats, *needed)
     values = results[0] if len(whats) == 1 else results[: len(whats)].T.copy()
     if band == "none":
         return values, np.empty(0)

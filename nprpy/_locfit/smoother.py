@@ -21,7 +21,9 @@ from nprpy._locfit.families import is_least_squares, response_of
 from nprpy._locfit.kernels.layout import EMPTY, PRIOR
 from nprpy._locfit.kernels.solvers import CONSTANT
 from nprpy._locfit.kernels.weights import functional_weights, window_ranges
+from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.prediction import read_points
+from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.solvers import LeastSquaresSolver, first_orders, moving_moments
 from nprpy._locfit.surface import INTERPOLATING, column_of
 from nprpy._numerics import sorting
@@ -49,7 +51,7 @@ class LocfitSmoother(Smoother):
             raise TypeError("a fit with an adaptive bandwidth is not linear in the response")
         if model.deriv:
             raise TypeError("a fit with 'deriv' estimates a derivative, and not the response")
-        self.fit, self.functionals = fit, Functionals(fit)
+        self.fit, self.functionals = fit, _at_vertices(fit)
         y = response_of(sample) - (0.0 if sample.base is None else sample.base)
         super().__init__(sample.x.T, y, fit.at_data("coef")[0], sample.weights)
         self.interpolates = self.mesh.kind in INTERPOLATING
@@ -257,21 +259,15 @@ def _real_slot(slot: int, units: Floats, count: int) -> dict[tuple[int, int], fl
 class Functionals:
     """The weights of the estimate and its slopes at each site, on the sorted observations.
 
-    Site 0 is the global fit, and site v + 1 is real vertex v.
+    Site 0 is the global fit. The others are `points`, which end in their bandwidths.
     """
 
-    def __init__(self, estimate: LocfitEstimate) -> None:
-        sample, model, surface = estimate.sample, estimate.model, estimate.surface
-        if not is_least_squares(sample, model):
-            raise TypeError(
-                "this fit is not linear in the response: that needs the Gaussian family, the "
-                "identity link and no censoring"
-            )
-        solver = LeastSquaresSolver(sample, model)
+    def __init__(
+        self, solver: LeastSquaresSolver, sample: LocfitSample, model: LocfitModel, points: Floats
+    ) -> None:
         self.windows = windows = solver.windows
-        d, basis, real = windows.d, windows.basis, surface.mesh.real()
-        points = np.column_stack([surface.mesh.vertices, surface.table[:, column_of("band", d)]])
-        sites = vertex_sites(solver, sample, model, points[real])
+        d, basis = windows.d, windows.basis
+        sites = vertex_sites(solver, sample, model, points)
         require_memory(
             6.0 * len(sites) * basis.size**2, "the weights of the fit", "use fewer vertices"
         )
@@ -316,11 +312,24 @@ class Functionals:
         return out
 
 
+def _at_vertices(estimate: LocfitEstimate) -> Functionals:
+    """The functionals of a fit's real vertices."""
+    sample, model, surface = estimate.sample, estimate.model, estimate.surface
+    if not is_least_squares(sample, model):
+        raise TypeError(
+            "this fit is not linear in the response: that needs the Gaussian family, the "
+            "identity link and no censoring"
+        )
+    widths = surface.table[:, column_of("band", len(sample.x))]
+    points = np.column_stack([surface.mesh.vertices, widths])[surface.mesh.real()]
+    return Functionals(LeastSquaresSolver(sample, model), sample, model, points)
+
+
 def weight_diagrams(estimate: LocfitEstimate) -> Floats:
     """The n × m weights of the estimate at each vertex, which are 0 at a pseudo-vertex."""
     n, m = estimate.sample.x.shape[1], len(estimate.surface.table)
     require_memory(1.2 * n * m, f"a matrix of {n:,} by {m:,} weights", "use fewer vertices")
-    functionals, matrix = Functionals(estimate), np.zeros((m, n))
+    functionals, matrix = _at_vertices(estimate), np.zeros((m, n))
     places, real = functionals.windows.order.argsort(), estimate.surface.mesh.real()
 
     def fill(start: int, stop: int) -> None:

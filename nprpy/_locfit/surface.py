@@ -22,7 +22,7 @@ from nprpy._locfit.kernels.interpolation import (
     along_line,
     fill_slots,
 )
-from nprpy._locfit.kernels.trees import AXIS, LOWER_HALF
+from nprpy._locfit.kernels.trees import AXIS, LEAF, LOWER_HALF
 from nprpy._locfit.options import per_axis
 from nprpy._locfit.windows import Basis, basis_for
 
@@ -143,6 +143,18 @@ class LocfitMesh(Record):
             return np.zeros(points.shape[1], np.int64)
         cells, leaves = self._locate(points, 0, points.shape[1])
         return leaves if self.counts is None else cells[:, 0]
+
+    def leaves(self) -> Ints:
+        """The corners of each cell that is not split."""
+        if self.cells is not None:
+            return self.cells[self.cells[:, LOWER_HALF] == LEAF, :AXIS]
+        lowest = grid_points([margin[:-1] for margin in self.margins()] or [self.chain[0][:-1]])
+        return self._locate(lowest, 0, lowest.shape[1])[0]
+
+    def leaf_numbers(self, corners: Ints) -> Ints:
+        """The `cell_numbers` of some `leaves`."""
+        centres = (self.vertices[corners[:, 0]] + self.vertices[corners[:, -1]]) / 2
+        return self.cell_numbers(centres.T.copy())
 
     def _locate(self, points: Floats, start: int, stop: int) -> tuple[Ints, Ints]:
         """Cells by their corners, and the one that holds each of some points."""
@@ -287,6 +299,10 @@ class LocfitSurface(Record):
     polynomial: LocfitPolynomial | None
     #: Whether the quantities with slopes are interpolated by cubics.
     cubic: bool
+    #: The numbers of the cells in which `at` is not to be trusted; see `divergence`.
+    spoilt: Ints | None = None
+    #: What renormalising has added to the log of a density that has such cells.
+    shift: float = 0.0
 
     def at(self, points: Floats | None, *whats: str, rows: slice = slice(None)) -> Floats:
         """A row for each quantity at some of d × m points, or else of the vertices. The fit is on

@@ -1,5 +1,8 @@
 """Where R is wrong or stops."""
 
+import pickle
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -121,18 +124,64 @@ def test_an_undefined_pearson_residual_is_nan():
 
 def test_a_separated_window_keeps_its_last_estimate():
     place = np.r_[np.linspace(0, 0.499, 30), np.linspace(0.501, 1, 30)]
-    with pytest.warns(UserWarning, match="out of bounds|perfectly") as caught:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "the global polynomial fits")
         fit = r.locfit_raw(place, place > 0.5, deg=1, alpha=[0, 2], ev=[-0.5, 1.5], maxit=99)
-    assert any("out of bounds at 2 of 2" in str(warning.message) for warning in caught)
     assert_allclose(r.predict(fit), [0, 1], atol=1e-50)
 
 
-def test_infinite_vertices_warn_only_when_they_are_interpolated(recwarn):
-    outcome = (x + RNG.normal(0, 0.05, 120)) > 0.5
-    r.locfit_raw(x, outcome, deg=0, alpha=0.2, ev=r.dat())
-    assert not recwarn
-    with pytest.warns(UserWarning, match="infinite on the link scale"):
-        r.locfit_raw(x, outcome, deg=0, alpha=0.2)
+def diverging(kind, seed, n=100):
+    rng = np.random.default_rng(seed)
+    u, v = rng.uniform(0, 10, (2, n))
+    step = u + rng.normal(0, 0.4, n) > 5
+    return {
+        "rare": (u, rng.poisson(np.exp(u - 9)), {"family": "poisson"}),
+        "step": (u, step, {"alpha": 0.2, "deg": 0}),
+        "grid": (u, step, {"alpha": 0.4, "ev": r.lfgrid(6)}),
+        "plane": (np.c_[u, v], u + v + rng.normal(0, 2, n) > 12, {}),
+        "tails": (rng.standard_t(3, n), None, {"alpha": [0, 1]}),
+    }[kind]
+
+
+@pytest.mark.filterwarnings("ignore:the global polynomial fits")
+@pytest.mark.parametrize("kind", ["rare", "step", "grid", "plane", "tails"])
+def test_a_diverged_vertex_spoils_no_cell(kind):
+    for seed in range(12):
+        u, outcome, options = diverging(kind, seed)
+        fit = pickle.loads(pickle.dumps(r.locfit_raw(u, outcome, **options)))
+        exact = r.fitted(r.locfit_raw(u, outcome, **options | {"ev": r.dat()}))
+        assert_allclose(r.fitted(fit), exact, atol=0.25 * exact.max())
+        assert_allclose(r.predict(fit, u), r.fitted(fit))
+
+
+def test_many_rows_beside_a_diverged_vertex():
+    u, outcome, options = diverging("step", 1, 20_000)
+    at = np.linspace(0.1, 9.9, 99)
+    exact = r.predict(r.locfit_raw(u, outcome, ev=at, **options))
+    assert_allclose(r.predict(r.locfit_raw(u, outcome, **options), at), exact, atol=0.05)
+
+
+def test_criteria_and_renorm_see_the_direct_fits():
+    u, outcome, options = diverging("rare", 3)
+    singly = [r.aic(u, outcome, alpha=a, **options)["aic"] for a in (0.5, 0.7)]
+    assert_allclose(r.aicplot(u, outcome, alpha=[0.5, 0.7], **options).values, singly)
+    for seed in range(5):
+        u, _, options = diverging("tails", seed)
+        at = np.linspace(u.min(), u.max(), 4000)
+        density = r.predict(r.locfit_raw(u, renorm=True, **options), at)
+        assert np.trapezoid(density, at) == pytest.approx(1, abs=0.05)
+
+
+def test_kappa0_measures_the_curve_where_the_rule_misses_it():
+    for seed in range(8):
+        u = np.exp(1.5 * np.random.default_rng(seed).normal(size=120))
+        at = np.quantile(u, np.linspace(0, 1, 5000))
+        rows = r.hatmatrix(u, y, alpha=0.15, deg=1, ev=at)
+        length = np.linalg.norm(np.diff(rows / np.linalg.norm(rows, axis=0)), axis=0).sum()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "the tube constants are approximate")
+            found = r.kappa0(r.locfit_raw(u, y, alpha=0.15, deg=1)).const[0]
+        assert found == pytest.approx(length, rel=0.12)
 
 
 def test_cross_validation_leaves_a_count_out():

@@ -123,8 +123,7 @@ def test_plots_draw_the_estimates():
 
 
 def test_a_fit_out_of_bounds_is_zero():
-    with pytest.warns(UserWarning, match="out of bounds at 1 vertices"):
-        fit = r.locfit_raw([0.8, 0.801, 0.802], alpha=[0, 1], kern="gauss", ev=[0, 0.801])
+    fit = r.locfit_raw([0.8, 0.801, 0.802], alpha=[0, 1], kern="gauss", ev=[0, 0.801])
     assert (r.predict(fit) > 0).tolist() == [False, True]
 
 

@@ -31,12 +31,13 @@ from nprpy._locfit.kernels.layout import (
     DENSITY,
     INFINITE,
     LOG,
+    OUT_OF_BOUNDS,
     Sums,
 )
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.solvers import LocalFits, Solver, invert
-from nprpy._locfit.surface import LocfitMesh, column_of
+from nprpy._locfit.surface import LocfitMesh, LocfitSurface, column_of
 from nprpy._locfit.windows import Windows
 from nprpy._numerics import weights
 
@@ -110,11 +111,8 @@ class DensitySolver(Solver):
         model = self.model
         found = tilt(self.weighting, goals, model.maxit if model.deg else 0)
         integrated = not (model.kern in _SUMMED or model.quasi)
-        if lost := scale_up(sites, model.scale, self.total, integrated, *found[:3], sums):
-            warn(
-                f"the log density ran out of bounds at {lost} vertices, so the estimate is 0 there "
-                "and unreliable beside them; widen the bandwidth"
-            )
+        if scale_up(sites, model.scale, self.total, integrated, *found[:3], sums):
+            found.status[found.coefs[:, 0] < LOG_ZERO / 2] = OUT_OF_BOUNDS
         return LocalFits(found.coefs, sums, invert(sums.information), found.status)
 
     def _fit_identity(self, sites: Floats, sums: Sums, goals: Goals) -> LocalFits:
@@ -177,16 +175,16 @@ def integral(mesh: LocfitMesh, table: Floats, model: LocfitModel, squared: bool 
     return total
 
 
-def renormalise(mesh: LocfitMesh, table: Floats, model: LocfitModel) -> None:
-    """Change the vertices' table so that the density integrates to 1."""
-    check_integrable(model, "'renorm'")
-    total = integral(mesh, table, model)
+def renormalised(surface: LocfitSurface, model: LocfitModel, total: float) -> LocfitSurface:
+    """A density whose integral is `total`, rescaled to integrate to 1."""
     if not 0 < total < math.inf:
         raise ValueError(
             f"'renorm' cannot rescale an estimate whose integral is {total:g}; widen the bandwidth"
         )
+    table = surface.table.copy()
     if model.link == LOG:
         table[:, 0] -= math.log(total)
-    else:
-        table[:, : column_of("infl", 1)] /= total
-        table[:, column_of("infl", 1) : column_of("like", 1)] /= math.sqrt(total)
+        return surface._replace(table=table, shift=-math.log(total))
+    table[:, : column_of("infl", 1)] /= total
+    table[:, column_of("infl", 1) : column_of("like", 1)] /= math.sqrt(total)
+    return surface._replace(table=table)
