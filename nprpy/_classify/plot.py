@@ -93,7 +93,7 @@ def plot_histograms(
     for g, cell in enumerate(_stacked_cells(ax, len(names))):
         labels = with_defaults(pars, xlab=f"group {names[g]}", ylab="", frame_plot=False)
         new_panel(breaks, [0, top], ax=cell, **labels)
-        rect(breaks[:-1], 0, breaks[1:], bars[g], col=pars.get("col", 5), ax=cell)
+        rect(breaks[:-1], 0, breaks[1:], bars[g], ax=cell, **with_defaults(mark_pars(pars), col=5))
         if curves:
             lines(*curves[g], ax=cell)
 

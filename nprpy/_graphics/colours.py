@@ -3,6 +3,7 @@
 import functools
 import re
 from importlib import resources
+from typing import overload
 
 import numpy as np
 import pandas as pd
@@ -91,6 +92,19 @@ def _one_or_many(codes: Array) -> str | Array:
     return codes[0] if len(codes) == 1 else codes
 
 
+@overload
+def rgb(
+    red: float, green: float, blue: float, alpha: float | None = ..., *, maxColorValue: float = ...
+) -> str: ...
+@overload
+def rgb(
+    red: Data,
+    green: Data | None = ...,
+    blue: Data | None = ...,
+    alpha: Data | None = ...,
+    *,
+    maxColorValue: float = ...,
+) -> Array: ...
 @r_call("grDevices::rgb", lacks={"names": None})
 def rgb(
     red: Data,
@@ -131,6 +145,10 @@ def rgb(
     return _one_or_many(hex_codes({"red": red, "green": green, "blue": blue, "alpha": alpha}, top))
 
 
+@overload
+def gray(level: float, alpha: float | None = ...) -> str: ...
+@overload
+def gray(level: Data, alpha: Data | None = ...) -> Array: ...
 @r_call("grDevices::gray")
 def gray(level: Data, alpha: Data | None = None) -> str | Array:
     """Shades of grey, as R's ``gray`` and ``grey``.
@@ -159,6 +177,10 @@ def gray(level: Data, alpha: Data | None = None) -> str | Array:
 grey = gray
 
 
+@overload
+def adjustcolor(col: str | float, alpha_f: float = ...) -> str: ...  # type: ignore[overload-overlap]
+@overload
+def adjustcolor(col: Data, alpha_f: float = ...) -> Array: ...
 @r_call(
     "grDevices::adjustcolor",
     lacks={"red_f": 1, "green_f": 1, "blue_f": 1, "offset": (0, 0, 0, 0), "transform": ...},
@@ -183,7 +205,8 @@ def adjustcolor(col: Data, alpha_f: float = 1) -> str | Array:
     '#FF000080'
     """
     red, green, blue, alpha = to_rgba(col).T
-    return rgb(red, green, blue, np.clip(alpha * checks.number(alpha_f, "alpha_f"), 0, 1))
+    opacity: Floats = np.clip(alpha * checks.number(alpha_f, "alpha_f"), 0, 1)
+    return _one_or_many(hex_codes({"red": red, "green": green, "blue": blue, "alpha": opacity}))
 
 
 @r_call("grDevices::col2rgb")

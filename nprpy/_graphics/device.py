@@ -5,6 +5,7 @@ A page is a pyplot figure, so pyplot's functions work on it, and a panel is one 
 
 import contextlib
 import functools
+import os
 import re
 import threading
 import weakref
@@ -74,7 +75,7 @@ class Device:
         spool: Spool | None = None,
     ) -> None:
         self.size, self.dpi, self.pointsize, self.spool = size, dpi, pointsize, spool
-        self.thread = threading.current_thread()
+        self.thread, self.process = threading.current_thread(), os.getpid()
         #: What `par` has set, as the user gave it.
         self.settings: dict[str, Par] = {}
         #: The pages that the device has open, and the current one, which may be the user's figure.
@@ -153,8 +154,7 @@ def current_device() -> Device:
         devices[0] = Device()
     # A thread that has opened no file draws where the main thread does, never on another's file.
     own = [d for d in devices[1:] if d.thread is threading.current_thread()]
-    main = threading.main_thread()
-    shared = [d for d in devices[1:] if d.thread is main or not d.thread.is_alive()]
+    shared = [d for d in devices[1:] if d.thread is threading.main_thread()]
     return (own or shared or devices[:1])[-1]
 
 
@@ -288,14 +288,15 @@ def _turn_page(device: Device) -> "Figure":
     if device.spool is None and blank is not None and not blank.axes:
         device.page = blank
         return blank
-    if blank is None:
+    apart = device.spool is not None and threading.current_thread() is not threading.main_thread()
+    if blank is None and not apart:
         # Load the backend now: a notebook's sets options, which the contexts below would undo.
         plt.draw_if_interactive()
     size = device.size or tuple(plt.rcParams["figure.figsize"])
     if device.size is None and list(size) == plt.rcParamsDefault["figure.figsize"]:
         size = (7, 7)
     colour = to_rgba(device.settings.get("bg", "white"), "bg")[0]
-    if device.spool is not None and threading.current_thread() is not threading.main_thread():
+    if apart:
         # pyplot has one current figure for all threads, and may need the main one for a window.
         from matplotlib.backends.backend_agg import FigureCanvasAgg
 
@@ -315,6 +316,8 @@ def finish_pages(device: Device, *, closing: bool = False) -> None:
     while device.spool is not None and len(device.pages) > (not closing):
         page = device.pages[0]
         try:
+            if device.process != os.getpid():  # a forked child would write into its parent's spool
+                raise RuntimeError("a file device belongs to the process that opened it")
             device.spool.add(page, last=len(device.pages) == 1)
         except BaseException as error:  # a document with half a page must not replace a whole one
             close_file(device)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core.printing import format_number
 from nprpy._core.result import Result
@@ -43,6 +44,9 @@ class Scores(Result):
         """Draw the score against h, with the choice marked. The arguments are those of `plot`."""
         pars = with_defaults(pars, xlab="h", ylab=f"{self.criterion.upper()} score", log="x")
         plot_scores(self.h, self.values, self.best, ax, pars)
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"h": self.h, self.criterion: self.values})
 
     def _report(self) -> str:
         low, high, best = (format_number(h, 4) for h in (self.h.min(), self.h.max(), self.best))

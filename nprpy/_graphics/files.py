@@ -253,4 +253,5 @@ def _writable_path(file: FileName) -> Path:
 def _close_files() -> None:
     with drawing_lock, contextlib.ExitStack() as each:  # one that fails does not stop the others
         for device in devices[1:]:
-            each.callback(_write, device, device.spool or Spool())
+            if device.process == os.getpid():
+                each.callback(_write, device, device.spool or Spool())

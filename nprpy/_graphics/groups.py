@@ -223,6 +223,11 @@ class BoxplotStatistics(InvisibleOnceDrawn, Result):
     group: Ints
     names: Array
 
+    def _as_frame(self) -> pd.DataFrame:
+        columns = ["lower_whisker", "lower_hinge", "median", "upper_hinge", "upper_whisker"]
+        frame = pd.DataFrame(self.stats.T, index=self.names, columns=columns, copy=True)
+        return frame.assign(n=self.n, conf_lower=self.conf[0], conf_upper=self.conf[1])
+
 
 @r_call(
     "graphics::boxplot",

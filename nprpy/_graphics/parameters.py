@@ -89,7 +89,11 @@ def dashes(line_type: str) -> Any:
     if line_type in ("", "blank"):
         return "solid"
     lengths = [int(digit, 16) for digit in line_type]
-    return 0, tuple(n + 1 if i % 2 else max(n - 1, 0.01) for i, n in enumerate(lengths))
+    pattern: list[float] = []
+    for dash, gap in zip(lengths[::2], lengths[1::2], strict=True):
+        drawn = max(dash - 1, 0.6)  # a dot of caps alone is too faint in pixels
+        pattern += [drawn, dash + gap - drawn]
+    return 0, tuple(pattern)
 
 
 def symbol_paints(codes: Ints) -> tuple[Array, Array, Array]:

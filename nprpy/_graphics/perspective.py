@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.transforms import pretty
 from nprpy._core import checks
@@ -30,6 +31,9 @@ class ProjectedPoints(Result):
 
     x: Floats
     y: Floats
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"x": self.x, "y": self.y})
 
 
 @r_call("graphics::persp")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks, limits
 from nprpy._core.coerce import column_names, frame_columns, is_frame, units_per_day
@@ -53,6 +54,9 @@ class CurvePoints(Invisible, Result):
 
     x: Floats
     y: Floats
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"x": self.x, "y": self.y})
 
 
 @r_call("graphics::plot.default")
@@ -130,7 +134,8 @@ def eqscplot(
     xlim, ylim = ends.mean(axis=1, keepdims=True) + np.outer(spans, (-0.5, 0.5))
     own = with_defaults(pars, xlim=xlim, ylim=ylim, xlab=at.xlab, ylab=at.ylab, xaxs="i", yaxs="i")
     own |= {k: v for k, v in (("xlim", xlim), ("ylim", ylim)) if window[k] is not None}
-    plot_default(at.x, at.y, ax=ax, **own | {"asp": ratio})
+    own["asp"] = ratio
+    plot_default(at.x, at.y, ax=ax, **own)
 
 
 @r_call("graphics::matplot", lacks={"verbose": False})
@@ -183,7 +188,9 @@ def matplot(
         style = style_of(mark_pars(pars), MARKS)
         ax = new_panel(xs, ys, ax=ax, **with_defaults(pars, **labels))
     for j in range(widths[1]):
-        own = {k: pick(style[k], np.array([j])) for k in ("col", "bg", "pch", "cex", "lty", "lwd")}
+        own: dict[str, Par] = {
+            k: pick(style[k], np.array([j])) for k in ("col", "bg", "pch", "cex", "lty", "lwd")
+        }
         own["label"] = style["label"] and [style["label"][j % len(style["label"])]]
         kind = kinds[j % len(kinds)] if kinds else "p"
         draw_series(ax, xs[:, j % xs.shape[1]], ys[:, j % ys.shape[1]], kind, style | own)

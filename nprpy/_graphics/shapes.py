@@ -1,6 +1,6 @@
 """What is added to a panel: straight lines, arrows, rectangles, polygons and labels."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -386,6 +386,10 @@ def _in_units(points: list[float], units: str, ax: "Axes", index: int) -> float 
     return float(sizes[0]) if len(sizes) == 1 else sizes
 
 
+@overload
+def strwidth(s: str, units: str = ..., *, ax: "Axes | None" = ..., **pars: ParValue) -> float: ...
+@overload
+def strwidth(s: Data, units: str = ..., *, ax: "Axes | None" = ..., **pars: ParValue) -> Floats: ...
 @r_call("graphics::strwidth", lacks={"vfont": None})
 @all_or_nothing()
 def strwidth(
@@ -416,6 +420,12 @@ def strwidth(
     return _in_units([text_width(text or "", font) for text in plain_texts(s, "s")], units, ax, 0)
 
 
+@overload
+def strheight(s: str, units: str = ..., *, ax: "Axes | None" = ..., **pars: ParValue) -> float: ...
+@overload
+def strheight(
+    s: Data, units: str = ..., *, ax: "Axes | None" = ..., **pars: ParValue
+) -> Floats: ...
 @r_call("graphics::strheight", lacks={"vfont": None})
 def strheight(
     s: Data, units: str = "user", *, ax: "Axes | None" = None, **pars: ParValue

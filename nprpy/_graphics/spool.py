@@ -69,6 +69,7 @@ class PageFiles(Spool):
             dpi = page.dpi if self.kind == "png" else _IMAGE_DPI
             page.savefig(content, format=self.kind, dpi=dpi)
         self.extents.append((self.store.seek(0, os.SEEK_END), self.store.write(content.getvalue())))
+        self.store.flush()  # or a forked child would write the buffer too
 
     def _read(self, start: int, length: int) -> Iterator[bytes]:
         self.store.seek(start)
@@ -125,6 +126,7 @@ class PdfDocument(PageFiles):
             file.writeImages()
             self.written_images |= {name: (None, name, at) for _, name, at in file._images.values()}
             file._images.clear()
+        self.store.flush()
 
     def publish(self) -> None:
         if not self.sealed and self.document.get_pagecount():

@@ -50,6 +50,12 @@ def test_the_line_passes_through_the_quartiles(datax):
     assert np.interp(r.qnorm([0.25, 0.75]), theory, sample) == pytest.approx([2, 8])
 
 
+def test_equal_quartiles_give_an_upright_line():
+    y = [0, 1, 1, 1, 5]
+    r.qqnorm(y, datax=True), r.qqline(y, datax=True)
+    assert list(plt.gca().lines[0].get_xdata()) == [1, 1]
+
+
 def test_equal_scales(stored):
     def scaled(**options):
         r.eqscplot([1, 2, 10], [3, 5, 4], **options)
