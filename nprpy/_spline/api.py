@@ -31,6 +31,8 @@ from nprpy._spline.search import (
 
 _FEW_POINTS = "'x' needs at least four distinct values, but has {}"
 _ROUNDING_PIVOT = 1e-13
+#: R's numbers stand while the df that a fit has to spare are this accurate.
+_LOST_DIGITS = 1e-5
 
 
 @r_call("stats::smooth.spline")
@@ -98,6 +100,8 @@ def smooth_spline(
     -----
     The search takes R's steps and stops where R's does, so `df` is met only to about four digits.
     Unlike R's, it goes on past spar = 1.5 when the minimum lies there, as it does with many knots.
+    Where it would end at interpolation, as it does in one small sample of seven, the smoothest
+    minimum of the score is taken instead, if there is one.
     After the sort, time and memory are linear in n.
 
     References
@@ -171,6 +175,14 @@ def smooth_spline(
         else:
             score = Criterion(GCV, 0.0, counted, n, *gcv).value(trace, squares)
         leverages *= pooled.w
+        gaps = response.gaps(system.lambda_)
+        if gaps and not math.isclose(len(fitted) - trace, gaps[1].sum(), rel_tol=_LOST_DIGITS):
+            leverages, squares = 1 - gaps[1], float(pooled.w @ gaps[0] ** 2)
+            trace, criterion = float(leverages.sum()), response.careful_score(goal, system.lambda_)
+            if len(fitted) == n or not leave_out:
+                kind = LEAVE_OUT if leave_out else GCV
+                score = response.careful_score(Criterion(kind, 0.0, n, n, *gcv), system.lambda_)
+    listed = not isinstance(all_knots, bool) and np.size(all_knots) > 1
     return SmoothSpline(
         x=pooled.x,
         y=fitted,
@@ -200,6 +212,19 @@ def smooth_spline(
         _iterations=choice.iterations,
         _weight_factor=weight_factor,
         _data=(x, y, weights, pooled.groups) if keep_data else None,
+        _settings={
+            "df": df,
+            "spar": spar,
+            "lambda_": lambda_,
+            "cv": cv,
+            "all_knots": space.basis.knots[3:-3] if listed else all_knots,
+            "nknots": None if nknots is None else space.size - 2,
+            "df_offset": df_offset,
+            "penalty": penalty,
+            "control_spar": control_spar and dict(control_spar),
+            "tol": tol,
+            "keep_stuff": keep_stuff,
+        },
     )
 
 
@@ -227,6 +252,7 @@ def _search(response: Response, goal: Criterion, control: Control) -> _Choice:
         if goal.past_pole(2):
             raise ValueError("'df_offset' and 'penalty' leave GCV no degrees of freedom")
         found = search.minimum(goal)
+    found = search.without_interpolating(goal, found)
     underflows = found.value < 1e-305 and 0 < np.abs(response.y).max() < 1e-152
     if underflows or not math.isfinite(found.value):
         raise ValueError("the cross-validation score is out of range; rescale 'y', or give 'spar'")

@@ -9,6 +9,7 @@ from nprpy._core.coerce import require_same_times, require_times_like, units_per
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
+from nprpy._core.printing import abridged
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
@@ -48,8 +49,11 @@ class SplineBasis(NamedArray):
         basis._term = term
         return basis
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return basis_text(self, (self._term.kind, "basis", "matrix"))
+
+    def __repr__(self) -> str:
+        return abridged(str(self))
 
 
 @r_call("splines::bs")

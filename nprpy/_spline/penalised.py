@@ -59,6 +59,7 @@ class SplineSpace:
         self.basis = BSplines(padded_knots(knots[1:-1], knots.item(0), knots.item(-1)), 3, 0.0, 1.0)
         count = len(knots)
         self.size = count + 2
+        self.has_all_knots = knots is points
         self.design = self.basis.at(points)
         #: Ω = RᵀDR, with these rows R and weights D.
         self.roughness = BandedDesign(np.empty(count, np.int64), np.empty((count, 4)))

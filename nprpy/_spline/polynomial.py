@@ -14,6 +14,7 @@ from nprpy._core.coerce import common_unit, is_frame, require_same_times, units_
 from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.limits import require_memory
 from nprpy._core.named import NamedArray
+from nprpy._core.printing import abridged
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import interruptibly, map_blocks
@@ -51,8 +52,11 @@ class PolyBasis(NamedArray):
             raise ValueError("'newdata' must have one column for each variable of the basis")
         return basis
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return basis_text(self, ("poly", "matrix"))
+
+    def __repr__(self) -> str:
+        return abridged(str(self))
 
 
 @r_call("stats::poly")

@@ -2,9 +2,10 @@
 
 import math
 import sys
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.coerce import require_same_times
@@ -26,6 +27,9 @@ class SplinePrediction(Result):
 
     x: Floats
     y: Floats
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"x": self.x, "y": self.y})
 
 
 class SmoothSplineData(Result):
@@ -131,6 +135,12 @@ class SmoothSpline(Result):
     _time_unit: int
     #: Each observation's x, y, weight and position in `x`.
     _data: tuple[Floats, Floats, Floats | None, Ints] | None
+    #: The other arguments of the call, which format 1 did not keep.
+    _settings: dict[str, Any] | None
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return {"_settings": None} | state
 
     @lazy_field
     def data(self) -> SmoothSplineData | None:
@@ -175,6 +185,31 @@ class SmoothSpline(Result):
         if not math.isnan(self.cv):
             lines.append(f"{'PRESS(l.o.o. CV)' if self.cv else 'GCV'}: {score}")
         return "\n".join(lines)
+
+    @r_call()
+    def _summary(self) -> Self:
+        """The fit itself, whose printed form is its summary."""
+        return self
+
+    def _update(self, **changes: Any) -> "SmoothSpline":
+        """A fit to the same data with other arguments. A new `df` or `spar` ousts the old."""
+        if self._settings is None:
+            raise ValueError("this spline was stored without its arguments; fit it again")
+        if given := {"x", "y"} & set(changes):
+            raise TypeError(f"update() keeps the data; for another {min(given)!r}, fit again")
+        data, _ = self._observations()
+        settings = self._settings | {"w": None if self.no_weights else data.w / self._weight_factor}
+        for rivals in (("df", "spar", "lambda_"), ("all_knots", "nknots")):
+            if changes.keys() & rivals:
+                settings = {name: value for name, value in settings.items() if name not in rivals}
+        fit: SmoothSpline = sys.modules["nprpy"].smooth_spline(data.x, data.y, **settings | changes)
+        names = {name: self._arguments[name] for name in "xy" if name in self._arguments}
+        return fit._replace(_arguments=fit._arguments | names, _time_unit=self._time_unit)
+
+    def _as_frame(self) -> pd.DataFrame:
+        """A row for each distinct x."""
+        leverages = {} if math.isnan(self.cv) else {"lev": self.lev}
+        return pd.DataFrame({"x": self.x, "y": self.y, "w": self.w, "yin": self.yin} | leverages)
 
     def _observations(self) -> tuple[SmoothSplineData, Ints]:
         if self.data is None or self._data is None:

@@ -9,6 +9,7 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.types import Data, Floats, Ints
+from nprpy._numerics.elementary import exact_mean
 from nprpy._numerics.selection import sorted_quantile
 from nprpy._numerics.sorting import sort_with_order
 from nprpy._spline.kernels import pool_sorted
@@ -78,7 +79,7 @@ def pool(x: Floats, y: Floats, w: Floats | None, tol: float | None) -> Pooled:
     if tol is None:
         tol = 1e-6 * (sorted_quantile(ordered, 0.75) - sorted_quantile(ordered, 0.25))
     # The last bit of the mean can move a bin's edge, and R sums in extended precision.
-    centre = float(np.add.reduce(x, dtype=np.longdouble) / n)
+    centre = exact_mean(x)
     groups, pooled = np.empty(n, np.int64), np.empty((3, n))
     weights = _NO_WEIGHTS if w is None else w
     count, within = pool_sorted(ordered, y, weights, order, centre, tol, groups, pooled)

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import itertools
 import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from nprpy._core.messages import suggestion
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats
 from nprpy._numerics.optimise import Minimum, minimise
+from nprpy._spline.interpolation import NearInterpolant
 from nprpy._spline.kernels import (
     DF,
     LEAVE_OUT,
@@ -33,6 +35,11 @@ _LINEAR_DF = 2.001
 _NEAR_THE_END = 0.01
 _UPWARD_STEP = 0.2
 _MANY_KNOTS = 2000
+# Below this spar a fit with all knots can be so near the data that its residuals lose their digits.
+_TIGHT_SPAR = 1 / 3
+_SCAN_STEP = 0.05
+# A score so many times that of a rougher fit, which has df to spare, has taken signal for noise.
+_CLEARLY_WORSE = 10
 # Six golden steps towards the end come this close to it.
 _FIRST_STEPS, _REACH_OF_FIRST_STEPS = 6, 0.11
 # With more points, a pass over them costs more than the Python around a step.
@@ -104,6 +111,11 @@ class Criterion(NamedTuple):
         """The score of a fit, from its left-out squares or else its residual ones."""
         return float(_score_of(self, df, squares))
 
+    def interpolates(self, df: float) -> bool:
+        """Whether a fit leaves so few df that cross-validation rests on a residual or two."""
+        few = max(min(2, self.divisor / 8), self.divisor / 10)
+        return self.code != DF and self.divisor - df < few
+
     def past_pole(self, df: float) -> bool:
         """Whether inflated df have used up all the observations."""
         return self.df_offset + self.penalty * df >= self.observations
@@ -129,6 +141,30 @@ class Response:
         if criterion.code == LEAVE_OUT:
             return criterion.value(math.nan, self.left_out_squares(coef, system.inverse()))
         return criterion.value(system.df(), self.squares(coef))
+
+    @functools.cached_property
+    def interpolant(self) -> NearInterpolant | None:
+        """The form for a tiny λ, if there is one."""
+        space, weights = self.spline.space, self.spline.weights
+        if not (space.has_all_knots and weights.all()):
+            return None
+        return NearInterpolant(space.basis.knots[3:-3], weights, self.y)
+
+    def gaps(self, lambda_: float) -> tuple[Floats, Floats] | None:
+        """y − f and 1 − leverage to their own precision, if less than one df is to spare."""
+        if lambda_ > self.spline.lambda_at(_TIGHT_SPAR) or self.interpolant is None:
+            return None
+        residuals, spare = self.interpolant.gaps(lambda_)
+        return (residuals, spare) if spare.sum() < 1 else None
+
+    def careful_score(self, criterion: Criterion, lambda_: float) -> float:
+        """`score`, right all the way to interpolation."""
+        least = 0.0 if self.interpolant is None else self.interpolant.least_lambda
+        if (gaps := self.gaps(max(lambda_, least))) is None:
+            return self.score(criterion, lambda_)
+        residuals, spare = gaps
+        errors = residuals / spare if criterion.code == LEAVE_OUT else residuals
+        return criterion.value(len(spare) - spare.sum(), self.spline.weights @ errors**2)
 
     def quick_minimum(
         self, criterion: Criterion, low: float, high: float, control: Control
@@ -185,7 +221,52 @@ class SparSearch:
         self.response, self.control = response, control
 
     def df_at(self, spar: float) -> float:
-        return self.response.spline.df(self.response.spline.lambda_at(spar))
+        lambda_ = self.response.spline.lambda_at(spar)
+        gaps = self.response.gaps(lambda_)
+        return self.response.spline.df(lambda_) if gaps is None else float((1 - gaps[1]).sum())
+
+    def without_interpolating(self, criterion: Criterion, found: Minimum) -> Minimum:
+        """`found`, unless it interpolates: then the search again, or else its smoothest minimum."""
+        response, spline = self.response, self.response.spline
+        if not criterion.interpolates(spline.space.size) or not criterion.interpolates(
+            self.df_at(found.last)
+        ):
+            return found
+
+        def score(spar: float) -> float:
+            return response.careful_score(criterion, spline.lambda_at(spar))
+
+        if response.interpolant is not None and response.gaps(spline.lambda_at(found.last)):
+            found = self._brent(score, self.control.low, self.control.upper)
+            if not criterion.interpolates(self.df_at(found.last)):
+                return found
+            least = (math.log(response.interpolant.least_lambda / spline.ratio, 256) + 1) / 3
+            if found.last < least < self.control.upper:
+                found = Minimum(least, score(least), least, found.evaluations)
+        return self._smoothest(criterion, score) or found
+
+    def _smoothest(self, criterion: Criterion, score: _Score) -> Minimum | None:
+        """The first minimum on the way down from a straight line, short of interpolation."""
+        high = self.control.upper
+        while self.control.high is None and self.df_at(high) > _NEARLY_LINEAR_DF:
+            high += _UPWARD_STEP
+        spars, values, trusted = [], [], math.inf
+        for spar in np.arange(high, self.control.low, -_SCAN_STEP).tolist():
+            df = self.df_at(spar)
+            spars.append(spar)
+            values.append(score(spar))
+            if criterion.interpolates(df):
+                break
+            if criterion.divisor - df >= max(4, criterion.divisor / 4):
+                trusted = min(trusted, values[-1])
+        for i, (value, following) in enumerate(itertools.pairwise(values)):
+            # Where the fit is a line, the score's last digits rise and fall.
+            rises = following > value * (1 + 1e-6)
+            falls = i == 0 or value <= values[i - 1] * (1 + 1e-6)
+            if falls and rises and value <= _CLEARLY_WORSE * trusted:
+                found = self._brent(score, spars[i + 1], spars[max(i - 1, 0)])
+                return found._replace(evaluations=found.evaluations + len(values))
+        return None
 
     def minimum(self, criterion: Criterion) -> Minimum:
         """R's search, carried on upwards if its default range is too short."""
