@@ -1,5 +1,7 @@
 """What the simple scatterplot smoothers return."""
 
+import pandas as pd
+
 from nprpy._core.result import Result
 from nprpy._core.types import Floats
 
@@ -9,3 +11,6 @@ class SmoothCurve(Result):
 
     x: Floats
     y: Floats
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"x": self.x, "y": self.y})

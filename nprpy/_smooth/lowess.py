@@ -1,5 +1,7 @@
 """Cleveland's original robust scatterplot smoother."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from nprpy._core import checks
@@ -10,11 +12,17 @@ from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.syntax import is_formula
+from nprpy._graphics.device import all_or_nothing
+from nprpy._graphics.generics import lines, points
+from nprpy._graphics.parameters import Par
 from nprpy._numerics.search import neighbour_distance, window
 from nprpy._numerics.sorting import sort_with_order
 from nprpy._smooth.curve import SmoothCurve
 from nprpy._smooth.exact.sample import read_sample
 from nprpy._smooth.robustness import biweights, outlier_cutoff
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @r_call("stats::lowess")
@@ -82,6 +90,52 @@ def lowess(
             break
         biweights(residuals, cutoff, robust)
     return SmoothCurve(x=x, y=fitted)
+
+
+@r_call("graphics::panel.smooth")
+@all_or_nothing()
+def panel_smooth(
+    x: Data,
+    y: Data,
+    col: Par = None,
+    bg: Par = None,
+    pch: Par = None,
+    cex: Par = 1,
+    col_smooth: Par = 2,
+    span: float = 2 / 3,
+    iter: int = 3,
+    *,
+    ax: "Axes | None" = None,
+    **pars: Par,
+) -> None:
+    """Add points and their `lowess` curve to a plot, as R's ``panel.smooth``.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The curve leaves out rows that are not finite.
+    col, bg, pch, cex
+        For the points.
+    col_smooth
+        The colour of the curve.
+    span, iter
+        The `f` and `iter` of `lowess`.
+    ax : matplotlib axes, optional
+    **pars
+        Graphical parameters for the curve.
+
+    Examples
+    --------
+    >>> from nprpy import data, pairs, panel_smooth
+    >>> pairs(data("faithful"), panel=panel_smooth)
+    """
+    x, y = checks.numeric_vector(x, "x", allow="any"), checks.numeric_vector(y, "y", allow="any")
+    checks.same_length(x=x, y=y)
+    span, finite = checks.number(span, "span", above=0), np.isfinite(x) & np.isfinite(y)
+    marks = {"col": col, "bg": bg, "pch": pch, "cex": cex}
+    points(x, y, ax=ax, **{name: value for name, value in marks.items() if value is not None})
+    if finite.any():
+        lines(lowess(x[finite], y[finite], span, iter), col=col_smooth, ax=ax, **pars)
 
 
 def _formula_pair(formula: Data) -> tuple[Floats, Floats]:

@@ -19,7 +19,7 @@ _NARROW, _NARROW_IF_LONG, _LONG = 41, 121, 1000
 _MOST_LANES = 64
 
 
-@r_call("stats::runmed", lacks=("print_level",))
+@r_call("stats::runmed", lacks={"print_level": 0})
 def runmed(
     x: Data,
     k: int,

@@ -18,7 +18,7 @@ from nprpy._smooth.curve import SmoothCurve
 _SMALL, _MIDDLE, _LARGE = (float(np.float32(span)) for span in (0.05, 0.2, 0.5))
 
 
-@r_call("stats::supsmu", lacks=("trace",))
+@r_call("stats::supsmu", lacks={"trace": False})
 def supsmu(
     x: Data,
     y: Data,

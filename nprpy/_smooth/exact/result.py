@@ -1,6 +1,7 @@
 """The result of `regressogram`, `local_average`, `kernel_regression` and `local_polynomial`."""
 
 import functools
+import sys
 from typing import Any
 
 import numpy as np
@@ -86,6 +87,26 @@ class ExactFit(CurveFit):
             return self._fitted()
         by_group = evaluate(self._fits, self.y, None, axes)[0]
         return self._padded(at_observations(self._fits, self._design, self.y, by_group, axes))
+
+    def _update(self, **changes: Any) -> "ExactFit":
+        """A fit to the same data with other settings. An automatic `h` is chosen anew."""
+        if given := {"x", "y", "data", "subset", "na_action"} & set(changes):
+            raise TypeError(f"update() keeps the data; for another {min(given)!r}, fit again")
+        settings: dict[str, Any] = {"weights": self.weights}
+        if self.scores is not None:
+            settings["criterion"] = self.scores.criterion
+        elif not {"h", "H"} & set(changes):
+            settings |= {"H": self.H} if self.h is None else {"h": self.h}
+        own = {
+            "regressogram": ("origin",),
+            "kernel_regression": ("kernel",),
+            "local_polynomial": ("deg", "kernel"),
+        }
+        settings |= {name: getattr(self, name) for name in own.get(self.method, ())}
+        fit: ExactFit = getattr(sys.modules["nprpy"], self.method)(
+            self.x, self.y, **settings | changes
+        )
+        return fit._replace(**{name: getattr(self, name) for name in CurveFit._fields})
 
     def _derivative_axes(self, deriv: Data) -> tuple[int, ...]:
         given = [deriv] if isinstance(deriv, int) else checks.numeric_vector(deriv, "deriv")

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.missing import NaAction, incomplete_rows, na_omit, na_pass, na_rule
 from nprpy._core import checks
@@ -63,6 +64,11 @@ class LoessPrediction(Result):
     @property
     def se(self) -> Floats:
         return self.se_fit
+
+    def _as_frame(self) -> pd.DataFrame:
+        """A row for each point; those of a grid are in the order of `expand_grid`."""
+        fit, errors = np.ravel(self.fit, order="F"), np.ravel(self.se_fit, order="F")
+        return pd.DataFrame({"fit": fit, "se.fit": errors})
 
 
 class LoessCuts(Result):
@@ -186,6 +192,18 @@ class Loess(Result):
     def _residuals(self) -> Floats:
         return np.array(self._rows.pad(self.residuals))
 
+    @overload
+    def _predict(
+        self, newdata: Data | None = None, se: Literal[False] = False, na_action: NaAction = ...
+    ) -> Floats: ...
+    @overload
+    def _predict(
+        self, newdata: Data | None = None, *, se: Literal[True], na_action: NaAction = ...
+    ) -> LoessPrediction: ...
+    @overload
+    def _predict(
+        self, newdata: Data | None = None, *, se_fit: Literal[True], na_action: NaAction = ...
+    ) -> LoessPrediction: ...
     @r_call("stats::predict.loess", aliases={"se_fit": "se"}, refuses={"data": "write newdata="})
     def _predict(
         self, newdata: Data | None = None, se: bool = False, na_action: NaAction = na_pass
@@ -251,8 +269,17 @@ class Loess(Result):
     @r_call()
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Draw the data and the curve, or contours for two predictors, with `plot`'s arguments."""
-        labels = (*self.xnames, self.terms.response.name if self.terms.response else "")
-        plot_estimate(self._values, self.x, self.y, labels, ax, pars)
+        plot_estimate(self._values, self.x, self.y, self._axis_labels(), ax, pars)
+
+    def _axis_labels(self) -> tuple[str, ...]:
+        return *self.xnames, self.terms.response.name if self.terms.response else ""
+
+    def _as_frame(self) -> pd.DataFrame:
+        """A row for each observation used, in the caller's order."""
+        return pd.DataFrame(
+            np.column_stack([self.x, self.y, self.fitted, self.residuals]),
+            columns=[*self._axis_labels(), "fitted", "residuals"],
+        )
 
     @r_call()
     def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
@@ -290,7 +317,7 @@ class LoessSummary(Loess):
         return f"{super()._report()}\n{report.settings_text(self.trace_hat, self.pars)}"
 
 
-@r_call("stats::loess", lacks=("iterTrace",))
+@r_call("stats::loess", lacks={"iterTrace": False})
 def loess(
     formula: str,
     data: Data | None = None,

@@ -15,7 +15,7 @@ from nprpy._core.result import Record, Result
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Bools, Data, Floats, Ints
-from nprpy._numerics.elementary import binary_unit
+from nprpy._numerics.elementary import binary_unit, exact_mean
 from nprpy._numerics.sorting import argsort
 from nprpy._smooth.loess.local import LoessDesign, LoessFits, grow_tree
 from nprpy._smooth.loess.surface import DirectLoess, InterpolatedLoess, Surface
@@ -65,7 +65,7 @@ class LoessParameters(Result):
     statistics: str
 
 
-@r_call("stats::loess.control", lacks=("iterTrace",))
+@r_call("stats::loess.control", lacks={"iterTrace": False})
 def loess_control(
     surface: str = "interpolate",
     statistics: str = "approximate",
@@ -228,21 +228,29 @@ def trimmed_sds(x: Floats) -> list[float]:
     """Each row's standard deviation without its lowest and highest tenth; 0 if too few are left."""
     d, n = x.shape
     cut = math.ceil(0.1 * n)
-    if (count := n - 2 * cut) < 2:
+    if n - 2 * cut < 2:
         return [0.0] * d
     ordered = np.array(x, order="C")
     ordered.sort()
-    widths = (ordered[:, n - cut - 1] - ordered[:, cut]).tolist()
-    units = [binary_unit(width) for width in widths]
-    # Its last bit decides between axes of equal range on a grid, so it is summed as R sums it.
-    middle = ordered[:, cut : n - cut].astype(np.longdouble)
-    middle -= (np.add.reduce(middle, axis=1, keepdims=True) / count).astype(np.float64)
-    middle *= np.array([[1 / unit] for unit in units])
-    variances = (np.vecdot(middle, middle) / (count - 1)).tolist()
-    return [
-        width and unit * math.sqrt(v)
-        for width, unit, v in zip(widths, units, variances, strict=True)
-    ]
+    return [_exact_sd(row) for row in ordered[:, cut : n - cut]]
+
+
+def _exact_sd(ordered: Floats) -> float:
+    """To the last bit, which decides between axes of equal range on a grid.
+
+    Each deviation is split into a whole number of steps, whose squares sum exactly, and a rest.
+    """
+    if not (width := ordered.item(-1) - ordered.item(0)):
+        return 0.0
+    step = binary_unit(width) / 2 ** ((49 - len(ordered).bit_length()) // 2)
+    rest = ordered / step
+    mean, whole = exact_mean(rest), np.rint(rest)
+    rest -= whole
+    rest -= mean - round(mean)
+    whole -= float(round(mean))
+    top, bottom = float(rest @ (2 * whole + rest)).as_integer_ratio()
+    variance = (int(whole @ whole) * bottom + top) / (bottom * (len(ordered) - 1))
+    return step * math.sqrt(variance)
 
 
 def fit_surface(

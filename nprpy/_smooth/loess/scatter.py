@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-@r_call("stats::loess.smooth", lacks=("iterTrace",))
+@r_call("stats::loess.smooth", lacks={"iterTrace": False})
 def loess_smooth(
     x: Data,
     y: Data,
