@@ -214,7 +214,7 @@ from nprpy._smooth.locpoly import locpoly
 from nprpy._smooth.loess.api import loess
 from nprpy._smooth.loess.model import loess_control
 from nprpy._smooth.loess.scatter import loess_smooth, scatter_smooth
-from nprpy._smooth.lowess import lowess
+from nprpy._smooth.lowess import lowess, panel_smooth
 from nprpy._smooth.runmed import runmed, smoothEnds
 from nprpy._smooth.supsmu import supsmu
 from nprpy._spline.api import smooth_spline, spline_smooth
@@ -233,7 +233,7 @@ from nprpy._wavelet.filters import filter_select
 from nprpy._wavelet.irregular import accessc, irregwd, makegrid
 from nprpy._wavelet.policies import madmad
 from nprpy._wavelet.regression import wavelet_regression
-from nprpy._wavelet.signals import DJ_EX, doppler, example_1
+from nprpy._wavelet.signals import DJ_EX, dclaw, doppler, example_1, rclaw, simchirp
 from nprpy._wavelet.thresholding import threshold
 from nprpy._wavelet.transform import AvBasis, convert, denwr, wd, wr, wst
 
@@ -318,6 +318,7 @@ __all__ = [
     "dbinom",
     "dcauchy",
     "dchisq",
+    "dclaw",
     "deconvolution_regression",
     "denplot",
     "denproj",
@@ -462,6 +463,7 @@ __all__ = [
     "outer",
     "pairs",
     "palette",
+    "panel_smooth",
     "par",
     "partition_tree",
     "paste",
@@ -529,6 +531,7 @@ __all__ = [
     "rbinom",
     "rbox",
     "rchisq",
+    "rclaw",
     "read_csv",
     "read_csv2",
     "read_delim",
@@ -566,6 +569,7 @@ __all__ = [
     "seq_len",
     "set_seed",
     "signif",
+    "simchirp",
     "simex",
     "simulate",
     "sjpi",

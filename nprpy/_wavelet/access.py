@@ -10,7 +10,15 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._wavelet.layout import DETAIL, SMOOTH
-from nprpy._wavelet.result import Aspect, Transform, Wd, Wst, require_transform, seen_through
+from nprpy._wavelet.result import (
+    Aspect,
+    IntervalWd,
+    Transform,
+    Wd,
+    Wst,
+    require_transform,
+    seen_through,
+)
 
 T = TypeVar("T", bound=Transform)
 
@@ -234,5 +242,7 @@ def dof(wd: Wd) -> int:
     """
     if not isinstance(wd, Wd):
         raise TypeError(f"'wd' must be the result of wd(), not a {type(wd).__name__}")
-    levels = (wd._details[wd._span(DETAIL, level)] for level in range(wd.nlevels))
-    return 1 + sum(int(np.count_nonzero(details != 0)) for details in levels)
+    levels = (wd._details[wd._span(DETAIL, level)] for level in wd._levels_down_to(0))
+    return (len(wd.C) if isinstance(wd, IntervalWd) else 1) + sum(
+        int(np.count_nonzero(details != 0)) for details in levels
+    )

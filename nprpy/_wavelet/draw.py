@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @r_call(
     "wavethresh::draw",
-    lacks=("verbose", "dimension", "twodplot"),
+    lacks={"verbose": False, "dimension": 1, "twodplot": ...},
     aliases={"wd": "filter_number", "wst": "filter_number"},
 )
 def draw(

@@ -5,11 +5,11 @@ variance is ‖Gᵀψ‖². Time is n log n and memory is linear, however wide t
 """
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.limits import require_memory
-from nprpy._core.messages import warn
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
@@ -20,6 +20,7 @@ from nprpy._wavelet.layout import BOUNDARIES, COUNT, DETAIL, FIRST, PERIODIC, SM
 from nprpy._wavelet.result import Irregwd
 from nprpy._wavelet.transform import wd
 
+_ROUNDING, _LEAST_WIDTH = 1e-8, 0.1
 _TILE = 512
 #: For a spread tile, with the longest filter.
 SCRATCH = 2 * _TILE + 32
@@ -45,15 +46,18 @@ class Griddata(Result):
         """That neighbour's rank among the data, from 0."""
         return self._left
 
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({name: self[name] for name in self._r_names})
+
 
 @r_call("wavethresh::makegrid")
 def makegrid(t: Data, y: Data, gridn: int | None = None) -> Griddata:
-    """Interpolate data onto a regular grid in [0, 1], as wavethresh's ``makegrid``.
+    """Interpolate data onto a regular grid, as wavethresh's ``makegrid``.
 
     Parameters
     ----------
     t, y : array_like
-        The data, in any order. `t` is not rescaled, and should span about [0, 1].
+        The data, in any order.
     gridn : int, optional
         The number of grid points; by default the first power of two that is at least ``len(t)``.
 
@@ -66,7 +70,10 @@ def makegrid(t: Data, y: Data, gridn: int | None = None) -> Griddata:
 
     Notes
     -----
-    Data outside [0, 1] are off the grid, and give a warning.
+    The grid divides [0, 1], as R's does. If some `t` lie outside, or all lie within a tenth of it,
+    it divides the range of `t` instead, and ``gridt`` is in their units.
+
+    Interpolation averages the noise, so go on with `irregwd`, which allows for that, not with `wd`.
 
     Examples
     --------
@@ -83,14 +90,19 @@ def makegrid(t: Data, y: Data, gridn: int | None = None) -> Griddata:
     )
     require_memory(6.0 * size, f"a grid of {size:,} points", "use a smaller 'gridn'")
     times, order = sort_with_order(t)
-    if times[0] < 0 or times[-1] > 1:
-        warn("the grid covers only [0, 1], and some 't' lie outside; rescale them")
+    low, width = times.item(0), times.item(-1) - times.item(0)
+    if not 0 < width < np.inf:
+        raise ValueError(f"the range of 't' must be positive and finite, but is {width:g}")
+    rescaled = low < -_ROUNDING or low + width > 1 + _ROUNDING or width < _LEAST_WIDTH
+    if rescaled:
+        times = (times - low) / width
     grid, weights, gridy = np.empty(size), np.empty(size), np.empty(size)
     interpolate_grid(times, y.take(order), grid, left := np.zeros(size, np.int64), weights, gridy)
+    grid = low + width * grid if rescaled else grid
     return Griddata(gridt=grid, gridy=gridy, _weights=weights, _left=left)
 
 
-@r_call("wavethresh::irregwd", lacks=("verbose",))
+@r_call("wavethresh::irregwd", lacks={"verbose": False})
 def irregwd(
     gd: Griddata, filter_number: int = 2, family: str = "DaubExPhase", bc: str = "periodic"
 ) -> Irregwd:
@@ -100,8 +112,9 @@ def irregwd(
     ----------
     gd : Griddata
         From `makegrid`.
-    filter_number, family, bc
+    filter_number, family
         As for `wd`.
+    bc : {"periodic", "symmetric"}
 
     Returns
     -------
@@ -124,6 +137,7 @@ def irregwd(
         raise TypeError(f"'gd' must be the result of makegrid(), not a {type(gd).__name__}")
     if len(gd.gridy).bit_count() != 1:
         raise ValueError(f"the 'gridn' of 'gd' must be a power of two, but is {len(gd.gridy)}")
+    bc = checks.option(bc, "bc", ("periodic", "symmetric"))
     plain = wd(gd.gridy, filter_number, family, bc=bc)
     taps, rule = plain.filter._taps, BOUNDARIES.index(plain.bc)
     n, variances = len(gd.gridy), np.empty(len(plain._details))

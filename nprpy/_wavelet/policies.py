@@ -18,6 +18,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._numerics.optimise import minimise
 from nprpy._numerics.selection import MAD_CONSTANT, median_deviation
+from nprpy._numerics.sorting import sort_with_order
 from nprpy._wavelet.kernels import beyond, least_risk, shrunk_error
 from nprpy._wavelet.layout import standard_layout
 from nprpy._wavelet.result import Wd
@@ -78,11 +79,29 @@ def sure(details: Floats, sigma: float, unless_sparse: bool) -> float:
     count = len(details)
     if sigma == 0:
         return 0.0
-    if unless_sparse:
-        energy = beyond(details, 0.0, sigma)[1] / count
-        if energy - 1 <= math.log2(count) ** 1.5 / math.sqrt(count):
-            return sigma * universal(count)
+    if unless_sparse and _is_sparse(details, sigma):
+        return sigma * universal(count)
     return least_risk(np.sort(np.abs(details)), sigma)[0]
+
+
+def _is_sparse(details: Floats, sigma: float) -> bool:
+    count = len(details)
+    return beyond(details, 0.0, sigma)[1] / count - 1 <= math.log2(count) ** 1.5 / math.sqrt(count)
+
+
+def unequal_sure(
+    details: Floats, factors: Floats, sigma: float, unless_sparse: bool
+) -> float | None:
+    """`sure` for details with the variances σ²·`factors`; None for sparse data."""
+    if sigma == 0:
+        return 0.0
+    # wavethresh's test divides by the factors, not by their roots.
+    if unless_sparse and _is_sparse(details / factors, sigma):
+        return None
+    sizes, order = sort_with_order(np.abs(details))
+    squares, factors = (sizes / sigma) ** 2, factors[order]
+    capped = squares.cumsum() + squares * np.arange(len(sizes) - 1, -1, -1)
+    return float(sizes[(capped - 2 * (factors.cumsum() - factors)).argmin()])
 
 
 def false_discovery(details: Floats, sigma: float, rate: float) -> float:

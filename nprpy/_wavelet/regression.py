@@ -1,19 +1,23 @@
 """`wavelet_regression`: the textbook's estimator, in one call."""
 
-from typing import TYPE_CHECKING
+import functools
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
+from nprpy._core.coerce import require_same_times, units_per_day
 from nprpy._core.printing import format_number, format_numbers
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics.generics import lines
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._numerics.selection import median_deviation
 from nprpy._wavelet.access import dof
+from nprpy._wavelet.filters import find_filter
 from nprpy._wavelet.kernels import least_risk
 from nprpy._wavelet.layout import DETAIL
 from nprpy._wavelet.policies import universal
@@ -39,16 +43,30 @@ class WaveletRegression(Result):
     policy: str
     type: str
     wd: Wd
+    _x: Floats | None
+    #: The observation at each place in the series, if there is an `x`.
+    _order: Ints | None
+    _labels: tuple[str, str]
+    _time_unit: int
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return {"_x": None, "_order": None, "_labels": ("x", "y"), "_time_unit": 0} | state
 
     @lazy_field
     def x(self) -> Floats:
-        """The design, 1/n, 2/n, ..., 1."""
-        return np.arange(1.0, len(self.y) + 1) / len(self.y)
+        """The design; by default 1/n, 2/n, ..., 1."""
+        return np.arange(1.0, len(self.y) + 1) / len(self.y) if self._x is None else self._x
 
     @lazy_field
     def y(self) -> Floats:
         """The observations."""
-        return self.wd.C[: len(self.fitted_values)]
+        return _unsorted(self.wd.C[: len(self.fitted_values)], self._order)
+
+    @functools.cached_property
+    def _curve(self) -> tuple[Floats, Floats]:
+        order = slice(None) if self._order is None else self._order
+        return self.x[order], self.fitted_values[order]
 
     def _report(self) -> str:
         cuts = " ".join(format_numbers(np.atleast_1d(self.threshold), 5))
@@ -58,7 +76,7 @@ class WaveletRegression(Result):
             f"Filter: {self.wd.filter.name}\n"
             f"Noise standard deviation: {format_number(self.sigma, 5)}\n"
             f"{label}: {cuts}\n"
-            f"Coefficients kept: {dof(self.wd)} of {len(self.y)}"
+            f"Coefficients kept: {dof(self.wd)} of {2**self.wd.nlevels}"
         )
 
     @r_call()
@@ -68,14 +86,35 @@ class WaveletRegression(Result):
         Parameters
         ----------
         newdata : array_like, optional
-            Points in [0, 1], at which the fitted values are interpolated linearly; by default the
-            design. Points outside give NaN.
+            Points at which the fitted values are interpolated linearly; by default the design.
+            Points outside the range of `x`, or without one outside [0, 1], give NaN.
         """
         if newdata is None:
             return self._fitted()
         points = checks.numeric_vector(newdata, "newdata", allow="any")
-        values = np.interp(points, self.x, self.fitted_values)
-        return np.where((points >= 0) & (points <= 1), values, np.nan)
+        require_same_times(self._time_unit, newdata, "newdata")
+        x, values = self._curve
+        inside = (points >= (0 if self._x is None else x[0])) & (points <= x[-1])
+        return np.where(inside, np.interp(points, x, values), np.nan)
+
+    @r_call()
+    def _summary(self) -> Self:
+        """The fit itself, whose printed form is its summary."""
+        return self
+
+    def _update(self, **changes: Any) -> "WaveletRegression":
+        """A fit to the same data with another `policy`, `type`, `filter_number` or `family`."""
+        wavelet = {"filter_number": self.wd.filter.filter_number, "family": self.wd.filter.family}
+        settings: dict[str, Any] = {"policy": self.policy, "type": self.type} | wavelet | changes
+        fit = wavelet_regression(y=self.y, x=self._x, **settings)
+        return fit._replace(_labels=self._labels, _time_unit=self._time_unit)
+
+    def _as_frame(self) -> pd.DataFrame:
+        """A row for each observation, in the caller's order."""
+        return pd.DataFrame(
+            np.column_stack([self.x, self.y, self.fitted_values, self._residuals()]),
+            columns=[*self._labels, "fitted", "residuals"],
+        )
 
     @r_call()
     def _fitted(self) -> Floats:
@@ -90,13 +129,13 @@ class WaveletRegression(Result):
     @r_call()
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """The observations, drawn with the graphical parameters, and the estimate over them."""
-        pars = with_defaults(pars, xlab="x", ylab="y", pch=20, col="grey60")
+        pars = with_defaults(pars, xlab=self._labels[0], ylab=self._labels[1], pch=20, col="grey60")
         self._lines(ax=plot_default(self.x, self.y, ax=ax, **pars), lwd=2)
 
     @r_call()
     def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Add the estimate to a plot, with the graphical parameters."""
-        lines(self.x, self.fitted_values, ax=ax, **pars)
+        lines(*self._curve, ax=ax, **pars)
 
 
 @r_call()
@@ -106,13 +145,15 @@ def wavelet_regression(
     type: str = "soft",
     filter_number: int = 8,
     family: str = "DaubLeAsymm",
+    *,
+    x: Data | None = None,
 ) -> WaveletRegression:
-    """Estimate a function from equally spaced data by shrinking its wavelet coefficients.
+    """Estimate a function by shrinking its wavelet coefficients.
 
     Parameters
     ----------
     y : array_like
-        The observations at 1/n, 2/n, ..., 1, where n is a power of two.
+        The observations, of any number from two up.
     policy : {"universal", "sure"}
         One threshold σ̂√(2 ln n), or for each level the one that minimises Stein's unbiased
         estimate of the risk of soft thresholding.
@@ -120,6 +161,8 @@ def wavelet_regression(
         Hard thresholding keeps a coefficient that is at least as large as the threshold.
     filter_number, family
         The wavelet, as for `filter_select`.
+    x : array_like, optional
+        Where they were made, in any units, order and spacing; by default 1/n, 2/n, ..., 1.
 
     Returns
     -------
@@ -134,9 +177,16 @@ def wavelet_regression(
     details is shrunk. `threshold` follows R, which pools the levels from 3 on and leaves the
     coarser ones alone.
 
+    Nothing is interpolated, which would average the noise. The series is `y` in the order of `x`,
+    whatever the spacing (Cai and Brown, 1999), and is mirrored at both ends to reach a power of
+    two. Tied `x` share the mean of their estimates.
+
     References
     ----------
     Wasserman, L. (2006). *All of Nonparametric Statistics*, chapter 9. Springer.
+
+    Cai, T. T. and Brown, L. D. (1999). Wavelet estimation for samples with random uniform design.
+    *Statistics and Probability Letters* 42, 313–321.
 
     Examples
     --------
@@ -145,28 +195,76 @@ def wavelet_regression(
     >>> round(wavelet_regression(DJ_EX(noisy=True).doppler).sigma, 1)
     1.0
     """
-    transform = transform_series(y, "y", filter_number, family, "wavelet", "periodic")
+    if isinstance(y, str) or not isinstance(policy, str):
+        raise TypeError("'y' must be the observations and 'policy' a name; pass the design as x=")
+    series = checks.numeric_vector(y, "y")
+    if (n := len(series)) < 2:
+        raise ValueError(f"'y' needs at least two observations, but has {n}")
+    design = order = None
+    if x is not None:
+        design = checks.numeric_vector(x, "x", copy=True)
+        checks.same_length(x=design, y=series)
+        order = _series_order(design, series)
+        series = series[order]
+    wavelet = find_filter(filter_number, family)
+    transform = transform_series(_extended(series), "y", wavelet, "wavelet", "periodic")
     policy = checks.option(policy, "policy", ("universal", "sure"))
     type = checks.option(type, "type", ("soft", "hard"))
     chosen = Chosen(transform, range(transform.nlevels), False, False)
     levels = chosen.groups(transform._details, True)
-    sigma = median_deviation(levels[-1]) / _NORMAL_QUARTILE
+    sigma = median_deviation(levels[-1][: (n + 1) // 2]) / _NORMAL_QUARTILE
     if policy == "universal":
-        cuts = [sigma * universal(2**transform.nlevels)]
+        cuts = [sigma * universal(n)]
     else:
         cuts = [_sure_from_zero(details, sigma) for details in levels]
     soft = type == "soft"
     # The kernel keeps what exceeds its cut, so for "at least" it gets the next double below.
     applied = cuts if soft else np.nextafter(cuts, 0).tolist()
     shrunk = transform._with(DETAIL, chosen.shrunk(applied, soft))
+    fitted = wr(shrunk)[:n]
+    if design is not None:
+        groups = np.append(0, np.diff(design[order]) > 0).cumsum()
+        fitted = (np.bincount(groups, fitted) / np.bincount(groups))[groups]
     return WaveletRegression(
-        fitted_values=wr(shrunk),
+        fitted_values=_unsorted(fitted, order),
         sigma=sigma,
         threshold=cuts[0] if policy == "universal" else np.array(cuts),
         policy=policy,
         type=type,
         wd=shrunk,
+        _x=design,
+        _order=order,
+        _labels=(_name(x, "x"), _name(y, "y")),
+        _time_unit=0 if x is None else units_per_day(x),
     )
+
+
+def _name(values: Data | None, default: str) -> str:
+    return (checks.variable_names(values) or (default,))[0]
+
+
+def _series_order(x: Floats, y: Floats) -> Ints:
+    """The order of `x`, with ties in a fixed shuffle: left sorted by `y`, they would hide noise."""
+    order = x.argsort()
+    if not np.diff(ordered := x[order]).all():
+        order = np.lexsort((y, x))
+        order = order[np.lexsort((np.random.default_rng(0).random(len(x)), ordered))]
+    return order
+
+
+def _unsorted(values: Floats, order: Ints | None) -> Floats:
+    if order is None:
+        return values
+    out = np.empty(len(values))
+    out[order] = values
+    return out
+
+
+def _extended(series: Floats) -> Floats:
+    """The series, then mirror images of its end and its start, which meet away from the data."""
+    if not (extra := 2 ** (len(series) - 1).bit_length() - len(series)):
+        return series
+    return np.concatenate([series, series[::-1][: extra - extra // 2], series[: extra // 2][::-1]])
 
 
 def _sure_from_zero(details: Floats, sigma: float) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
@@ -14,6 +15,7 @@ from nprpy._core.threads import map_tasks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics.parameters import Par, default_title, with_defaults
 from nprpy._wavelet.filters import WaveletFilter
+from nprpy._wavelet.interval import filters_used
 from nprpy._wavelet.kernels import to_packets
 from nprpy._wavelet.layout import DETAIL, SMOOTH, total
 from nprpy._wavelet.plot import Rows, draw_packets, draw_pyramid
@@ -101,6 +103,18 @@ class Transform(Result):
         """A copy of one level, in the order that users see."""
         return self._part(part)[self._span(part, level, boundary)].copy()
 
+    def _as_frame(self) -> pd.DataFrame:
+        """A row for each detail, finest level first, without the boundary coefficients."""
+        levels = self._levels_down_to(0)
+        rows = [self._values(DETAIL, level) for level in levels]
+        return pd.DataFrame(
+            {
+                "level": np.repeat(levels, [len(row) for row in rows]),
+                "index": np.concatenate([np.arange(len(row)) for row in rows]),
+                "D": np.concatenate(rows),
+            }
+        )
+
     def _rows(self, first_level: int, aspect: Aspect) -> Rows:
         """The details to draw, finest first."""
         levels = self._levels_down_to(first_level)
@@ -140,6 +154,8 @@ class Wd(Transform):
         *("C", "D", "nlevels", "fl.dbase", "filter", "type", "bc", "date"),
     )
 
+    _contents: ClassVar = "$C and $D are LONG coefficient vectors"
+
     type: str
     bc: str
     date: str
@@ -171,11 +187,14 @@ class Wd(Transform):
     def _is_periodic(self) -> bool:
         return self.bc == "periodic"
 
+    def _boundary_text(self) -> str:
+        return f"Boundary handling:  {self.bc} "
+
     @r_call("wavethresh::summary.wd")
     def _summary(self) -> TransformSummary:
         """The size, filter, boundary rule and type of the transform."""
         return self._description(
-            f"Boundary handling:  {self.bc} ",
+            self._boundary_text(),
             f"Transform type:  {self.type} ",
             f"Date:  {self.date} ",
         )
@@ -238,9 +257,62 @@ class Wd(Transform):
     def _report(self) -> str:
         return (
             self._heading("Class 'wd' : Discrete Wavelet Transform Object:", "~~ ")
-            + f"\n$C and $D are LONG coefficient vectors\n\nCreated on : {self.date} \n"
+            + f"\n{self._contents}\n\nCreated on : {self.date} \n"
             + f"Type of decomposition:  {self.type} \n\nsummary(.):\n----------\n{self._summary()}"
         )
+
+
+class IntervalWd(Wd):
+    """The result of ``wd(bc="interval")``, which has the smooths of its coarsest level only."""
+
+    _r_names: ClassVar = (
+        *("transformed.vector", "current.scale", "filters.used", "preconditioned", "date"),
+        *("nlevels", "fl.dbase", "type", "bc", "filter"),
+    )
+    _contents: ClassVar = "$transformed.vector is a LONG coefficient vector!"
+
+    current_scale: int
+    preconditioned: bool
+
+    @lazy_field
+    def transformed_vector(self) -> Floats:
+        """The smooths, and then the details from the coarsest level to the finest."""
+        rows = [self._details[self._span(DETAIL, j)] for j in self._levels_down_to(0)]
+        return np.concatenate([self._smooths, *rows[::-1]])
+
+    @lazy_field
+    def filters_used(self) -> Ints:
+        """The filter number of each step, finest first."""
+        return np.array(filters_used(self.filter.filter_number, self.nlevels, self.current_scale))
+
+    @lazy_field
+    def fl_dbase(self) -> LevelTable:
+        """Where each level lies in `transformed_vector`."""
+        sizes, columns = (
+            2 ** np.arange(self.current_scale, self.nlevels),
+            ("First", "Last", "Offset"),
+        )
+        return LevelTable(
+            first_last_c=NamedArray([0, sizes[0] - 1, 0], columns),
+            ntotal=len(self._smooths),
+            first_last_d=NamedArray(np.column_stack([0 * sizes, sizes - 1, sizes]), None, columns),
+            ntotal_d=len(self._details),
+        )
+
+    def _span(self, part: int, level: int, boundary: bool = False) -> slice:
+        if level < self.current_scale or (part == SMOOTH and level > self.current_scale):
+            raise ValueError(
+                f"level {level} is not stored: this transform has the smooths of level "
+                f"{self.current_scale}, its 'min_scale', and the details from there on"
+            )
+        return slice(0, 2**level) if part == SMOOTH else super()._span(part, level, True)
+
+    def _levels_down_to(self, first_level: int) -> range:
+        return super()._levels_down_to(first_level)[: self.nlevels - self.current_scale]
+
+    def _boundary_text(self) -> str:
+        state = "ON" if self.preconditioned else "OFF"
+        return f"{super()._boundary_text()}\nPreconditioning is {state}"
 
 
 class Irregwd(Wd):

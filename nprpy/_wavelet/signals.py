@@ -1,6 +1,9 @@
 """Test signals for wavelet methods."""
 
+import math
+
 import numpy as np
+import pandas as pd
 
 from nprpy._base.moments import sd
 from nprpy._core import checks
@@ -12,13 +15,15 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.device import par
 from nprpy._graphics.generics import plot
-from nprpy._random.generators import rnorm
+from nprpy._random.generators import rnorm, runif
 
 # Where Blocks jumps and Bumps peaks, and by how much.
 _PLACES = np.array([0.1, 0.13, 0.15, 0.23, 0.25, 0.4, 0.44, 0.65, 0.76, 0.78, 0.81])
 _JUMPS = np.array([4, -5, 3, -4, 5, -4.2, 2.1, 4.3, -3.1, 2.1, -4.2])
 _HEIGHTS = np.array([4, 5, 3, 4, 5, 4.2, 2.1, 4.3, 3.1, 5.1, 4.2])
 _WIDTHS = np.array([0.005, 0.005, 0.006, 0.01, 0.01, 0.03, 0.01, 0.01, 0.005, 0.008, 0.005])
+# The claw is half a standard normal, and a tenth each of five narrow ones.
+_CLAW_MEANS, _CLAW_SD = np.array([-1, -0.5, 0, 0.5, 1]), 0.1
 
 
 class WaveletCurve(Result):
@@ -26,6 +31,9 @@ class WaveletCurve(Result):
 
     x: Floats
     y: Floats
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"x": self.x, "y": self.y})
 
 
 class DonohoJohnstone(Result):
@@ -35,6 +43,9 @@ class DonohoJohnstone(Result):
     bumps: Floats
     heavi: Floats
     doppler: Floats
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self._state())
 
 
 @r_call("wavethresh::DJ.EX")
@@ -166,3 +177,77 @@ def example_1() -> WaveletCurve:
     first, second = 4 * x**2 * (3 - 4 * x), 4 * x * (4 * x**2 - 10 * x + 7) / 3 - 1.5
     y = np.select([x <= 0.5, x <= 0.75], [first, second], 16 * x * (x - 1) ** 2 / 3)
     return WaveletCurve(x=x, y=y)
+
+
+@r_call("wavethresh::simchirp")
+def simchirp(n: int = 1024) -> WaveletCurve:
+    """The reflected chirp sin(π/x), as wavethresh's ``simchirp``.
+
+    Parameters
+    ----------
+    n : int
+        The number of points. They are 2/n apart from −1 on, and moved by 1e-5 to miss 0.
+
+    Returns
+    -------
+    WaveletCurve
+
+    Examples
+    --------
+    >>> from nprpy import simchirp
+    >>> simchirp(8).y[[1, 7]].round(3)
+    array([ 0.866, -0.866])
+    """
+    n = checks.integer(n, "n", at_least=1)
+    require_memory(3.0 * n, f"a chirp of {n:,} points", "use a smaller 'n'")
+    x = 1e-5 + (np.arange(n) * (2 / n) - 1)
+    return WaveletCurve(x=x, y=np.sin(np.pi / x))
+
+
+@r_call("wavethresh::rclaw")
+def rclaw(n: int) -> Floats:
+    """Draws from Marron and Wand's claw distribution, as wavethresh's ``rclaw``.
+
+    Parameters
+    ----------
+    n : int
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> from nprpy import rclaw, set_seed
+    >>> set_seed(2)
+    >>> rclaw(8)[:3].round(3)
+    array([-0.897,  0.018,  1.159])
+    """
+    n = checks.integer(n, "n", at_least=0)
+    z, part = rnorm(n), (10 * runif(n)).astype(np.int64)
+    return np.where(part < 5, _CLAW_MEANS.take(part, mode="clip") + _CLAW_SD * z, z)
+
+
+@r_call("wavethresh::dclaw")
+def dclaw(x: Data) -> Floats:
+    """The claw's density, ½N(0, 1) + Σ N(k/2, 0.1²)/10 for k = −2..2, as wavethresh's ``dclaw``.
+
+    Parameters
+    ----------
+    x : array_like
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> from nprpy import dclaw
+    >>> dclaw([0, 0.25]).round(3)
+    array([0.598, 0.228])
+    """
+    points = to_floats(x, "x")
+    with np.errstate(over="ignore"):
+        claws = sum(np.exp(-0.5 * ((points - mean) / _CLAW_SD) ** 2) for mean in _CLAW_MEANS)
+        total: Floats = np.exp(-0.5 * points**2) / 2 + claws / (10 * _CLAW_SD)
+    return total / math.sqrt(2 * math.pi)

@@ -27,9 +27,10 @@ from nprpy._wavelet.policies import (
     noise_level,
     posterior_medians,
     sure,
+    unequal_sure,
     universal,
 )
-from nprpy._wavelet.result import Irregwd, Transform, Wd, Wst, require_transform
+from nprpy._wavelet.result import IntervalWd, Irregwd, Transform, Wd, Wst, require_transform
 
 # A detail with a smaller variance factor lies within one straight piece of the interpolant.
 _LEAST_VARIANCE = 1e-5
@@ -122,13 +123,14 @@ _RULES: dict[type, _Rules] = {
         madmad,
     ),
     Wst: _Rules((*_PLAIN, "sure"), ("cv",), "soft", madmad),
-    Irregwd: _Rules(_PLAIN, ("sure", "probability"), "hard", var),
+    Irregwd: _Rules((*_PLAIN, "sure"), ("probability",), "hard", var),
 }
+_RULES[IntervalWd] = _RULES[Wd]
 
 
 @r_call(
     "wavethresh::threshold",
-    lacks=("verbose", "OP1alpha", "cvnorm"),
+    lacks={"verbose": False, "OP1alpha": 0.05, "cvnorm": ...},
     aliases={"return_thresh": "return_threshold", "wst": "wd", "irregwd": "wd"},
 )
 def threshold(
@@ -168,8 +170,7 @@ def threshold(
     policy : str, optional
         ``"sure"``, ``"universal"``, ``"LSuniversal"``, ``"manual"``, ``"probability"``,
         ``"mannum"``, ``"fdr"``, ``"cv"`` or ``"BayesThresh"``. The default is ``"sure"`` for a
-        `Wd`, and otherwise ``"universal"``. A `Wst` has the first four; an `Irregwd` has those
-        less ``"sure"``.
+        `Wd`, and otherwise ``"universal"``. A `Wst` and an `Irregwd` have the first four.
     by_level : bool
         Choose a threshold for each level, not one for all.
     value : float or array_like
@@ -239,7 +240,8 @@ def threshold(
     if policy == "BayesThresh":
         return _bayes(chosen, dev, _prior(alpha, beta, C1, C2, C1_start))
     if isinstance(wd, Irregwd):
-        cuts, plain = _irregular(wd, chosen, policy, by_level, value, dev, soft)
+        forced = checks.flag(force_sure, "force_sure")
+        cuts, plain = _irregular(wd, chosen, policy, by_level, value, dev, soft, forced)
         return np.resize(cuts, len(chosen.levels)) if return_threshold else plain
     if policy == "manual":
         cuts = _manual(chosen, value)
@@ -320,6 +322,8 @@ def _cv(chosen: Chosen, by_level: bool, soft: bool, cvtol: float, cvmaxits: int)
         raise ValueError("policy=\"cv\" has one threshold for all levels: leave out 'by_level'")
     if not isinstance(wd, Wd) or wd.type != "wavelet" or wd.bc == "zero":
         raise ValueError("policy=\"cv\" needs 'wd' to be the decimated transform of a series")
+    if isinstance(wd, IntervalWd):
+        raise ValueError('policy="cv" is periodic, so \'wd\' cannot have bc="interval"')
     tol = checks.number(cvtol, "cvtol", above=0)
     most_steps = checks.integer(cvmaxits, "cvmaxits", at_least=1, at_most=100_000)
     return [cross_validated(wd, min(chosen.levels), soft, tol, most_steps)]
@@ -360,26 +364,43 @@ def _bayes(chosen: Chosen, dev: Deviance, prior: Prior) -> Transform:
 
 
 def _irregular(
-    wd: Irregwd, chosen: Chosen, policy: str, by_level: bool, value: Data, dev: Deviance, soft: bool
+    wd: Irregwd,
+    chosen: Chosen,
+    policy: str,
+    by_level: bool,
+    value: Data,
+    dev: Deviance,
+    soft: bool,
+    forced: bool,
 ) -> tuple[list[float], Wd]:
-    """The thresholds in units of each coefficient's standard deviation, and their result."""
+    """The thresholds and their result. All but SURE's count each detail's standard deviations."""
+    if policy == "sure" and not soft:
+        raise ValueError('policy="sure" needs \'type\' to be "soft"')
     variances = checks.for_kernel(wd.c)
     in_order = dev is not var and dev is not madmad
     groups = chosen.groups(wd._details, by_level, in_order)
-    sigmas = []
+    cuts = _manual(chosen, value) if policy == "manual" else []
+    # σ for each group, or None where its cut is in the units of the details.
+    sigmas: list[float | None] = []
     for details, factors in zip(groups, chosen.groups(variances, by_level, in_order), strict=True):
         scores = np.empty(len(details))
         if (count := standardise(details, factors, _LEAST_VARIANCE, scores)) < 2:
             raise ValueError("too few coefficients in these 'levels' to estimate the noise")
-        sigmas.append(noise_level(scores[:count], dev))
-    if policy == "manual":
-        cuts = _manual(chosen, value)
-    else:
-        cuts = [_MULTIPLES[policy](len(group)) for group in groups]
+        sigma, common = noise_level(scores[:count], dev), None
+        if policy == "sure":
+            noisy = factors > _LEAST_VARIANCE
+            common = unequal_sure(details[noisy], factors[noisy], sigma, not forced)
+            cuts.append(universal(count) if common is None else common)
+        elif policy != "manual":
+            cuts.append(_MULTIPLES[policy](len(details)))
+        sigmas.append(sigma if common is None else None)
     out, alike = wd._details.copy(), len(cuts) == len(sigmas) == 1
     for i, span in enumerate([chosen.joined] if alike and chosen.joined else chosen.spans):
-        unit = cuts[i % len(cuts)] * sigmas[i % len(sigmas)]
-        shrink_each(wd._details[span], variances[span], unit, soft, out[span])
+        cut, unit = cuts[i % len(cuts)], sigmas[i % len(sigmas)]
+        if unit is None:
+            shrink_into(wd._details[span], cut, soft, out[span])
+        else:
+            shrink_each(wd._details[span], variances[span], cut * unit, soft, out[span])
     return cuts, Wd(**{name: getattr(wd, name) for name in Wd._fields})._with(DETAIL, out)
 
 

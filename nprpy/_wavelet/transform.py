@@ -14,22 +14,31 @@ from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._wavelet.filters import WaveletFilter, find_filter
+from nprpy._wavelet.interval import (
+    MOST_MOMENTS,
+    decompose_interval,
+    inner_filters,
+    reconstruct_interval,
+)
 from nprpy._wavelet.kernels import analyse, analyse_shifts, synthesise, synthesise_shifts, workspace
 from nprpy._wavelet.layout import BOUNDARIES, COUNT, DETAIL, OFFSET, SMOOTH, standard_layout, total
-from nprpy._wavelet.result import Transform, Wd, Wst, require_transform
+from nprpy._wavelet.result import IntervalWd, Transform, Wd, Wst, require_transform
 
 #: Levels shorter than this are all done in one call.
 _LONG_LEVEL = 2**15
 _EVERYTHING = 2**62
 
 
-@r_call("wavethresh::wd", lacks=("verbose", "min_scale", "precond"))
+@r_call("wavethresh::wd", lacks={"verbose": False})
 def wd(
     data: Data,
     filter_number: int = 10,
     family: str = "DaubLeAsymm",
     type: str = "wavelet",
     bc: str = "periodic",
+    *,
+    min_scale: int = 0,
+    precond: bool = True,
 ) -> Wd:
     """The discrete wavelet transform, as wavethresh's ``wd``.
 
@@ -41,14 +50,22 @@ def wd(
         The wavelet, as for `filter_select`.
     type : {"wavelet", "station"}
         The decimated transform, or the one that keeps all n shifts at every level.
-    bc : {"periodic", "symmetric"}
+    bc : {"periodic", "symmetric", "interval"}
         How each level is continued past its ends. ``"station"`` is always periodic.
+        ``"interval"`` has special wavelets at the ends instead. Its `filter_number` is 1 to 8, and
+        `family` plays no part.
+    min_scale : int
+        For ``"interval"``, the level at which to stop.
+    precond : bool
+        For ``"interval"``, first adjust the values at the ends, so that a polynomial of degree
+        below `filter_number` has no details.
 
     Returns
     -------
     Wd
         The smooth coefficients ``C`` and the details ``D``, each from the finest level to level 0.
-        `accessC` and `accessD` pick out a level.
+        `accessC` and `accessD` pick out a level. For ``"interval"`` only the smooths of level
+        `min_scale` are kept, and ``transformed_vector`` holds them and the details, coarsest first.
 
     Notes
     -----
@@ -58,6 +75,9 @@ def wd(
     ----------
     Nason, G. P. (2008). *Wavelet Methods in Statistics with R*. Springer.
 
+    Cohen, A., Daubechies, I. and Vial, P. (1993). Wavelets on the interval and fast wavelet
+    transforms. *Applied and Computational Harmonic Analysis* 1, 54–81.
+
     Examples
     --------
     >>> from nprpy import accessD, wd
@@ -65,37 +85,61 @@ def wd(
     >>> accessD(w, level=1).round(6)
     array([-7., -2.])
     """
-    return transform_series(data, "data", filter_number, family, type, bc)
-
-
-def transform_series(
-    data: Data, name: str, filter_number: int, family: str, type: str, bc: str
-) -> Wd:
-    """`wd`, for data that the user knows by `name`."""
     # The transform makes its own copy, and any value that is not finite reaches level 0.
-    values = to_floats(data, name)
+    values = to_floats(data, "data")
     if values.ndim != 1:
-        values = checks.numeric_vector(values, name)
+        values = checks.numeric_vector(values, "data")
     if len(values) < 2 or len(values).bit_count() != 1:
         raise ValueError(
-            f"the length of {name!r} must be a power of two from 2 up, but is {len(values)}; "
-            "makegrid() interpolates data onto such a grid"
+            f"the length of 'data' must be a power of two from 2 up, but is {len(values)}; "
+            "wavelet_regression() takes any length"
         )
-    wavelet = find_filter(filter_number, family)
     type = checks.option(type, "type", ("wavelet", "station"))
+    bc = checks.option(bc, "bc", ("periodic", "symmetric", "interval"))
+    if type == "station" and bc != "periodic":
+        raise ValueError('\'bc\' must be "periodic" for type="station"')
     if bc == "interval":
-        raise NotImplementedError('wd(): bc="interval" is not implemented')
-    bc = checks.option(bc, "bc", ("periodic", "symmetric"))
+        return _on_interval(values, filter_number, min_scale, checks.flag(precond, "precond"))
+    return transform_series(values, "data", find_filter(filter_number, family), type, bc)
+
+
+def _on_interval(values: Floats, filter_number: int, min_scale: int, precond: bool) -> IntervalWd:
+    levels = len(values).bit_length() - 1
+    moments = checks.integer(filter_number, "filter_number")
+    if not 1 <= moments <= MOST_MOMENTS:
+        raise ValueError(
+            f"bc=\"interval\" needs a 'filter_number' of 1 to {MOST_MOMENTS}, not {moments}"
+        )
+    coarsest = checks.integer(min_scale, "min_scale", at_least=0, at_most=levels - 1)
+    smooths, details = decompose_interval(values, moments, coarsest, precond)
+    if not np.isfinite(smooths).all():
+        checks.require_finite(values, "data")
+        raise ValueError("the transform of 'data' overflows; rescale it")
+    taps, name = inner_filters(moments)[0], f"CDV{moments}"
+    return IntervalWd(
+        nlevels=levels,
+        filter=WaveletFilter(H=taps, G=None, name=name, family="CDV", filter_number=moments),
+        type="wavelet",
+        bc="interval",
+        date=time.ctime(),
+        current_scale=coarsest,
+        preconditioned=precond,
+        _smooths=smooths,
+        _details=details,
+        _layout=standard_layout(levels, len(taps), "wavelet", "periodic"),
+    )
+
+
+def transform_series(values: Floats, name: str, wavelet: WaveletFilter, type: str, bc: str) -> Wd:
+    """`wd`, for 2^J values that the user knows by `name`."""
     levels = len(values).bit_length() - 1
     layout = standard_layout(levels, len(wavelet.H), type, bc)
     if type == "wavelet":
         smooths, details = decompose(values, layout, wavelet, bc)
-    elif bc == "periodic":
+    else:
         what = f"the stationary transform of {len(values):,} values"
         require_memory((2.0 * levels + 1) * len(values), what, 'use type="wavelet"')
         smooths, details = decompose_stationary(values, wavelet)
-    else:
-        raise ValueError('\'bc\' must be "periodic" for type="station"')
     if not np.isfinite(smooths[layout.item(SMOOTH, 0, OFFSET) :]).all():
         checks.require_finite(values, name)
         raise ValueError(f"the transform of {name!r} overflows; rescale it")
@@ -131,7 +175,7 @@ def wr(
     filter_number: int | None = None,
     family: str | None = None,
 ) -> Wd: ...
-@r_call("wavethresh::wr", lacks=("verbose",))
+@r_call("wavethresh::wr", lacks={"verbose": False})
 def wr(
     wd: Wd,
     start_level: int = 0,
@@ -172,6 +216,11 @@ def wr(
     if bc is not None and bc != wd.bc:
         raise ValueError(f"'bc' is {bc!r}, but the coefficients are laid out for {wd.bc!r}")
     wavelet = wd.filter
+    if isinstance(wd, IntervalWd):
+        if start_level or return_object or filter_number or family:
+            raise ValueError("with bc=\"interval\", wr() takes no argument but 'wd'")
+        smooths, details = wd._smooths, checks.for_kernel(wd._details)
+        return reconstruct_interval(smooths, details, wavelet.filter_number, wd.preconditioned)
     if filter_number is not None or family is not None:
         number = wavelet.filter_number if filter_number is None else filter_number
         wavelet = find_filter(number, family or wavelet.family)
@@ -187,7 +236,7 @@ def wr(
 denwr = wr
 
 
-@r_call("wavethresh::wst", lacks=("verbose",))
+@r_call("wavethresh::wst", lacks={"verbose": False})
 def wst(data: Data, filter_number: int = 10, family: str = "DaubLeAsymm") -> Wst:
     """The non-decimated transform in packet order, as wavethresh's ``wst``.
 
@@ -248,7 +297,7 @@ def convert(wd: Wd | Wst) -> Wd | Wst:
     return Wst(**shared, date=time.ctime(), history=())
 
 
-@r_call("wavethresh::AvBasis", lacks=("Ccode",))
+@r_call("wavethresh::AvBasis", lacks={"Ccode": True})
 def AvBasis(wst: Wst) -> Floats:
     """Invert a non-decimated transform by averaging over all shifts, as wavethresh's ``AvBasis``.
 

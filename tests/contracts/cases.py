@@ -47,6 +47,7 @@ CASES = {
     "smooth_spline": (lambda x, y: r.smooth_spline(x, y, keep_stuff=True), AT),
     "wd": (lambda y: r.threshold(r.wd(y, 2, "DaubExPhase")), None),
     "wst": (lambda y: r.wst(y, 2, "DaubExPhase"), None),
+    "wd interval": (lambda y: r.threshold(r.wd(y, 2, bc="interval")), None),
     "irregwd": (lambda x, y: r.irregwd(r.makegrid(x, y), 2, "DaubExPhase"), None),
     "denproj": (lambda x: r.denproj(x, tau=1 / 64, J=3), None),
     "wavelet_regression": (lambda y: r.wavelet_regression(y), np.array([0.2, 0.7])),

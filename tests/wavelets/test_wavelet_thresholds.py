@@ -97,8 +97,8 @@ def test_irregular_thresholds_by_level():
     for level in range(3, 8):
         assert_matches(accessD(each, level), accessD(threshold(w, level), level))
     assert accessc(w, 7).min() >= 0
-    with pytest.raises(NotImplementedError, match="'sure'"):
-        threshold(w, policy="sure")
+    with pytest.raises(NotImplementedError, match="'probability'"):
+        threshold(w, policy="probability")
 
 
 def test_a_wst_keeps_a_history():
@@ -171,5 +171,5 @@ def test_wavelet_regression_methods():
     plot(fit)
     lines(fit, col=2)
     assert_matches(pyplot.gca().lines[-1].get_ydata(), fitted(fit))
-    with pytest.raises(ValueError, match="length of 'y'"):
-        wavelet_regression([1, 2, 3])
+    with pytest.raises(ValueError, match="'y' needs at least two"):
+        wavelet_regression([1])

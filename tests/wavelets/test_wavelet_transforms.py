@@ -144,12 +144,14 @@ def test_doppler_is_its_formula():
     np.testing.assert_allclose(doppler(t), formula, rtol=0, atol=1e-14)
 
 
-def test_makegrid_interpolates_and_warns_off_the_grid():
+@pytest.mark.parametrize(("start", "width"), [(1900, 100), (-1, 2), (0, 1e-3)])
+def test_makegrid_spans_times_in_other_units(start, width):
     t, y = np.random.default_rng(1).random((2, 700))
+    assert makegrid(t, y).gridt[0] == 0.5 / 1024
+    t = start + width * t
     grid = makegrid(t, y)
     assert_matches(grid.gridy, np.interp(grid.gridt, np.sort(t), y[t.argsort()]))
-    with pytest.warns(UserWarning, match="rescale"):
-        makegrid(10 * t, y)
+    assert_matches(grid.gridt, t.min() + np.ptp(t) * (np.arange(1024) + 0.5) / 1024)
 
 
 def test_whole_numbers_project_like_their_neighbours():
@@ -231,7 +233,7 @@ Y = noise(16)
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        *[(lambda n=n: wd(np.ones(n)), "makegrid") for n in (0, 1, 3, 5)],
+        *[(lambda n=n: wd(np.ones(n)), "wavelet_regression") for n in (0, 1, 3, 5)],
         (lambda: wd([1, np.nan]), "'data' has missing"),
         (lambda: wd([np.inf, *Y[1:]], bc="symmetric"), "'data' has infinite"),
         (lambda: wst([*Y[1:], np.nan]), "'data' has missing"),
