@@ -63,11 +63,13 @@ from nprpy._core.attributes import attr
 from nprpy._core.generics import (
     anova,
     coef,
+    coefficients,
     deviance,
     fitted,
     knots,
     methods,
     predict,
+    resid,
     residuals,
     simulate,
     update,
@@ -130,7 +132,7 @@ from nprpy._learners.cv_error import cv_error, holdout_error
 from nprpy._learners.plug_in import density_classifier, regression_classifier
 from nprpy._learners.tune import tune, tune_svm
 from nprpy._learners.tune_control import tune_control
-from nprpy._linear.extractors import AIC, BIC, confint, logLik, vcov
+from nprpy._linear.extractors import AIC, BIC, confint, logLik, rstandard, vcov
 from nprpy._linear.families import (
     Gamma,
     binomial,
@@ -291,6 +293,7 @@ __all__ = [
     "class_ind",
     "cmdscale",
     "coef",
+    "coefficients",
     "col2rgb",
     "colnames",
     "complete_cases",
@@ -541,6 +544,7 @@ __all__ = [
     "regressogram",
     "relevel",
     "rep",
+    "resid",
     "residual_variance",
     "residuals",
     "rev",
@@ -551,6 +555,7 @@ __all__ = [
     "rnorm",
     "rownames",
     "rpois",
+    "rstandard",
     "rt",
     "rug",
     "runif",

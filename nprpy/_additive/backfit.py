@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
@@ -61,6 +62,21 @@ class Backfit(SampleFit):
             if (present := ~np.isnan(column)).any():
                 parts[present, j] = self._component(j, column[present])
         return np.asarray(self.alpha + parts.sum(axis=1)) if is_total else parts
+
+    @r_call()
+    def _update(
+        self, smoother: SmootherFunction | Sequence[SmootherFunction], maxit: int = 1000
+    ) -> "Backfit":
+        """Fit the same observations with another `smoother`. A fit does not keep its functions."""
+        labels = {name: getattr(self, name) for name in SampleFit._fields}
+        return backfit(self.x, self.y, smoother, maxit)._replace(**labels)
+
+    def _as_frame(self) -> pd.DataFrame:
+        """The predictors, the component of each, and the fit, at the observations."""
+        names = axis_names(self._x_names, len(self.fits))
+        columns = [*names, *(f"partial for {name}" for name in names), "fit"]
+        values = np.column_stack([self.x, self.components, self.fitted_values])
+        return pd.DataFrame(values, columns=columns)
 
     def _component(self, j: int, x: Floats) -> Floats:
         fit, x = self.fits[j], x.ravel()

@@ -1,11 +1,12 @@
 """Generalised additive models: `gam` and its result."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
 from nprpy._additive import plot, summary
+from nprpy._additive.mgcv import MGCV_METHODS, NOT_MGCV, not_mgcv
 from nprpy._additive.scoring import (
     Backfitter,
     GamControl,
@@ -105,8 +106,26 @@ class Gam(Glm):
     def _hatvalues(self) -> Floats:
         raise TypeError("a gam fit has no leverages: backfitting never forms the smoother matrix")
 
+    def _rstandard(self, type: str | None) -> Floats:
+        return self._hatvalues()  # which raises
+
+    @overload
+    def _predict(
+        self,
+        newdata: Data | None = ...,
+        *,
+        type: Literal["link", "response"] = ...,
+        se_fit: Literal[False] = ...,
+        na_action: NaAction = ...,
+    ) -> Floats: ...
+    @overload
+    def _predict(
+        self, newdata: Data | None = ..., *, se_fit: Literal[True], **options: Any
+    ) -> GlmPrediction: ...
+    @overload
+    def _predict(self, *args: Any, **options: Any) -> Any: ...
     @r_call("gam::predict.Gam", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
-    def _predict(  # type: ignore[override]  # R orders the arguments differently
+    def _predict(
         self,
         newdata: Data | None = None,
         type: str = "link",
@@ -127,8 +146,7 @@ class Gam(Glm):
         dispersion : float, optional
             In place of the fit's own, for the standard errors.
         se_fit : bool
-            Whether to return `fit`, `se_fit` and `residual_scale`. As in R, there are no standard
-            errors at `newdata`: that warns, and returns the bare predictions.
+            Whether to return `fit`, `se_fit` and `residual_scale`.
         na_action : callable or str
         terms : str, list of str or positions, optional
             The terms to give, for ``type="terms"``.
@@ -138,16 +156,17 @@ class Gam(Glm):
             raise TypeError("'terms' needs type=\"terms\"")
         if dispersion is not None:
             dispersion = checks.number(dispersion, "dispersion", above=0)
-        wants_errors = checks.flag(se_fit, "se_fit") and newdata is None
-        if se_fit and not wants_errors:
-            warn("a gam fit has no standard errors at 'newdata'; these are the bare predictions")
+        wants_errors = checks.flag(se_fit, "se_fit")
         at = self._predictors(newdata, na_action)
-        parts = self.smooth.values.T if newdata is None else self._nonlinear_at(at)
-        scale = (dispersion or self._dispersion()) ** 0.5 if wants_errors else np.nan
+        parts = self.smooth.values.T if newdata is None else self._smooths_at(at, errors=False)
+        scale, spreads = np.nan, None
+        if wants_errors:
+            scale = (dispersion or self._dispersion()) ** 0.5
+            spreads = self.var.values.T if newdata is None else self._smooths_at(at, errors=True)
         fit: Floats | NamedArray
         errors: Floats | NamedArray
         if kind == "terms":
-            fit, errors = self._additive_terms(at, parts, terms, scale)
+            fit, errors = self._additive_terms(at, parts, spreads, terms, scale)
         else:
             eta = self.linear_predictors.copy()
             if newdata is not None:
@@ -155,37 +174,42 @@ class Gam(Glm):
             with np.errstate(all="ignore"):
                 mean = self.family.linkinv(eta) if kind == "response" else eta
                 fit = grid_shaped(at.rows.pad(mean), newdata)
-                if wants_errors:
+                if spreads is not None:
                     slope = np.abs(self.family.mu_eta(eta)) if kind == "response" else 1.0
-                    variances = self._solution.variances(at.x) + self.var.values.sum(axis=1)
-                    errors = at.rows.pad(scale * slope * np.sqrt(variances))
+                    variances = self._solution.variances(at.x) + spreads.sum(axis=0)
+                    errors = grid_shaped(at.rows.pad(scale * slope * np.sqrt(variances)), newdata)
         return GlmPrediction(fit=fit, se_fit=errors, residual_scale=scale) if wants_errors else fit
 
-    def _nonlinear_at(self, at: Predictors) -> list[Floats]:
-        parts = []
-        for smooth in self._smooths:
+    def _smooths_at(self, at: Predictors, errors: bool) -> Floats:
+        """A row for each smooth: its nonlinear part at new data, or with `errors` its variance."""
+        parts = np.full((len(self._smooths), len(at.x)), np.nan)
+        for part, smooth in zip(parts, self._smooths, strict=True):
             columns = self._term_columns(at.x, smooth.term)
-            if np.isfinite(columns).all():
-                parts.append(smooth.at(columns))
-                continue
-            complete, part = np.isfinite(columns).all(axis=1), np.full(len(columns), np.nan)
-            part[complete] = smooth.at(columns[complete])
-            parts.append(part)
+            complete = (
+                slice(None) if np.isfinite(columns).all() else np.isfinite(columns).all(axis=1)
+            )
+            if len(columns := columns[complete]):
+                part[complete] = smooth.variances_at(columns) if errors else smooth.at(columns)
         return parts
 
     def _additive_terms(
-        self, at: Predictors, parts: Floats | list[Floats], terms: Data | None, scale: float
+        self,
+        at: Predictors,
+        parts: Floats,
+        spreads: Floats | None,
+        terms: Data | None,
+        scale: float,
     ) -> tuple[NamedArray, NamedArray]:
-        """Each term's share of the predictor; and its standard error, unless `scale` is NaN."""
+        """Each term's share of the predictor; and its standard error, given the `spreads`."""
         linear, errors = self._term_values(at, terms, scale)
         names, values = linear.dimnames[1] or (), linear.values
         for column, name in enumerate(names):
             if name in self._smooth_labels:
                 j = self._smooth_labels.index(name)
                 values[:, column] += at.rows.pad(parts[j])
-                if not np.isnan(scale):
+                if spreads is not None:
                     variances = (errors.values[:, column] / scale) ** 2 if scale else 0.0
-                    total = variances + at.rows.pad(self.var.values[:, j])
+                    total = variances + at.rows.pad(spreads[j])
                     errors.values[:, column] = scale * np.sqrt(np.maximum(total, 0))
         return with_attributes(NamedArray(values, None, names), attributes_of(linear)), errors
 
@@ -208,10 +232,7 @@ class Gam(Glm):
             df=np.array([self.rank + self.nl_df.values.sum(), self.df_residual]),
             deviance_resid=later(self._residuals),
             deviance=self.deviance,
-            # With an offset it takes a fit of its own, which may warn.
-            null_deviance=later(lambda: self.null_deviance)
-            if self.offset is None
-            else self.null_deviance,
+            null_deviance=later(lambda: self.null_deviance),
             aic=later(lambda: self.aic),
             iter=self.iter,
             _family=self.family.family,
@@ -226,7 +247,7 @@ class Gam(Glm):
             self, terms, self.nl_df.values, self.nl_chisq.values, scale
         )
 
-    @r_call("gam::anova.Gam", lacks=("dispersion",))
+    @r_call("gam::anova.Gam", lacks={"dispersion": None})
     def _anova(self, *others: Glm, test: str | None = None) -> Anova:
         """The tests of the nonlinear parts; or a comparison with `others`.
 
@@ -242,7 +263,7 @@ class Gam(Glm):
             )
         return self._nonparametric_table(None)
 
-    @r_call("gam::plot.Gam", lacks=("ask",))
+    @r_call("gam::plot.Gam", lacks={"ask": False})
     def _plot(  # type: ignore[override]  # it draws terms, not diagnostics
         self,
         residuals: Data | None = None,
@@ -278,7 +299,9 @@ class Gam(Glm):
         """
         fit = self._replace(_rows=self._rows._replace(pads=False)) if self._rows.pads else self
         at, sigma = fit._predictors(None, "na_pass"), fit._dispersion() ** 0.5
-        values, errors = fit._additive_terms(at, fit.smooth.values.T, terms, sigma)
+        values, errors = fit._additive_terms(
+            at, fit.smooth.values.T, fit.var.values.T, terms, sigma
+        )
         model = plot.TermValues(fit, self._smooths, self._abscissae, values, errors)
         return plot.plot_terms(model, residuals, rugplot, se, scale, ax, pars)
 
@@ -286,9 +309,10 @@ class Gam(Glm):
         return summary.fit_text(self)
 
 
+@not_mgcv("select", "gamma", "sp", "knots", "optimizer", "scale", "min_sp", "paraPen", "discrete")
 @r_call(
     "gam::gam",
-    lacks=("etastart", "mustart", "trace"),
+    lacks={"etastart": None, "mustart": None, "trace": False},
     refuses={"offset": "write offset() in the formula"},
 )
 def gam(
@@ -351,6 +375,8 @@ def gam(
     >>> round(fit.deviance), round(fit.df_residual, 2)
     (35180, 101.17)
     """
+    if isinstance(method, str) and method in MGCV_METHODS:
+        raise ValueError(f"'method' cannot be {method!r}. {NOT_MGCV}")
     checks.option(method, "method", ("glm.fit",))
     law = to_family(family)
     direct = {"epsilon": epsilon, "bf_epsilon": bf_epsilon, "maxit": maxit, "bf_maxit": bf_maxit}

@@ -47,6 +47,14 @@ class GamTermPlot(Result):
     xlab: str | tuple[str, ...]
     ylab: str
 
+    def _as_frame(self) -> pd.DataFrame:
+        x = (
+            {self.xlab: self.x}
+            if isinstance(self.xlab, str)
+            else dict(zip(self.xlab, np.transpose(self.x), strict=True))
+        )
+        return pd.DataFrame({**x, self.ylab: self.y, "se_y": self.se_y})
+
 
 class GamPlot(Invisible, Result):
     """What a plot of an additive model drew."""
@@ -115,7 +123,9 @@ def plot_terms(
         limits = np.nanmin(heights) - margin, np.nanmax(heights) + margin
         own = with_defaults(pars, xlab=picture.xlab, ylab=picture.ylab, ylim=limits)
         draw = _draw_levels if isinstance(picture.x, pd.Categorical) else _draw_curve
-        panel, places = draw(picture, show_errors, panel, own)
+        # As in R, the user's style goes to the residuals if there are any, and else to the term.
+        style = mark_pars(pars) if partial is None else {}
+        panel, places = draw(picture, show_errors, panel, own, style)
         if partial is not None:
             points(places, partial, ax=panel, **mark_pars(pars))
         if show_rug:
@@ -172,21 +182,29 @@ def _abscissa(model: TermValues, term: int) -> tuple[str | tuple[str, ...], Colu
 
 
 def _draw_curve(
-    picture: GamTermPlot, errors: bool, ax: "Axes | None", pars: dict[str, Par]
+    picture: GamTermPlot,
+    errors: bool,
+    ax: "Axes | None",
+    pars: dict[str, Par],
+    style: dict[str, Par],
 ) -> tuple["Axes", Floats]:
     """Draw a numeric term. Returns the panel and each observation's place across it."""
     places = np.asarray(picture.x)
     x, first = np.unique(places, return_index=True)
-    y, style = picture.y[first], mark_pars(pars)
+    y = picture.y[first]
     ax = new_panel(x, y, ax=ax, **pars)
     lines(x, y, ax=ax, **style)
     for sign in (2, -2) if errors else ():
-        lines(x, y + sign * picture.se_y[first], ax=ax, **style | {"lty": 3})
+        lines(x, y + sign * picture.se_y[first], ax=ax, lty=3)
     return ax, places
 
 
 def _draw_levels(
-    picture: GamTermPlot, errors: bool, ax: "Axes | None", pars: dict[str, Par]
+    picture: GamTermPlot,
+    errors: bool,
+    ax: "Axes | None",
+    pars: dict[str, Par],
+    style: dict[str, Par],
 ) -> tuple["Axes", Floats]:
     """Draw a bar for each level, as wide as its share of the rows, over which they are spread."""
     factor = pd.Categorical(picture.x)
@@ -195,16 +213,16 @@ def _draw_levels(
     )
     widths = counts / len(codes)
     centres = (widths + 0.25 / len(widths)).cumsum() - widths / 2
-    y, style = picture.y[first], mark_pars(pars)
+    y = picture.y[first]
     left, right = centres - widths / 2, centres + widths / 2
     ax = new_panel(np.append(left, right), y, ax=ax, **pars | {"xaxt": "n"})
     axis(3, centres, [label(factor.categories[code]) for code in present], tick=False, ax=ax)
     segments(left, y, right, y, ax=ax, **style)
     if errors:
         spread, reach = 2 * picture.se_y[first], widths.min() / 6
-        segments(centres, y - spread, centres, y + spread, ax=ax, **style | {"lty": 2})
+        segments(centres, y - spread, centres, y + spread, ax=ax, lty=2)
         for end in (y - spread, y + spread):
-            segments(centres - reach, end, centres + reach, end, ax=ax, **style)
+            segments(centres - reach, end, centres + reach, end, ax=ax)
     # Multiples of the golden ratio spread the rows evenly, and leave the random stream alone.
     offsets = (np.arange(len(codes)) * 0.618034 % 1 - 0.5) / 2
     return ax, centres[codes] + offsets * widths[codes]

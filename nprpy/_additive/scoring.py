@@ -27,7 +27,7 @@ class GamControl(GlmControl):
     bf_maxit: int
 
 
-@r_call("gam::gam.control", lacks=("trace",))
+@r_call("gam::gam.control", lacks={"trace": False})
 def gam_control(
     epsilon: float = 1e-7, bf_epsilon: float = 1e-7, maxit: int = 30, bf_maxit: int = 30
 ) -> GamControl:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.printing import format_number, format_numbers, vector_text
@@ -38,6 +39,11 @@ class GamSummary(Result):
     _family: str
     _df_null: int
     _omitted: int
+
+    def _as_frame(self) -> pd.DataFrame:
+        """Both analyses of variance, side by side."""
+        parametric = self.parametric_anova.to_pandas()
+        return parametric if self.anova is None else parametric.join(self.anova.to_pandas())
 
     def _report(self) -> str:
         residuals, names = (

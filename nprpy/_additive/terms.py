@@ -9,18 +9,20 @@ import numpy as np
 import pandas as pd
 
 from nprpy._additive.kernels import group_rounded, orthonormal_line, remove_projection
+from nprpy._additive.mgcv import NOT_MGCV, not_mgcv
 from nprpy._core import checks
 from nprpy._core.attributes import Term, with_attributes
 from nprpy._core.coerce import to_column
 from nprpy._core.messages import warn
 from nprpy._core.result import Record
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.types import Bools, Data, Floats, Ints
 from nprpy._formula.variable import Variable, to_classes, with_levels
 from nprpy._linear.fitting import least_squares
 from nprpy._numerics.elementary import binary_unit
 from nprpy._numerics.optimise import minimise
 from nprpy._numerics.sorting import sort_with_order
+from nprpy._smooth.loess.local import LoessFits
 from nprpy._smooth.loess.model import LoessCoordinates, LoessParameters, fit_surface
 from nprpy._smooth.loess.surface import InterpolatedLoess
 from nprpy._spline.design import bsplines
@@ -34,10 +36,13 @@ from nprpy._spline.penalised import (
 _MOST_LO_VARIABLES = 4
 # Past this multiple of its range, six digits of x would tell fewer than a thousand values apart.
 _FAR_FROM_ZERO = 1e-3
+# A cubic stands in for the local fit while within this share of the range of the surface.
+_CUBIC_ERROR = 0.1
 # R's gam holds the 1/3 of the penalty's integral as 0.333 in single precision.
 _THIRD = float(np.float32(0.333))
 
 
+@not_mgcv("k", "bs", "by", "fx", "m", "sp", "id", "xt", "pc")
 @r_call("gam::s")
 def s(
     x: Data,
@@ -84,6 +89,8 @@ def s(
     elif column.dtype.kind not in "fiub":
         to_classes(column, "x")  # shows the cell, if the text should have been numbers
         raise TypeError("s() smooths numbers or an ordered factor, not an unordered factor or text")
+    if np.ndim(df) and np.size(df) > 1:
+        raise TypeError(f"s() takes one variable, and then 'df'; lo() takes several. {NOT_MGCV}")
     target = checks.number(4 * (spar is None) if df is None else df, "df", at_least=0)
     settings = {"df": max(target, 1.0), "spar": None}
     if target == 0:
@@ -212,6 +219,12 @@ class Smoothing(ABC):
         """The smooth of the groups' means, less its parametric part. `means` may be overwritten."""
 
 
+def _polynomial_variances(columns: Floats, weights: Floats, new: Floats) -> Floats:
+    """The unscaled variance at the rows `new` of a regression on `columns` and a constant."""
+    old, new = (np.column_stack([np.ones(len(x)), x]) for x in (columns, new))
+    return least_squares(old, old[:, 0], weights).variances(new)
+
+
 class GamSpline(GamSmooth):
     """A fitted `s` term."""
 
@@ -237,6 +250,14 @@ class GamSpline(GamSmooth):
         orthonormal_line(self.points, weights, line)
         variances = spline.system(self.lambda_).unit_leverages() - np.square(line).sum(axis=0)
         return np.where(weights > 0, variances / unit, 0.0)
+
+    def variances_at(self, x: Floats) -> Floats:
+        """The same at new rows of the term's column."""
+        unit, t = binary_unit(self.weights.max()), (x[:, 0] - self.low) / self.width
+        weights, space = self.weights / unit, SplineSpace(self.points, self.knots, _THIRD)
+        inverse = WeightedSpline(space, weights).system(self.lambda_).inverse()
+        line = _polynomial_variances(self.points[:, None], weights, t[:, None])
+        return np.asarray(space.basis.natural_at(t, 0).forms(inverse) - line) / unit
 
 
 class SplineSmoothing(Smoothing):
@@ -317,15 +338,42 @@ class GamLoess(GamSmooth):
 
     def at(self, columns: Floats) -> Floats:
         """The nonlinear part at new rows of the term's columns."""
-        points, _ = self.coordinates.points(columns[:, : self.dimension])
-        box = self.surface.fits.centres
-        if (outside := ((points < box.min(axis=0)) | (points > box.max(axis=0))).any(axis=1)).any():
-            warn(
-                f"{outside.sum()} rows of 'newdata' lie outside the data's range for {self.label}, "
-                "where its cubic pieces are unreliable"
-            )
+        points, outside, direct = self._placed(columns)
+        values = self.surface.values(points)
+        if direct is not None:
+            warn(f"{outside.sum()} rows of 'newdata' lie outside the data's range for {self.label}")
+            # The last cubic soon swings away. It gives way to the local fit without a jump.
+            local = direct.coefficients[:, 0]
+            gap, allowed = values[outside] - local, _CUBIC_ERROR * np.ptp(self.surface.fitted())
+            values[outside] = local + np.sign(gap) * np.minimum(
+                abs(gap), 2 * allowed - abs(gap)
+            ).clip(0)
         parametric = self.polynomial[0] + (columns - self.centre) @ self.polynomial[1:]
-        return np.asarray(self.surface.values(points) - parametric)
+        return np.asarray(values - parametric)
+
+    def _placed(self, columns: Floats) -> tuple[Floats, Bools, LoessFits | None]:
+        """New rows as points, which of them are beyond the surface, and the local fits there."""
+        points, _ = self.coordinates.points(columns[:, : self.dimension])
+        surface, box = self.surface, self.surface.fits.centres
+        outside = ((points < box.min(axis=0)) | (points > box.max(axis=0))).any(axis=1)
+        if not outside.any():
+            return points, outside, None
+        design, beyond = surface.design, points[outside]
+        fits = design.fit(surface.y, surface.weights, beyond, design.radii(beyond), slopes=False)
+        return points, outside, fits
+
+    def variances_at(self, columns: Floats) -> Floats:
+        """`variances` at new rows: the leverage that an observation of weight 1 has there."""
+        points, outside, direct = self._placed(columns)
+        inside, leverages = np.flatnonzero(~outside), np.empty(len(points))
+        inside = inside[points[inside, 0].argsort()]
+        leverages[inside] = self.surface.unit_leverages(points[inside])
+        if direct is not None:
+            leverages[outside] = direct.solvers[:, 0, 0]
+        old, degree = self.surface.observations(), 1 + (columns.shape[1] > self.dimension)
+        known, new = (np.asarray(lo(x - old[0], degree=degree)) for x in (old, points))
+        leverages -= _polynomial_variances(known, self.surface.weights, new)
+        return np.asarray(leverages / self.weights.max())
 
     def variances(self) -> Floats:
         """The variance of each group's nonlinear part, for a dispersion of 1."""
@@ -358,7 +406,7 @@ class LoessSmoothing(Smoothing):
         )
         try:
             self.coordinates, surface = fit_surface(
-                columns[:d], np.zeros(m), None, np.ones(d), pars
+                columns[:d], np.zeros(m), None, np.ones(d), pars, slack=0
             )
         except ValueError as error:
             raise ValueError(f"in {label}, {error}") from None

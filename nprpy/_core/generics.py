@@ -86,6 +86,12 @@ def residuals(object: HasResiduals[P, R_co], *args: P.args, **kwargs: P.kwargs) 
     return object._residuals(*args, **kwargs)
 
 
+@r_call("stats::resid")
+def resid(object: HasResiduals[P, R_co], *args: P.args, **kwargs: P.kwargs) -> R_co:
+    """R's other name for `residuals`."""
+    return residuals(object, *args, **kwargs)
+
+
 class HasCoef(Protocol[P, R_co]):
     def _coef(self, *args: P.args, **kwargs: P.kwargs) -> R_co: ...
 
@@ -98,6 +104,12 @@ def coef(object: HasCoef[P, R_co], *args: P.args, **kwargs: P.kwargs) -> R_co:
     """
     require_method(object, "coef")
     return object._coef(*args, **kwargs)
+
+
+@r_call("stats::coefficients")
+def coefficients(object: HasCoef[P, R_co], *args: P.args, **kwargs: P.kwargs) -> R_co:
+    """R's other name for `coef`."""
+    return coef(object, *args, **kwargs)
 
 
 class HasDeviance(Protocol[P, R_co]):

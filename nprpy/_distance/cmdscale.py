@@ -1,8 +1,10 @@
 """Classical multidimensional scaling."""
 
 import numpy as np
+import pandas as pd
 import scipy
 
+from nprpy._base.frames import as_data_frame
 from nprpy._base.values import row_labels
 from nprpy._core.checks import flag, integer, numeric_matrix, require_finite
 from nprpy._core.limits import require_memory, require_time
@@ -26,6 +28,9 @@ class Cmdscale(Result):
     x: Floats | None
     ac: float
     GOF: Floats
+
+    def _as_frame(self) -> pd.DataFrame:
+        return as_data_frame(self.points)
 
 
 @r_call("stats::cmdscale", aliases={"list": "list_"})

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from nprpy._base.values import row_labels
@@ -56,6 +57,9 @@ class Dist(Result):
 
     def _as_numeric(self) -> Floats:
         return self.values.copy()
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self._square(), list(self._labels), list(self._labels))
 
     def _as_matrix(self) -> NamedArray:
         return NamedArray(self._square(), self._labels, self._labels)

@@ -4,6 +4,7 @@ Of two aliased columns the later is dropped, as in R. Scoring follows ``glm.fit`
 because R's digits depend on where it stops.
 """
 
+import contextlib
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -33,6 +34,10 @@ _ROUNDING = 1e-11
 # A column with this share of its spread to itself is far from a combination of the others.
 _OWN_SPREAD = 1e-3
 _ROW_COST = 25
+# Scoring has gone astray if it ends above the least deviance that it met by this share.
+_OVERSHOOT = 1e-6
+# Halved steps are short, so they get this multiple of `maxit`.
+_PATIENCE = 8
 
 
 class LeastSquares(Record):
@@ -202,7 +207,7 @@ class GlmControl(Result):
     maxit: int
 
 
-@r_call("stats::glm.control", lacks=("trace",))
+@r_call("stats::glm.control", lacks={"trace": False})
 def glm_control(epsilon: float = 1e-8, maxit: int = 25) -> GlmControl:
     """The stopping rule of `glm`, as R's ``glm.control``.
 
@@ -245,6 +250,10 @@ def linearise(family: Family, response: Response, eta: Floats) -> Working:
     return Working(eta, out[0], out[1], out[2], sum(parts))
 
 
+class NoValidStart(ValueError):
+    """Scoring found no coefficients that keep every mean in range."""
+
+
 class Scored(NamedTuple):
     solution: LeastSquares
     final: Working
@@ -252,6 +261,7 @@ class Scored(NamedTuple):
     weights: Floats
     steps: int
     converged: bool
+    #: Whether the last step was cut short to keep the means in range.
     boundary: bool
 
 
@@ -263,7 +273,30 @@ def score(
     control: GlmControl,
     start: Floats | None = None,
 ) -> Scored:
-    """Maximise the likelihood by iteratively reweighted least squares."""
+    """Maximise the likelihood by iteratively reweighted least squares.
+
+    Full steps can cycle, or overshoot and stall far from the maximum. Scoring then goes back to its
+    best point, and halves every step that raises the deviance (Marschner, 2011).
+    """
+    problem = x, response, offset, family
+    scored, best, least = _iterate(*problem, control, start, descends=False)
+    if scored.final.deviance - least <= _OVERSHOOT * (abs(least) + 0.1):
+        return scored
+    patient = control._replace(maxit=_PATIENCE * control.maxit)
+    again = _iterate(*problem, patient, np.nan_to_num(best), descends=True)[0]
+    return again._replace(steps=scored.steps + again.steps)
+
+
+def _iterate(
+    x: Floats,
+    response: Response,
+    offset: Floats | None,
+    family: Family,
+    control: GlmControl,
+    start: Floats | None,
+    descends: bool,
+) -> tuple[Scored, Floats, float]:
+    """Where scoring ends; and the coefficients with the least deviance on the way, with that."""
 
     def shifted(eta: Floats) -> Floats:
         return eta if offset is None else eta + offset
@@ -272,41 +305,77 @@ def score(
         eta = family._starting_predictor(response) if start is None else shifted(x @ start)
     current = linearise(family, response, eta)
     if not (math.isfinite(current.deviance) and np.isfinite(eta).all()):
-        raise ValueError(
+        raise NoValidStart(
             f"the starting values are not valid for the {family.link} link; give 'start'"
         )
-    previous, boundary, converged, steps = start, False, False, 0
+    previous, converged, steps = start, False, 0
+    best, least = (np.empty(0), math.inf) if start is None else (start, current.deviance)
     while not converged and steps < control.maxit:
         steps += 1
-        last = current
+        last, boundary = current, False
         target = (last.eta if offset is None else last.eta - offset) + last.residuals
         solution = least_squares(x, target, last.weights, min(1e-7, control.epsilon / 1000))
         current = linearise(family, response, shifted(solution.combine(x)))
         for _ in range(control.maxit):
-            if previous is None or math.isfinite(current.deviance):
+            is_valid = math.isfinite(current.deviance)
+            if previous is None or (is_valid and not (descends and current.deviance > least)):
                 break
-            boundary = True
+            boundary |= not is_valid
             solution = solution._replace(
                 coefficients=(solution.coefficients + np.nan_to_num(previous)) / 2
             )
             current = linearise(family, response, shifted(solution.combine(x)))
         if not math.isfinite(current.deviance):
-            raise ValueError(
+            raise NoValidStart(
                 f"no valid coefficients were found for the {family.link} link; give 'start'"
             )
         previous = solution.coefficients
+        if current.deviance < least:
+            best, least = previous, current.deviance
         change = abs(current.deviance - last.deviance)
         converged = change < control.epsilon * (abs(current.deviance) + 0.1)
-    return Scored(solution, current, last.weights, steps, converged, boundary)
+    return Scored(solution, current, last.weights, steps, converged, boundary), best, least
+
+
+def score_submodel(
+    x: Floats,
+    response: Response,
+    offset: Floats | None,
+    family: Family,
+    control: GlmControl,
+    eta: Floats,
+) -> Scored:
+    """Fit some of the columns of a model whose predictor `eta` is valid.
+
+    If the usual start fails, it starts from a constant, so that no `start` is ever needed.
+    """
+    try:
+        return score(x, response, offset, family, control)
+    except NoValidStart:
+        own = eta if offset is None else eta - offset
+        unit = np.nan_to_num(least_squares(x, np.ones(len(x)), None).coefficients)
+        for level in (own.mean(), own.max(), own.min()):
+            with contextlib.suppress(NoValidStart):
+                return score(x, response, offset, family, control, level * unit)
+        raise
 
 
 def null_deviance(
-    response: Response, offset: Floats | None, family: Family, control: GlmControl, intercept: bool
+    response: Response,
+    offset: Floats | None,
+    family: Family,
+    control: GlmControl,
+    intercept: bool,
+    eta: Floats,
 ) -> float:
-    """The deviance with no terms."""
+    """The deviance with no terms; NaN if the offset leaves no constant valid."""
     y, weights, _ = response
     if intercept and offset is not None:
-        return score(np.ones((len(y), 1)), response, offset, family, control).final.deviance
+        try:
+            ones = np.ones((len(y), 1))
+            return score_submodel(ones, response, offset, family, control, eta).final.deviance
+        except NoValidStart:
+            return math.nan
     with np.errstate(all="ignore"):
         if intercept:
             mu = np.full(len(y), np.dot(weights, y) / weights.sum())

@@ -2,9 +2,10 @@
 
 import bisect
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, overload
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.missing import NaAction, na_omit, na_pass, na_rule
 from nprpy._core.checks import flag, number, numeric_vector, option
@@ -19,10 +20,23 @@ from nprpy._formula.design import design_matrix
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
 from nprpy._linear.families import DEFAULT_LINKS, Family, Response, to_family
-from nprpy._linear.fitting import GlmControl, Scored, glm_control, null_deviance, score
+from nprpy._linear.fitting import (
+    GlmControl,
+    Scored,
+    glm_control,
+    null_deviance,
+    score,
+    score_submodel,
+)
 from nprpy._linear.kernels import EPSILON
-from nprpy._linear.model import LinearFit, linear_frame, model_call, require_full_rank
-from nprpy._linear.plot import diagnostics
+from nprpy._linear.model import (
+    LinearFit,
+    linear_frame,
+    model_call,
+    prediction_frame,
+    require_full_rank,
+)
+from nprpy._linear.plot import LACKING_IN_PLOT, Residuals, diagnostics
 from nprpy._linear.summary import (
     GlmSummary,
     aliased_flags,
@@ -53,6 +67,9 @@ class GlmPrediction(Result):
     @property
     def se(self) -> Floats | NamedArray:
         return self.se_fit
+
+    def _as_frame(self) -> pd.DataFrame:
+        return prediction_frame(self.fit, self.se_fit)
 
 
 def glm_residuals(family: Family, response: Response, eta: Floats, type: str) -> Floats:
@@ -100,8 +117,8 @@ class Glm(LinearFit):
 
     @lazy_field
     def null_deviance(self) -> float:
-        intercept = self.terms.intercept
-        return null_deviance(self._response, self.offset, self.family, self.control, intercept)
+        problem = self._response, self.offset, self.family, self.control
+        return null_deviance(*problem, self.terms.intercept, self.linear_predictors)
 
     def _deviance(self) -> float:
         return self.deviance
@@ -134,8 +151,29 @@ class Glm(LinearFit):
         return self._predict(newdata, type="response")
 
     def _hatvalues(self) -> Floats:
-        return self._padded_leverages(self.weights)
+        return self._padded_leverages(self.weights, self.prior_weights)
 
+    def _rstandard(self, type: str | None) -> Floats:
+        kind = option("deviance" if type is None else type, "type", ("deviance", "pearson"))
+        residuals = glm_residuals(self.family, self._response, self.linear_predictors, kind)
+        standard = self._standardised(residuals, self._leverages(self.weights))
+        return self._weighted_rows(standard, self.prior_weights)
+
+    @overload
+    def _predict(
+        self,
+        newdata: Data | None = ...,
+        *,
+        type: Literal["link", "response"] = ...,
+        se_fit: Literal[False] = ...,
+        na_action: NaAction = ...,
+    ) -> Floats: ...
+    @overload
+    def _predict(
+        self, newdata: Data | None = ..., *, se_fit: Literal[True], **options: Any
+    ) -> GlmPrediction: ...
+    @overload
+    def _predict(self, *args: Any, **options: Any) -> Any: ...
     @r_call("stats::predict.glm", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
     def _predict(
         self,
@@ -178,7 +216,7 @@ class Glm(LinearFit):
         """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
         return self._arguments.refit(glm, self.terms, formula, changes)
 
-    @r_call("stats::summary.glm", lacks=("correlation", "symbolic_cor"))
+    @r_call("stats::summary.glm", lacks={"correlation": False, "symbolic_cor": False})
     def _summary(self, dispersion: float | None = None) -> GlmSummary:
         known = None if dispersion is None else number(dispersion, "dispersion", above=0)
         dispersion = known or self._dispersion()
@@ -190,10 +228,7 @@ class Glm(LinearFit):
             deviance=self.deviance,
             aic=later(lambda: self.aic),
             df_residual=self.df_residual,
-            # With an offset it takes a fit of its own, whose errors belong to this call.
-            null_deviance=later(lambda: self.null_deviance)
-            if self.offset is None
-            else self.null_deviance,
+            null_deviance=later(lambda: self.null_deviance),
             df_null=self.df_null,
             iter=self.iter,
             deviance_resid=later(self._residuals),
@@ -206,7 +241,7 @@ class Glm(LinearFit):
             _omitted=self._omitted_count,
         )
 
-    @r_call("stats::anova.glm", lacks=("dispersion",))
+    @r_call("stats::anova.glm", lacks={"dispersion": None})
     def _anova(self, *others: "Glm", test: str | None = None) -> Anova:
         """The terms' sequential deviances, or a comparison with `others`.
 
@@ -218,11 +253,29 @@ class Glm(LinearFit):
             return comparison_table([self, *others], test)
         return _sequential_deviances(self, test)
 
-    @r_call("stats::plot.lm", lacks=("caption", "panel", "id_n", "labels_id", "cook_levels"))
-    def _plot(self, which: Data = (1, 2, 3, 5), *, ax: "Axes | None" = None, **pars: Par) -> None:
-        """Draw R's diagnostic panels 1 to 5, as `which` picks them, without their smooth curves."""
-        pearson = glm_residuals(self.family, self._response, self.linear_predictors, "pearson")
-        diagnostics(self, self.linear_predictors, pearson, self.weights, which, ax, pars)
+    @r_call("stats::plot.lm", lacks=LACKING_IN_PLOT)
+    def _plot(
+        self,
+        which: Data = (1, 2, 3, 5),
+        *,
+        id_n: int = 3,
+        cook_levels: Data = (0.5, 1),
+        add_smooth: bool = True,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> None:
+        """Draw R's diagnostic panels 1 to 5, as `which` picks them.
+
+        The `id_n` most extreme rows are labelled, and panel 5 has contours of Cook's distance at
+        `cook_levels`. `add_smooth` adds a `lowess` curve.
+        """
+        eta = self.linear_predictors
+        pearson, deviance = (
+            glm_residuals(self.family, self._response, eta, kind)
+            for kind in ("pearson", "deviance")
+        )
+        parts = Residuals(eta, pearson, deviance, self.weights, self.prior_weights)
+        diagnostics(self, parts, which, id_n, cook_levels, add_smooth, ax, pars)
 
     def _report(self) -> str:
         return (
@@ -241,7 +294,9 @@ def _sequential_deviances(fit: Glm, test: str) -> Anova:
     for count in range(1, len(labels) + 1):
         x = fit._x[:, : bisect.bisect(fit.assign, count)]
         part = (
-            score(x, fit._response, fit.offset, fit.family, fit.control)
+            score_submodel(
+                x, fit._response, fit.offset, fit.family, fit.control, fit.linear_predictors
+            )
             if count < len(labels)
             else None
         )
@@ -262,7 +317,7 @@ def _sequential_deviances(fit: Glm, test: str) -> Anova:
     )
 
 
-@r_call("stats::glm", lacks=("etastart", "mustart", "contrasts", "trace"))
+@r_call("stats::glm", lacks={"etastart": None, "mustart": None, "contrasts": None, "trace": False})
 def glm(
     formula: str,
     family: Family | str | Callable[[], Family] = "gaussian",
@@ -312,6 +367,9 @@ def glm(
     References
     ----------
     McCullagh and Nelder (1989), *Generalized Linear Models*, 2nd edition.
+
+    Marschner (2011), glm2: fitting generalized linear models with convergence problems,
+    *The R Journal* 3(2).
 
     Examples
     --------

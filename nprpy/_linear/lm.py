@@ -1,9 +1,10 @@
 """Linear models."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from nprpy._base.missing import NaAction, na_omit, na_pass, na_rule
@@ -19,8 +20,14 @@ from nprpy._formula.frame import ModelFrame
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
 from nprpy._linear.fitting import least_squares
-from nprpy._linear.model import LinearFit, linear_frame, model_call, require_full_rank
-from nprpy._linear.plot import diagnostics
+from nprpy._linear.model import (
+    LinearFit,
+    linear_frame,
+    model_call,
+    prediction_frame,
+    require_full_rank,
+)
+from nprpy._linear.plot import LACKING_IN_PLOT, Residuals, diagnostics
 from nprpy._linear.smoother import LmSmoother, SoleVariable, sole_variable
 from nprpy._linear.summary import (
     LmSummary,
@@ -47,6 +54,9 @@ class LmPrediction(Result):
     @property
     def se(self) -> Floats | NamedArray:
         return self.se_fit
+
+    def _as_frame(self) -> pd.DataFrame:
+        return prediction_frame(self.fit, self.se_fit)
 
 
 class Lm(LinearFit):
@@ -78,17 +88,42 @@ class Lm(LinearFit):
     def _residuals(self, type: str = "working") -> Floats:
         """The residuals; those of `type` "deviance" and "pearson" are times √weight."""
         kind = option(type, "type", ("working", "response", "deviance", "pearson"))
-        if self.weights is not None and kind in ("deviance", "pearson"):
-            return self._padded(self.residuals * np.sqrt(self.weights))
-        return self._padded(self.residuals)
+        return self._padded(self._pearson if kind in ("deviance", "pearson") else self.residuals)
 
     def _hatvalues(self) -> Floats:
-        return self._padded_leverages(self.weights)
+        return self._padded_leverages(self.weights, self.weights)
 
+    @property
+    def _pearson(self) -> Floats:
+        return self.residuals if self.weights is None else self.residuals * np.sqrt(self.weights)
+
+    def _rstandard(self, type: str | None) -> Floats:
+        kind = option("sd.1" if type is None else type, "type", ("sd.1", "predictive"))
+        leverages = self._leverages(self.weights)
+        if kind == "sd.1":
+            return self._weighted_rows(self._standardised(self._pearson, leverages), self.weights)
+        left_out = self._pearson / np.where(leverages < 1, 1 - leverages, np.nan)
+        return self._weighted_rows(left_out, self.weights)
+
+    @overload
+    def _predict(
+        self,
+        newdata: Data | None = ...,
+        *,
+        type: Literal["response"] = ...,
+        se_fit: Literal[False] = ...,
+        na_action: NaAction = ...,
+    ) -> Floats: ...
+    @overload
+    def _predict(
+        self, newdata: Data | None = ..., *, se_fit: Literal[True], **options: Any
+    ) -> LmPrediction: ...
+    @overload
+    def _predict(self, *args: Any, **options: Any) -> Any: ...
     @r_call(
         "stats::predict.lm",
         aliases={"se": "se_fit"},
-        lacks=("rankdeficient", "tol", "verbose"),
+        lacks={"rankdeficient": "warnif", "tol": 1e-6, "verbose": False},
         refuses={"data": "write newdata="},
     )
     def _predict(
@@ -167,11 +202,11 @@ class Lm(LinearFit):
         """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
         return self._arguments.refit(lm, self.terms, formula, changes)
 
-    @r_call("stats::summary.lm", lacks=("correlation", "symbolic_cor"))
+    @r_call("stats::summary.lm", lacks={"correlation": False, "symbolic_cor": False})
     def _summary(self) -> LmSummary:
         return lm_summary(self, self.weights)
 
-    @r_call("stats::anova.lm", lacks=("scale",))
+    @r_call("stats::anova.lm", lacks={"scale": 0})
     def _anova(self, *others: "Lm", test: str = "F") -> Anova:
         """The terms' sequential sums of squares, or a comparison with `others`."""
         if others:
@@ -182,11 +217,24 @@ class Lm(LinearFit):
     def _smoother(self) -> LmSmoother:
         return LmSmoother(self, self.weights, self._sole)
 
-    @r_call("stats::plot.lm", lacks=("caption", "panel", "id_n", "labels_id", "cook_levels"))
-    def _plot(self, which: Data = (1, 2, 3, 5), *, ax: "Axes | None" = None, **pars: Par) -> None:
-        """Draw R's diagnostic panels 1 to 5, as `which` picks them, without their smooth curves."""
-        pearson = self.residuals * np.sqrt(1.0 if self.weights is None else self.weights)
-        diagnostics(self, self.fitted_values, pearson, self.weights, which, ax, pars)
+    @r_call("stats::plot.lm", lacks=LACKING_IN_PLOT)
+    def _plot(
+        self,
+        which: Data = (1, 2, 3, 5),
+        *,
+        id_n: int = 3,
+        cook_levels: Data = (0.5, 1),
+        add_smooth: bool = True,
+        ax: "Axes | None" = None,
+        **pars: Par,
+    ) -> None:
+        """Draw R's diagnostic panels 1 to 5, as `which` picks them.
+
+        The `id_n` most extreme rows are labelled, and panel 5 has contours of Cook's distance at
+        `cook_levels`. `add_smooth` adds a `lowess` curve.
+        """
+        parts = Residuals(self.fitted_values, self._pearson, None, self.weights, self.weights)
+        diagnostics(self, parts, which, id_n, cook_levels, add_smooth, ax, pars)
 
     def _report(self) -> str:
         return f"\nCall:\n{self.call}\n\n{coefficients_text(self)}\n"

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.missing import NaAction, na_rule
 from nprpy._core import printing
@@ -69,6 +70,16 @@ class Predictors(NamedTuple):
     x: Floats
     offset: Floats | float
     rows: Rows
+
+
+def prediction_frame(fit: Floats | NamedArray, se_fit: Floats | NamedArray) -> pd.DataFrame:
+    """Predictions, with their limits or by term if they have them, and their standard errors."""
+    columns = (
+        fit.to_pandas() if isinstance(fit, NamedArray) else pd.DataFrame({"fit": fit.ravel("F")})
+    )
+    if isinstance(se_fit, NamedArray):
+        return pd.DataFrame(columns).join(se_fit.to_pandas().add_prefix("se_fit."))
+    return pd.DataFrame(columns).assign(se_fit=se_fit.ravel("F"))
 
 
 class LinearFit(Result):
@@ -153,9 +164,20 @@ class LinearFit(Result):
         leverages = variances if weights is None else variances * weights
         return np.where(leverages > 1 - 1e-14, 1.0, leverages)
 
-    def _padded_leverages(self, weights: Floats | None) -> Floats:
+    def _padded_leverages(self, weights: Floats | None, prior: Floats | None) -> Floats:
         """As in R, a row that ``na_exclude`` left out has leverage 0."""
-        return np.nan_to_num(self._padded(self._leverages(weights)))
+        return np.nan_to_num(self._weighted_rows(self._leverages(weights), prior))
+
+    def _weighted_rows(self, values: Floats, prior: Floats | None) -> Floats:
+        """Padded values, without the rows of weight 0, which R's diagnostics leave out."""
+        padded = self._padded(values)
+        return padded if prior is None else padded[self._padded(prior) != 0]
+
+    def _standardised(self, residuals: Floats, leverages: Floats) -> Floats:
+        """Residuals over their standard errors; NaN where the leverage is 1."""
+        with np.errstate(all="ignore"):
+            errors = np.sqrt(self._dispersion() * (1 - leverages))
+            return np.where(leverages < 1, residuals / errors, np.nan)
 
     def _predictors(self, newdata: Data | None, na_action: NaAction) -> Predictors:
         if newdata is None:

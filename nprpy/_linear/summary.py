@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from nprpy._core.checks import option
@@ -27,6 +28,9 @@ class LinearSummary(Result):
 
     def _coef(self) -> NamedArray:
         return self.coefficients.copy()
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.coefficients.to_pandas(), copy=True)
 
 
 class LmSummary(LinearSummary):

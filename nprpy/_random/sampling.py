@@ -79,7 +79,7 @@ def sample(
     return population[drawn]
 
 
-@r_call("base::sample.int", lacks=("useHash",), aliases={"rep": "replace"})
+@r_call("base::sample.int", lacks={"useHash": ...}, aliases={"rep": "replace"})
 def sample_int(
     n: float, size: float | None = None, replace: bool = False, prob: Data | None = None
 ) -> Ints:

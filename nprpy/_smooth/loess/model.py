@@ -254,9 +254,17 @@ def _exact_sd(ordered: Floats) -> float:
 
 
 def fit_surface(
-    x: Floats, y: Floats, weights: Floats | None, divisor: Floats, pars: LoessParameters
+    x: Floats,
+    y: Floats,
+    weights: Floats | None,
+    divisor: Floats,
+    pars: LoessParameters,
+    slack: float = 1e-5,
 ) -> tuple[LoessCoordinates, Surface]:
-    """The least-squares loess of `y` on the rows of `x`, which is d × n."""
+    """The least-squares loess of `y` on the rows of `x`, which is d × n.
+
+    A neighbourhood holds ⌊n·span + `slack`⌋ observations.
+    """
     d, n = x.shape
     parametric, dropped, divisors = (
         pars.parametric.tolist(),
@@ -282,7 +290,7 @@ def fit_surface(
         axes=np.array(axes), scales=np.array(scales), limits=reach, order=order
     )
 
-    design = _design(columns, metric, pars, [dropped[j] for j in axes])
+    design = _design(columns, metric, pars, [dropped[j] for j in axes], slack)
     y = coordinates.sorted(y)
     weights = np.ones(n) if weights is None else coordinates.sorted(weights) / weights.max()
     if pars.surface == "direct":
@@ -293,9 +301,11 @@ def fit_surface(
     return coordinates, InterpolatedLoess(design=design, y=y, weights=weights, fits=fits, tree=tree)
 
 
-def _design(x: Floats, metric: int, pars: LoessParameters, dropped: list[bool]) -> LoessDesign:
+def _design(
+    x: Floats, metric: int, pars: LoessParameters, dropped: list[bool], slack: float
+) -> LoessDesign:
     n = x.shape[1]
-    k, q = coefficient_count(pars.degree, dropped), int(min(n * pars.span + 1e-5, n))
+    k, q = coefficient_count(pars.degree, dropped), int(min(n * pars.span + slack, n))
     if q <= k - (pars.span > 1):  # the farthest neighbour has no weight
         remedy = "a larger 'span'" if n >= k else "more observations"
         raise ValueError(

@@ -157,7 +157,11 @@ class InterpolatedLoess(LoessSurface):
         return lambda y: self.tree.interpolate((rows @ y).reshape(shape), points)
 
     def leverages(self) -> Floats:
-        design, fits, points = self.design, self.fits, self.observations()
+        return self.unit_leverages(self.observations()) * self.weights
+
+    def unit_leverages(self, points: Floats) -> Floats:
+        """The leverage per unit of weight at points that are sorted by their first coordinate."""
+        design, fits = self.design, self.fits
         fixed = (design.metric, design.products, fits.centres, fits.radii, fits.solvers)
         out, terms = np.zeros(len(points)), 1 + len(design.x) + len(design.products)
 
@@ -167,10 +171,9 @@ class InterpolatedLoess(LoessSurface):
         if len(design.x) == 1:
             solvers = np.zeros((len(fits.radii), 2, 3))
             solvers[:, :, : design.k] = fits.solvers
-            line_own_weights(design.x[0], fits.centres.ravel(), fits.radii, solvers, out)
+            line_own_weights(points.ravel(), fits.centres.ravel(), fits.radii, solvers, out)
         else:
             self.tree.map_shares(run, points, cost_each=3 + design.k)
-        out *= self.weights
         return out
 
     def rows(self, points: Floats) -> Floats:
