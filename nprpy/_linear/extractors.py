@@ -115,7 +115,7 @@ def rstandard(model: Lm | Glm, *, type: str | None = None) -> Floats:
     Examples
     --------
     >>> from nprpy import data, lm, rstandard
-    >>> rstandard(lm("mpg ~ wt", data("mtcars")))[:3].round(3)
+    >>> rstandard(lm("medv ~ lstat", data("Boston")))[:3].round(3)
     array([-0.766, -0.307, -0.706])
     """
     return _linear(model, "model")._rstandard(type)

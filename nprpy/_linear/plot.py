@@ -101,7 +101,7 @@ def diagnostics(
         if len(extreme := np.argsort(-sizes)[:count]):
             sides = 3 if number == 4 else np.where(x[extreme] > (x.min() + x.max()) / 2, 2, 4)
             marks = np.asarray(names)[shown][extreme]
-            text(x[extreme], y[extreme], marks, pos=sides, cex=0.75, offset=0.25, ax=axes)
+            text(x[extreme], y[extreme], marks, pos=sides, cex=0.75, offset=0.25, xpd=True, ax=axes)
 
 
 def _panels(fit: LinearFit, parts: Residuals, rows: Data) -> dict[int, _Panel]:

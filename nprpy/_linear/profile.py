@@ -14,8 +14,10 @@ from nprpy._linear.glm import Glm
 _MOST_TRIALS = 100
 # Newton's step from within this share of the cutoff has an error of about its square.
 _NEAR = 1e-4
-# A profile that is still below the cutoff so many first steps away never reaches it.
+# A profile that is still below the cutoff so many Wald margins away never reaches it.
 _FARTHEST = 1e4
+# The most by which the first trial moves a linear predictor on a scale such as the logit.
+_MOST_MOVE = 8.0
 
 
 def profile_limits(fit: Glm, positions: Sequence[int], cutoff: float) -> Floats:
@@ -48,6 +50,10 @@ class _Profile:
         #: How the other coefficients follow this one, to first order.
         self.drift = np.delete(covariance[j], j) / covariance[j, j]
         self.dispersion = fit._dispersion()
+        # Where means are near 0 or 1 the standard error is huge, and a step of that size is lost.
+        self.safe_step = math.inf
+        if fit.family.law in ("binomial", "poisson") and fit.family.link not in ("identity", "sqrt"):
+            self.safe_step = _MOST_MOVE / np.abs(self.column + self.others @ self.drift).max()
 
     def refit(self, value: float, starts: Sequence[Floats]) -> Scored | None:
         """The fit from the best of `starts`; None if no means are valid."""
@@ -68,7 +74,8 @@ class _Profile:
     def limit(self, side: int, cutoff: float) -> float:
         """Newton's method in the distance from the estimate, kept within a bracket."""
         inside, outside, distance = 0.0, math.inf, cutoff * self.error
-        known, farthest = self.start, _FARTHEST * distance
+        known, farthest, miss = self.start, _FARTHEST * distance, math.inf
+        distance = min(distance, self.safe_step)
         for _ in range(_MOST_TRIALS):
             value, last = self.estimate + side * distance, self.estimate + side * inside
             # Where the classes are separated, the coefficients grow in proportion.
@@ -89,11 +96,14 @@ class _Profile:
                 if root < cutoff:
                     known = np.nan_to_num(scored.solution.coefficients)
             inside, outside = (distance, outside) if root < cutoff else (inside, distance)
+            if root < cutoff / 2 and outside < 1.01 * inside and self.safe_step < math.inf:
+                outside = math.inf  # a fit from a distant start had stalled there
             if inside > farthest:
                 return side * math.inf
             if outside - inside < 1e-9 * inside:  # the edge of the valid coefficients
                 return self.estimate + side * inside
-            if not inside < trial < min(outside, 4 * distance):
+            is_gaining, miss = abs(root - cutoff) < miss / 2, abs(root - cutoff)
+            if not (is_gaining and inside < trial < min(outside, 4 * distance)):
                 trial = min((inside + outside) / 2, 4 * distance)
             distance = trial
         return math.nan
