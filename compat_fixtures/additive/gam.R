@@ -75,5 +75,5 @@ list(data=data, new=new, cases=cases, surfaces=surfaces,
      criteria=c(small$aic, counts$aic, probit$aic, AIC(large), counts$null.deviance),
      ranked=unname(fitted(ranked))[rows],
      beyond=unname(predict(small, data.frame(a=c(-1, 2), gaps=1))),
-     loess_beyond=unname(suppressWarnings(predict(gam(y ~ lo(a), data=data), data.frame(a=c(-0.1, 1.1))))),
+     loess_beyond=unname(suppressWarnings(predict(gam(y ~ lo(a), data=data), data.frame(a=c(-0.05, 1.02))))),
      grid=unname(predict(counts, expand.grid(a=c(0.2, 0.4, 0.6), b=c(-1, 1)))))

@@ -120,7 +120,12 @@ class Gam(Glm):
     ) -> Floats: ...
     @overload
     def _predict(
-        self, newdata: Data | None = ..., *, se_fit: Literal[True], **options: Any
+        self,
+        newdata: Data | None = ...,
+        *,
+        se_fit: Literal[True],
+        type: str = ...,
+        terms: Data | None = ...,
     ) -> GlmPrediction: ...
     @overload
     def _predict(self, *args: Any, **options: Any) -> Any: ...

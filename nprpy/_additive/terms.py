@@ -89,8 +89,8 @@ def s(
     elif column.dtype.kind not in "fiub":
         to_classes(column, "x")  # shows the cell, if the text should have been numbers
         raise TypeError("s() smooths numbers or an ordered factor, not an unordered factor or text")
-    if np.ndim(df) and np.size(df) > 1:
-        raise TypeError(f"s() takes one variable, and then 'df'; lo() takes several. {NOT_MGCV}")
+    if isinstance(df, np.ndarray | pd.Series) and df.size > 1:
+        raise ValueError(f"'df' must be one number; lo() smooths several variables. {NOT_MGCV}")
     target = checks.number(4 * (spar is None) if df is None else df, "df", at_least=0)
     settings = {"df": max(target, 1.0), "spar": None}
     if target == 0:

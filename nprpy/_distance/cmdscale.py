@@ -1,5 +1,7 @@
 """Classical multidimensional scaling."""
 
+from typing import Any, Literal, overload
+
 import numpy as np
 import pandas as pd
 import scipy
@@ -33,6 +35,14 @@ class Cmdscale(Result):
         return as_data_frame(self.points)
 
 
+@overload
+def cmdscale(d: Data, k: int = ...) -> Floats | NamedArray: ...
+@overload
+def cmdscale(
+    d: Data, k: int = ..., *, eig: Literal[True], add: bool = ..., x_ret: bool = ...
+) -> Cmdscale: ...
+@overload
+def cmdscale(d: Data, *args: Any, **options: Any) -> Any: ...
 @r_call("stats::cmdscale", aliases={"list": "list_"})
 def cmdscale(
     d: Data,

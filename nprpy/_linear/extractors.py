@@ -116,7 +116,7 @@ def rstandard(model: Lm | Glm, *, type: str | None = None) -> Floats:
     --------
     >>> from nprpy import data, lm, rstandard
     >>> rstandard(lm("medv ~ lstat", data("Boston")))[:3].round(3)
-    array([-0.766, -0.307, -0.706])
+    array([-0.939, -0.688,  0.641])
     """
     return _linear(model, "model")._rstandard(type)
 

@@ -170,7 +170,12 @@ class Glm(LinearFit):
     ) -> Floats: ...
     @overload
     def _predict(
-        self, newdata: Data | None = ..., *, se_fit: Literal[True], **options: Any
+        self,
+        newdata: Data | None = ...,
+        *,
+        se_fit: Literal[True],
+        type: str = ...,
+        terms: Data | None = ...,
     ) -> GlmPrediction: ...
     @overload
     def _predict(self, *args: Any, **options: Any) -> Any: ...

@@ -116,7 +116,14 @@ class Lm(LinearFit):
     ) -> Floats: ...
     @overload
     def _predict(
-        self, newdata: Data | None = ..., *, se_fit: Literal[True], **options: Any
+        self,
+        newdata: Data | None = ...,
+        *,
+        se_fit: Literal[True],
+        type: str = ...,
+        terms: Data | None = ...,
+        interval: str = ...,
+        level: float = ...,
     ) -> LmPrediction: ...
     @overload
     def _predict(self, *args: Any, **options: Any) -> Any: ...

@@ -8,7 +8,7 @@ import scipy
 
 from nprpy._core import checks
 from nprpy._core.printing import format_number, label
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics.axes import axis
 from nprpy._graphics.generics import lines, text
 from nprpy._graphics.legends import legend
@@ -104,7 +104,7 @@ def diagnostics(
             text(x[extreme], y[extreme], marks, pos=sides, cex=0.75, offset=0.25, xpd=True, ax=axes)
 
 
-def _panels(fit: LinearFit, parts: Residuals, rows: Data) -> dict[int, _Panel]:
+def _panels(fit: LinearFit, parts: Residuals, rows: Ints) -> dict[int, _Panel]:
     """What each panel plots. A row that it leaves out is NaN."""
     leverages = fit._leverages(parts.weights)
     present = np.where(1 if parts.prior_weights is None else parts.prior_weights, 1.0, np.nan)
@@ -143,11 +143,12 @@ def _quantiles(shares: Floats, is_lm: bool) -> Floats:
     return np.asarray(scipy.special.ndtri(shares if is_lm else (1 + shares) / 2))
 
 
-def _row_names(fit: LinearFit, rows: Data) -> Data:
+def _row_names(fit: LinearFit, rows: Ints) -> Data:
     """The rows' positions, or their names if the data have such."""
     data = fit._arguments.values.get("data")
-    is_named = isinstance(data, pd.DataFrame) and data.index.inferred_type == "string"
-    return np.asarray(data.index)[rows] if is_named and len(data) > np.max(rows) else rows
+    if isinstance(data, pd.DataFrame) and data.index.inferred_type == "string":
+        return np.asarray(data.index)[rows] if len(data) > rows.max() else rows
+    return rows
 
 
 def _frame(number: int, x: Floats, y: Floats, is_lm: bool) -> dict[str, Par]:

@@ -52,7 +52,10 @@ class _Profile:
         self.dispersion = fit._dispersion()
         # Where means are near 0 or 1 the standard error is huge, and a step of that size is lost.
         self.safe_step = math.inf
-        if fit.family.law in ("binomial", "poisson") and fit.family.link not in ("identity", "sqrt"):
+        if fit.family.law in ("binomial", "poisson") and fit.family.link not in (
+            "identity",
+            "sqrt",
+        ):
             self.safe_step = _MOST_MOVE / np.abs(self.column + self.others @ self.drift).max()
 
     def refit(self, value: float, starts: Sequence[Floats]) -> Scored | None:

@@ -79,7 +79,7 @@ def dbeta(x: Data, shape1: Data, shape2: Data, *, log: bool = False) -> Floats |
 
     def log_density(x: Floats, a: Floats, b: Floats) -> Floats:
         inside = _log_kernel(x, 1 - x, a, b) - np.log(x * (1 - x))
-        ends = [_log_at_end(a, b), _log_at_end(b, a), -math.inf]
+        ends = [_log_at_end(a, b), _log_at_end(b, a), np.array(-math.inf)]
         return np.select([x == 0, x == 1, (x < 0) | (x > 1)], ends, inside)
 
     return elementwise(from_log(log_density, log), _are_shapes, x=x, shape1=shape1, shape2=shape2)

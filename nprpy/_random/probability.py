@@ -28,7 +28,7 @@ class Vectorised(Protocol[P]):
     """For type checkers: plain numbers give a number, and anything else an array."""
 
     @overload
-    def __call__(self, *args: float, **kwargs: float) -> float: ...
+    def __call__(self, *args: float, **kwargs: float) -> float: ...  # type: ignore[overload-overlap]
     @overload
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Floats: ...
 
@@ -63,8 +63,8 @@ def elementwise(
     if made_nan:
         warn("NaNs produced: some arguments are out of range")
     source = list(arguments.values())[longest]
-    out = out.reshape(shape or max((a.shape for a in arrays), key=len), order=order)
-    return cast("Floats | float", shaped_like(source, out))
+    shaped = out.reshape(shape or max((a.shape for a in arrays), key=len), order=order)
+    return cast("Floats | float", shaped_like(source, shaped))
 
 
 def _evaluate(

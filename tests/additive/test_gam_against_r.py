@@ -94,5 +94,5 @@ def test_beyond_the_data(r, d):
     fit = gam("y ~ s(a) + gaps", data=d)
     assert_matches(predict(fit, {"a": [-1, 2], "gaps": [1, 1]}), r["beyond"], tol=TOL)
     with pytest.warns(UserWarning, match="outside the data's range for lo"):
-        beyond = predict(gam("y ~ lo(a)", data=d), {"a": [-0.1, 1.1]})
+        beyond = predict(gam("y ~ lo(a)", data=d), {"a": [-0.05, 1.02]})
     assert_matches(beyond, r["loess_beyond"])

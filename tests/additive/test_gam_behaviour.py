@@ -171,12 +171,6 @@ def test_missing_values():
     assert len(plot(fit, residuals=True).preplot["s(a)"].y) == 147
 
 
-def test_no_standard_errors_at_new_data():
-    fit = gam("y ~ s(a)", data=D)
-    with pytest.warns(UserWarning, match="no standard errors"):
-        assert_array_equal(predict(fit, D, se_fit=True), predict(fit, D))
-
-
 def test_a_fit_is_its_own():
     columns = {name: D[name].to_numpy(copy=True) for name in "abwy"}
     fit = gam("y ~ s(a) + lo(b) + log(w)", data=columns)

@@ -74,3 +74,8 @@ def test_call_gives_what_r_gave(script, call, expected):
         assert_matches(actual, expected, tol)
     if isinstance(expected, dict) and not isinstance(actual, dict):
         assert r.names(actual) == list(expected)
+
+
+def test_f_quantiles_keep_their_digits_near_zero():
+    assert r.pf(r.qf(1e-30, 3.7, 41.2), 3.7, 41.2) == pytest.approx(1e-30, rel=1e-9, abs=0)
+    assert r.df(np.inf, 1, 2) == 0
