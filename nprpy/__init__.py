@@ -122,6 +122,7 @@ from nprpy._inference.diagnostics import (
     residual_variance,
     smoother_matrix,
 )
+from nprpy._inference.regband import regband
 from nprpy._inference.risk import asymptotic_risk, smoother_risk
 from nprpy._inference.variance import variance_function
 from nprpy._inverse.api import inverse_problem
@@ -145,12 +146,30 @@ from nprpy._linear.families import (
 from nprpy._linear.fitting import glm_control
 from nprpy._linear.glm import glm
 from nprpy._linear.lm import lm
-from nprpy._locfit.accessors import hatmatrix, lfeval, lfknots, lfmarg, predict_locfit, preplot, rv
-from nprpy._locfit.api import locfit, locfit_raw, locfit_robust, smooth_lf
+from nprpy._locfit.accessors import (
+    hatmatrix,
+    lfeval,
+    lfknots,
+    lflim,
+    lfmarg,
+    plot_eval,
+    predict_locfit,
+    preplot,
+    rv,
+)
+from nprpy._locfit.api import (
+    km_mrl,
+    locfit,
+    locfit_censor,
+    locfit_quasi,
+    locfit_raw,
+    locfit_robust,
+    smooth_lf,
+)
 from nprpy._locfit.bands import crit, kappa0, scb
 from nprpy._locfit.densities import density_lf, lscv, lscvplot
 from nprpy._locfit.density.bandwidths import kdeb, lscv_exact, sjpi
-from nprpy._locfit.sample import left, lp, right
+from nprpy._locfit.sample import ang, cpar, left, lp, right
 from nprpy._locfit.selection import (
     aic,
     aicplot,
@@ -256,6 +275,7 @@ __all__ = [
     "adjustcolor",
     "aic",
     "aicplot",
+    "ang",
     "anova",
     "approx",
     "arrows",
@@ -305,6 +325,7 @@ __all__ = [
     "cov",
     "coverage",
     "cp",
+    "cpar",
     "cpplot",
     "credible_band",
     "crit",
@@ -398,6 +419,7 @@ __all__ = [
     "kernel_density",
     "kernel_matrix",
     "kernel_regression",
+    "km_mrl",
     "knn",
     "knn1",
     "knn_cv",
@@ -413,6 +435,7 @@ __all__ = [
     "lfeval",
     "lfgrid",
     "lfknots",
+    "lflim",
     "lfmarg",
     "lines",
     "lm",
@@ -420,6 +443,8 @@ __all__ = [
     "local_average",
     "local_polynomial",
     "locfit",
+    "locfit_censor",
+    "locfit_quasi",
     "locfit_raw",
     "locfit_robust",
     "locfit_simdata",
@@ -484,6 +509,7 @@ __all__ = [
     "plnorm",
     "plogis",
     "plot",
+    "plot_eval",
     "plot_new",
     "plot_tree",
     "png",
@@ -540,6 +566,7 @@ __all__ = [
     "read_delim",
     "read_table",
     "rect",
+    "regband",
     "regression_classifier",
     "regressogram",
     "relevel",

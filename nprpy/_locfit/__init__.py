@@ -11,11 +11,13 @@ Arguments
 Fitting
     families     links and log-likelihoods
     windows      the sorted sample, with bandwidths and weighted moments at any point
+    angles       the same for periodic predictors
     solvers      moments become local coefficients: least squares, or Newton's method
     surface      values at the vertices, and the interpolation between them
     vertices     where the vertices go, and the bandwidth at each
     divergence   the cells beside a diverged vertex, which are not interpolated
     engine       `fit_model` runs these steps and returns a `LocfitEstimate`. **Start here.**
+    refits       robust, quasi-likelihood and censored fits, which repeat it
 Results
     plot, report, prediction, smoother
                  pictures, printed text, values at new points, and the linear-smoother view
@@ -29,8 +31,8 @@ Public functions
     bands        `kappa0`, `crit`, `scb`
     densities    `density_lf`, and the cross-validation of densities
 
-`density` holds the solver and the bandwidth rules for densities. `kernels` holds the compiled
-loops, and `kernels.layout` describes their arrays. Two more words recur. A *site* is a point with
-its bandwidth, as the kernels take it. The *global fit* is one polynomial for all the data: as in R,
-it is subtracted before interpolating and added back afterwards.
+`density` holds the solvers for densities and hazards, and bandwidth rules. `kernels` holds the
+compiled loops, and `kernels.layout` describes their arrays. Two more words recur. A *site* is a
+point with its bandwidth, as the kernels take it. The *global fit* is one polynomial for all the
+data: as in R, it is subtracted before interpolating and added back afterwards.
 """

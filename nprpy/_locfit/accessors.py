@@ -1,8 +1,8 @@
 """Functions that read a fit: its predictions, its vertices and its weights."""
 
 import math
-from collections.abc import Callable
-from typing import Literal, Unpack, overload
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Literal, Unpack, overload
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from nprpy._core import checks
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
+from nprpy._graphics.parameters import Par
+from nprpy._locfit import plot
 from nprpy._locfit.engine import fit_model
 from nprpy._locfit.model import read_box, read_model
 from nprpy._locfit.options import LACKING, Arguments, choose, spelt
@@ -23,6 +25,9 @@ from nprpy._locfit.result import Locfit, LocfitEvaluation
 from nprpy._locfit.sample import read_data
 from nprpy._locfit.smoother import weight_diagrams
 from nprpy._locfit.surface import column_of, margins_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _KNOT_PARTS = spelt("x", "coef", "f1", "nlx", "nlx1", "se", "infl", "infla", "lik", "h", "deg")
 
@@ -116,7 +121,7 @@ def predict_locfit(
     return require_fit(object, "object")._predict(newdata, where, se_fit, band, what, tr=tr)
 
 
-@r_call("locfit::preplot.locfit", lacks=("f3d",))
+@r_call("locfit::preplot.locfit", lacks={"f3d": False})
 def preplot(
     object: Locfit,
     newdata: Data | None = None,
@@ -174,6 +179,60 @@ def lfmarg(xlim: Locfit | Data, m: Data = 40) -> list[Floats]:
     """
     limits = xlim.box if isinstance(xlim, Locfit) else checks.numeric_matrix(xlim, "xlim")
     return margins_of(read_box(limits, ("x",) * max(limits.size // 2, 1), "xlim"), m)
+
+
+@r_call("locfit::lflim")
+def lflim(limits: Data, nm: str | list[str], ret: Data) -> Floats:
+    """Limits as all the lower and then all the upper ones, as R's ``lflim``.
+
+    Parameters
+    ----------
+    limits : array_like or dict
+        Such a vector already, or pairs by name.
+    nm : str or list
+        The names of the predictors.
+    ret : array_like
+        The limits for the predictors that a dict leaves out.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> from nprpy import lflim
+    >>> lflim({"age": [20, 60]}, ["dose", "age"], [0, 0, 5, 99])
+    array([ 0., 20.,  5., 60.])
+    """
+    names = tuple(checks.entries(nm, "nm"))
+    given = np.array([name in limits for name in names]) if isinstance(limits, Mapping) else True
+    return np.where(given, read_box(limits, names, "limits"), read_box(ret, names, "ret")).ravel()
+
+
+@r_call("locfit::plot.eval")
+def plot_eval(
+    x: Locfit, add: bool = False, text: bool = False, *, ax: "Axes | None" = None, **pars: Par
+) -> None:
+    """Draw the cells and vertices of a fit to two predictors, as R's ``plot.eval``.
+
+    Parameters
+    ----------
+    x : Locfit
+    add : bool
+        Draw on the current panel.
+    text : bool
+        Number the vertices from 0, in the order they were made. Otherwise they are circles, and
+        pseudo-vertices are stars.
+    ax, **pars
+        The axes and graphical parameters.
+
+    Examples
+    --------
+    >>> from nprpy import data, locfit, plot_eval
+    >>> plot_eval(locfit("Ozone ~ lp(Wind, Temp, scale=TRUE, deg=1)", data("airquality")))
+    """
+    mesh = require_fit(x, "x")._estimate.surface.mesh
+    plot.draw_mesh(mesh, x.vnames, add, checks.flag(text, "text"), ax, pars)
 
 
 @r_call("locfit::lfeval")

@@ -4,18 +4,27 @@ from collections.abc import Callable
 from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._formula.syntax import is_formula
-from nprpy._locfit.engine import ITERATIONS
-from nprpy._locfit.options import LACKING, Arguments, Options
-from nprpy._locfit.prediction import read_points
+from nprpy._locfit.options import LACKING, Arguments, Options, Uncensored, Unweighted
+from nprpy._locfit.prediction import frame_of, read_points
+from nprpy._locfit.refits import ITERATIONS, residual_life
 from nprpy._locfit.report import record_call
 from nprpy._locfit.result import Locfit, locfit_result
 from nprpy._locfit.sample import array_sample, formula_sample, read_data
+
+
+class _ProcedureOptions(Options, total=False):
+    """The smoothing arguments, and those of an ``lfproc``."""
+
+    iter: int
+    km: bool
+    var: Callable[[Floats], Data]
 
 
 @r_call("locfit::locfit", lacks=LACKING)
@@ -28,7 +37,7 @@ def locfit(
     subset: Data | None = None,
     *,
     lfproc: Callable[..., Locfit] | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[_ProcedureOptions],
 ) -> Locfit:
     """Local regression and local likelihood, as R's ``locfit``.
 
@@ -42,8 +51,8 @@ def locfit(
     weights, cens, base : array_like or str, optional
         As for `locfit_raw`. A string is evaluated in `data`.
     subset : array_like or str, optional
-    lfproc : {locfit_raw, locfit_robust}, optional
-        The function that makes the fit.
+    lfproc : {locfit_raw, locfit_robust, locfit_quasi, locfit_censor}, optional
+        The function that makes the fit. Its own arguments, such as `iter`, may be given too.
     **options
         The smoothing arguments of `locfit_raw`. With an `lp` term, the bandwidth, the degree and
         the scale belong inside it.
@@ -72,13 +81,16 @@ def locfit(
     """
     if not is_formula(formula) and getattr(formula, "size", None) != 1:
         raise TypeError("'formula' must be text such as 'y ~ x'; locfit_raw(x, y) takes arrays")
-    if lfproc not in (None, locfit_raw, locfit_robust):
-        raise NotImplementedError("'lfproc' must be locfit_raw or locfit_robust")
+    if lfproc not in (None, locfit_raw):
+        if lfproc not in (locfit_robust, locfit_quasi, locfit_censor):
+            raise NotImplementedError(
+                "'lfproc' must be locfit_raw, locfit_robust, locfit_quasi or locfit_censor"
+            )
+        per_row = {"weights": weights, "cens": cens, "base": base, "subset": subset}
+        return lfproc(str(np.ravel(formula)[0]), data=data, **per_row, **options)
     sample = formula_sample(formula, data, weights, cens, base, subset)
     shown = {"formula": sample.terms and sample.terms.formula, "data": data, "weights": weights}
     shown |= {"cens": cens, "base": base, "subset": subset}
-    if lfproc is locfit_robust:
-        return locfit_result(sample, record_call("locfit.robust", shown, options), ITERATIONS)
     return locfit_result(sample, record_call("locfit", shown, options))
 
 
@@ -103,7 +115,7 @@ def locfit_raw(
         Prior weights for the Gaussian family. For the others they are the number of trials, the
         exposure or the shape, and `y` is a total with mean ``weights * fitted(fit)``.
     cens : array_like, optional
-        True where the response is only known to be at least `y`.
+        True where the response, or the time of a hazard rate, is only a lower bound.
     base : array_like, optional
         An offset on the link scale. `fitted` includes it, and `predict` does not.
     scale : bool or array_like, default False
@@ -126,7 +138,8 @@ def locfit_raw(
     family : str
         "gaussian", "binomial", "poisson", "gamma" or "geometric". A leading "q" estimates the
         dispersion. The default is "binomial" for a logical response, and otherwise "qgaussian".
-        Without a response, "density" (the default) or "rate".
+        Without a response, "density" (the default), "rate", or "hazard", for which the first
+        variable is the time.
     link : str, default "default"
         Or "canonical", "identity", "log", "logit", "inverse", "sqrt" or "arcsin".
     xlim : array_like or dict
@@ -196,11 +209,136 @@ def locfit_robust(
     >>> predict(locfit_robust("dist ~ speed", data("cars")), [10, 20]).round(1)
     array([21. , 54.4])
     """
+    return _repeated("locfit.robust", x, y, arguments, iter, None)
+
+
+@r_call("locfit::locfit.quasi", lacks=LACKING)
+def locfit_quasi(
+    x: Data,
+    y: Data | None = None,
+    weights: Data | None = None,
+    *,
+    iter: int = ITERATIONS,
+    var: Callable[[Floats], Data] = abs,
+    **arguments: Unpack[Unweighted],
+) -> Locfit:
+    """A local fit whose variance is a function of its mean, as R's ``locfit.quasi``.
+
+    Parameters
+    ----------
+    x, y
+        A formula and optionally its data, or the predictors and the response.
+    weights : array_like or str, optional
+    iter : int
+        The number of fits after the first. Each divides `weights` by the last one's variances.
+    var : callable
+        Gives the variances, up to a constant factor, from all the fitted means.
+    **arguments
+        Those of `locfit` and `locfit_raw`.
+
+    Returns
+    -------
+    Locfit
+
+    Examples
+    --------
+    >>> from nprpy import data, locfit_quasi, predict
+    >>> predict(locfit_quasi("dist ~ speed", data("cars"), var=lambda m: m**2), [10, 20]).round(1)
+    array([21.2, 57.2])
+    """
+    checks.require_function(var, "var")
+    return _repeated("locfit.quasi", x, y, {**arguments, "weights": weights}, iter, var)
+
+
+@r_call("locfit::locfit.censor", lacks=LACKING)
+def locfit_censor(
+    x: Data,
+    y: Data | None = None,
+    cens: Data | None = None,
+    *,
+    iter: int = ITERATIONS,
+    km: bool = False,
+    **arguments: Unpack[Uncensored],
+) -> Locfit:
+    """Local regression of a censored response, as R's ``locfit.censor``.
+
+    Parameters
+    ----------
+    x, y
+        A formula and optionally its data, or the predictors and the response.
+    cens : array_like or str
+        True where the response is only known to be at least `y`.
+    iter : int
+        The number of fits after the first. Each replaces the censored responses by their expected
+        values under the last one.
+    km : bool
+        Take the errors' distribution from `km_mrl`, rather than assume that it is normal.
+    **arguments
+        Those of `locfit` and `locfit_raw`.
+
+    Returns
+    -------
+    Locfit
+        Its dispersion and standard errors treat the imputed responses as observed.
+
+    References
+    ----------
+    Schmee, J. and Hahn, G. J. (1979). A simple method for regression analysis with censored data.
+    *Technometrics* 21, 417-432.
+
+    Buckley, J. and James, I. (1979). Linear regression with censored data. *Biometrika* 66,
+    429-436.
+
+    Examples
+    --------
+    >>> from nprpy import data, locfit_censor, predict
+    >>> cars = data("cars")
+    >>> fit = locfit_censor(cars.speed, cars.dist.clip(upper=60), cars.dist > 60, deg=1)
+    >>> predict(fit, [10, 20]).round(1)
+    array([22.2, 55.5])
+    """
+    if cens is None:
+        raise TypeError("'cens' is missing: it marks the responses that are only lower bounds")
+    return _repeated(
+        "locfit.censor", x, y, {**arguments, "cens": cens}, iter, checks.flag(km, "km")
+    )
+
+
+def _repeated(
+    function: str, x: Data, y: Data | None, arguments: Arguments, iter: int, setting: Any
+) -> Locfit:
     sample, options = read_data(x, y, arguments)
     shown: dict[str, Any] = {"x": sample.terms.formula if sample.terms else x, "y": y}
     shown |= {name: value for name, value in arguments.items() if name not in options}
     iterations = checks.integer(iter, "iter", at_least=0, at_most=10_000)
-    return locfit_result(sample, record_call("locfit.robust", shown, options), iterations)
+    return locfit_result(sample, record_call(function, shown, options), iterations, setting)
+
+
+@r_call("locfit::km.mrl")
+def km_mrl(times: Data, cens: Data) -> Floats:
+    """The mean life left after each censored time, as R's ``km.mrl``.
+
+    Parameters
+    ----------
+    times : array_like
+    cens : array_like
+        True where the time is censored.
+
+    Returns
+    -------
+    ndarray
+        By Kaplan and Meier's estimate, with no life beyond the last time. It is 0 for an event.
+
+    Examples
+    --------
+    >>> from nprpy import km_mrl
+    >>> km_mrl([1, 2, 4, 8], [0, 1, 0, 0])
+    array([0., 4., 0., 0.])
+    """
+    sample = array_sample(checks.numeric_vector(times, "times"), cens=cens)
+    return residual_life(
+        sample.x[0], np.zeros(sample.x.size) if sample.cens is None else sample.cens
+    )
 
 
 class LocfitSmooth(Result):
@@ -209,6 +347,10 @@ class LocfitSmooth(Result):
     x: Floats
     y: Floats
     call: str
+
+    def _as_frame(self) -> pd.DataFrame:
+        names = [f"x{j + 1}" for j in range(self.x.shape[1])] if self.x.ndim > 1 else ["x"]
+        return frame_of(self.x, (*names,), y=self.y)
 
 
 @r_call("locfit::smooth.lf", lacks=LACKING)

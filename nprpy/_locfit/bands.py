@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.messages import warn
@@ -26,6 +27,7 @@ from nprpy._locfit.options import LACKING, Arguments
 from nprpy._locfit.prediction import (
     LocfitCritical,
     Transformation,
+    frame_of,
     pointwise_critical,
     solve_critical,
     transform,
@@ -194,6 +196,10 @@ class LocfitBand(Result):
     def _layers(self) -> Floats:
         return self.trans(np.array([self.coef, self.lower, self.upper]))
 
+    def _as_frame(self) -> pd.DataFrame:
+        fit, lower, upper = self._layers()
+        return frame_of(self.xev, self.vnames, fit=fit, lower=lower, upper=upper)
+
     def _report(self) -> str:
         names = (*self.vnames, "fit", "lower", "upper")
         return str(NamedArray(np.column_stack([self.xev, self._layers().T]), None, names))
@@ -286,6 +292,8 @@ def tube_constants(solver: Solver, sample: LocfitSample, model: LocfitModel) -> 
     windows, d = solver.windows, solver.windows.d
     if not isinstance(solver, RegressionSolver) or d > 3:
         raise NotImplementedError("tube constants need a response and at most three predictors")
+    if model.angles:
+        raise NotImplementedError("tube constants are not implemented for angles")
     if model.ev.type != "grid":
         raise ValueError("'ev' must come from lfgrid(), which sets the rule of integration")
     rough = (weights.RECTANGULAR, weights.TRIANGULAR, *([weights.EPANECHNIKOV] * (d > 1)))

@@ -102,7 +102,8 @@ def fits_at_bandwidths(
 
 def _are_plain_trees(solver: Solver, model: LocfitModel) -> bool:
     """Whether the fits are trees on a line, with bandwidths that do not depend on the response."""
-    return solver.windows.d == 1 and model.ev.type == "tree" and model.acri == "none"
+    plain = model.acri == "none" and not model.styles
+    return solver.windows.d == 1 and model.ev.type == "tree" and plain
 
 
 def _surfaces(

@@ -4,6 +4,7 @@ import math
 from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.result import Result
@@ -31,6 +32,9 @@ class LocfitDensity(Result):
 
     x: Floats
     y: Floats
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"x": self.x, "y": self.y})
 
 
 @r_call("locfit::density.lf", lacks=LACKING, refuses=_REFUSED)

@@ -10,7 +10,15 @@ import numpy as np
 
 from nprpy._core.types import Bools, Floats, Ints
 from nprpy._locfit.families import mean_of
-from nprpy._locfit.kernels.layout import DENSITY, EMPTY, FITTED, GAUSSIAN, INVERSE, LOG, LOGIT, RATE
+from nprpy._locfit.kernels.layout import (
+    EMPTY,
+    FITTED,
+    GAUSSIAN,
+    INVERSE,
+    LOG,
+    LOGIT,
+    POINT_PROCESSES,
+)
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.surface import LocfitMesh, LocfitSurface, column_of, grid_points
 
@@ -19,8 +27,9 @@ Fitter = Callable[[Floats], LocfitSurface]
 
 #: A standard error on the link scale beyond which a fit that converged is suspect too.
 _VAGUE = 3.0
-#: The same for the slope of a log density, per bandwidth.
-_STEEP = 20.0
+#: The same for the slope of a log density, per bandwidth. Windows of neighbours reach far from the
+#: tails to the data, so ordinary fits in them are both vague and steep.
+_STEEP, _STEEPER = 20.0, 60.0
 _MOST_PROBED_ROWS = 100
 #: The share of the mean by which interpolation may miss. A mean counts as at least that share of
 #: the highest one.
@@ -53,12 +62,7 @@ def spoilt_cells(
         return None
     real, d = mesh.real(), mesh.box.shape[1]
     failed = (status != FITTED) & (status != EMPTY)
-    suspect = failed[-len(real) :].copy()
-    if model.link != INVERSE and model.family != GAUSSIAN and not model.deriv:
-        suspect |= surface.table[real, column_of("nlx", d)] > _VAGUE
-    if model.family in (DENSITY, RATE):
-        slopes = abs(surface.table[real, 1 : d + 1] * model.scale).max(axis=1)
-        suspect |= slopes * surface.table[real, column_of("band", d)] > _STEEP
+    suspect = failed[-len(real) :] | _running_off(surface.table[real], model)
     overall = surface.polynomial is not None and failed[0] and d > 1
     if not (overall or np.count_nonzero(suspect)):
         return None
@@ -77,6 +81,21 @@ def spoilt_cells(
         missed = abs(mean_of(link, surface.at(probes, "coef")[0]) - exact)
         strays = missed > _TOLERANCE * np.maximum(_size(link, exact), least)
     return np.unique(mesh.cell_numbers(probes)[strays]) if strays.any() else None
+
+
+def _running_off(table: Floats, model: LocfitModel) -> Bools:
+    """Which vertices' fits are on their way to infinity, though iteration has stopped."""
+    d = len(model.scale)
+    if model.link == INVERSE or model.family == GAUSSIAN or model.deriv:  # errors have units
+        return np.zeros(len(table), np.bool_)
+    vague = table[:, column_of("nlx", d)] > _VAGUE
+    if model.family not in POINT_PROCESSES:
+        return vague
+    slopes = (
+        np.maximum.reduce(abs(table[:, 1 : d + 1]) * model.scale, 1)
+        * table[:, column_of("band", d)]
+    )
+    return np.asarray(slopes > _STEEPER if model.nn else vague | (slopes > _STEEP))
 
 
 def _marked(mesh: LocfitMesh, vertices: Ints) -> Bools:
@@ -108,7 +127,8 @@ def _probes(surface: LocfitSurface, corners: Ints, link: int, least: float, x: F
     inner = surface.at(spread.reshape(len(x), -1), "coef").reshape(len(corners), -1)
     means = mean_of(link, np.hstack([inner, surface.at(None, "coef")[0][corners]]))
     sloping = spread[:, ~(np.ptp(means, 1) < _TOLERANCE * least)].reshape(len(x), -1)
-    return np.hstack([sloping, rows[:, :: rows.shape[1] // _MOST_PROBED_ROWS + 1]])
+    most = max(_MOST_PROBED_ROWS * _MANY_ROWS // max(x.shape[1], _MANY_ROWS), 8)
+    return np.hstack([sloping, rows[:, :: rows.shape[1] // most + 1]])
 
 
 def _size(link: int, mean: Floats) -> Floats:

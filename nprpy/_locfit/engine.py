@@ -14,6 +14,8 @@ from nprpy._core.messages import warn
 from nprpy._core.result import Record
 from nprpy._core.threads import map_tasks
 from nprpy._core.types import Floats, Ints
+from nprpy._locfit.angles import periodic_basis
+from nprpy._locfit.density.hazard import HazardSolver
 from nprpy._locfit.density.solver import DensitySolver, check_integrable, integral, renormalised
 from nprpy._locfit.divergence import at_end_of_range, direct_values, spoilt_cells
 from nprpy._locfit.families import (
@@ -26,10 +28,12 @@ from nprpy._locfit.families import (
 )
 from nprpy._locfit.kernels.interpolation import total_scores
 from nprpy._locfit.kernels.layout import (
+    BANDWIDTH,
     DENSITY,
     EMPTY,
     EVERYWHERE,
     GAUSSIAN,
+    HAZARD,
     INFEASIBLE,
     INFINITE,
     LEFT_OUT,
@@ -64,7 +68,6 @@ from nprpy._locfit.surface import (
 )
 from nprpy._locfit.vertices import bandwidth_rule, place_vertices
 from nprpy._locfit.windows import Windows
-from nprpy._numerics.selection import median_of
 
 T = TypeVar("T")
 
@@ -74,11 +77,6 @@ _UNWEIGHTED = np.zeros(0)
 _AT_DATA = ("data", "crossval")
 #: The steps into which a cell is cut, to integrate a density that is partly fitted directly.
 _PIECES = np.arange(64) / 64
-
-#: The default number of robust refits.
-ITERATIONS = 3
-#: A residual this many times the median one gets no weight.
-_REJECTED = 6.0
 
 #: Vertices are solved in batches whose matrices hold about this many numbers.
 _BATCH_NUMBERS = 2**19
@@ -124,6 +122,8 @@ class LocfitEstimate(Record):
     def at(self, points: Floats | None, *whats: str, rows: slice = slice(None)) -> Floats:
         """As `LocfitSurface.at`, but with direct fits in the cells that are spoilt."""
         surface, model = self.surface, self.model
+        if model.styles and points is not None:
+            points, rows = self._wrapped(points[:, rows]), slice(None)
         values, mesh = surface.at(points, *whats, rows=rows), surface.mesh
         if surface.spoilt is None or (points is None and mesh.pseudo is None):
             return values
@@ -133,9 +133,18 @@ class LocfitEstimate(Record):
             direct &= ((model.xlim[0] <= points.T) & (model.xlim[1] >= points.T)).all(axis=1)
         if direct.any():
             h = surface.table[:, column_of("band", len(points))]
-            sizes = self.sample.x.shape[1], h[h > 0].min(initial=h.max() or 1.0) * model.scale
+            widths, sides = h[h > 0].min(initial=h.max() or 1.0) * model.scale, np.ptp(mesh.box, 0)
+            sizes = self.sample.x.shape[1], np.where(sides > 0, np.minimum(widths, sides), widths)
             values[:, direct] = direct_values(points[:, direct], whats, self._fit_at, *sizes)
         return values
+
+    def _wrapped(self, points: Floats) -> Floats:
+        """The points, with each angle moved by whole turns to be nearest the middle of the box."""
+        points = points.copy()
+        for j in self.model.angles:
+            turn = math.tau * self.model.scale[j]
+            points[j] -= turn * np.rint((points[j] - self.surface.mesh.box[:, j].mean()) / turn)
+        return points
 
     @functools.cached_property
     def _solver(self) -> Solver:
@@ -257,27 +266,14 @@ def fit_model(sample: LocfitSample, model: LocfitModel) -> LocfitEstimate:
     return LocfitEstimate(sample=sample, model=model, surface=surface)
 
 
-def fit_robustly(sample: LocfitSample, model: LocfitModel, iterations: int) -> LocfitEstimate:
-    """The last of ``iterations + 1`` fits. Its sample holds the final weights."""
-    fit = fit_model(sample, model)
-    for _ in range(iterations):
-        residuals = np.abs(fit.residuals("raw"))
-        if not (typical := median_of(residuals)):
-            break
-        weights = np.maximum(1 - (residuals / (_REJECTED * typical)) ** 2, 0) ** 2
-        weights *= 1.0 if sample.weights is None else sample.weights
-        if not weights.any():
-            break
-        fit = fit_model(sample._replace(weights=weights), model)
-    return fit
-
-
 def solver_for(sample: LocfitSample, model: LocfitModel) -> Solver:
     """The solver for the model's family."""
     if model.family in (DENSITY, RATE):
         return DensitySolver(sample, model)
     if model.renorm:
         raise ValueError("'renorm' applies to density estimates only")
+    if model.family == HAZARD:
+        return HazardSolver(sample, model)
     regression = LeastSquaresSolver if is_least_squares(sample, model) else LikelihoodSolver
     return regression(sample, model)
 
@@ -389,10 +385,36 @@ def fit_vertices(
     if not solver.has_global_fit:
         return table, None, status
     polynomial, form = _global_fit(windows, model, sites[0], opening)
+    if model.angles:
+        radians = np.where(np.isin(np.arange(d), model.angles), sites[0, BANDWIDTH], 0.0)
+        polynomial = polynomial._replace(radians=radians)
+        _subtract_periodic(table, sites, status, polynomial, form, len(targets))
+        return table[1:], polynomial, status
     scratch = np.empty((d + 1, basis.size))
     taken = polynomial.frame, polynomial.coefs, form, basis.plan.steps
     subtract_global(table, sites, status, *taken, len(targets), scratch)
     return table[1:], polynomial, status
+
+
+def _subtract_periodic(
+    table: Floats,
+    sites: Floats,
+    status: Ints,
+    polynomial: LocfitPolynomial,
+    form: Floats,
+    count: int,
+) -> None:
+    """`subtract_global`, for a global fit with angles."""
+    (centre, units), d = polynomial.frame, polynomial.frame.shape[1]
+    at = polynomial.basis, ((sites[:, :d] - centre) / units).T, np.asarray(polynomial.radians)
+    terms = np.array(
+        [periodic_basis(*at), *(periodic_basis(*at, j) / units[j] for j in range(count - 1))]
+    )
+    products = np.einsum("km,tkm->mt", form @ terms[0], terms)
+    errors = products / np.sqrt(np.maximum(products[:, :1], 1e-300))
+    table[:, :count] -= (polynomial.coefs @ terms).T
+    for first in (d + 1, 2 * d + 2):
+        table[:, first : first + count] -= errors * (status < EMPTY)[:, None]
 
 
 def stand_ins(status: Ints, starts: Ints | None = None) -> Ints:

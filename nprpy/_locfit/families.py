@@ -15,6 +15,7 @@ from nprpy._locfit.kernels.layout import (
     GAMMA,
     GAUSSIAN,
     GEOMETRIC,
+    HAZARD,
     IDENTITY,
     INVERSE,
     LOG,
@@ -149,6 +150,9 @@ def contributions(
     sample: LocfitSample, model: LocfitModel, theta: Floats, rows: slice = slice(None)
 ) -> Contributions:
     """The terms of the given rows at `theta`, which includes the base."""
+    if model.family == HAZARD:
+        w = event_weights(sample, rows)
+        return Contributions(np.where(w > 0, w * theta, 0.0), w, w)
     if model.family in (DENSITY, RATE) or is_least_squares(sample, model):
         w = np.ones(len(theta)) if sample.weights is None else sample.weights[rows]
         if model.family != GAUSSIAN:
@@ -163,6 +167,12 @@ def contributions(
         chunk[row] = column
     row_terms(*likelihood_of(sample, model), chunk, len(theta))
     return Contributions(chunk[layout.LIKE], chunk[layout.SLOPE], chunk[layout.CURVE])
+
+
+def event_weights(sample: LocfitSample, rows: slice = slice(None)) -> Floats:
+    """The weights of some rows, with 0 for those that are censored."""
+    w = np.ones(sample.x[0, rows].shape) if sample.weights is None else sample.weights[rows]
+    return w if sample.cens is None else w * (1 - sample.cens[rows])
 
 
 def total_weight(sample: LocfitSample, model: LocfitModel) -> float:

@@ -9,13 +9,13 @@ from nprpy._core import checks
 from nprpy._core.messages import suggestion
 from nprpy._core.result import Record
 from nprpy._core.types import Data, Floats
-from nprpy._locfit.kernels.layout import DENSITY, RATE
+from nprpy._locfit.kernels.layout import ANGLE, CPAR, LEFT, POINT_PROCESSES, RIGHT
 from nprpy._locfit.options import (
     CRITERIA,
     KERNELS,
     LACKING,
     PRODUCT,
-    SIDES,
+    STYLES,
     Options,
     choose,
     per_axis,
@@ -43,9 +43,11 @@ _DEFAULTS = {
     "maxk": 100,
     "mint": 20,
     "maxit": 20,
+    "styles": (),
 }
 
 _REMEMBERED = 256
+_FAR = 2.0**50
 
 
 class LocfitModel(Record):
@@ -75,6 +77,15 @@ class LocfitModel(Record):
     maxk: int
     mint: int
     maxit: int
+    #: The style of each axis, if any is `ANGLE` or `CPAR`.
+    styles: tuple[int, ...] = ()
+    #: The user's scale, where `scale` is stretched to keep `CPAR` axes out of the distances.
+    given_scale: Floats | None = None
+
+    @property
+    def angles(self) -> list[int]:
+        """The periodic axes."""
+        return [j for j, style in enumerate(self.styles) if style == ANGLE]
 
 
 _models: dict[Hashable, LocfitModel] = {}
@@ -101,7 +112,7 @@ def read_model(sample: LocfitSample, options: Mapping[str, Any]) -> LocfitModel:
     model = _new_model(sample, options)
     # A scale may come from the data.
     scaled = "scale" in options or (sample.settings and sample.settings["scale"] != (1.0,))
-    if key and not scaled:
+    if key and not scaled and not model.styles:
         if len(_models) >= _REMEMBERED:
             _models.clear()
         _models[key] = model
@@ -142,14 +153,25 @@ def _new_model(sample: LocfitSample, options: Mapping[str, Any]) -> LocfitModel:
                 fields["product"] = choose(value, name, PRODUCT)
             case "sty":
                 styles = per_axis(checks.entries(value, "sty"), d, "style")
-                fields["sides"] = tuple(choose(style, "style", SIDES) for style in styles)
+                codes = tuple(choose(style, "style", STYLES) for style in styles)
+                fields["sides"] = tuple((code == RIGHT) - (code == LEFT) for code in codes)
+                fields["styles"] = codes if ANGLE in codes or CPAR in codes else ()
             case "deriv":
                 fields[name] = _derivative(value, sample.vnames)
             case "xlim":
                 fields[name] = _limits(value, sample.vnames)
     model = LocfitModel(**fields)
     _check_together(model, sample)
-    return model
+    return _partly_parametric(model, sample) if CPAR in model.styles else model
+
+
+def _partly_parametric(model: LocfitModel, sample: LocfitSample) -> LocfitModel:
+    """The model in which the `CPAR` axes are too short to count in any distance."""
+    fixed, spans = np.equal(model.styles, CPAR), np.ptp(sample.x, axis=1)
+    if fixed.all():
+        return model._replace(kern=KERNELS["parametric"], given_scale=model.scale)
+    stretched = _FAR * np.where(spans, spans, 1) / ((spans / model.scale)[~fixed].max() or 1.0)
+    return model._replace(scale=np.where(fixed, stretched, model.scale), given_scale=model.scale)
 
 
 def _reject(name: str) -> None:
@@ -237,5 +259,11 @@ def _check_together(model: LocfitModel, sample: LocfitSample) -> None:
         )
     if model.product and len(set(model.deriv)) > 1:
         raise ValueError("'deriv' is a mixed derivative, but kt='prod' fits no cross terms")
-    if sample.y is None and model.family not in (DENSITY, RATE):
+    if model.styles and model.family in POINT_PROCESSES:
+        raise NotImplementedError("the 'style' of ang() and cpar() needs a response")
+    if model.angles and model.deg > 2:
+        raise ValueError(f"'deg' must be at most 2 with an angle, but is {model.deg}")
+    if model.angles and (model.deriv or model.dc):
+        raise NotImplementedError("'deriv' and 'dc' are not implemented for angles")
+    if sample.y is None and model.family not in POINT_PROCESSES:
         raise ValueError("this 'family' needs a response, but there is none")

@@ -11,18 +11,24 @@ from nprpy._core.messages import suggestion
 from nprpy._core.result import Result
 from nprpy._core.types import Data
 from nprpy._locfit.kernels.layout import (
+    ANGLE,
     ARCSIN,
     BINOMIAL,
+    CPAR,
     DENSITY,
     GAMMA,
     GAUSSIAN,
     GEOMETRIC,
+    HAZARD,
     IDENTITY,
     INVERSE,
+    LEFT,
     LOG,
     LOGIT,
+    PLAIN,
     POISSON,
     RATE,
+    RIGHT,
     SQRT,
 )
 from nprpy._numerics import weights
@@ -50,10 +56,10 @@ KERNELS = {
 }
 PRODUCT = {"spherical": False, "product": True}
 CRITERIA = {"none": "none", "cp": "cp", "ici": "ici", "mindex": None}
-SIDES = {"none": 0, "left": -1, "right": 1, "angle": None, "cpar": None}
+STYLES = {"none": PLAIN, "left": LEFT, "right": RIGHT, "angle": ANGLE, "cpar": CPAR}
 FAMILIES = {
     "density": DENSITY,
-    "hazard": None,
+    "hazard": HAZARD,
     "gaussian": GAUSSIAN,
     "binomial": BINOMIAL,
     "poisson": POISSON,
@@ -79,6 +85,7 @@ LINKS = {
 FAMILY_LINKS = {
     DENSITY: (LOG, IDENTITY),
     RATE: (LOG, IDENTITY),
+    HAZARD: (LOG, IDENTITY),
     GAUSSIAN: (IDENTITY, LOG, LOGIT),
     BINOMIAL: (LOGIT, IDENTITY, ARCSIN),
     POISSON: (LOG, SQRT, IDENTITY),
@@ -86,7 +93,7 @@ FAMILY_LINKS = {
     GEOMETRIC: (LOG, IDENTITY),
 }
 
-LACKING = ("basis", "itype", "debug", "geth")
+LACKING = {"basis": None, "itype": "default", "debug": 0, "geth": False}
 
 
 def spelt(*names: str, **synonyms: str) -> dict[str, str]:
@@ -161,14 +168,26 @@ class Options(TypedDict, total=False):
     sty: str | list[str] | None
 
 
-class Arguments(Options, total=False):
-    """The smoothing arguments, and those of `locfit` that hold data."""
-
+class _Sourced(Options, total=False):
     data: Data | None
-    weights: Data | None
-    cens: Data | None
     base: Data | None
     subset: Data | None
+
+
+class Unweighted(_Sourced, total=False):
+    """`Arguments`, for a function that names `weights` itself."""
+
+    cens: Data | None
+
+
+class Uncensored(_Sourced, total=False):
+    """`Arguments`, for a function that names `cens` itself."""
+
+    weights: Data | None
+
+
+class Arguments(Unweighted, Uncensored, total=False):
+    """The smoothing arguments, and those of `locfit` that hold data."""
 
 
 def per_axis(values: Any, d: int, name: str) -> Any:

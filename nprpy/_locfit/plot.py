@@ -13,7 +13,7 @@ from nprpy._graphics.generics import lines, plot, points, text
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import Par, mark_pars, with_defaults
 from nprpy._graphics.perspective import persp
-from nprpy._graphics.shapes import rug
+from nprpy._graphics.shapes import rug, segments
 from nprpy._graphics.surfaces import contour, image
 from nprpy._locfit.model import axis_number, read_box
 from nprpy._locfit.surface import GRID_POINTS, INTERPOLATING, LocfitMesh, margins_of
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _CURVE_POINTS = 100
 _MOST_PANELS = 64
-_CENSORED_SYMBOL = 3
+_CENSORED_SYMBOL, _PSEUDO_SYMBOL = 3, 8
 
 
 class Picture(NamedTuple):
@@ -183,3 +183,23 @@ def draw_vertices(
         plot(*vertices.T, ax=ax, **with_defaults(style, xlab="", ylab=""))
     if numbered:
         text(*vertices.T, labels=list(map(str, range(len(vertices)))), ax=ax)
+
+
+def draw_mesh(
+    mesh: LocfitMesh,
+    names: tuple[str, ...],
+    add: bool,
+    txt: bool,
+    ax: "Axes | None",
+    pars: dict[str, Par],
+) -> None:
+    """The vertices of a structure in the plane, and the edges of its cells."""
+    if len(names) != 2:
+        raise ValueError(f"plot_eval() draws a fit to two predictors, but 'x' has {len(names)}")
+    symbols = np.full(len(mesh.vertices), _PSEUDO_SYMBOL)
+    symbols[mesh.real()] = 1
+    labels = {} if add else {"xlab": names[0], "ylab": names[1]}
+    draw_vertices(mesh.vertices, add, txt, ax, with_defaults(pars, pch=symbols, **labels))
+    if mesh.cells is not None or mesh.counts is not None:
+        edges = np.unique(mesh.leaves()[:, [0, 1, 0, 2, 1, 3, 2, 3]].reshape(-1, 2), axis=0)
+        segments(*mesh.vertices[edges].reshape(-1, 4).T, ax=ax)

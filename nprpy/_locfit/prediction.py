@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.missing import na_omit
 from nprpy._core import checks
@@ -61,6 +62,17 @@ class LocfitPrediction(Result):
     residual_scale: float
 
     _r_names = ("fit", "se.fit", "residual.scale")
+
+    def _as_frame(self) -> pd.DataFrame:
+        return frame_of(np.zeros((len(self.fit), 0)), (), fit=self.fit, se_fit=self.se_fit)
+
+
+def frame_of(points: Floats, vnames: tuple[str, ...], **columns: Floats) -> pd.DataFrame:
+    """Values beside their m × d points. The columns of a matrix are numbered."""
+    names = [f"{name}.x" if name in columns else name for name in vnames]
+    for name, values in columns.items():
+        names += [name] if values.ndim == 1 else [f"{name}.{k + 1}" for k in range(values.shape[1])]
+    return pd.DataFrame(np.column_stack([points, *columns.values()]), columns=names)
 
 
 def find_points(
@@ -187,6 +199,14 @@ class LocfitCritical(Result):
     _r_names = ("const", "d", "cov", "rdf", "crit.val")
 
 
+def read_critical(crit: float | LocfitCritical) -> LocfitCritical:
+    """The argument ``crit``, which may be a bare number."""
+    if isinstance(crit, LocfitCritical):
+        return crit
+    value, blank = checks.number(crit, "crit", above=0), np.full(1, np.nan)
+    return LocfitCritical(const=blank, d=0, cov=math.nan, rdf=math.nan, crit_val=value)
+
+
 def solve_critical(const: Floats, d: int, cov: float = 0.95, rdf: float = 0.0) -> LocfitCritical:
     """The critical value for these constants."""
     value = tube_critical_value(const.tolist(), d, cov, rdf)
@@ -229,30 +249,46 @@ class LocfitPreplot(InvisibleOnceDrawn, Result):
     def _report(self) -> str:
         return value_text(self.trans(self.fit))
 
+    def _layers(self, critical: float | Floats) -> list[Floats]:
+        """The fit and the limits of any band, on the scale that is drawn."""
+        if not self.se_fit.size:
+            return [self.trans(self.fit)]
+        if np.size(critical) > 1:
+            raise ValueError(
+                f"a band needs one critical value, but the fit's 'crit' has {np.size(critical)}; "
+                "give crit() a single 'cov'"
+            )
+        width = np.ravel(critical)[0] * self.se_fit
+        return [self.trans(layer) for layer in (self.fit, self.fit - width, self.fit + width)]
+
+    def _as_frame(self) -> pd.DataFrame:
+        columns = {"fit": self.trans(self.fit)} | (
+            {"se_fit": self.se_fit} if self.se_fit.size else {}
+        )
+        if self.fit.ndim == 1 and np.size(self.critval.crit_val) == 1:
+            columns |= zip(
+                ("lower", "upper"), self._layers(self.critval.crit_val)[1:], strict=False
+            )
+        return frame_of(self.xev.xev, self.vnames, **columns)
+
     @r_call("locfit::plot.preplot.locfit")
     def _plot(
         self,
         pv: Data | None = None,
         tv: Data | None = None,
         *,
+        crit: float | LocfitCritical | None = None,
         ax: "Axes | None" = None,
         **pars: Par,
     ) -> None:
         """Draw the predictions. The arguments are those of `plot` for the fit."""
         if self.fit.ndim > 1:
             raise ValueError("only one value of 'what' can be drawn")
-        critical = np.ravel(self.critval.crit_val)
-        if self.se_fit.size and len(critical) > 1:
-            raise ValueError(
-                f"a band needs one critical value, but the fit's 'crit' has {len(critical)}; give "
-                "crit() a single 'cov'"
-            )
-        width = critical[0] * self.se_fit
-        layers = [self.fit, self.fit - width, self.fit + width] if width.size else [self.fit]
+        layers = self._layers((self.critval if crit is None else read_critical(crit)).crit_val)
         picture = plot.Picture(
             self.xev.xev,
             self.xev._margins,
-            np.array([self.trans(layer) for layer in layers]),
+            np.array(layers),
             (*self.vnames, self.yname),
             self.data,
         )

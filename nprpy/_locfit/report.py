@@ -16,6 +16,7 @@ from nprpy._locfit.kernels.layout import (
     GAMMA,
     GAUSSIAN,
     GEOMETRIC,
+    HAZARD,
     POISSON,
     RATE,
 )
@@ -25,6 +26,7 @@ from nprpy._locfit.structures import LocfitStructure
 _FAMILIES = {
     DENSITY: ("Density", "Density Estimation"),
     RATE: ("PP Rate", "Poisson process rate estimation"),
+    HAZARD: ("Hazard", "Hazard Rate Estimation"),
     GAUSSIAN: ("Gaussian", "Local Regression"),
     BINOMIAL: ("Logistic", "Local Likelihood - Binomial"),
     POISSON: ("Poisson", "Local Likelihood - Poisson"),

@@ -3,9 +3,10 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
@@ -18,7 +19,8 @@ from nprpy._formula.frame import Terms
 from nprpy._graphics.device import invisibly
 from nprpy._graphics.parameters import Par
 from nprpy._locfit import plot, prediction, report
-from nprpy._locfit.engine import LocfitEstimate, Scores, fit_model, fit_robustly
+from nprpy._locfit.engine import LocfitEstimate, Scores, fit_model
+from nprpy._locfit.kernels.layout import LEFT, PLAIN, RIGHT
 from nprpy._locfit.model import read_model
 from nprpy._locfit.options import Options, choose, spelt
 from nprpy._locfit.prediction import (
@@ -32,6 +34,7 @@ from nprpy._locfit.prediction import (
     transform,
     transformation,
 )
+from nprpy._locfit.refits import REPEATED, fit_repeatedly
 from nprpy._locfit.report import LocfitCall, LocfitSummary
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.smoother import LocfitSmoother
@@ -46,7 +49,7 @@ _DP = ("nnalph", "fixh", "adpen", "cut", "lk", "df1", "df2", "rv", "swt", "rsc")
 _RESIDUALS = spelt(
     "deviance", "d2", "pearson", "raw", "ldot", "lddot", "fit", "mean", response="raw"
 )
-_STYLES = {0: 1, -1: 5, 1: 6}
+_STYLES = {0: PLAIN, -1: LEFT, 1: RIGHT}
 _OWN_DATA = {"data": "the fit keeps its own data; use predict() for new rows"}
 
 
@@ -61,6 +64,11 @@ class LocfitEvaluation(Result):
 
     def _report(self) -> str:
         return matrix_text(self.xev.reshape(-1, len(self.scale)))
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.xev.reshape(-1, len(self.scale))).rename(
+            columns=lambda j: f"V{j + 1}"
+        )
 
     @r_call("locfit::plot.lfeval")
     def _plot(
@@ -84,8 +92,9 @@ def _evaluation(estimate: LocfitEstimate) -> LocfitEvaluation:
         factors = polynomial.basis.derivative_factors(polynomial.frame[1:])[0]
         global_fit = np.append(polynomial.frame[0], polynomial.curve * factors)
     vertices = surface.mesh.vertices.ravel()
+    scale = model.scale if model.given_scale is None else model.given_scale
     return LocfitEvaluation(
-        ev=model.ev, xev=vertices, coef=surface.table, scale=model.scale, pc=global_fit
+        ev=model.ev, xev=vertices, coef=surface.table, scale=scale, pc=global_fit
     )
 
 
@@ -118,11 +127,12 @@ class Locfit(Result):
     """
 
     _estimate: LocfitEstimate
-    #: The data as given. A robust fit's estimate has other weights.
+    #: The data as given. The estimate of a repeated fit has other weights or responses.
     _sample: LocfitSample
     _call: LocfitCall
-    #: The number of robust reweightings.
+    #: The number of refits, and their `km` or `var`.
     _iterations: int
+    _setting: Any = None
     #: What `update` has put in place of the fit's own dispersion and critical value.
     _rv: float | None = None
     _critical: LocfitCritical | None = None
@@ -171,7 +181,8 @@ class Locfit(Result):
 
     @lazy_field
     def sty(self) -> Ints:
-        return np.array([_STYLES[side] for side in self._estimate.model.sides])
+        model = self._estimate.model
+        return np.array(model.styles or [_STYLES[side] for side in model.sides])
 
     @lazy_field
     def deriv(self) -> Floats:
@@ -208,10 +219,48 @@ class Locfit(Result):
     def _report(self) -> str:
         return report.fit_text(self.call, self._estimate, self._scores.df2, self._dispersion())
 
+    def _as_frame(self) -> pd.DataFrame:
+        usual = None if self._estimate.surface.mesh.kind == "pres" else "data"
+        return self._preplot(None, usual, None, "coef", "none", False)._as_frame()
+
     @r_call("locfit::summary.locfit")
     def _summary(self) -> LocfitSummary:
         """The kind of fit, its structure and its degrees of freedom."""
         return report.summarise(self.call, self._estimate, self.dp)
+
+    @overload
+    def _predict(
+        self,
+        newdata: Data | None = None,
+        where: str = "fitp",
+        se_fit: Literal[False] = False,
+        band: Literal["none"] = "none",
+        what: str | list[str] = "coef",
+        *,
+        tr: Callable[[Floats], Data] | None = None,
+    ) -> Floats: ...
+    @overload
+    def _predict(
+        self,
+        newdata: Data | None = None,
+        where: str = "fitp",
+        *,
+        se_fit: Literal[True],
+        band: str = "none",
+        what: str | list[str] = "coef",
+        tr: Callable[[Floats], Data] | None = None,
+    ) -> LocfitPrediction: ...
+    @overload
+    def _predict(
+        self,
+        newdata: Data | None = None,
+        where: str = "fitp",
+        se_fit: bool = False,
+        band: str = "none",
+        what: str | list[str] = "coef",
+        *,
+        tr: Callable[[Floats], Data] | None = None,
+    ) -> Floats | LocfitPrediction: ...
 
     @r_call("locfit::predict.locfit", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
     def _predict(
@@ -266,8 +315,8 @@ class Locfit(Result):
         what, kind = prediction.read_quantity(what), choose(type, "type", _RESIDUALS)
         if what != "coef":
             return transform(how, own.at_data(what)[0])
-        if self._iterations and self.terms is not None:
-            own = own._replace(sample=self._sample)  # R rereads the formula's own weights
+        if self._call.function in REPEATED and (self.terms or self._sample.cens is not None):
+            own = own._replace(sample=self._sample)  # R rereads the data as they were given
         flags = checks.flag(cv, "cv"), checks.flag(studentize, "studentize")
         if kind == "fit":
             return transform(how, own.residuals("link", *flags))
@@ -316,10 +365,8 @@ class Locfit(Result):
             call = report.record_call(
                 self._call.function, self._call.data, self._call.options | options
             )
-            fit = locfit_result(self._sample, call, self._iterations)
-        if crit is not None and not isinstance(crit, LocfitCritical):
-            value, blank = checks.number(crit, "crit", above=0), np.full(1, np.nan)
-            crit = LocfitCritical(const=blank, d=0, cov=math.nan, rdf=math.nan, crit_val=value)
+            fit = locfit_result(self._sample, call, self._iterations, self._setting)
+        crit = None if crit is None else prediction.read_critical(crit)
         dispersion = fit._rv if rv is None else checks.number(rv, "rv", at_least=0)
         return fit._replace(_rv=dispersion, _critical=crit or fit._critical)
 
@@ -336,7 +383,7 @@ class Locfit(Result):
         shown = self._sample if checks.flag(get_data, "get_data") else None
         return make_preplot(self._estimate, *request, self._dispersion, self.critval, shown)
 
-    @r_call("locfit::plot.locfit", lacks=("f3d",))
+    @r_call("locfit::plot.locfit", lacks={"f3d": False})
     def _plot(
         self,
         xlim: Data | None = None,
@@ -349,6 +396,7 @@ class Locfit(Result):
         what: str = "coef",
         get_data: bool = False,
         *,
+        crit: float | LocfitCritical | Callable[["Locfit"], LocfitCritical] | None = None,
         ax: "Axes | None" = None,
         **pars: Par,
     ) -> LocfitPreplot:
@@ -368,13 +416,16 @@ class Locfit(Result):
             As for `predict_locfit`. A band is the fit ± `crit` × the standard error.
         get_data : bool
             Draw the data too.
+        crit : float or result of `kappa0` or `crit`, optional
+            The critical value of the band, in place of the fit's own.
         ax, **pars
             The axes and graphical parameters. ``type`` is ``"contour"``, ``"image"`` or
             ``"persp"`` for a surface, and ``add=True`` draws on the current panel.
         """
         mesh = self._estimate.surface.mesh
         margins, panel = plot.plot_margins(mesh, self.vnames, xlim, pv, tv, m, mtv)
-        result = self._preplot(margins, None, tr, what, band, get_data)
+        own = self if crit is None else self._update(crit=crit(self) if callable(crit) else crit)
+        result = own._preplot(margins, None, tr, what, band, get_data)
         result._plot(panel, ax=ax, **pars)
         return invisibly(result)
 
@@ -404,15 +455,22 @@ class Locfit(Result):
 
     def _smoother(self) -> Smoother:
         if self._iterations:
-            raise TypeError("a robust fit is not linear in the response")
+            raise TypeError("a robust, quasi or censored fit is not linear in the response")
         return LocfitSmoother(self._estimate)
 
 
-def locfit_result(sample: LocfitSample, call: LocfitCall, iterations: int = 0) -> Locfit:
+def locfit_result(
+    sample: LocfitSample, call: LocfitCall, iterations: int = 0, setting: Any = None
+) -> Locfit:
     """Fit as the call's options say."""
     model = read_model(sample, call.options)
-    result = fit_robustly(sample, model, iterations) if iterations else fit_model(sample, model)
-    fit = Locfit(_estimate=result, _sample=sample, _call=call, _iterations=iterations)
+    if call.function in REPEATED:
+        result = fit_repeatedly(call.function, sample, model, iterations, setting)
+    else:
+        result = fit_model(sample, model)
+    fit = Locfit(
+        _estimate=result, _sample=sample, _call=call, _iterations=iterations, _setting=setting
+    )
     # Scores are computed on first use, unless they may have to warn that no data are to spare.
     d, n = sample.x.shape
     if model.quasi and n < 4 * (d + 1) * (len(result.surface.table) + model.deg**2 + 1):

@@ -166,7 +166,7 @@ def read_data(x: Data, y: Data | None, arguments: Arguments) -> tuple[LocfitSamp
 
 
 class _Settings(TypedDict, total=False):
-    """The settings of `lp` that `left` and `right` pass on."""
+    """The settings of `lp` that `left` and the other styles pass on."""
 
     nn: float | None
     h: float | None
@@ -206,8 +206,8 @@ def lp(
         The criterion that chooses a bandwidth at each vertex.
     scale : bool or array_like
         What to divide each predictor by. True or 0 means its standard deviation.
-    style : {"none", "left", "right"} or list
-        Whether to use one side of each vertex only, for all predictors or for each.
+    style : {"none", "left", "right", "ang", "cpar"} or list
+        For all predictors or for each; see `left`, `right`, `ang` and `cpar`.
 
     Returns
     -------
@@ -294,6 +294,55 @@ def right(x: Data, **settings: Unpack[_Settings]) -> Floats:
     array([1.])
     """
     return lp(x, style="right", **settings)
+
+
+@r_call("locfit::ang")
+def ang(x: Data, **settings: Unpack[_Settings]) -> Floats:
+    """A periodic term for `locfit`, as R's ``ang``.
+
+    Parameters
+    ----------
+    x : array_like
+    **settings
+        The settings of `lp`. The period is 2π times `scale`, and `deg` is at most 2. Distances are
+        chords of the unit circle, so ``h=2`` reaches all the way round.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from nprpy import locfit, predict
+    >>> month = np.arange(36.0); warmth = 10 - 8 * np.cos(month * np.pi / 6)
+    >>> predict(locfit("warmth ~ ang(month, scale=6 / np.pi)"), [0, 6, 120]).round(3)
+    array([ 2., 18.,  2.])
+    """
+    return lp(x, style="angle", **settings)
+
+
+@r_call("locfit::cpar")
+def cpar(x: Data, **settings: Unpack[_Settings]) -> Floats:
+    """A term for `locfit` that is in the polynomial but not in the distances, as R's ``cpar``.
+
+    Parameters
+    ----------
+    x : array_like
+    **settings
+        The settings of `lp`. Beside other predictors, write ``lp(u, x, style=["none", "cpar"])``.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> from nprpy import data, locfit
+    >>> round(locfit("dist ~ cpar(speed, deg=1)", data("cars")).dp["df1"], 6)
+    2.0
+    """
+    return lp(x, style="cpar", **settings)
 
 
 def read_scale(scale: object) -> tuple[float, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.conversions import paste
 from nprpy._core import checks
@@ -23,6 +24,7 @@ from nprpy._locfit.api import locfit_raw
 from nprpy._locfit.batches import read_bandwidths, score_table
 from nprpy._locfit.model import read_model
 from nprpy._locfit.options import LACKING, Arguments
+from nprpy._locfit.prediction import frame_of
 from nprpy._locfit.sample import read_data
 from nprpy._random.generators import rnorm, runif
 
@@ -44,6 +46,10 @@ class LocfitCriterion(Result):
 
     def _report(self) -> str:
         return str(self._summary())
+
+    def _as_frame(self) -> pd.DataFrame:
+        names = ("nn", "h", "adpen")[: self.alpha.shape[1]]
+        return frame_of(self.alpha, names, df=self.df, **{self.cri: self.values})
 
     @r_call("locfit::summary.gcvplot")
     def _summary(self) -> NamedArray:

@@ -320,6 +320,8 @@ def _at_vertices(estimate: LocfitEstimate) -> Functionals:
             "this fit is not linear in the response: that needs the Gaussian family, the "
             "identity link and no censoring"
         )
+    if model.angles:
+        raise NotImplementedError("the weights of a fit are not implemented for angles")
     widths = surface.table[:, column_of("band", len(sample.x))]
     points = np.column_stack([surface.mesh.vertices, widths])[surface.mesh.real()]
     return Functionals(LeastSquaresSolver(sample, model), sample, model, points)

@@ -10,6 +10,7 @@ import numpy as np
 
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
+from nprpy._locfit.angles import windows_for
 from nprpy._locfit.families import (
     LINK_FUNCTIONS,
     check_response,
@@ -44,7 +45,7 @@ from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.windows import Windows
 
 #: What stands for an infinite value on the link scale, and the largest value that iteration allows.
-_INFINITY, _BOUND = 1000.0, 700.0
+_INFINITY, BOUND = 1000.0, 700.0
 #: As shares of a window's weight: the change in likelihood that ends iteration, and the likelihood
 #: that counts as a perfect fit.
 _TOLERANCE, _PERFECT = 1e-6, -1e-5
@@ -123,7 +124,7 @@ class LeastSquaresSolver(RegressionSolver):
         self.weighted = sample.weights is not None
         columns = [y - self.level if self.level else y]
         columns += [] if sample.weights is None else [sample.weights]
-        self.windows = Windows(sample.x, columns, model)
+        self.windows = windows_for(sample.x, columns, model)
 
     def fit_at(self, sites: Floats) -> LocalFits:
         sums = self.windows.sums(sites)
@@ -147,7 +148,7 @@ class LikelihoodSolver(RegressionSolver):
         check_response(sample, model)
         self.model = model
         self.likelihood = likelihood_of(sample, model)
-        self.windows = Windows(sample.x, likelihood_columns(sample, model), model)
+        self.windows = windows_for(sample.x, likelihood_columns(sample, model), model)
 
     def fit_at(self, sites: Floats) -> LocalFits:
         windows, family, link = self.windows, self.model.family, self.model.link
@@ -163,7 +164,7 @@ class LikelihoodSolver(RegressionSolver):
                 factors=lambda: windows.basis.derivative_factors(windows.units(sites)),
                 tolerance=_TOLERANCE * weight,
                 ceiling=np.full(len(sites), np.inf) if family == GAUSSIAN else _PERFECT * weight,
-                bound=_BOUND if link in (LOG, LOGIT) else np.inf,
+                bound=BOUND if link in (LOG, LOGIT) else np.inf,
                 perfection_excuses=family == BINOMIAL,
             )
             maximise(state, self.model.maxit)

@@ -13,6 +13,7 @@ from nprpy._core.limits import require_memory, require_time
 from nprpy._core.result import Record
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats, Ints
+from nprpy._locfit.angles import periodic_basis
 from nprpy._locfit.kernels import interpolation
 from nprpy._locfit.kernels.interpolation import (
     BLENDED,
@@ -270,6 +271,8 @@ class LocfitPolynomial(Record):
     form: Floats
     #: The coefficients of the curve itself.
     curve: Floats
+    #: If there are angles, the radians in a unit of each axis; 0 for the other axes.
+    radians: Floats | None = None
 
     @property
     def basis(self) -> Basis:
@@ -282,7 +285,10 @@ class LocfitPolynomial(Record):
 
     def monomials(self, points: Floats) -> Floats:
         """f at d × m points, as p × m."""
-        return self.basis.at((points - self.frame[0, :, None]) / self.frame[1, :, None])
+        offsets = (points - self.frame[0, :, None]) / self.frame[1, :, None]
+        if self.radians is None:
+            return self.basis.at(offsets)
+        return periodic_basis(self.basis, offsets, self.radians)
 
     def error(self, monomials: Floats) -> Floats:
         """N, from the result of `monomials`."""
@@ -313,10 +319,14 @@ class LocfitSurface(Record):
             return self._at_vertices(request, rows)
         points = np.ascontiguousarray(points[:, rows])
         out, m = np.empty((len(whats), points.shape[1])), points.shape[1]
-        fill = self._along_line if self.mesh.is_line else self._in_space
+        fill = self._along_line if self.mesh.is_line and not self._is_periodic else self._in_space
         cost = self.cost_per_point(m, len(whats))
         map_blocks(functools.partial(fill, request, points, out), m, cost_each=cost)
         return out
+
+    @property
+    def _is_periodic(self) -> bool:
+        return self.polynomial is not None and self.polynomial.radians is not None
 
     def cost_per_point(self, m: int, count: int) -> float:
         """Rough nanoseconds to interpolate `count` quantities. Refuses `m` points if too many."""
@@ -380,6 +390,14 @@ class LocfitSurface(Record):
         if own is not None:
             form = own.form if request.errors else _NO_FORM
             overall = own.frame, own.basis.plan.steps, own.coefs, form
+            if self._is_periodic:  # the global fit is linear in its basis, which stands for points
+                p, terms = own.basis.size, np.empty((own.basis.size, points.shape[1]))
+                terms[:, start:stop] = own.monomials(points[:, start:stop])
+                steps = np.column_stack([np.zeros(p, np.int64), np.arange(p)])
+                overall, points = (
+                    (np.array([np.zeros(p), np.ones(p)]), steps, own.coefs, form),
+                    terms,
+                )
         elif not request.errors:
             return
         scratch = np.empty((len(overall[2]) + 3, _POINTS_AT_ONCE))

@@ -12,7 +12,7 @@ import numpy as np
 from nprpy._core.limits import require_memory
 from nprpy._core.types import Bools, Floats, Ints
 from nprpy._locfit.kernels import trees
-from nprpy._locfit.kernels.layout import FITTED
+from nprpy._locfit.kernels.layout import CPAR, FITTED
 from nprpy._locfit.kernels.trees import (
     AXIS,
     BEST,
@@ -96,11 +96,14 @@ def place_vertices(
 
 def _adaptive_tree(solver: Solver, model: LocfitModel, box: Floats) -> tuple[LocfitMesh, Floats]:
     d, adaptive = box.shape[1], model.acri != "none"
-    if d == 1 and not adaptive:
+    if d == 1 and not adaptive and not model.styles:
         points = chains_for(solver.windows, model, box, [[model.nn, model.h]]).points
         return LocfitMesh(kind="tree", box=box, vertices=points[:, :1].copy()), points
     fixed, rule = math.nan if adaptive or model.nn else model.h, bandwidth_rule(solver, model)
-    points, cells, pseudo = grow_tree(box, model.scale, model.ev.cut, fixed, rule)
+    scale = model.scale
+    if model.given_scale is not None:
+        scale = np.where(np.equal(model.styles, CPAR), -model.given_scale, scale)
+    points, cells, pseudo = grow_tree(box, scale, model.ev.cut, fixed, rule)
     mesh = LocfitMesh(
         kind="tree",
         box=box,
@@ -258,7 +261,7 @@ def _larger_capacity(
 ) -> int:
     """A capacity above the present one and what the bandwidths predict. Refuses too many."""
     with np.errstate(over="ignore"):
-        extents = (box[1] - box[0]) / scale
+        extents = np.maximum((box[1] - box[0]) / scale, 0)
         # No neighbourhood outgrows one that is known by much more than the size of the box.
         widest = 2 * (np.fmax.reduce(points[:, -1], initial=0.0) + extents.sum())
         widths = np.where(np.isnan(fixed), widest, fixed)

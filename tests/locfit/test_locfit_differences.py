@@ -139,12 +139,13 @@ def diverging(kind, seed, n=100):
         "step": (u, step, {"alpha": 0.2, "deg": 0}),
         "grid": (u, step, {"alpha": 0.4, "ev": r.lfgrid(6)}),
         "plane": (np.c_[u, v], u + v + rng.normal(0, 2, n) > 12, {}),
+        "outliers": (rng.standard_cauchy(n), None, {}),
         "tails": (rng.standard_t(3, n), None, {"alpha": [0, 1]}),
     }[kind]
 
 
 @pytest.mark.filterwarnings("ignore:the global polynomial fits")
-@pytest.mark.parametrize("kind", ["rare", "step", "grid", "plane", "tails"])
+@pytest.mark.parametrize("kind", ["rare", "step", "grid", "plane", "tails", "outliers"])
 def test_a_diverged_vertex_spoils_no_cell(kind):
     for seed in range(12):
         u, outcome, options = diverging(kind, seed)

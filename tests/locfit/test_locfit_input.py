@@ -80,7 +80,7 @@ def test_every_argument_refuses_nonsense(name):
 @pytest.mark.parametrize(
     "options",
     [
-        {"family": "hazard"},
+        {"family": "circular"},
         {"family": "rgauss"},
         {"kern": "minimax"},
         {"acri": "mindex"},

@@ -51,6 +51,8 @@ class DensitySolver(Solver):
     """Local likelihood for the log of a density or rate, or matching of moments for itself."""
 
     has_global_fit = False
+    #: Whether the integral of the Gaussian kernel stops at the limits.
+    truncates_gaussian = False
 
     def __init__(self, sample: LocfitSample, model: LocfitModel) -> None:
         _check(sample, model)
@@ -62,7 +64,8 @@ class DensitySolver(Solver):
         )
         self.windows = Windows(sample.x, columns, model)
         self.weighting = Weighting(model.kern, model.mint, self.windows.basis)
-        if self.windows.masked and model.kern == weights.GAUSSIAN:
+        self.integrates_variance = not (model.kern in _SUMMED or model.quasi)
+        if self.windows.masked and model.kern == weights.GAUSSIAN and not self.truncates_gaussian:
             warn("the integral of the Gaussian kernel ignores limits, which biases the fit there")
 
     def fit_at(self, sites: Floats) -> LocalFits:
@@ -110,8 +113,7 @@ class DensitySolver(Solver):
     def _fit_log(self, sites: Floats, sums: Sums, goals: Goals) -> LocalFits:
         model = self.model
         found = tilt(self.weighting, goals, model.maxit if model.deg else 0)
-        integrated = not (model.kern in _SUMMED or model.quasi)
-        if scale_up(sites, model.scale, self.total, integrated, *found[:3], sums):
+        if scale_up(sites, model.scale, self.total, self.integrates_variance, *found[:3], sums):
             found.status[found.coefs[:, 0] < LOG_ZERO / 2] = OUT_OF_BOUNDS
         return LocalFits(found.coefs, sums, invert(sums.information), found.status)
 

@@ -5,8 +5,12 @@ from typing import NamedTuple
 from nprpy._core.types import Floats, Ints
 
 #: Families and links, by the numbers of ``fit.mi``.
-DENSITY, RATE, GAUSSIAN, BINOMIAL, POISSON, GAMMA, GEOMETRIC = 1, 2, 4, 5, 6, 7, 8
+DENSITY, RATE, HAZARD, GAUSSIAN, BINOMIAL, POISSON, GAMMA, GEOMETRIC = 1, 2, 3, 4, 5, 6, 7, 8
 IDENTITY, LOG, LOGIT, INVERSE, SQRT, ARCSIN = 3, 4, 5, 6, 7, 8
+#: The families without a response.
+POINT_PROCESSES = (DENSITY, RATE, HAZARD)
+#: The styles of a predictor, by the numbers of ``fit.sty``.
+PLAIN, ANGLE, LEFT, RIGHT, CPAR = 1, 4, 5, 6, 7
 
 #: A site is a row of a point's coordinates, its bandwidth, and the row of the table that it leaves
 #: out. That may be `NO_ROW`, or `EVERYWHERE` for the global fit, which gives all rows weight 1.

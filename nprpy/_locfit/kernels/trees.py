@@ -113,6 +113,7 @@ def grow(
     A new vertex gets the bandwidth `fixed`. If that is NaN, the caller fills in the bandwidths and
     calls again, as it does after enlarging full arrays. Takes the numbers of vertices and cells,
     and returns them after the outcome. An endless tree leaves its stuck cell on the stack.
+    An axis whose `scale` is negative is split whatever the bandwidths are.
     """
     points, links, cells, stack = growth
     d = len(scale)
@@ -136,7 +137,8 @@ def grow(
             axis, longest, endless = -1, cut, False
             for j in range(d):
                 low, high = points[cells[c, 0], j], points[cells[c, corners - 1], j]
-                length, stuck = _judge_side(low, high, box[1, j] - box[0, j], scale[j], smallest)
+                h = smallest if scale[j] > 0 else math.inf
+                length, stuck = _judge_side(low, high, box[1, j] - box[0, j], scale[j], h)
                 if length > longest:
                     axis, longest, endless = j, length, stuck
             if endless or vertices + corners > len(points) or size + 2 > len(cells):
@@ -145,7 +147,7 @@ def grow(
             cells[c, AXIS] = axis
             cells[c, LOWER_HALF] = half = LEAF if axis < 0 else size
             if axis >= 0:
-                vertices, size = _halve(growth, c, vertices, scale[axis], cut, fixed), size + 2
+                vertices, size = _halve(growth, c, vertices, abs(scale[axis]), cut, fixed), size + 2
         if half != LEAF:
             stack[depth], stack[depth + 1], depth = half + 1, half, depth + 2
     return outcome, vertices, size
