@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, overload
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.summaries import summary
 from nprpy._core import checks
@@ -20,6 +21,7 @@ from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._graphics.shapes import abline
 from nprpy._numerics.binning.bandwidths import cross_validated, scott, sheather_jones, silverman
+from nprpy._numerics.binning.gaps import SHORTCUT_ERROR, refined_curve
 from nprpy._numerics.binning.grids import (
     GAUSSIAN_REACH,
     bin_linearly,
@@ -87,6 +89,12 @@ class Density(Result):
     data_name: str
     has_na: bool
 
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"x": self.x, "y": self.y})
+
+    def _summary(self) -> "Density":
+        return self
+
     def _report(self) -> str:
         return (
             f"\nCall:\n\t{self.call}\n\n"
@@ -128,7 +136,7 @@ def density(
     give_Rkern: Literal[False] = ...,
     subdensity: bool = ...,
     warnWbw: bool | None = ...,
-    n: int = ...,
+    n: int | None = ...,
     from_: float | None = ...,
     to: float | None = ...,
     cut: float = ...,
@@ -149,7 +157,7 @@ def density(
     give_Rkern: Literal[True],
     subdensity: bool = ...,
     warnWbw: bool | None = ...,
-    n: int = ...,
+    n: int | None = ...,
     from_: float | None = ...,
     to: float | None = ...,
     cut: float = ...,
@@ -169,7 +177,7 @@ def density(
     give_Rkern: bool = False,
     subdensity: bool = False,
     warnWbw: bool | None = None,
-    n: int = 512,
+    n: int | None = None,
     from_: float | None = None,
     to: float | None = None,
     cut: float = 3,
@@ -200,7 +208,7 @@ def density(
     subdensity, warnWbw : bool
         Whether weights need not sum to 1, and whether to warn that a rule ignores them.
     n, from_, to, cut
-        The grid: `n` points, by default to `cut` bandwidths beyond the data.
+        The grid: `n` points, by default 512, to `cut` bandwidths beyond the data.
     ext : float
         How many bandwidths further the data are binned.
     old_coords : bool
@@ -216,8 +224,9 @@ def density(
     Notes
     -----
     The data are binned linearly on 512 points or more, which puts the curve about 2e-4 of its peak
-    from the exact sum; `kernel_density` is exact. A warning says when the bins are wider than the
-    bandwidth. With infinite values, the weights of the finite ones stay as they are, where R
+    from the exact sum; `kernel_density` is exact. Where they would put it 10% off, as a far outlier
+    does, the bins are made finer, and so is the grid unless `n` is given.
+    With infinite values, the weights of the finite ones stay as they are, where R
     shrinks them twice.
 
     References
@@ -245,7 +254,7 @@ def density(
         h = checks.number(bw, "bw", above=0)
     h = checks.number(h * checks.number(adjust, "adjust", above=0), "bw", above=0)
 
-    points = grid_size(n, "n", at_least=1, copies=32)
+    points = grid_size(512 if n is None else n, "n", at_least=1, copies=32)
     if not sample.n and (from_ is None or to is None):
         raise ValueError("'x' has no finite values, so 'from_' and 'to' must be given")
     require_times_like(x, from_=from_, to=to)
@@ -259,11 +268,7 @@ def density(
         checks.number(ext, "ext", at_least=0),
     )
     low, high = first - extension * h, last + extension * h
-    if (step := grid_step(low, high, size, "from_")) > h:
-        warn(
-            f"the bins ({step:.3g} wide) are wider than the bandwidth ({h:.3g}), so the estimate "
-            "is unreliable; narrow the grid with 'from_' and 'to', or raise 'n'"
-        )
+    step = grid_step(low, high, size, "from_")
 
     old_coords = checks.flag(old_coords, "old_coords")
     lag = 2 * (high - low) / (2 * size - 1) if old_coords else step
@@ -274,7 +279,11 @@ def density(
     smooth = convolve(bin_linearly(sample.x, masses, low, high, size, "share"), half)
     # Interpolating by position keeps the precision that a distant origin would take.
     places = np.linspace((first - low) / step, (last - low) / step, points)
-    y = np.interp(places, np.arange(float(size)), smooth)
+    curve = np.linspace(first, last, points), np.interp(places, np.arange(float(size)), smooth)
+    area = 1 if kernel == "gaussian" else (2 * shape(lags).sum() - shape(lags)[0]) * step / support
+    if step > h or abs(area - 1) > SHORTCUT_ERROR:
+        shares = np.full(sample.n, 1 / count) if masses is None else masses
+        curve = refined_curve(curve, sample.x, shares, shape, support, h, n is not None)
     name = name_of(x, "x")
     shown = {
         "x": Code(name),
@@ -291,8 +300,8 @@ def density(
         "na.rm": bool(na_rm) or None,
     }
     return Density(
-        x=np.linspace(first, last, points),
-        y=y,
+        x=curve[0],
+        y=curve[1],
         bw=h,
         n=count,
         old_coords=old_coords,

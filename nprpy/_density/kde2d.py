@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks, limits
 from nprpy._core.coerce import require_times_like
@@ -13,9 +14,11 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._density.bkde import sampled_kernel
 from nprpy._density.kernels import add_to_plane, gaussian_rows
+from nprpy._density.surfaces import grid_frame, grid_text
 from nprpy._graphics.parameters import Par
 from nprpy._graphics.surfaces import contour
 from nprpy._numerics.binning.bandwidths import scott
+from nprpy._numerics.binning.gaps import covering_axis, steps_over
 from nprpy._numerics.binning.grids import accumulate, grid_size, grid_step, interval
 from nprpy._numerics.binning.kernels import workspace
 from nprpy._numerics.binning.sample import finite_sample, pair_extremes
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _CHUNK = 512
+#: Where KernSmooth cuts its kernel off, in standard deviations.
+_BINNED_REACH = 3.4
 
 
 class Kde2d(Result):
@@ -32,6 +37,15 @@ class Kde2d(Result):
     x: Floats
     y: Floats
     z: Floats
+
+    def _as_frame(self) -> pd.DataFrame:
+        return grid_frame([self.x, self.y], self.z, ["x", "y", "z"])
+
+    def _summary(self) -> "Kde2d":
+        return self
+
+    def _report(self) -> str:
+        return f"Kernel density estimate\n{grid_text([self.x, self.y], self.z, ['x', 'y', 'z'])}"
 
     @r_call()
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
@@ -45,6 +59,16 @@ class Bkde2D(Result):
     x1: Floats
     x2: Floats
     fhat: Floats
+
+    def _as_frame(self) -> pd.DataFrame:
+        return grid_frame([self.x1, self.x2], self.fhat, self._names())
+
+    def _summary(self) -> "Bkde2D":
+        return self
+
+    def _report(self) -> str:
+        grid = grid_text([self.x1, self.x2], self.fhat, self._names())
+        return f"Binned kernel density estimate\n{grid}"
 
     @r_call()
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
@@ -66,7 +90,9 @@ def _items(value: object) -> list[Any]:
 
 
 @r_call("MASS::kde2d")
-def kde2d(x: Data, y: Data, h: Data | None = None, n: Data = 25, lims: Data | None = None) -> Kde2d:
+def kde2d(
+    x: Data, y: Data, h: Data | None = None, n: Data | None = None, lims: Data | None = None
+) -> Kde2d:
     """An exact kernel density estimate on a grid in the plane, as MASS's ``kde2d``.
 
     Parameters
@@ -75,8 +101,9 @@ def kde2d(x: Data, y: Data, h: Data | None = None, n: Data = 25, lims: Data | No
         Finite coordinates.
     h : float or pair, optional
         **Four times** the normal kernels' standard deviations; by default `bandwidth_nrd`.
-    n : int or pair
-        The number of grid points each way.
+    n : int or pair, optional
+        The number of grid points each way, by default 25. If so few would step over the middle
+        half of the data, as with a far outlier, the default is a finer grid that skips the gaps.
     lims : array_like, optional
         The ends of the grid in `x` and then in `y`; by default those of the data.
 
@@ -101,7 +128,9 @@ def kde2d(x: Data, y: Data, h: Data | None = None, n: Data = 25, lims: Data | No
     sds = [scott(sample) for sample in samples] if h is None else [v / 4 for v in _pair(h, "h")]
     if not min(sds) > 1e-305:
         raise ValueError("the bandwidths must be positive: give 'h', as 'x' or 'y' is too tied")
-    rows, columns = (grid_size(size, "n", at_least=1) for size in _pair(n, "n"))
+    rows, columns = (
+        grid_size(size, "n", at_least=1) for size in _pair(25 if n is None else n, "n")
+    )
     limits.require_memory(3 * rows * columns + _CHUNK * (rows + columns), "the grid", "lower 'n'")
     limits.require_time(count * rows * columns / 5, "the estimate", "lower 'n', or use bkde2D")
     ends = [end for sample in samples for end in (sample.low, sample.high)]
@@ -110,25 +139,33 @@ def kde2d(x: Data, y: Data, h: Data | None = None, n: Data = 25, lims: Data | No
             raise ValueError(f"'lims' must be four numbers, but has {len(ends)}")
         require_times_like(x, lims=_items(lims)[:2])
         require_times_like(y, lims=_items(lims)[2:])
-    grids = np.linspace(ends[0], ends[1], rows), np.linspace(ends[2], ends[3], columns)
+    grids = [np.linspace(ends[0], ends[1], rows), np.linspace(ends[2], ends[3], columns)]
+    for j, (sample, sd, grid) in enumerate(zip(samples, sds, grids, strict=True)):
+        if n is None and steps_over(sample.x, sd, grid[1] - grid[0]):
+            grids[j] = covering_axis(sample.x, sd, grid[0], grid[-1])
+    return Kde2d(x=grids[0], y=grids[1], z=_exact([sample.x for sample in samples], sds, grids))
+
+
+def _exact(coordinates: list[Floats], sds: list[float], grids: list[Floats]) -> Floats:
+    count, (rows, columns) = len(coordinates[0]), map(len, grids)
 
     def add(start: int, stop: int, total: Floats) -> None:
         for first in range(start, stop, _CHUNK):
             length = min(_CHUNK, stop - first)
             factors = np.empty((rows, length)), np.empty((columns, length))
-            for grid, sample, sd, out in zip(grids, samples, sds, factors, strict=True):
-                gaussian_rows(grid, sample.x[first : first + length], 1 / sd, out)
+            for grid, values, sd, out in zip(grids, coordinates, sds, factors, strict=True):
+                gaussian_rows(grid, values[first : first + length], 1 / sd, out)
             total += factors[0] @ factors[1].T
 
     z = accumulate(add, count, (rows, columns), 1.5 * (rows + columns) + rows * columns / 15)
-    return Kde2d(x=grids[0], y=grids[1], z=z / (math.tau * count * sds[0]) / sds[1])
+    return z / (math.tau * count * sds[0]) / sds[1]
 
 
 @r_call("KernSmooth::bkde2D")
 def bkde2D(
     x: Data,
     bandwidth: Data,
-    gridsize: Data = (51, 51),
+    gridsize: Data | None = None,
     range_x: Data | None = None,
     truncate: bool = True,
 ) -> Bkde2D:
@@ -140,7 +177,9 @@ def bkde2D(
         Two columns of finite numbers.
     bandwidth : float or pair
         The normal kernels' standard deviations.
-    gridsize : int or pair
+    gridsize : int or pair, optional
+        By default 51. If so few would step over the kernel or the middle half of the data, the
+        default is the exact estimate on a finer grid that skips the gaps.
     range_x : list of two pairs, optional
         The ends of the grid; by default those of the data, widened by 1.5 bandwidths.
     truncate : bool
@@ -170,7 +209,8 @@ def bkde2D(
     bounds = pair_extremes(flat := points.reshape(-1))
     if not all(map(math.isfinite, bounds)):
         checks.require_finite(points, "x")
-    sds, sizes = _pair(bandwidth, "bandwidth"), [grid_size(v) for v in _pair(gridsize, "gridsize")]
+    sds = _pair(bandwidth, "bandwidth")
+    sizes = [51, 51] if gridsize is None else [grid_size(v) for v in _pair(gridsize, "gridsize")]
     limits.require_memory(3 * sum(sizes) ** 2, "the grid", "lower 'gridsize'")
     if range_x is None:
         ends = [
@@ -183,6 +223,16 @@ def bkde2D(
             require_times_like(x, range_x=given)
         ends = [interval(pair, "range_x") for pair in pairs]
     steps = [grid_step(*pair, size) for pair, size in zip(ends, sizes, strict=True)]
+    if gridsize is None and any(
+        step > _BINNED_REACH * sd or steps_over(column, sd, step)
+        for column, sd, step in zip(points.T, sds, steps, strict=True)
+    ):
+        low, high = np.array(ends).T
+        axes = [covering_axis(points[:, j], sds[j], *ends[j]) for j in range(2)]
+        kept = points[((points >= low) & (points < high)).all(axis=1)]
+        if len(kept):
+            fhat = _exact(list(kept.T.copy()), sds, axes) * (len(kept) / len(points))
+            return Bkde2D(x1=axes[0], x2=axes[1], fhat=fhat)
     corner = np.array([ends[0][0], ends[1][0]])
 
     def add(start: int, stop: int, counts: Floats) -> None:
@@ -195,7 +245,7 @@ def bkde2D(
 
 
 def _smoothing_matrix(step: float, sd: float, size: int) -> Floats:
-    half, column = sampled_kernel(step, sd, 3.4, size - 1, None), np.zeros(size)
+    half, column = sampled_kernel(step, sd, _BINNED_REACH, size - 1, None), np.zeros(size)
     column[: len(half)] = half
     places = np.arange(size)
     return column.take(np.abs(np.subtract.outer(places, places)))

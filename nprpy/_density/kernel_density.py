@@ -8,6 +8,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.checks import new_points, variable_names
@@ -18,7 +19,12 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._density.exact_sums import Lumps, density_sums
+from nprpy._density.surfaces import grid_frame, mass_levels, percentages
 from nprpy._graphics.estimates import Par, Scores, add_curve, axis_names, plot_estimate
+from nprpy._graphics.parameters import with_defaults
+from nprpy._graphics.surfaces import contour
+from nprpy._numerics.binning.gaps import bulk, covering_axis
+from nprpy._numerics.binning.sample import scan
 from nprpy._numerics.sums.bandwidth import (
     BandwidthSearch,
     bandwidth_matrix,
@@ -39,6 +45,7 @@ _MOST_DIMENSIONS = 200
 _GRID_RATIO, _MOST_CANDIDATES = 1.2, 300
 # How many steps of the grid are scored below the chosen bandwidth, to show the curve's shape.
 _STEPS_BEYOND = 12
+_LEAST_SIDE, _FRAME_POINTS = 121, 512
 
 
 class KernelDensity(Result):
@@ -46,14 +53,14 @@ class KernelDensity(Result):
 
     #: A vector, or a matrix with a row per observation.
     x: Floats
-    #: The bandwidth; None if it is a matrix.
+    #: The bandwidth; None if it is a matrix, as it is when one is chosen for each column.
     h: float | None
     H: Floats | None
     kernel: str
     order: int
     lower: float | None
     upper: float | None
-    #: The bandwidths that were tried, if there was a choice.
+    #: The bandwidths that were tried, if there was a choice. With `H`, their geometric means.
     scores: Scores | None
     weights: Floats | None
     _x_names: tuple[str, ...] | None
@@ -114,18 +121,84 @@ class KernelDensity(Result):
         box = np.array([self._design.min(axis=0) - margin, self._design.max(axis=0) + margin])
         return np.asarray(box.clip(self._lumps.lower, self._lumps.upper))
 
+    def _surface(self) -> tuple[list[Floats], Floats]:
+        """The axes of a grid that resolves an estimate on a plane, and its heights there."""
+        h = np.sqrt(self.H.diagonal()) if self.H is not None else np.full(2, self.h)
+        axes = []
+        for column, width, (low, high) in zip(self._design.T, h, self._corners().T, strict=True):
+            axis = covering_axis(column, width / SHAPES[self.kernel].stretch, low, high)
+            if len(axis) < _LEAST_SIDE:
+                axis = np.interp(np.linspace(0, len(axis) - 1, _LEAST_SIDE), range(len(axis)), axis)
+            axes.append(axis)
+        mesh = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+        return axes, self._values(mesh.reshape(-1, 2)).reshape(mesh.shape[:2])
+
+    def _as_frame(self) -> pd.DataFrame:
+        """The estimate on a grid; in more than two dimensions, at the observations."""
+        d = self._design.shape[1]
+        names = [*axis_names(self._x_names, d), "density"]
+        if d == 2:
+            return grid_frame(*self._surface(), names)
+        at = self._design
+        if d == 1:
+            low, high = self._corners()[:, 0]
+            sd = (self.h or 1.0) / SHAPES[self.kernel].stretch
+            even = high - low < _FRAME_POINTS * sd / 2
+            axis = np.linspace(low, high, _FRAME_POINTS)
+            at = (axis if even else covering_axis(self.x, sd, low, high))[:, None]
+        return pd.DataFrame(np.column_stack([at, self._values(at)]), columns=names)
+
+    def _summary(self) -> "KernelDensity":
+        return self
+
+    def _update(self, **changes: Any) -> "KernelDensity":
+        """Estimate again with other arguments. A bandwidth that was chosen is chosen afresh."""
+        given = {name: self[name] for name in ("x", "kernel", "order", "lower", "upper", "weights")}
+        if self.scores is None and not {"h", "H"} & changes.keys():
+            given |= {"H": self.H} if self.h is None else {"h": self.h}
+        fit = kernel_density(**given | changes)
+        labels = {"_x_names": self._x_names, "_time_unit": self._time_unit}
+        return fit if "x" in changes else fit._replace(**labels)
+
     @r_call()
-    def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
+    def _plot(
+        self, *, cont: Data | None = None, add: bool = False, ax: "Axes | None" = None, **pars: Par
+    ) -> None:
         """Draw the estimate as a curve, or as contours in two dimensions.
 
         Parameters
         ----------
+        cont : array_like, optional
+            The percentages of the estimate's mass that the contours hold: by default 25, 50, 75
+            and 95.
+        add : bool
+            Whether to draw on the current panel.
         ax : matplotlib axes, optional
         **pars
-            Arguments of `plot`.
+            Arguments of `plot`, or of `contour`.
         """
-        labels = (*axis_names(self._x_names, self._design.shape[1]), "Density")
-        plot_estimate(self._values, self._design, None, labels, ax, pars, self._corners())
+        labels = (*axis_names(self._x_names, d := self._design.shape[1]), "Density")
+        add = checks.flag(add, "add")
+        if d == 2:
+            percents = percentages((25, 50, 75, 95) if cont is None else cont)
+            axes, heights = self._surface()
+            levels = mass_levels(axes, heights, percents / 100)
+            own = with_defaults(pars, labels=[f"{percent:g}%" for percent in percents], labcex=0.8)
+            if not add:
+                # The panel is for the contours, which outliers would squeeze into a corner.
+                seen = np.nonzero(heights >= levels.min(initial=heights.max()) / 2)
+                xlim, ylim = (
+                    axis[[max(at.min() - 2, 0), min(at.max() + 2, len(axis) - 1)]]
+                    for axis, at in zip(axes, seen, strict=True)
+                )
+                own = with_defaults(own, xlab=labels[0], ylab=labels[1], xlim=xlim, ylim=ylim)
+            contour(axes[0], axes[1], heights, levels=levels, add=add, ax=ax, **own)
+        elif cont is not None:
+            raise TypeError(f"'cont' is for an estimate in two dimensions, but this has {d}")
+        elif add:
+            self._lines(ax=ax, **pars)
+        else:
+            plot_estimate(self._values, self._design, None, labels, ax, pars, self._corners())
 
     @r_call()
     def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
@@ -142,7 +215,10 @@ class KernelDensity(Result):
             + f", in {d} dimensions" * (d > 1)
             + ", weighted" * (self.weights is not None)
         )
-        if self.h is None:
+        if self.H is not None and self.scores is not None:
+            each = ", ".join(format_number(h, 4) for h in np.sqrt(self.H.diagonal()))
+            lines.append(f"Bandwidths: {each} (by CV)")
+        elif self.h is None:
             assert self.H is not None
             lines.append(f"Bandwidth matrix:\n{matrix_text(self.H, digits=4)}")
         else:
@@ -173,7 +249,8 @@ def kernel_density(
         A vector, or a matrix with a row per observation.
     h : float or array_like, optional
         The bandwidth. Given several, the best by cross-validation is used; left out, it is the
-        largest local minimiser of the score.
+        largest local minimiser of the score. Several columns then get one each, in proportion to
+        their spreads, and the fit holds their squares on the diagonal of ``H``.
     kernel : {"gaussian", "boxcar", "epanechnikov", "tricube"}
         All but the Gaussian vanish at distance `h`. In several dimensions the kernel is radial,
         and rescaled to integrate to 1.
@@ -238,6 +315,11 @@ def kernel_density(
     bandwidth, scores = None, None
     if given is not None and len(given) == 1:
         bandwidth = float(given[0])
+    elif matrix is None and given is None and d > 1:
+        spreads = _relative_spreads(used)
+        lumps = density_sums(values / spreads, shape, order, None, None, None, weights)
+        scores = choose_bandwidth(lumps, None)
+        matrix = np.diag(np.square(scores.best * spreads))
     elif matrix is None:
         lumps = density_sums(values, shape, order, None, lower, upper, weights)
         scores = choose_bandwidth(lumps, given)
@@ -255,6 +337,15 @@ def kernel_density(
         _time_unit=units_per_day(x),
         _x_names=variable_names(x),
     )
+
+
+def _relative_spreads(x: Floats) -> Floats:
+    """The columns' standard deviations without far outliers, over their geometric mean."""
+    samples = [scan(column) for column in x.T.copy()]
+    logs = np.array([math.log(bulk(s).sd()) if s.low < s.high else np.nan for s in samples])
+    if np.isnan(logs).all():
+        return np.ones(len(logs))
+    return np.asarray(np.exp(np.nan_to_num(logs - np.nanmean(logs))))
 
 
 def _support(
@@ -333,8 +424,12 @@ def _largest_local_minimiser(
     d, n = len(scaled), total**2 / own  # Kish's effective sample size
     scaled -= np.average(scaled, 1, lumps.masses, keepdims=True)
     spread = unit * math.sqrt(np.average(scaled**2, 1, lumps.masses).mean() * total**2 / pairs)
+    if d == 1 and (inner := bulk(whole := scan(lumps.columns[0]))) is not whole:
+        spread = min(spread, inner.sd())
     warn(
         "the CV score has no local minimum: it falls as h shrinks, as it does with many ties, so "
         "the normal reference bandwidth is used"
     )
-    return min(stretch * spread * math.pow(4 / (d + 2) / n, 1 / (d + 4)), widest)
+    # Less than half the spacing of the distinct values would resolve only their rounding.
+    h = max(spread * math.pow(4 / (d + 2) / n, 1 / (d + 4)), spacing / 2 if d == 1 else 0.0)
+    return min(stretch * h, widest)

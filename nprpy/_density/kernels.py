@@ -1,24 +1,13 @@
-"""The compiled loops of `dpik`, `kde2d`, `bkde2D` and `kde`."""
+"""The compiled loops of `kde2d`, `bkde2D` and `kde`."""
 
 import math
 
 import numpy as np
 
-from nprpy._core.kernel import FUSED, REORDER, kernel
+from nprpy._core.kernel import FUSED, kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._numerics.binning.kernels import TILE, shifted
+from nprpy._numerics.binning.kernels import TILE
 from nprpy._numerics.elementary import exp
-
-
-@kernel(fastmath=REORDER)
-def row_sums(rows: Floats, centre: float, power: int, out: Floats) -> None:
-    """Σ (x − `centre`)^`power` along each row, for a power of 1 or 2."""
-    for j in range(len(rows)):
-        row, total = rows[j], 0.0
-        for i in range(len(row)):
-            gap = shifted(row[i], centre, 1.0)
-            total += gap * gap if power == 2 else gap
-        out[j] = total
 
 
 @kernel(fastmath=FUSED)

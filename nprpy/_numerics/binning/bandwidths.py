@@ -5,20 +5,17 @@ from typing import Literal
 
 import numpy as np
 
-from nprpy._core import checks
 from nprpy._core.messages import warn
 from nprpy._core.types import Floats
-from nprpy._numerics.binning.grids import accumulate, grid_size, hermite_sum, lag_products
-from nprpy._numerics.binning.kernels import add_to_bins, workspace
+from nprpy._numerics.binning.gaps import SHORTCUT_ERROR, bulk, rounding_step
+from nprpy._numerics.binning.grids import grid_size
+from nprpy._numerics.binning.pairs import MOST_FOR_R_BINS, Pairs, fine_pairs, r_pairs
 from nprpy._numerics.binning.sample import ScannedSample
-from nprpy._numerics.elementary import binary_unit
 from nprpy._numerics.optimise import find_root, minimise
 
-#: Up to this sample size bins are R's, whose bin around 0 is twice as wide as the rest. In larger
-#: samples that bin would pass for a heap of ties, and drag the bandwidth down.
-_MOST_FOR_R_BINS = 10_000
+_R_BINS = 1000
 _ROOT_PI = math.sqrt(math.pi)
-_MOST_WIDENINGS = 99
+_MOST_WIDENINGS, _MOST_DESCENTS = 99, 8
 
 
 def silverman(sample: ScannedSample) -> float:
@@ -33,101 +30,140 @@ def scott(sample: ScannedSample) -> float:
     return 1.06 * min(sample.sd(), sample.quantile_gap() / 1.34) * math.pow(sample.n, -0.2)
 
 
-class _Pairs:
-    """How many pairs of observations lie each number of bins apart.
+def settled(rough: float, fine: float) -> float:
+    """R's `rough` answer if it is near the `fine` one, and otherwise that."""
+    return rough if abs(rough - fine) <= SHORTCUT_ERROR * fine else fine
 
-    Bandwidths are in a `unit` near the range, so that their powers neither overflow nor vanish.
-    """
 
-    def __init__(self, sample: ScannedSample, nb: int) -> None:
-        sample.require_varying()
-        bins = grid_size(nb, "nb")
-        self.n, self.unit = sample.n, binary_unit(sample.span())
-        width = max(sample.span() * 1.01 / bins, 5e-324)
-        truncate = sample.n <= _MOST_FOR_R_BINS
-        whole = math.trunc if truncate else math.floor
-        first, last = whole(sample.low / width), whole(sample.high / width)
+def _is_coarse(pairs: Pairs, h: float) -> bool:
+    """Whether R's bins may have moved a bandwidth by much."""
+    return h < pairs.width * pairs.unit * (6 if pairs.n <= MOST_FOR_R_BINS else 2.5)
 
-        def add(start: int, stop: int, counts: Floats) -> None:
-            add_to_bins(sample.x[start:stop], width, float(first), truncate, workspace(), counts)
 
-        counts = accumulate(add, sample.n, (min(last - first, bins) + 1,), 1)
-        self.width = width / self.unit
-        self.products = np.rint(lag_products(counts))
-
-    def sum(self, h: float, order: int) -> float:
-        """Σ He(u)·e^(−u²/2) over all ordered pairs, equal ones too, with u = distance/h."""
-        return hermite_sum(self.products, self.width / h, order)
-
-    def given(self, value: float | None, name: str, default: float) -> float:
-        """An argument that is a length, in the unit."""
-        if value is None:
-            return default
-        least, most = 1e-30 * self.unit, 1e30 * self.unit
-        return checks.number(value, name, above=0, at_least=least, at_most=most) / self.unit
-
-    def search_range(self, lower: float | None, upper: float | None, top: float) -> list[float]:
-        """The ends of a search, by default a tenth of `top` and `top`."""
-        ends = [self.given(lower, "lower", 0.1 * top), self.given(upper, "upper", top)]
-        if ends[0] >= ends[1]:
-            low, high = (end * self.unit for end in ends)
-            raise ValueError(f"'lower' must be below 'upper', but they are {low:g} and {high:g}")
-        return ends
-
-    def bandwidth(self, h: float) -> float:
-        """The answer in the data's units."""
-        if h < self.width:
-            warn(
-                f"the bins ({self.width * self.unit:.3g} wide) are wider than the bandwidth, which "
-                "is therefore unreliable; raise 'nb', or look for outliers in 'x'"
-            )
-        return h * self.unit
+def _unrefined(pairs: Pairs, h: float) -> float:
+    """The answer from bins that the user has made coarse."""
+    if h < (width := pairs.width * pairs.unit):
+        warn(
+            f"the bins ({width:.3g} wide) are wider than the bandwidth, which is therefore "
+            "unreliable; raise 'nb', or leave it out"
+        )
+    return h
 
 
 def cross_validated(
     sample: ScannedSample,
     kind: Literal["unbiased", "biased"],
-    nb: int = 1000,
+    nb: int = _R_BINS,
     lower: float | None = None,
     upper: float | None = None,
     tol: float | None = None,
 ) -> float:
     """`bw_ucv` or `bw_bcv` of a checked sample."""
     score = _unbiased_score if kind == "unbiased" else _biased_score
-    pairs = _Pairs(sample, nb)
-    low, high = pairs.search_range(lower, upper, 1.144 * sample.sd() / pairs.unit * pairs.n**-0.2)
-    tolerance = pairs.given(tol, "tol", 0.1 * low)
-    h = minimise(lambda h: score(pairs, h), low, high, tol=tolerance).x
-    if not low + tolerance <= h <= high - tolerance:
-        # Rounded data drive the unbiased score down without limit as h falls.
-        ties = sample.n - len(np.unique(sample.x)) if h < low + tolerance else 0
-        cause = f": 'x' is too tied ({ties:,} repeated values); try bw_nrd0" * (2 * ties > sample.n)
-        warn(f"minimum occurred at one end of the range{cause}")
-    return pairs.bandwidth(h)
+
+    def search(pairs: Pairs, top: float) -> tuple[float, int]:
+        """The minimiser, and −1 or 1 if it is at the lower or the upper end."""
+        low, high = pairs.search_range(lower, upper, top)
+        tolerance = pairs.given(tol, "tol", 0.1 * low)
+        h = minimise(lambda h: score(pairs, h), low, high, tol=tolerance).x
+        return h * pairs.unit, (h > high - tolerance) - (h < low + tolerance)
+
+    def refined(ordered: Floats, top: float, step: float) -> tuple[float, int]:
+        """The same from fine bins, going on below the range while the score falls."""
+        reach = 20 * max(top, upper or 0)
+        found = search(pairs := fine_pairs(ordered, top, reach, step), top)
+        if found[1] >= 0 or lower is not None or upper is not None:
+            return found
+        narrower = top
+        for _ in range(_MOST_DESCENTS):
+            if (narrower := narrower / 5) < step / 2:
+                return found
+            below = search(fine_pairs(ordered, narrower, 20 * narrower, step), narrower)
+            if below[1] >= 0:
+                return below[0], 0
+        # Heaps of ties send the score down without limit, and say nothing of the rest.
+        if not step:
+            counts = np.unique(ordered, return_counts=True)[1]
+            pairs.products[0] -= counts @ (counts - 1)
+        return search(pairs, top)
+
+    pairs, factor = r_pairs(sample, bins := grid_size(nb, "nb")), 1.144 * sample.n**-0.2
+    h, end = search(pairs, top := factor * sample.sd())
+    if bins < _R_BINS:
+        h = _unrefined(pairs, h)
+    else:
+        inner = bulk(sample) if lower is None and upper is None else sample
+        doubted = inner is not sample or _is_coarse(pairs, h) or (end < 0 and lower is None)
+        if doubted or pairs.is_heaped(h):
+            ordered = np.sort(sample.x)
+            step = rounding_step(ordered) if lower is None else 0.0
+            if doubted or h < step / 2:
+                top = top if inner is sample else factor * inner.sd()
+                fine, fine_end = refined(ordered, top, step)
+                if fine < step / 2 and upper is None:
+                    fine, fine_end = step / 2, 0
+                if settled(h, fine) != h:
+                    h, end = fine, fine_end
+    if end:
+        warn("minimum occurred at one end of the range")
+    return h
 
 
-def _unbiased_score(pairs: _Pairs, h: float) -> float:
+def _unbiased_score(pairs: Pairs, h: float) -> float:
     n = pairs.n
     others = pairs.sum(math.sqrt(2) * h, 0) - n - math.sqrt(8) * (pairs.sum(h, 0) - n)
     return (1 + others / n) / (2 * n * h * _ROOT_PI)
 
 
-def _biased_score(pairs: _Pairs, h: float) -> float:
+def _biased_score(pairs: Pairs, h: float) -> float:
     n = pairs.n
     return (1 + (pairs.sum(math.sqrt(2) * h, 4) - 3 * n) / (16 * n)) / (2 * n * h * _ROOT_PI)
 
 
 def sheather_jones(
     sample: ScannedSample,
-    nb: int = 1000,
+    nb: int = _R_BINS,
     lower: float | None = None,
     upper: float | None = None,
     method: str = "ste",
     tol: float | None = None,
+    *,
+    range_from_sd: bool = False,
 ) -> float:
-    """`bw_SJ` of a checked sample."""
-    pairs, n = _Pairs(sample, nb), sample.n
-    spread = min(sample.sd(), sample.quantile_gap() / 1.349) / pairs.unit
+    """`bw_SJ` of a checked sample. MASS takes the `range_from_sd`, and so stops elsewhere."""
+    pairs, sd = r_pairs(sample, bins := grid_size(nb, "nb")), sample.sd()
+    spread = min(sd, sample.quantile_gap() / 1.349)
+
+    def solve(pairs: Pairs, scale: float) -> float:
+        top = 1.144 * scale * sample.n**-0.2
+        return pairs.unit * _solve(pairs, spread / pairs.unit, top, lower, upper, method, tol)
+
+    h = 0.0
+    if bins < _R_BINS or not 0 < spread < pairs.width * pairs.unit:
+        h = solve(pairs, sd if range_from_sd else spread)
+    if bins < _R_BINS:
+        return _unrefined(pairs, h)
+    if not (coarse := _is_coarse(pairs, h)) and not pairs.is_heaped(h):
+        return h
+    ordered = np.sort(sample.x)
+    step = rounding_step(ordered) if lower is None and upper is None else 0.0
+    if not coarse and h >= step / 2:
+        return h
+    fine = solve(fine_pairs(ordered, spread * sample.n**-0.2, 12 * spread, step), spread)
+    return settled(h, max(fine, step / 2))
+
+
+def _solve(
+    pairs: Pairs,
+    spread: float,
+    top: float,
+    lower: float | None,
+    upper: float | None,
+    method: str,
+    tol: float | None,
+) -> float:
+    """Sheather and Jones's bandwidth. It and `spread` are in the unit of the `pairs`."""
+    n = pairs.n
 
     def functional(g: float, order: int) -> float:
         """The integral of the density's squared second or third derivative."""
@@ -141,13 +177,13 @@ def sheather_jones(
 
     third = functional(1.23 * spread * n ** (-1 / 9), 6)
     if method == "dpi":
-        return pairs.bandwidth(plug_in((2.394 / (n * third)) ** (1 / 7)))
+        return plug_in((2.394 / (n * third)) ** (1 / 7))
     factor = 1.357 * (functional(1.24 * spread * n ** (-1 / 7), 4) / third) ** (1 / 7)
 
     def excess(h: float) -> float:
         return plug_in(factor * h ** (5 / 7)) - h
 
-    low, high = pairs.search_range(lower, upper, 1.144 * spread * n**-0.2)
+    low, high = pairs.search_range(lower, upper, top)
     at_low, at_high, widenings = excess(low), excess(high), 0
     while at_low * at_high > 0:
         if widenings == _MOST_WIDENINGS or (lower is not None and upper is not None):
@@ -158,4 +194,4 @@ def sheather_jones(
             at_high = excess(high := high * 1.2)
         widenings += 1
     tolerance = pairs.given(tol, "tol", 0.1 * low)
-    return pairs.bandwidth(find_root(excess, low, high, at_low, at_high, tolerance).x)
+    return find_root(excess, low, high, at_low, at_high, tolerance).x

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks, limits
 from nprpy._core.result import Result
@@ -31,10 +32,13 @@ _MOST_DIRECT_LAGS = 1100
 
 
 class BinnedCurve(Result):
-    """An estimate on an equally spaced grid."""
+    """An estimate on a grid."""
 
     x: Floats
     y: Floats
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"x": self.x, "y": self.y})
 
 
 def accumulate(
