@@ -112,7 +112,9 @@ def bw_ucv(
     Notes
     -----
     Above 10,000 observations all bins have one width. R's bin around zero is twice as wide, which
-    sends its answer to `lower` for large samples that span zero.
+    sends its answer to `lower` for large samples that span zero. R's answer is also replaced where
+    it is 10% off because of far outliers, rounding, or the lower end of the default range; see the
+    notes of `bw_SJ`.
 
     References
     ----------
@@ -183,6 +185,12 @@ def bw_SJ(
     Returns
     -------
     float
+
+    Notes
+    -----
+    Where far outliers make the bins too coarse, finer ones are used, unless `nb` was lowered.
+    Where the answer would be below half the step to which `x` was rounded, each value counts as
+    spread over its step, and the answer is at least half of it, unless `lower` is given.
 
     References
     ----------

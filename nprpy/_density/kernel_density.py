@@ -74,6 +74,11 @@ class KernelDensity(Result):
     def _design(self) -> Floats:
         return self.x.reshape(len(self.x), -1)
 
+    @property
+    def _mean_h(self) -> float | None:
+        """`h`, or the geometric mean of the bandwidths that were chosen for the columns."""
+        return self.h if self.scores is None else self.scores.best
+
     @functools.cached_property
     def _lumps(self) -> Lumps:
         matrix = self.H if self.h is None else None

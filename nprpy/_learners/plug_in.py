@@ -264,7 +264,9 @@ def density_classifier(
     densities = [kernel_density(rows, h, kernel) if len(rows) else None for rows in groups]
     return DensityClassifier(
         prior=NamedArray([len(rows) / len(classes) for rows in groups], names),
-        h=NamedArray([np.nan if density is None else density.h for density in densities], names),
+        h=NamedArray(
+            [np.nan if density is None else density._mean_h for density in densities], names
+        ),
         kernel=next(density.kernel for density in densities if density is not None),
         densities=densities,
         x=training.x,

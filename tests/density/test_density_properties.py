@@ -178,15 +178,9 @@ def test_a_large_offset_keeps_the_bandwidth():
     assert r.bw_SJ(x + 1e8) == pytest.approx(r.bw_SJ(x + 100), rel=5e-3)
 
 
-@pytest.mark.parametrize("call", [r.bw_SJ, r.density])
-def test_a_far_outlier_is_reported(call):
+def test_coarse_bins_that_were_asked_for_are_reported():
     with pytest.warns(UserWarning, match="wider than the bandwidth"):
-        call(np.r_[draw(8, 1000), 1e4])
-
-
-def test_heavy_ties_send_ucv_to_its_lower_end():
-    with pytest.warns(UserWarning, match="one end of the range: 'x' is too tied"):
-        assert r.bw_ucv(np.round(draw(9, 500))) < 0.05
+        r.bw_SJ(np.r_[draw(8, 1000), 1e4], nb=500)
 
 
 def test_weights_of_finite_values_are_not_shrunk_twice():

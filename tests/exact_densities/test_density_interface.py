@@ -63,13 +63,19 @@ def test_ties_do_not_drag_the_bandwidth_to_zero(h):
 def test_the_automatic_bandwidth_is_a_local_minimiser(options):
     options = {"x": X} | options
     fit = kernel_density(**options)
-    around = kernel_density(h=fit.h * np.array([0.98, 1, 1.02]), **options)
-    assert around.h == fit.h
+    h = fit.scores.best
+    if fit.h is None:
+        options["x"] = options["x"] * h / np.sqrt(fit.H.diagonal())
+    around = kernel_density(h=h * np.array([0.98, 1, 1.02]), **options)
+    assert around.h == h
     assert around.scores.values[1] == pytest.approx(cv_score(fit))
 
 
 def test_no_local_minimum_warns():
     x = np.repeat([0.0, 1, 2], 50)
+    with pytest.warns(UserWarning, match="no local minimum.*normal reference"):
+        assert kernel_density(x).h == 0.5  # half the step, which is above the rule's 0.32
+    x = np.repeat([0.0, 1, 2, 3, 4], 30)
     with pytest.warns(UserWarning, match="no local minimum.*normal reference"):
         assert kernel_density(x).h == pytest.approx(1.06 * x.std(ddof=1) * 150**-0.2, rel=1e-3)
     with pytest.warns(UserWarning, match="no local minimum.*widest"):

@@ -147,5 +147,5 @@ def test_histogram_scores(seed, tied):
 def test_shift_scale_and_order_do_not_matter(d, shift, scale):
     x = np.round(np.random.default_rng(5).normal(size=(1000 // d**2, d)) * 2**20) / 2**20
     plain, moved = kernel_density(x), kernel_density(x[::-1] * scale + shift)
-    assert moved.h / scale == pytest.approx(plain.h, rel=1e-8)
+    assert moved.scores.best / scale == pytest.approx(plain.scores.best, rel=1e-8)
     assert_matches(predict(moved, log=True)[::-1] + d * np.log(scale), predict(plain, log=True))

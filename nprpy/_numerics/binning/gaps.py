@@ -20,7 +20,7 @@ SHORTCUT_ERROR = 0.1
 MOST_BINS = 2**22
 _MOST_EVEN_POINTS, _MOST_AXIS_POINTS = 2**17, 600
 #: A far outlier is so many IQRs beyond a quartile. They matter if they multiply the sd by so much.
-_FENCE, _INFLATION = 10, 1.5
+_FENCE, _INFLATION, _FEWEST_FOR_FENCES = 10, 1.5, 10
 
 
 class ClosedLine:
@@ -56,6 +56,8 @@ def rough_quartiles(x: Floats) -> tuple[float, float]:
 
 def bulk(sample: ScannedSample) -> ScannedSample:
     """The sample without its far outliers, if they dominate its sd; otherwise the sample itself."""
+    if sample.n < _FEWEST_FOR_FENCES:
+        return sample
     first, third = rough_quartiles(sample.x)
     low, high = first - _FENCE * (third - first), third + _FENCE * (third - first)
     if first == third or (low <= sample.low and sample.high <= high):
