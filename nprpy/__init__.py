@@ -76,9 +76,19 @@ from nprpy._core.generics import (
 )
 from nprpy._core.named import NamedArray
 from nprpy._core.references import publish as _publish
-from nprpy._density.bandwidths import bandwidth_nrd, bw_bcv, bw_nrd, bw_nrd0, bw_SJ, bw_ucv
+from nprpy._density.bandwidths import (
+    bandwidth_nrd,
+    bcv,
+    bw_bcv,
+    bw_nrd,
+    bw_nrd0,
+    bw_SJ,
+    bw_ucv,
+    ucv,
+    width_SJ,
+)
 from nprpy._density.bart import dbart, rbart
-from nprpy._density.bkde import bkde, dpih, dpik
+from nprpy._density.bkde import bkde, bkfe, dpih, dpik
 from nprpy._density.density import density
 from nprpy._density.ecdf import ecdf
 from nprpy._density.hist import hist
@@ -86,6 +96,8 @@ from nprpy._density.hist_cv import hist_cv
 from nprpy._density.kde import kde
 from nprpy._density.kde2d import bkde2D, kde2d
 from nprpy._density.kernel_density import kernel_density
+from nprpy._density.plug_in import Hpi, hpi
+from nprpy._density.truehist import truehist
 from nprpy._distance.cmdscale import cmdscale
 from nprpy._distance.dist import dist
 from nprpy._formula.syntax import as_formula
@@ -265,6 +277,7 @@ __all__ = [
     "IQR",
     "AvBasis",
     "Gamma",
+    "Hpi",
     "NamedArray",
     "abline",
     "accessC",
@@ -296,10 +309,12 @@ __all__ = [
     "bagging",
     "bandwidth_nrd",
     "barplot",
+    "bcv",
     "bias_corrected_regression",
     "binomial",
     "bkde",
     "bkde2D",
+    "bkfe",
     "box",
     "boxplot",
     "bs",
@@ -405,6 +420,7 @@ __all__ = [
     "hist",
     "hist_cv",
     "holdout_error",
+    "hpi",
     "ifelse",
     "image",
     "inverse_gaussian",
@@ -631,10 +647,12 @@ __all__ = [
     "trans3d",
     "tree",
     "tree_control",
+    "truehist",
     "truncated_power_basis",
     "tune",
     "tune_control",
     "tune_svm",
+    "ucv",
     "unique",
     "uniroot",
     "update",
@@ -647,6 +665,7 @@ __all__ = [
     "which",
     "which_max",
     "which_min",
+    "width_SJ",
     "wr",
     "wst",
     "xbar",

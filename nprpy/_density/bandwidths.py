@@ -1,5 +1,7 @@
 """R's bandwidth selectors for `density`."""
 
+from typing import Literal
+
 from nprpy._core import checks
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
@@ -205,3 +207,90 @@ def bw_SJ(
     """
     method = checks.option(method, "method", ("ste", "dpi"))
     return sheather_jones(finite_sample(x), nb, lower, upper, method, tol)
+
+
+@r_call("MASS::ucv")
+def ucv(x: Data, nb: int = 1000, lower: float | None = None, upper: float | None = None) -> float:
+    """Four times `bw_ucv`, which is the `width` of `density`, as MASS's ``ucv``.
+
+    Parameters
+    ----------
+    x, nb
+        As for `bw_ucv`.
+    lower, upper : float, optional
+        The range of the search, on the scale of the answer.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from nprpy import data, ucv
+    >>> round(ucv(data("faithful").eruptions), 2)
+    0.41
+    """
+    return _cross_validated_width(x, "unbiased", nb, lower, upper)
+
+
+@r_call("MASS::bcv")
+def bcv(x: Data, nb: int = 1000, lower: float | None = None, upper: float | None = None) -> float:
+    """Four times `bw_bcv`, which is the `width` of `density`, as MASS's ``bcv``.
+
+    Parameters
+    ----------
+    x, nb
+        As for `bw_ucv`.
+    lower, upper : float, optional
+        The range of the search, on the scale of the answer.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from nprpy import data, bcv
+    >>> round(bcv(data("faithful").eruptions), 2)
+    0.63
+    """
+    return _cross_validated_width(x, "biased", nb, lower, upper)
+
+
+def _cross_validated_width(
+    x: Data, kind: Literal["unbiased", "biased"], nb: int, lower: float | None, upper: float | None
+) -> float:
+    low = None if lower is None else checks.number(lower, "lower", above=0) / 4
+    high = None if upper is None else checks.number(upper, "upper", above=0) / 4
+    return 4 * cross_validated(finite_sample(x), kind, nb, low, high)
+
+
+@r_call("MASS::width.SJ")
+def width_SJ(
+    x: Data,
+    nb: int = 1000,
+    lower: float | None = None,
+    upper: float | None = None,
+    method: str = "ste",
+) -> float:
+    """About four times `bw_SJ`, which is the `width` of `density`, as MASS's ``width.SJ``.
+
+    Parameters
+    ----------
+    x, nb, method
+        As for `bw_SJ`.
+    lower, upper : float, optional
+        Where to seek the root. As in R, they are on the scale of `bw_SJ`, not of the answer.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from nprpy import data, width_SJ
+    >>> round(width_SJ(data("faithful").eruptions), 2)
+    0.56
+    """
+    method = checks.option(method, "method", ("ste", "dpi"))
+    return 4 * sheather_jones(finite_sample(x), nb, lower, upper, method, range_from_sd=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.summaries import VectorSummary, quantile, summary
 from nprpy._core import checks
@@ -47,6 +48,9 @@ class Ecdf(Result):
     @lazy_field
     def _distinct(self) -> Floats:
         return self._sorted[np.r_[True, self._sorted[1:] != self._sorted[:-1]]]
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"x": self._distinct, "y": self(self._distinct)})
 
     @overload
     def __call__(self, v: float) -> float: ...

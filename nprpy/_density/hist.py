@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.transforms import round_ticks
 from nprpy._core import checks
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 _Breaks: TypeAlias = Data | Callable[[Floats], Data] | None
 
 _MOST_CLASSES = 1_000_000
-_SHADING = ("density", "angle")
+_SHADING = {"density": None, "angle": 45}
 
 
 class Histogram(InvisibleOnceDrawn, Result):
@@ -50,6 +51,10 @@ class Histogram(InvisibleOnceDrawn, Result):
     xname: str
     #: Whether the classes have one width.
     equidist: bool
+
+    def _as_frame(self) -> pd.DataFrame:
+        ends = {"lower": self.breaks[:-1], "upper": self.breaks[1:]}
+        return pd.DataFrame(ends | {name: self[name] for name in ("mids", "counts", "density")})
 
     def _report(self) -> str:
         return super()._report() + '\nattr(,"class")\n[1] "histogram"'
@@ -106,7 +111,7 @@ class Histogram(InvisibleOnceDrawn, Result):
         self._plot(freq, add=True, **pars)
 
 
-@r_call("graphics::hist", lacks=(*_SHADING, "warn_unused"), aliases={"prob": "probability"})
+@r_call("graphics::hist", lacks=_SHADING | {"warn_unused": True}, aliases={"prob": "probability"})
 def hist(
     x: Data,
     breaks: _Breaks = None,
@@ -213,7 +218,7 @@ def _breaks(breaks: _Breaks, sample: ScannedSample) -> tuple[Floats, bool]:
     if not sample.n:
         raise ValueError("'x' has no finite values, so 'breaks' must be a vector")
     if breaks is None or isinstance(breaks, str):
-        classes = _by_rule(breaks, sample)
+        classes = classes_by_rule(breaks, sample)
     else:
         classes = checks.number(breaks, "breaks", at_least=1)
     if classes > _MOST_CLASSES:
@@ -221,7 +226,8 @@ def _breaks(breaks: _Breaks, sample: ScannedSample) -> tuple[Floats, bool]:
     return round_ticks(sample.low, sample.high, int(min(classes, _MOST_CLASSES)), 1), False
 
 
-def _by_rule(rule: str | None, sample: ScannedSample) -> float:
+def classes_by_rule(rule: str | None, sample: ScannedSample) -> float:
+    """The number of classes that a rule suggests."""
     rules = ("Sturges", "Scott", "Freedman-Diaconis", "FD")
     rule = "Sturges" if rule is None else checks.option(rule, "breaks", rules, any_case=True)
     if rule == "Sturges":

@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.kernel import kernel
@@ -41,6 +42,9 @@ class HistogramScores(Result):
         """Draw the score against the number of bins. The arguments are those of `plot`."""
         defaults = {"xlab": "Number of bins", "ylab": "CV score"}
         plot_scores(self.nbins, self.values, self.best, ax, with_defaults(pars, **defaults))
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"nbins": self.nbins, "values": self.values})
 
     def _report(self) -> str:
         width = format_number(self.breaks[1] - self.breaks[0], 4)

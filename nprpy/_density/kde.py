@@ -4,22 +4,27 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks, limits
 from nprpy._core.checks import new_points
 from nprpy._core.coerce import column_names, require_same_times, require_times_like, units_per_day
 from nprpy._core.named import NamedArray
+from nprpy._core.printing import format_number, matrix_text
 from nprpy._core.result import Result, lazy_field, read_only
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats
 from nprpy._density.kernels import add_normal_boxes, interpolate
+from nprpy._density.plug_in import Hpi, hpi
+from nprpy._density.surfaces import grid_frame, grid_text, percentages
 from nprpy._graphics.coordinates import name_of
 from nprpy._graphics.generics import lines
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.perspective import persp
 from nprpy._graphics.series import plot_default
 from nprpy._graphics.surfaces import contour, image
+from nprpy._numerics.binning.gaps import covering_axis, steps_over
 from nprpy._numerics.binning.grids import GAUSSIAN_REACH, accumulate, grid_size, grid_step
 from nprpy._numerics.selection import quantiles
 from nprpy._numerics.sums.bandwidth import bandwidth_matrix, whiten
@@ -34,6 +39,11 @@ _R_NAMES = (
     *("type", "cont"),
 )
 _DISPLAYS = ("slice", "image", "persp")
+#: The colours of a surface in perspective, from the floor to the peak.
+_RELIEF = (
+    *("#E2E6BD", "#E9DC9E", "#EDCD81", "#EEBB6C", "#ECA860", "#E7935D"),
+    *("#DF7E60", "#D46863", "#C75263", "#B63D5E", "#A32551", "#8E063B"),
+)
 
 
 class Kde(Result):
@@ -87,7 +97,36 @@ class Kde(Result):
     def _points(self, x: Data) -> Floats:
         return new_points(x, len(self.names), tuple(self.names))
 
-    @r_call("ks::predict.kde", lacks=("zero_flag",), refuses={"newdata": "write x="})
+    def _report(self) -> str:
+        if self.x.ndim == 1:
+            bandwidth = f"Bandwidth: h = {format_number(math.sqrt(self.H), 4)}"
+        else:
+            bandwidth = f"Bandwidth matrix:\n{matrix_text(self.H, digits=4)}"
+        if self.gridded:
+            values = grid_text(self._axes(), self.estimate, [*self.names, "estimate"])
+        else:
+            values = grid_text([], self.estimate, ["estimate"]) if self.estimate.size else ""
+        return f"Kernel density estimate\nObservations: {len(self.x)}\n{bandwidth}\n{values}"
+
+    def _summary(self) -> "Kde":
+        return self
+
+    def _as_frame(self) -> pd.DataFrame:
+        names = [*self.names, "estimate"]
+        if self.gridded:
+            return grid_frame(self._axes(), self.estimate, names)
+        return pd.DataFrame(np.column_stack([self.eval_points, self.estimate]), columns=names)
+
+    def _update(self, **changes: Any) -> "Kde":
+        """Estimate again with other arguments. The bandwidth, weights and points carry over."""
+        given: dict[str, Any] = {} if self.gridded else {"eval_points": self.eval_points}
+        if "x" in changes:
+            return kde(**given | ({} if "h" in changes else {"H": self.H}) | changes)
+        given |= {"x": self.x, "w": self.w, "H": None if "h" in changes else self.H}
+        new = kde(**given | changes)
+        return self._replace(**new._state() | {"names": self.names})
+
+    @r_call("ks::predict.kde", lacks={"zero_flag": True}, refuses={"newdata": "write x="})
     def _predict(self, x: Data) -> Floats:
         """The grid's values, interpolated linearly along each axis; 0 outside the grid.
 
@@ -99,6 +138,12 @@ class Kde(Result):
         axes = self._axes()
         points, values = self._points(x), self.estimate.flatten()
         sizes, ends = np.array(self.estimate.shape), np.array([axis[[0, -1]] for axis in axes])
+        if any(np.ptp(steps := np.diff(axis)) > 1e-6 * steps[0] for axis in axes):
+            places = [
+                np.interp(column, axis, np.linspace(*end, len(axis)), -np.inf, np.inf)
+                for column, axis, end in zip(points.T, axes, ends, strict=True)
+            ]
+            points = np.column_stack(places)
         out, scratch_shape = np.empty(len(points)), (len(axes) + 3, 256)
         map_blocks(
             lambda a, b: interpolate(
@@ -109,13 +154,17 @@ class Kde(Result):
         )
         return out
 
-    @r_call("ks::plot.kde", lacks=("drawpoints", "abs_cont", "approx_cont", "col_fun"))
+    @r_call(
+        "ks::plot.kde",
+        lacks={"drawpoints": False, "abs_cont": ..., "approx_cont": True, "col_fun": ...},
+    )
     def _plot(
         self,
         display: str = "slice",
         cont: Data = (25, 50, 75),
         *,
         add: bool = False,
+        thin: int = 3,
         ax: "Axes | None" = None,
         **pars: Par,
     ) -> Any:
@@ -128,6 +177,8 @@ class Kde(Result):
             The percentages of the data that the contours of ``"slice"`` enclose.
         add : bool
             Whether to draw on the current panel.
+        thin : int
+            ``"persp"`` draws one grid line in so many.
         ax : matplotlib axes, optional
         **pars
             Graphical parameters, and the arguments of `contour`, `image` or `persp`.
@@ -144,16 +195,21 @@ class Kde(Result):
             (lines if add else plot_default)(axes[0], self.estimate, **pars)
             return None
         if display == "persp":
-            own = with_defaults(pars, theta=-30, phi=40, d=4, zlab="Density function")
             if add:
                 raise TypeError("'add' has no effect on display='persp'")
-            return persp(axes[0], axes[1], self.estimate, ax=ax, **own)
+            stride = min(checks.integer(thin, "thin", at_least=1), min(self.estimate.shape) - 1)
+            z = self.estimate[::stride, ::stride]
+            heights = (z[1:, 1:] + z[1:, :-1] + z[:-1, 1:] + z[:-1, :-1]).ravel("F")
+            cuts = np.linspace(0, heights.max(), len(_RELIEF) + 1)[1:-1]
+            colours = np.take(_RELIEF, cuts.searchsorted(heights))
+            own = with_defaults(pars, theta=-30, phi=40, d=4, zlab="Density function")
+            own = with_defaults(own, col=colours, ticktype="detailed", lwd=0.5)
+            return persp(axes[0][::stride], axes[1][::stride], z, ax=ax, **own)
         if display == "image":
             return image(axes[0], axes[1], self.estimate, add=add, ax=ax, **pars)
-        percents = checks.numeric_vector(cont, "cont")
-        shares = [1 - checks.number(p, "cont", above=0, below=100) / 100 for p in percents]
+        percents = percentages(cont)
         own = with_defaults(pars, labels=percents, labcex=1)
-        levels = quantiles(self._predict(x=self.x), shares)
+        levels = quantiles(self._predict(x=self.x), (1 - percents / 100).tolist())
         return contour(axes[0], axes[1], self.estimate, levels=levels, add=add, ax=ax, **own)
 
 
@@ -169,10 +225,11 @@ class KdeOfTimes(Kde):
 
 @r_call(
     "ks::kde",
-    lacks=(
-        *("gridtype", "bgridsize", "positive", "adj_positive", "compute_cont", "approx_cont"),
-        *("unit_interval", "density", "verbose"),
-    ),
+    lacks={
+        **dict.fromkeys(("gridtype", "bgridsize", "adj_positive"), ...),
+        **dict.fromkeys(("positive", "unit_interval", "density", "verbose"), False),
+        "approx_cont": True,
+    },
 )
 def kde(
     x: Data,
@@ -186,19 +243,21 @@ def kde(
     eval_points: Data | None = None,
     binned: bool = False,
     w: Data | None = None,
+    compute_cont: bool = True,
 ) -> Kde:
-    """A kernel density estimate with a given bandwidth matrix, as ks's ``kde``.
+    """A kernel density estimate with a bandwidth matrix, as ks's ``kde``.
 
     Parameters
     ----------
     x : array_like
         Finite numbers, with a row for each observation.
-    H : matrix
-        The normal kernel's covariance matrix. It, or `h`, is required.
-    h : float
-        In one dimension, the kernel's standard deviation.
+    H : matrix, optional
+        The normal kernel's covariance matrix; by default that of `Hpi`.
+    h : float, optional
+        In one dimension, the kernel's standard deviation; by default that of `hpi`.
     gridsize : int or array_like, optional
         Points on each axis: by default 401, 151, 51 and 21 in one, two, three and more dimensions.
+        In one and two, a default that would step over the data gives way, as in `kde2d`.
     xmin, xmax : array_like, optional
         The corners of the grid; by default those of the data, widened by the kernel's support.
     supp : float
@@ -209,7 +268,9 @@ def kde(
     binned : bool
         Only False.
     w : array_like, optional
-        Weights, which are rescaled to sum to n.
+        Weights, which are rescaled to sum to n. As in R, they have no part in the bandwidth.
+    compute_cont : bool
+        It changes nothing, since `cont` is computed when it is first read.
 
     Returns
     -------
@@ -234,15 +295,13 @@ def kde(
     """
     if checks.flag(binned, "binned"):
         raise NotImplementedError("kde(): 'binned' = True is not implemented; see bkde and bkde2D")
-    if H is None and h is None:
-        raise NotImplementedError(
-            "kde() does not choose a bandwidth: give 'H' (or 'h' in one dimension), or use "
-            "kernel_density"
-        )
+    checks.flag(compute_cont, "compute_cont")
     points = checks.numeric_matrix(x, "x", copy=True)
     n, d = points.shape
     if not points.size:
         raise ValueError("'x' is empty")
+    if H is None and h is None:
+        H, h = (Hpi(points), None) if d > 1 else (None, hpi(points[:, 0]))
     if H is None:
         if d > 1:
             raise TypeError(f"'h' is for one dimension, but 'x' has {d} columns: give 'H'")
@@ -258,6 +317,11 @@ def kde(
     if eval_points is None:
         radii = checks.number(supp, "supp", above=0) * _root_diagonal(covariance)
         where = _grid_axes(points, radii, gridsize, xmin, xmax)
+        for j, sd in enumerate(
+            np.sqrt(covariance.diagonal()) if gridsize is None and d < 3 else ()
+        ):
+            if steps_over(points[:, j], sd, 2 * (where[j][1] - where[j][0])):
+                where[j] = covering_axis(points[:, j], sd, where[j][0], where[j][-1])
         sums = _on_grid(points, weights, covariance, where, radii)
     else:
         where = checks.require_finite(new_points(eval_points, d, column_names(x)), "eval_points")
