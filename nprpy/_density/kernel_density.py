@@ -322,7 +322,7 @@ def kernel_density(
         bandwidth = float(given[0])
     elif matrix is None and given is None and d > 1:
         spreads = _relative_spreads(used)
-        lumps = density_sums(values / spreads, shape, order, None, None, None, weights)
+        lumps = density_sums((values - used[0]) / spreads, shape, order, weights=weights)
         scores = choose_bandwidth(lumps, None)
         matrix = np.diag(np.square(scores.best * spreads))
     elif matrix is None:
