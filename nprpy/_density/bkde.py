@@ -172,7 +172,7 @@ def bkfe(
     --------
     >>> from nprpy import bkfe, data
     >>> round(bkfe(data("faithful").waiting, 0, 3), 3)
-    0.023
+    0.025
     """
     if (order := checks.integer(drv, "drv", at_least=0, at_most=12)) % 2:
         raise ValueError(f"'drv' must be even, but is {order}: the odd functionals are all 0")

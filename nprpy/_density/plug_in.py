@@ -119,7 +119,7 @@ def Hpi(x: Data, nstage: int = 2, *, binned: bool | None = None) -> Floats:
     if not bins:
         limits.require_time(50 * d * n * n, "the plug-in bandwidth", "use a sample of 'x'")
     g = _pilot_on_plane(z, stages, bins) if d == 2 else _pilot_in_space(z, stages, bins)
-    half = root @ _minimiser(_fourth_functionals(z, g, bins), n * g**d, d) * g
+    half = root @ _minimiser(_fourth_functionals(z, g, bins), n, d) * g
     return np.asarray(half @ half.T)
 
 

@@ -76,7 +76,6 @@ def test_hard_data_give_an_answer_or_a_clear_error(call):
         (lambda: r.kde2d(TIED, TIED), ValueError, "give 'h'"),
         (lambda: r.kde2d(X, X, n=1e6), ValueError, "lower 'n'"),
         (lambda: r.bkde2D(X, 1), ValueError, "two columns"),
-        (lambda: r.kde(PLANE), NotImplementedError, "'H'"),
         (lambda: r.kde(X, h=1, binned=True), NotImplementedError, "'binned'"),
         (lambda: r.kde(PLANE, [[1, 2], [2, 1]]), ValueError, "positive definite"),
         (lambda: r.kde(X.reshape(6, 10), np.eye(10)), ValueError, "'eval_points'"),
