@@ -23,7 +23,7 @@ from nprpy._base.frames import as_data_frame, data_frame, expand_grid
 from nprpy._base.matrices import cbind, diag, matrix, outer, rbind
 from nprpy._base.missing import complete_cases, is_na, na_exclude, na_fail, na_omit, na_pass
 from nprpy._base.moments import cor, cov, mean, sd, var, weighted_mean
-from nprpy._base.numerical import approx, optimize, uniroot
+from nprpy._base.numerical import approx, approxfun, optimize, uniroot
 from nprpy._base.ordering import (
     duplicated,
     ifelse,
@@ -36,6 +36,8 @@ from nprpy._base.ordering import (
     which_max,
     which_min,
 )
+from nprpy._base.quadrature import integrate
+from nprpy._base.reading.r_files import load, readRDS
 from nprpy._base.reading.readers import read_csv, read_csv2, read_delim, read_table
 from nprpy._base.shape import (
     attributes,
@@ -291,6 +293,7 @@ __all__ = [
     "ang",
     "anova",
     "approx",
+    "approxfun",
     "arrows",
     "as_character",
     "as_data_frame",
@@ -423,6 +426,7 @@ __all__ = [
     "hpi",
     "ifelse",
     "image",
+    "integrate",
     "inverse_gaussian",
     "inverse_problem",
     "irregwd",
@@ -456,6 +460,7 @@ __all__ = [
     "lines",
     "lm",
     "lo",
+    "load",
     "local_average",
     "local_polynomial",
     "locfit",
@@ -577,6 +582,7 @@ __all__ = [
     "rbox",
     "rchisq",
     "rclaw",
+    "readRDS",
     "read_csv",
     "read_csv2",
     "read_delim",

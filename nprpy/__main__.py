@@ -2,12 +2,13 @@
 
 import argparse
 import contextlib
+import datetime
 import os
 import re
 import shutil
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -30,8 +31,11 @@ DEVICES: dict[str, Callable[[Path], None]] = {
     ".ps": r.postscript,
     ".eps": r.postscript,
 }
-# pandas' reader for a suffix, and the package that it needs.
+# The reader for a suffix, and the package that it needs.
 READERS: dict[str, tuple[Callable[..., pd.DataFrame], str]] = {
+    ".rds": (lambda file: only_frame([r.readRDS(file)]), "rdata"),
+    ".rda": (lambda file: only_frame(r.load(file).values()), "rdata"),
+    ".rdata": (lambda file: only_frame(r.load(file).values()), "rdata"),
     ".parquet": (pd.read_parquet, "pyarrow"),
     ".xlsx": (pd.read_excel, "openpyxl"),
     ".xlsm": (pd.read_excel, "openpyxl"),
@@ -45,7 +49,11 @@ ADVICE = {
     r"'fileEncoding'": "--encoding",
     r"fileEncoding=": "--encoding ",
     r"dec=(?=')|^'dec' ": "--dec ",
-    r"convert it \(see na_strings=.*": "pass --na if it marks a missing value, or --dec",
+    r"thousands=(?=')|^'thousands' ": "--thousands ",
+    r"comment_char=(?=')": "--comment ",
+    r"(?<=; )read it with .*": "give it the suffix of its format, or save it as CSV",
+    r"; pass only=.*": "",
+    r"convert it \(see na_strings=.*": "remove it, or see --na, --dec and --thousands",
     r"is a factor \(with level '\d+[-/. ]\w+[-/. ]\d+.*": r"\g<0>; write dates as 2020-01-31",
     r"give 'se'": "give --se",
     r", or note that (fill|flush)=.*|; if it is part of the text, pass quote=.*": "",
@@ -54,12 +62,20 @@ MOST_POINTS_DRAWN = 20_000
 PINK = "#F5BCBC"
 
 
+def only_frame(objects: Iterable[object]) -> pd.DataFrame:
+    frames = [value for value in objects if isinstance(value, pd.DataFrame)]
+    if len(frames) != 1:
+        raise ValueError(f"it must hold one data frame, but holds {len(frames)}")
+    return frames[0]
+
+
 def read(options: argparse.Namespace) -> pd.DataFrame:
-    given = {flag: vars(options)[flag] for flag in ("skip", "sep", "dec", "na", "encoding")}
-    given = {flag: value for flag, value in given.items() if value is not None}
+    flags = ("skip", "sep", "dec", "thousands", "comment", "na", "encoding")
+    given = {flag: value for flag in flags if (value := vars(options)[flag]) is not None}
     suffix = Path(options.file or "").suffix.lower()
     if options.file is not None and suffix not in READERS:
         missing = ["NA", "", *given.pop("na", [])]
+        given = {{"comment": "comment_char"}.get(flag, flag): given[flag] for flag in given}
         return r.read_table(options.file, True, na_strings=missing, **given)
     names = {"skip": "skiprows", "dec": "decimal", "na": "na_values"} if ".xls" in suffix else {}
     for flag in sorted(given.keys() - names):
@@ -87,6 +103,8 @@ def heading(name: str, table: pd.DataFrame) -> str | None:
 def with_times(column: pd.Series) -> pd.Series:
     """The column, as times if it starts with an ISO date; in UTC if they have offsets."""
     first = next(iter(column.dropna()), None)
+    if type(first) is datetime.date:
+        return pd.to_datetime(column)
     if not (isinstance(first, str) and re.fullmatch(r"\d{4}-\d\d(-\d\d([T ].+)?)?", first)):
         return column
     times = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True)
@@ -191,7 +209,7 @@ def run(options: argparse.Namespace) -> None:
 def parse(arguments: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m nprpy", description=__doc__)
     add: Callable[..., Any] = parser.add_argument
-    add("file", nargs="?", help="text with a header, Parquet, Excel or Stata (default: mcycle)")
+    add("file", nargs="?", help="text with a header, R, Parquet, Excel, Stata (default: mcycle)")
     add("formula", nargs="?", help='such as "y ~ x"')
     add("--se", metavar="COLUMN", help="the standard error of each y (default: estimated)")
     add("--out", type=Path, default="nprpy.png", metavar="FIGURE", help="default: %(default)s")
@@ -199,6 +217,8 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--skip", type=int, metavar="N", help="the number of lines above the header")
     add("--sep", type=lambda text: text.replace(r"\t", "\t"), help=r"the separator; \t is a tab")
     add("--dec", help="the decimal mark")
+    add("--thousands", metavar="MARK", help="the mark that groups digits")
+    add("--comment", metavar="SIGN", help="the sign that starts a comment; '' for none")
     add("--na", action="append", metavar="TEXT", help="a further mark of a missing value")
     add("--encoding", help="such as cp1252 (default: UTF-8)")
     options = parser.parse_intermixed_args(arguments)

@@ -133,7 +133,7 @@ def as_character(x: Data) -> Any:
     return _unwrapped(x, spelt(flat(x, "x")))
 
 
-@r_call("base::as.vector", lacks=("mode",))
+@r_call("base::as.vector", lacks={"mode": "any"})
 def as_vector(x: Data | Record) -> Any:
     """A new vector without names or shape, and a factor's labels as text, as R's ``as.vector``.
 
@@ -149,7 +149,7 @@ def as_vector(x: Data | Record) -> Any:
     return _unwrapped(x, spelt(column) if isinstance(column, pd.Categorical) else column.copy())
 
 
-@r_call("base::as.matrix", lacks=("rownames_force",))
+@r_call("base::as.matrix", lacks={"rownames_force": np.nan})
 def as_matrix(x: Data | Record) -> Any:
     """A frame, vector or distance object as a matrix, as R's ``as.matrix``.
 
@@ -186,7 +186,7 @@ def _as_cells(value: Any, name: str) -> Array:
     return spelt(column) if isinstance(column, pd.Categorical) else column
 
 
-@r_call("base::paste", lacks=("recycle0",))
+@r_call("base::paste", lacks={"recycle0": False})
 def paste(*values: Data | None, sep: str = " ", collapse: str | None = None) -> Any:
     """Join values as text, element by element, as R's ``paste``.
 
@@ -225,7 +225,7 @@ def paste(*values: Data | None, sep: str = " ", collapse: str | None = None) -> 
     return texts[0] if len(texts) == 1 else texts
 
 
-@r_call("base::paste0", lacks=("recycle0",))
+@r_call("base::paste0", lacks={"recycle0": False})
 def paste0(*values: Data | None, collapse: str | None = None) -> Any:
     """`paste` with nothing between the values, as R's ``paste0``.
 
@@ -264,7 +264,7 @@ def valid_names(names: Sequence[str]) -> list[str]:
     return made
 
 
-@r_call("base::make.names", lacks=("allow_",))
+@r_call("base::make.names", lacks={"allow_": True})
 def make_names(names: Data, unique: bool = False) -> list[str]:
     """Text as valid R names, as R's ``make.names``; with `unique`, repeats are numbered.
 

@@ -145,7 +145,7 @@ def relabelled(factor: pd.Categorical, labels: Array) -> pd.Categorical:
     return from_codes(_recoded(factor.codes, recode), merged)
 
 
-@r_call("base::factor", lacks=("nmax",))
+@r_call("base::factor", lacks={"nmax": np.nan})
 def factor(
     x: Data = (),
     levels: Data | None = None,
@@ -250,7 +250,7 @@ def nlevels(x: Data) -> int:
     return 0 if found is None else len(found.categories)
 
 
-@r_call("base::droplevels", lacks=("exclude", "except_"))
+@r_call("base::droplevels", lacks={"exclude": np.nan, "except_": None})
 def droplevels(x: Data) -> Any:
     """A factor, or a frame's factors, without the levels that do not occur, as R's ``droplevels``.
 

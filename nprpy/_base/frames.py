@@ -79,7 +79,7 @@ def _to_length(column: Any, count: int, name: str) -> Any:
     return column[recycled(np.arange(len(column)), count)]
 
 
-@r_call("base::data.frame", lacks=("check_rows", "fix_empty_names"))
+@r_call("base::data.frame", lacks={"check_rows": False, "fix_empty_names": True})
 def data_frame(
     *values: Data | None,
     row_names: Data | None = None,
@@ -163,7 +163,7 @@ def as_data_frame(
     return data_frame(x, row_names=row_names, check_names=False, stringsAsFactors=stringsAsFactors)
 
 
-@r_call("base::expand.grid", lacks=("KEEP_OUT_ATTRS",))
+@r_call("base::expand.grid", lacks={"KEEP_OUT_ATTRS": True})
 def expand_grid(*values: Data, stringsAsFactors: bool = True, **named: Data) -> pd.DataFrame:
     """Every combination of the values, the first varying fastest, as R's ``expand.grid``.
 

@@ -149,7 +149,7 @@ def _bind(given: list[tuple[str, Any]], by_row: bool) -> Any:
     return with_names(cells, *(axes[::-1] if by_row else axes))
 
 
-@r_call("base::cbind", lacks=("deparse_level",))
+@r_call("base::cbind", lacks={"deparse_level": 1})
 def cbind(*values: Data | None, **named: Data | None) -> Any:
     """Put vectors, matrices or frames side by side, as R's ``cbind``.
 
@@ -175,7 +175,7 @@ def cbind(*values: Data | None, **named: Data | None) -> Any:
     return _bind(_arguments(values, named), by_row=False)
 
 
-@r_call("base::rbind", lacks=("deparse_level",))
+@r_call("base::rbind", lacks={"deparse_level": 1})
 def rbind(*values: Data | None, **named: Data | None) -> Any:
     """Put vectors, matrices or frames one above another, as R's ``rbind``.
 
@@ -241,7 +241,7 @@ def _stack(pieces: "list[pd.Series[Any]]") -> Any:
     return np.concatenate(common_type([np.asarray(as_matrix(piece))[:, 0] for piece in pieces]))
 
 
-@r_call("base::diag", lacks=("names",))
+@r_call("base::diag", lacks={"names": True})
 def diag(x: Data = 1, nrow: float | None = None, ncol: float | None = None) -> Any:
     """The diagonal of a matrix, or a matrix with a given diagonal, as R's ``diag``.
 

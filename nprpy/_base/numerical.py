@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, Literal, overload
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from nprpy._base.ordering import order
@@ -26,6 +27,39 @@ class Interpolated(Result):
 
     x: Floats
     y: Floats
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"x": self.x, "y": self.y})
+
+
+class Interpolator(Result):
+    """The function that `approxfun` returns. Call it with the points at which to interpolate."""
+
+    x: Floats
+    y: Floats
+    yleft: float
+    yright: float
+    #: The right-hand value's share in a step; None for lines.
+    _share: float | None
+    _time_unit: int
+
+    @overload
+    def __call__(self, v: float) -> float: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, v: Data) -> Floats: ...
+    def __call__(self, v: Data) -> Any:
+        require_same_times(self._time_unit, v, "v")
+        values = self._at(flat_floats(v, "v"))
+        return values if np.ndim(v) else values.item()
+
+    def _at(self, at: Floats) -> Floats:
+        values = _interpolate(self.x, self.y, at, self._share)
+        values[at < self.x[0]], values[at > self.x[-1]] = self.yleft, self.yright
+        values[np.isnan(at)] = np.nan
+        return values
+
+    def _as_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"x": self.x, "y": self.y})
 
 
 def _interpolate(x: Floats, y: Floats, at: Floats, share: float | None) -> Floats:
@@ -66,7 +100,7 @@ def _without_ties(x: Floats, y: Floats, ties: Any) -> tuple[Floats, Floats]:
     return x[starts], np.add.reduceat(y, starts) / np.diff(starts, append=len(x))
 
 
-@r_call("stats::approx", lacks=("na_rm",))
+@r_call("stats::approx", lacks={"na_rm": True})
 def approx(
     x: Data | Result,
     y: Data | None = None,
@@ -109,9 +143,36 @@ def approx(
     >>> approx([2, 0], [10, 0], xout=[1, 3]).y
     array([ 5., nan])
     """
+    curve = approxfun(x, y, method, yleft, yright, rule, f, ties)
+    require_same_times(curve._time_unit, xout, "xout")
+    if xout is None:
+        xout = seq(curve.x[0], curve.x[-1], length_out=checks.number(n, "n", above=0))
+    at = flat_floats(xout, "xout").copy()
+    return Interpolated(x=at, y=curve._at(at))
+
+
+@r_call("stats::approxfun", lacks={"na_rm": True})
+def approxfun(
+    x: Data | Result,
+    y: Data | None = None,
+    method: str = "linear",
+    yleft: float | None = None,
+    yright: float | None = None,
+    rule: ArrayLike = 1,
+    f: float = 0,
+    ties: Callable[[Floats], float] | str | None = None,
+) -> Interpolator:
+    """A function that interpolates, as R's ``approxfun``. The arguments are those of `approx`.
+
+    Examples
+    --------
+    >>> from nprpy import approxfun
+    >>> height = approxfun([0, 2], [0, 10], rule=2)
+    >>> height([1, 3])
+    array([ 5., 10.])
+    """
     is_linear = checks.option(method, "method", ("linear", "constant")) == "linear"
     share = checks.number(f, "f", at_least=0, at_most=1)
-    require_same_times(units_per_day(x), xout, "xout")
     xs, ys = checks.xy_pair(x, y, finite=False)
     complete = ~(np.isnan(xs) | np.isnan(ys))
     xs, ys = _without_ties(xs[complete], ys[complete], ties)
@@ -124,12 +185,14 @@ def approx(
             ("yleft", "yright"), (yleft, yright), ys[[0, -1]], rules, strict=True
         )
     )
-    if xout is None:
-        xout = seq(xs[0], xs[-1], length_out=checks.number(n, "n", above=0))
-    at = flat_floats(xout, "xout").copy()
-    values = _interpolate(xs, ys, at, None if is_linear else share)
-    values[at < xs[0]], values[at > xs[-1]], values[np.isnan(at)] = left, right, np.nan
-    return Interpolated(x=at, y=values)
+    return Interpolator(
+        x=xs,
+        y=ys,
+        yleft=float(left),
+        yright=float(right),
+        _share=None if is_linear else share,
+        _time_unit=units_per_day(x),
+    )
 
 
 class FoundMinimum(Result):
@@ -281,7 +344,10 @@ def optimize(
     return FoundMinimum(minimum=best, objective=value_at(best))
 
 
-@r_call("stats::uniroot", lacks=("f_lower", "f_upper", "extendInt", "check_conv", "trace"))
+@r_call(
+    "stats::uniroot",
+    lacks={"f_lower": ..., "f_upper": ..., "extendInt": "no", "check_conv": False, "trace": 0},
+)
 def uniroot(
     f: Callable[..., Any],
     interval: Data | None = None,

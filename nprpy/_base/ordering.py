@@ -76,7 +76,7 @@ def _to_shape(branch: Array, shape: tuple[int, ...], name: str) -> Array:
     return recycled(branch.ravel("F"), int(np.prod(shape))).reshape(shape, order="F")
 
 
-@r_call("base::which", lacks=("useNames",))
+@r_call("base::which", lacks={"useNames": True})
 def which(x: Data, arr_ind: bool = False) -> Ints:
     """The 0-based positions at which `x` is true, as R's ``which``.
 
@@ -147,7 +147,7 @@ def _na_place(na_last: object) -> bool | None:
     return None if is_na else checks.flag(na_last, "na_last")
 
 
-@r_call("base::order", lacks=("method",))
+@r_call("base::order", lacks={"method": "auto"})
 def order(
     *values: Data,
     na_last: bool | float | None = True,
@@ -194,7 +194,7 @@ def _pick(x: Any, key: Any) -> Any:
     return (x if element_names(x) else flat(x, "x"))[key].copy()
 
 
-@r_call("base::sort", lacks=("partial", "method", "index_return"))
+@r_call("base::sort", lacks={"partial": None, "method": "auto", "index_return": False})
 def sort(x: Data, decreasing: bool = False, na_last: bool | float | None = None) -> Any:
     """The values in order, as R's ``sort``.
 
@@ -292,7 +292,7 @@ def rank(x: Data, na_last: bool | float | str | None = True, ties_method: str = 
     return with_names(ranks, element_names(x))
 
 
-@r_call("base::duplicated", lacks=("incomparables",))
+@r_call("base::duplicated", lacks={"incomparables": False})
 def duplicated(x: Data, *, fromLast: bool = False) -> Bools:
     """Which elements, or rows of a matrix or frame, repeat an earlier one, as R's ``duplicated``.
 
@@ -314,7 +314,7 @@ def duplicated(x: Data, *, fromLast: bool = False) -> Bools:
     return np.asarray(pd.DataFrame(dict(enumerate(columns))).duplicated(keep=keep)).copy()
 
 
-@r_call("base::unique", lacks=("incomparables",))
+@r_call("base::unique", lacks={"incomparables": False})
 def unique(x: Data, *, fromLast: bool = False) -> Any:
     """The distinct elements or rows in order of appearance, as R's ``unique``.
 

@@ -107,7 +107,7 @@ def names(x: object) -> list[str] | None:
     return None if found is None else list(found)
 
 
-@r_call("base::colnames", lacks=("do_NULL", "prefix"))
+@r_call("base::colnames", lacks={"do_NULL": True, "prefix": "col"})
 def colnames(x: object) -> list[str] | None:
     """The column names of a frame or matrix, or None, as R's ``colnames``.
 
@@ -121,7 +121,7 @@ def colnames(x: object) -> list[str] | None:
     return None if found is None else list(found)
 
 
-@r_call("base::rownames", lacks=("do_NULL", "prefix"))
+@r_call("base::rownames", lacks={"do_NULL": True, "prefix": "row"})
 def rownames(x: object) -> list[str] | None:
     """The row names of a matrix, or a frame's index as text, or None, as R's ``rownames``.
 

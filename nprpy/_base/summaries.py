@@ -253,7 +253,9 @@ class VectorSummary(NamedArray):
         numbers, gaps = cells[: len(_STATISTICS)], cells[len(_STATISTICS) :]
         if rounding is not None:
             numbers = [signif(value, rounding) for value in numbers]
-        cells = format_numbers(zapsmall(numbers, noise_digits), digits)
+        # R lets the count of missing values take part in deciding what is noise.
+        shown = zapsmall([*numbers, *gaps], noise_digits)[: len(numbers)]
+        cells = format_numbers(shown, digits)
         cells[_MEAN] = "NaN" if cells[_MEAN] == "NA" else cells[_MEAN]
         return [*cells, *(f"{count:.0f}" for count in gaps)]
 

@@ -66,7 +66,7 @@ def _cells(factors: list[_Grouping]) -> tuple[Array, Ints]:
     return cells, np.bincount(cells, minlength=size).reshape(shape)
 
 
-@r_call("base::table", lacks=("deparse_level",))
+@r_call("base::table", lacks={"deparse_level": 1})
 def table(
     *values: Data,
     exclude: Data | None = np.nan,
@@ -160,7 +160,7 @@ def prop_table(x: Data, margin: Data | None = None) -> Any:
         return shaped_like(x, counts / counts.sum(_other_axes(x, margin), keepdims=True))
 
 
-@r_call("stats::addmargins", lacks=("quiet",))
+@r_call("stats::addmargins", lacks={"quiet": False})
 def addmargins(
     A: Data, margin: Data | None = None, FUN: Callable[[Array], Any] | None = None
 ) -> NamedArray:
@@ -197,7 +197,7 @@ def addmargins(
     return NamedArray(cells, *dimnames, headings=source.headings)
 
 
-@r_call("base::tapply", lacks=("simplify",))
+@r_call("base::tapply", lacks={"simplify": True})
 def tapply(
     X: Data, INDEX: Data, FUN: Callable[..., Any], *, default: float = np.nan, **arguments: Any
 ) -> NamedArray:

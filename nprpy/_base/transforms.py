@@ -123,7 +123,7 @@ def signif(x: Data, digits: int = 6) -> Any:
     return shaped_like(x, rounded.reshape(values.shape))
 
 
-@r_call("base::pretty", lacks=("eps_correct", "f_min"))
+@r_call("base::pretty", lacks={"eps_correct": 0, "f_min": 2**-20})
 def pretty(
     x: Data,
     n: float = 5,

@@ -26,7 +26,7 @@ _PLAIN_NUMBERS = {int, float, np.float64}
 _STEP_FUZZ = 1e-10
 
 
-@r_call("base::c", lacks=("recursive", "use_names"))
+@r_call("base::c", lacks={"recursive": False, "use_names": True})
 def c(*values: Data | None, **named: Data | None) -> Any:
     """Join values into one vector, as R's ``c``.
 

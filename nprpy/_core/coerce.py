@@ -5,6 +5,7 @@ Dates count days and other times seconds, so a fit to one kind must not be read 
 
 import datetime
 import numbers
+import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
@@ -25,6 +26,8 @@ _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", 
 _SECONDS_PER_DAY = 86_400
 _KINDS = {1: "dates, which count days", _SECONDS_PER_DAY: "timestamps, which count seconds"}
 _CELLS_TO_TRY = 100
+# A number as spreadsheets show it: −3, (3), 3-, $1,234.50, 1.234,5 €, 12%.
+_FORMATTED = re.compile(r"\s*[-+−(]?[$€£]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?\s?[%€]?[-)]?\s*")
 
 
 def is_frame(value: object) -> bool:
@@ -110,7 +113,9 @@ def to_floats(value: Any, name: str) -> Floats:
     if isinstance(column, pd.Categorical):
         raise TypeError(f"{name!r} must be numeric, not a factor")
     if column.dtype.kind == "O":
-        raise TypeError(f"{name!r} must be numeric, but holds the text {_first_text(column)!r}")
+        raise TypeError(
+            f"{name!r} must be numeric, but holds the text {least_like_number(column.flat)!r}"
+        )
     return np.asarray(column, _DOUBLE)
 
 
@@ -123,9 +128,16 @@ def reads_as_number(cell: object) -> bool:
     return True
 
 
-def _first_text(column: Array) -> object:
-    cells = [cell for cell in column.flat if cell is not None]
-    return next((cell for cell in cells if not reads_as_number(cell)), cells[0])
+def looks_like_number(cell: object) -> bool:
+    """Whether a cell is a number in some way of writing it, such as with a decimal comma."""
+    return reads_as_number(str(cell).replace(",", ".")) or bool(_FORMATTED.fullmatch(str(cell)))
+
+
+def least_like_number(cells: Iterable[object]) -> object:
+    """The cell to blame for a column's being text: a word before a formatted number or a blank."""
+    filled = [cell for cell in cells if cell is not None and str(cell).strip()]
+    odd = [cell for cell in filled if not reads_as_number(cell)]
+    return next((cell for cell in odd if not looks_like_number(cell)), (odd or filled or [""])[0])
 
 
 def _frame_to_floats(frame: Any, name: str) -> Floats:

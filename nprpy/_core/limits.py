@@ -1,24 +1,30 @@
 """Refusal of requests that cannot fit in memory or cannot finish."""
 
-import os
+import contextlib
 import sys
+from pathlib import Path
 
 #: About an hour of arithmetic on one core.
 MOST_OPERATIONS = 1e13
 
 _ALWAYS_FITS = 2**26
-_ASSUMED_MEMORY = 2**35
+# A container's quota, under cgroups 2 and 1. psutil reports the host's memory there.
+_QUOTA_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def memory_limit() -> int:
     """The bytes that one request may take: half of the machine's memory, or of a lower cap."""
-    if sys.platform == "win32":
-        return _ASSUMED_MEMORY // 2
-    import resource
+    import psutil
 
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    caps = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
-    return min([memory, *(cap for cap in caps if cap > 0)]) // 2
+    caps = [psutil.virtual_memory().total]
+    for file in _QUOTA_FILES:
+        with contextlib.suppress(OSError, ValueError):  # no such file, or "max"
+            caps.append(int(Path(file).read_text()))
+    if sys.platform != "win32":
+        import resource
+
+        caps += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    return int(min(cap for cap in caps if cap > 0)) // 2
 
 
 def require_memory(doubles: float, what: str, way_out: str) -> None:

@@ -164,6 +164,9 @@ def matrix_text(
         columns = [format_cells(column, digits) for column in matrix.T]
     else:
         cells, rows = format_cells(matrix.T, digits), len(matrix)
+        if matrix.dtype.kind in "iuf":
+            width = max(map(len, cells), default=0)
+            cells = [cell.rjust(width) for cell in cells]
         columns = [cells[j * rows : (j + 1) * rows] for j in range(matrix.shape[1])]
     return columns_text(columns, row_names, column_names, headings=headings)
 

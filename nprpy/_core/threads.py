@@ -22,13 +22,24 @@ _USUAL_BLOCK_COUNT = 16
 _TOO_LONG_TO_WAIT = 300_000_000
 
 _local = threading.local()
+_counting = threading.Lock()
+
+
+@functools.cache
+def _cores() -> int:
+    """What the CPU affinity and a container's quota allow."""
+    with _counting:
+        import joblib
+
+    return int(joblib.cpu_count())
 
 
 def thread_count() -> int:
     """The cores that this process may use, capped by ``OMP_NUM_THREADS``."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return max(1, min(cores or 1, int(cap))) if cap.isdecimal() else cores or 1
+    if not cap.isdecimal():
+        return _cores()
+    return min(_cores(), int(cap)) if int(cap) > 1 else 1
 
 
 @functools.cache
@@ -46,6 +57,13 @@ def _inbox(helper: int) -> SimpleQueue[Callable[[], None]]:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_inbox.cache_clear)  # a child inherits no threads
+    os.register_at_fork(after_in_child=_cores.cache_clear)
+    # A child that is forked in the middle of an import would wait for it forever.
+    os.register_at_fork(
+        before=_counting.acquire,
+        after_in_parent=_counting.release,
+        after_in_child=_counting.release,
+    )
 
 
 def map_tasks(function: Callable[[T], R], tasks: Sequence[T], *, cost: float) -> list[R]:

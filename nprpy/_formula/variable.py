@@ -1,18 +1,18 @@
 """One evaluated variable of a model: numbers, or a factor."""
 
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nprpy._base.factors import from_codes, level_labels, to_factor
+from nprpy._base.factors import from_codes, level_counts, level_labels, to_factor
 from nprpy._core.attributes import Term, term_of
 from nprpy._core.coerce import (
     column_names,
     index_items,
     is_frame,
-    reads_as_number,
+    least_like_number,
+    looks_like_number,
     to_column,
     to_floats,
 )
@@ -21,8 +21,6 @@ from nprpy._core.types import Array, Data, Floats
 
 _FEW_LEVELS = 20
 _MOSTLY = 0.9
-# A number as spreadsheets show it: −3, (3), 3-, $1,234.50, 1.234,5 €, 12%.
-_FORMATTED = re.compile(r"\s*[-+−(]?[$€£]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?\s?[%€]?[-)]?\s*")
 
 
 class Variable(NamedTuple):
@@ -45,8 +43,7 @@ class Variable(NamedTuple):
     def numbers(self) -> Floats:
         """The values, which must not be a factor."""
         if isinstance(self.values, pd.Categorical):
-            levels = list(map(label, self.values.categories)) or [""]
-            first = next((level for level in levels if not reads_as_number(level)), levels[0])
+            first = least_like_number(map(label, self.values.categories))
             raise TypeError(
                 f"{self.name!r} must be numeric, but is a factor (with level {first!r})"
             )
@@ -91,21 +88,24 @@ def to_classes(value: Data, name: str) -> pd.Categorical:
 def reject_misread_numbers(text: pd.Categorical, name: str) -> None:
     """Refuse a text column that is numbers but for a few cells, rather than make it a factor."""
     levels = text.categories.tolist()
-    if len(levels) <= _FEW_LEVELS:
+    is_few = len(levels) <= _FEW_LEVELS
+    numeric = np.array([looks_like_number(level) for level in levels], bool)
+    if not numeric.any():
         return
-    counts = np.bincount(text.codes[text.codes >= 0], minlength=len(levels))
-    numeric = [
-        reads_as_number(level.replace(",", ".")) or bool(_FORMATTED.fullmatch(level))
-        for level in levels
-    ]
-    if counts[numeric].sum() >= _MOSTLY * counts.sum():
-        culprits = [level for level, fine in zip(levels, numeric, strict=True) if not fine]
-        culprits += [level for level in levels if not reads_as_number(level)]
-        cell = (culprits or levels)[0]
+    is_word = ~numeric & [bool(level.strip()) for level in levels]
+    counts = level_counts(text)
+    if is_few:  # then only units above the numbers and notes below them count
+        words = np.append(is_word, False)[text.codes]
+        inner = np.flatnonzero(~words)
+        if counts[is_word].max(initial=0) != 1 or np.ptp(inner) >= len(inner):
+            return
+    if counts[numeric].sum() >= _MOSTLY * counts[numeric | is_word].sum():
+        cell = least_like_number(levels)
         row = int(np.argmax(text.codes == levels.index(cell)))
         raise ValueError(
             f"{name!r} is text that mostly reads as numbers, but row {row} holds {cell!r}; convert "
-            "it (see na_strings= and dec= of read_table), or use factor() if a factor is meant"
+            "it (see na_strings=, nrows=, dec= and thousands= of read_table), or use factor() if a "
+            "factor is meant"
         )
 
 

@@ -41,6 +41,8 @@ def further_results():
         r.qqnorm(y),
         r.curve(np.sin, 0, 1, n=5),
         r.approx(x, y, n=5),
+        r.approxfun(x, y),
+        r.integrate(np.sin, 0, 1),
         r.optimize(np.sin, [0, 5]),
         r.optimize(np.sin, [0, 3], maximum=True),
         r.uniroot(np.sin, [1, 4]),

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.factors import from_codes
+from nprpy._base.reading.r_files import saved_objects
 from nprpy._core.messages import suggestion
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Column, Floats
@@ -44,29 +45,47 @@ def _load(package: str, name: str) -> Any:
     return columns[""] if "" in columns else pd.DataFrame(columns)
 
 
+def _local_file(name: str) -> Path | None:
+    files = [f for f in Path("data").glob("*") if f.suffix.lower() in (".rda", ".rdata")]
+    alike = [file for file in sorted(files) if python_name(file.stem) == python_name(name)]
+    return min(alike, key=lambda file: file.stem != name, default=None)
+
+
+def _from_file(file: Path) -> Any:
+    objects = saved_objects(file)
+    if file.stem in objects:
+        return objects[file.stem]()
+    values = {name: read() for name, read in objects.items()}
+    return values.popitem()[1] if len(values) == 1 else values
+
+
 @overload
 def data(name: None = ..., *, package: str | None = ...) -> list[str]: ...
 @overload
 def data(name: Literal["galaxies"], *, package: str | None = ...) -> Floats: ...
 @overload
 def data(name: str, *, package: str | None = ...) -> Any: ...
-@r_call("utils::data", lacks=("list", "lib_loc", "verbose", "envir", "overwrite"))
+@r_call(
+    "utils::data",
+    lacks={"list": (), "lib_loc": None, "verbose": False, "envir": ..., "overwrite": True},
+)
 def data(name: str | None = None, *, package: str | None = None) -> Any:
-    """A fresh copy of a bundled data set, for R's ``data``.
+    """A fresh copy of a bundled data set, or of one in the folder ``data``, for R's ``data``.
 
     Parameters
     ----------
     name : str, optional
         One of ``airquality``, ``Boston``, ``cars``, ``ethanol``, ``faithful``, ``galaxies``,
         ``geyser``, ``iris``, ``mcycle``, ``Pima.te`` and ``Pima.tr``. Without it, the names are
-        listed.
+        listed. Any other is read from ``data/NAME.rda`` or ``.RData`` under the working folder.
     package : str, optional
         The R package whose version is meant. ``"locfit"`` has a `geyser` and an `iris` of its own.
 
     Returns
     -------
     DataFrame or ndarray
-        With R's column names and a 0-based index.
+        With R's column names and a 0-based index. A file gives its object of that name, or else
+        its only object, or else a dict of them all.
 
     Notes
     -----
@@ -88,11 +107,16 @@ def data(name: str | None = None, *, package: str | None = None) -> Any:
             f"'name' must be text, as in iris = data(\"iris\"), not {type(name).__name__}"
         )
     matches = [key for key in _catalogue() if python_name(key) == python_name(name)]
+    homes = _catalogue()[matches[0]] if matches else []
+    home = _SAME_DATA.get((package, name), package) if package else next(iter(homes), "")
+    if home not in homes and (file := _local_file(name)):
+        return _from_file(file)
     if not matches:
         hint = suggestion(name, _catalogue()) or f" There are: {', '.join(_catalogue())}."
-        raise ValueError(f"'name' is {name!r}, which is not a bundled data set.{hint}")
-    homes = _catalogue()[matches[0]]
-    home = homes[0] if package is None else _SAME_DATA.get((package, name), package)
+        raise ValueError(
+            f"'name' is {name!r}, which is not a bundled data set, and there is no "
+            f"data/{name}.rda.{hint}"
+        )
     if home not in homes:
         raise ValueError(f"'package' is {package!r}, but {name} is from {' and '.join(homes)}")
     return _load(home, matches[0]).copy()

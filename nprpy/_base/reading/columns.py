@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,12 @@ _LOGICAL = {"T": 1.0, "TRUE": 1.0, "F": 0.0, "FALSE": 0.0}
 _ASKED_LOGICAL = _LOGICAL | {"true": 1.0, "True": 1.0, "false": 0.0, "False": 0.0}
 _WHOLE = re.compile(r"\s*[-+]?\d+\s*")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+# Neither a list of two answers nor grouped digits: 0,5 or 1,05 or 1234,5 or 3,1416 or 1,5e3.
+_SURELY_DECIMAL = re.compile(
+    r"(?![-+]?[1-9]\d{0,2}[.,]\d{3}$)([-+−].*[.,]|0?[.,]|\d+[.,](0\d|\d+[eE])|\d{3,}[.,]\d$|"
+    r"\d{4,}[.,]\d\d$|\d\d?[.,]\d{4})"
+)
+_FIRST_ROWS = 60
 _INTEGER_LIMIT = 2.0**31
 # pandas 3.1 rounds decimals correctly by default, and deprecates the argument that asked for it.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
@@ -30,8 +36,10 @@ _EXACT_DECIMALS: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS <
 class Cells:
     """The body of a table, cut or padded to `width` columns."""
 
-    def __init__(self, records: Records, width: int, na_strings: Sequence[str]) -> None:
-        self.records, self.width = records, width
+    def __init__(
+        self, records: Records, width: int, na_strings: Sequence[str], thousands: str
+    ) -> None:
+        self.records, self.width, self.thousands = records, width, thousands
         self.na_strings = frozenset(na_strings)
         rows = records.rows.copy()
         for i in np.flatnonzero(records.counts != width).tolist():
@@ -41,24 +49,27 @@ class Cells:
         self._texts: dict[int, Array] = {}
 
     def decimal_mark(self, sep: str) -> str:
-        """The comma if only it is in use. Raises if a mark may as well separate thousands."""
-        if not (commas := self._marked_cells(",")):
-            return "."
-        points = self._marked_cells(".")
-        grouped = [
-            cells
-            for cells in (points, commas)
-            if cells and all(_THOUSANDS.fullmatch(cell) for cell, _ in cells)
-        ]
-        if sep == "," and (points or grouped):
-            return "."
-        if grouped and (points or sep != ";"):
-            cell, line = grouped[0][0]
-            raise ValueError(
-                f"line {line} has {cell!r}, whose mark may be decimal or may group thousands; pass "
-                "dec=',' or dec='.'"
-            )
-        return "." if points else ","
+        """The comma if only it is in use. Raises if a mark may as well mean something else."""
+        commas = self._marked_cells(",")
+        points = self._marked_cells(".") if commas or sep != "," else []
+        if sep == ",":  # quoted commas are text, as in R, unless they can only be decimal
+            columns = self._decimal_columns(",") if commas and not points else []
+            if not any(self._is_surely_decimal(j, ",") for j in columns):
+                return "."
+        elif _may_be_grouped(points) and (commas or sep == ";"):
+            raise _ambiguous(*points[0])
+        elif _may_be_grouped(commas) and (points or sep != ";"):
+            raise _ambiguous(*commas[0])
+        if points or not commas:
+            return self.checked_point()
+        self._reject_uneven_zeros(",")
+        return ","
+
+    def checked_point(self) -> str:
+        """The decimal point, unless the points look as if they group thousands."""
+        if _may_be_grouped(self._marked_cells(".")):
+            self._reject_uneven_zeros(".")
+        return "."
 
     def column(self, column: int, mark: str, asked: str | None, as_factor: bool) -> Column:
         """A column in the class `asked`, or else in the first type that fits all its cells."""
@@ -133,6 +144,8 @@ class Cells:
         if column in (plain := self._plain_numbers(mark)):
             return plain[column]
         cells = self._text(column, mark)
+        if self.thousands:
+            cells = np.array([self._ungrouped(cell) for cell in cells], object)
         try:
             numbers = np.array([self._number(cell, mark) for cell in cells])
         except ValueError:
@@ -157,6 +170,39 @@ class Cells:
                         return found
         return found
 
+    def _decimal_columns(self, mark: str) -> list[int]:
+        columns = {j: self._numbers(j, mark) for j in range(self.width)}
+        return [j for j, x in columns.items() if x is not None and x.dtype.kind == "f"]
+
+    def _written(self, column: int, mark: str) -> Iterator[str]:
+        """A column's distinct cells. The first rows often settle a question, and cost nothing."""
+        for i in range(min(len(self.records.rows), _FIRST_ROWS)):
+            yield from map(str.strip, self.records.fields(i)[column : column + 1])
+        yield from map(str.strip, pd.unique(self._text(column, mark)))
+
+    def _is_surely_decimal(self, column: int, mark: str) -> bool:
+        return any(map(_SURELY_DECIMAL.match, self._written(column, mark)))
+
+    def _reject_uneven_zeros(self, mark: str) -> None:
+        """Programs write decimals to one length or without final zeros. So 1.290 beside 987 may be
+        grouped, and 1,10 beside 1,1 may be a list."""
+        for j in self._decimal_columns(mark):
+            if self._is_surely_decimal(j, mark):
+                continue
+            cells = [cell for cell in self._written(j, mark) if not self._is_blank(cell)]
+            ends = [cell.partition(mark)[2] for cell in cells]
+            for cell, end in zip(cells, ends, strict=True) if len(set(map(len, ends))) > 1 else ():
+                if len(end) > 1 and end[-1] == "0":
+                    row = [text.strip() for text in self._text(j, mark)].index(cell)
+                    raise _ambiguous(cell, int(self.records.lines[row]))
+
+    def _ungrouped(self, cell: str) -> str:
+        if not self.thousands or cell in self.na_strings:
+            return cell
+        sign = r"\s" if self.thousands == " " else re.escape(self.thousands)
+        is_grouped = re.fullmatch(rf"\s*[-+−]?[1-9]\d{{0,2}}({sign}\d{{3}})+([.,]\d*)?\s*", cell)
+        return re.sub(sign + r"(?=\d{3}(?!\d))", "", cell) if is_grouped else cell
+
     def _is_blank(self, cell: str) -> bool:
         return cell in self.na_strings or not cell.strip()
 
@@ -175,7 +221,7 @@ class Cells:
                 elif asked == "logical":
                     converted.append(_ASKED_LOGICAL[cell])
                 else:
-                    converted.append(_parse(cell, mark))
+                    converted.append(_parse(self._ungrouped(cell), mark))
             except (KeyError, ValueError):
                 raise self._misfit(column, int((codes == len(converted)).argmax()), asked) from None
         distinct = np.array(converted, dtype=object if asked == "Date" else np.float64)
@@ -185,6 +231,20 @@ class Cells:
     def _misfit(self, column: int, row: int, asked: str) -> ValueError:
         cell, line = self.records.fields(row)[column], self.records.lines[row]
         return ValueError(f"line {line} has {cell!r}, but 'colClasses' asks for {asked!r} there")
+
+
+def _may_be_grouped(cells: list[tuple[str, int]]) -> bool:
+    return bool(cells) and all(_THOUSANDS.fullmatch(cell) for cell, _ in cells)
+
+
+def _ambiguous(cell: str, line: int) -> ValueError:
+    mark, other = ",." if "," in cell else ".,"
+    rival = f"dec={other!r} if it is text"
+    if _THOUSANDS.fullmatch(cell):
+        rival = f"thousands={mark!r} if it groups digits"
+    return ValueError(
+        f"line {line} has {cell!r}; pass dec={mark!r} if its mark is decimal, or {rival}"
+    )
 
 
 def _parse(cell: str, mark: str) -> float:

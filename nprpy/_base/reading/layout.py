@@ -56,6 +56,44 @@ def quote_leading_errors(content: bytes) -> bytes:
     return _LEADING_ERROR.sub(rb'\n"\1"', content) if b"#" in content else content
 
 
+def quote_hashed_rows(
+    content: bytes, layout: Layout, skip: int, has_header: bool, may_guess: bool
+) -> bytes:
+    """Quote the first field of each row that starts like ``#1004`` and is as wide as the table.
+
+    It is a row if the first column is text and `may_guess`, a comment if neither holds, as in R,
+    and otherwise in doubt. A line of words is the header if the table has no other.
+    """
+    sample, sep = layout.sample, layout.dialect.sep.encode()
+    if not sep or not len(sample.lines) or not (content[:1] == b"#" or b"\n#" in content):
+        return content
+    top, width = int(sample.lines[0]), sample.counts[-1]
+    lacks_header = has_header and _count_numbers(sample.fields(0)) > 0
+    starts = [sample.fields(i)[0] for i in range(has_header, len(sample.rows))]
+    is_numeric = 2 * _count_numbers(starts) > len(starts)
+    plain = layout.dialect._replace(comment="")
+    lines = content.split(b"\n")
+    for i, line in enumerate(lines[skip:], skip):
+        if line[:1] != b"#" or sep not in line:
+            continue
+        record = split(line + b"\n", plain, 0)
+        if record.counts.tolist() != [width]:
+            continue
+        is_heading = i + 1 < top and not _count_numbers(record.fields(0))
+        if not (lacks_header and i + 2 == top if is_heading else line[1:2] not in b" #"):
+            continue
+        if not may_guess and (is_numeric or is_heading):
+            continue
+        first, rest = line.split(sep, 1)
+        if not is_heading and (is_numeric or not may_guess):
+            raise ValueError(
+                f"line {i + 1} starts with {first.decode()!r}; pass comment_char='' if it is a "
+                "row, or comment_char='#' if it is a comment"
+            )
+        lines[i] = b'"%s"%s%s' % (first.replace(b'"', b'""'), sep, rest)
+    return b"\n".join(lines)
+
+
 def _head(content: bytes, skip: int) -> bytes:
     """Whole lines from the start: enough for the sample, however long a comment comes first."""
     end = 0
@@ -93,11 +131,20 @@ def _title_count(sample: Records, na_strings: Sequence[str]) -> int:
         is_widest = filled[header] == width - 1 > filled[:header].max(initial=0)
         if not (is_corner and is_widest and is_all_text(header)):
             return 0
+    while header and _may_be_header(sample, header - 1) and is_all_text(header - 1):
+        header -= 1  # the fuller line holds units, or data
     for cells in itertools.zip_longest(*records[header + 1 :], fillvalue=""):
         present = sum(cell not in ("", *na_strings) for cell in cells)
         if 2 * _count_numbers(cells) > present:
             return header
     return 0
+
+
+def _may_be_header(sample: Records, record: int) -> bool:
+    """Whether a record stands right above the next, is as wide, and is mostly filled."""
+    width, below = sample.counts[record : record + 2]
+    is_adjacent = sample.lines[record] + 1 == sample.lines[record + 1]
+    return bool(is_adjacent and width == below and 2 * sample.fields(record).count("") < width)
 
 
 def _is_plain(layout: Layout) -> bool:

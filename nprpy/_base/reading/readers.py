@@ -10,7 +10,7 @@ from nprpy._base.conversions import valid_names
 from nprpy._base.frames import build_frame
 from nprpy._base.reading.columns import CLASSES, Cells
 from nprpy._base.reading.fields import BETWEEN, Dialect, Records, split
-from nprpy._base.reading.layout import detect_layout, quote_leading_errors
+from nprpy._base.reading.layout import detect_layout, quote_hashed_rows, quote_leading_errors
 from nprpy._base.reading.source import File, read_content
 from nprpy._base.values import labels_of, missing_in
 from nprpy._core import checks
@@ -21,15 +21,15 @@ from nprpy._core.types import Bools, Data
 
 _LINES_THAT_COUNT = 5
 _SEPARATORS = "\t;,"
-_LACKS = ("numerals", "tryLogical", "allowEscapes", "skipNul")
+_LACKS = {"numerals": "allow.loss", "tryLogical": True, "allowEscapes": False, "skipNul": False}
 _ALIASES = {"head": "header"}
 
 
 class _Usual(str):
-    """A default separator or decimal mark, which gives way to what the file plainly has."""
+    """A default separator, decimal mark or comment sign. What the file has comes first."""
 
 
-_WHITE_SPACE, _COMMA, _SEMICOLON, _TAB, _POINT = map(_Usual, ("", ",", ";", "\t", "."))
+_WHITE_SPACE, _COMMA, _SEMICOLON, _TAB, _POINT, _HASH = map(_Usual, ("", *",;\t.#"))
 
 
 @r_call("utils::read.table", lacks=_LACKS, aliases=_ALIASES)
@@ -51,12 +51,13 @@ def read_table(
     fill: bool | None = None,
     strip_white: bool = True,
     blank_lines_skip: bool = True,
-    comment_char: str = "#",
+    comment_char: str = _HASH,
     flush: bool = False,
     stringsAsFactors: bool = False,
     fileEncoding: str = "",
     encoding: str = "unknown",
     text: Data | None = None,
+    thousands: str = "",
 ) -> pd.DataFrame:
     """Read a table of text into a data frame, as R's ``read.table``.
 
@@ -99,11 +100,14 @@ def read_table(
     blank_lines_skip : bool
         Leave out lines that are empty or hold only separators.
     comment_char : str
-        It starts a comment, unless it is quoted.
+        It starts a comment, unless it is quoted. Left at its default, it spares a row that starts
+        like ``#1004``.
     fileEncoding, encoding : str
         The encoding, if not UTF-8. The second counts only without the first.
     text : str or sequence of str, optional
         The table itself, in place of `file`.
+    thousands : str
+        The mark that groups digits, as in ``1.290``. R has no such argument.
 
     Returns
     -------
@@ -131,6 +135,10 @@ def read_table(
         not checks.flag(blank_lines_skip, "blank_lines_skip"),
     )
     mark = _characters(dec, "dec", 1, 1)
+    if _characters(thousands, "thousands", 0, 1) in (".", ",") and isinstance(dec, _Usual):
+        dec = mark = "," if thousands == "." else "."
+    if thousands == mark or thousands.isalnum():
+        raise ValueError(f"'thousands' must be a sign other than 'dec', but is {thousands!r}")
     limit = checks.integer(nrows, "nrows", truncate=True)
     skip = None if skip is None else checks.integer(skip, "skip", at_least=0, truncate=True)
     content = read_content(file, text, fileEncoding or ("" if encoding == "unknown" else encoding))
@@ -141,15 +149,23 @@ def read_table(
     finds_sep, finds_mark = isinstance(sep, _Usual), isinstance(dec, _Usual)
     rivals = _SEPARATORS.replace("" if finds_mark else mark, "") if finds_sep else ""
     layout, is_delimited = detect_layout(content, dialect, skip, rivals, missing)
+    if isinstance(comment_char, _Usual) and '"' in dialect.quote:
+        spared = quote_hashed_rows(content, layout, skip or 0, bool(header), finds_sep)
+        if len(spared) > len(content):
+            content = spared
+            layout, is_delimited = detect_layout(content, dialect, skip, rivals, missing)
+        del spared
     skipped = int(layout.sample.lines[0]) - 1 if layout.titles else skip or 0
     records = split(content, layout.dialect, skipped, limit + 1 if limit > 0 else None)
     del content
     names, body, width = _split_header(records, header, col_names, limit)
     _check_widths(body, width, dialect.keep_blank if fill is None else fill, flush)
 
-    cells = Cells(body, width, missing)
+    cells = Cells(body, width, missing, thousands)
     if finds_sep and finds_mark and is_delimited and (dec == "." or layout.dialect.sep != sep):
         mark = cells.decimal_mark(layout.dialect.sep)
+    elif finds_mark and dec == "." and sep in (";", "\t"):
+        mark = cells.checked_point()
     if checks.flag(check_names, "check_names"):
         names = valid_names(names)
     if len(names) < width:
