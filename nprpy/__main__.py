@@ -53,7 +53,7 @@ ADVICE = {
     r"comment_char=(?=')": "--comment ",
     r"(?<=; )read it with .*": "give it the suffix of its format, or save it as CSV",
     r"; pass only=.*": "",
-    r"convert it \(see na_strings=.*": "remove it, or see --na, --dec and --thousands",
+    r"convert it \(see na_strings=.*": "pass --na if it marks a missing value, --dec or --thousands; or remove it",
     r"is a factor \(with level '\d+[-/. ]\w+[-/. ]\d+.*": r"\g<0>; write dates as 2020-01-31",
     r"give 'se'": "give --se",
     r", or note that (fill|flush)=.*|; if it is part of the text, pass quote=.*": "",
@@ -190,6 +190,9 @@ def draft_of(path: Path) -> Iterator[Path]:
 
 def run(options: argparse.Namespace) -> None:
     table = read(options)
+    for cell in table.tail(1).to_numpy().flat:
+        if re.fullmatch(r"(grand )?totals?:?", str(cell), re.IGNORECASE):
+            raise ValueError(f"the last row holds {cell!r}, and would be fitted as data; remove it")
     fit = fitted_curve(options.formula or "accel ~ times", table, options.se)
     if dropped := len(table) - len(fit.y):
         warnings.warn(f"{dropped} rows with missing values are left out", stacklevel=1)

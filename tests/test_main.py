@@ -74,7 +74,7 @@ def test_a_spreadsheets_file_gives_the_same_result(wave, folder):
         ("x y\n1 2\n3\n4 5\n", "check --sep and --skip"),
         ("x y\n1 2 3 4\n", "check --sep, or pass --skip if the table starts further down"),
         ("x y\n1 2 3\n1 2 3\n", "pass --skip if the first line is a title"),
-        ("x\ty\n1,234\t1.5\n2,345\t2.5\n", "pass --dec ',' or --dec '.'"),
+        ("x\ty\n1,234\t1.5\n2,345\t2.5\n", "or --thousands ',' if it groups digits"),
         ("x\0y\n", "pass --encoding 'UTF-16'"),
     ],
 )
@@ -167,3 +167,17 @@ def test_a_failure_gives_one_line_and_keeps_the_old_files(folder, monkeypatch, a
     assert message in failure(*arguments)
     assert [path.read_text() for path in old] == ["old", "old"]
     assert len(list(folder.iterdir())) == 3
+
+
+def test_the_advice_on_marks_and_hashes_names_flags_that_work(wave, folder):
+    rows = [f"{500 + 50 * i:,};{round(100 * y)}".replace(",", ".") for i, y in enumerate(wave.y)]
+    (folder / "a.csv").write_text("\n".join(["x;y", *rows, "#9;9"]))
+    assert "--comment '#'" in failure("a.csv")
+    assert "--thousands '.'" in failure("a.csv", "y ~ x", "--comment", "#")
+    assert band_of("a.csv", "y ~ x", "--comment", "#", "--thousands", ".").x.max() == 6450
+
+
+def test_a_row_of_totals_is_not_fitted(wave):
+    table = wave.assign(site="a")
+    table.loc[len(table)] = [*wave.sum(), "Total"]
+    assert "last row holds 'Total'" in failure(table)

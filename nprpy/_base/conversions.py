@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Record
 from nprpy._core.signature import r_call
-from nprpy._core.types import Array, Data
+from nprpy._core.types import Array, Data, Floats
 
 _GOOD_START = re.compile(r"[^\W\d_]|\.(?!\d)")
 _NOT_ALLOWED = re.compile(r"[^\w.]")
@@ -68,6 +68,12 @@ def _parsed(text: Array) -> Array:
     return numbers[codes]
 
 
+@overload
+def as_numeric(x: float | str) -> float: ...
+@overload
+def as_numeric(x: Array | list[Any] | pd.Categorical) -> Floats: ...
+@overload
+def as_numeric(x: Data | Record) -> Any: ...
 @r_call("base::as.numeric")
 def as_numeric(x: Data | Record) -> Any:
     """A plain vector of doubles, as R's ``as.numeric``.
@@ -97,6 +103,10 @@ def as_numeric(x: Data | Record) -> Any:
     return _unwrapped(x, _parsed(column) if column.dtype == object else column.astype(np.float64))
 
 
+@overload
+def as_integer(x: Array | list[Any] | pd.Categorical) -> Array: ...
+@overload
+def as_integer(x: Data) -> Any: ...
 @r_call("base::as.integer")
 def as_integer(x: Data) -> Any:
     """Values truncated to integers, or a factor's 1-based codes, as R's ``as.integer``.
@@ -120,6 +130,10 @@ def as_integer(x: Data) -> Any:
     return _unwrapped(x, whole if np.isnan(whole).any() else whole.astype(np.int64))
 
 
+@overload
+def as_character(x: Array | list[Any] | pd.Categorical) -> Array: ...
+@overload
+def as_character(x: Data) -> Any: ...
 @r_call("base::as.character")
 def as_character(x: Data) -> Any:
     """Values as text, numbers to 15 digits and missing ones as None, as R's ``as.character``.
@@ -149,6 +163,10 @@ def as_vector(x: Data | Record) -> Any:
     return _unwrapped(x, spelt(column) if isinstance(column, pd.Categorical) else column.copy())
 
 
+@overload
+def as_matrix(x: pd.DataFrame) -> NamedArray: ...
+@overload
+def as_matrix(x: Data | Record) -> Any: ...
 @r_call("base::as.matrix", lacks={"rownames_force": np.nan})
 def as_matrix(x: Data | Record) -> Any:
     """A frame, vector or distance object as a matrix, as R's ``as.matrix``.
@@ -186,6 +204,10 @@ def _as_cells(value: Any, name: str) -> Array:
     return spelt(column) if isinstance(column, pd.Categorical) else column
 
 
+@overload
+def paste(*values: Data | None, sep: str = ..., collapse: str) -> str: ...
+@overload
+def paste(*values: Data | None, sep: str = ..., collapse: str | None = ...) -> Any: ...
 @r_call("base::paste", lacks={"recycle0": False})
 def paste(*values: Data | None, sep: str = " ", collapse: str | None = None) -> Any:
     """Join values as text, element by element, as R's ``paste``.
@@ -225,6 +247,10 @@ def paste(*values: Data | None, sep: str = " ", collapse: str | None = None) -> 
     return texts[0] if len(texts) == 1 else texts
 
 
+@overload
+def paste0(*values: Data | None, collapse: str) -> str: ...
+@overload
+def paste0(*values: Data | None, collapse: str | None = ...) -> Any: ...
 @r_call("base::paste0", lacks={"recycle0": False})
 def paste0(*values: Data | None, collapse: str | None = None) -> Any:
     """`paste` with nothing between the values, as R's ``paste0``.

@@ -250,6 +250,10 @@ def nlevels(x: Data) -> int:
     return 0 if found is None else len(found.categories)
 
 
+@overload
+def droplevels(x: pd.DataFrame) -> pd.DataFrame: ...
+@overload
+def droplevels(x: Data) -> Any: ...
 @r_call("base::droplevels", lacks={"exclude": np.nan, "except_": None})
 def droplevels(x: Data) -> Any:
     """A factor, or a frame's factors, without the levels that do not occur, as R's ``droplevels``.

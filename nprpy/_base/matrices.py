@@ -1,7 +1,7 @@
 """Making matrices, and binding rows or columns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
@@ -53,6 +53,22 @@ def _require_room(rows: int, columns: int) -> None:
     require_memory(rows * columns, f"a matrix of {rows:,} by {columns:,}", "make it smaller")
 
 
+@overload
+def matrix(
+    data: Data = ...,
+    nrow: float | None = ...,
+    ncol: float | None = ...,
+    byrow: bool = ...,
+    dimnames: None = ...,
+) -> Array: ...
+@overload
+def matrix(
+    data: Data = ...,
+    nrow: float | None = ...,
+    ncol: float | None = ...,
+    byrow: bool = ...,
+    dimnames: Sequence[Data | None] | Mapping[str, Data | None] | None = ...,
+) -> Any: ...
 @r_call("base::matrix")
 def matrix(
     data: Data = np.nan,
@@ -279,6 +295,15 @@ def diag(x: Data = 1, nrow: float | None = None, ncol: float | None = None) -> A
     return with_names(cells, names, names)
 
 
+@overload
+def outer(
+    X: Array | list[Any],
+    Y: Array | list[Any],
+    FUN: str | Callable[..., Any] = ...,
+    **arguments: Any,
+) -> Array: ...
+@overload
+def outer(X: Data, Y: Data, FUN: str | Callable[..., Any] = ..., **arguments: Any) -> Any: ...
 @r_call("base::outer")
 def outer(X: Data, Y: Data, FUN: str | Callable[..., Any] = "*", **arguments: Any) -> Any:
     """A function of every pair of elements, as R's ``outer``.

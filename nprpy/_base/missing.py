@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from nprpy._core.checks import option
 from nprpy._core.coerce import frame_columns, is_frame, to_column
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name, r_call
-from nprpy._core.types import Bools, Data
+from nprpy._core.types import Array, Bools, Data
 
 T = TypeVar("T")
 
@@ -32,6 +32,12 @@ def incomplete_rows(value: Any, name: str = "object") -> Bools:
     return missing if missing.ndim == 1 else np.asarray(missing.any(tuple(range(1, missing.ndim))))
 
 
+@overload
+def na_omit(object: pd.DataFrame) -> pd.DataFrame: ...
+@overload
+def na_omit(object: Array | list[Any]) -> Array: ...
+@overload
+def na_omit(object: Data) -> Any: ...
 @r_call("stats::na.omit")
 def na_omit(object: Data) -> Any:
     """The complete rows of a vector, matrix or frame, as R's ``na.omit``.
@@ -84,6 +90,10 @@ def na_rule(na_action: NaAction) -> str:
     return option(name, "na_action", ("na_omit", "na_exclude", "na_fail", "na_pass"))[3:]
 
 
+@overload
+def is_na(x: Array | list[Any]) -> Bools: ...
+@overload
+def is_na(x: Data) -> Any: ...
 @r_call("base::is.na")
 def is_na(x: Data) -> Any:
     """Which values of a vector, factor, matrix or frame are missing, as R's ``is.na``.

@@ -1,9 +1,10 @@
 """Means, variances and correlations."""
 
 import math
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.ordering import average_ranks
 from nprpy._base.summaries import median, observed, total
@@ -12,6 +13,7 @@ from nprpy._core import checks
 from nprpy._core.coerce import column_names, is_frame, to_floats
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
+from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 
@@ -218,6 +220,10 @@ def sd(x: Data, na_rm: bool = False) -> float:
     return math.sqrt(_variance(x, na_rm))
 
 
+@overload
+def cov(x: pd.DataFrame, y: Data | None = ..., use: str = ..., method: str = ...) -> NamedArray: ...
+@overload
+def cov(x: Data, y: Data | None = ..., use: str = ..., method: str = ...) -> Any: ...
 @r_call("stats::cov")
 def cov(x: Data, y: Data | None = None, use: str = "everything", method: str = "pearson") -> Any:
     """Covariances between the columns of `x` and those of `y`, as R's ``cov``.
@@ -247,6 +253,10 @@ def cov(x: Data, y: Data | None = None, use: str = "everything", method: str = "
     return _covariance(x, y, use, method, standardise=False)
 
 
+@overload
+def cor(x: pd.DataFrame, y: Data | None = ..., use: str = ..., method: str = ...) -> NamedArray: ...
+@overload
+def cor(x: Data, y: Data | None = ..., use: str = ..., method: str = ...) -> Any: ...
 @r_call("stats::cor")
 def cor(x: Data, y: Data | None = None, use: str = "everything", method: str = "pearson") -> Any:
     """Correlations between columns, as R's ``cor``. The arguments are those of `cov`.

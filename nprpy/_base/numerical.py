@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from nprpy._base.ordering import order
-from nprpy._base.values import flat_floats
+from nprpy._base.values import flat_floats, shape_of
 from nprpy._base.vectors import seq
 from nprpy._core import checks
 from nprpy._core.coerce import require_same_times, to_floats, units_per_day
@@ -20,6 +20,8 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._numerics.optimise import DEFAULT_TOLERANCE, find_root, minimise
+
+_GRID = 257
 
 
 class Interpolated(Result):
@@ -44,13 +46,13 @@ class Interpolator(Result):
     _time_unit: int
 
     @overload
-    def __call__(self, v: float) -> float: ...  # type: ignore[overload-overlap]
+    def __call__(self, v: float) -> float: ...
     @overload
     def __call__(self, v: Data) -> Floats: ...
     def __call__(self, v: Data) -> Any:
         require_same_times(self._time_unit, v, "v")
         values = self._at(flat_floats(v, "v"))
-        return values if np.ndim(v) else values.item()
+        return values if shape_of(v) else values.item()
 
     def _at(self, at: Floats) -> Floats:
         values = _interpolate(self.x, self.y, at, self._share)
@@ -339,9 +341,26 @@ def optimize(
     low, high = _ends(interval, lower, upper)
     accuracy = checks.number(tol, "tol", above=0)
     best = minimise(lambda x: _finite(sign * value_at(x), x), low, high, tol=accuracy).x
+    if not math.isfinite(objective := value_at(best)):
+        best = _search_where_finite(lambda x: sign * value_at(x), low, high, accuracy)
+        objective = value_at(best)
     if maximum:
-        return FoundMaximum(maximum=best, objective=value_at(best))
-    return FoundMinimum(minimum=best, objective=value_at(best))
+        return FoundMaximum(maximum=best, objective=objective)
+    return FoundMinimum(minimum=best, objective=objective)
+
+
+def _search_where_finite(f: Callable[[float], float], low: float, high: float, tol: float) -> float:
+    """The minimum near the best point of a grid, for a search that got lost where `f` has none."""
+
+    def height(x: float) -> float:
+        return value if math.isfinite(value := f(x)) else sys.float_info.max
+
+    grid = np.linspace(low, high, _GRID).tolist()
+    least, i = min((height(grid[i]), i) for i in range(1, _GRID - 1))
+    if least == sys.float_info.max:
+        raise ValueError("'f' is not finite at any point that was tried; narrow 'interval'")
+    sides = (minimise(height, grid[j], grid[j + 1], tol=tol).x for j in (i - 1, i))
+    return float(min(grid[i], *sides, key=height))
 
 
 @r_call(
@@ -376,11 +395,16 @@ def uniroot(
     if not min(ends) <= 0 <= max(ends) or any(map(math.isnan, ends)):
         raise ValueError(f"'f' must change sign, but is {ends[0]:g} and {ends[1]:g} at the ends")
 
+    gaps: list[float] = []
+
     def signed(x: float) -> float:
-        value = value_at(x)
+        if math.isnan(value := value_at(x)):
+            gaps.append(x)
         return -_finite(value, x) if value == -math.inf else _finite(value, x)
 
     found = find_root(signed, low, high, *ends, accuracy, most_evaluations=most)
+    if any(abs(x - found.x) <= 2 * found.precision for x in gaps):
+        raise ValueError(f"'f' is NaN at {gaps[-1]:g}, where the search ended; narrow 'interval'")
     if not found.converged:
         warn(f"uniroot() did not converge in {most} steps")
     return FoundRoot(

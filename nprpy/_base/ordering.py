@@ -1,7 +1,7 @@
 """Choosing by condition, sorting, ranks and distinct values, with R's rules for missing values."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,10 @@ def _truth(value: Any, name: str) -> tuple[Bools, Bools | None]:
     return (numbers != 0) & ~gaps, gaps if gaps.any() else None
 
 
+@overload
+def ifelse(test: Array | list[Any], yes: Data, no: Data) -> Array: ...
+@overload
+def ifelse(test: Data, yes: Data, no: Data) -> Any: ...
 @r_call("base::ifelse")
 def ifelse(test: Data, yes: Data, no: Data) -> Any:
     """`yes` where `test` holds and `no` elsewhere, as R's ``ifelse``.
@@ -194,6 +198,12 @@ def _pick(x: Any, key: Any) -> Any:
     return (x if element_names(x) else flat(x, "x"))[key].copy()
 
 
+@overload
+def sort(
+    x: Array | list[Any], decreasing: bool = ..., na_last: bool | float | None = ...
+) -> Array: ...
+@overload
+def sort(x: Data, decreasing: bool = ..., na_last: bool | float | None = ...) -> Any: ...
 @r_call("base::sort", lacks={"partial": None, "method": "auto", "index_return": False})
 def sort(x: Data, decreasing: bool = False, na_last: bool | float | None = None) -> Any:
     """The values in order, as R's ``sort``.
@@ -221,6 +231,10 @@ def sort(x: Data, decreasing: bool = False, na_last: bool | float | None = None)
     return ordered[::-1].copy() if checks.flag(decreasing, "decreasing") else ordered
 
 
+@overload
+def rev(x: Array | list[Any]) -> Array: ...
+@overload
+def rev(x: Data) -> Any: ...
 @r_call("base::rev")
 def rev(x: Data) -> Any:
     """The elements in reverse, with their names, as R's ``rev``.
@@ -257,6 +271,12 @@ def average_ranks(x: Floats) -> Floats:
     return np.where(np.isnan(x), np.nan, _ranks(x, "average"))
 
 
+@overload
+def rank(
+    x: Array | list[Any], na_last: bool | float | str | None = ..., ties_method: str = ...
+) -> Array: ...
+@overload
+def rank(x: Data, na_last: bool | float | str | None = ..., ties_method: str = ...) -> Any: ...
 @r_call("base::rank")
 def rank(x: Data, na_last: bool | float | str | None = True, ties_method: str = "average") -> Any:
     """The ranks of the values, from 1, as R's ``rank``.
@@ -314,6 +334,12 @@ def duplicated(x: Data, *, fromLast: bool = False) -> Bools:
     return np.asarray(pd.DataFrame(dict(enumerate(columns))).duplicated(keep=keep)).copy()
 
 
+@overload
+def unique(x: pd.DataFrame, *, fromLast: bool = ...) -> pd.DataFrame: ...
+@overload
+def unique(x: Array | list[Any], *, fromLast: bool = ...) -> Array: ...
+@overload
+def unique(x: Data, *, fromLast: bool = ...) -> Any: ...
 @r_call("base::unique", lacks={"incomparables": False})
 def unique(x: Data, *, fromLast: bool = False) -> Any:
     """The distinct elements or rows in order of appearance, as R's ``unique``.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 import pandas as pd
@@ -137,6 +137,10 @@ def _other_axes(x: Any, margin: Any) -> tuple[int, ...]:
     return tuple(axis for axis in range(np.ndim(x)) if axis not in kept)
 
 
+@overload
+def prop_table(x: NamedArray, margin: Data | None = ...) -> NamedArray: ...
+@overload
+def prop_table(x: Data, margin: Data | None = ...) -> Any: ...
 @r_call("base::prop.table")
 def prop_table(x: Data, margin: Data | None = None) -> Any:
     """A table as shares of its total, as R's ``prop.table``.

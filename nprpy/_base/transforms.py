@@ -2,22 +2,30 @@
 
 import math
 import sys
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
+import pandas as pd
 
 from nprpy._base.values import flat_floats, row_labels, shaped_like, with_names
 from nprpy._core import checks, printing
 from nprpy._core.attributes import Term, with_attributes
 from nprpy._core.coerce import column_names, to_floats
 from nprpy._core.limits import require_memory
+from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Array, Data, Floats
 
 _EXACT_POWERS = np.array([float(10**k) for k in range(23)])
 _SLACK = 1e-10
 
 
+@overload
+def scale(x: pd.DataFrame, center: Data = ..., scale: Data = ...) -> NamedArray: ...
+@overload
+def scale(x: Array | list[Any], center: Data = ..., scale: Data = ...) -> Floats: ...
+@overload
+def scale(x: Data, center: Data = ..., scale: Data = ...) -> Any: ...
 @r_call("base::scale")
 def scale(x: Data, center: Data = True, scale: Data = True) -> Any:
     """Columns centred and scaled, as R's ``scale``.
@@ -97,6 +105,12 @@ def _root_mean_squares(matrix: Floats) -> Floats:
     return np.asarray(np.sqrt(squares))
 
 
+@overload
+def signif(x: float, digits: int = ...) -> float: ...
+@overload
+def signif(x: Array | list[Any], digits: int = ...) -> Floats: ...
+@overload
+def signif(x: Data, digits: int = ...) -> Any: ...
 @r_call("base::signif")
 def signif(x: Data, digits: int = 6) -> Any:
     """Numbers rounded to so many significant digits, as R's ``signif``.

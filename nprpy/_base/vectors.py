@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,10 @@ _PLAIN_NUMBERS = {int, float, np.float64}
 _STEP_FUZZ = 1e-10
 
 
+@overload
+def c(*values: float) -> Floats: ...
+@overload
+def c(*values: Data | None, **named: Data | None) -> Any: ...
 @r_call("base::c", lacks={"recursive": False, "use_names": True})
 def c(*values: Data | None, **named: Data | None) -> Any:
     """Join values into one vector, as R's ``c``.
@@ -208,6 +212,15 @@ def numeric(length: float = 0) -> Floats:
     return _progression(0, 0, checks.integer(length, "length", at_least=0, truncate=True))
 
 
+@overload
+def rep(
+    x: float | str | Array | list[Any],
+    times: Data = ...,
+    length_out: float | None = ...,
+    each: float = ...,
+) -> Array: ...
+@overload
+def rep(x: Data, times: Data = ..., length_out: float | None = ..., each: float = ...) -> Any: ...
 @r_call("base::rep", aliases={"length": "length_out", "len": "length_out"})
 def rep(x: Data, times: Data = 1, length_out: float | None = None, each: float = 1) -> Any:
     """Repeat values, as R's ``rep``.

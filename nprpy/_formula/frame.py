@@ -214,6 +214,8 @@ def model_frame(
         cause = "'data' has none" if n == 0 else "each is incomplete or left out by 'subset'"
         raise ValueError(f"there are no rows to fit: {cause}")
     for j, variable in enumerate(variables):
+        if variable.kind == "text" and rows.n < n:  # a footnote's row is often incomplete
+            reject_misread_numbers(cast(pd.Categorical, variable.values), variable.name)
         variables[j] = variable = take_rows(variable, rows.kept, private)
         if variable.kind == "text" or (drop_unused_levels and variable.kind == "factor"):
             variables[j] = _with_used_levels(variable)

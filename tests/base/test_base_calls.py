@@ -15,7 +15,7 @@ FIXTURES = Path(__file__).parents[2] / "compat_fixtures" / "base"
 TOKEN = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|(?<![\w.])([A-Za-z][\w.]*)""")
 
 # Closed forms agree to rounding; the special functions and the searches lose a few digits.
-TOLERANCES = {"distributions": 1e-9, "summaries": 1e-9}
+TOLERANCES = {"calculus": 1e-9, "distributions": 1e-9, "summaries": 1e-9}
 
 
 def with_stream(x):
@@ -35,6 +35,11 @@ def rounding(*args, **kwargs):
         r.set_seed(1, sample_kind="Rejection")
 
 
+def integral(*args, **kwargs):
+    found = r.integrate(*args, **kwargs)
+    return {name: found[name] for name in ("value", "subdivisions", "message")}
+
+
 SCOPE = {name: getattr(r, name) for name in r.__all__} | {
     "df": r.df,
     "TRUE": True,
@@ -47,6 +52,8 @@ SCOPE = {name: getattr(r, name) for name in r.__all__} | {
     "shown": lambda x: str(x).replace(" ", "_"),
     "field": lambda x, name: x[name],
     "bumpy": lambda x, shift=0: np.sin(3 * x) + 0.1 * x * x + shift,
+    "integral": integral,
+    "values_of": lambda f: f([-1, 1, 1.5, 2, 3.25, 7, 9, np.nan]),
     "with_stream": with_stream,
     "seeded": seeded,
     "rounding": rounding,
@@ -55,6 +62,7 @@ SCOPE = {name: getattr(r, name) for name in r.__all__} | {
 CASES = [
     pytest.param(script.stem, call, expected, id=f"{script.stem}: {call}")
     for script in sorted(FIXTURES.glob("*.R"))
+    if script.stem != "files"
     for call, expected in load(script).items()
 ]
 

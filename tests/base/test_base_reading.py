@@ -228,3 +228,81 @@ def test_whole_quoted_fields_read_alike_with_and_without_a_comment(cells, sep):
     for given_text in (text, text + "# it's the end"):
         frame = r.read_table(text=given_text, sep=sep, skip=0, colClasses="character")
         assert frame.V1.tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        ("x;y\n987;1\n1.290;2\n12.500;3", {}),
+        ("x;y\n987;1\n1.290;2\n12.500;3", {"sep": ";"}),
+        ("x\ty\n987\t1\n1.290\t2\n12.500\t3", {}),
+        ("x;y\n987;1\n1,290;2\n12,500;3", {}),
+    ],
+)
+def test_grouped_digits_are_not_taken_for_decimals(text, arguments):
+    mark = "." if "." in text else ","
+    with pytest.raises(ValueError, match=f"line 3 has '1.290'.*thousands='{mark}'"):
+        r.read_csv(text=text, **arguments)
+    assert r.read_csv(text=text, thousands=mark, **arguments).x.tolist() == [987, 1290, 12500]
+    assert r.read_csv(text=text, dec=mark, **arguments).x.tolist() == [987, 1.29, 12.5]
+
+
+def test_thousands_leaves_text_alone():
+    frame = r.read_csv2(text="a;b;c\n1.234.567,5;1.2.3;1.5\n-12;1.000;2", thousands=".")
+    assert frame.to_numpy().tolist() == [[1234567.5, "1.2.3", "1.5"], [-12, "1.000", "2"]]
+
+
+@pytest.mark.parametrize("answers", [["1,3", "1,10", "1,1"], ["2,4", "3"], ["2019,2020", "2021"]])
+def test_quoted_lists_stay_text(answers):
+    assert r.read_csv(text=["n,a", *(f'1,"{cell}"' for cell in answers)]).a.tolist() == answers
+
+
+@pytest.mark.parametrize("text", ["n;a\n1;1,10\n2;1,1", 'n,a\n"0,5","1,10"\n2,"1,1"'])
+def test_a_list_is_not_rounded_to_a_decimal(text):
+    with pytest.raises(ValueError, match=r"line 2 has '1,10'.*dec='\.' if it is text"):
+        r.read_csv(text=text)
+    assert r.read_csv(text=text, dec=".").a.tolist() == ["1,10", "1,1"]
+
+
+def test_a_row_that_starts_with_a_hash_is_not_lost():
+    text = "# a note, and more\nid,x\n#1003,0\nA1,1\n# a remark, too\n#1004,2\nA5,3"
+    assert r.read_table(text=text, header=True).id.tolist() == ["#1003", "A1", "#1004", "A5"]
+    assert r.read_table(text=text, header=True, comment_char="#").id.tolist() == ["A1", "A5"]
+    assert r.read_table(text="#,x,y\n1,2,3\n2,4,5", header=True).x.tolist() == [2, 4]
+    with pytest.raises(ValueError, match=r"line 3 starts with '#1003'.*comment_char"):
+        r.read_table(text=text, header=True, sep=",")
+    numbers = "id,x\n1,1\n#2,2\n3,3"
+    with pytest.raises(ValueError, match="line 3 starts with '#2'"):
+        r.read_table(text=numbers, header=True)
+    assert r.read_table(text=numbers, header=True, sep=",").id.tolist() == [1, 3]
+
+
+@pytest.mark.parametrize("title", ["", "Trial 7,,\n"])
+def test_a_header_with_a_blank_is_no_title(title):
+    assert r.names(r.read_csv(text=title + "x,y,\nm,kg,note\n1,2,\n3,4,\n5,6,")) == ["x", "y", "X"]
+
+
+@pytest.mark.parametrize("distinct", [4, 40])
+@pytest.mark.parametrize("formula", ["y ~ x", "x ~ y"])
+@pytest.mark.parametrize(
+    ("above", "below", "cell"), [("mg;s\n", "", "mg"), ("", "Source: survey;", "Source: survey")]
+)
+def test_units_and_footnotes_are_blamed(distinct, formula, above, below, cell):
+    rows = "".join(f"{i % distinct},5;{i}\n" for i in range(40)) + ";7\n"
+    frame = r.read_csv(text=f"x;y\n{above}{rows}{below}").assign(y=lambda d: d.y.map(float_or_nan))
+    with pytest.raises((TypeError, ValueError), match=cell):
+        r.lm(formula, frame)
+
+
+def float_or_nan(cell):
+    return np.nan if cell == "s" else float(cell)
+
+
+@pytest.mark.parametrize(
+    ("write", "reader"),
+    [("to_excel", "read_excel"), ("to_parquet", "read_parquet"), ("to_stata", "read_stata")],
+)
+def test_another_format_is_named_with_its_reader(write, reader):
+    getattr(CLEAN, write)(file := io.BytesIO())
+    with pytest.raises(ValueError, match=f"pandas.{reader}"):
+        r.read_csv(io.BytesIO(file.getvalue()))
