@@ -53,7 +53,7 @@ ADVICE = {
     r"comment_char=(?=')": "--comment ",
     r"(?<=; )read it with .*": "give it the suffix of its format, or save it as CSV",
     r"; pass only=.*": "",
-    r"convert it \(see na_strings=.*": "pass --na if it marks a gap, or --dec or --thousands; or remove it",
+    r"convert it \(see na_strings=.*": "pass --na, --dec or --thousands, or remove it",
     r"is a factor \(with level '\d+[-/. ]\w+[-/. ]\d+.*": r"\g<0>; write dates as 2020-01-31",
     r"give 'se'": "give --se",
     r", or note that (fill|flush)=.*|; if it is part of the text, pass quote=.*": "",

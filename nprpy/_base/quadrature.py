@@ -67,6 +67,7 @@ def integrate(
     ----------
     f : callable
         It gets an array of points and the further arguments, and returns a value for each point.
+        One that takes only a number, such as `math.exp`, works too.
     lower, upper : float
         The ends, which may be infinite.
     subdivisions : int
@@ -110,7 +111,11 @@ def integrate(
 
     def height(x: float) -> float:
         nonlocal highest
-        values = to_floats(f(np.array([x]), *further, **arguments), "f(x)")
+        try:
+            given = f(np.array([x]), *further, **arguments)
+        except TypeError:  # Python's math functions take no arrays
+            given = f(x, *further, **arguments)
+        values = to_floats(given, "f(x)")
         if values.size != 1:
             raise ValueError(f"'f' must return one value for each point, but gave {values.size}")
         if not math.isfinite(value := values.item()):

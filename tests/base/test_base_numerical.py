@@ -49,3 +49,7 @@ def test_the_edge_of_a_gap_is_no_root():
 def test_approxfun_gives_a_number_for_a_number():
     assert r.approxfun([0, 2], [0, 10])(0.5) == 2.5
     assert r.as_data_frame(r.approx([0, 2], [0, 10], n=3)).y.tolist() == [0, 5, 10]
+
+
+def test_integrate_takes_functions_of_one_number():
+    assert r.integrate(math.exp, 0, 1).value == pytest.approx(math.e - 1)

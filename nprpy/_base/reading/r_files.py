@@ -2,7 +2,6 @@
 
 import re
 import struct
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -99,7 +98,9 @@ def saved_objects(file: File) -> dict[str, Callable[[], Any]]:
     """For each name in an .RData file, a function that converts its object."""
     content = _content(file, R_WORKSPACE + rb"[XAB]\r?\n", "an .RData file")
     with _blaming_the_file():
-        root, converter = _parse(content)
+        root, converter = _parse(
+            content.partition(b"\n")[2]
+        )  # after its first line, it is one list
         nodes = pairs(root)
 
     def later(name: str) -> Callable[[], Any]:
@@ -125,10 +126,7 @@ def _parse(content: bytes) -> tuple[Any, Converter]:
     from rdata.parser import parse_data
 
     # rdata's own expansion of compact vectors has no limit, and drops the end of 5:1.
-    extension = None if content.startswith(b"RD") else ".rds"
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Unknown file type|Wrong extension|Tag not implemented")
-        parsed = parse_data(content, expand_altrep=False, extension=extension)
+    parsed = parse_data(content, expand_altrep=False, extension=".rds")
     return parsed.object, Converter(parsed.extra.encoding)
 
 

@@ -26,6 +26,7 @@ _CODE = {
     "EXPR": "an expression",
     "SYM": "a symbol",
     "ENV": "an environment",
+    "GLOBALENV": "an environment",
     "S4": "an S4 object",
 }
 _LATIN1, _UTF8 = 4, 8
@@ -175,6 +176,7 @@ def _factor(codes: Array, levels: Array, ordered: bool) -> pd.Categorical:
     return from_codes(codes, spelt(levels, "<NA>").tolist(), ordered=ordered)
 
 
+@np.errstate(invalid="raise", over="raise")
 def _times(values: Array, classes: set[str], zone: Any, units: Any) -> Any:
     counts = np.where(np.isfinite(values), values, np.nan)
     if "Date" in classes:
