@@ -107,14 +107,15 @@ class DateTicks(Locator):
         return self.tick_values(*axis.get_view_interval())
 
     def tick_values(self, vmin: float, vmax: float) -> Any:
-        ends = (_dates.num2date(_epoch() + end / self.per_day) for end in sorted((vmin, vmax)))
-        return (np.asarray(self.dates.tick_values(*ends)) - _epoch()) * self.per_day
+        ends = (_dates.num2date(epoch() + end / self.per_day) for end in sorted((vmin, vmax)))
+        return (np.asarray(self.dates.tick_values(*ends)) - epoch()) * self.per_day
 
     def labels(self, values: Sequence[float]) -> list[str]:
         """The dates, as short as they can be."""
-        days = _epoch() + np.asarray(values) / self.per_day
+        days = epoch() + np.asarray(values) / self.per_day
         return list(_dates.ConciseDateFormatter(self.dates).format_ticks(days))
 
 
-def _epoch() -> float:
+def epoch() -> float:
+    """The start of 1970, as matplotlib counts days."""
     return float(_dates.date2num(np.datetime64("1970-01-01")))

@@ -10,7 +10,7 @@ from nprpy._core.types import Data, Floats
 from nprpy._graphics.coordinates import numbers_of
 from nprpy._graphics.device import all_or_nothing, current_panel, keep, panel_state, style_of
 from nprpy._graphics.labels import plain_texts
-from nprpy._graphics.marks import line_properties, text_properties
+from nprpy._graphics.marks import draw_segments, line_properties, text_properties
 from nprpy._graphics.parameters import (
     AXES,
     LOOKS,
@@ -40,6 +40,20 @@ def side_limits(ax: "Axes", side: int) -> tuple[float, float]:
 def is_parallel(side: int, las: int) -> bool:
     """Whether text in a margin runs along its side."""
     return las in (0, 1 if side % 2 else 3)
+
+
+def has_users_dates(ax: "Axes", side: int) -> bool:
+    """Whether the user has put dates on an axis through matplotlib, which counts them in days."""
+    from matplotlib.dates import DateLocator
+
+    return isinstance((ax.xaxis if side == 1 else ax.yaxis).get_major_locator(), DateLocator)
+
+
+def in_axis_units(ax: "Axes", side: int, values: Floats, per_day: int) -> Floats:
+    """Times, of which `per_day` units make a day, as such an axis counts them."""
+    from nprpy._graphics.artists import epoch
+
+    return epoch() + values / per_day if per_day and has_users_dates(ax, side) else values
 
 
 def _locator(ax: "Axes", side: int, style: Style) -> Any:
@@ -95,6 +109,7 @@ def draw_axis(
             host.set_location(float(unit))
         host.spines[name].set_position(("outward", line * state.line_height))
     state.sides.add(side)
+    restyled = style["asked"] & {"col", "lty", "lwd"} and style["lty"][0] != "blank"
 
     locator = _locator(ax, side, style) if at is None else FixedLocator(at.tolist())
     low, high = sorted(side_limits(ax, side))
@@ -114,6 +129,12 @@ def draw_axis(
     if not host.spines[name].get_visible() and len(ticks):
         _style_spine(host.spines[name], style)
         host.spines[name].set_bounds(max(ticks.min(), low), min(ticks.max(), high))
+    elif len(ticks) and host is ax and restyled:  # its own look, over the frame
+        first, last = np.clip([[ticks.min()], [ticks.max()]], low, high)
+        edge = np.zeros(1)
+        x0, y0, x1, y1 = (first, edge, last, edge) if horizontal else (edge, first, edge, last)
+        frame = ax.get_xaxis_transform() if horizontal else ax.get_yaxis_transform()
+        draw_segments(ax, x0, y0, x1, y1, style | {"xpd": True, "zorder": 2.6}, frame)
     return np.sort(ticks)
 
 

@@ -7,11 +7,17 @@ import pandas as pd
 
 from nprpy._base.factors import level_labels, to_factor
 from nprpy._core import checks
-from nprpy._core.coerce import frame_columns, is_frame, reads_as_number, require_same_times
+from nprpy._core.coerce import (
+    frame_columns,
+    is_frame,
+    reads_as_number,
+    require_same_times,
+    units_per_day,
+)
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
-from nprpy._graphics.axes import axis
+from nprpy._graphics.axes import axis, in_axis_units
 from nprpy._graphics.coordinates import formula_variables, name_of, xy_coordinates
 from nprpy._graphics.device import all_or_nothing, current_panel, panel_state, style_of
 from nprpy._graphics.groups import barplot, draw_groups, spine_plot
@@ -206,7 +212,9 @@ def add_data(
     across, up = panel_state(ax).units_per_day
     require_same_times(up if y is None else across, x, "x")
     require_same_times(up, y, "y")
-    draw_series(ax, at.x, at.y, kind, style_of(pars, MARKS))
+    per_day = (0, units_per_day(x)) if y is None else (units_per_day(x), units_per_day(y))
+    xs, ys = (in_axis_units(ax, j + 1, values, per_day[j]) for j, values in enumerate((at.x, at.y)))
+    draw_series(ax, xs, ys, kind, style_of(pars, MARKS))
 
 
 def _is_factor(value: object) -> bool:

@@ -12,7 +12,7 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._formula.variable import to_variable
-from nprpy._graphics.axes import axis
+from nprpy._graphics.axes import axis, has_users_dates, in_axis_units
 from nprpy._graphics.coordinates import formula_variables, name_of, numbers_of, xy_coordinates
 from nprpy._graphics.device import (
     LINE_SPACING,
@@ -75,9 +75,17 @@ def plot_default(
     dates = (0, units_per_day(x)) if y is None else (units_per_day(x), units_per_day(y))
     x, y, xlab, ylab = xy_coordinates(() if x is None else x, y)
     kind, style = plot_type(type), style_of(mark_pars(pars), MARKS)
-    ax = new_panel(
-        x, y, dates, ax=ax, xlim=xlim, ylim=ylim, **with_defaults(pars, xlab=xlab, ylab=ylab)
+    ax = next_panel(ax)
+    x, y = in_axis_units(ax, 1, x, dates[0]), in_axis_units(ax, 2, y, dates[1])
+    xlim, ylim = (
+        in_axis_units(ax, side, numbers_of(ends, name), per_day)
+        if (per_day := units_per_day(ends))
+        else ends
+        for side, name, ends in ((1, "xlim", xlim), (2, "ylim", ylim))
     )
+    dates = dates[0] * (not has_users_dates(ax, 1)), dates[1] * (not has_users_dates(ax, 2))
+    pars = with_defaults(pars, xlab=xlab, ylab=ylab)
+    new_panel(x, y, dates, ax=ax, xlim=xlim, ylim=ylim, **pars)
     draw_series(ax, x, y, kind, style)
     return ax
 

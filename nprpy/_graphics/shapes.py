@@ -387,7 +387,7 @@ def _in_units(points: list[float], units: str, ax: "Axes", index: int) -> float 
 
 
 @overload
-def strwidth(s: str, units: str = ..., *, ax: "Axes | None" = ..., **pars: ParValue) -> float: ...
+def strwidth(s: str, units: str = ..., *, ax: "Axes | None" = ..., **pars: ParValue) -> float: ...  # type: ignore[overload-overlap]
 @overload
 def strwidth(s: Data, units: str = ..., *, ax: "Axes | None" = ..., **pars: ParValue) -> Floats: ...
 @r_call("graphics::strwidth", lacks={"vfont": None})
@@ -421,7 +421,7 @@ def strwidth(
 
 
 @overload
-def strheight(s: str, units: str = ..., *, ax: "Axes | None" = ..., **pars: ParValue) -> float: ...
+def strheight(s: str, units: str = ..., *, ax: "Axes | None" = ..., **pars: ParValue) -> float: ...  # type: ignore[overload-overlap]
 @overload
 def strheight(
     s: Data, units: str = ..., *, ax: "Axes | None" = ..., **pars: ParValue

@@ -67,6 +67,21 @@ def test_free_limits_span_every_plot_that_shares_them():
     assert right.get_ylim() == pytest.approx((-4.16, 9.16))
 
 
+def test_timestamps_fall_on_matplotlibs_dates():
+    hours = np.datetime64("2020-01-01T00") + np.arange(64)
+    ax = plt.subplots()[1]
+    ax.plot(hours, Y)
+    r.lines(hours, Y, ax=ax), r.plot(hours, Y, type="l", ax=ax, xlim=hours[[0, -1]], xaxs="i")
+    theirs, *ours = (line.get_xydata() for line in ax.lines)
+    np.testing.assert_allclose(ours, [theirs, theirs], rtol=1e-12)
+    np.testing.assert_allclose(ax.get_xlim(), theirs[[0, -1], 0], rtol=1e-12)
+
+
+def test_an_axis_of_another_colour_lies_over_the_frame():
+    r.plot(Y, xaxt="n"), r.axis(1, [10, 30], col="red")
+    assert plt.gca().collections[-1].get_segments()[0].tolist() == [[10, 0], [30, 0]]
+
+
 def test_a_failed_plot_leaves_the_limits_free():
     ax = plt.subplots()[1]
     with pytest.raises(ValueError, match="names_arg"):
