@@ -145,6 +145,7 @@ from nprpy._learners.adaboost import adaboost
 from nprpy._learners.bagging import bagging
 from nprpy._learners.cv_error import cv_error, holdout_error
 from nprpy._learners.plug_in import density_classifier, regression_classifier
+from nprpy._learners.probabilities import class_probabilities
 from nprpy._learners.tune import tune, tune_svm
 from nprpy._learners.tune_control import tune_control
 from nprpy._linear.extractors import AIC, BIC, confint, logLik, rstandard, vcov
@@ -259,8 +260,10 @@ from nprpy._svm.api import svm
 from nprpy._svm.kernel_matrix import kernel_matrix
 from nprpy._tree.api import tree
 from nprpy._tree.display import misclass_tree, partition_tree, plot_tree, print_tree, text_tree
+from nprpy._tree.missing import na_tree_replace
 from nprpy._tree.prune import cv_tree, prune_misclass, prune_tree, snip_tree
 from nprpy._tree.sample import tree_control
+from nprpy._tree.tiles import tile_tree
 from nprpy._wavelet.access import accessC, accessD, dof, nlevelsWT, nullevels, putC, putD
 from nprpy._wavelet.density import denplot, denproj, denwd
 from nprpy._wavelet.draw import draw
@@ -329,6 +332,7 @@ __all__ = [
     "c",
     "cbind",
     "class_ind",
+    "class_probabilities",
     "cmdscale",
     "coef",
     "coefficients",
@@ -497,6 +501,7 @@ __all__ = [
     "na_fail",
     "na_omit",
     "na_pass",
+    "na_tree_replace",
     "names",
     "ncol",
     "nlevels",
@@ -648,6 +653,7 @@ __all__ = [
     "text",
     "text_tree",
     "threshold",
+    "tile_tree",
     "title",
     "topo_colors",
     "trans3d",

@@ -1,6 +1,6 @@
 """Classes as codes, and how a fit's scores become a prediction."""
 
-from typing import SupportsFloat
+from typing import Any, SupportsFloat
 
 import numpy as np
 import pandas as pd
@@ -15,13 +15,18 @@ from nprpy._formula.features import TrainingData, training_data
 
 
 def labelled_data(
-    x: Data, y: Data | None, data: Data | None
+    x: Data, y: Data | None, data: Data | None, **options: Any
 ) -> tuple[TrainingData, pd.Categorical]:
-    """The predictors of ``(x, y)`` or ``(formula, data)``, and their classes, at least two."""
+    """The predictors of ``(x, y)`` or ``(formula, data)``, and their classes, at least two.
+
+    `options` are the model's other arguments, which `update` passes again.
+    """
     action = "na_omit" if isinstance(x, str) else "na_fail"
     training = training_data(
-        x, y, data, "y", subset=None, na_action=action, contrasts=True, options={}
+        x, y, data, "y", subset=None, na_action=action, contrasts=True, options=options
     )
+    if arguments := training.features.arguments:
+        del arguments.values["subset"], arguments.values["na_action"]  # these models take neither
     if training.response is None:
         raise ValueError("the classes are missing: give 'y', or a response in the formula")
     return training, require_two_classes(training.classes(), training.response.name)
@@ -38,6 +43,13 @@ def require_two_classes(classes: pd.Categorical, name: str) -> pd.Categorical:
 def like(classes: pd.Categorical, codes: Ints) -> pd.Categorical:
     """A factor with the levels of `classes`. A code of -1 is missing."""
     return storable_factor(codes, classes.dtype)
+
+
+def over_all_levels(shares: Floats, present: Ints, classes: pd.Categorical) -> Floats:
+    """A column per level, from those of the `present` codes. The others have probability 0."""
+    full = np.repeat(0 * shares[:, :1], len(classes.categories), axis=1)
+    full[:, present] = shares
+    return full
 
 
 def best_codes(scores: Floats) -> Ints:

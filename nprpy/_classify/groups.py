@@ -3,13 +3,14 @@
 import functools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import scipy
 
 from nprpy._base.missing import NaAction, na_fail, na_omit
+from nprpy._classify.classes import over_all_levels
 from nprpy._classify.kernels import (
     add_group_sums,
     centre_in_groups,
@@ -214,6 +215,11 @@ class Classification(Result):
     class_: pd.Categorical
     posterior: NamedArray
 
+    def _as_frame(self) -> pd.DataFrame:
+        """The class, then R's matrices column by column, as ``posterior.NAME``."""
+        columns = [self[name].to_pandas().add_prefix(f"{name}.") for name in self._names()[1:]]
+        return pd.concat([pd.DataFrame({"class": self.class_}), *columns], axis=1)
+
 
 class Discriminant(Result):
     """The fields that the results of `lda` and `qda` have in common."""
@@ -241,6 +247,18 @@ class Discriminant(Result):
 
     def _prior(self, prior: Data | None) -> Floats:
         return self.prior.values if prior is None else checked_prior(prior, len(self.prior))
+
+    def _predict(self, newdata: Data | None = None) -> Classification:
+        raise NotImplementedError
+
+    def _class_probabilities(self, newdata: Data | None) -> tuple[Floats, Array]:
+        """The posterior probabilities."""
+        posterior = self._predict(newdata).posterior.values
+        return over_all_levels(posterior, self._present, self._grouping), self.lev
+
+    def _summary(self) -> Self:
+        """The fit itself, which prints all there is."""
+        return self
 
     def _report(self) -> str:
         return (

@@ -160,6 +160,33 @@ def knn1(train: Data, test: Data, cl: Data) -> pd.Categorical:
     return like(classes, winners)
 
 
+def vote_shares(
+    train: Data, test: Data, cl: Data, k: float = 1, use_all: bool = True
+) -> tuple[Floats, Array]:
+    """Each level's share of the votes that `knn` counts, and the levels.
+
+    Without `use_all`, the rows that tie with the k-th share the votes that are left.
+    """
+    x, classes = _training_rows(train, cl)
+    k = min(checks.integer(k, "k", at_least=1, truncate=True), len(x))
+    search = Search(x, _test_rows(test, train, x), k, 1 + TIE)
+    count = len(classes.categories)
+    parts = [np.empty((0, count))]
+    for spans, cast in _all_ballots(search, classes.codes.astype(np.int64), use_all):
+        starts, stops, nearer = spans.T
+        rows = np.repeat(np.arange(len(spans)), stops - starts)
+        ranks = np.arange(len(rows)) - rows.searchsorted(rows)
+        codes = cast[starts[rows] + ranks]
+        weights = 1.0 * (codes >= 0)
+        if not use_all:
+            tied = np.bincount(rows, weights, len(spans)) - nearer
+            weights *= np.where(ranks < nearer[rows], 1.0, ((k - nearer) / tied)[rows])
+        votes = np.bincount(rows * count + codes.clip(0), weights, len(spans) * count)
+        parts.append(votes.reshape(-1, count))
+    votes = np.concatenate(parts)
+    return votes / votes.sum(axis=1, keepdims=True), classes.categories.to_numpy()
+
+
 def _training_rows(train: Data, cl: Data) -> tuple[Floats, pd.Categorical]:
     x, classes = checks.numeric_matrix(train, "train"), to_classes(cl, "cl")
     checks.same_length(train=x, cl=classes)

@@ -1,6 +1,6 @@
 """`perceptron`: Rosenblatt's search for a separating hyperplane."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
 import pandas as pd
@@ -45,8 +45,14 @@ class Perceptron(Result):
     def _codes(self, scores: Floats) -> Ints:
         return np.where(np.isnan(scores), -1, np.where(scores > 0, self._sides[1], self._sides[0]))
 
+    @overload
+    def _predict(
+        self, newdata: Data | None = ..., type: Literal["class"] = ...
+    ) -> pd.Categorical: ...
+    @overload
+    def _predict(self, newdata: Data | None = ..., type: str = ...) -> Any: ...
     @r_call()
-    def _predict(self, newdata: Data | None = None, type: str = "class") -> pd.Categorical | Floats:
+    def _predict(self, newdata: Data | None = None, type: str = "class") -> Any:
         """Classify rows.
 
         Parameters
@@ -84,6 +90,14 @@ class Perceptron(Result):
             return np.outer(self._scores(x), [-1, 1])
 
         return plot.draw_regions(both_sides, self.x, self._features.names, classes, ax, pars)
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "Perceptron":
+        """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
+        return self._features.refit(perceptron, formula, changes)
+
+    def _summary(self) -> Self:
+        """The fit itself, which prints all there is."""
+        return self
 
     def _report(self) -> str:
         wrong = np.count_nonzero(self._codes(self._scores(self.x)) != self.y.codes)
@@ -142,7 +156,7 @@ def perceptron(
     (Intercept)          x1          x2
              -4           3           2
     """
-    training, classes = labelled_data(x, y, data)
+    training, classes = labelled_data(x, y, data, rate=rate, start=start, maxit=maxit)
     if len(sides := np.flatnonzero(np.bincount(classes.codes))) != 2:
         raise ValueError(f"'y' must have two classes, but has {len(sides)}")
     rate, left = checks.number(rate, "rate", above=0), checks.integer(maxit, "maxit", at_least=1)

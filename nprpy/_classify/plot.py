@@ -80,7 +80,7 @@ def plot_histograms(
     breaks = pretty(score, checks.integer(nbins, "nbins", at_least=1, at_most=10**4))
     samples = [score[groups == g] for g in range(len(names))]
     bars = [np.histogram(sample, breaks, density=True)[0] for sample in samples]
-    curves = [] if kind == "histogram" else [_density_curve(sample) for sample in samples]
+    curves = [] if kind == "histogram" else _density_curves(samples, breaks[0], breaks[-1])
     top = np.max([y.max() for _, y in curves] + [bar.max() for bar in bars if kind != "density"])
 
     if kind == "density":
@@ -98,12 +98,12 @@ def plot_histograms(
             lines(*curves[g], ax=cell)
 
 
-def _density_curve(sample: Floats) -> tuple[Floats, Floats]:
-    """The Gaussian estimate at Sheather and Jones's bandwidth, to three of those past the data."""
-    h = sheather_jones(finite_sample(sample))
-    x = np.linspace(sample.min() - 3 * h, sample.max() + 3 * h, _CURVE_POINTS)
-    counts = bin_linearly(sample, None, x[0], x[-1], len(x), "share")
-    return x, convolve(counts / len(sample), dnorm(x - x[0], sd=h))
+def _density_curves(samples: list[Floats], low: float, high: float) -> list[tuple[Floats, Floats]]:
+    """Gaussian estimates. As in R, all have Sheather and Jones's bandwidth for the first."""
+    h = sheather_jones(finite_sample(samples[0]))
+    x = np.linspace(low, high, _CURVE_POINTS)
+    shares = (bin_linearly(s, None, low, high, len(x), "share") / len(s) for s in samples)
+    return [(x, convolve(share, dnorm(x - low, sd=h))) for share in shares]
 
 
 def _stacked_cells(ax: "Axes | None", count: int) -> list["Axes"]:

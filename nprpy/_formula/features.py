@@ -32,15 +32,15 @@ class Features(Record):
     terms: Terms | None
     #: Whether even the first factor is coded by contrasts, as beside an intercept.
     contrasts: bool
-    #: The rest of the call with a formula, for `update`.
+    #: The rest of the call, for `update`.
     arguments: Arguments | None
     #: `units_per_day` of the matrix that the fit was given.
     time_unit: int
 
     def refit(self, fit: Callable[..., T], formula: str | None, changes: dict[str, Any]) -> T:
         """Call `fit` again, with a change to the formula or to other arguments."""
-        if self.terms is None or self.arguments is None:
-            raise TypeError("update() needs a model that was fitted with a formula")
+        if self.arguments is None:
+            raise TypeError("this fit was stored without the arguments that update() needs")
         return self.arguments.refit(fit, self.terms, formula, changes)
 
     def at(
@@ -104,16 +104,16 @@ def training_data(
 
     `options` are the model's other arguments, which `update` passes again.
     """
-    arguments, rule = None, na_rule(na_action)
+    rule = na_rule(na_action)
+    again = {key: _plain_option(value) for key, value in options.items()}
+    again |= {"subset": subset, "na_action": f"na_{rule}"}
     if isinstance(x, str):
         if y is not None and data is not None:
             raise TypeError(f"{y_name!r} cannot be given with a formula, which names the response")
         source = y if data is None else data
         frame = model_frame(x, source, subset=subset, na_action=na_action)
         design = _design(frame, contrasts)
-        plain = {key: _plain_option(value) for key, value in options.items()}
-        selection = {"data": source, "subset": subset, "na_action": f"na_{rule}"}
-        arguments = Arguments(plain | selection)
+        again["data"] = source
         matrix, response, rows = for_kernel(design.x), frame.response, frame.rows
         names: tuple[str, ...] | None = design.names
         terms, assign = frame.terms, tuple(number - 1 for number in design.assign)
@@ -125,6 +125,7 @@ def training_data(
         if data is not None:
             raise TypeError("'data' needs a formula, but 'x' is not one")
         names, terms = column_names(x), None
+        again |= {"x": x, y_name: y}
         variables = [Variable("x", numeric_matrix(x, "x", allow="any"), "numeric")]
         if y is not None:
             variables.append(to_variable(y, y_name))
@@ -152,7 +153,7 @@ def training_data(
         width=matrix.shape[1],
         terms=terms,
         contrasts=contrasts,
-        arguments=arguments,
+        arguments=Arguments(again),
         time_unit=0 if terms else units_per_day(x),
     )
     dtype = (

@@ -10,7 +10,7 @@ from nprpy._formula.syntax import as_formula, expand, parse_formula, tokenize
 
 T = TypeVar("T")
 
-_DATA_ARGUMENTS = ("data", "subset", "weights", "offset")
+_DATA_ARGUMENTS = ("data", "subset", "weights", "offset", "x", "y", "grouping", "learner")
 
 
 class Arguments(Stored):
@@ -21,17 +21,25 @@ class Arguments(Stored):
         self.lost: tuple[str, ...] = ()
 
     def _state(self) -> dict[str, Any]:
-        held = [k for k in _DATA_ARGUMENTS if not isinstance(self.values.get(k), str | None)]
+        held = [k for k in _DATA_ARGUMENTS if not isinstance(self.values.get(k), str | int | None)]
         values = {name: value for name, value in self.values.items() if name not in held}
         return {"values": values, "lost": (*self.lost, *held)}
 
     def refit(
-        self, fit: Callable[..., T], terms: Terms, formula: str | None, changes: dict[str, Any]
+        self,
+        fit: Callable[..., T],
+        terms: Terms | None,
+        formula: str | None,
+        changes: dict[str, Any],
     ) -> T:
         """Call `fit` again, with a change to the formula or to other arguments."""
         if lost := [name for name in self.lost if name not in changes]:
             raise ValueError(f"a stored fit does not keep {lost[0]!r}; pass it to update() again")
-        return fit(update_formula(terms, formula), **self.values | changes)
+        if terms is not None:
+            return fit(update_formula(terms, formula), **self.values | changes)
+        if formula is not None:
+            raise TypeError("'formula' can only change a model that was fitted with one")
+        return fit(**self.values | changes)
 
 
 def update_formula(terms: Terms, change: str | None) -> str:

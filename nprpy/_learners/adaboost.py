@@ -13,6 +13,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.features import classifies_factors
 from nprpy._formula.frame import ModelFrame, model_frame
+from nprpy._formula.update import Arguments
 from nprpy._graphics.generics import lines
 from nprpy._graphics.legends import legend
 from nprpy._graphics.parameters import Par, mark_pars, with_defaults
@@ -52,6 +53,19 @@ class AdaBoost(Ensemble):
     errors: Floats
     #: The training error rate of the first 1, 2, ... members together.
     training_errors: Floats
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "AdaBoost":
+        """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
+        return self._refit(adaboost, formula, changes)
+
+    def _as_frame(self) -> pd.DataFrame:
+        """A row per round."""
+        columns = {
+            "alpha": self.alpha,
+            "error": self.errors,
+            "training_error": self.training_errors,
+        }
+        return pd.DataFrame({"members": np.arange(len(self.alpha)) + 1, **columns})
 
     def _report(self) -> str:
         n = len(self.y)
@@ -161,6 +175,7 @@ def adaboost(
         errors=errors,
         training_errors=training_errors,
         _members=members,
+        _arguments=Arguments({"data": data, "mfinal": count, "learner": learner, **arguments}),
         _votes=1.0 * (np.arange(len(fits)) == len(fits) - 1) if last_decides else alpha,
     )
 

@@ -13,6 +13,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula.features import classifies_factors
 from nprpy._formula.frame import model_frame
+from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._learners.ensemble import (
@@ -49,6 +50,14 @@ class Bagging(Ensemble):
     @property
     def _measure(self) -> str:
         return "error rate" if isinstance(self.y, pd.Categorical) else "mean squared error"
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "Bagging":
+        """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
+        return self._refit(bagging, formula, changes)
+
+    def _as_frame(self) -> pd.DataFrame:
+        """The out-of-bag error by the number of members."""
+        return pd.DataFrame({"members": np.arange(self.nbagg) + 1, "oob_error": self.oob_errors})
 
     def _report(self) -> str:
         return (
@@ -152,6 +161,7 @@ def bagging(
         oob_error=float(errors[-1]),
         oob_errors=np.array(errors),
         _members=members,
+        _arguments=Arguments({"data": data, "nbagg": count, "learner": learner, **arguments}),
         _votes=np.ones(count),
     )
 

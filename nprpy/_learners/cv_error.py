@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from nprpy._base.factors import to_factor
 from nprpy._classify.classes import error_text, like, require_two_classes
 from nprpy._core import checks
 from nprpy._core.limits import require_time
@@ -36,6 +37,16 @@ class ErrorRate(Result):
     #: Each row's class when it was held out.
     predicted: pd.Categorical
     learner: str
+    #: Each row's true class, and the probabilities that it got if the learner has any.
+    y: pd.Categorical | None = None
+    probabilities: pd.DataFrame | None = None
+
+    def _as_frame(self) -> pd.DataFrame:
+        """Each row's fold, its true and its predicted class, and its probabilities."""
+        table = pd.DataFrame({"fold": self.folds, "y": self.y, "predicted": self.predicted})
+        if self.probabilities is None:
+            return table
+        return table.join(self.probabilities.add_prefix("prob."))
 
     def _report(self) -> str:
         count, n = len(self.fold_errors), np.count_nonzero(self.folds)
@@ -66,7 +77,15 @@ class ErrorRate(Result):
 
 @r_call()
 def cv_error(
-    learner: Callable[..., Any], x: Data, y: Data, K: int = 10, **arguments: Any
+    learner: Callable[..., Any],
+    x: Data,
+    y: Data | None = None,
+    K: int | None = None,
+    *,
+    data: Data | None = None,
+    folds: Data | None = None,
+    stratified: bool = False,
+    **arguments: Any,
 ) -> ErrorRate:
     """The K-fold cross-validated error rate of a classifier.
 
@@ -77,16 +96,25 @@ def cv_error(
         whose result predicts classes. A regression fit to 0 and 1 is cut at ½.
     x, y : array_like
         The predictors and their classes, or a formula and its data.
-    K : int
+    K : int, default 10
         The number of folds. They are ``sample(rep(seq(K), length=n))``.
+    data : DataFrame, optional
+        The data of a formula, by name.
+    folds : array_like, optional
+        A label for each row, instead of random folds: another result's `folds`, or the groups that
+        must stay together.
+    stratified : bool
+        Whether the random folds get equal shares of each class.
     **arguments
         For `learner`.
 
     Returns
     -------
     ErrorRate
-        With `error`; `se`, the standard deviation of the `fold_errors` over √K; each row's label
-        in `folds`; and the `predicted` classes. A row that gets no class counts as an error.
+        With `error`; `se`, the standard deviation of the `fold_errors` over √K; and for each row
+        its fold in `folds`, numbered from 1, its class `y`, and the class `predicted` and the
+        `probabilities` that it got when it was held out. Those are None if the learner has none.
+        A row that gets no class counts as an error. An incomplete row is left out, in fold 0.
 
     References
     ----------
@@ -100,22 +128,62 @@ def cv_error(
     10-fold cross-validated error rate of lda: 0.02 = 3 / 150
     Standard error: 0.01018
     """
-    method, cases = Learner(learner, arguments), read_cases(x, y)
-    n = len(cases.y)
-    count = checks.integer(K, "K", at_least=2, at_most=n)
+    method, cases = Learner(learner, arguments), _cases(x, y, data)
+    n, stratified = len(cases.y), checks.flag(stratified, "stratified")
+    if folds is None:
+        count = checks.integer(10 if K is None else K, "K", at_least=2, at_most=n)
+        order = sample_positions(n)
+        if stratified:  # deal the shuffled rows out class by class
+            order[np.lexsort((order, cases.classes().codes))] = np.arange(n)
+        numbers = order % count + 1
+    elif K is not None or stratified:
+        raise TypeError("'folds' settles the folds, so leave out 'K' and 'stratified'")
+    else:
+        numbers = _given_folds(folds, cases)
+        count = int(numbers.max())
     require_time(100.0 * count * n, f"{count:,} fits to {n:,} rows", "lower 'K'")
-    return _held_out_errors(method, cases, sample_positions(n) % count + 1, None)
+    return _held_out_errors(method, cases, numbers, None)
+
+
+def _cases(x: Data, y: Data | None, data: Data | None) -> Cases:
+    if data is None and y is None and not isinstance(x, str):
+        raise TypeError("'y', the classes, is missing")
+    if data is not None and (y is not None or not isinstance(x, str)):
+        raise TypeError("'data' goes with a formula, and with no 'y'")
+    return read_cases(x, y if data is None else data)
+
+
+def _given_folds(labels: Data, cases: Cases) -> Ints:
+    """The complete rows' folds, numbered from 1 in the order of their labels."""
+    codes = to_factor(labels, "folds").codes
+    n = len(cases.y if cases.complete is None else cases.complete)
+    if len(codes) != n:
+        raise ValueError(f"'folds' must have a label for each of {n} rows, but has {len(codes)}")
+    used, numbers = np.unique(
+        codes if cases.complete is None else codes[cases.complete], return_inverse=True
+    )
+    if used[0] < 0:
+        raise ValueError("'folds' has missing values")
+    if len(used) < 2:
+        raise ValueError("'folds' must have at least two different labels")
+    return numbers + 1
 
 
 @r_call()
 def holdout_error(
-    learner: Callable[..., Any], x: Data, y: Data, train: Data, **arguments: Any
+    learner: Callable[..., Any],
+    x: Data,
+    y: Data | None = None,
+    train: Data | None = None,
+    *,
+    data: Data | None = None,
+    **arguments: Any,
 ) -> ErrorRate:
     """The error rate of a classifier on the rows that it was not trained on.
 
     Parameters
     ----------
-    learner, x, y, **arguments
+    learner, x, y, data, **arguments
         As for `cv_error`.
     train : array_like
         The training rows, as a mask or positions.
@@ -132,7 +200,9 @@ def holdout_error(
     >>> holdout_error(knn, iris.iloc[:, :4], iris.Species, range(0, 150, 2), k=1).error
     0.04
     """
-    method, cases = Learner(learner, arguments), read_cases(x, y)
+    if train is None:
+        raise TypeError("'train', the training rows, is missing")
+    method, cases = Learner(learner, arguments), _cases(x, y, data)
     rows = cases.positions_of(train, "train")
     folds = np.ones(len(cases.y), np.int64)
     folds[rows] = 0
@@ -149,12 +219,18 @@ def _held_out_errors(learner: Learner, cases: Cases, folds: Ints, train: Ints | 
         held = folds == j + 1
         return (~held).nonzero()[0] if train is None else train, held.nonzero()[0]
 
-    def classify(rows: Ints, held: Cases) -> Ints:
+    def classify(rows: Ints, held: Cases) -> tuple[Ints, Floats | None]:
         return learner.classify(cases.rows(rows), held, classes)
 
     (by_fold,) = over_splits([classify], cases, split, int(folds.max()), "folds")
-    for j, codes in enumerate(by_fold):
+    for j, (codes, _) in enumerate(by_fold):
         predicted[folds == j + 1] = codes
+    probabilities = None
+    if all(shares is not None for _, shares in by_fold):
+        table = np.full((len(folds), len(classes.categories)), np.nan)
+        for j, (_, shares) in enumerate(by_fold):
+            table[folds == j + 1] = shares
+        probabilities = pd.DataFrame(cases.pad(table, np.nan), columns=classes.categories.tolist())
     sizes = np.bincount(folds)[1:]
     wrong = np.bincount(folds, predicted != classes.codes)[1:]
     rates, tested, error = wrong / sizes, sizes.sum(), wrong.sum() / sizes.sum()
@@ -162,8 +238,10 @@ def _held_out_errors(learner: Learner, cases: Cases, folds: Ints, train: Ints | 
     return ErrorRate(
         error=float(error),
         se=math.sqrt(variance),
-        folds=folds,
+        folds=cases.pad(folds, 0),
         fold_errors=rates,
-        predicted=like(classes, predicted),
+        y=like(classes, cases.pad(classes.codes, -1)),
+        predicted=like(classes, cases.pad(predicted, -1)),
+        probabilities=probabilities,
         learner=learner.name,
     )

@@ -1,7 +1,7 @@
 """What bagging and boosting share: their members, and how these vote."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from nprpy._core.result import Record, Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula.frame import ModelFrame, Terms
+from nprpy._formula.update import Arguments
 from nprpy._learners.refitting import predicted_codes, predicted_values
 from nprpy._tree.grow import Grower
 from nprpy._tree.nodes import TreeNodes
@@ -137,6 +138,8 @@ class Ensemble(Result):
     _members: EnsembleTrees | EnsembleFits
     #: Each member's say.
     _votes: Floats
+    #: The call's other arguments, which format 1 did not store.
+    _arguments: Arguments | None = None
 
     def _shares(self, newdata: Data | None) -> Floats:
         ballot = None
@@ -162,3 +165,22 @@ class Ensemble(Result):
         if type is not None:
             raise ValueError("'type' is only for classes, and this is a regression")
         return self._shares(newdata)[:, 0]
+
+    def _class_probabilities(self, newdata: Data | None) -> tuple[Floats, Array] | str:
+        """Each class's share of the vote."""
+        if not isinstance(self.y, pd.Categorical):
+            return "it was fitted to numbers; make the response a factor"
+        return self._shares(newdata), self.y.categories.to_numpy()
+
+    def _refit(
+        self, fit: Callable[..., Self], formula: str | None, changes: dict[str, Any]
+    ) -> Self:
+        if self._arguments is None:
+            raise TypeError("this fit was stored without the arguments that update() needs")
+        members = self._members
+        terms = members.terms if isinstance(members, EnsembleFits) else members.sample.coding.terms
+        return self._arguments.refit(fit, terms, formula, changes)
+
+    def _summary(self) -> Self:
+        """The fit itself, which prints all there is."""
+        return self

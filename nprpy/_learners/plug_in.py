@@ -1,6 +1,6 @@
 """Classifiers that put an estimate into Bayes' rule."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,12 @@ from nprpy._classify.classes import as_prediction, error_text, labelled_data
 from nprpy._classify.kernels import normalise_logs
 from nprpy._core import checks
 from nprpy._core.coerce import column_names
+from nprpy._core.generics import update
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Array, Data, Floats
 from nprpy._density.kernel_density import KernelDensity, kernel_density
 from nprpy._formula.features import Features
 from nprpy._graphics.parameters import Par
@@ -51,10 +52,14 @@ class RegressionClassifier(Result):
         second = values.clip(0, 1)
         return np.column_stack([1 - second, second])
 
-    @r_call()
+    @overload
     def _predict(
-        self, newdata: Data | None = None, type: str = "class"
-    ) -> pd.Categorical | NamedArray:
+        self, newdata: Data | None = ..., type: Literal["class"] = ...
+    ) -> pd.Categorical: ...
+    @overload
+    def _predict(self, newdata: Data | None = ..., type: str = ...) -> Any: ...
+    @r_call()
+    def _predict(self, newdata: Data | None = None, type: str = "class") -> Any:
         """Classify rows.
 
         Parameters
@@ -65,6 +70,18 @@ class RegressionClassifier(Result):
             The classes, or a column per class with the estimate cut off at 0 and 1.
         """
         return as_prediction(self.y, self._shares(newdata), type)
+
+    def _class_probabilities(self, newdata: Data | None) -> tuple[Floats, Array]:
+        """The estimate, cut off at 0 and 1."""
+        return self._shares(newdata), self.y.categories.to_numpy()
+
+    def _update(self, *args: Any, **changes: Any) -> "RegressionClassifier":
+        """The rule for the updated regression."""
+        return regression_classifier(update(self.fit, *args, **changes))
+
+    def _summary(self) -> Self:
+        """The fit itself, which prints all there is."""
+        return self
 
     @r_call()
     def _plot(self, data: Data | None = None, *, ax: "Axes | None" = None, **pars: Par) -> None:
@@ -164,10 +181,14 @@ class DensityClassifier(Result):
         normalise_logs(logs, np.zeros(count), np.arange(count), shares.reshape(-1), winners)
         return shares
 
-    @r_call()
+    @overload
     def _predict(
-        self, newdata: Data | None = None, type: str = "class"
-    ) -> pd.Categorical | NamedArray:
+        self, newdata: Data | None = ..., type: Literal["class"] = ...
+    ) -> pd.Categorical: ...
+    @overload
+    def _predict(self, newdata: Data | None = ..., type: str = ...) -> Any: ...
+    @r_call()
+    def _predict(self, newdata: Data | None = None, type: str = "class") -> Any:
         """Classify rows. One at which every class has density 0 gets no class, with a warning.
 
         Parameters
@@ -183,6 +204,18 @@ class DensityClassifier(Result):
         if empty := np.count_nonzero(np.isnan(x[np.isnan(shares[:, 0])]).sum(axis=1) == 0):
             warn(f"{empty} rows lie beyond the kernel of every observation, so they have no class")
         return as_prediction(self.y, shares, type)
+
+    def _class_probabilities(self, newdata: Data | None) -> tuple[Floats, Array]:
+        """The posterior probabilities."""
+        return self._predict(newdata, "prob").values, self.y.categories.to_numpy()
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "DensityClassifier":
+        """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""
+        return self._features.refit(density_classifier, formula, changes)
+
+    def _summary(self) -> Self:
+        """The fit itself, which prints all there is."""
+        return self
 
     @r_call()
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
@@ -258,7 +291,7 @@ def density_classifier(
     >>> list(predict(fit, [3, 4, 1000]))
     ['a', 'b', 'b']
     """
-    training, classes = labelled_data(x, y, data)
+    training, classes = labelled_data(x, y, data, h=h, kernel=kernel)
     names = level_labels(classes)
     groups = [training.x[classes.codes == code] for code in range(len(names))]
     densities = [kernel_density(rows, h, kernel) if len(rows) else None for rows in groups]

@@ -8,17 +8,20 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from nprpy._base.factors import to_factor
+from nprpy._base.factors import from_codes, to_factor
 from nprpy._base.frames import as_data_frame
+from nprpy._classify.classes import over_all_levels
+from nprpy._classify.knn import knn, vote_shares
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
 from nprpy._core.messages import progress
 from nprpy._core.printing import label
 from nprpy._core.result import Result
-from nprpy._core.types import Bools, Column, Data, Floats, Ints
+from nprpy._core.types import Array, Bools, Column, Data, Floats, Ints
 from nprpy._formula.frame import ModelFrame, model_frame
 from nprpy._formula.variable import to_classes
 from nprpy._learners.plug_in import regression_classifier
+from nprpy._learners.probabilities import shares_and_levels
 
 T = TypeVar("T")
 
@@ -42,6 +45,14 @@ class Cases(NamedTuple):
             return checks.row_positions(subset, len(self.y), name)
         rows = checks.row_positions(subset, len(self.complete), name)
         return np.asarray(self.complete.cumsum()[rows[self.complete[rows]]] - 1)
+
+    def pad(self, values: Array, gap: float) -> Array:
+        """An entry for each of the user's rows, with `gap` for the incomplete ones."""
+        if self.complete is None:
+            return values
+        padded = np.full((len(self.complete), *values.shape[1:]), gap, values.dtype)
+        padded[self.complete] = values
+        return padded
 
     def classes(self) -> pd.Categorical:
         """The response as a factor. Fractions mean a regression, and raise."""
@@ -166,16 +177,33 @@ class Learner:
             return self.function(formula, data=table, **self.arguments, **more)
         return self.function(formula, table, **self.arguments, **more)
 
-    def classify(self, training: Cases, held: Cases, classes: pd.Categorical) -> Ints:
-        """The codes among `classes` that a model for the `training` cases gives the `held` ones."""
+    def classify(
+        self, training: Cases, held: Cases, classes: pd.Categorical
+    ) -> tuple[Ints, Floats | None]:
+        """What a model for the `training` cases gives the `held` ones.
+
+        That is their codes among `classes`, and each level's probability if the model has any.
+        """
+        found: tuple[Floats, Any] | str = ""
         if self.parameters[:3] == ["train", "test", "cl"]:
             if training.formula is not None:
                 raise TypeError(f"{self.name} takes no formula; pass the predictors and classes")
-            voted = self.function(training.table, held.table, training.y, **self.arguments)
-            return codes_among(classes, voted)
-        needs_frame = held.formula is None and self.parameters[:1] == ["formula"]
-        table = _as_frame(held.table) if needs_frame else held.table
-        return predicted_codes(self.fit(training), table, classes, len(held.y))
+            rows = training.table, held.table, training.y
+            codes = codes_among(classes, self.function(*rows, **self.arguments))
+            if self.function is knn:
+                voting = {k: v for k, v in self.arguments.items() if k in ("k", "use_all")}
+                found = vote_shares(*rows, **voting)
+        else:
+            needs_frame = held.formula is None and self.parameters[:1] == ["formula"]
+            table = _as_frame(held.table) if needs_frame else held.table
+            fit = self.fit(training)
+            codes = predicted_codes(fit, table, classes, len(held.y))
+            found = shares_and_levels(fit, table)
+        if isinstance(found, str):
+            return codes, None
+        shares, levels = found
+        present = codes_among(classes, from_codes(np.arange(len(levels)), list(levels)))
+        return codes, over_all_levels(shares, present, classes) if present.min() >= 0 else None
 
 
 def _as_frame(table: Any) -> pd.DataFrame:

@@ -159,6 +159,12 @@ class Tuning(Result):
         pars = with_defaults(pars, xlab=names[0], ylab=names[1])
         plot_surface((x, y, z), kind, bands, color_palette, view, ax, pars)
 
+    def _as_frame(self) -> pd.DataFrame:
+        """The error of each set of parameters."""
+        if self.performances is None:
+            raise ValueError("tune_control(performances=False) kept no table of the errors")
+        return self.performances.copy()
+
     def _summary(self) -> "TuningSummary":
         """The same result, which prints its table of errors too."""
         return TuningSummary(**self._state())

@@ -9,7 +9,7 @@ import pandas as pd
 
 from nprpy._base.missing import NaAction, na_exclude, na_rule
 from nprpy._core import checks
-from nprpy._core.attributes import storable_factor, with_attributes
+from nprpy._core.attributes import attr, storable_factor, with_attributes
 from nprpy._core.coerce import index_items
 from nprpy._core.named import NamedArray
 from nprpy._core.printing import label
@@ -184,6 +184,17 @@ class SvmFit(Result):
             winners = self._machines.classes[chances.argmax(axis=1)]
         predictions: Column = rows.pad(self._outcomes(decisions, winners))
         return with_attributes(predictions, attributes) if attributes else predictions
+
+    def _class_probabilities(self, newdata: Data | None) -> tuple[Floats, Array] | str:
+        """The probabilities of a classifier that was fitted with ``probability=True``."""
+        if self.levels is None:
+            return "it was not fitted to a factor"
+        if not self.compprob:
+            return "fit it with probability=True"
+        chances = attr(self._predict(newdata, probability=True), "probabilities").values
+        shares = np.repeat(0 * chances[:, :1], len(self.levels), axis=1)
+        shares[:, self._machines.classes] = chances
+        return shares, self.levels
 
     def _decide(self, x: Floats) -> Floats:
         """The decision values at rows in the original units."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.missing import NaAction, na_omit, na_rule
+from nprpy._base.missing import NaAction, na_omit, na_pass, na_rule
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
 from nprpy._core.printing import Code, call_text, in_data
@@ -19,6 +19,7 @@ from nprpy._formula.frame import Terms, model_frame
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
 from nprpy._tree.grow import Grower
+from nprpy._tree.missing import asks_for_replacing, with_gaps_as_levels
 from nprpy._tree.nodes import TreeNodes, likeliest_classes
 from nprpy._tree.plot import TreeLayout, draw_tree, label_tree
 from nprpy._tree.report import TreeSummary, cut_labels, tree_text
@@ -41,6 +42,8 @@ class Tree(Result):
     _arguments: Arguments | None
     #: The fields of the `Rule` that it grew by.
     _rule: tuple[Any, ...]
+    #: The positions of its rows in the data, unless they are all of it or are not known.
+    _kept: Ints | None = None
 
     @classmethod
     def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
@@ -172,6 +175,16 @@ class Tree(Result):
         """The predicted classes; None in regression."""
         return None if self._nodes.classes is None else self._predict(newdata, "class")
 
+    def _class_probabilities(self, newdata: Data | None) -> tuple[Floats, list[Any]] | str:
+        """The shares of the classes in the node where each row ends."""
+        if (classes := self._sample.coding.classes) is None:
+            return "it was fitted to numbers; make the response a factor"
+        return self._predict(newdata).values, classes
+
+    def _as_frame(self) -> pd.DataFrame:
+        """The table of nodes."""
+        return self.frame.copy()
+
     def _rescored(self, newdata: Data, nwts: Data | None, eps: float) -> "Tree":
         nodes = self._nodes
         new = self._sample.coding.new_sample(newdata, nwts, response_needed=False)
@@ -188,6 +201,7 @@ class Tree(Result):
             call='predict.tree(object = object, newdata = newdata, type = "tree")',
             _nodes=nodes._replace(size=size, deviance=deviance),
             _sample=new,
+            _kept=None,
             _arguments=None,
         )
 
@@ -218,7 +232,7 @@ class Tree(Result):
         return values
 
     @r_call("tree::deviance.tree")
-    def _deviance(self, detail: bool = False) -> float | Floats:
+    def _deviance(self, detail: bool = False) -> Any:
         """The sum of the leaves' deviances.
 
         Parameters
@@ -351,7 +365,7 @@ def tree(
         A mask or positions.
     na_action : callable
         Incomplete rows are dropped by default. With `na_pass` a row stays at the first split for
-        which its value is missing.
+        which its value is missing. With `na_tree_replace` a factor's gaps are a level.
     control : TreeControl or dict, optional
         From `tree_control`.
     method : {"recursive.partition"}
@@ -406,17 +420,22 @@ def tree(
     gini = checks.option(split, "split", ("deviance", "gini")) == "gini"
     stored = {"model": model, "x": x, "y": y, "wts": wts}
     listed = [name for name, value in stored.items() if checks.flag(value, name)]
+    replaces = asks_for_replacing(na_action)
+    action = "tree_replace" if replaces else na_rule(na_action)
     frame = model_frame(
         formula,
         data,
         subset=subset,
         weights=weights,
-        na_action=na_action,
+        na_action=na_pass if replaces else na_action,
         allow_offset=True,
         allow_inf=True,
         private=False,
     )
-    sample = tree_sample(frame)
+    sample, kept = tree_sample(frame), frame.rows.kept
+    if replaces:
+        kept = np.delete(np.arange(frame.n) if kept is None else kept, sample.unanswered)
+        sample = with_gaps_as_levels(sample)
     settings = {"mincut": mincut, "minsize": minsize, "mindev": mindev}
     rule = growth_rule(sample, control, settings, gini)
     nodes, where = Grower(sample).grow(rule, last=True)
@@ -426,18 +445,19 @@ def tree(
         "data": None if data is None else Code("data"),
         "weights": in_data(weights, "weights"),
         "subset": in_data(subset, "subset"),
-        "na.action": None if na_action is na_omit else Code(f"na.{na_rule(na_action)}"),
+        "na.action": None if na_action is na_omit else Code(f"na.{action.replace('_', '.')}"),
         "control": None if control is None else Code("control"),
         "split": "gini" if gini else None,
     }
     selection: dict[str, Any] = {"data": data, "weights": weights, "subset": subset, "split": split}
-    selection |= {"na_action": f"na_{na_rule(na_action)}", "control": copy.copy(control)}
+    selection |= {"na_action": f"na_{action}", "control": copy.copy(control)}
     return Tree(
         _arguments=Arguments(selection | settings | stored),
         where=where,
         call=call_text("tree", written | settings),
         _nodes=nodes,
         _rule=tuple(rule),
+        _kept=kept,
         _sample=sample,
         _listed=tuple("weights" if name == "wts" else name for name in listed),
     )

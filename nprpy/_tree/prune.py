@@ -47,6 +47,10 @@ class TreeSequence(Result):
     def _report(self) -> str:
         return super()._report() + '\nattr(,"class")\n[1] "prune"         "tree.sequence"'
 
+    def _as_frame(self) -> pd.DataFrame:
+        """A row per subtree."""
+        return pd.DataFrame({"size": self.size, "dev": self.dev, "k": self.k})
+
     @r_call("tree::plot.tree.sequence")
     def _plot(
         self, *, type: str = "l", order: str = "increasing", ax: "Axes | None" = None, **pars: Par

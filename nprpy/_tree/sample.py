@@ -22,6 +22,7 @@ from nprpy._tree.grow_kernels import NUMERIC, ORDERED, UNORDERED
 from nprpy._tree.nodes import TreeNodes
 
 _VALUES_IN_CACHE = 100_000
+GAP_LEVEL = "NA"
 
 
 class TreeCoding(Record):
@@ -33,6 +34,8 @@ class TreeCoding(Record):
     kinds: Ints
     #: Each predictor's levels as text; none for a numeric one.
     levels: tuple[tuple[str, ...], ...]
+    #: The predictors in which a missing value is the level `GAP_LEVEL`.
+    filled: tuple[int, ...] = ()
 
     @property
     def response(self) -> str:
@@ -56,9 +59,15 @@ class TreeCoding(Record):
         """Positions of predictors, with -1 for a leaf, as a factor of their names."""
         return _factor(positions + 1, False, ["<leaf>", *self.names])
 
+    def fill(self, columns: Floats) -> Floats:
+        """The coded predictors themselves, with the gaps of the `filled` ones filled."""
+        for j in self.filled:
+            columns[j, np.isnan(columns[j])] = self.levels[j].index(GAP_LEVEL)
+        return columns
+
     def new_columns(self, newdata: Data) -> Floats:
         """The predictors of new data, a row each. A level that the fit has not seen is missing."""
-        return _columns(self._new_frame(newdata))
+        return self.fill(_columns(self._new_frame(newdata)))
 
     def look_up(self, newdata: Data, nodes: TreeNodes, by_node: Array) -> Array:
         """For each new row, the entry of the node where it ends. A few are coded at a time."""
@@ -73,7 +82,7 @@ class TreeCoding(Record):
                 columns = np.array([row[part] for row in rows]).reshape(
                     len(rows), part.stop - first
                 )
-                by_node.take(nodes.descend(columns), 0, out[part], "clip")
+                by_node.take(nodes.descend(self.fill(columns)), 0, out[part], "clip")
 
         map_blocks(fill, frame.n, cost_each=nodes.row_cost + len(rows))
         return out
@@ -90,7 +99,7 @@ class TreeCoding(Record):
             frame = self._new_frame(newdata)
         y = np.full(frame.n, np.nan) if frame.response is None else _response(frame)
         w = None if nwts is None else prior_weights(nwts, frame.n, "nwts")
-        sample = _sample(self, _columns(frame), y, w)
+        sample = _sample(self, self.fill(_columns(frame)), y, w)
         if response_needed and len(sample.unanswered):
             raise ValueError(
                 f"{self.response!r} is missing, or a class that the fit has not seen, in row "

@@ -4,6 +4,9 @@ After ``fit``, the attribute ``model_`` holds nprpy's own result.
 """
 
 from nprpy.estimators.classifiers import (
+    AdaBoostClassifier,
+    BaggingClassifier,
+    FitCurveClassifier,
     GamClassifier,
     KnnClassifier,
     LdaClassifier,
@@ -14,6 +17,8 @@ from nprpy.estimators.classifiers import (
 )
 from nprpy.estimators.densities import KernelDensityEstimator
 from nprpy.estimators.regressors import (
+    BaggingRegressor,
+    FitCurveRegressor,
     GamRegressor,
     LocalPolynomialRegressor,
     LocfitRegressor,
@@ -24,6 +29,11 @@ from nprpy.estimators.regressors import (
 )
 
 __all__ = [
+    "AdaBoostClassifier",
+    "BaggingClassifier",
+    "BaggingRegressor",
+    "FitCurveClassifier",
+    "FitCurveRegressor",
     "GamClassifier",
     "GamRegressor",
     "KernelDensityEstimator",

@@ -1,7 +1,8 @@
 """What estimators share: validation, labels, seeding, and the parameters of each method."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,35 +16,76 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 import nprpy as r
 from nprpy._base.factors import from_codes
 from nprpy._core.checks import row_positions
-from nprpy._core.types import Array, Data, Floats
+from nprpy._core.types import Array, Data, Floats, Ints
+from nprpy._formula.expression import is_plain_name
+from nprpy._random.state import private_stream
+
+
+def _can_be_quoted(name: str) -> bool:
+    return name not in ("", ".") and name.isprintable() and not {"`", "\\"} & set(name)
+
+
+def quoted(name: str) -> str:
+    """A column as formula text, in which its name is never evaluated."""
+    return name if is_plain_name(name) else f"`{name}`"
 
 
 class Adapter(BaseEstimator):
     """Subclasses are dataclasses of their parameters, and supply `_fit`."""
 
     _most_columns: ClassVar[float] = math.inf
+    #: What the model calls its columns and its response.
+    _names: list[str] | None = None
+    _response = "y"
 
     def _options(self, *left_out: str) -> dict[str, Any]:
         """The parameters that pass straight to nprpy's function."""
         own = {"columns", "random_state", *left_out}
         return {name: value for name, value in self.get_params().items() if name not in own}
 
-    def _pick_columns(self, X: Floats) -> Floats:
-        columns = getattr(self, "columns", None)
+    def _positions(self) -> Ints:
+        """Which columns the model sees."""
+        columns, width = getattr(self, "columns", None), self.n_features_in_
         if columns is None:
-            return X
+            return np.arange(width)
         names = list(getattr(self, "feature_names_in_", ()))
         wanted = np.atleast_1d(columns).tolist()
         if unknown := [name for name in wanted if isinstance(name, str) and name not in names]:
             raise ValueError(f"'columns' names {unknown[0]!r}, which X does not have")
         positions = [names.index(name) if isinstance(name, str) else name for name in wanted]
-        if max(positions, default=0) >= X.shape[1]:
-            raise ValueError(f"'columns' has {max(positions)}, but X has {X.shape[1]} feature(s)")
-        return X[:, row_positions(positions, X.shape[1], "columns")]
+        if max(positions, default=0) >= width:
+            raise ValueError(f"'columns' has {max(positions)}, but X has {width} feature(s)")
+        return row_positions(positions, width, "columns")
 
-    def _training(self, X: Any, y: Any, **options: Any) -> tuple[Floats, Array]:
+    def _pick_columns(self, X: Floats) -> Any:
+        """The model's columns, as a frame if they have names."""
+        if getattr(self, "columns", None) is not None:
+            X = X[:, self._positions()]
+        return X if self._names is None else pd.DataFrame(X, columns=self._names, copy=False)
+
+    def _first_columns(self, X: Floats) -> Any:
+        """As `_pick_columns`, for the training rows, whose names it notes."""
+        names = getattr(self, "feature_names_in_", None)
+        self._names = None if names is None else names[self._positions()].tolist()
+        if self._names and (
+            len(set(self._names)) < len(self._names) or not all(map(_can_be_quoted, self._names))
+        ):
+            self._names = None
+        return self._pick_columns(X)
+
+    def _formula_data(self, X: Any, y: Data | None = None) -> dict[str, Any]:
+        """The data of a formula, with the response last. Unnamed columns are x0, x1, …"""
+        names = self._names or [f"x{j}" for j in range(X.shape[1])]
+        columns = dict(zip(names, np.asarray(X).T, strict=True))
+        return columns if y is None else columns | {self._response: y}
+
+    def _training(self, X: Any, y: Any, **options: Any) -> tuple[Any, Array]:
+        name = getattr(y, "name", None)
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2, **options)
-        X = self._pick_columns(X)
+        X = self._first_columns(X)
+        self._response = name if isinstance(name, str) and _can_be_quoted(name) else "y"
+        while self._response in self._formula_data(X):
+            self._response += "_"
         if X.shape[1] > self._most_columns:
             raise ValueError(
                 f"X has {X.shape[1]} columns, and {type(self).__name__} takes at most "
@@ -51,9 +93,12 @@ class Adapter(BaseEstimator):
             )
         return X, y
 
-    def _new(self, X: Data) -> Floats:
+    def _new(self, X: Data) -> Any:
         check_is_fitted(self)
         return self._pick_columns(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def _on_all_columns(self, fit: Callable[..., Any], X: Any, y: Data, **options: Any) -> Any:
+        return fit(f"{quoted(self._response)} ~ .", self._formula_data(X, y), **options)
 
     def _draw_seed(self) -> int:
         """A seed for a stream of the estimator's own. An integer gives R's ``set.seed`` of it."""
@@ -87,7 +132,7 @@ class Regressor(RegressorMixin, Adapter):
 
 
 class Classifier(ClassifierMixin, Adapter):
-    """The model sees the positions of the labels in ``classes_`` as its levels."""
+    """The model's levels are ``classes_``, in that order."""
 
     def _fit(self, X: Floats, y: pd.Categorical) -> Any:
         raise NotImplementedError
@@ -106,7 +151,7 @@ class Classifier(ClassifierMixin, Adapter):
             raise ValueError(
                 f"Only binary classification is supported; 'y' has {len(classes)} classes"
             )
-        self.model_ = self._fit(X, from_codes(codes, range(len(classes))))
+        self.model_ = self._fit(X, from_codes(codes, classes.tolist()))
         self.classes_ = classes
         return self
 
@@ -119,8 +164,8 @@ class Classifier(ClassifierMixin, Adapter):
 class ProbabilityClassifier(Classifier):
     """It predicts the likeliest class. A tie goes to the first, where R would draw lots."""
 
-    def _probabilities(self, X: Floats) -> Any:
-        raise NotImplementedError
+    def _probabilities(self, X: Data) -> Any:
+        return r.class_probabilities(self.model_, X)
 
     def _codes(self, X: Floats) -> Array:
         return np.asarray(np.argmax(np.asarray(self._probabilities(X)), axis=1))
@@ -131,24 +176,11 @@ class ProbabilityClassifier(Classifier):
 
 
 class BinaryClassifier(ProbabilityClassifier):
-    def _second(self, X: Floats) -> Any:
-        """The probability of the second class."""
-        raise NotImplementedError
-
-    def _probabilities(self, X: Floats) -> Floats:
-        second = np.asarray(self._second(X))
-        return np.column_stack([1 - second, second])
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         tags.classifier_tags.poor_score = self.columns is not None
         return tags
-
-
-def as_columns(X: Floats, y: Data | None = None) -> dict[str, Any]:
-    """The data of a formula, with columns x0, x1, … and y."""
-    return {f"x{j}": column for j, column in enumerate(X.T)} | ({} if y is None else {"y": y})
 
 
 _FEWEST_FOR_A_SPLINE = 4
@@ -164,27 +196,33 @@ class LocfitParameters(Adapter):
     kern: str = "tricube"
     scale: Data = True
     columns: Data | None = None
+    maxit: int = field(default=20, kw_only=True)
 
     def _locfit(self, X: Floats, y: Floats, family: str) -> Any:
         options = self._options("nn", "h", "family")
-        return r.locfit_raw(X, y, alpha=(self.nn, self.h), family=family, **options)
+        named = pd.Series(y, name=self._response)
+        return r.locfit_raw(X, named, alpha=(self.nn, self.h), family=family, **options)
 
 
 @dataclass(eq=False, repr=False)
 class GamParameters(Adapter):
     df: ArrayLike = 4
     columns: Data | None = None
+    maxit: int = field(default=30, kw_only=True)
+    bf_maxit: int = field(default=30, kw_only=True)
 
-    def _gam(self, X: Floats, y: Floats, family: str) -> Any:
+    def _gam(self, X: Floats, y: Data, family: str) -> Any:
         if np.size(self.df) not in (1, X.shape[1]):
             raise ValueError("'df' must be one number, or one for each column")
+        columns, dfs = self._formula_data(X), np.broadcast_to(self.df, X.shape[1])
         terms = [
-            f"s(x{j}, {float(df)!r})"
-            if len(np.unique(X[:, j])) >= _FEWEST_FOR_A_SPLINE
-            else f"x{j}"
-            for j, df in enumerate(np.broadcast_to(self.df, X.shape[1]))
+            f"s({quoted(name)}, {float(df)!r})"
+            if len(np.unique(column)) >= _FEWEST_FOR_A_SPLINE
+            else quoted(name)
+            for (name, column), df in zip(columns.items(), dfs, strict=True)
         ]
-        return r.gam("y ~ " + " + ".join(terms), family, as_columns(X, y))
+        formula = f"{quoted(self._response)} ~ {' + '.join(terms)}"
+        return r.gam(formula, family, self._formula_data(X, y), **self._options("df", "family"))
 
 
 @dataclass(eq=False, repr=False)
@@ -195,9 +233,32 @@ class TreeParameters(Adapter):
     best: int | None = None
 
     def _fit(self, X: Floats, y: Data) -> Any:
-        grown = r.tree("y ~ .", as_columns(X, y), **self._options("best"))
+        grown = self._on_all_columns(r.tree, X, y, **self._options("best"))
         is_small = self.best is None or r.summary(grown).size <= self.best
         return grown if is_small else r.prune_tree(grown, best=self.best)
+
+
+@dataclass(eq=False, repr=False)
+class BaggingParameters(Adapter):
+    nbagg: int = 25
+    mincut: int | None = None
+    minsize: int | None = None
+    mindev: float = 0.001
+    random_state: Any = None
+
+    def _fit(self, X: Floats, y: Data) -> Any:
+        with private_stream(self._draw_seed()):
+            return self._on_all_columns(r.bagging, X, y, **self._options())
+
+
+@dataclass(eq=False, repr=False)
+class CurveParameters(Adapter):
+    _most_columns = 1
+
+    columns: Data | None = None
+
+    def _fit(self, X: Floats, y: Data) -> Any:
+        return self._on_all_columns(r.fit_curve, X, y)
 
 
 @dataclass(eq=False, repr=False)

@@ -8,17 +8,19 @@ import pandas as pd
 from sklearn.utils.metaestimators import available_if
 
 import nprpy as r
+from nprpy._classify.knn import vote_shares
 from nprpy._core.types import Array, Data, Floats
 from nprpy._random.state import private_stream
 from nprpy.estimators.adapters import (
+    BaggingParameters,
     BinaryClassifier,
     Classifier,
+    CurveParameters,
     GamParameters,
     LocfitParameters,
     ProbabilityClassifier,
     SvmParameters,
     TreeParameters,
-    as_columns,
 )
 
 
@@ -28,18 +30,19 @@ class LocfitClassifier(LocfitParameters, BinaryClassifier):
     def _fit(self, X: Floats, y: pd.Categorical) -> Any:
         return self._locfit(X, y.codes.astype(np.float64), "binomial")
 
-    def _second(self, X: Floats) -> Any:
-        return r.predict(self.model_, X)
-
 
 class GamClassifier(GamParameters, BinaryClassifier):
     """Additive logistic regression by `gam`, for two classes."""
 
     def _fit(self, X: Floats, y: pd.Categorical) -> Any:
-        return self._gam(X, y.codes.astype(np.float64), "binomial")
+        return self._gam(X, y, "binomial")
 
-    def _second(self, X: Floats) -> Any:
-        return r.predict(self.model_, as_columns(X), type="response")
+    def _probabilities(self, X: Data) -> Any:
+        return super()._probabilities(self._formula_data(X))
+
+
+class FitCurveClassifier(CurveParameters, BinaryClassifier):
+    """The probability of the second of two classes along one column, by `fit_curve`."""
 
 
 @dataclass(eq=False, repr=False)
@@ -48,8 +51,31 @@ class TreeClassifier(TreeParameters, ProbabilityClassifier):
 
     split: str = "deviance"
 
-    def _probabilities(self, X: Floats) -> Any:
-        return r.predict(self.model_, as_columns(X))
+    def _probabilities(self, X: Data) -> Any:
+        return super()._probabilities(self._formula_data(X))
+
+
+class BaggingClassifier(BaggingParameters, ProbabilityClassifier):
+    """The vote of trees by `bagging`, on resamples that `random_state` seeds."""
+
+    def _probabilities(self, X: Data) -> Any:
+        return super()._probabilities(self._formula_data(X))
+
+
+@dataclass(eq=False, repr=False)
+class AdaBoostClassifier(ProbabilityClassifier):
+    """The weighted vote of trees by `adaboost`."""
+
+    mfinal: int = 100
+    mincut: int | None = None
+    minsize: int | None = None
+    mindev: float = 0.01
+
+    def _fit(self, X: Floats, y: pd.Categorical) -> Any:
+        return self._on_all_columns(r.adaboost, X, y, **self._options())
+
+    def _probabilities(self, X: Data) -> Any:
+        return super()._probabilities(self._formula_data(X))
 
 
 @dataclass(eq=False, repr=False)
@@ -69,6 +95,12 @@ class KnnClassifier(Classifier):
         with private_stream(self.seed_):
             return np.asarray(r.knn(train, X, labels, **self._options()).codes)
 
+    def predict_proba(self, X: Data) -> Floats:
+        """The share of the neighbours' votes for each of ``classes_``, for each row of `X`."""
+        rows = self._new(X)
+        train, labels = self.model_
+        return vote_shares(train, rows, labels, **self._options())[0]
+
 
 @dataclass(eq=False, repr=False)
 class LdaClassifier(ProbabilityClassifier):
@@ -76,17 +108,18 @@ class LdaClassifier(ProbabilityClassifier):
 
     prior: Data | None = None
     method: str = "moment"
+    tol: float = 1e-4
 
     def _fit(self, X: Floats, y: pd.Categorical) -> Any:
         return r.lda(X, y, **self._options())
 
-    def _probabilities(self, X: Floats) -> Any:
-        with private_stream(0):  # its classes, which are not used here, draw lots for ties
-            return r.predict(self.model_, X).posterior
 
-
-class QdaClassifier(LdaClassifier):
+@dataclass(eq=False, repr=False)
+class QdaClassifier(ProbabilityClassifier):
     """Quadratic discriminant analysis by `qda`. `prior` is in the order of ``classes_``."""
+
+    prior: Data | None = None
+    method: str = "moment"
 
     def _fit(self, X: Floats, y: pd.Categorical) -> Any:
         return r.qda(X, y, **self._options())
@@ -110,5 +143,22 @@ class SvmClassifier(SvmParameters, Classifier):
     def predict_proba(self, X: Data) -> Floats:
         """The probability of each of ``classes_``, for each row of `X`."""
         rows = self._new(X)
-        table = r.attr(r.predict(self.model_, rows, probability=True), "probabilities")
-        return np.array(table[:, [str(code) for code in range(len(self.classes_))]])
+        return np.array(r.class_probabilities(self.model_, rows))
+
+    @available_if(lambda self: not self.probability)
+    def decision_function(self, X: Data) -> Floats:
+        """For two classes the decision value, which is positive for the second.
+
+        For more, a column per class: its votes, plus under ⅓ for the size of its decision values.
+        """
+        rows = self._new(X)
+        values = r.attr(
+            r.predict(self.model_, rows, decision_values=True), "decision.values"
+        ).values
+        sides = np.eye(len(self.classes_))[self.model_.labels - 1]
+        first, second = (sides[pairs] for pairs in np.triu_indices(len(sides), 1))
+        margins = np.asarray(values @ (first - second))
+        if len(sides) == 2:
+            return margins[:, 1]
+        votes = (values > 0) @ first + (values <= 0) @ second
+        return np.asarray(votes + margins / (3 * (np.abs(margins) + 1)))

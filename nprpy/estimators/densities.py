@@ -24,7 +24,7 @@ class KernelDensityEstimator(DensityMixin, Adapter):
 
     def fit(self, X: Data, y: Data | None = None) -> Self:
         """Fit to the rows of `X`. `y` is there for pipelines, and is not used."""
-        X = self._pick_columns(validate_data(self, X, dtype=np.float64, ensure_min_samples=2))
+        X = self._first_columns(validate_data(self, X, dtype=np.float64, ensure_min_samples=2))
         self.model_ = r.kernel_density(X, **self._options())
         return self
 

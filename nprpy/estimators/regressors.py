@@ -6,15 +6,18 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 import nprpy as r
 from nprpy._core.types import Data, Floats
 from nprpy.estimators.adapters import (
+    BaggingParameters,
+    CurveParameters,
     GamParameters,
     LocfitParameters,
     Regressor,
     SvmParameters,
     TreeParameters,
-    as_columns,
 )
 
 
@@ -56,10 +59,10 @@ class SmoothSplineRegressor(Regressor):
     columns: Data | None = None
 
     def _fit(self, X: Floats, y: Floats) -> Any:
-        return r.smooth_spline(X[:, 0], y, **self._options())
+        return r.smooth_spline(np.ravel(X), y, **self._options())
 
     def _predict(self, X: Floats) -> Any:
-        return r.predict(self.model_, X[:, 0]).y
+        return r.predict(self.model_, np.ravel(X)).y
 
 
 @dataclass(eq=False, repr=False)
@@ -76,10 +79,10 @@ class LoessRegressor(Regressor):
     columns: Data | None = None
 
     def _fit(self, X: Floats, y: Floats) -> Any:
-        return r.loess("y ~ .", as_columns(X, y), **self._options())
+        return self._on_all_columns(r.loess, X, y, **self._options())
 
     def _predict(self, X: Floats) -> Any:
-        return r.predict(self.model_, as_columns(X))
+        return r.predict(self.model_, self._formula_data(X))
 
 
 @dataclass(eq=False, repr=False)
@@ -92,14 +95,14 @@ class GamRegressor(GamParameters, Regressor):
         return self._gam(X, y, self.family)
 
     def _predict(self, X: Floats) -> Any:
-        return r.predict(self.model_, as_columns(X), type="response")
+        return r.predict(self.model_, self._formula_data(X), type="response")
 
 
 class TreeRegressor(TreeParameters, Regressor):
     """A regression `tree`, pruned to `best` leaves if that is given."""
 
     def _predict(self, X: Floats) -> Any:
-        return r.predict(self.model_, as_columns(X))
+        return r.predict(self.model_, self._formula_data(X))
 
 
 @dataclass(eq=False, repr=False)
@@ -110,3 +113,18 @@ class SvmRegressor(SvmParameters, Regressor):
 
     def _fit(self, X: Floats, y: Floats) -> Any:
         return r.svm(X, y, type="eps-regression", fitted=False, **self._options())
+
+
+class BaggingRegressor(BaggingParameters, Regressor):
+    """The mean of trees by `bagging`, on resamples that `random_state` seeds."""
+
+    def _predict(self, X: Floats) -> Any:
+        return r.predict(self.model_, self._formula_data(X))
+
+
+class FitCurveRegressor(CurveParameters, Regressor):
+    """`fit_curve` in one column. It has nothing to tune."""
+
+    def _predict(self, X: Floats) -> Any:
+        low, high = self.model_.levels or (0, 1)  # for two values the curve is a probability
+        return low + (high - low) * r.predict(self.model_, X)

@@ -43,7 +43,10 @@ def test_each_curve_is_the_density_of_its_group(fit):
     plot(fit, dimen=1, type="density")
     curves = [line.get_xydata() for line in plt.gca().lines if len(line.get_xdata()) > 100]
     scores = predict(fit).x[:, 0].reshape(3, 50)
+    # R's curves, which all have the first group's bandwidth, peak at these heights.
+    peaks = [curve[:, 1].max() for curve in curves]
+    np.testing.assert_allclose(peaks, [0.4334594, 0.3610188, 0.3365992], atol=3e-3)
     for curve, group in zip(curves, scores, strict=True):
-        expected = density(group, bw="SJ")
+        expected = density(group, bw=density(scores[0], bw="SJ").bw, from_=-10, to=10)
         # The two are binned on different grids.
         np.testing.assert_allclose(curve, np.column_stack([expected.x, expected.y]), atol=1e-3)

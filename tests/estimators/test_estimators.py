@@ -2,7 +2,8 @@ import joblib
 import numpy as np
 import pytest
 from dask.distributed import Client, LocalCluster
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.base import is_classifier
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -13,6 +14,7 @@ from nprpy.testing import assert_matches
 
 # The checks have up to ten columns, which is more than these take.
 NARROW = ("LocfitClassifier", "LocfitRegressor", "LoessRegressor", "SmoothSplineRegressor")
+NARROW += ("FitCurveClassifier", "FitCurveRegressor")
 ESTIMATORS = [getattr(e, name)(**{"columns": 0} if name in NARROW else {}) for name in e.__all__]
 ESTIMATORS.append(e.SvmClassifier(probability=True))
 
@@ -92,3 +94,50 @@ def test_a_dask_cluster_gives_the_serial_answers():
         assert_matches(search(), serial[0], tol=0)
         assert_matches(bootstrap(), serial[1], tol=0)
         assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+CLASSIFIERS = [model for model in ESTIMATORS if is_classifier(model)]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("model", [*CLASSIFIERS, e.KnnClassifier(k=15)], ids=repr)
+@pytest.mark.parametrize("first", ["No", "Yes"])
+def test_every_classifier_has_an_roc_curve(model, first):
+    pima = r.data("Pima.tr").sort_values("type", ascending=first == "No", kind="stable")
+    areas = cross_val_score(model, pima[["glu"]], pima.type, scoring="roc_auc", cv=3)
+    assert areas.mean() > (0.55 if getattr(model, "k", 0) == 1 else 0.6)
+
+
+def test_the_scores_of_several_classes_agree_with_the_vote():
+    iris = r.data("iris").sample(frac=1, random_state=3)
+    X = iris.iloc[:, :4]
+    model = e.SvmClassifier().fit(X, iris.Species)
+    assert (model.classes_[model.decision_function(X).argmax(axis=1)] == model.predict(X)).all()
+
+
+def test_tied_neighbours_share_the_votes():
+    X, y = [[0], [1], [1], [-1], [5]], ["a", "b", "b", "c", "c"]
+    assert_matches(e.KnnClassifier(2).fit(X, y).predict_proba([[0]]), [[1 / 4, 1 / 2, 1 / 4]])
+    shares = e.KnnClassifier(2, use_all=False).fit(X, y).predict_proba([[0]])
+    assert_matches(shares, [[1 / 2, 1 / 3, 1 / 6]])
+
+
+@pytest.mark.parametrize("name", ["blood sugar", "y", "log(x)", "type"])
+@pytest.mark.parametrize(
+    "kind", [e.TreeClassifier, e.LdaClassifier, e.GamClassifier, e.FitCurveClassifier]
+)
+def test_the_model_keeps_the_names_of_columns_and_classes(kind, name):
+    pima = r.data("Pima.tr")
+    X = pima[["glu"]].set_axis([name], axis=1)
+    model = kind().fit(X, pima.type)
+    assert name in str(model.model_)
+    table = r.class_probabilities(model.model_, X)
+    assert list(table) == ["No", "Yes"]
+    assert_matches(table.to_numpy(), model.predict_proba(X))
+
+
+def test_a_curve_through_two_values_stays_in_their_units():
+    pima = r.data("Pima.tr")
+    y = np.where(pima.type == "Yes", 30.0, 10.0)
+    fitted = e.FitCurveRegressor().fit(pima[["glu"]], y).predict(pima[["glu"]])
+    assert fitted.mean() == pytest.approx(y.mean(), rel=0.02)

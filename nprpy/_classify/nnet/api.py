@@ -1,14 +1,14 @@
 """`nnet`, and the fitted network with its methods."""
 
 import itertools
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 import pandas as pd
 
 from nprpy._base.factors import from_codes
 from nprpy._base.missing import NaAction, na_omit, na_rule
-from nprpy._classify.classes import like
+from nprpy._classify.classes import like, over_all_levels
 from nprpy._classify.nnet import kernels
 from nprpy._classify.nnet.kernels import CENSORED, ENTROPY, LINEAR, SOFTMAX
 from nprpy._classify.nnet.network import Criterion, Stopping, Wiring, train, weight_count, wire
@@ -130,10 +130,12 @@ class Nnet(Result):
     def _padded(self, values: NamedArray) -> NamedArray:
         return NamedArray(self._rows.pad(values.values.copy()), *values.dimnames)
 
+    @overload
+    def _predict(self, newdata: Data | None = ..., type: Literal["raw"] = ...) -> NamedArray: ...
+    @overload
+    def _predict(self, newdata: Data | None = ..., type: str = ...) -> Any: ...
     @r_call("nnet::predict.nnet")
-    def _predict(
-        self, newdata: Data | None = None, type: str = "raw"
-    ) -> NamedArray | pd.Categorical:
+    def _predict(self, newdata: Data | None = None, type: str = "raw") -> Any:
         """The network's outputs, a row per case, or its classes.
 
         Parameters
@@ -161,9 +163,20 @@ class Nnet(Result):
                 most_probable(state, outputs.values, self._present, codes)
         return like(self._levels, np.where(np.isnan(outputs.values[:, 0]), -1, codes))
 
-    def _predicted_classes(self, newdata: Data) -> NamedArray | pd.Categorical | None:
+    def _predicted_classes(self, newdata: Data) -> Any:
         """The predicted classes; None in regression."""
         return None if self._levels is None else self._predict(newdata, "class")
+
+    def _class_probabilities(self, newdata: Data | None) -> tuple[Floats, Array] | str:
+        """The outputs of a network that was fitted to classes."""
+        if self._levels is None:
+            return "it was fitted to numbers; make the response a factor"
+        shares = self._predict(newdata).values
+        if shares.shape[1] == 1:
+            shares = np.hstack([1 - shares, shares])
+        shares = shares / shares.sum(axis=1, keepdims=True)  # logistic outputs need not sum to 1
+        levels = self._levels.categories.to_numpy()
+        return over_all_levels(shares, self._present, self._levels), levels
 
     @r_call()
     def _fitted(self) -> NamedArray:
@@ -380,13 +393,11 @@ def nnet(
     )
     written |= {"weights": in_data(weights, "weights"), "size": hidden, "skip": skip or None}
     written |= {name: True for name, flag in flags.items() if flag}
-    again: dict[str, Any] = {
-        "data": y if data is None else data,
-        "weights": weights,
-        "subset": subset,
-        **flags,
-    }
-    again |= {"na_action": f"na_{na_rule(na_action)}", "size": hidden, "skip": skip, "rang": rang}
+    again: dict[str, Any] = {"x": x, "y": y}
+    if terms is not None:
+        again = {"data": y if data is None else data, "subset": subset}
+        again["na_action"] = f"na_{na_rule(na_action)}"
+    again |= {"weights": weights, **flags, "size": hidden, "skip": skip, "rang": rang}
     again |= {"Hess": Hess, **stopping._asdict()}
     vectors = {"Wts": Wts, "mask": mask, "decay": decay}
     given = {name: np.array(value) for name, value in vectors.items() if value is not None}
