@@ -411,7 +411,7 @@ def nnet(
         call=call_text("nnet", written | {"decay": decay if penalties.any() else None}),
         Hessian=criterion.hessian(wts) + 2 * np.diag(penalties) if Hess else None,
         _wiring=wiring,
-        _features=examples.features._replace(arguments=terms and Arguments(again | given)),
+        _features=examples.features._replace(arguments=Arguments(again | given)),
         _rows=examples.rows,
         _levels=classes if isinstance(classes, pd.Categorical) else None,
         _present=present,
