@@ -171,7 +171,7 @@ def vote_shares(
     k = min(checks.integer(k, "k", at_least=1, truncate=True), len(x))
     search = Search(x, _test_rows(test, train, x), k, 1 + TIE)
     count = len(classes.categories)
-    parts = [np.empty((0, count))]
+    parts: list[Array] = [np.empty((0, count))]
     for spans, cast in _all_ballots(search, classes.codes.astype(np.int64), use_all):
         starts, stops, nearer = spans.T
         rows = np.repeat(np.arange(len(spans)), stops - starts)

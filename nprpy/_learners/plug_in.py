@@ -20,6 +20,7 @@ from nprpy._core.types import Array, Data, Floats
 from nprpy._density.kernel_density import KernelDensity, kernel_density
 from nprpy._formula.features import Features
 from nprpy._graphics.parameters import Par
+from nprpy._learners.probabilities import response_values
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,14 +29,7 @@ _ROUNDING = 1e-6
 
 
 def _regression_values(fit: Any, newdata: Data | None) -> Floats:
-    """Any regression fit's estimate on the scale of its response, by default at its data.
-
-    A fit whose own defaults are on another scale has `_response_values` and `_response_residuals`.
-    """
-    if newdata is None and hasattr(fit, "_fitted"):
-        values = fit._fitted()
-    else:
-        values = getattr(fit, "_response_values", fit._predict)(newdata)
+    values = response_values(fit, newdata)
     return checks.numeric_vector(getattr(values, "y", values), "the prediction", allow="any")
 
 

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nprpy._base.missing import na_exclude
+from nprpy._core.coerce import is_frame
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
@@ -70,12 +72,21 @@ def shares_and_levels(fit: Any, newdata: Data | None) -> tuple[Floats, Any] | st
         return "it is no classifier that estimates them, and no binomial fit"
     if len(levels) != 2:
         return f"it is binomial, but its response has {len(levels)} levels"
-    if newdata is None:
-        values = fit._fitted()
-    else:
-        values = getattr(fit, "_response_values", fit._predict)(newdata)
-    second = np.ravel(values, "F").clip(0, 1)  # a grid from expand_grid comes as a matrix
+    second = np.ravel(response_values(fit, newdata), "F").clip(0, 1)  # a grid comes as a matrix
     return np.column_stack([1 - second, second]), levels
+
+
+def response_values(fit: Any, newdata: Data | None) -> Any:
+    """A regression's estimate for each row, on the scale of its response; by default at its data.
+
+    A fit whose own defaults are on another scale has `_response_values` and `_response_residuals`.
+    """
+    if newdata is None and hasattr(fit, "_fitted"):
+        return fit._fitted()
+    values = getattr(fit, "_response_values", fit._predict)(newdata)
+    if isinstance(fit, Locfit) and fit.terms and is_frame(newdata):  # it drops incomplete rows
+        return fit.terms.new_frame(newdata, na_action=na_exclude).rows.pad(values)
+    return values
 
 
 def _two_levels(fit: Any) -> Any:

@@ -42,13 +42,18 @@ def na_tree_replace(frame: Data) -> pd.DataFrame:
         if column.hasnans:
             if column.dtype.kind != "O":
                 raise _not_a_factor(name)
-            factor = to_factor(column, str(name))
-            levels = _with_gap_level(factor.categories.tolist())
-            gap = [*level_labels(factor), GAP_LEVEL].index(GAP_LEVEL)
-            codes = np.where(factor.codes < 0, gap, factor.codes.astype(np.int64))
-            filled: Any = from_codes(codes, levels, ordered=bool(factor.ordered))
+            filled: Any = with_gap_level(to_factor(column, str(name)))
             table.isetitem(position, filled)
     return table
+
+
+def with_gap_level(factor: pd.Categorical) -> pd.Categorical:
+    """The factor with any missing values as the level "NA"."""
+    if not (gaps := factor.codes < 0).any():
+        return factor
+    gap = [*level_labels(factor), GAP_LEVEL].index(GAP_LEVEL)
+    codes = np.where(gaps, gap, factor.codes.astype(np.int64))
+    return from_codes(codes, _extended(factor.categories.tolist()), ordered=bool(factor.ordered))
 
 
 def asks_for_replacing(na_action: object) -> bool:
@@ -67,15 +72,15 @@ def with_gaps_as_levels(sample: TreeSample) -> TreeSample:
         for values in (sample.columns, sample.y, sample.w)
     )
     coding = sample.coding
-    filled = np.isnan(columns).any(axis=1).nonzero()[0].tolist()
+    filled = np.flatnonzero(np.isnan(columns).any(axis=1)).tolist()
     levels = list(coding.levels)
     for j in filled:
         if not levels[j]:
             raise _not_a_factor(coding.names[j])
-        levels[j] = tuple(_with_gap_level(list(levels[j])))
+        levels[j] = tuple(_extended(list(levels[j])))
     names = {coding.names[j] for j in filled}
     recipes = tuple(
-        recipe._replace(levels=_with_gap_level(recipe.levels))
+        recipe._replace(levels=_extended(recipe.levels))
         if recipe.levels and recipe.name in names
         else recipe
         for recipe in coding.terms.predictors
@@ -87,7 +92,7 @@ def with_gaps_as_levels(sample: TreeSample) -> TreeSample:
     )
 
 
-def _with_gap_level(levels: list[Any]) -> list[Any]:
+def _extended(levels: list[Any]) -> list[Any]:
     return levels if GAP_LEVEL in map(label, levels) else [*levels, GAP_LEVEL]
 
 

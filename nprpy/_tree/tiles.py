@@ -18,6 +18,7 @@ from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import Par, axis_pars, mark_pars, with_defaults
 from nprpy._graphics.shapes import rect, segments
 from nprpy._tree.api import Tree, require_tree
+from nprpy._tree.missing import with_gap_level
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,7 +42,7 @@ def tile_tree(
     tree : Tree
     var : array_like, optional
         A value for each row of the fit, or of its data; by default the response. Numbers are cut at
-        their quartiles, unless they have just two values.
+        their quartiles, unless they have just two values. Missing values are the level "NA".
     axes : bool
         Whether each chart has a base line.
     ax : matplotlib axes, optional
@@ -63,10 +64,11 @@ def tile_tree(
     No  94 38
     Yes 15 53
     """
-    nodes, factor = require_tree(tree, "tree")._nodes, _as_levels(tree, var)
+    nodes = require_tree(tree, "tree")._nodes
+    factor = with_gap_level(_as_levels(tree, var))
     names, leaves = level_labels(factor), nodes.is_leaf.nonzero()[0]
     require_memory(10.0 * len(names) * nodes.count, f"bars for {len(names):,} levels", "merge them")
-    cells = (factor.codes.astype(np.int64) * nodes.count + tree.where)[factor.codes >= 0]
+    cells = factor.codes.astype(np.int64) * nodes.count + tree.where
     counts = np.bincount(cells, minlength=len(names) * nodes.count)
     counts = counts.reshape(len(names), -1)[:, leaves]
 

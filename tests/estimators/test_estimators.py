@@ -20,7 +20,7 @@ ESTIMATORS.append(e.SvmClassifier(probability=True))
 
 
 def inapplicable(estimator):
-    if isinstance(estimator, e.SmoothSplineRegressor):
+    if isinstance(estimator, e.SmoothSplineRegressor | e.FitCurveRegressor | e.FitCurveClassifier):
         return {
             "check_estimators_dtypes": "its integers have three values, and a spline needs four"
         }
