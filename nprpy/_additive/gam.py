@@ -109,7 +109,7 @@ class Gam(Glm):
     def _rstandard(self, type: str | None) -> Floats:
         return self._hatvalues()  # which raises
 
-    @overload
+    @overload  # type: ignore[override]  # R orders the arguments differently
     def _predict(
         self,
         newdata: Data | None = ...,
@@ -128,7 +128,15 @@ class Gam(Glm):
         terms: Data | None = ...,
     ) -> GlmPrediction: ...
     @overload
-    def _predict(self, *args: Any, **options: Any) -> Any: ...
+    def _predict(
+        self,
+        newdata: Data | None = ...,
+        type: str = ...,
+        dispersion: float | None = ...,
+        se_fit: bool = ...,
+        na_action: NaAction = ...,
+        terms: Data | None = ...,
+    ) -> Any: ...
     @r_call("gam::predict.Gam", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
     def _predict(
         self,

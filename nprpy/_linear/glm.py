@@ -178,7 +178,15 @@ class Glm(LinearFit):
         terms: Data | None = ...,
     ) -> GlmPrediction: ...
     @overload
-    def _predict(self, *args: Any, **options: Any) -> Any: ...
+    def _predict(
+        self,
+        newdata: Data | None = ...,
+        type: str = ...,
+        se_fit: bool = ...,
+        dispersion: float | None = ...,
+        terms: Data | None = ...,
+        na_action: NaAction = ...,
+    ) -> Any: ...
     @r_call("stats::predict.glm", aliases={"se": "se_fit"}, refuses={"data": "write newdata="})
     def _predict(
         self,

@@ -126,7 +126,20 @@ class Lm(LinearFit):
         level: float = ...,
     ) -> LmPrediction: ...
     @overload
-    def _predict(self, *args: Any, **options: Any) -> Any: ...
+    def _predict(
+        self,
+        newdata: Data | None = ...,
+        se_fit: bool = ...,
+        scale: float | None = ...,
+        df: float | None = ...,
+        interval: str = ...,
+        level: float = ...,
+        type: str = ...,
+        terms: Data | None = ...,
+        na_action: NaAction = ...,
+        pred_var: Data | None = ...,
+        weights: Data | None = ...,
+    ) -> Any: ...
     @r_call(
         "stats::predict.lm",
         aliases={"se": "se_fit"},
