@@ -253,8 +253,8 @@ def density_classifier(
     Parameters
     ----------
     x : array_like or str
-        The predictors, a row per observation, or a formula. Distances are taken as they are, so
-        scale predictors that have different units.
+        The predictors, a row per observation, or a formula. With a given `h` distances are taken
+        as they are, so scale predictors that have different units.
     y : array_like
         The classes.
     h : float or array_like, optional
