@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
 
 _SURFACE_SIDE = 30
-_TRUTH_VALUES = {"TRUE", "FALSE", "True", "False"}
 
 
 class GamTermPlot(Result):
@@ -83,7 +82,7 @@ def abscissae(frame: ModelFrame, data: Data | None) -> dict[int, tuple[str, Colu
         if recipe.levels is not None:
             found[j] = variable.name, variable.values
         elif "(" in code and "[" not in code:
-            names = variable_names(code).difference(frame.terms.constants, _TRUTH_VALUES)
+            names = variable_names(code).difference(frame.terms.constants)
             is_smooth = variable.term is not None and variable.term.kind in ("s", "lo")
             if len(names) != 1 or (is_smooth and argument_labels(variable.name)[:1] == (*names,)):
                 continue

@@ -161,6 +161,8 @@ class NamedArray(Stored, NDArrayOperatorsMixin):
             return key
         if isinstance(key, str):
             names = self.dimnames[axis] or ()
+            if key not in names:  # a coefficient's name may hold backticks
+                names = tuple(name.replace("`", "") for name in names)
             if key not in names:
                 raise KeyError(f"axis {axis} has no entry named {key!r}.{suggestion(key, names)}")
             return names.index(key)

@@ -11,11 +11,10 @@ from nprpy._core.limits import require_memory
 from nprpy._core.printing import label
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Floats
+from nprpy._formula.contrasts import contrast_rows
 from nprpy._formula.frame import ModelFrame
 from nprpy._formula.syntax import argument_labels
 from nprpy._formula.variable import Variable, has_gaps
-
-_MOST_ORDERED_LEVELS = 95
 
 #: A variable's position among the predictors, and whether it is a factor coded by contrasts.
 _Coding = tuple[int, bool]
@@ -45,13 +44,13 @@ def numeric_predictors(frame: ModelFrame) -> Design:
         x[len(names) : len(names) + len(columns)] = columns
         gathers = variable.term is not None and variable.term.kind in ("lp", "lo", "s")
         inner = argument_labels(variable.name)[: len(columns)] if gathers else ()
-        names += inner if len(inner) == len(columns) else _numeric_names(variable)
+        names += inner if len(inner) == len(columns) else _numeric_names(variable, variable.name)
         assign += [number] * len(columns)
     return Design(x.T, tuple(names), tuple(assign))
 
 
 def design_matrix(frame: ModelFrame, *, intercept: bool | None = None) -> Design:
-    """R's ``model.matrix``, with treatment contrasts, and polynomial ones for ordered factors.
+    """R's ``model.matrix``, by default with treatment contrasts, or polynomial if ordered.
 
     `intercept` overrides the formula's. To code factors as with an intercept but leave its column
     out, as `lda` does, pass True and slice.
@@ -70,7 +69,9 @@ def design_matrix(frame: ModelFrame, *, intercept: bool | None = None) -> Design
     for number, term in enumerate(plan, start=1):
         for coding in term:
             if coding not in coded:
-                coded[coding] = _encode(predictors[coding[0]], coding[1])
+                variable, name = predictors[coding[0]], frame.terms.predictors[coding[0]].spelling
+                chosen = (frame.terms.contrasts or {}).get(variable.name)
+                coded[coding] = _encode(variable, name, coding[1], chosen)
         labels = coded[term[0]][1]
         for coding in term[1:]:  # the first variable varies fastest
             labels = [f"{first}:{second}" for second in coded[coding][1] for first in labels]
@@ -129,46 +130,34 @@ def _codings(
     return plan, width
 
 
-def _numeric_names(variable: Variable) -> list[str]:
+def _numeric_names(variable: Variable, name: str) -> list[str]:
     if variable.values.ndim == 1:
-        return [variable.name]
+        return [name]
     numbered = map(str, range(1, variable.values.shape[1] + 1))
-    return [variable.name + suffix for suffix in variable.columns or numbered]
+    return [name + suffix for suffix in variable.columns or numbered]
 
 
-def _encode(variable: Variable, contrasts: bool) -> tuple[Array, list[str]]:
+def _encode(
+    variable: Variable, name: str, contrasts: bool, coding: str | None
+) -> tuple[Array, list[str]]:
     """A variable's columns, as the rows of an array of numbers or booleans, and their names."""
-    name, values = variable.name, variable.values
+    values = variable.values
+    levels: tuple[object, ...]
     if isinstance(values, np.ndarray):
         if values.ndim == 2:
-            return values.T, _numeric_names(variable)
+            return values.T, _numeric_names(variable, name)
         if variable.kind == "numeric":
             return values[None], [name]
-        names = [name + "FALSE", name + "TRUE"]
-        return np.array([1 - values, values][contrasts:]), names[contrasts:]
-    levels, codes = index_items(values.categories), values.codes
-    if contrasts and values.ordered:
-        suffixes = [".L", ".Q", ".C", *(f"^{k}" for k in range(4, len(levels)))][: len(levels) - 1]
-        columns = _polynomial_contrasts(len(levels), name)[:, codes]
+        levels, codes = (False, True), np.where(np.isnan(values), -1, values).astype(np.int8)
+    else:
+        levels, codes = index_items(values.categories), values.codes
+        coding = coding or ("contr.poly" if values.ordered else None)
+    if contrasts and coding not in (None, "contr.treatment"):
+        rows, suffixes = contrast_rows(str(coding), len(levels), name)
+        columns = rows[:, codes]
     else:
         suffixes = [label(level) for level in levels[contrasts:]]
         columns = np.arange(contrasts, len(levels), dtype=codes.dtype)[:, None] == codes
     if has_gaps(codes):
         columns = np.where(codes < 0, np.nan, columns)
     return columns, [name + suffix for suffix in suffixes]
-
-
-def _polynomial_contrasts(count: int, name: str) -> Floats:
-    """Orthonormal polynomials of degree 1 and up on equally spaced levels, one per row."""
-    if count > _MOST_ORDERED_LEVELS:
-        raise ValueError(
-            f"the ordered factor {name!r} has {count} levels, and polynomial contrasts are "
-            f"accurate for at most {_MOST_ORDERED_LEVELS}; make it numeric or unordered"
-        )
-    scores = np.arange(count) - (count - 1) / 2
-    basis = np.full((count, count), count**-0.5)
-    for degree in range(1, count):
-        raised = scores * basis[degree - 1]
-        raised -= (basis[:degree] @ raised) @ basis[:degree]
-        basis[degree] = raised / np.linalg.norm(raised)
-    return basis[1:]

@@ -10,17 +10,30 @@ import pandas as pd
 
 from nprpy._base.factors import drop_unused
 from nprpy._base.missing import NaAction, na_omit, na_pass
-from nprpy._core.attributes import Term
 from nprpy._core.checks import prior_weights, row_positions
 from nprpy._core.coerce import common_unit, index_items, is_frame
 from nprpy._core.messages import warn
 from nprpy._core.result import Record
 from nprpy._core.types import Data, Floats
-from nprpy._formula.expression import Evaluation, is_plain_name
+from nprpy._formula import migration
+from nprpy._formula.algebra import expand
+from nprpy._formula.expression import NOTHING, Evaluation, Learned
+from nprpy._formula.learning import learn
 from nprpy._formula.rows import Rows, common_length, take_rows, usable_rows
 from nprpy._formula.scope import Functions, NewDataScope, Scope, Table
-from nprpy._formula.syntax import Source, Syntax, expand, parse_formula
+from nprpy._formula.spelling import is_plain_name, spelt_name
+from nprpy._formula.subscripts import holds_sequence
+from nprpy._formula.syntax import (
+    Source,
+    Syntax,
+    failure,
+    is_lookup,
+    parse_formula,
+    read_expression,
+    spelling_of,
+)
 from nprpy._formula.variable import Variable, reject_misread_numbers, to_variable, with_levels
+from nprpy._rsyntax.tree import SourceError
 
 
 class Plan(NamedTuple):
@@ -54,7 +67,8 @@ def plan_for(syntax: Syntax, table: Table, allow_offset: bool) -> Plan:
 def _plan(formula: str, columns: tuple[str, ...]) -> Plan:
     syntax = parse_formula(formula)
     mentioned, written, offsets, intercept = expand(formula, columns)
-    terms = [term for term in written if len(term) > 1 or mentioned[term[0]] != syntax.response]
+    outcome = syntax.response and syntax.response.spelling
+    terms = [term for term in written if len(term) > 1 or mentioned[term[0]].spelling != outcome]
     used = sorted({j for term in terms for j in term})
     sources = [mentioned[j] for j in (*used, *offsets)]
     sources += [syntax.response] if syntax.response else []
@@ -85,8 +99,16 @@ class Recipe(Record):
     width: int
     levels: list[Any] | None
     ordered: bool
-    #: The state of the term functions within it.
-    states: dict[int, Term]
+    learned: Learned = NOTHING
+
+    @property
+    def spelling(self) -> str:
+        """Its name in terms and coefficients, where a column's may need backticks."""
+        return spelling_of(self.name, self.code)
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return migration.recipe_state(state)
 
 
 class Terms(Record):
@@ -106,6 +128,14 @@ class Terms(Record):
     functions: Functions
     #: `units_per_day` of the variables that held times.
     times: dict[str, int]
+    #: The coding of those factors, by name, for which one was chosen.
+    contrasts: dict[str, str] | None = None
+    #: What an `offset` argument that was an expression learned.
+    learned_offset: Learned = NOTHING
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return migration.terms_state(state)
 
     @property
     def time_unit(self) -> int:
@@ -115,7 +145,7 @@ class Terms(Record):
     @property
     def labels(self) -> tuple[str, ...]:
         """R's ``term.labels``."""
-        return tuple(":".join(self.predictors[j].name for j in term) for term in self.terms)
+        return tuple(":".join(self.predictors[j].spelling for j in term) for term in self.terms)
 
     def new_frame(
         self,
@@ -191,24 +221,30 @@ def model_frame(
     only vectors are sure to be in that layout.
     """
     scope = Scope(data)
-    plan = plan_for(parse_formula(formula), scope.table, allow_offset)
-    variables, states = [], []
-    for name, code in plan.sources:
-        variable, state = _evaluate(name, code, scope)
-        variables.append(variable)
-        states.append(state)
+    try:
+        syntax = parse_formula(formula)
+        plan = plan_for(syntax, scope.table, allow_offset)
+        evaluated = [_train(source, scope, syntax) for source in plan.sources]
+    except SourceError as error:
+        raise _with_column_hint(error, scope.table) from error.__cause__
+    variables, lessons = [pair[0] for pair in evaluated], [pair[1] for pair in evaluated]
     count, end, modelled = plan.predictor_count, plan.offset_end, len(variables)
     borrowed, times = scope.borrowed.copy(), scope.times.copy()
+    learned_offset = NOTHING
     if weights is not None or extras:
-        given = {"weights": weights, **(extras or {})}.items()
-        variables += [to_variable(in_data(v, scope), name) for name, v in given if v is not None]
+        for name, given in {"weights": weights, **(extras or {})}.items():
+            if name == "offset" and isinstance(given, str) and given not in scope.table.keys:
+                variable, learned_offset = learn(name, given, scope)
+                variables.append(variable)
+            elif given is not None:
+                variables.append(to_variable(in_data(given, scope), name))
     # As in R, a gap in a variable that the formula mentions and then subtracts still drops its row.
     checked = variables.copy()
-    for name, code in plan.subtracted:
-        checked.append(_evaluate(name, code, scope)[0])
+    for source in plan.subtracted:
+        checked.append(_train(source, scope, syntax)[0])
 
     n = common_length(checked, data)
-    picked = None if subset is None else row_positions(in_data(subset, scope), n)
+    picked = None if subset is None else row_positions(_subset(subset, scope), n)
     rows = usable_rows(checked, n, picked, na_action, 0 if allow_inf else len(variables))
     if rows.n == 0:
         cause = "'data' has none" if n == 0 else "each is incomplete or left out by 'subset'"
@@ -220,7 +256,7 @@ def model_frame(
         if variable.kind == "text" or (drop_unused_levels and variable.kind == "factor"):
             variables[j] = _with_used_levels(variable)
 
-    recipes = tuple(map(_recipe, variables, plan.sources, states))
+    recipes = tuple(map(_recipe, variables, plan.sources, lessons))
     constants, members = _from_caller(borrowed, n)
     terms = Terms(
         formula=plan.text,
@@ -233,6 +269,8 @@ def model_frame(
         members=members,
         functions=scope.functions,
         times=times,
+        contrasts=None,
+        learned_offset=learned_offset,
     )
     per_row = {variable.name: variable.numbers() for variable in variables[modelled:]}
     prior = prior_weights(per_row.pop("weights"), rows.n) if weights is not None else None
@@ -241,29 +279,58 @@ def model_frame(
     return ModelFrame(terms, response, tuple(variables[:count]), prior, offset, per_row, rows)
 
 
-def in_data(argument: object, scope: Scope) -> Any:
+def in_data(argument: object, scope: Scope, learned: Learned | None = None) -> Any:
     """An argument such as `subset`: itself, or what its text evaluates to."""
     if not isinstance(argument, str):
         return argument
     if argument in scope.table.keys:
         return scope.table.column(argument)
-    return Evaluation(argument, scope).result()
+    _require_replayable(argument, learned or NOTHING)
+    return Evaluation(argument, scope, learned).result()
 
 
-def _evaluate(
-    name: str, code: str | None, scope: Scope, states: dict[int, Term] | None = None
-) -> tuple[Variable, dict[int, Term]]:
-    if code is None or is_plain_name(code):
-        return to_variable(scope.variable(name), name), {}
-    evaluation = Evaluation(code, scope, states)
-    return to_variable(evaluation.result(), name), evaluation.states
+def _subset(subset: object, scope: Scope) -> Any:
+    is_code = isinstance(subset, str) and subset not in scope.table.keys
+    if is_code and holds_sequence(read_expression(str(subset))):
+        raise ValueError(
+            f"positions in 'subset' count from 0, so {subset!r} would not pick the rows that it "
+            "does in R: for R's 1:20, pass range(20)"
+        )
+    return in_data(subset, scope)
 
 
-def _recipe(variable: Variable, source: Source, states: dict[int, Term]) -> Recipe:
+def _train(source: Source, scope: Scope, syntax: Syntax) -> tuple[Variable, Learned]:
+    """A variable of the training data. An error points into the formula as it was written."""
+    name, code = source
+    if code is None:
+        return to_variable(scope.variable(name), name), NOTHING
+    try:
+        if is_lookup(code):
+            return to_variable(scope.variable(name), name), NOTHING
+        return learn(name, code, scope)
+    except (ValueError, TypeError) as error:
+        start, end = (error.start, error.end) if isinstance(error, SourceError) else (0, len(code))
+        shift = syntax.starts[code]
+        raise failure(error, syntax.source, shift + start, shift + end) from error.__cause__
+
+
+def _with_column_hint(error: SourceError, table: Table) -> SourceError:
+    """Name the column, such as ``mass (kg)``, that stands without backticks at a fault."""
+    for name in sorted(table.keys, key=len, reverse=True):
+        start = error.source.find(name, max(error.start - len(name) + 1, 0))
+        if 0 <= start <= error.start and not is_plain_name(name) and name.strip():
+            if spelt_name(name) in error.source or name.isdecimal():
+                break
+            cause = f"write the column {name!r} in backticks, as {spelt_name(name)}"
+            return SourceError(cause, error.source, start, start + len(name))
+    return error
+
+
+def _recipe(variable: Variable, source: Source, learned: Learned) -> Recipe:
     values = variable.values
     width = values.shape[1] if values.ndim == 2 else 1
     factor = None if isinstance(values, np.ndarray) else values
-    if factor is None and not states:
+    if factor is None and learned is NOTHING:
         return _bare_recipe(source, variable.kind, width)
     return Recipe(
         name=source.label,
@@ -272,7 +339,7 @@ def _recipe(variable: Variable, source: Source, states: dict[int, Term]) -> Reci
         width=width,
         levels=None if factor is None else list(index_items(factor.categories)),
         ordered=factor is not None and bool(factor.ordered),
-        states=states,
+        learned=learned,
     )
 
 
@@ -280,13 +347,24 @@ def _recipe(variable: Variable, source: Source, states: dict[int, Term]) -> Reci
 def _bare_recipe(source: Source, kind: str, width: int) -> Recipe:
     """That of a variable which has learned nothing from the data, as most have not."""
     name, code = source
-    return Recipe(
-        name=name, code=code, kind=kind, width=width, levels=None, ordered=False, states={}
-    )
+    return Recipe(name=name, code=code, kind=kind, width=width, levels=None, ordered=False)
+
+
+def _require_replayable(name: str, learned: Learned) -> None:
+    if learned.mixes_rows:
+        raise ValueError(
+            f"cannot predict on new data: in {name}, a row's value depends on the other rows or on "
+            "chance; compute it as a column of the data, and fit with that"
+        )
 
 
 def _replay(recipe: Recipe, scope: Scope, unknown_is_missing: bool) -> Variable:
-    variable, _ = _evaluate(recipe.name, recipe.code, scope, recipe.states)
+    if is_lookup(recipe.code):
+        value = scope.variable(recipe.name)
+    else:
+        _require_replayable(recipe.name, recipe.learned)
+        value = Evaluation(str(recipe.code), scope, recipe.learned, unknown_is_missing).result()
+    variable = to_variable(value, recipe.name)
     if recipe.levels is not None:
         return with_levels(
             variable, recipe.levels, recipe.ordered, unknown_is_missing=unknown_is_missing

@@ -1,6 +1,6 @@
-"""Where a formula's names are found: in the data, the caller's scope, and R's mathematics."""
+"""Where a formula's names are found: in the data, the caller's scope, and R's functions."""
 
-import functools
+import contextlib
 import pkgutil
 import sys
 from collections.abc import Callable, Collection, Mapping
@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from nprpy._core.coerce import (
     column_at,
@@ -17,52 +16,15 @@ from nprpy._core.coerce import (
     index_items,
     is_frame,
     require_same_times,
-    to_floats,
     units_per_day,
 )
-from nprpy._core.messages import suggestion, users_frame, warn
+from nprpy._core.messages import suggestion, users_frame
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name
 from nprpy._core.storage import Stored
+from nprpy._formula.functions import FUNCTIONS
 
-
-def _numeric(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    def in_doubles(x: Any, *args: Any, **kwargs: Any) -> Any:
-        values = to_floats(x, f"the argument of {name}()")
-        result = function(values, *args, **kwargs)
-        if np.isnan(result).sum() > np.isnan(values).sum():
-            warn(f"NaNs produced in {name}()")
-        return result
-
-    return in_doubles
-
-
-def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda x, *, na_rm=False: function(x[~np.isnan(x)] if na_rm else x)
-
-
-_ELEMENTWISE = ("exp", "expm1", "log1p", "log2", "log10", "sqrt", "abs", "sign", "floor", "trunc")
-_TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan", "atanh")
-_NUMERIC: dict[str, Callable[..., Any]] = {
-    **{name: getattr(np, name) for name in (*_ELEMENTWISE, *_TRIGONOMETRIC, "cumsum", "diff")},
-    **{name: _reduction(getattr(np, name)) for name in ("mean", "sum", "min", "max")},
-    "log": lambda x, base=None: np.log(x) if base is None else np.log(x) / np.log(base),
-    "ceiling": np.ceil,
-    "round": lambda x, digits=0: np.round(x, int(digits)),
-    "gamma": lambda x: scipy.special.gamma(x),
-    "lgamma": lambda x: scipy.special.gammaln(x),
-    "pmin": lambda *values: functools.reduce(np.minimum, values),
-    "pmax": lambda *values: functools.reduce(np.maximum, values),
-}
-
-MATHEMATICS: dict[str, Callable[..., Any]] = {
-    **{name: _numeric(name, function) for name, function in _NUMERIC.items()},
-    "I": lambda x: x,
-    "offset": lambda x: x,
-    "len": len,
-}
-
-
+_PACKAGES = ("base", "stats", "splines", "locfit", "gam", "MASS")
 _DEFAULTS = {"pi": np.pi, "T": True, "F": False, "nan": np.nan, "inf": np.inf}
 _ABSENT = object()
 
@@ -177,6 +139,25 @@ def _callers_namespaces() -> list[Mapping[str, Any]]:
     return [*spaces, frame.f_globals]
 
 
+def is_own(function: object) -> bool:
+    """Whether a function is nprpy's."""
+    module = getattr(getattr(function, "func", function), "__module__", None)
+    return (module or "").partition(".")[0] == "nprpy"
+
+
+def _r_function(name: str) -> Callable[..., Any] | None:
+    name = python_name(name)
+    found = FUNCTIONS.get(name) or vars(sys.modules["nprpy"]).get(name)
+    return found if callable(found) and name[0] != "_" else None
+
+
+def _found(function: Callable[..., Any] | None, name: str) -> Callable[..., Any]:
+    if not callable(function):
+        hint = suggestion(name, [*FUNCTIONS, *sys.modules["nprpy"].__all__])
+        raise ValueError(f"function {name!r} is not found.{hint}")
+    return function
+
+
 class Scope:
     """Resolves names while a model is fitted, and notes what prediction will need again."""
 
@@ -215,16 +196,21 @@ class Scope:
         raise ValueError(f"variable {name!r} is not found {place}in the calling scope.{hint}")
 
     def function(self, name: str) -> Callable[..., Any]:
-        public = vars(sys.modules["nprpy"])
-        found = self._callers_function(name) or public.get(python_name(name))
-        if not callable(found):
-            owner, _, method = name.rpartition(".")
-            found = member(self.variable(owner), method) if owner else MATHEMATICS.get(name)
-        if not callable(found):
-            hint = suggestion(name, [*MATHEMATICS, *public["__all__"]])
-            raise ValueError(f"function {name!r} is not found.{hint}")
-        function: Callable[..., Any] = found
-        return function
+        found = self._callers_function(name)
+        # A star import must not hide the fuller form that formulas have of some functions.
+        if found is None or found is vars(sys.modules["nprpy"]).get(name):
+            found = _r_function(name)
+        owner, _, method = name.rpartition(".")
+        if found is None and owner:
+            with contextlib.suppress(ValueError):
+                found = member(self.variable(owner), method)
+        return _found(found, name)
+
+    def package_function(self, package: str, name: str) -> Callable[..., Any]:
+        """R's ``package::name``, which the caller's names do not hide."""
+        if package not in _PACKAGES:
+            raise ValueError(f"formulas know the packages {', '.join(_PACKAGES)}, not {package!r}")
+        return _found(_r_function(name), name)
 
     def _callers_function(self, name: str) -> Callable[..., Any] | None:
         root, _, path = name.partition(".")

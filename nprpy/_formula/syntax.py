@@ -1,94 +1,32 @@
-"""A formula's text: its tokens, its variables and signs, and their expansion into terms."""
+"""A formula's text: the part of R's grammar that it may use, and its variables and signs."""
 
 import functools
 import re
-from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from nprpy._core.printing import label
 from nprpy._core.signature import r_call
+from nprpy._formula.operators import ARITHMETIC, COMPARISONS
+from nprpy._formula.spelling import deparse, spelt_name
+from nprpy._formula.subscripts import r_subscript
+from nprpy._rsyntax.parser import parse_expression
+from nprpy._rsyntax.tree import Node, SourceError, chain, walk
 
-MOST_NESTED = 50
-
-_WORD = re.compile(
-    r"""\s*(?:
-      (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?L?)
-    | (?P<name>(?:[^\W\d]|\.(?=[\w.]))[\w.]*(?:\$[\w.]+)*)
-    | (?P<quoted>`[^`]+`)
-    | (?P<text>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
-    | (?P<sign>%in%|%/%|%%|\*\*|//|[=!<>]=|&&|\|\||[-+*/^:~()\[\],=<>&|!%.$])
-    )""",
-    re.VERBOSE,
-)
-_WORD_SIGNS = {"and", "or", "not"}
-_SPACED = {"+", "-", "*", "=", "==", "!=", "<", ">", "<=", ">=", "&", "|", "~", "%in%", "and", "or"}
-_R_SPELLING = {"True": "TRUE", "False": "FALSE", "None": "NULL", "**": "^", ",": ", ", "not": "!"}
+_ALGEBRA = {"+", "-", "*", "/", ":", "^", "%in%"}
+_SIGNS = {*ARITHMETIC, *COMPARISONS, "&", "&&", "|", "||", "!", ":", "%in%", "in", "%*%"}
+_WORDS = re.compile(r"[\w.]+(?: +[\w.]+)*")
 
 
-class Token(NamedTuple):
-    """A number, name, quoted name, text or sign, and how deep in brackets it stands."""
-
-    kind: str
-    text: str
-    depth: int
-
-    @property
-    def ends_value(self) -> bool:
-        return self.kind != "sign" or self.text in ")]."
-
-    @property
-    def name(self) -> str:
-        """The variable that a name stands for, with R's ``d$x`` as ``d.x``."""
-        return self.text[1:-1] if self.kind == "quoted" else self.text.replace("$", ".")
+class _SourceTypeError(SourceError, TypeError):
+    """A `TypeError` that points into a formula."""
 
 
-def syntax_error(source: str, cause: str) -> ValueError:
-    shown = source if len(source) <= 200 else source[:200] + "..."
-    return ValueError(f"cannot read the formula {shown!r}: {cause}")
-
-
-def tokenize(source: str) -> list[Token]:
-    """The words of `source`, whose brackets must match."""
-    tokens: list[Token] = []
-    closers: list[str] = []
-    position, end = 0, len(source.rstrip())
-    while position < end:
-        if (match := _WORD.match(source, position)) is None:
-            raise syntax_error(source, f"unexpected {source[position:].strip()[:10]!r}")
-        position, kind = match.end(), str(match.lastgroup)
-        text = match[kind]
-        if text in (")", "]") and (not closers or closers.pop() != text):
-            raise syntax_error(source, f"unmatched {text!r} at character {position}")
-        tokens.append(Token("sign" if text in _WORD_SIGNS else kind, text, len(closers)))
-        if text in ("(", "["):
-            closers.append(")" if text == "(" else "]")
-            if len(closers) > MOST_NESTED:
-                raise syntax_error(
-                    source,
-                    f"brackets are nested past the limit of {MOST_NESTED}; split the term up",
-                )
-    if closers:
-        raise syntax_error(source, f"a closing {closers[-1]!r} is missing")
-    return tokens
-
-
-def deparse(tokens: Sequence[Token]) -> str:
-    """The tokens as R writes them in a term's name: ``bs(x,df=5)`` is ``bs(x, df = 5)``."""
-    parts = []
-    for i, token in enumerate(tokens):
-        if token.kind == "number" and not token.text.rstrip("L").isdecimal():
-            parts.append(label(float(token.text.rstrip("L"))))
-        elif token.kind == "text" and '"' not in token.text:
-            parts.append(f'"{token.text[1:-1]}"')
-        elif token.text in _SPACED and i > 0 and tokens[i - 1].ends_value:
-            parts.append(f" {token.text} ")
-        else:
-            parts.append(_R_SPELLING.get(token.text, token.text))
-    return "".join(parts)
-
-
-_MOST_CHARACTERS = 1_000_000
-_ALGEBRA = {"+", "-", "*", "/", ":", "^", "**", "%in%", "(", ")"}
+def failure(error: Exception, source: str, start: int, end: int) -> SourceError:
+    """`error` as one that points at ``source[start:end]``. A `TypeError` stays one."""
+    cause = error.cause if isinstance(error, SourceError) else str(error)
+    if not isinstance(error, ValueError | TypeError):
+        cause = f"cannot evaluate {source[start:end]}: {type(error).__name__}: {error}"
+    kind = _SourceTypeError if isinstance(error, TypeError) else SourceError
+    return kind(cause, source, start, end)
 
 
 class Source(NamedTuple):
@@ -98,6 +36,25 @@ class Source(NamedTuple):
     label: str
     #: The expression to evaluate. None for a column that ``.`` stands for, which is only looked up.
     code: str | None
+
+    @property
+    def spelling(self) -> str:
+        """Its name in terms and coefficients, where a column's may need backticks."""
+        return spelling_of(*self)
+
+    @property
+    def is_offset(self) -> bool:
+        return self.spelling.startswith(("offset(", "stats::offset("))
+
+
+def is_lookup(code: str | None) -> bool:
+    """Whether a variable is no more than a name."""
+    return code is None or read_expression(code).kind == "name"
+
+
+@functools.lru_cache(maxsize=4096)
+def spelling_of(label: str, code: str | None) -> str:
+    return spelt_name(label) if is_lookup(code) else label
 
 
 class Syntax(NamedTuple):
@@ -110,6 +67,8 @@ class Syntax(NamedTuple):
     #: The names that the response mentions, which ``.`` leaves out.
     response_names: frozenset[str]
     right: tuple[str | Source, ...]
+    #: Where the code of each source first stands.
+    starts: dict[str | None, int]
 
 
 @r_call("stats::as.formula", lacks=("env",))
@@ -151,225 +110,146 @@ def parse_formula(formula: Any) -> Syntax:
 
 @functools.lru_cache(maxsize=256)
 def _parse(formula: str) -> Syntax:
-    if len(formula) > _MOST_CHARACTERS:
-        raise syntax_error(
-            formula, f"it is longer than the limit of {_MOST_CHARACTERS:,} characters"
-        )
-    tokens = tokenize(formula)
-    tildes = [i for i, token in enumerate(tokens) if token.text == "~" and token.depth == 0]
-    if len(tildes) != 1:
-        raise syntax_error(formula, 'it must have one ~, as in "y ~ x"')
-    left, right = tokens[: tildes[0]], tokens[tildes[0] + 1 :]
-    if not right:
-        raise syntax_error(formula, "nothing follows the ~")
-    names = frozenset(token.name for token in left if token.kind in ("name", "quoted"))
-    response = _source(left) if left else None
-    return Syntax(formula, deparse(tokens), response, names, _split(formula, right))
+    tree = _read(formula) if "~" in formula else None
+    if tree is None or tree.value != "~" or tree.kind not in ("unary", "binary"):
+        raise SourceError('a formula must have one ~, as in "y ~ x"', formula, 0, len(formula))
+    starts: dict[str | None, int] = {}
+
+    def source(node: Node) -> Source:
+        code = formula[node.start : node.end]
+        starts.setdefault(code, node.start)
+        return Source(_label(node), code)
+
+    for side in tree.parts:
+        _check(side, formula)
+    *left, right = tree.parts
+    pieces = tuple(source(p) if isinstance(p, Node) else p for p in _pieces(right, formula))
+    response = source(left[0]) if left else None
+    names = frozenset(_names(left[0]) if left else ())
+    return Syntax(formula, deparse(tree), response, names, pieces, starts)
 
 
-def _source(tokens: list[Token]) -> Source:
-    is_name = len(tokens) == 1 and tokens[0].kind == "quoted"
-    label = tokens[0].name if is_name else deparse(tokens)
-    return Source(label, " ".join(token.text for token in tokens))
+def _label(node: Node) -> str:
+    return str(node.value) if node.kind == "name" else deparse(node)
 
 
-def _split(formula: str, tokens: list[Token]) -> tuple[str | Source, ...]:
-    pieces: list[str | Source] = []
-    i = 0
-    while i < len(tokens):
-        token, end = tokens[i], i + 1
-        if token.kind in ("name", "quoted"):
-            while end < len(tokens) and _continues(tokens[end], token.depth):
-                end += 1
-            pieces.append(_source(tokens[i:end]))
-        elif token.kind == "number" or token.text in _ALGEBRA or token.text == ".":
-            pieces.append(token.text)
+def _read(text: str) -> Node:
+    try:
+        return parse_expression(text, python=True)
+    except SourceError as error:
+        cause = error.cause
+        for words in _WORDS.finditer(text, max(error.start - 200, 0), error.end + 200):
+            if cause.startswith("unexpected") and words.start() < error.start < words.end():
+                cause += f"; if this is one name, write it in backticks, as `{words[0]}`"
+        raise SourceError(cause, text, error.start, error.end) from None
+
+
+@functools.lru_cache(maxsize=1024)
+def read_expression(code: str) -> Node:
+    """The tree of a variable, or of an argument such as `subset`."""
+    tree = _read(code)
+    _check(tree, code)
+    return tree
+
+
+def _check(tree: Node, text: str) -> None:
+    for node in walk(tree):
+        if cause := _objection(node):
+            raise SourceError(cause, text, node.start, node.end)
+
+
+def _objection(node: Node) -> str | None:
+    """Why a formula cannot hold this piece of R, if it cannot."""
+    match node.kind, node.value:
+        case "binary", "~":
+            return 'a formula must have one ~, as in "y ~ x"'
+        case "binary", "=":
+            return "a formula cannot assign; to compare, write =="
+        case ("binary" | "unary", sign) if sign not in _SIGNS and sign != "~":
+            return f"formulas do not have the operator {sign}"
+        case ("function" | "control", _) | ("group", "{"):
+            return (
+                "a formula cannot hold functions or statements; use ifelse(), or a Python function"
+            )
+        case "number", complex():
+            return "a formula cannot hold a complex number"
+        case "index", _:
+            return "a subscript takes no keywords" if any(node.names) else r_subscript(node)
+        case "call", _:
+            keywords = list(filter(None, node.names))
+            if len(set(keywords)) < len(keywords):
+                return "this call repeats a keyword"
+            if any(part.kind == "empty" for part in node.parts[:-1]):
+                return "this call has an empty argument"
+    return None
+
+
+def _pieces(node: Node, formula: str) -> list[Any]:
+    """The signs, numbers and dots of a right-hand side as text, and its variables as nodes."""
+
+    def refuse(cause: str, place: Node) -> SourceError:
+        return SourceError(f"{cause}; write arithmetic inside I()", formula, place.start, place.end)
+
+    first, links = chain(node)
+    pieces: list[Any]
+    if first.kind == "group":
+        pieces = ["(", *_pieces(first.parts[0], formula), ")"]
+    elif first.kind == "unary" and first.value in ("+", "-"):
+        pieces = [first.value, *_pieces(first.parts[0], formula)]
+    elif first.kind == "number" and first.value in (0, 1):
+        pieces = [str(int(first.value))]
+    elif first.kind in ("name", "call", "index", "member"):
+        pieces = ["." if formula[first.start : first.end] == "." else first]
+    else:
+        raise refuse(f"{deparse(first)} is not a term", first)
+    for link in links:
+        left, right = link.parts
+        if link.value not in _ALGEBRA:
+            between = left._replace(start=left.end, end=right.start)
+            raise refuse(f"{link.value} does not join terms", between)
+        if link.value == "^":
+            if right.kind != "number" or right.value < 1 or right.value % 1 != 0:
+                raise refuse("a power must be a positive whole number", right)
+            pieces += ["^", str(int(right.value))]
+        elif link.value == "%in%":  # it binds tighter than * in R, and not in formulaic
+            pieces = ["(", *pieces, "%in%", *_pieces(right, formula), ")"]
         else:
-            raise syntax_error(formula, f"unexpected {token.text!r}; write arithmetic inside I()")
-        i = end
-    return tuple(pieces)
+            pieces += [link.value, *_pieces(right, formula)]
+    return pieces
 
 
-def _continues(token: Token, depth: int) -> bool:
-    """Whether a token belongs to the call, subscript or member of the name before it."""
-    if token.depth != depth:
-        return token.depth > depth
-    return token.text in ("(", ")", "[", "]") or (token.kind == "name" and token.text[0] == ".")
+def dotted_name(node: Node) -> str | None:
+    """The variable that a name stands for, with R's ``d$x`` as ``d.x``; None for other nodes."""
+    if node.kind == "member" and node.value == "$" and (owner := dotted_name(node.parts[0])):
+        return f"{owner}.{node.parts[1].value}"
+    return node.value if node.kind == "name" else None
+
+
+def _names(tree: Node) -> set[str]:
+    names, pending = set(), [tree]
+    while pending:
+        node = pending.pop()
+        if (name := dotted_name(node)) is not None:
+            names.add(name)
+        elif node.kind == "member":
+            pending += node.parts[: node.value not in ("::", ":::")]
+        else:
+            pending += node.parts[node.kind == "call" and dotted_name(node.parts[0]) is not None :]
+    return names
 
 
 @functools.lru_cache(maxsize=256)
 def variable_names(code: str) -> set[str]:
-    """The names in an expression that are neither called nor keywords of a call."""
-    tokens = tokenize(code)
-    following = [token.text for token in tokens[1:]] + [""]
-    pairs = zip(tokens, following, strict=True)
-    return {
-        t.name for t, after in pairs if t.kind in ("name", "quoted") and after not in ("(", "=")
-    }
+    """The names in an expression or formula that are neither called nor keywords of a call."""
+    return _names(_read(code)) - {"."} if code else set()
 
 
 @functools.lru_cache(maxsize=256)
 def argument_labels(label: str) -> tuple[str, ...]:
     """The names of the positional arguments in a term's label: ``lp(a, b, nn = 1)`` has a and b."""
-    arguments: list[list[Token]] = [[]]
-    for token in tokenize(label):
-        if token.depth == 1 and token.text == ",":
-            arguments.append([])
-        elif token.depth > 0:
-            arguments[-1].append(token)
-    positional = (words for words in arguments if words and "=" not in [w.text for w in words[1:2]])
-    return tuple(_source(words).label for words in positional)
-
-
-MOST_TERMS = 100_000
-
-# A term is the sorted positions of its variables; a dict is an ordered set of them.
-TermSet = dict[tuple[int, ...], None]
-
-
-class Expansion(NamedTuple):
-    """The right-hand side, multiplied out."""
-
-    #: Every variable that is mentioned, in order of first appearance, even if it is subtracted.
-    sources: tuple[Source, ...]
-    #: In order of degree, and otherwise as written.
-    terms: tuple[tuple[int, ...], ...]
-    offsets: tuple[int, ...]
-    intercept: bool
-
-
-def expand(formula: str, columns: tuple[str, ...]) -> Expansion:
-    """Multiply out a formula in which ``.`` stands for `columns`, less those of the response."""
-    return _Expander(parse_formula(formula), columns).expansion()
-
-
-class _Expander:
-    def __init__(self, syntax: Syntax, columns: tuple[str, ...]) -> None:
-        self.syntax = syntax
-        self.intercept = True
-        self.sources: list[Source] = []
-        self.positions: dict[str, int] = {}
-        dotted = [Source(name, None) for name in columns if name not in syntax.response_names]
-        self.leaves: dict[str | Source, TermSet] = {}
-        for piece in syntax.right:
-            if isinstance(piece, Source) or piece == ".":
-                members = [piece] if isinstance(piece, Source) else dotted
-                self.leaves[piece] = {(self._position(source),): None for source in members}
-
-    def _position(self, source: Source) -> int:
-        if source.label not in self.positions:
-            self.positions[source.label] = len(self.sources)
-            self.sources.append(source)
-        return self.positions[source.label]
-
-    def _fail(self, cause: str) -> ValueError:
-        return syntax_error(self.syntax.text, cause)
-
-    def expansion(self) -> Expansion:
-        terms: TermSet = {}
-        for adds, pieces in self._summands():
-            # Importing formulaic takes longer than most analyses, and a plain sum needs no parser.
-            tree = pieces[0] if len(pieces) == 1 else self._parse(pieces)
-            self._accumulate(terms, self._evaluate(tree, adds), adds)
-        offsets = [i for i, (_, code) in enumerate(self.sources) if (code or "")[:8] == "offset ("]
-        kept = sorted((term for term in terms if not set(offsets).intersection(term)), key=len)
-        return Expansion(tuple(self.sources), tuple(kept), tuple(offsets), self.intercept)
-
-    def _summands(self) -> Iterator[tuple[bool, list[str | Source]]]:
-        adds, depth = True, 0
-        pieces: list[str | Source] = []
-        for piece in self.syntax.right:
-            depth += (piece == "(") - (piece == ")")
-            if depth > 0 or piece not in ("+", "-"):
-                pieces.append(piece)
-                continue
-            if pieces:
-                yield adds, pieces
-                adds, pieces = True, []
-            adds ^= piece == "-"
-        if not pieces:
-            raise self._fail("it ends in a sign")
-        yield adds, pieces
-
-    def _parse(self, pieces: list[str | Source]) -> Any:
-        """The tree of one summand, as nested (sign, operands) lists with our pieces as leaves."""
-        from formulaic.errors import FormulaicError
-        from formulaic.parser import DefaultFormulaParser
-        from formulaic.parser.types import ASTNode
-
-        def convert(node: Any) -> Any:
-            if isinstance(node, ASTNode):
-                return [node.operator.symbol, *map(convert, node.args)]
-            return pieces[int(node.token[1:])]
-
-        is_leaf = [piece in self.leaves or piece[0] in "0123456789." for piece in pieces]
-        text = " ".join(f"v{i}" if is_leaf[i] else str(piece) for i, piece in enumerate(pieces))
-        try:
-            tree = DefaultFormulaParser(include_intercept=False).get_ast(text)
-            if tree is not None:
-                return convert(tree)
-        except FormulaicError:
-            pass
-        except RecursionError:
-            raise self._fail("one bracket holds too many terms; write . for the columns") from None
-        raise self._fail("a sign or a variable is missing")
-
-    def _evaluate(self, tree: Any, adds: bool) -> TermSet:
-        if not isinstance(tree, list):
-            return self._leaf(tree, adds)
-        sign, *operands = tree
-        if sign in ("+", "-"):
-            terms = dict(self._evaluate(operands[0], adds)) if len(operands) == 2 else {}
-            last = self._evaluate(operands[-1], adds == (sign == "+"))
-            return self._accumulate(terms, last, sign == "+")
-        left = self._evaluate(operands[0], adds)
-        if sign in ("^", "**"):
-            return self._power(left, operands[1])
-        right = self._evaluate(operands[1], adds)
-        if sign == ":":
-            return self._cross(left, right)
-        if sign == "*":
-            return left | right | self._cross(left, right)
-        if sign == "/":
-            return left | self._cross([_join(left)], right)
-        return self._cross(left, [_join(right)])
-
-    def _leaf(self, piece: str | Source, adds: bool) -> TermSet:
-        if piece in self.leaves:
-            return self.leaves[piece]
-        if piece not in ("0", "1"):
-            raise self._fail(f"{piece} is not a term; write arithmetic inside I()")
-        self.intercept = (piece == "1") == adds
-        return {}
-
-    def _accumulate(self, terms: TermSet, others: TermSet, adds: bool) -> TermSet:
-        if adds:
-            terms.update(others)
-        else:
-            for term in others:
-                terms.pop(term, None)
-        self._limit(len(terms))
-        return terms
-
-    def _limit(self, count: int) -> None:
-        if count > MOST_TERMS:
-            raise self._fail(
-                f"it expands to {count:,} terms or more, and the limit is {MOST_TERMS:,}; "
-                "ask for fewer interactions"
-            )
-
-    def _cross(self, left: Any, right: Any) -> TermSet:
-        self._limit(len(left) * len(right))
-        return {tuple(sorted({*a, *b})): None for a in left for b in right}
-
-    def _power(self, base: TermSet, exponent: Any) -> TermSet:
-        if not (isinstance(exponent, str) and exponent.isdecimal() and float(exponent) > 0):
-            raise self._fail("a power must be a positive whole number; write arithmetic inside I()")
-        terms = base
-        for _ in range(int(min(float(exponent), len(base))) - 1):
-            terms = self._cross(base, terms)
-        return terms
-
-
-def _join(terms: Iterable[tuple[int, ...]]) -> tuple[int, ...]:
-    return tuple(sorted({position for term in terms for position in term}))
+    try:
+        tree = _read(label)
+    except SourceError:  # a column's name, which may be any text
+        return ()
+    arguments = tree.arguments() if tree.kind == "call" else []
+    return tuple(_label(part) for keyword, part in arguments if keyword is None)

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from nprpy._core.storage import Stored
-from nprpy._formula.expression import is_plain_name
+from nprpy._formula.algebra import expand
 from nprpy._formula.frame import Recipe, Terms
-from nprpy._formula.syntax import as_formula, expand, parse_formula, tokenize
+from nprpy._formula.spelling import spelt_name
+from nprpy._formula.syntax import as_formula, parse_formula
+from nprpy._rsyntax.tokens import tokenize
 
 T = TypeVar("T")
 
@@ -49,11 +51,13 @@ def update_formula(terms: Terms, change: str | None) -> str:
     old = [":".join(names[j] for j in term) for term in terms.terms]
     old_right = _sum([*old, *map(_code, terms.offsets)], terms.intercept)
 
-    words = [(token.text, token.depth) for token in tokenize(parse_formula(change or "~ .").source)]
-    tilde = words.index(("~", 0))
-    left = " ".join(old_left if text == "." else text for text, _ in words[:tilde]) or old_left
-    right = [f"({old_right})" if text == "." else text for text, _ in words[tilde + 1 :]]
-    if words[tilde + 1][0] == "." and words[tilde + 2 :][:1] in ([], [("+", 0)], [("-", 0)]):
+    text = parse_formula(change or "~ .").source
+    tokens = [t for t in tokenize(text, python=True) if t.kind not in ("comment", "newline", "end")]
+    words = [text[token.start : token.end] for token in tokens]
+    tilde = words.index("~")
+    left = " ".join(old_left if word == "." else word for word in words[:tilde]) or old_left
+    right = [f"({old_right})" if word == "." else word for word in words[tilde + 1 :]]
+    if words[tilde + 1] == "." and words[tilde + 2 :][:1] in ([], ["+"], ["-"]):
         right[0] = old_right  # a bracket holds fewer terms than a plain sum can
 
     expansion = expand(f"{left} ~ {' '.join(right)}", ())
@@ -72,6 +76,6 @@ def _code(recipe: Recipe) -> str:
     name = recipe.name
     if recipe.code is not None:
         return recipe.code
-    if "`" in name or not name:
+    if not name:
         raise ValueError(f"the column name {name!r} cannot be written in a formula; rename it")
-    return name if is_plain_name(name) else f"`{name}`"
+    return spelt_name(name)

@@ -192,7 +192,8 @@ class LinearFit(Result):
                     "'newdata' has no values for an 'offset' that was an array; "
                     "write it in the formula, as offset(...)"
                 )
-            extra = to_floats(in_data(expression, Scope(newdata, "newdata")), "offset")
+            scope = Scope(newdata, "newdata")
+            extra = to_floats(in_data(expression, scope, self.terms.learned_offset), "offset")
             offset = offset + (extra if frame.rows.kept is None else extra[frame.rows.kept])
         if self.rank < x.shape[1] and not self._is_estimable(x):
             warn(

@@ -12,7 +12,6 @@ from nprpy._core.result import Record
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats
 from nprpy._formula.design import design_matrix
-from nprpy._formula.expression import RESERVED
 from nprpy._formula.frame import ModelFrame
 from nprpy._formula.scope import Scope, Table
 from nprpy._formula.syntax import variable_names
@@ -32,7 +31,7 @@ def sole_variable(frame: ModelFrame, data: Data | None) -> SoleVariable | None:
     if not any("(" in (recipe.code or "") for recipe in terms.predictors):
         return None
     codes = [recipe.code or "" for recipe in terms.predictors]
-    names = set().union(*map(variable_names, codes)) - RESERVED - terms.constants.keys()
+    names = set().union(*map(variable_names, codes)) - terms.constants.keys()
     if len(names) != 1 or not all(codes) or any(v.kind != "numeric" for v in frame.predictors):
         return None
     name = names.pop()

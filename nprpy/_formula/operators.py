@@ -1,0 +1,153 @@
+"""R's operators on vectors: arithmetic in doubles, and comparisons and logic that keep NA.
+
+A logical vector is an array of booleans, or pandas' ``BooleanArray`` if it holds NA.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nprpy._base.factors import collation_key, level_labels
+from nprpy._base.values import flat, missing_in, spelt
+from nprpy._core.coerce import to_column, to_floats
+from nprpy._core.limits import require_memory
+from nprpy._core.types import Array, Floats
+from nprpy._formula.variable import to_classes
+
+
+def _power(base: Floats, exponent: Floats) -> Any:
+    result = base**exponent
+    if exponent.size == 1 and exponent.item().is_integer():
+        return result
+    is_whole = np.isfinite(exponent) & (exponent == np.floor(exponent))
+    return np.where((base < 0) & ~is_whole, np.nan, result)[()]  # C has values for infinities
+
+
+def _quotient(left: Floats, right: Floats) -> Any:
+    return np.where(np.isinf(left), left / right, left // right)[()]
+
+
+ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "^": _power,
+    "%%": operator.mod,
+    "%": operator.mod,
+    "%/%": _quotient,
+    "//": _quotient,
+}
+ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+COMPARISONS = {"==": operator.eq, "!=": operator.ne, **ORDERINGS}
+
+
+def paired(left: Any, right: Any) -> tuple[Any, Any]:
+    """Operands that pair row by row, so that a vector never broadcasts across a matrix."""
+    if left.size > 1 and right.size > 1 and len(left) != len(right):
+        raise ValueError(f"the operands have unequal lengths: {len(left)} and {len(right)}")
+    if left.ndim + right.ndim == 3 and left.ndim and right.ndim:
+        return left.reshape(len(left), -1), right.reshape(len(right), -1)
+    return left, right
+
+
+def logical(truth: Any, gaps: Any) -> Any:
+    """Truth values that are NA at `gaps`. Beyond vectors, NA makes them doubles."""
+    if not gaps.any():
+        return truth
+    if np.ndim(truth) == 1:
+        return pd.arrays.BooleanArray(truth, np.broadcast_to(gaps, truth.shape).copy())
+    return np.where(gaps, np.nan, truth)[()]
+
+
+def is_logical(value: Any) -> bool:
+    return isinstance(value, bool) or getattr(getattr(value, "dtype", None), "kind", "") == "b"
+
+
+def as_text(value: Any) -> Array:
+    """Each value as R spells it, and None for NA."""
+    if isinstance(value, pd.arrays.BooleanArray):
+        words = spelt(value.to_numpy(dtype=bool, na_value=False))
+        return np.where(value.isna(), np.array(None), words)
+    column = to_column(value, "x")
+    return np.asarray(spelt(column if column.ndim else column.reshape(1))).reshape(column.shape)
+
+
+def truth_of(value: Any) -> tuple[Any, Any]:
+    """Where a value is true, and where it is NA."""
+    numbers = to_floats(value, "a logical operand")
+    return np.abs(numbers) > 0, np.isnan(numbers)
+
+
+def negate(value: Any) -> Any:
+    truth, gaps = truth_of(value)
+    return logical(~truth, gaps)
+
+
+def connect(sign: str, left: Any, right: Any) -> Any:
+    """``&`` or ``|``. NA gives way to an operand that settles the answer alone."""
+    a, b = paired(to_floats(left, "a logical operand"), to_floats(right, "a logical operand"))
+    settled = (a == 0) | (b == 0) if sign == "&" else (np.abs(a) > 0) | (np.abs(b) > 0)
+    return logical(~settled if sign == "&" else settled, (np.isnan(a) | np.isnan(b)) & ~settled)
+
+
+def compare(sign: str, left: Any, right: Any, name: str) -> Any:
+    a, b = to_column(left, name), to_column(right, name)
+    factors = [side for side in (a, b) if isinstance(side, pd.Categorical)]
+    if factors and sign in ORDERINGS:
+        a, b = (_ranks_in(factors[0], side) for side in (a, b))
+    elif "O" in (a.dtype.kind, b.dtype.kind):  # R compares anything with text as text
+        for side, other in ((a, b), (b, a)):
+            if side.ndim and side.dtype == object and other.dtype.kind in "fiu":
+                to_classes(side, name)  # as text, "10" would be below 9
+        a, b = _collated(as_text(left), as_text(right))
+    a, b = paired(a, b)
+    return logical(COMPARISONS[sign](a, b), missing_in(a) | missing_in(b))
+
+
+def _ranks_in(factor: pd.Categorical, side: Any) -> Floats:
+    """The place of each value among an ordered factor's levels; NaN if it is none of them."""
+    levels = level_labels(factor)
+    if not factor.ordered:
+        raise TypeError("an unordered factor has no order; use ordered(), or as.character()")
+    if isinstance(side, pd.Categorical) and not (side.ordered and level_labels(side) == levels):
+        raise TypeError("factors can be put in order only if both are ordered, with equal levels")
+    return _places(as_text(side), levels)
+
+
+def _places(text: Array, among: list[str]) -> Floats:
+    codes, distinct = pd.factorize(text.ravel())
+    place = {word: i for i, word in enumerate(among)}
+    found = np.array([*(place.get(word, np.nan) for word in distinct), np.nan])
+    return np.asarray(found[codes]).reshape(text.shape)
+
+
+def _collated(left: Array, right: Array) -> tuple[Floats, Floats]:
+    """Text as numbers that compare as it does in English."""
+    words = sorted({*left.flat, *right.flat} - {None}, key=collation_key)
+    return _places(left, words), _places(right, words)
+
+
+def match(x: Any, table: Any) -> Floats:
+    """R's ``match``: each value's first place in `table`, from 1. NA matches NA."""
+    values, known = to_column(x, "x"), flat(table, "table")
+    if "O" in (values.dtype.kind, known.dtype.kind):
+        values, known = as_text(x), as_text(table).ravel()
+    codes, _ = pd.factorize(np.concatenate((known, np.ravel(values))), use_na_sentinel=False)
+    _, first = np.unique(codes, return_index=True)
+    places = first[codes[len(known) :]] + 1.0
+    return np.where(places > len(known), np.nan, places).reshape(values.shape)
+
+
+def sequence(first: Any, last: Any) -> Floats:
+    """R's ``first:last``."""
+    ends = [to_floats(end, "an end of :") for end in (first, last)]
+    if any(end.size != 1 or not np.isfinite(end).all() for end in ends):
+        raise ValueError("each end of : must be one finite number; inside a call it is a sequence")
+    start, stop = (end.item() for end in ends)
+    steps = abs(stop - start) + 1e-10
+    require_memory(steps, f"a sequence of {steps:.3g} numbers", "bring its ends closer")
+    return np.asarray(start + np.copysign(np.arange(int(steps) + 1), stop - start))
