@@ -32,6 +32,7 @@ from nprpy._core.result import later, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.types import Column, Data, Floats
+from nprpy._formula.contrasts import with_contrasts
 from nprpy._formula.design import Design, design_matrix
 from nprpy._formula.frame import ModelFrame
 from nprpy._formula.syntax import argument_labels
@@ -342,6 +343,7 @@ def gam(
     method: str = "glm.fit",
     x: bool = False,
     y: bool = True,
+    contrasts: Mapping[str, str] | None = None,
     epsilon: float | None = None,
     bf_epsilon: float | None = None,
     maxit: int | None = None,
@@ -367,6 +369,8 @@ def gam(
     method : {"glm.fit"}
     epsilon, bf_epsilon, maxit, bf_maxit : optional
         The arguments of `gam_control`, in place of `control`.
+    contrasts : dict, optional
+        The coding of some factors, as for `lm`.
 
     Returns
     -------
@@ -395,6 +399,7 @@ def gam(
     direct = {"epsilon": epsilon, "bf_epsilon": bf_epsilon, "maxit": maxit, "bf_maxit": bf_maxit}
     rule = stopping_rule(control, {k: v for k, v in direct.items() if v is not None})
     frame = linear_frame(formula, data, subset, weights, None, na_action)
+    frame = with_contrasts(frame, contrasts)
     response = law._response(frame.outcome(), frame.weights)
     design = design_matrix(frame)
     smooths = smooth_terms(frame)
@@ -427,6 +432,7 @@ def gam(
         "subset": in_data(subset, "subset"),
     }
     kept = {"data": data, "weights": weights, "subset": subset, "family": law, "control": rule}
+    kept["contrasts"] = frame.terms.contrasts
     return Gam(
         coefficients=NamedArray(solution.coefficients, _coefficient_names(frame, design)),
         fitted_values=scored.final.mu,

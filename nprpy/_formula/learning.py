@@ -48,12 +48,9 @@ def learn(name: str, code: str, scope: Scope) -> tuple[Variable, Learned]:
         if node.kind == "binary":  # :, %in% or %*%, whose right operand is taken as a whole
             doubtful |= n in (_rows(given[1]), _rows(value) if node.value == ":" else None)
             continue
-        is_whole = _rows(value) != n or (is_own(function) and _called(node) in SUMMARIES)
-        is_source = node.kind != "call" and (_rows(value) or 0) >= n
-        if node is not root and is_whole and not is_source and isinstance(value, _PLAIN):
-            if node.kind in ("call", "index") or _rows(value) is None:
-                summaries[node.end], covered = copy.deepcopy(value), node.start
-                continue
+        if node is not root and _is_summary(node, value, function, n):
+            summaries[node.end], covered = copy.deepcopy(value), node.start
+            continue
         if node is not root and isinstance(getattr(value, "dtype", None), pd.CategoricalDtype):
             levels = list(index_items(value.dtype.categories))
             factors[node.end] = levels, bool(value.dtype.ordered), _is_coded(node, root)
@@ -74,6 +71,17 @@ def learn(name: str, code: str, scope: Scope) -> tuple[Variable, Learned]:
 def _rows(value: Any) -> int | None:
     shape = getattr(value, "shape", (len(value),) if isinstance(value, _VECTORS) else ())
     return shape[0] if shape else None
+
+
+def _is_summary(node: Node, value: Any, function: Any, n: int) -> bool:
+    """Whether a part of a variable of `n` rows has one value for all of them, which can be kept."""
+    if not isinstance(value, _PLAIN):
+        return False
+    if (rows := _rows(value)) is None:
+        return True
+    if node.kind == "call":
+        return rows != n or (is_own(function) and _called(node) in SUMMARIES)
+    return node.kind == "index" and rows < n
 
 
 def _called(node: Node) -> str:

@@ -16,6 +16,7 @@ from nprpy._core.result import Result, later, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats
+from nprpy._formula.contrasts import with_contrasts
 from nprpy._formula.design import design_matrix
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
@@ -347,6 +348,7 @@ def glm(
     x: bool = False,
     y: bool = True,
     singular_ok: bool = True,
+    contrasts: Mapping[str, str] | None = None,
     epsilon: float | None = None,
     maxit: int | None = None,
 ) -> Glm:
@@ -372,6 +374,8 @@ def glm(
     method : {"glm.fit"}
     singular_ok : bool
         Whether aliased columns get a NaN coefficient, rather than raise.
+    contrasts : dict, optional
+        The coding of some factors, as for `lm`.
 
     Returns
     -------
@@ -394,6 +398,7 @@ def glm(
     law = to_family(family)
     rule = _stopping_rule(control, epsilon, maxit)
     frame = linear_frame(formula, data, subset, weights, offset, na_action)
+    frame = with_contrasts(frame, contrasts)
     response = law._response(frame.outcome(), frame.weights)
     design = design_matrix(frame)
     first = None if start is None else numeric_vector(start, "start")
@@ -405,6 +410,7 @@ def glm(
     observations = int(np.count_nonzero(response.weights))
     given = {"data": data, "subset": subset, "weights": weights, "offset": offset}
     settings = {"family": law, "control": rule, "singular_ok": singular_ok}
+    settings["contrasts"] = frame.terms.contrasts
     return Glm(
         coefficients=NamedArray(scored.solution.coefficients, design.names),
         fitted_values=scored.final.mu,

@@ -1,6 +1,7 @@
 """Linear models."""
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
@@ -15,6 +16,7 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats
+from nprpy._formula.contrasts import with_contrasts
 from nprpy._formula.design import design_matrix
 from nprpy._formula.frame import ModelFrame
 from nprpy._formula.update import Arguments
@@ -260,7 +262,7 @@ class Lm(LinearFit):
         return f"\nCall:\n{self.call}\n\n{coefficients_text(self)}\n"
 
 
-@r_call("stats::lm", lacks=("contrasts",))
+@r_call("stats::lm")
 def lm(
     formula: str,
     data: Data | None = None,
@@ -273,6 +275,7 @@ def lm(
     y: bool = False,
     qr: bool = True,
     singular_ok: bool = True,
+    contrasts: Mapping[str, str] | None = None,
     *,
     offset: Data | None = None,
 ) -> Lm:
@@ -291,6 +294,9 @@ def lm(
         These only size R's storage. A fit always has the fields `x` and `y`.
     singular_ok : bool
         Whether aliased columns get a NaN coefficient, rather than raise.
+    contrasts : dict, optional
+        The coding of some factors, as in ``{"g": "contr.sum"}``: ``contr.treatment``,
+        ``contr.sum``, ``contr.helmert`` or ``contr.poly``.
 
     Returns
     -------
@@ -309,6 +315,7 @@ def lm(
     """
     option(method, "method", ("qr",))
     frame = linear_frame(formula, data, subset, weights, offset, na_action)
+    frame = with_contrasts(frame, contrasts)
     response = _response(frame)
     design = design_matrix(frame)
     target = response if frame.offset is None else response - frame.offset
@@ -335,7 +342,7 @@ def lm(
         _solution=solution,
         _rows=frame.rows,
         _offset_was_argument=offset is not None,
-        _arguments=Arguments(given | settings),
+        _arguments=Arguments(given | settings | {"contrasts": frame.terms.contrasts}),
         _sole=sole_variable(frame, data),
     )
 

@@ -141,7 +141,7 @@ def test_exclusion_pads_results():
         ("y ~ x", {"subset": "x > 9"}, "no rows"),
         ("y ~ I(x * NA)", {"na_action": r.na_fail}, "missing values"),
         ("y x", {}, "one ~"),
-        ("y ~ x +", {}, "ends in a sign"),
+        ("y ~ x +", {}, "ends before"),
         ("y ~ 2 * x", {}, r"inside I\(\)"),
         ("y ~ log(x", {}, "closing"),
         ("y ~ x[7]", {}, "cannot evaluate"),
