@@ -72,8 +72,8 @@ def _off_poles(x: Floats) -> Floats:
     return np.where((x <= 0) & (x == np.floor(x)), np.nan, x)
 
 
-def _positive(x: Floats) -> Floats:
-    return np.where(x < 0, np.nan, x)
+def _positive(a: Floats, b: Floats) -> list[Floats]:
+    return [np.where((a >= 0) & (b >= 0), x, np.nan) for x in (a, b)]
 
 
 def _choose(n: Floats, k: Floats) -> Any:
@@ -109,8 +109,8 @@ _MATHEMATICS: dict[str, Function] = {
     "trigamma": lambda x: scipy.special.polygamma(1, x),
     "factorial": lambda x: scipy.special.gamma(_off_poles(x + 1)),
     "lfactorial": lambda x: scipy.special.gammaln(x + 1),
-    "beta": lambda a, b: scipy.special.beta(_positive(a), _positive(b)),
-    "lbeta": lambda a, b: scipy.special.betaln(_positive(a), _positive(b)),
+    "beta": lambda a, b: scipy.special.beta(*_positive(a, b)),
+    "lbeta": lambda a, b: scipy.special.betaln(*_positive(a, b)),
     "choose": _choose,
     "lchoose": lambda n, k: np.log(np.abs(_choose(n, k))),
 }
@@ -142,7 +142,8 @@ def _extreme(reduce: Function, start: float) -> Function:
             raise TypeError("only an ordered factor, alone, has a minimum and a maximum")
         present = ranked.codes[ranked.codes >= 0]
         is_known = len(present) and (na_rm or len(present) == len(ranked))
-        found = ranked.take([reduce(present) if is_known else -1], allow_fill=True)
+        code = np.array([reduce(present) if is_known else -1])
+        found = factors.from_codes(code, ranked.categories, ordered=ranked.ordered)
         return found if ranked.ordered else as_text(found)
 
     return extreme
@@ -323,7 +324,7 @@ def _spelling(name: str) -> Function:
 #: Each row of the result comes from the same row of the arguments.
 ROW_BY_ROW: dict[str, Function] = {
     **{name: _numeric(name, function) for name, function in _MATHEMATICS.items()},
-    **{name: _spelling(name) for name in ("as_character", "as_factor", "paste", "paste0")},
+    **{name: _spelling(name) for name in ("as_factor", "paste", "paste0")},
     "I": lambda x: x,
     "offset": lambda object: object,
     "pmin": _parallel(np.minimum, np.fmin),
@@ -335,6 +336,7 @@ ROW_BY_ROW: dict[str, Function] = {
     "is_finite": _number_test(np.isfinite),
     "is_infinite": _number_test(np.isinf),
     "as_logical": _as_logical,
+    "as_character": lambda x: as_text(x).ravel("F"),
     "as_double": lambda x: _public("as_numeric")(x),
     "factor": _factor,
     "ordered": functools.partial(_factor, ordered=True),

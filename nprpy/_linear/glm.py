@@ -331,7 +331,7 @@ def _sequential_deviances(fit: Glm, test: str) -> Anova:
     )
 
 
-@r_call("stats::glm", lacks={"etastart": None, "mustart": None, "contrasts": None, "trace": False})
+@r_call("stats::glm", lacks={"etastart": None, "mustart": None, "trace": False})
 def glm(
     formula: str,
     family: Family | str | Callable[[], Family] = "gaussian",

@@ -38,7 +38,7 @@ def sole_variable(frame: ModelFrame, data: Data | None) -> SoleVariable | None:
     try:
         values = numeric_vector(Scope(data).variable(name), name, allow="any", copy=True)
         values = values if frame.rows.kept is None else values[frame.rows.kept]
-        # Terms such as x[:700] or I(x - mean(x)) give other values for a few rows than for all.
+        # Terms such as x[:700] or rank(x) give other values for a few rows than for all.
         replayed = terms.new_frame({name: values[-2:]}).predictors
     except (TypeError, ValueError, IndexError):
         return None

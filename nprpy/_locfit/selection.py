@@ -73,6 +73,8 @@ class LocfitCriterion(Result):
 
 
 def _one(x: Data, y: Data | None, arguments: Arguments, cv: bool = False) -> tuple[int, Floats]:
+    if isinstance(x, Result):
+        raise TypeError("'x' must be a formula or data, not a fit; for a fit, use gcv_score(fit)")
     sample, options = read_data(x, y, arguments)
     return sample.x.shape[1], score_table(sample, read_model(sample, options), cv=cv)[0]
 

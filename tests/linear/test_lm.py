@@ -78,7 +78,7 @@ def test_is_a_smoother_in_its_sole_variable():
     smoother, new = fit._smoother(), pd.DataFrame({"speed": [3.0, 30.0]})
     assert_matches(smoother.x, cars.speed)
     assert_matches(smoother.rows(smoother.points(new)) @ smoother.y, r.predict(fit, new))
-    assert r.lm("dist ~ I(speed - mean(speed))", cars)._sole is None
+    assert r.lm("dist ~ rank(speed)", cars)._sole is None
 
 
 def test_update_after_pickling_asks_for_the_data():
