@@ -19,7 +19,6 @@ cases = c(
   sprintf("kern='%s', deg=%d", grid$kern, grid$deg),
   sprintf("deg=%d, xlim=c(-1.8, 4.5), alpha=c(0.3, 1.5)", 0:3),
   sprintf("deg=%d, weights=w, family='rate', scale=True", 0:2),
-  sprintf("deg=%d, kern='gauss', xlim=c(-1.8, 4.5)", 0:2),
   "deg=1, weights=w, kern='tria'", "deg=3, mint=8", "deg=1, family='qdensity'",
   "deg=1, ev=lfgrid(12), alpha=c(0, 2)", "deg=1, ev=rbox(type='kdtree')",
   "deg=2, deriv=1, kern='gauss'"

@@ -28,6 +28,7 @@ from nprpy._locfit.prediction import (
     LocfitCritical,
     Transformation,
     frame_of,
+    observations,
     pointwise_critical,
     solve_critical,
     transform,
@@ -185,6 +186,7 @@ class LocfitBand(Result):
     _yname: str
     _margins: list[Floats]
     _transformation: Transformation
+    _data: dict[str, Floats] | None = None
 
     _r_names = ("xev", "coef", "sd", "lower", "upper", "trans", "d", "vnames", "kap")
 
@@ -206,9 +208,10 @@ class LocfitBand(Result):
 
     @r_call("locfit::plot.scb")
     def _plot(self, add: bool = False, *, ax: "Axes | None" = None, **pars: Par) -> None:
-        """Draw the fit between its limits, or with `add` on the current panel."""
+        """Draw the fit between its limits, with the data; or with `add` on the current panel."""
         names = (*self.vnames, self._yname)
-        picture = plot.Picture(self.xev, self._margins, self._layers(), names, {})
+        data = {} if add or self.d > 1 else self._data or {}
+        picture = plot.Picture(self.xev, self._margins, self._layers(), names, data)
         plot.draw(picture, plot.panel_axes(self.vnames, None, None), ax, pars | {"add": add})
 
     @r_call()
@@ -279,6 +282,7 @@ def scb(
         _yname=sample.yname,
         _margins=mesh.margins(),
         _transformation=transformation(fit, "coef", None),
+        _data=observations(sample, model.family) if d == 1 else None,
     )
 
 

@@ -126,7 +126,9 @@ def _curve(picture: Picture, add: bool, ax: "Axes | None", pars: dict[str, Par])
     pars = {name: value for name, value in pars.items() if name != "type"}
     if not add:
         labelled = with_defaults(pars, xlab=picture.names[0], ylab=picture.names[1])
-        ax = new_panel(x, np.append(layers, observed), ax=ax, **labelled)
+        ax = new_panel(
+            x, np.append(layers, observed if observed.size or not data else 0.0), ax=ax, **labelled
+        )
     style = pars if add else mark_pars(pars)
     lines(x, layers[0], type=kind, ax=ax, **style)
     for limit in layers[1:]:

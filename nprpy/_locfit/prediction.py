@@ -324,12 +324,13 @@ def make_preplot(
         vnames=estimate.sample.vnames,
         yname=estimate.response_name(),
         dim=len(estimate.sample.x),
-        data={} if shown is None else _observations(shown, estimate.model.family),
+        data={} if shown is None else observations(shown, estimate.model.family),
         _transformation=transformation(estimate, what, tr),
     )
 
 
-def _observations(sample: LocfitSample, family: int) -> dict[str, Floats]:
+def observations(sample: LocfitSample, family: int) -> dict[str, Floats]:
+    """The data, to be drawn beside a fit."""
     n = sample.x.shape[1]
     weights = np.ones(n) if sample.weights is None else sample.weights.copy()
     return {

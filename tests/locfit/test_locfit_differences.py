@@ -168,9 +168,9 @@ def test_criteria_and_renorm_see_the_direct_fits():
     assert_allclose(r.aicplot(u, outcome, alpha=[0.5, 0.7], **options).values, singly)
     for seed in range(5):
         u, _, options = diverging("tails", seed)
-        at = np.linspace(u.min(), u.max(), 4000)
+        at = np.linspace(u.min() - 5, u.max() + 5, 8000)
         density = r.predict(r.locfit_raw(u, renorm=True, **options), at)
-        assert np.trapezoid(density, at) == pytest.approx(1, abs=0.05)
+        assert np.trapezoid(density, at) == pytest.approx(1, abs=0.02)
 
 
 def test_kappa0_measures_the_curve_where_the_rule_misses_it():

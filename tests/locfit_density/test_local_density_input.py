@@ -85,8 +85,6 @@ def test_trouble_is_reported():
         r.locfit_raw(X, maxit=1)
     with pytest.warns(UserWarning, match="did not converge"):
         r.locfit_raw([1, 1, 1, 90], alpha=[0, 1], kern="gauss", ev=[1.0])
-    with pytest.warns(UserWarning, match="ignores limits"):
-        r.locfit_raw(X, kern="gauss", xlim=[-1, 1])
     with pytest.warns(UserWarning, match="outside 'xlim'"):
         fit = r.locfit_raw(X, xlim=[-1, 1], ev=[-2, 0])
     assert np.isnan(r.predict(fit)).tolist() == [True, False]
@@ -120,6 +118,16 @@ def test_plots_draw_the_estimates():
     np.testing.assert_allclose(right.lines[0].get_data(), [scores.df, scores.values])
     assert (left.get_ylabel(), right.get_ylabel()) == ("density", "LSCV")
     np.testing.assert_allclose(scores.values[1], r.lscv(X, alpha=0.9)[0])
+
+
+@pytest.mark.parametrize("link", ["log", "identity"])
+@pytest.mark.parametrize("deg", [0, 1, 2])
+@pytest.mark.parametrize(("d", "kt"), [(1, "sph"), (2, "sph"), (2, "prod")])
+def test_the_gaussian_kernel_stops_at_the_limits(d, kt, deg, link):
+    even = np.array(np.meshgrid(*[(np.arange(80) + 0.5) / 80] * d)).reshape(d, -1).T
+    options = {"kern": "gauss", "kt": kt, "deg": deg, "link": link, "xlim": [0] * d + [1] * d}
+    fit = r.locfit_raw(even, alpha=[0, 0.3], ev=r.lfgrid(4), **options)
+    np.testing.assert_allclose(r.predict(fit), 1, atol=0.01)
 
 
 def test_a_fit_out_of_bounds_is_zero():

@@ -13,7 +13,7 @@ from numpy.polynomial import legendre
 from nprpy._core.limits import require_time
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.density.solver import DensitySolver
-from nprpy._locfit.density.tilting import Goals, legendre_rule
+from nprpy._locfit.density.tilting import GAUSSIAN_REACH, Goals, legendre_rule
 from nprpy._locfit.families import event_weights
 from nprpy._locfit.kernels.layout import BANDWIDTH, FITTED, INFINITE, LOG, RATE, Sums
 from nprpy._locfit.model import LocfitModel
@@ -24,8 +24,6 @@ from nprpy._numerics.weights import weight
 
 #: The nodes on each side of the site: for all subjects together, and for one with covariates.
 _POOLED_NODES, _OWN_NODES = 20, 10
-#: The bandwidths beyond which the Gaussian kernel is left out of the integral.
-_FARTHEST = 3.0
 _NUMBERS_AT_ONCE, _FEW_ENDS = 2**22, 500
 
 
@@ -65,7 +63,6 @@ class _EventSolver(DensitySolver):
     subjects: Windows
     origin: float
     usual_weight: float
-    truncates_gaussian = True
 
     def _fit_log(self, sites: Floats, sums: Sums, goals: Goals) -> LocalFits:
         (m, p), subjects = sums.gradient.shape, self.subjects
@@ -113,16 +110,10 @@ class _EventSolver(DensitySolver):
         """A rule for the integral over the time at risk: the basis and the kernel at its nodes, and
         their masses, which include the kernel."""
         subjects, rows, d = self.subjects, self.subjects.rows, self.subjects.d
-        units, reach = site[BANDWIDTH] * subjects.scale, min(rows.reach, _FARTHEST)
-        lower, upper = np.full(d, -np.inf), np.full(d, np.inf)
-        if rows.limits is not None:
-            lower, upper, sides = rows.limits
-            lower, upper = (
-                np.where(sides > 0, site[:d], lower),
-                np.where(sides < 0, site[:d], upper),
-            )
-        first = max((max(lower[0], self.origin) - site[0]) / units[0], -reach)
-        last = min((min(upper[0], subjects.table[0, -1]) - site[0]) / units[0], reach)
+        units, reach = site[BANDWIDTH] * subjects.scale, min(rows.reach, GAUSSIAN_REACH)
+        lower, upper = self.limits_around(site[None])[0]
+        first = max(lower[0], (self.origin - site[0]) / units[0], -reach)
+        last = min(upper[0], (subjects.table[0, -1] - site[0]) / units[0], reach)
         alive = subjects.table[:, subjects.table[0].searchsorted(site[0] + first * units[0]) :]
         alive = np.column_stack([alive, [subjects.table[0, -1], *site[1:d], self.usual_weight]])
         offsets, w = (alive[:d] - site[:d, None]) / units[:, None], alive[d]
@@ -134,7 +125,7 @@ class _EventSolver(DensitySolver):
         else:
             others = offsets[1:] ** 2
             room = reach**2 - (others.sum(axis=0) if rows.spherical else others.max(axis=0))
-            inside = (lower[1:, None] <= alive[1:d]) & (alive[1:d] <= upper[1:, None])
+            inside = (lower[1:, None] <= offsets[1:]) & (offsets[1:] <= upper[1:, None])
             near = (room > 0) & inside.all(axis=0)
             radii = np.sqrt(room[near]) if rows.spherical else np.full(near.sum(), reach)
             at, masses = _by_subject(

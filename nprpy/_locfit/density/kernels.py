@@ -18,7 +18,7 @@ from nprpy._locfit.kernels.layout import (
 from nprpy._locfit.kernels.windows import limits_at, window_range
 from nprpy._numerics.elementary import exp
 from nprpy._numerics.linear_algebra import sweep_inverse
-from nprpy._numerics.weights import apply_weight, weight_slopes
+from nprpy._numerics.weights import GAUSSIAN, apply_weight, weight_slopes
 
 #: What a window is good for. A doubtful one may have too few observations.
 USABLE, DOUBTFUL, SPARSE, OUTSIDE, NO_WIDTH = 0, 1, 2, 3, 4
@@ -168,6 +168,9 @@ def _lay_nodes(breaks: Floats, rule: Floats, kind: Kind, steps: Ints, nodes: Flo
     """Map a rule on the unit cube to each panel, and keep the nodes that have weight."""
     d, p = breaks.shape[1], len(steps)
     count = int(np.int64(0))  # a literal would compile `apply_weight` twice
+    reach = 1.0
+    if kind is not None and kind[0] == GAUSSIAN:
+        reach = math.inf
     for panel in range(len(breaks) - 1):
         for i in range(rule.shape[1] if breaks[panel, 0] < breaks[panel + 1, 0] else 0):
             mass, square = rule[d, i], 0.0
@@ -178,7 +181,7 @@ def _lay_nodes(breaks: Floats, rule: Floats, kind: Kind, steps: Ints, nodes: Flo
                 if p > 1:
                     nodes[MONOMIALS + 1 + j, count] = u
             nodes[_WEIGHT, count], nodes[_MASS, count] = math.sqrt(square) * _INSIDE, mass
-            count += (mass > 0) & (nodes[_WEIGHT, count] <= 1)
+            count += (mass > 0) & (nodes[_WEIGHT, count] <= reach)
     if kind is not None:
         apply_weight(kind[0], nodes[_WEIGHT], count)
     for i in range(count):

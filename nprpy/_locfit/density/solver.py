@@ -19,6 +19,7 @@ from nprpy._locfit.density.kernels import (
     settle_doubts,
 )
 from nprpy._locfit.density.tilting import (
+    GAUSSIAN_REACH,
     Goals,
     Weighting,
     kernel_moments,
@@ -32,6 +33,7 @@ from nprpy._locfit.kernels.layout import (
     INFINITE,
     LOG,
     OUT_OF_BOUNDS,
+    SIDE,
     Sums,
 )
 from nprpy._locfit.model import LocfitModel
@@ -51,8 +53,6 @@ class DensitySolver(Solver):
     """Local likelihood for the log of a density or rate, or matching of moments for itself."""
 
     has_global_fit = False
-    #: Whether the integral of the Gaussian kernel stops at the limits.
-    truncates_gaussian = False
 
     def __init__(self, sample: LocfitSample, model: LocfitModel) -> None:
         _check(sample, model)
@@ -63,10 +63,10 @@ class DensitySolver(Solver):
             1 if sample.weights is None else float(sample.weights.mean())
         )
         self.windows = Windows(sample.x, columns, model)
-        self.weighting = Weighting(model.kern, model.mint, self.windows.basis)
+        cut = self.windows.masked and model.kern == weights.GAUSSIAN
+        mint = math.ceil(model.mint * (GAUSSIAN_REACH if cut and self.windows.d <= 3 else 1))
+        self.weighting = Weighting(model.kern, mint, self.windows.basis, cut)
         self.integrates_variance = not (model.kern in _SUMMED or model.quasi)
-        if self.windows.masked and model.kern == weights.GAUSSIAN and not self.truncates_gaussian:
-            warn("the integral of the Gaussian kernel ignores limits, which biases the fit there")
 
     def fit_at(self, sites: Floats) -> LocalFits:
         windows, model, m = self.windows, self.model, len(sites)
@@ -75,7 +75,10 @@ class DensitySolver(Solver):
         fit, needed = self._fit_identity, 0
         if model.link == LOG:
             fit, needed = self._fit_log, 1 if model.deg < 2 else windows.d + model.deg - 1
-        if not set_goals(windows.rows, sites, sums, needed, self.tolerance, *goals, verdicts):
+        unusable = set_goals(windows.rows, sites, sums, needed, self.tolerance, *goals, verdicts)
+        if self.weighting.cut:
+            goals.boxes[:] = self.limits_around(sites).clip(-GAUSSIAN_REACH, GAUSSIAN_REACH)
+        if not unusable:
             return fit(sites, sums, goals)
         usable, fits = self._usable(sites, needed, verdicts), self._empty_fits(m)
         if usable.size:
@@ -84,6 +87,14 @@ class DensitySolver(Solver):
                 field[usable] = part
         fits.coefs[verdicts == OUTSIDE, 0] = np.nan
         return fits
+
+    def limits_around(self, sites: Floats) -> Floats:
+        """The m × 2 × d limits of the data that the sites may use, as offsets in bandwidths."""
+        windows, ends = self.windows, np.array([[-np.inf], [np.inf]])
+        if (limits := windows.rows.limits) is None:
+            return np.tile(ends, (len(sites), 1, windows.d))
+        offsets = (limits[:SIDE] - sites[:, None, : windows.d]) / windows.units(sites)[:, None]
+        return np.where(limits[SIDE] * np.sign(ends) < 0, 0.0, offsets)
 
     def _usable(self, sites: Floats, needed: int, verdicts: Ints) -> Ints:
         """The sites that can be fitted."""

@@ -24,6 +24,8 @@ from nprpy._numerics.weights import weight
 _PRECISION = weights.GAUSSIAN_FACTOR**2
 #: A variance below this share of the mean square is rounding, and is replaced by `_TIED_VARIANCE`.
 _CANCELLED, _TIED_VARIANCE = 1e-14, 1e-7
+#: The bandwidths beyond which the Gaussian kernel is left out of a numerical integral.
+GAUSSIAN_REACH = 3.0
 _WAY_OUT = "lower 'mint', or use kt='prod' or kern='gauss'"
 
 
@@ -33,6 +35,8 @@ class Weighting(NamedTuple):
     kern: int
     mint: int
     basis: Basis
+    #: Whether limits cut the Gaussian kernel, whose integrals then have no formula.
+    cut: bool = False
 
 
 class Goals(NamedTuple):
@@ -59,13 +63,13 @@ class Tilt(NamedTuple):
 def tilt(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
     """Match the goals in at most `maxit` steps. With none, the polynomial is a constant."""
     basis = weighting.basis
-    if weighting.kern == weights.GAUSSIAN:
+    if weighting.kern == weights.GAUSSIAN and not weighting.cut:
         return _normal(basis, goals.means, basis.deg if maxit else 0)
     if basis.d == 1:
         return _on_line(weighting, goals, maxit)
     if basis.product:
         return _by_axis(weighting, goals, maxit)
-    whole = (np.abs(goals.boxes) == 1).all(axis=(1, 2)) & (basis.deg < 2)
+    whole = (np.abs(goals.boxes) == 1).all(axis=(1, 2)) & (basis.deg < 2 and not weighting.cut)
     if (count := np.count_nonzero(whole)) in (0, len(whole)):
         return (_in_ball if count else _by_simpson)(weighting, goals, maxit)
     result = _blank(len(whole), basis.size)
@@ -125,7 +129,7 @@ def _by_rule(rule: Floats, kern: int | None, basis: Basis, goals: Goals, maxit: 
 
 def _by_simpson(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
     """R's rule where it has no formula. The error of the rule is part of the answer."""
-    kern, mint, basis = weighting
+    kern, mint, basis, _ = weighting
     count = mint + mint % 2 + 1
     size = math.prod([float(count)] * basis.d)
     what = f"Simpson's rule on {size:.3g} points"
@@ -137,7 +141,7 @@ def _by_simpson(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
 
 def _on_line(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
     """Panels that end at the kink of W, and on each side of the data however close they lie."""
-    kern, _, basis = weighting
+    kern, _, basis, _ = weighting
     if basis.deg == 3:
         return _by_simpson(weighting, goals, maxit)
     means, breaks = goals.means, np.empty((len(goals.means), 5, 1))
@@ -147,7 +151,7 @@ def _on_line(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
 
 def _by_axis(weighting: Weighting, goals: Goals, maxit: int) -> Tilt:
     """A product kernel has no cross terms, so the axes are independent."""
-    (m, p), (kern, mint, basis) = goals.means.shape, weighting
+    (m, p), (kern, mint, basis, _) = goals.means.shape, weighting
     own, pairs = _axis_parts(basis)
     line = Weighting(kern, mint, basis_for(1, basis.deg, False))
     means = goals.means.take(own, axis=1).reshape(m * basis.d, -1)
