@@ -82,6 +82,12 @@ def attributes_of(value: object) -> dict[str, Any]:
     return dict(getattr(value, "_attributes", {}))
 
 
+def places_of(series: object, count: int) -> Floats:
+    """The x of values that come without one: a time series' times, or else 1, 2, …."""
+    start, end, _ = attributes_of(series).get("tsp", (1, count, 1))
+    return np.linspace(float(start), float(end), count)
+
+
 def grid_shaped(values: Floats, newdata: object) -> Floats:
     """A value per row of `newdata`, with an axis per variable if that is from `expand_grid`."""
     # Asking a frame for an attribute that it lacks is slow, since it might be a column.

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from nprpy._core.attributes import places_of
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column, to_floats
 from nprpy._core.messages import suggestion
 from nprpy._core.result import Result
@@ -210,7 +211,7 @@ def xy_pair(x: Any, y: object, *, copy: bool = False, finite: bool = True) -> tu
             x, y = table[:, 0], table[:, 1]
         else:
             y = numeric_vector(table, "x", allow="none" if finite else "any")
-            x = np.arange(1.0, len(y) + 1)
+            x = places_of(x, len(y))
     x = numeric_vector(x, "x", allow="none" if finite else "nan", copy=copy)
     y = numeric_vector(y, "y", allow="none" if finite else "any", copy=copy)
     same_length(x=x, y=y)

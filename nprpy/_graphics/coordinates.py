@@ -8,6 +8,7 @@ import pandas as pd
 
 from nprpy._base.missing import na_pass
 from nprpy._core import checks
+from nprpy._core.attributes import places_of
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column, to_times
 from nprpy._core.types import Data, Floats
 from nprpy._formula.frame import model_frame
@@ -68,7 +69,7 @@ def xy_coordinates(x: Any, y: Any = None, *, recycle: bool = False) -> Coordinat
             (x, y), labels = np.asarray(x).T[:2], (names[0], names[1])
         else:
             values = numbers_of(x, "x")
-            return Coordinates(np.arange(1.0, len(values) + 1), values, "Index", labels[0])
+            return Coordinates(places_of(x, len(values)), values, "Index", labels[0])
     xs, ys = recycled(x=x, y=y) if recycle else (numbers_of(x, "x"), numbers_of(y, "y"))
     checks.same_length(x=xs, y=ys)
     return Coordinates(xs, ys, *labels)

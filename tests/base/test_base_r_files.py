@@ -130,3 +130,8 @@ def test_the_command_reads_the_frame_in_a_file(tmp_path, monkeypatch):
         main(["a.rds", "count ~ gap", "--se", "absent"])
     with pytest.raises(SystemExit, match="one data frame"):
         main(["b.rds", "y ~ x"])
+
+
+def test_a_time_series_stands_at_its_times():
+    series = r.readRDS(saved("others"))["series"]
+    assert r.lowess(series).x.tolist() == [2001, 2001.25, 2001.5]

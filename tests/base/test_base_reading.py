@@ -306,3 +306,9 @@ def test_another_format_is_named_with_its_reader(write, reader):
     getattr(CLEAN, write)(file := io.BytesIO())
     with pytest.raises(ValueError, match=f"pandas.{reader}"):
         r.read_csv(io.BytesIO(file.getvalue()))
+
+
+def test_a_file_that_is_measured_first_is_read_whole(monkeypatch):
+    monkeypatch.setattr("nprpy._base.reading.source._CHUNK", 16)
+    monkeypatch.setattr("nprpy._base.reading.source._KEPT_UNMEASURED", 32)
+    pd.testing.assert_frame_equal(r.read_csv(io.BytesIO(gzip.compress(written().encode()))), CLEAN)

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import IO, Any, TypeAlias
 
 from nprpy._base.values import labels_of
@@ -14,7 +15,7 @@ from nprpy._core.limits import require_memory
 File: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 
 _SIGNATURES = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY", "lzma": rb"\xfd7zXZ\x00"}
-_CHUNK = 2**24
+_CHUNK, _KEPT_UNMEASURED = 2**22, 2**28
 #: How R's own files start, once they are unpacked.
 R_OBJECT = rb"X\n\0\0\0[\x02\x03]|B\n[\x02\x03]\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n\d{6}\s"
 R_WORKSPACE = rb"RD[XAB][23]\n"
@@ -80,18 +81,23 @@ def fetch(file: Any) -> Any:
 
 
 def _unpacked(content: bytes, module: str) -> bytes:
-    """A small file can unpack to any size, so the size is checked on the way."""
-    unpacked = io.BytesIO()
-    with importlib.import_module(module).open(io.BytesIO(content)) as stream:
-        while True:
-            try:
-                chunk = stream.read(_CHUNK)
-            except Exception as error:  # each module has errors of its own
-                raise ValueError(f"'file' is a damaged {module} file: {error}") from error
-            if not unpacked.write(chunk):
-                return unpacked.getvalue()
-            # The readers hold about four copies.
-            require_memory(unpacked.tell() / 2, "'file', once unpacked,", "save it in parts")
+    """A small file can unpack to any size, so a large one is measured before it is kept."""
+
+    def chunks() -> Iterator[bytes]:
+        try:
+            with importlib.import_module(module).open(io.BytesIO(content)) as stream:
+                yield from iter(lambda: stream.read(_CHUNK), b"")
+        except Exception as error:  # each module has errors of its own
+            raise ValueError(f"'file' is a damaged {module} file: {error}") from error
+
+    kept, size = [], 0
+    for chunk in chunks():
+        size += len(chunk)
+        # The readers hold about four copies.
+        require_memory(size / 2, "'file', once unpacked,", "save it in parts")
+        if size <= _KEPT_UNMEASURED:
+            kept.append(chunk)
+    return b"".join(kept if size <= _KEPT_UNMEASURED else chunks())
 
 
 def _decoded(content: bytes, encoding: str) -> str:
