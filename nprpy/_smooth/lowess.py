@@ -40,7 +40,9 @@ def lowess(
     iter : int
         The number of refits that give less weight to outliers.
     delta : float, optional
-        Fits are made about this far apart, and joined by lines. By default 1% of the range of `x`.
+        Fits are made about this far apart, and joined by lines. By default 1% of the range of `x`;
+        but if that spans a quarter of the observations and costs a tenth of the curve's range,
+        fits are also made at the percentiles.
 
     Returns
     -------
@@ -72,6 +74,24 @@ def lowess(
     y = y.take(order)
     step = 0.01 * (x[-1] - x[0]) if delta is None else checks.number(delta, "delta", at_least=0)
     anchors = order[: _find_anchors(x, step, order)]
+    fitted = _robust_lines(x, y, q, refits, anchors, 0.001 * (x[-1] - x[0]))
+    spanned = anchors[1:] - anchors[:-1]
+    if delta is None and spanned.max(initial=0) > max(n / 4, 2):
+        # A far x has stretched `delta` over much of the data.
+        ranks = np.append(anchors, np.arange(0, n, 1 + n // 100))
+        if len(closer := np.unique(x.searchsorted(x[ranks]))) > len(anchors):
+            low, high = x[anchors[spanned.argmax() :][:2]]
+            better = _robust_lines(x, y, q, refits, closer, 0.001 * (high - low))
+            if np.abs(fitted - better).max() > 0.1 * np.ptp(better):
+                fitted = better
+    return SmoothCurve(x=x, y=fitted)
+
+
+def _robust_lines(
+    x: Floats, y: Floats, q: int, refits: int, anchors: Ints, least_spread: float
+) -> Floats:
+    """The smooth at sorted `x`, from fits at the `anchors`."""
+    n = len(x)
     require_time(
         (refits + 1.0) * (10.0 * len(anchors) * q + 20.0 * n + 2e4),
         f"{refits + 1:,} passes of {len(anchors):,} fits to {q:,} observations",
@@ -81,7 +101,7 @@ def lowess(
     robust, residuals = np.ones(n), np.empty(n)
     for left in range(refits, -1, -1):
         map_blocks(
-            lambda a, b: _fit_lines(x, y, robust, q, anchors[a:b], values[a:b]),
+            lambda a, b: _fit_lines(x, y, robust, q, least_spread, anchors[a:b], values[a:b]),
             len(anchors),
             cost_each=100 + 0.5 * q,
         )
@@ -89,7 +109,7 @@ def lowess(
         if not left or (cutoff := outlier_cutoff(residuals, y, robust)) <= 1e-7 * mean_size:
             break
         biweights(residuals, cutoff, robust)
-    return SmoothCurve(x=x, y=fitted)
+    return fitted
 
 
 @r_call("graphics::panel.smooth")
@@ -160,9 +180,13 @@ def _find_anchors(x: Floats, delta: float, anchors: Ints) -> int:
 
 
 @kernel(fastmath=REORDER)
-def _fit_lines(x: Floats, y: Floats, robust: Floats, q: int, anchors: Ints, out: Floats) -> None:
-    """The local line through the `q` nearest observations, at each anchor."""
-    least_spread = 0.001 * (x[len(x) - 1] - x[0])
+def _fit_lines(
+    x: Floats, y: Floats, robust: Floats, q: int, least_spread: float, anchors: Ints, out: Floats
+) -> None:
+    """The local line through the `q` nearest observations, at each anchor.
+
+    It is level where their x spread less than `least_spread`.
+    """
     for p in range(len(anchors)):
         z, level = x[anchors[p]], y[anchors[p]]
         radius = neighbour_distance(x, z, q)

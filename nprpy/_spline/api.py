@@ -175,14 +175,15 @@ def smooth_spline(
         else:
             score = Criterion(GCV, 0.0, counted, n, *gcv).value(trace, squares)
         leverages *= pooled.w
-        gaps = response.gaps(system.lambda_)
+        tight = trace > len(fitted) - 2 or system.lambda_ < spline.lambda_at(0)
+        gaps = response.gaps(system.lambda_) if tight else None
         if gaps and not math.isclose(len(fitted) - trace, gaps[1].sum(), rel_tol=_LOST_DIGITS):
             leverages, squares = 1 - gaps[1], float(pooled.w @ gaps[0] ** 2)
             trace, criterion = float(leverages.sum()), response.careful_score(goal, system.lambda_)
             if len(fitted) == n or not leave_out:
                 kind = LEAVE_OUT if leave_out else GCV
                 score = response.careful_score(Criterion(kind, 0.0, n, n, *gcv), system.lambda_)
-    listed = not isinstance(all_knots, bool) and np.size(all_knots) > 1
+    listed = not isinstance(all_knots, bool) and np.asarray(all_knots).size > 1
     return SmoothSpline(
         x=pooled.x,
         y=fitted,
@@ -252,11 +253,14 @@ def _search(response: Response, goal: Criterion, control: Control) -> _Choice:
         if goal.past_pole(2):
             raise ValueError("'df_offset' and 'penalty' leave GCV no degrees of freedom")
         found = search.minimum(goal)
-    found = search.without_interpolating(goal, found)
     underflows = found.value < 1e-305 and 0 < np.abs(response.y).max() < 1e-152
     if underflows or not math.isfinite(found.value):
         raise ValueError("the cross-validation score is out of range; rescale 'y', or give 'spar'")
     system = response.spline.system(response.spline.lambda_at(found.last))
+    # Below spar = 0 the plain df may be too rough to tell.
+    if goal.interpolates(response.spline.space.size if found.last < 0 else system.df()):
+        found = search.without_interpolating(goal, found)
+        system = response.spline.system(response.spline.lambda_at(found.last))
     return _Choice(system, found.x, found.value, found.evaluations)
 
 

@@ -164,7 +164,7 @@ class Response:
             return self.score(criterion, lambda_)
         residuals, spare = gaps
         errors = residuals / spare if criterion.code == LEAVE_OUT else residuals
-        return criterion.value(len(spare) - spare.sum(), self.spline.weights @ errors**2)
+        return criterion.value(len(spare) - spare.sum(), float(self.spline.weights @ errors**2))
 
     def quick_minimum(
         self, criterion: Criterion, low: float, high: float, control: Control
@@ -228,9 +228,7 @@ class SparSearch:
     def without_interpolating(self, criterion: Criterion, found: Minimum) -> Minimum:
         """`found`, unless it interpolates: then the search again, or else its smoothest minimum."""
         response, spline = self.response, self.response.spline
-        if not criterion.interpolates(spline.space.size) or not criterion.interpolates(
-            self.df_at(found.last)
-        ):
+        if not criterion.interpolates(self.df_at(found.last)):
             return found
 
         def score(spar: float) -> float:

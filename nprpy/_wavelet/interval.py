@@ -79,7 +79,7 @@ def _edge(low: Floats, signs: str) -> tuple[Floats, Floats]:
     root = np.zeros((n, n))
     for _ in range(_ROUNDS):
         weights = np.hstack([refined[:, :n] @ root, refined[:, n:]])
-        root = np.linalg.qr(weights.T, mode="r").T
+        root = np.linalg.qr(weights.T).R.T
         root *= np.sign(root.diagonal())
     smooths, details = np.linalg.solve(root, weights), np.zeros((n, width))
     inner = [

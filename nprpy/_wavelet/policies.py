@@ -86,7 +86,8 @@ def sure(details: Floats, sigma: float, unless_sparse: bool) -> float:
 
 def _is_sparse(details: Floats, sigma: float) -> bool:
     count = len(details)
-    return beyond(details, 0.0, sigma)[1] / count - 1 <= math.log2(count) ** 1.5 / math.sqrt(count)
+    energy = beyond(details, 0.0, sigma)[1] / count
+    return bool(energy - 1 <= math.log2(count) ** 1.5 / math.sqrt(count))
 
 
 def unequal_sure(

@@ -50,3 +50,12 @@ def test_panel_smooth_draws_lowess_of_the_finite_rows():
     r.panel_smooth(air.speed, air.dist, span=0.4, iter=1)
     curve = r.lowess(air.dropna(), f=0.4, iter=1)
     assert_matches(plt.gca().lines[-1].get_ydata(), curve.y)
+
+
+@pytest.mark.parametrize("far", [150, 1e4, 1e9])
+def test_a_far_x_does_not_flatten_lowess(far):
+    rng = np.random.default_rng(1)
+    x = rng.random(500)
+    y = np.sin(6 * x) + 0.2 * rng.normal(size=500)
+    clean, spoilt = r.lowess(x, y, f=0.2), r.lowess(np.append(x, far), np.append(y, 0), f=0.2)
+    assert np.abs(spoilt.y[:-1] - clean.y).max() < 0.03

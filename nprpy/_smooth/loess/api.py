@@ -204,7 +204,7 @@ class Loess(Result):
     def _predict(
         self, newdata: Data | None = None, *, se_fit: Literal[True], na_action: NaAction = ...
     ) -> LoessPrediction: ...
-    @r_call("stats::predict.loess", aliases={"se_fit": "se"}, refuses={"data": "write newdata="})
+    @r_call("stats::predict.loess", aliases={"se_fit": "se"}, refuses={"data": "write newdata="})  # type: ignore[misc]  # the alias
     def _predict(
         self, newdata: Data | None = None, se: bool = False, na_action: NaAction = na_pass
     ) -> Floats | LoessPrediction:

@@ -250,7 +250,7 @@ def _exact_sd(ordered: Floats) -> float:
     whole -= float(round(mean))
     top, bottom = float(rest @ (2 * whole + rest)).as_integer_ratio()
     variance = (int(whole @ whole) * bottom + top) / (bottom * (len(ordered) - 1))
-    return step * math.sqrt(variance)
+    return float(step * math.sqrt(variance))
 
 
 def fit_surface(
