@@ -140,8 +140,8 @@ class Kde(Result):
         sizes, ends = np.array(self.estimate.shape), np.array([axis[[0, -1]] for axis in axes])
         if any(np.ptp(steps := np.diff(axis)) > 1e-6 * steps[0] for axis in axes):
             places = [
-                np.interp(column, axis, np.linspace(*end, len(axis)), -np.inf, np.inf)
-                for column, axis, end in zip(points.T, axes, ends, strict=True)
+                np.interp(column, axis, np.linspace(low, high, len(axis)), -np.inf, np.inf)
+                for column, axis, (low, high) in zip(points.T, axes, ends, strict=True)
             ]
             points = np.column_stack(places)
         out, scratch_shape = np.empty(len(points)), (len(axes) + 3, 256)
@@ -322,7 +322,7 @@ def kde(
         ):
             if steps_over(points[:, j], sd, 2 * (where[j][1] - where[j][0])):
                 where[j] = covering_axis(points[:, j], sd, where[j][0], where[j][-1])
-        sums = _on_grid(points, weights, covariance, where, radii)
+        sums = sums_on_grid(points, weights, covariance, where, radii)
     else:
         where = checks.require_finite(new_points(eval_points, d, column_names(x)), "eval_points")
         sums = _at_points(points, weights, covariance, where)
@@ -370,9 +370,10 @@ def _grid_axes(
     return [np.linspace(*axis) for axis in axes]
 
 
-def _on_grid(
+def sums_on_grid(
     x: Floats, weights: Floats, covariance: Floats, axes: list[Floats], radii: Floats
 ) -> Floats:
+    """Σ w·e^(−q/2) on a grid, q being the squared distance under the `covariance`."""
     (n, d), sizes = x.shape, np.array([len(axis) for axis in axes])
     if d not in (2, 3):  # here R does not cut the kernels off
         radii = (GAUSSIAN_REACH + 1) * np.sqrt(covariance.diagonal())

@@ -19,11 +19,13 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._density.exact_sums import Lumps, density_sums
-from nprpy._density.surfaces import grid_frame, mass_levels, percentages
+from nprpy._density.kde import sums_on_grid
+from nprpy._density.surfaces import contour_window, grid_frame, mass_levels, percentages
 from nprpy._graphics.estimates import Par, Scores, add_curve, axis_names, plot_estimate
 from nprpy._graphics.parameters import with_defaults
 from nprpy._graphics.surfaces import contour
 from nprpy._numerics.binning.gaps import bulk, covering_axis
+from nprpy._numerics.binning.grids import GAUSSIAN_REACH
 from nprpy._numerics.binning.sample import scan
 from nprpy._numerics.sums.bandwidth import (
     BandwidthSearch,
@@ -135,6 +137,13 @@ class KernelDensity(Result):
             if len(axis) < _LEAST_SIDE:
                 axis = np.interp(np.linspace(0, len(axis) - 1, _LEAST_SIDE), range(len(axis)), axis)
             axes.append(axis)
+        if self.kernel == "gaussian" and self.order == 2:  # a sum by boxes is many times faster
+            matrix = np.diag(h * h) if self.H is None else self.H
+            masses = np.ones(len(self.x)) if self.weights is None else self.weights
+            masses = masses / masses.max()
+            sums = sums_on_grid(self.x.copy(), masses, matrix, axes, GAUSSIAN_REACH * h)
+            volume = math.tau * np.linalg.cholesky(matrix).diagonal().prod()
+            return axes, sums / masses.sum() / volume
         mesh = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
         return axes, self._values(mesh.reshape(-1, 2)).reshape(mesh.shape[:2])
 
@@ -190,12 +199,7 @@ class KernelDensity(Result):
             levels = mass_levels(axes, heights, percents / 100)
             own = with_defaults(pars, labels=[f"{percent:g}%" for percent in percents], labcex=0.8)
             if not add:
-                # The panel is for the contours, which outliers would squeeze into a corner.
-                seen = np.nonzero(heights >= levels.min(initial=heights.max()) / 2)
-                xlim, ylim = (
-                    axis[[max(at.min() - 2, 0), min(at.max() + 2, len(axis) - 1)]]
-                    for axis, at in zip(axes, seen, strict=True)
-                )
+                xlim, ylim = contour_window(axes, heights, levels.min(initial=heights.max()))
                 own = with_defaults(own, xlab=labels[0], ylab=labels[1], xlim=xlim, ylim=ylim)
             contour(axes[0], axes[1], heights, levels=levels, add=add, ax=ax, **own)
         elif cont is not None:

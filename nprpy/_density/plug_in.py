@@ -26,7 +26,9 @@ _FIRST_PILOTS = {
 }
 #: By dimension, the most observations that are not binned, and the least and most points an axis.
 _BINNING = {2: (500, 151, 1000), 3: (1000, 51, 101), 4: (4000, 27, 27)}
-_R_SUPPORT, _PAIRS_AT_ONCE = 3.7, 2**14
+#: How far beyond the data ks bins, in standard deviations.
+_R_SUPPORT = 3.7
+_PAIRS_AT_ONCE = 2**14
 
 
 @r_call("ks::hpi", lacks={"deriv_order": 0})
@@ -91,8 +93,8 @@ def Hpi(x: Data, nstage: int = 2, *, binned: bool | None = None) -> Floats:
 
     Notes
     -----
-    The minimum is found more closely than in R, which moves the fourth digit. In three and four
-    dimensions the bins are finer than R's.
+    The minimum is found more closely than in R, which moves the fourth digit. Binned answers on a
+    plane can be 2% from R's, and in three and four dimensions the bins are finer than R's.
 
     References
     ----------

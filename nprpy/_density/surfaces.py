@@ -37,3 +37,15 @@ def mass_levels(axes: Sequence[Floats], heights: Floats, shares: Floats) -> Floa
     order = np.argsort(-heights, axis=None)
     held = np.cumsum(masses.ravel()[order].clip(0))
     return np.interp(shares, held, heights.ravel()[order])
+
+
+def contour_window(axes: Sequence[Floats], heights: Floats, level: float) -> list[Floats]:
+    """Limits for the contours down to a `level`, but for specks around outliers."""
+    masses = np.where(heights >= level, heights * np.outer(*map(np.gradient, axes)), 0)
+    limits = []
+    for axis, margin in zip(axes, (masses.sum(axis=1), masses.sum(axis=0)), strict=True):
+        held = np.cumsum(margin)
+        first, last = held.searchsorted(held[-1] * np.array([1e-3, 1 - 1e-3]))
+        low, high = axis[max(first - 1, 0)], axis[min(last + 1, len(axis) - 1)]
+        limits.append(np.array([low, high]) + np.array([-0.05, 0.05]) * (high - low))
+    return limits

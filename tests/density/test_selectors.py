@@ -64,8 +64,9 @@ def test_bandwidth_matrices(stored, x, d):
 
 
 def test_binned_bandwidth_matrices(stored, x):
-    assert_matches(r.kde(x[:, :2]).H, stored["binned"], tol=1e-3)  # R's search stops early
-    assert_matches(r.Hpi(x[:, :2], binned=False), stored["unbinned"], tol=1e-3)
+    unbinned, ours = np.array(stored["unbinned"]), r.kde(x[:, :2]).H
+    assert_matches(r.Hpi(x[:, :2], binned=False), unbinned, tol=1e-3)  # R's search stops early
+    assert 0 < np.abs(ours - unbinned).max() < np.abs(stored["binned"] - unbinned).max()
     exact = r.Hpi(x[:, :3]).diagonal()
     assert r.Hpi(x[:, :3], binned=True).diagonal() == pytest.approx(exact, rel=0.05)
 
@@ -116,6 +117,13 @@ def test_contours_hold_their_shares_of_the_mass(ax):
     assert mass_levels(*fit._surface(), shares) == pytest.approx(exact, rel=0.02)
     r.plot(fit, cont=[68, 95], ax=ax)
     assert {text.get_text() for text in ax.texts} == {"68%", "95%"}
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "tricube"])
+def test_the_frame_of_a_surface_holds_its_predictions(x, kernel):
+    fit = r.kernel_density(x[:50, :2], H=[[1, 1], [1, 4]], kernel=kernel, weights=x[:50, 2])
+    frame = r.as_data_frame(fit)
+    assert_matches(frame.density.to_numpy(), r.predict(fit, frame.iloc[:, :2].to_numpy()))
 
 
 def test_a_kde_in_perspective_has_few_enough_facets_to_see(x, ax):

@@ -38,7 +38,7 @@ class ClosedLine:
         """The places of some values. Those in a gap go to its middle."""
         run = np.maximum(self._values.searchsorted(values + self._reach, "right") - 1, 0)
         ends = np.append(self._starts[1:] - self._reach, self.length)
-        return np.clip(values - self._values[run] + self._starts[run], 0, ends[run])
+        return np.asarray(np.clip(values - self._values[run] + self._starts[run], 0, ends[run]))
 
     def opened(self, places: Floats) -> Floats:
         """The values at some places, and at the edges of the gaps, where the kernels have ended."""
