@@ -34,6 +34,8 @@ def test_update_changes_the_bandwidth_and_keeps_the_formula(method):
     assert_matches(r.predict(fit, cars[5:9]), r.predict(direct, cars[5:9]))
     assert list(r.as_data_frame(fit)) == ["log(speed)", "dist", "fitted", "residuals"]
     assert str(r.summary(r.update(fit))) == str(direct)
+    wider = method("dist ~ speed", cars[:40], h=4, weights="speed")
+    assert_matches(r.fitted(r.update(fit, ". ~ speed", data=cars[:40], h=4)), r.fitted(wider))
 
 
 def test_loess_results_become_frames():

@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ from nprpy._core import checks
 from nprpy._core.printing import format_number, matrix_text
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
+from nprpy._formula.update import Arguments
 from nprpy._graphics.estimates import Scores
 from nprpy._smooth.exact.curve_fit import CurveFit
 from nprpy._smooth.exact.engine import Engine
-from nprpy._smooth.exact.groups import BinMeans
+from nprpy._smooth.exact.groups import BinMeans, with_weight
 from nprpy._smooth.exact.local import LocalFits
 from nprpy._smooth.exact.smoother import ExactSmoother, at_observations, evaluate
 
@@ -44,10 +46,11 @@ class ExactFit(CurveFit):
     fitted_values: Floats
     #: The leverages, by distinct x or by bin, of an observation with the largest weight.
     _leverages: Floats
+    _arguments: Arguments | None
 
     @classmethod
     def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
-        return {"weights": None} | super()._migrated(state, version)
+        return {"weights": None, "_arguments": None} | super()._migrated(state, version)
 
     @functools.cached_property
     def _fits(self) -> LocalFits | BinMeans:
@@ -88,25 +91,29 @@ class ExactFit(CurveFit):
         by_group = evaluate(self._fits, self.y, None, axes)[0]
         return self._padded(at_observations(self._fits, self._design, self.y, by_group, axes))
 
-    def _update(self, **changes: Any) -> "ExactFit":
-        """A fit to the same data with other settings. An automatic `h` is chosen anew."""
-        if given := {"x", "y", "data", "subset", "na_action"} & set(changes):
-            raise TypeError(f"update() keeps the data; for another {min(given)!r}, fit again")
-        settings: dict[str, Any] = {"weights": self.weights}
+    def _update(self, formula: str | None = None, **changes: Any) -> "ExactFit":
+        """Refit with another formula or other arguments. An automatic `h` is chosen anew."""
+        method: Callable[..., ExactFit] = getattr(sys.modules["nprpy"], self.method)
+        settings: dict[str, Any] = {}
         if self.scores is not None:
             settings["criterion"] = self.scores.criterion
         elif not {"h", "H"} & set(changes):
             settings |= {"H": self.H} if self.h is None else {"h": self.h}
         own = {
-            "regressogram": ("origin",),
             "kernel_regression": ("kernel",),
             "local_polynomial": ("deg", "kernel"),
         }
         settings |= {name: getattr(self, name) for name in own.get(self.method, ())}
-        fit: ExactFit = getattr(sys.modules["nprpy"], self.method)(
-            self.x, self.y, **settings | changes
-        )
-        return fit._replace(**{name: getattr(self, name) for name in CurveFit._fields})
+        if self.origin not in (None, with_weight(self._design, self.weights).min()):
+            settings["origin"] = self.origin
+        framed = {"x", "y", "data", "subset", "na_action", *(["weights"] if self._terms else [])}
+        if formula is not None or changes.keys() & framed:
+            if self._terms is None or self._arguments is None:
+                raise TypeError("update() of this fit keeps its data; for other data, fit again")
+            return self._arguments.refit(method, self._terms, formula, settings | changes)
+        fit = method(self.x, self.y, **{"weights": self.weights} | settings | changes)
+        kept = (*CurveFit._fields, "_arguments")
+        return fit._replace(**{name: getattr(self, name) for name in kept})
 
     def _derivative_axes(self, deriv: Data) -> tuple[int, ...]:
         given = [deriv] if isinstance(deriv, int) else checks.numeric_vector(deriv, "deriv")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nprpy._base.missing import NaAction, na_omit
+from nprpy._base.missing import NaAction, na_omit, na_rule
 from nprpy._core import checks
 from nprpy._core.checks import variable_names
 from nprpy._core.coerce import is_frame, units_per_day
@@ -13,6 +13,7 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.design import numeric_predictors
 from nprpy._formula.frame import Terms, model_frame
 from nprpy._formula.rows import Rows
+from nprpy._formula.update import Arguments
 from nprpy._formula.variable import Variable, to_variable
 
 
@@ -31,6 +32,8 @@ class Sample(NamedTuple):
     sigma: Floats | None = None
     #: What 0 and 1 in `y` stand for, if the response was a factor or logical.
     levels: tuple[Any, Any] | None = None
+    #: What came with a formula.
+    arguments: Arguments | None = None
 
     def curve_fields(self) -> dict[str, Any]:
         """The fields that every `CurveFit` has."""
@@ -66,9 +69,10 @@ def read_sample(
         if y is not None and (data is not None or not (is_frame(y) or isinstance(y, dict))):
             hint = "; pass the bandwidth as h=" if isinstance(y, int | float) else ""
             raise TypeError(f"after a formula comes 'data', not 'y'{hint}")
+        given = {"data": data if y is None else y, "subset": subset, "weights": weights}
         frame = model_frame(
             x,
-            data if y is None else y,
+            given["data"],
             subset=subset,
             weights=weights,
             extras=None if sigma is None else {sigma_name: sigma},
@@ -90,6 +94,7 @@ def read_sample(
             weights=frame.weights,
             sigma=frame.extras.get(sigma_name),
             levels=levels,
+            arguments=Arguments(given | {"na_action": f"na_{na_rule(na_action)}"}),
         )
     if data is not None:
         raise TypeError("'data' needs a formula as the first argument")
