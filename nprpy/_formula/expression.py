@@ -82,6 +82,9 @@ class Evaluation:
 
     def value(self, node: Node) -> Any:
         match node.kind:
+            case "name" | "call" | "index" | "member":
+                learned = self.learned
+                return self._part(node) if learned is None else self._replayed(node, learned)
             case "number":
                 is_whole = self.source[node.start : node.end].isdecimal() and node.value < 2**53
                 return int(node.value) if is_whole else node.value
@@ -106,10 +109,9 @@ class Evaluation:
                 return (list if node.value == "[" else tuple)(map(self._vector, node.parts))
             case "slice":
                 return slice(*map(self._subscript, node.parts))
-            case "empty":
-                return None
-        if (learned := self.learned) is None:
-            return self._part(node)
+        return None  # an empty end of a slice
+
+    def _replayed(self, node: Node, learned: Learned) -> Any:
         if learned.summaries and node.end in learned.summaries:
             return learned.summaries[node.end]
         value = self._part(node)

@@ -306,13 +306,13 @@ def _interaction(
     return factors.drop_unused(crossed) if drop else crossed
 
 
-def _public(name: str) -> Function:
-    return getattr(sys.modules["nprpy"], name)  # type: ignore[no-any-return]
+def _public(name: str) -> Any:
+    return getattr(sys.modules["nprpy"], name)
 
 
 def _ifelse(test: Any, yes: Any, no: Any) -> Any:
     result = _public("ifelse")(test, yes, no)
-    both = all(is_logical(branch) or branch is np.nan for branch in (yes, no))
+    both = all(is_logical(side) or (isinstance(side, float) and side != side) for side in (yes, no))
     return _as_logical(result) if both else result
 
 
@@ -337,6 +337,7 @@ ROW_BY_ROW: dict[str, Function] = {
     "is_infinite": _number_test(np.isinf),
     "as_logical": _as_logical,
     "as_character": lambda x: as_text(x).ravel("F"),
+    "as_integer": lambda x: _public("as_integer")(x) + 0,  # an integer has no negative zero
     "as_double": lambda x: _public("as_numeric")(x),
     "factor": _factor,
     "ordered": functools.partial(_factor, ordered=True),

@@ -29,7 +29,7 @@ _ROWS_TRIED = 16
 # Wide enough for sums that are taken in another order, or in single precision.
 _TOLERANCE = 1e-6
 
-_ROW_BY_ROW = {*ROW_BY_ROW, "as_numeric", "as_integer", "is_na", "cbind", "relevel", "signif"}
+_ROW_BY_ROW = {*ROW_BY_ROW, "as_numeric", "is_na", "cbind", "relevel", "signif"}
 _USE_CODES = {"as_numeric", "as_integer", "as_double", "ifelse", "cbind", "s", *ORDERINGS}
 _VECTORS = (np.ndarray, pd.Series, pd.api.extensions.ExtensionArray, list, tuple, range, NamedArray)
 _PLAIN = (np.ndarray, np.generic, int, float, str, NamedArray, pd.Categorical, Record)

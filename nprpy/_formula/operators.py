@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.factors import collation_key, level_labels
-from nprpy._base.values import flat, missing_in, spelt
+from nprpy._base.values import flat, missing_in
 from nprpy._core.coerce import to_column, to_floats
 from nprpy._core.limits import require_memory
+from nprpy._core.printing import label
 from nprpy._core.types import Array, Floats
 from nprpy._formula.variable import to_classes
 
@@ -67,13 +68,20 @@ def is_logical(value: Any) -> bool:
     return isinstance(value, bool) or getattr(getattr(value, "dtype", None), "kind", "") == "b"
 
 
+def _coded(value: Any) -> tuple[Array, list[str]]:
+    """Codes, with -1 for NA, and how R spells the values that they stand for."""
+    if isinstance(value, pd.arrays.BooleanArray):
+        return value.to_numpy(dtype=np.int8, na_value=-1), ["FALSE", "TRUE"]
+    if isinstance(column := to_column(value, "x"), pd.Categorical):
+        return column.codes, level_labels(column)
+    codes, distinct = pd.factorize(column.ravel())
+    return codes.reshape(column.shape), list(map(label, distinct.tolist()))
+
+
 def as_text(value: Any) -> Array:
     """Each value as R spells it, and None for NA."""
-    if isinstance(value, pd.arrays.BooleanArray):
-        words = spelt(value.to_numpy(dtype=bool, na_value=False))
-        return np.where(value.isna(), np.array(None), words)
-    column = to_column(value, "x")
-    return np.asarray(spelt(column if column.ndim else column.reshape(1))).reshape(column.shape)
+    codes, words = _coded(value)
+    return np.asarray(np.array([*words, None], dtype=object)[codes], dtype=object)
 
 
 def truth_of(value: Any) -> tuple[Any, Any]:
@@ -103,7 +111,7 @@ def compare(sign: str, left: Any, right: Any, name: str) -> Any:
         for side, other in ((a, b), (b, a)):
             if side.ndim and side.dtype == object and other.dtype.kind in "fiu":
                 to_classes(side, name)  # as text, "10" would be below 9
-        a, b = _collated(as_text(left), as_text(right))
+        a, b = _collated(left, right)
     a, b = paired(a, b)
     return logical(COMPARISONS[sign](a, b), missing_in(a) | missing_in(b))
 
@@ -115,31 +123,35 @@ def _ranks_in(factor: pd.Categorical, side: Any) -> Floats:
         raise TypeError("an unordered factor has no order; use ordered(), or as.character()")
     if isinstance(side, pd.Categorical) and not (side.ordered and level_labels(side) == levels):
         raise TypeError("factors can be put in order only if both are ordered, with equal levels")
-    return _places(as_text(side), levels)
+    return _places(*_coded(side), levels)
 
 
-def _places(text: Array, among: list[str]) -> Floats:
-    codes, distinct = pd.factorize(text.ravel())
+def _places(codes: Array, words: list[str], among: list[str]) -> Floats:
     place = {word: i for i, word in enumerate(among)}
-    found = np.array([*(place.get(word, np.nan) for word in distinct), np.nan])
-    return np.asarray(found[codes]).reshape(text.shape)
+    return np.asarray(np.array([*(place.get(word, np.nan) for word in words), np.nan])[codes])
 
 
-def _collated(left: Array, right: Array) -> tuple[Floats, Floats]:
+def _collated(left: Any, right: Any) -> tuple[Floats, Floats]:
     """Text as numbers that compare as it does in English."""
-    words = sorted({*left.flat, *right.flat} - {None}, key=collation_key)
-    return _places(left, words), _places(right, words)
+    a, b = _coded(left), _coded(right)
+    words = sorted({*a[1], *b[1]}, key=collation_key)
+    return _places(*a, words), _places(*b, words)
 
 
 def match(x: Any, table: Any) -> Floats:
     """R's ``match``: each value's first place in `table`, from 1. NA matches NA."""
     values, known = to_column(x, "x"), flat(table, "table")
-    if "O" in (values.dtype.kind, known.dtype.kind):
-        values, known = as_text(x), as_text(table).ravel()
-    codes, _ = pd.factorize(np.concatenate((known, np.ravel(values))), use_na_sentinel=False)
-    _, first = np.unique(codes, return_index=True)
-    places = first[codes[len(known) :]] + 1.0
-    return np.where(places > len(known), np.nan, places).reshape(values.shape)
+    if "O" not in (values.dtype.kind, known.dtype.kind):
+        return _first_places(np.ravel(values), np.asarray(known)).reshape(values.shape)
+    codes, words = _coded(x)
+    places = _first_places(np.array([*words, None], dtype=object), as_text(table).ravel("F"))
+    return np.asarray(places[codes])
+
+
+def _first_places(values: Array, known: Array) -> Floats:
+    codes, _ = pd.factorize(np.concatenate((known, values)), use_na_sentinel=False)
+    _, first = np.unique(codes[: len(known)], return_index=True)  # these have the lowest codes
+    return np.append(first + 1.0, np.nan).take(codes[len(known) :], mode="clip")
 
 
 def sequence(first: Any, last: Any) -> Floats:

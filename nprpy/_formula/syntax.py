@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from nprpy._core.signature import r_call
 from nprpy._formula.operators import ARITHMETIC, COMPARISONS
-from nprpy._formula.spelling import deparse, spelt_name
+from nprpy._formula.spelling import deparse, is_plain_name, spelt_name
 from nprpy._formula.subscripts import r_subscript
 from nprpy._rsyntax.parser import parse_expression
 from nprpy._rsyntax.tree import Node, SourceError, chain, walk
@@ -47,9 +47,10 @@ class Source(NamedTuple):
         return self.spelling.startswith(("offset(", "stats::offset("))
 
 
+@functools.lru_cache(maxsize=4096)
 def is_lookup(code: str | None) -> bool:
     """Whether a variable is no more than a name."""
-    return code is None or read_expression(code).kind == "name"
+    return code is None or is_plain_name(code) or read_expression(code).kind == "name"
 
 
 @functools.lru_cache(maxsize=4096)
