@@ -84,7 +84,8 @@ def response_values(fit: Any, newdata: Data | None) -> Any:
     if newdata is None and hasattr(fit, "_fitted"):
         return fit._fitted()
     values = getattr(fit, "_response_values", fit._predict)(newdata)
-    if isinstance(fit, Locfit) and fit.terms and is_frame(newdata):  # it drops incomplete rows
+    if isinstance(fit, Locfit) and fit.terms and newdata is not None and is_frame(newdata):
+        # Its own prediction drops incomplete rows.
         return fit.terms.new_frame(newdata, na_action=na_exclude).rows.pad(values)
     return values
 

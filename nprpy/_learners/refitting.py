@@ -202,6 +202,8 @@ class Learner:
         if isinstance(found, str):
             return codes, None
         shares, levels = found
+        if list(levels) == classes.categories.tolist():
+            return codes, shares
         present = codes_among(classes, from_codes(np.arange(len(levels)), list(levels)))
         return codes, over_all_levels(shares, present, classes) if present.min() >= 0 else None
 
