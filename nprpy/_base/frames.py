@@ -151,11 +151,12 @@ def as_data_frame(
     1  b     1
     """
     if isinstance(x, Result):
-        if not hasattr(type(x), "_as_frame"):
+        if (as_frame := getattr(type(x), "_as_frame", None)) is None:
             raise TypeError(f"'x' is a {type(x).__name__}, which is not a table or a curve")
-        x = x._as_frame()
+        table: pd.DataFrame = as_frame(x)
         if row_names is None and not stringsAsFactors:
-            return x
+            return table
+        x = table
     if not isinstance(x, Mapping) and np.ndim(x) == 2 and column_names(x) is None:
         x = NamedArray(x, row_labels(x), [f"V{j + 1}" for j in range(np.shape(x)[1])])
     elif len(shape_of(x)) == 1 and getattr(x, "headings", None) is None:

@@ -180,6 +180,8 @@ def approxfun(
     xs, ys = _without_ties(xs[complete], ys[complete], ties)
     if len(xs) < 1 + is_linear:
         raise ValueError(f"'x' needs {1 + is_linear} distinct complete points, but has {len(xs)}")
+    if np.size(rule) not in (1, 2):
+        raise ValueError(f"'rule' must be one or two numbers, but has {np.size(rule)}")
     rules = [checks.integer(r, "rule", at_least=1, at_most=2) for r in np.resize(rule, 2)]
     left, right = (
         _fill_value(given, name) if given is not None else end if r == 2 else math.nan

@@ -94,9 +94,9 @@ def integrate(
 
     Examples
     --------
-    >>> from nprpy import integrate
-    >>> round(integrate(lambda x: 3 * x**2, 0, 2).value, 9)
-    8.0
+    >>> from nprpy import dnorm, integrate
+    >>> round(integrate(dnorm, 0.5, 3).value, 4)
+    0.3072
     """
     checks.require_function(f, "f")
     low, high = _end(lower, "lower"), _end(upper, "upper")

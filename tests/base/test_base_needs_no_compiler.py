@@ -8,7 +8,7 @@ import nprpy as r
 from tests.contracts.cases import home_of
 
 SCRIPT = """
-import sys
+import io, sys
 from nprpy import *
 
 x = rev(seq(0, 1, length_out=200_000)) ** 2
@@ -34,6 +34,9 @@ mean(x, 0.1), weighted_mean(x, x), cor(m, method="spearman"), ifelse(x > 0.5, x,
 relevel(g, 2), tapply(x, g, median), addmargins(prop_table(table(g, x > 0.5)))
 matrix(rep(x, 2), 2), outer(x, numeric(2)), expand_grid(x, seq_len(2)), data("iris")
 optimize(abs, [-1, 2]), uniroot(lambda t: t, [-1, 2])
+integrate(approxfun(x, x), 0, 1)
+saved = b"A 2 263171 131840 254 ".replace(b" ", b"\\n")
+readRDS(io.BytesIO(saved)), load(io.BytesIO(b"RDA2\\n" + saved))
 print("numba" in sys.modules)
 """
 

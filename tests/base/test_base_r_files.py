@@ -135,3 +135,10 @@ def test_the_command_reads_the_frame_in_a_file(tmp_path, monkeypatch):
 def test_a_time_series_stands_at_its_times():
     series = r.readRDS(saved("others"))["series"]
     assert r.lowess(series).x.tolist() == [2001, 2001.25, 2001.5]
+
+
+@pytest.mark.parametrize("read", [r.readRDS, r.load])
+@pytest.mark.parametrize("file", [None, 3, [], io.StringIO("X\n"), io.BytesIO(b"a,b\n1,2\n")])
+def test_what_is_no_such_file_is_named(read, file):
+    with pytest.raises((TypeError, ValueError), match="'file'"):
+        read(file)

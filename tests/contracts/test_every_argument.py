@@ -26,6 +26,8 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 SPOILT = [np.nan, np.inf, -1, 0, 0.5, 1e15, 1e-300, [], [1, np.nan], [[1, 2], [3, 4]], "?", None]
 # Drawing has tests of its own, and is too slow to do thousands of times.
 DRAWS = {"draw", "partition_tree", "plot_tree", "text_tree", "scatter_smooth", "locfit_simdata"}
+# Their examples read a stream, which serves only once. tests/base spoils their files.
+READS_ONCE = {"load", "readRDS"}
 SLOW = {"coverage", "gp_regression", "hist", "print_tree", "svm", "tune", "tune_svm"}
 # The arguments for which NaN is the right answer, and needs no warning.
 NAN_IS_RIGHT = {
@@ -49,7 +51,7 @@ FUNCTIONS = [
     for name in r.__all__
     if "Examples" in getattr(r, name).__doc__
     and inspect.isfunction(getattr(r, name))
-    and name not in DRAWS
+    and name not in DRAWS | READS_ONCE
     and not home_of(name).startswith("nprpy._graphics")
 ]
 
