@@ -179,7 +179,11 @@ def _binned_pairs(columns: Floats) -> Iterator[tuple[Floats, Floats]]:
     reach = np.minimum(GAUSSIAN_REACH / steps, sizes - 1).astype(int)
     shape = [fft.next_fast_len(int(length), real=True) for length in sizes + reach]
     spectrum = fft.rfftn(counts.reshape(sizes), shape)
-    products = fft.irfftn(spectrum * spectrum.conj(), shape)
+    power = np.square(np.abs(spectrum))
+    if d > 2:  # these bins are coarse, so undo the smoothing that they bring
+        angles = [np.arange(k) * (math.tau / m) for k, m in zip(power.shape, shape, strict=True)]
+        power /= math.prod((2 + np.cos(angle)) / 3 for angle in np.ix_(*angles))
+    products = fft.irfftn(power, shape)
     # Opposite lags have equal products, so the first axis needs only half of its own.
     ranges = [np.arange(-most if j else 0, most + 1) for j, most in enumerate(reach)]
     near = products[np.ix_(*ranges)]

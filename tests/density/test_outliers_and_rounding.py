@@ -60,6 +60,8 @@ def test_cross_validation_goes_below_its_range():
 
 def test_a_heap_of_ties_does_not_collapse_cross_validation():
     assert r.bw_ucv(np.r_[X, np.full(100, 0.5)]) > 0.12
+    assert r.bw_ucv(np.r_[X, X]) > 0.12
+    assert r.bw_ucv(r.data("geyser").duration) > 0.05
 
 
 def test_each_column_has_its_own_bandwidth():

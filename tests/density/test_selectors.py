@@ -64,11 +64,16 @@ def test_bandwidth_matrices(stored, x, d):
 
 
 def test_binned_bandwidth_matrices(stored, x):
-    unbinned, ours = np.array(stored["unbinned"]), r.kde(x[:, :2]).H
+    unbinned, ours = np.reshape(stored["unbinned"], (2, 2)), r.kde(x[:, :2]).H
     assert_matches(r.Hpi(x[:, :2], binned=False), unbinned, tol=1e-3)  # R's search stops early
-    assert 0 < np.abs(ours - unbinned).max() < np.abs(stored["binned"] - unbinned).max()
-    exact = r.Hpi(x[:, :3]).diagonal()
-    assert r.Hpi(x[:, :3], binned=True).diagonal() == pytest.approx(exact, rel=0.05)
+    assert (
+        0
+        < np.abs(ours - unbinned).max()
+        < np.abs(np.reshape(stored["binned"], (2, 2)) - unbinned).max()
+    )
+    for d in (3, 4):
+        exact = r.Hpi(x[:, :d]).diagonal()
+        assert r.Hpi(x[:, :d], binned=True).diagonal() == pytest.approx(exact, rel=0.05)
 
 
 @pytest.mark.parametrize("d", [1, 2])

@@ -7,7 +7,7 @@ import numpy as np
 
 from nprpy._core.messages import warn
 from nprpy._core.types import Floats
-from nprpy._numerics.binning.gaps import SHORTCUT_ERROR, bulk, rounding_step
+from nprpy._numerics.binning.gaps import SHORTCUT_ERROR, bulk, rounding_step, without_heaps
 from nprpy._numerics.binning.grids import grid_size
 from nprpy._numerics.binning.pairs import MOST_FOR_R_BINS, Pairs, fine_pairs, r_pairs
 from nprpy._numerics.binning.sample import ScannedSample
@@ -71,9 +71,14 @@ def cross_validated(
     def refined(ordered: Floats, top: float, step: float) -> tuple[float, int]:
         """The same from fine bins, going on below the range while the score falls."""
         reach = 20 * max(top, upper or 0)
-        found = search(pairs := fine_pairs(ordered, top, reach, step), top)
+        found = search(fine_pairs(ordered, top, reach, step), top)
         if found[1] >= 0 or lower is not None or upper is not None:
             return found
+        # Heaps of ties send the score down without limit, and say nothing of the rest.
+        if len(rest := without_heaps(ordered)) < len(ordered):
+            ordered = rest
+            if (found := search(fine_pairs(rest, top, reach, step), top))[1] >= 0:
+                return found
         narrower = top
         for _ in range(_MOST_DESCENTS):
             if (narrower := narrower / 5) < step / 2:
@@ -81,11 +86,8 @@ def cross_validated(
             below = search(fine_pairs(ordered, narrower, 20 * narrower, step), narrower)
             if below[1] >= 0:
                 return below[0], 0
-        # Heaps of ties send the score down without limit, and say nothing of the rest.
-        if not step:
-            counts = np.unique(ordered, return_counts=True)[1]
-            pairs.products[0] -= counts @ (counts - 1)
-        return search(pairs, top)
+        # So do repeats of many values, as in a resample.
+        return search(fine_pairs(np.unique(ordered), top, reach, step), top)
 
     pairs, factor = r_pairs(sample, bins := grid_size(nb, "nb")), 1.144 * sample.n**-0.2
     h, end = search(pairs, top := factor * sample.sd())

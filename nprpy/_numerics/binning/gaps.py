@@ -67,13 +67,24 @@ def bulk(sample: ScannedSample) -> ScannedSample:
 
 
 def rounding_step(ordered: Floats) -> float:
-    """How far a typical sorted value is from the next distinct one, if most are tied; else 0."""
+    """How far a typical sorted value is from the next distinct one, if they were rounded; else 0."""
     firsts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
     counts = np.diff(firsts, append=len(ordered))
     if len(firsts) < 2 or 2 * counts[counts > 1].sum() <= len(ordered):
         return 0.0
     gaps = np.diff(ordered[firsts], prepend=-np.inf, append=np.inf)
-    return float(np.median(np.repeat(np.minimum(gaps[:-1], gaps[1:]), counts)))
+    nearest = np.repeat(np.minimum(gaps[:-1], gaps[1:]), counts)
+    short, typical = np.quantile(nearest, [0.25, 0.5])
+    # Values that were repeated, as in a resample, lie at random: for them this ratio is 0.4.
+    return float(typical) if short > 0.6 * typical else 0.0
+
+
+def without_heaps(ordered: Floats) -> Floats:
+    """Sorted values, with none repeated far more often than both of its neighbours."""
+    values, counts = np.unique(ordered, return_counts=True)
+    padded = np.pad(counts, 1)
+    beside = np.maximum(padded[:-2], padded[2:])
+    return np.repeat(values, np.where(counts > 2 * beside + 3, beside, counts))
 
 
 def refined_curve(
