@@ -3,6 +3,7 @@ import pickle
 
 import pytest
 
+from nprpy._core.result import Result
 from nprpy.testing import assert_matches
 from tests.contracts.cases import numbers, predictions
 from tests.contracts.stored import FOLDER, result_classes, within
@@ -23,6 +24,8 @@ def test_it_loads_whole_prints_and_predicts(file):
     for record in within(result):
         assert set(vars(record)) <= set(record._fields)
         assert all(hasattr(record, name) for name in record._fields)
-    assert_matches(str(result), entry["printed"])
+    # A class that has gained a report of its own must still list the fields that it printed then.
+    listed = entry["printed"].startswith("$") and not str(result).startswith("$")
+    assert_matches(Result._report(result) if listed else str(result), entry["printed"])
     if entry["at"] is not None:
         assert_matches(numbers(predictions(result, entry["at"])), entry["predicted"])

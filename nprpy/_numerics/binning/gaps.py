@@ -67,7 +67,7 @@ def bulk(sample: ScannedSample) -> ScannedSample:
 
 
 def rounding_step(ordered: Floats) -> float:
-    """How far a typical sorted value is from the next distinct one, if they were rounded; else 0."""
+    """The step to which sorted values were rounded, or 0 if they were not."""
     firsts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
     counts = np.diff(firsts, append=len(ordered))
     if len(firsts) < 2 or 2 * counts[counts > 1].sum() <= len(ordered):
