@@ -24,6 +24,7 @@ from nprpy._rsyntax.tree import Node, SourceError, chain, walk
 _CONSTANTS = {"TRUE": True, "FALSE": False, "NULL": None, "Inf": np.inf}
 _COLUMNS = (pd.Series, pd.api.extensions.ExtensionArray)
 _READY = frozenset({np.ndarray, int, float, bool, str})
+_SCALARS = (float, int, np.generic)
 _FAULTS = (ValueError, TypeError, LookupError, AttributeError, RecursionError, ArithmeticError)
 
 #: Functions whose result describes all the rows, even if it happens to be as long as the data.
@@ -73,7 +74,7 @@ class Evaluation:
                 value = self.value(self.tree)
         except _FAULTS as error:
             raise failure(error, self.source, self.at.start, self.at.end) from error
-        if self.learned is None and isinstance(value, float | int | np.generic):
+        if self.learned is None and isinstance(value, _SCALARS):
             for node in walk(self.tree):
                 if node.kind == "index" and subscripts.is_negated(node.parts[1]):
                     cause = subscripts.r_exclusion(node)
@@ -105,11 +106,7 @@ class Evaluation:
                 if node.value in ("!", "~"):
                     return operators.negate(value)
                 return self._arithmetic("*", -1 if node.value == "-" else 1, value)
-            case "list":
-                return (list if node.value == "[" else tuple)(map(self._vector, node.parts))
-            case "slice":
-                return slice(*map(self._subscript, node.parts))
-        return None  # an empty end of a slice
+        return (list if node.value == "[" else tuple)(map(self._vector, node.parts))
 
     def _replayed(self, node: Node, learned: Learned) -> Any:
         if learned.summaries and node.end in learned.summaries:
@@ -127,6 +124,8 @@ class Evaluation:
             return self._call(node)
         if node.kind == "index":
             value = self._index(node)
+            if node is self.tree and subscripts.keeps_rows(node):
+                return value
         elif (name := dotted_name(node)) is not None:
             self.at = node
             value = self.scope.variable(name)
@@ -163,10 +162,14 @@ class Evaluation:
         return to_column(value, self.source)
 
     def _subscript(self, node: Node) -> Any:
+        if node.kind == "empty":
+            return None
+        if node.kind == "slice":
+            return slice(*map(self._subscript, node.parts))
         key = self._vector(node)
         if isinstance(key, tuple):
             return tuple(map(subscripts.as_subscript, key))
-        return subscripts.as_subscript(key)
+        return key if type(key) is int else subscripts.as_subscript(key)
 
     def _index(self, node: Node) -> Any:
         owner, keys = self._vector(node.parts[0]), tuple(map(self._subscript, node.parts[1:]))
@@ -189,7 +192,7 @@ class Evaluation:
         state = None if learned is None else learned.states.get(node.end)
         positional: list[Any] = []
         named = {}
-        for keyword, part in node.arguments():
+        for keyword, part in zip(node.names[1:], node.parts[1:], strict=True):
             if part.kind == "empty":  # after a last comma
                 continue
             if keyword is None:
@@ -205,7 +208,8 @@ class Evaluation:
             # I(scale(x)) only hands a state on, and a user's function would not take it back.
             if term is not None and is_own(function) and term not in map(term_of, given):
                 self.states[node.end], function = term, None
-            self.trace.append((node, result, function, given))
+            if function is not None or node is not self.tree:
+                self.trace.append((node, result, function, given))
         elif learned.summaries is None and node.parts[0].value in SUMMARIES:
             warn(
                 f"this fit was stored without the value of {node.parts[0].value}() in its formula, "

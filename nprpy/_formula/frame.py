@@ -221,13 +221,16 @@ def model_frame(
     only vectors are sure to be in that layout.
     """
     scope = Scope(data)
+    variables, lessons = [], []
     try:
         syntax = parse_formula(formula)
         plan = plan_for(syntax, scope.table, allow_offset)
-        evaluated = [_train(source, scope, syntax) for source in plan.sources]
+        for source in plan.sources:
+            variable, learned = _train(source, scope, syntax)
+            variables.append(variable)
+            lessons.append(learned)
     except SourceError as error:
         raise _with_column_hint(error, scope.table) from error.__cause__
-    variables, lessons = [pair[0] for pair in evaluated], [pair[1] for pair in evaluated]
     count, end, modelled = plan.predictor_count, plan.offset_end, len(variables)
     borrowed, times = scope.borrowed.copy(), scope.times.copy()
     learned_offset = NOTHING

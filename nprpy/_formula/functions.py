@@ -32,10 +32,10 @@ def _numeric(name: str, function: Function) -> Function:
 
     def in_doubles(*values: Any, **named: Any) -> Any:
         given = [to_floats(value, f"the argument of {name}()") for value in values]
-        keywords = {key: to_floats(value, key) for key, value in named.items()}
-        if isinstance(function, np.ufunc):  # it would write into one more argument
+        keywords = {key: to_floats(value, key) for key, value in named.items()} if named else {}
+        if isinstance(function, np.ufunc) and (keywords or len(given) != function.nin):
             given += [keywords.pop(key) for key in ("y", "x") if key in keywords]
-            if keywords or len(given) != function.nin:
+            if keywords or len(given) != function.nin:  # NumPy would write into one more argument
                 raise TypeError(f"{name}() takes {function.nin} argument(s)")
         result = function(*given, **keywords)
         if (gaps := np.isnan(result)).any() and gaps.sum() > sum(

@@ -112,7 +112,7 @@ def _works_by_row(node: Node, function: Any, given: list[Any], n: int) -> bool:
     name, public = _called(node), vars(sys.modules["nprpy"])
     is_distribution = name[:1] in "dpq" and "p" + name[1:] in public and "q" + name[1:] in public
     # A shorter argument is recycled, so that a row's value would depend on its place.
-    recycles = name != "factor" and any(1 < (_rows(value) or 0) < n for value in given)
+    recycles = len(given) > 1 and name != "factor" and any(1 < (_rows(v) or 0) < n for v in given)
     return (is_distribution or name in _ROW_BY_ROW) and not recycles
 
 

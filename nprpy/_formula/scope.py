@@ -1,6 +1,7 @@
 """Where a formula's names are found: in the data, the caller's scope, and R's functions."""
 
 import contextlib
+import functools
 import pkgutil
 import sys
 from collections.abc import Callable, Collection, Mapping
@@ -145,6 +146,7 @@ def is_own(function: object) -> bool:
     return (module or "").partition(".")[0] == "nprpy"
 
 
+@functools.lru_cache(maxsize=256)
 def _r_function(name: str) -> Callable[..., Any] | None:
     name = python_name(name)
     found = FUNCTIONS.get(name) or vars(sys.modules["nprpy"]).get(name)
