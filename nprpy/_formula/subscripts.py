@@ -70,12 +70,12 @@ def _is_r_range(key: Node) -> bool:
         return False
     start, stop, step = key.parts
     is_open = stop.kind == "empty" or is_negated(stop) or step.kind != "empty"
-    return start.kind == "number" and start.value >= 1 and not is_open
+    return start.kind == "number" and 1 <= abs(start.value) < np.inf and not is_open
 
 
 def _in_python(key: Node) -> str:
     if key.kind == "number":
         return f"{key.value - 1:.0f}"
     if _is_r_range(key):
-        return f"{int(key.parts[0].value) - 1 or ''}:{deparse(key.parts[1])}"
+        return f"{int(key.parts[0].value.real) - 1 or ''}:{deparse(key.parts[1])}"
     return deparse(key) or ":"

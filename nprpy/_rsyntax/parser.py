@@ -103,7 +103,8 @@ class _Parser:
     def enter(self, bracket: Token) -> None:
         self.open.append(bracket)
         if len(self.open) > MOST_BRACKETS:
-            raise self.error(f"brackets are nested past the limit of {MOST_BRACKETS}", bracket)
+            cause = f"brackets are nested past the limit of {MOST_BRACKETS}; work in several steps"
+            raise self.error(cause, bracket)
 
     def leave(self) -> None:
         for bracket in self.open[-1].kind:
@@ -145,7 +146,8 @@ class _Parser:
 
     def limit(self, depth: int, place: Token) -> None:
         if depth > MOST_DEPTH:
-            raise self.error(f"expressions are nested past the limit of {MOST_DEPTH}", place)
+            cause = f"expressions are nested past the limit of {MOST_DEPTH}; work in several steps"
+            raise self.error(cause, place)
 
     def empty(self) -> Node:
         token = self.peek()

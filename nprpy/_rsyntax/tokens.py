@@ -58,7 +58,7 @@ class Token(NamedTuple):
 def tokenize(source: str, *, python: bool = False) -> Iterator[Token]:
     """The words of `source`, and last of all an ``end``. See `parse_expression` for `python`."""
     if len(source) > MOST_CHARACTERS:
-        cause = f"the text is longer than the limit of {MOST_CHARACTERS:,} characters"
+        cause = f"the text is longer than the limit of {MOST_CHARACTERS:,} characters; split it up"
         raise SourceError(cause, source, MOST_CHARACTERS, len(source))
     line = 1
     for match in re.finditer(_WORDS.replace("SIGNS", _SIGNS[python]), source, re.X | re.DOTALL):
