@@ -8,7 +8,8 @@ theme:
   features: [content.code.copy, navigation.sections, search.highlight]
 
 extra_css: [assets/manual.css]
-hooks: [tools/manual.py]
+hooks: [tools/mkdocs_hooks.py]
+not_in_nav: /notebooks/*
 
 plugins:
   - search
@@ -38,7 +39,10 @@ validation:
 
 nav:
   - Getting started: index.md
+  - Gallery: gallery.md
   - Guides:
+      - How to: how-to.md
+      - The tutorial as notebooks: notebooks/index.md
       - Porting an R script: porting.md
       - Choosing a method: choosing.md
       - The mathematics: mathematics.md
@@ -48,6 +52,7 @@ nav:
   - Reference:
       - R's functions and arguments: status.md
       - Results and generics: reference/results.md
+      - Result classes: reference/classes.md
       - Base R: reference/base.md
       - Random numbers: reference/random.md
       - Graphics: reference/graphics.md

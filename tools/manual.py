@@ -1,20 +1,29 @@
-"""MkDocs hooks: the table of R's functions, made from the code, and formulas as MathML."""
+"""Write the parts of the manual that come from the code: python tools/manual.py
 
-import html
+These are the table of R's functions, the list of result classes, and each picture that follows an
+example. They are committed, so that they can be read in the repository.
+"""
+
 import inspect
 import re
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Unpack, get_args, get_origin
 
-from latex2mathml.converter import convert
-from mkdocs.structure.files import File
+import matplotlib.pyplot as plt
 
 import nprpy
+from nprpy._core.result import GENERICS, Result
 from nprpy._core.storage import Stored
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\n!\[.*?\]\((.*?)\))?", re.DOTALL | re.MULTILINE)
 
 INTRODUCTION = """# R's functions and arguments
 
 Every function that nprpy shares with R, generated from the code. An argument that is not
-implemented raises `NotImplementedError`. One that R silently drops raises `TypeError` and says what
+implemented raises `NotImplementedError`, unless it is given R's default. One that R silently drops raises `TypeError` and says what
 to write. A function that is not listed is not provided.
 """
 HEADER = "| R | nprpy | arguments | not implemented | refused |\n|---|---|---|---|---|"
@@ -57,27 +66,38 @@ def status_page():
         f"## {package}\n\n{HEADER}\n" + "\n".join(sorted(rows[package], key=str.lower))
         for package in sorted(rows, key=str.lower)
     )
-    return "\n\n".join([INTRODUCTION, *sections])
+    return "\n\n".join([INTRODUCTION.strip(), *sections]) + "\n"
 
 
-def on_files(files, config):
-    files.append(File.generated(config, "status.md", content=status_page()))
-    return files
+def classes_page():
+    entries = [
+        "# Result classes\n\nGenerated from the code. `methods(fit)` says the same of one result."
+    ]
+    classes = (c for c in Stored._classes.values() if issubclass(c, Result) and c is not Result)
+    for result in sorted(classes, key=lambda c: c.__name__):
+        fields = sorted({*result._public, *(n for n in dir(result) if n[0] != "_")} - {"generics"})
+        generics = [name for name, hook in GENERICS.items() if hasattr(result, hook)]
+        summary = inspect.cleandoc(result.__doc__ or "").partition("\n\n")[0]
+        entries += [f"## {result.__name__}", summary, f"Fields: {_listed(fields)}." * bool(fields)]
+        entries.append(f"Generics: {_listed(generics)}." * bool(generics))
+    return "\n\n".join(filter(None, entries)) + "\n"
 
 
-def on_page_markdown(markdown, page, **_):
-    """The tests that hold each difference from R are for maintainers."""
-    if page.file.src_uri != "differences.md":
-        return markdown
-    return re.sub(r"(?m)(?<=\|)[^|]*\|$", "", markdown)
+PAGES = {"status.md": status_page, "reference/classes.md": classes_page}
 
 
-def on_page_content(content, **_):
-    """Browsers draw MathML themselves, so the manual loads no script from elsewhere."""
+def draw_pictures(page):
+    scope = {"__name__": "manual"}
+    for code, picture in EXAMPLE.findall(page.read_text(encoding="utf-8")):
+        plt.close("all")
+        exec(code, scope)
+        if picture:
+            plt.savefig(page.parent / picture, dpi=72, facecolor="white")
 
-    def mathml(match):
-        display = "block" if match[1] == "div" else "inline"
-        return convert(html.unescape(match[2]), display=display)
 
-    marked = r'<(div|span) class="arithmatex">\\[\[(](.*?)\\[\])]</\1>'
-    return re.sub(marked, mathml, content, flags=re.DOTALL)
+if __name__ == "__main__":
+    for name, make in PAGES.items():
+        (DOCS / name).write_text(make(), encoding="utf-8")
+    with TemporaryDirectory() as scratch, chdir(scratch):
+        for name in ("gallery.md", "how-to.md"):
+            draw_pictures(DOCS / name)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import nprpy
+from tools import manual
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -41,3 +42,8 @@ def test_every_difference_from_r_names_a_test_that_exists():
         names = re.findall(r"\btest_\w+", row)
         assert names, row
         assert [name for name in names if f"def {name}(" not in tests] == []
+
+
+@pytest.mark.parametrize("name", manual.PAGES)
+def test_generated_pages_are_current(name):
+    assert text_of(ROOT / "docs" / name) == manual.PAGES[name](), "run python tools/manual.py"
