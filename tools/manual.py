@@ -23,8 +23,8 @@ EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\n!\[.*?\]\((.*?)\))?", re.DOTA
 INTRODUCTION = """# R's functions and arguments
 
 Every function that nprpy shares with R, generated from the code. An argument that is not
-implemented raises `NotImplementedError`, unless it is given R's default. One that R silently drops raises `TypeError` and says what
-to write. A function that is not listed is not provided.
+implemented raises `NotImplementedError`, unless it is given R's default. One that R silently drops
+raises `TypeError` and says what to write. A function that is not listed is not provided.
 """
 HEADER = "| R | nprpy | arguments | not implemented | refused |\n|---|---|---|---|---|"
 
