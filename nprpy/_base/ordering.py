@@ -80,7 +80,7 @@ def _to_shape(branch: Array, shape: tuple[int, ...], name: str) -> Array:
     return recycled(branch.ravel("F"), int(np.prod(shape))).reshape(shape, order="F")
 
 
-@r_call("base::which", lacks={"useNames": True})
+@r_call("base::which", positions=("return",), lacks={"useNames": True})
 def which(x: Data, arr_ind: bool = False) -> Ints:
     """The 0-based positions at which `x` is true, as R's ``which``.
 
@@ -111,7 +111,7 @@ def _extreme(x: Any, find: Callable[[Floats], np.intp]) -> int:
     return int(present[find(values[present])])
 
 
-@r_call("base::which.min")
+@r_call("base::which.min", positions=("return",))
 def which_min(x: Data) -> int:
     """The 0-based position of the first smallest value, ignoring NaN, as R's ``which.min``.
 
@@ -124,7 +124,7 @@ def which_min(x: Data) -> int:
     return _extreme(x, np.argmin)
 
 
-@r_call("base::which.max")
+@r_call("base::which.max", positions=("return",))
 def which_max(x: Data) -> int:
     """The 0-based position of the first largest value, ignoring NaN, as R's ``which.max``.
 
@@ -151,7 +151,7 @@ def _na_place(na_last: object) -> bool | None:
     return None if is_na else checks.flag(na_last, "na_last")
 
 
-@r_call("base::order", lacks={"method": "auto"})
+@r_call("base::order", positions=("return",), lacks={"method": "auto"})
 def order(
     *values: Data,
     na_last: bool | float | None = True,

@@ -87,6 +87,9 @@ class Result(Record):
     #: R's names for the fields, in R's order. By default they are the public fields as spelt here.
     _r_names: ClassVar[tuple[str, ...]] = ()
 
+    #: R's names of the fields that count from 0 where R's count from 1.
+    _positions: ClassVar[tuple[str, ...]] = ()
+
     _public: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:

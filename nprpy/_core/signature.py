@@ -20,6 +20,7 @@ class RCall(NamedTuple):
     lacks: Collection[str]
     aliases: Mapping[str, str]
     refuses: Mapping[str, str]
+    positions: tuple[str, ...]
 
 
 def python_name(r_name: str) -> str:
@@ -34,6 +35,7 @@ def r_call(
     lacks: tuple[str, ...] | Mapping[str, object] = (),
     aliases: Mapping[str, str] | None = None,
     refuses: Mapping[str, str] | None = None,
+    positions: tuple[str, ...] = (),
 ) -> Callable[[F], F]:
     """Decorate a public function, or the method behind a generic.
 
@@ -48,8 +50,11 @@ def r_call(
         Accepted abbreviations, each with its full name.
     refuses
         Arguments that R drops silently, each with what to write instead. They raise `TypeError`.
+    positions
+        The arguments that count from 0 where R's count from 1, and "return" if the result does.
+        ``subset`` always does. The porting command shifts them.
     """
-    call = RCall(name, lacks, aliases or {}, refuses or {})
+    call = RCall(name, lacks, aliases or {}, refuses or {}, positions)
 
     def decorate(function: F) -> F:
         code = inspect.unwrap(function).__code__

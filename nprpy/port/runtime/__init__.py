@@ -1,0 +1,1 @@
+"""R's operators and everyday functions, which follow R on any operands."""

@@ -1,0 +1,221 @@
+"""R's lists, and the functions that loop or that take names from the text of a call."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import nprpy as r
+from nprpy._base.values import recycled, with_names
+from nprpy._core.named import NamedArray
+from nprpy._core.signature import python_name
+from nprpy.port.runtime.operators import op
+from nprpy.port.runtime.subscripts import at, renamed, replaced
+from nprpy.port.runtime.values import (
+    Expression,
+    as_list,
+    cells,
+    is_list,
+    is_logical,
+    items,
+    names_of,
+    texts,
+    vector,
+)
+
+Function = Callable[..., Any]
+
+
+def each(sequence: Any) -> list[Any]:
+    """What R's ``for`` goes through."""
+    return texts(sequence) if isinstance(sequence, pd.Categorical) else items(sequence)
+
+
+def lapply(X: Any, FUN: Function, *args: Any, **kwargs: Any) -> Any:
+    """R's ``lapply``: a list, or a dict if `X` has names."""
+    return as_list([FUN(value, *args, **kwargs) for value in items(X)], names_of(X))
+
+
+def sapply(
+    X: Any, FUN: Function, *args: Any, simplify: bool = True, USE_NAMES: bool = True, **kwargs: Any
+) -> Any:
+    """R's ``sapply``: a vector, or a matrix with a *column* for each result.
+
+    Examples
+    --------
+    >>> sapply(np.array([1, 2, 3]), lambda k: r.c(k, k * k))
+    array([[1., 2., 3.],
+           [1., 4., 9.]])
+    """
+    values, names = items(X), names_of(X)
+    if names is None and USE_NAMES and not is_list(X) and vector(X).dtype == object:
+        names = tuple(values)
+    results = [FUN(value, *args, **kwargs) for value in values]
+    return _simplified(results, names) if simplify else as_list(results, names)
+
+
+def mapply(FUN: Function, *args: Any, **kwargs: Any) -> Any:
+    """R's ``mapply``, for arguments that are equally long or have one value."""
+    columns = [items(value) for value in (*args, *kwargs.values())]
+    count = max(map(len, columns))
+    rows = zip(*(column * count if len(column) == 1 else column for column in columns), strict=True)
+    results = [FUN(*row[: len(args)], **dict(zip(kwargs, row[len(args) :], strict=True))) for row in rows]
+    return _simplified(results, names_of((*args, *kwargs.values())[0]))
+
+
+def Vectorize(FUN: Function) -> Function:
+    """R's ``Vectorize``."""
+    return lambda *args, **kwargs: mapply(FUN, *args, **kwargs)
+
+
+def replicate(n: int, expr: Callable[[], Any], simplify: bool = True) -> Any:
+    """R's ``replicate``, of a function that takes no argument."""
+    return sapply(np.arange(int(n)), lambda _: expr(), simplify=simplify)
+
+
+def apply(X: Any, MARGIN: Any, FUN: Function, *args: Any, **kwargs: Any) -> Any:
+    """R's ``apply`` over rows (1) or columns (2). Each result becomes a *column*."""
+    table = r.as_matrix(X) if isinstance(X, pd.DataFrame) else X
+    if np.ndim(table) != 2 or np.size(MARGIN) != 1:
+        raise NotImplementedError("apply() is ported for the rows or the columns of a matrix")
+    axis = int(vector(MARGIN).item()) - 1
+    names = table.dimnames if isinstance(table, NamedArray) else (None, None)
+    lines = np.moveaxis(cells(table), axis, 0)
+    results = [FUN(with_names(line.copy(), names[1 - axis]), *args, **kwargs) for line in lines]
+    return _simplified(results, names[axis])
+
+
+def _simplified(results: list[Any], names: Any) -> Any:
+    if any(map(is_list, results)):
+        raise NotImplementedError("a matrix of lists is not ported; use lapply")
+    lengths = {0 if result is None else len(vector(result)) for result in results}
+    if lengths == {1}:
+        values = combined(*results)
+        return values if names is None else renamed(values, np.array(names, object))
+    if len(lengths) != 1 or lengths == {0}:
+        return as_list(results, names)
+    table = vector(combined(*map(vector, results))).reshape(-1, len(results), order="F")
+    return with_names(table, names_of(results[0]), names)
+
+
+def combined(*values: Any, **named: Any) -> Any:
+    """R's ``c``, also of lists, and of logicals with gaps."""
+    if all(value is None for value in (*values, *named.values())):
+        return None
+    values = tuple(str(value) if isinstance(value, Expression) else value for value in values)
+    if not any(is_list(value) or callable(value) for value in (*values, *named.values())):
+        parts = [vector(value) for value in values if value is not None]
+        if not named and all(map(is_logical, parts)) and any(p.dtype == object for p in parts):
+            return np.concatenate(parts)
+        return r.c(*values, **named)
+    if named:
+        raise NotImplementedError("c() of lists is ported only without new names")
+    lists = [[value] if callable(value) else value for value in values if value is not None]
+    lists = [value for value in lists if items(value)]
+    labels = [name for value in lists for name in names_of(value) or [""] * len(items(value))]
+    joined = [entry for value in lists for entry in items(value)]
+    return as_list(joined, labels if any(labels) else None)
+
+
+def unlist(x: Any, use_names: bool = True) -> Any:
+    """R's ``unlist``."""
+    if not is_list(x):
+        return x
+    parts, names = [unlist(part, use_names) for part in items(x)], names_of(x)
+    values = r.c(**as_list(parts, names)) if names and use_names else combined(*parts)
+    return values if use_names else vector(values)
+
+
+def labelled(function: Function, labels: Sequence[str | None], *values: Any, **options: Any) -> Any:
+    """`c`, `cbind`, `rbind`, `table` or `data_frame`, with R's labels for those that are vectors."""
+    labels = [name if takes_label(v) else None for name, v in zip(labels, values, strict=True)]
+    if function is r.table:
+        return r.table(*values, **{"dnn": [name or "" for name in labels]} | options)
+    if function is r.data_frame:
+        parts = [v if name is None else {name: v} for name, v in zip(labels, values, strict=True)]
+        return r.data_frame(*parts, **options)
+    if function is r.c:
+        pairs = zip(labels, values, strict=True)
+        return r.c(*(v if name is None else r.c(**{name: v}) for name, v in pairs))
+    result, axis = function(*values, **options), int(function is r.cbind)
+    if not any(labels):
+        return result
+    names = list((r.rownames, r.colnames)[axis](result) or [""] * result.shape[axis])
+    start = 0
+    for name, value in zip(labels, values, strict=True):
+        if name is not None:
+            names[start] = name
+        start += 0 if value is None else 1 if takes_label(value) else np.shape(value)[axis]
+    return renamed(result, np.array(names, object), axis)
+
+
+def takes_label(value: Any) -> bool:
+    return value is not None and not is_list(value) and np.ndim(value) < 2
+
+
+def attach(data: Any, scope: dict[str, Any]) -> list[str]:
+    """R's ``attach``: make variables of the columns, but not over the script's own variables."""
+    attached = scope.setdefault("_attached", {})
+    columns = as_list(items(data), names_of(data))
+    free = [
+        name
+        for name, spelt in zip(columns, map(python_name, columns), strict=True)
+        if spelt.isidentifier() and spelt[0] != "_"
+        if spelt not in scope or callable(scope[spelt]) or scope[spelt] is attached.get(spelt)
+    ]
+    attached.update({python_name(name): columns[name] for name in free})
+    scope.update({python_name(name): columns[name] for name in free})
+    return free
+
+
+def assign(x: Any, value: Any, scope: dict[str, Any]) -> None:
+    """R's ``assign``, at the top level."""
+    if not (name := python_name(vector(x).item())).isidentifier() or name[0] == "_":
+        raise NotImplementedError(f"{name!r} cannot be a Python variable")
+    scope[name] = value
+
+
+def split(x: Any, f: Any) -> dict[str, Any]:
+    """R's ``split`` by one factor."""
+    groups = r.as_factor(f)
+    rest = (...,) if isinstance(x, pd.DataFrame) else ()
+    return {
+        str(level): at(x, groups.codes == code, *rest, drop=False)
+        for code, level in enumerate(texts(groups.categories))
+    }
+
+
+def ave(x: Any, f: Any, FUN: Function = r.mean) -> Any:
+    """R's ``ave`` by one factor."""
+    codes = r.as_factor(f).codes
+    for code in np.unique(codes[codes >= 0]):
+        x = replaced(x, codes == code, by=FUN(at(x, codes == code)))
+    return x
+
+
+def sweep(x: Any, MARGIN: int, STATS: Any, FUN: Any = "-") -> Any:
+    """R's ``sweep`` of a matrix."""
+    rows, columns = np.shape(x)
+    values = vector(STATS)
+    table = recycled(values, rows * columns).reshape(rows, columns, order="F" if MARGIN == 1 else "C")
+    return op(x, FUN, table) if isinstance(FUN, str) else FUN(x, table)
+
+
+def vector_of(mode: str = "logical", length: int = 0) -> Any:
+    """R's ``vector``."""
+    fillings = {"logical": False, "numeric": 0.0, "double": 0.0, "integer": 0, "character": ""}
+    if mode == "list":
+        return [None] * int(length)
+    return np.full(int(length), fillings[mode], object if mode == "character" else None)
+
+
+def subset(x: Any, subset: Any = ..., select: Any = ...) -> Any:
+    """R's ``subset``, given the mask and the columns. Rows where the mask is NA are dropped."""
+    rows = ... if subset is ... else vector(subset) == True  # noqa: E712
+    return at(x, rows) if np.ndim(x) < 2 else at(x, rows, select, drop=False)
+
+
+def column_number(data: pd.DataFrame, name: str, otherwise: Callable[[], Any]) -> Any:
+    """A name in ``select``: the column's position from 1, or else ``otherwise()``."""
+    return list(data).index(name) + 1 if name in data else otherwise()

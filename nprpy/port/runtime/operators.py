@@ -1,0 +1,181 @@
+"""R's operators, with its recycling, its NA and its coercions."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import nprpy as r
+from nprpy._base.values import recycled, with_names
+from nprpy._core.messages import warn
+from nprpy._core.named import NamedArray
+from nprpy._core.types import Array
+from nprpy.port.runtime.values import (
+    cells,
+    is_logical,
+    is_scalar,
+    like,
+    logical,
+    numbers,
+    texts,
+    vector,
+)
+
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.true_divide,
+    "^": np.float_power,
+    "%%": np.mod,
+    "%/%": np.floor_divide,
+}
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+}
+
+
+def op(left: Any, sign: str, right: Any) -> Any:
+    """``left sign right`` as in R, for its arithmetic, its comparisons, ``&`` and ``|``.
+
+    Examples
+    --------
+    >>> op(span(1, 4), "+", np.array([10, 20]))
+    array([11, 22, 13, 24])
+    """
+    if sign in _COMPARISONS:
+        a, b = _comparable(left, right, ordering=sign not in ("==", "!="))
+    else:
+        a, b = numbers(left), numbers(right)
+    a, b = paired(a, b)
+    with np.errstate(all="ignore"):
+        if sign in _ARITHMETIC:
+            by_zero = sign[0] == "%" and not b.all()
+            values = _ARITHMETIC[sign](a, b.astype(float) if by_zero else b)
+        elif sign in _COMPARISONS:
+            values = logical(_COMPARISONS[sign](a, b), np.isnan(a) | np.isnan(b))
+        else:
+            # One false operand settles an "and", and one true operand an "or".
+            settled = (a == 0) | (b == 0) if sign == "&" else (np.abs(a) > 0) | (np.abs(b) > 0)
+            gaps = (np.isnan(a) | np.isnan(b)) & ~settled
+            values = logical(~settled if sign == "&" else settled, gaps)
+    if is_scalar(left) and is_scalar(right):
+        return math.nan if values.item() is None else values.item()
+    for source in (left, right):
+        if isinstance(source, pd.DataFrame) and sign not in _ARITHMETIC:
+            source = r.as_matrix(source)
+        if isinstance(source, NamedArray | pd.DataFrame) and source.shape == values.shape:
+            return like(source, values)
+    return values
+
+
+def paired(a: Array, b: Array) -> tuple[Array, Array]:
+    """Both in one shape, the shorter recycled down the columns."""
+    if a.shape == b.shape:
+        return a, b
+    if a.ndim > 1 and b.ndim > 1:
+        raise ValueError(f"non-conformable arrays: {a.shape} and {b.shape}")
+    if not a.size or not b.size:
+        return a.ravel()[:0], b.ravel()[:0]
+    longer, shorter = sorted((a, b), key=lambda array: (array.size, array.ndim), reverse=True)
+    if shorter.ndim > 1 and shorter.size > 1:
+        raise ValueError(f"a vector of {longer.size} values is longer than the matrix beside it")
+    if longer.size % shorter.size:
+        warn("longer object length is not a multiple of shorter object length")
+    filled = recycled(shorter.ravel(), longer.size).reshape(longer.shape, order="F")
+    return (longer, filled) if longer is a else (filled, longer)
+
+
+def _comparable(left: Any, right: Any, *, ordering: bool) -> tuple[Array, Array]:
+    """Numbers that compare as the values do: text by collation, an ordered factor by its levels."""
+    a, b = cells(left), cells(right)
+    factors = [side for side in (a, b) if isinstance(side, pd.Categorical)]
+    if not factors and not any(side.dtype == object and not is_logical(side) for side in (a, b)):
+        return numbers(a), numbers(b)
+    if factors and ordering and not factors[0].ordered:
+        raise TypeError("only an ordered factor has an order to compare by")
+    spelt = texts(a), texts(b)
+    distinct = [text for text in dict.fromkeys(spelt[0] + spelt[1]) if text is not None]
+    if ordering:
+        distinct = texts(r.levels(factors[0]) if factors else r.sort(np.array(distinct, object)))
+    ranks = {text: float(rank) for rank, text in enumerate(distinct)}
+    first, second = (
+        np.array([ranks.get(text, np.nan) for text in own]).reshape(side.shape, order="F")  # type: ignore[arg-type]
+        for own, side in zip(spelt, (a, b), strict=True)
+    )
+    return first, second
+
+
+def negative(x: Any) -> Any:
+    """R's ``-x``, also of a logical."""
+    return like(x, -numbers(x))
+
+
+def not_(x: Any) -> Any:
+    """R's ``!x``, which keeps NA."""
+    return op(like(x, numbers(x)), "==", 0)
+
+
+def is_true(condition: Any) -> bool:
+    """A condition of ``if`` or ``while``: one value, and not NA."""
+    values = numbers(condition)
+    if values.size != 1 or np.isnan(values).any():
+        raise ValueError("a condition must be one value that is TRUE or FALSE")
+    return bool(values.item())
+
+
+def span(first: Any, last: Any) -> Array:
+    """R's ``first:last``, which counts down if `last` is the lesser.
+
+    Examples
+    --------
+    >>> span(1, 0)
+    array([1, 0])
+    """
+    start, stop = numbers(first).item(), numbers(last).item()
+    steps = np.arange(math.floor(abs(stop - start) + 1e-10) + 1) * (1 if stop >= start else -1)
+    return np.asarray(steps + (int(start) if start == int(start) else start))
+
+
+def matmul(left: Any, right: Any) -> Any:
+    """R's ``%*%``: a vector becomes the row or the column that fits, and the result is a matrix."""
+    a, b = numbers(left).astype(float), numbers(right).astype(float)
+    if a.ndim == 1:
+        a = a[None, :] if len(a) == len(b) else a[:, None]
+    if b.ndim == 1:
+        b = b[:, None] if len(b) == a.shape[1] else b[None, :]
+    rows, columns = (
+        side.dimnames[axis] if isinstance(side, NamedArray) and side.ndim == 2 else None
+        for axis, side in enumerate((left, right))
+    )
+    return with_names(a @ b, rows, columns)
+
+
+def match(x: Any, table: Any, nomatch: float = math.nan) -> Any:
+    """R's ``match``: the position, from 1, of each value's first appearance in `table`."""
+    sides = vector(x), vector(table)
+    if any(side.dtype.kind == "O" for side in sides):
+        keys: list[list[Any]] = [texts(side) for side in sides]
+    else:
+        keys = [[None if value != value else value for value in side.tolist()] for side in sides]
+    first = {key: position for position, key in reversed(list(enumerate(keys[1], 1)))}
+    found = np.array([first.get(key, nomatch) for key in keys[0]])
+    return found.item() if is_scalar(x) else found
+
+
+def is_in(x: Any, table: Any) -> Any:
+    """R's ``%in%``, for which NA matches NA."""
+    return match(x, table, 0) > 0
+
+
+def maths(function: Callable[..., Any], x: Any) -> Any:
+    """An element-wise function in doubles, which keeps the names and the shape of `x`."""
+    with np.errstate(all="ignore"):
+        return like(x, function(numbers(x).astype(float)))
