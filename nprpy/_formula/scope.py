@@ -147,6 +147,11 @@ def is_own(function: object) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
+def is_known_function(name: str) -> bool:
+    """Whether formulas have one of R's functions."""
+    return _r_function(name) is not None
+
+
 def _r_function(name: str) -> Callable[..., Any] | None:
     name = python_name(name)
     found = FUNCTIONS.get(name) or vars(sys.modules["nprpy"]).get(name)
@@ -185,6 +190,10 @@ class Scope:
         root, _, path = name.partition(".")
         self._namespaces = self._namespaces or _callers_namespaces()
         for space in self._namespaces:
+            # R's `x.new` and `lambda` are Python's `x_new` and `lambda_`.
+            if (spelt := python_name(name)) != name and not callable(space.get(spelt, callable)):
+                self.borrowed[name] = space[spelt]
+                return space[spelt]
             if root not in space or callable(value := space[root]):
                 continue
             if path or not isinstance(value, ModuleType):

@@ -92,6 +92,8 @@ def _positions(column: "pd.Series[Any]", transform: Transform) -> tuple[Floats, 
 class Tuning(Result):
     """The errors over a grid of parameters, and the best model; see `tune`."""
 
+    _positions = ("train.ind",)
+
     _r_names = (
         *("best.parameters", "best.performance", "method", "nparcomb", "train.ind", "sampling"),
         *("performances", "best.model"),

@@ -52,6 +52,8 @@ DEFAULT_CACHE = 1000
 class Svm(SvmFit):
     """A support vector machine; see `svm`."""
 
+    _positions = ("index",)
+
     @r_call("e1071::plot.svm")
     def _plot(
         self,

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 class Tree(Result):
     """A classification or regression tree; `tree` describes its fields."""
 
+    _positions = ("where",)
+
     where: Ints
     call: str
     _nodes: TreeNodes

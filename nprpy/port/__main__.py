@@ -1,4 +1,4 @@
-"""Port an R script to Python. Unless --no-run is given, this runs the script twice to check the port."""
+"""Port an R script to Python. Checking the port runs the script twice."""
 
 import argparse
 import sys

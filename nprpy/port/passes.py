@@ -1,4 +1,4 @@
-"""Port a script in three passes: translate it, run it with probes, and translate and run it again."""
+"""Port a script in three passes: translate it, run it with probes, translate and run it again."""
 
 import contextlib
 import functools
@@ -52,19 +52,25 @@ class Port(NamedTuple):
 
     def text(self, heading: str) -> str:
         lines = [line for step in self.steps for line in (*step.preface, *step.lines)]
-        return formatted("\n".join([f'"""{heading}"""', "", *self.imports, "", *lines, *self.last_comments]))
+        return formatted(
+            "\n".join([f'"""{heading}"""', "", *self.imports, "", *lines, *self.last_comments])
+        )
 
 
 def formatted(code: str) -> str:
     command = [sys.executable, "-m", "ruff", "format", "--isolated", "--line-length", "100", "-"]
-    return subprocess.run(command, input=code.encode(), capture_output=True, check=True).stdout.decode()
+    return subprocess.run(
+        command, input=code.encode(), capture_output=True, check=True
+    ).stdout.decode()
 
 
 def port(source: str, *, run: bool = True) -> Port:
     """Translate a script. With `run`, it is run twice, with the files that it writes set aside."""
     script = parse_script(source)
 
-    def translated(sightings: Sightings, failures: dict[int, str], *, probing: bool = False) -> tuple[Translator, list[Step]]:
+    def translated(
+        sightings: Sightings, failures: dict[int, str], *, probing: bool = False
+    ) -> tuple[Translator, list[Step]]:
         translator = Translator(source, script, sightings, probing)
         return translator, list(translator.steps(failures))
 
@@ -80,8 +86,15 @@ def port(source: str, *, run: bool = True) -> Port:
         if differences := readable.failures or readable.differences(general, steps):
             translator, steps = translated(probe.sightings, failures | differences)
         unchecked = readable.skipped - failures.keys()
-        steps = [s._replace(preface=[*s.preface, _UNCHECKED]) if s.node.start in unchecked and not s.is_refused else s for s in steps]
-        names = [name for name in translator.scopes[0].assigned if python_name(name) in readable.scope]
+        steps = [
+            s._replace(preface=[*s.preface, _UNCHECKED])
+            if s.node.start in unchecked and not s.is_refused
+            else s
+            for s in steps
+        ]
+        names = [
+            name for name in translator.scopes[0].assigned if python_name(name) in readable.scope
+        ]
         variables = {name: readable.scope[python_name(name)] for name in sorted(names)}
     last_comments = translator.last_comments()
     return Port(
@@ -125,7 +138,9 @@ class _Run:
         self.written: set[Path] = set()
         self.next_draw = 0.0
 
-    def execute(self, translator: Translator, steps: list[Step], probe: Probe | None = None) -> None:
+    def execute(
+        self, translator: Translator, steps: list[Step], probe: Probe | None = None
+    ) -> None:
         with _contained(), tempfile.TemporaryDirectory() as scratch:
             self._import(translator, Path(scratch))
             self.scope[PROBE] = probe
@@ -146,7 +161,9 @@ class _Run:
             cause = " ".join(str(error).split())
             # A refusal inside a function has been listed already.
             if not (isinstance(error, NotImplementedError) and cause.startswith("line ")):
-                self.failures[step.node.start] = f"it stops in Python: {type(error).__name__}: {cause}"
+                self.failures[step.node.start] = (
+                    f"it stops in Python: {type(error).__name__}: {cause}"
+                )
             return False
         return True
 
@@ -154,20 +171,30 @@ class _Run:
         for path in {*translator.imports, *translator.modules}:
             module: Any = importlib.import_module(path)
             if path.startswith("nprpy"):
-                diverted = {name: self._diverted(name, f, scratch) for name, f in vars(module).items() if name in rules.READS | rules.WRITES}
+                diverted = {
+                    name: self._diverted(name, f, scratch)
+                    for name, f in vars(module).items()
+                    if name in rules.READS | rules.WRITES
+                }
                 module = SimpleNamespace(**vars(module) | diverted)
             if path in translator.modules:
                 self.scope[translator.modules[path]] = module
             self.scope |= {name: getattr(module, name) for name in translator.imports.get(path, ())}
 
-    def _diverted(self, name: str, function: Callable[..., Any], scratch: Path) -> Callable[..., Any]:
+    def _diverted(
+        self, name: str, function: Callable[..., Any], scratch: Path
+    ) -> Callable[..., Any]:
         """A reader or writer for which what the script writes is in `scratch`."""
         argument = (rules.READS | rules.WRITES)[name]
 
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
-            bound = inspect.signature(function).bind_partial(*args[:2], **{k: v for k, v in kwargs.items() if k == argument})
-            given = bound.arguments.get(argument, inspect.signature(function).parameters[argument].default)
+            bound = inspect.signature(function).bind_partial(
+                *args[:2], **{k: v for k, v in kwargs.items() if k == argument}
+            )
+            given = bound.arguments.get(
+                argument, inspect.signature(function).parameters[argument].default
+            )
             if given is None:
                 return function(*args, **kwargs)
             path = Path(str(vector(given).item()))
@@ -191,7 +218,12 @@ class _Run:
         for name, step in last.items():
             if not _agree(self.scope.get(python_name(name)), other.scope.get(python_name(name))):
                 found[step.node.start] = f"the two forms of the port differ in {name!r}"
-        if ran and not found and self.next_draw != other.next_draw and self.skipped == other.skipped:
+        if (
+            ran
+            and not found
+            and self.next_draw != other.next_draw
+            and self.skipped == other.skipped
+        ):
             found[ran[-1].node.start] = "the two forms of the port draw different random numbers"
         return found
 
@@ -202,7 +234,12 @@ def _agree(a: Any, b: Any) -> bool:
     if a is None or b is None or callable(a) or callable(b):
         return (a is None) == (b is None) and callable(a) == callable(b)
     if is_list(a) or is_list(b):
-        alike = is_list(a) and is_list(b) and names_of(a) == names_of(b) and len(items(a)) == len(items(b))
+        alike = (
+            is_list(a)
+            and is_list(b)
+            and names_of(a) == names_of(b)
+            and len(items(a)) == len(items(b))
+        )
         return alike and all(map(_agree, items(a), items(b)))
     try:
         first, second = vector(a), vector(b)
@@ -225,7 +262,11 @@ def _contained() -> Iterator[None]:
     plt.switch_backend("agg")
     r.set_seed(SEED, sample_kind="Rejection")
     quiet = io.StringIO()
-    with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(quiet), contextlib.redirect_stderr(quiet):
+    with (
+        warnings.catch_warnings(action="ignore"),
+        contextlib.redirect_stdout(quiet),
+        contextlib.redirect_stderr(quiet),
+    ):
         yield
     plt.close("all")
     r.palette("default")

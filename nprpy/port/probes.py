@@ -37,7 +37,7 @@ class Sighting(NamedTuple):
     operands: tuple[Kind, ...]
     result: Kind
     #: What else the site's idiom depends on; see `_DETAILS`.
-    detail: Hashable
+    detail: Any
 
 
 Sightings = dict[str, set[Sighting]]
@@ -109,12 +109,14 @@ def _member(_: Any, x: Any, name: Any) -> tuple[Any, bool, bool]:
     return name, name in (names_of(x) or ()), False
 
 
-def _columns(_: Any, *args: Any, **kwargs: Any) -> tuple[frozenset[str], bool]:
-    """The columns of a call's frames, and whether its first argument is one value in a vector."""
+def _columns(result: Any, *args: Any, **kwargs: Any) -> tuple[frozenset[str], bool, bool]:
+    """The columns of a call's frames; whether its first argument is one value in a vector; and
+    whether its result has gaps for rows that R would drop."""
     values = [*args, *kwargs.values()]
     frames = [value for value in values if isinstance(value, pd.DataFrame)]
     is_lone = bool(args) and kind_of(args[0]).is_number and np.shape(args[0]) == (1,)
-    return frozenset(str(name) for frame in frames for name in frame), is_lone
+    pads = bool(args) and type(args[0]).__name__ in ("Svm", "Locfit") and kind_of(result).gaps
+    return frozenset(str(name) for frame in frames for name in frame), is_lone, pads
 
 
 _DETAILS: dict[str, Callable[..., Hashable]] = {
@@ -139,7 +141,9 @@ class Probe:
     def __init__(self) -> None:
         self.sightings: Sightings = defaultdict(set)
 
-    def __call__(self, site: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    def __call__(
+        self, site: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any
+    ) -> Any:
         result = function(*args, **kwargs)
         describe = _DETAILS.get(site.partition(" ")[0])
         detail = describe(result, *args, **kwargs) if describe else None

@@ -32,7 +32,7 @@ class _Usual(str):
 _WHITE_SPACE, _COMMA, _SEMICOLON, _TAB, _POINT, _HASH = map(_Usual, ("", *",;\t.#"))
 
 
-@r_call("utils::read.table", lacks=_LACKS, aliases=_ALIASES)
+@r_call("utils::read.table", lacks=_LACKS, aliases=_ALIASES, positions=("row_names",))
 def read_table(
     file: File | None = None,
     header: bool | None = None,
@@ -302,7 +302,7 @@ def _row_name_column(given: Any, names: list[str]) -> int:
     return position
 
 
-@r_call("utils::read.csv", lacks=_LACKS, aliases=_ALIASES)
+@r_call("utils::read.csv", lacks=_LACKS, aliases=_ALIASES, positions=("row_names",))
 def read_csv(
     file: File | None = None,
     header: bool = True,
@@ -326,7 +326,7 @@ def read_csv(
     return read_table(file, header, sep, quote, dec, **arguments)
 
 
-@r_call("utils::read.csv2", lacks=_LACKS, aliases=_ALIASES)
+@r_call("utils::read.csv2", lacks=_LACKS, aliases=_ALIASES, positions=("row_names",))
 def read_csv2(
     file: File | None = None,
     header: bool = True,
@@ -349,7 +349,7 @@ def read_csv2(
     return read_csv(file, header, sep, quote, dec, fill, comment_char, **arguments)
 
 
-@r_call("utils::read.delim", lacks=_LACKS, aliases=_ALIASES)
+@r_call("utils::read.delim", lacks=_LACKS, aliases=_ALIASES, positions=("row_names",))
 def read_delim(
     file: File | None = None,
     header: bool = True,

@@ -317,7 +317,7 @@ class LoessSummary(Loess):
         return f"{super()._report()}\n{report.settings_text(self.trace_hat, self.pars)}"
 
 
-@r_call("stats::loess", lacks={"iterTrace": False})
+@r_call("stats::loess", lacks={"iterTrace": False}, positions=("parametric", "drop_square"))
 def loess(
     formula: str,
     data: Data | None = None,

@@ -60,7 +60,9 @@ def mapply(FUN: Function, *args: Any, **kwargs: Any) -> Any:
     columns = [items(value) for value in (*args, *kwargs.values())]
     count = max(map(len, columns))
     rows = zip(*(column * count if len(column) == 1 else column for column in columns), strict=True)
-    results = [FUN(*row[: len(args)], **dict(zip(kwargs, row[len(args) :], strict=True))) for row in rows]
+    results = [
+        FUN(*row[: len(args)], **dict(zip(kwargs, row[len(args) :], strict=True))) for row in rows
+    ]
     return _simplified(results, names_of((*args, *kwargs.values())[0]))
 
 
@@ -128,10 +130,11 @@ def unlist(x: Any, use_names: bool = True) -> Any:
 
 
 def labelled(function: Function, labels: Sequence[str | None], *values: Any, **options: Any) -> Any:
-    """`c`, `cbind`, `rbind`, `table` or `data_frame`, with R's labels for those that are vectors."""
+    """`c`, `cbind`, `rbind`, `table` or `data_frame`, with R's labels for the vectors."""
     labels = [name if takes_label(v) else None for name, v in zip(labels, values, strict=True)]
     if function is r.table:
-        return r.table(*values, **{"dnn": [name or "" for name in labels]} | options)
+        options.setdefault("dnn", [name or "" for name in labels])
+        return r.table(*values, **options)
     if function is r.data_frame:
         parts = [v if name is None else {name: v} for name, v in zip(labels, values, strict=True)]
         return r.data_frame(*parts, **options)
@@ -198,7 +201,9 @@ def sweep(x: Any, MARGIN: int, STATS: Any, FUN: Any = "-") -> Any:
     """R's ``sweep`` of a matrix."""
     rows, columns = np.shape(x)
     values = vector(STATS)
-    table = recycled(values, rows * columns).reshape(rows, columns, order="F" if MARGIN == 1 else "C")
+    table = recycled(values, rows * columns).reshape(
+        rows, columns, order="F" if MARGIN == 1 else "C"
+    )
     return op(x, FUN, table) if isinstance(FUN, str) else FUN(x, table)
 
 

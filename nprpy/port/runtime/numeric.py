@@ -71,7 +71,7 @@ def all_(*values: Any, na_rm: bool = False) -> Any:
     return not_(any_(*map(not_, values), na_rm=na_rm))
 
 
-def _parallel(function: Callable[..., Array], values: tuple[Any, ...]) -> Any:
+def _parallel(function: Callable[..., Any], values: tuple[Any, ...]) -> Any:
     result = functools.reduce(lambda a, b: function(*paired(a, b)), map(numbers, values))
     keeps_form = all(map(is_scalar, values)) or np.shape(values[0]) == result.shape
     return like(values[0], result) if keeps_form else result

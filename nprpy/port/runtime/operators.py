@@ -102,7 +102,7 @@ def _comparable(left: Any, right: Any, *, ordering: bool) -> tuple[Array, Array]
     if factors and ordering and not factors[0].ordered:
         raise TypeError("only an ordered factor has an order to compare by")
     spelt = texts(a), texts(b)
-    distinct = [text for text in dict.fromkeys(spelt[0] + spelt[1]) if text is not None]
+    distinct: list[Any] = [text for text in dict.fromkeys(spelt[0] + spelt[1]) if text is not None]
     if ordering:
         distinct = texts(r.levels(factors[0]) if factors else r.sort(np.array(distinct, object)))
     ranks = {text: float(rank) for rank, text in enumerate(distinct)}

@@ -39,7 +39,7 @@ def positions(index: Any, n: int, names: Any = None) -> Ints:
         return np.arange(n)
     values = vector(index)
     if isinstance(values, pd.Categorical):
-        return values.codes.astype(np.int64)
+        return np.asarray(values.codes, np.int64)
     if is_logical(values):
         mask = recycled(numbers(values), max(n, len(values)) if len(values) else 0)
         return np.where(np.isnan(mask), GAP, np.arange(len(mask)))[mask != 0]
@@ -51,7 +51,7 @@ def positions(index: Any, n: int, names: Any = None) -> Ints:
         raise NotImplementedError("a subscript of NA, 0 and 1 may be a mask or positions")
     whole = np.where(gaps, 0, values).astype(np.int64)
     if not (whole < 0).any():
-        return np.where(gaps, GAP, whole - 1)[gaps | (whole > 0)]
+        return np.asarray(np.where(gaps, GAP, whole - 1)[gaps | (whole > 0)])
     if gaps.any() or (whole > 0).any():
         raise ValueError("negative subscripts cannot be mixed with positive ones or NA")
     return np.setdiff1d(np.arange(n), -whole - 1)
@@ -94,7 +94,9 @@ def at(x: Any, *index: Any, drop: bool = True) -> Any:
         return found
     if is_scalar(index[0]) and len(found) == 1 and found.item() is not None:
         return found.item()
-    return with_names(found, names and [names[j] if 0 <= j < len(names) else "<NA>" for j in picked])
+    return with_names(
+        found, names and [names[j] if 0 <= j < len(names) else "<NA>" for j in picked]
+    )
 
 
 def item(x: Any, index: Any) -> Any:
@@ -209,7 +211,9 @@ def _of_frame(x: pd.DataFrame, index: tuple[Any, ...], drop: bool) -> Any:
     taken = positions(rows, len(x), list(row_names(x)) if vector(rows).dtype == object else None)
     if ((taken >= 0) & (taken < len(x))).all():
         return part.iloc[taken]
-    filled = {name: _take(column, taken) for name, column in zip(part, items(part), strict=True)}
+    filled = {
+        str(name): _take(column, taken) for name, column in zip(part, items(part), strict=True)
+    }
     return r.data_frame(filled, check_names=False)
 
 
@@ -255,7 +259,11 @@ def replaced(x: Any, *index: Any, by: Any) -> Any:
         values, _, picked = _axes(x, index)
         flat = np.ravel_multi_index(np.ix_(*picked), values.shape, order="F").ravel("F")
         return _filled(x, np.asarray(flat, np.int64), by)
-    if index[0] is not ... and (labels := vector(index[0])).dtype == object and not is_logical(labels):
+    if (
+        index[0] is not ...
+        and (labels := vector(index[0])).dtype == object
+        and not is_logical(labels)
+    ):
         names = list(names_of(x) or [""] * len(vector(x)))
         names += [name for name in dict.fromkeys(labels) if name not in names]
         return NamedArray(_filled(vector(x), positions(labels, 0, names), by), names)

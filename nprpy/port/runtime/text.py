@@ -127,7 +127,9 @@ def _filled(template: str, *values: Any) -> str:
             return "%"
         value = next(pending)
         if kind == "s" or not np.isfinite(value):
-            return f"%{flags if kind == 's' else flags.partition('.')[0]}s" % (texts(value)[0] or "NA" * (value != ""))
+            return f"%{flags if kind == 's' else flags.partition('.')[0]}s" % (
+                texts(value)[0] or "NA" * (value != "")
+            )
         if kind in "dix" and value != int(value):
             raise ValueError(f"%{kind} needs a whole number, but got {value}")
         return f"%{flags}{kind}" % (int(value) if kind in "dix" else value)
@@ -175,7 +177,9 @@ def substr(x: Any, start: int, stop: int) -> Any:
 def _pattern(pattern: str, ignore_case: bool, fixed: bool) -> re.Pattern[str]:
     if re.search(r"\\[<>]", pattern) and not fixed:
         raise NotImplementedError(f"the pattern {pattern!r} is not ported")
-    spelt = re.escape(pattern) if fixed else re.sub(r"\[:(\w+):\]", lambda m: _CLASSES[m[1]], pattern)
+    spelt = (
+        re.escape(pattern) if fixed else re.sub(r"\[:(\w+):\]", lambda m: _CLASSES[m[1]], pattern)
+    )
     return re.compile(spelt, re.DOTALL | (re.IGNORECASE if ignore_case else 0))
 
 
@@ -210,20 +214,26 @@ def _substituted(count: int, pattern: str, new: str, x: Any, ignore_case: bool, 
     return _each_text(lambda w: compiled.sub((lambda _: new) if fixed else expand, w, count), x)
 
 
-def sub(pattern: str, replacement: str, x: Any, ignore_case: bool = False, *, fixed: bool = False) -> Any:
+def sub(
+    pattern: str, replacement: str, x: Any, ignore_case: bool = False, *, fixed: bool = False
+) -> Any:
     """R's ``sub``."""
     return _substituted(1, pattern, replacement, x, ignore_case, fixed)
 
 
-def gsub(pattern: str, replacement: str, x: Any, ignore_case: bool = False, *, fixed: bool = False) -> Any:
+def gsub(
+    pattern: str, replacement: str, x: Any, ignore_case: bool = False, *, fixed: bool = False
+) -> Any:
     """R's ``gsub``."""
     return _substituted(0, pattern, replacement, x, ignore_case, fixed)
 
 
 def formula_from(object: Any) -> str:
-    """R's ``as.formula`` of text, which must have none of the spellings that Python reads otherwise."""
+    """R's ``as.formula`` of text, without the spellings that Python would read otherwise."""
     text = str(vector(object).item())
     for node in walk(parse_expression(text)):
-        if node.kind == "index" or (node.kind == "name" and node.value.startswith(("np.", "port."))):
+        if node.kind == "index" or (
+            node.kind == "name" and node.value.startswith(("np.", "port."))
+        ):
             raise NotImplementedError(f"the formula {text!r} has a subscript or a name of Python's")
     return r.as_formula(text)

@@ -59,7 +59,9 @@ def cells(value: Any) -> Any:
         return cells(r.as_matrix(value))
     if is_list(value) or callable(value):
         raise TypeError(f"a vector is needed, but this is a {type(value).__name__}")
-    column = flat(value, "x") if value is None or isinstance(value, range) else to_column(value, "x")
+    column = (
+        flat(value, "x") if value is None or isinstance(value, range) else to_column(value, "x")
+    )
     return column if isinstance(column, pd.Categorical) else np.atleast_1d(column)
 
 
@@ -106,7 +108,7 @@ def like(source: Any, values: Array) -> Any:
 
 def names_of(value: Any) -> tuple[str, ...] | None:
     if isinstance(value, dict | pd.DataFrame):
-        return tuple(value)
+        return tuple(map(str, value))
     return value._names() if isinstance(value, Result) else element_names(value)
 
 

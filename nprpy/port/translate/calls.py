@@ -1,4 +1,4 @@
-"""Calls: which function a name means, R's matching of arguments, and the calls with rules of their own."""
+"""Calls: which function a name means, R's matching of arguments, and calls with their own rules."""
 
 import inspect
 from abc import ABC, abstractmethod
@@ -33,13 +33,19 @@ def matched(arguments: Arguments, formals: Sequence[str]) -> list[str | None]:
         if found[j] is None and len(longer) == 1:
             found[j] = longer[0]
     left = iter(formal for formal in leading if formal not in found)
-    return [next(left, None) if name is None else own for name, own in zip(given, found, strict=True)]
+    return [
+        next(left, None) if name is None else own for name, own in zip(given, found, strict=True)
+    ]
 
 
 def formals_of(function: Any) -> tuple[list[str], int]:
     """A function's parameters, with R's ``...``, and how many can be passed by position."""
     parameters = inspect.signature(function).parameters.values()
-    names = [DOTS if p.kind is p.VAR_POSITIONAL else p.name for p in parameters if p.kind is not p.VAR_KEYWORD]
+    names = [
+        DOTS if p.kind is p.VAR_POSITIONAL else p.name
+        for p in parameters
+        if p.kind is not p.VAR_KEYWORD
+    ]
     count = sum(p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD) for p in parameters)
     if DOTS not in names and any(p.kind is p.VAR_KEYWORD for p in parameters):
         names.insert(count, DOTS)
@@ -94,17 +100,23 @@ class Calls(Formulas, ABC):
         return self.is_variable(name) and (not is_known or self.holds_function(name))
 
     def holds_function(self, name: str) -> bool:
-        return any(seen.result.form == "function" for seen in self.sightings.get(f"variable {name}", ()))
+        return any(
+            seen.result.form == "function" for seen in self.sightings.get(f"variable {name}", ())
+        )
 
     def _scripts_own(self, node: Node, name: str | None) -> Code:
         function = self.expression(node.parts[0]) if name is None else Code(self.spelt(name, node))
         owner = next((scope for scope in self.scopes[::-1] if name and scope.has(name)), None)
         definitions = owner.functions.get(name or "", []) if owner else []
-        drawing = [part for part in node.parts[1:] if part.kind != "function" and self.survey.draws(part)]
+        drawing = [
+            part for part in node.parts[1:] if part.kind != "function" and self.survey.draws(part)
+        ]
         formals = [DOTS]
         if definitions and owner and owner.assigned[name or ""] == 1:
             formals = [python_name(p) if p != DOTS else p for p in definitions[0].names if p]
-            used = {python_name(n.value) for n in walk(definitions[0].parts[-1]) if n.kind == "name"}
+            used = {
+                python_name(n.value) for n in walk(definitions[0].parts[-1]) if n.kind == "name"
+            }
             targets = zip(matched(node.arguments(), formals), node.parts[1:], strict=True)
             is_late = any(part in drawing and formal not in used for formal, part in targets)
         else:
@@ -128,7 +140,9 @@ class Calls(Formulas, ABC):
             self.refuse(node, "R may draw these arguments' random numbers in another order")
         has_rest = any(formal is None and name is None for formal, (name, _) in pairs)
         if has_rest:  # then nothing before the dots can have a keyword
-            pairs.sort(key=lambda pair: formals.index(pair[0]) if pair[0] in formals[:count] else count)
+            pairs.sort(
+                key=lambda pair: formals.index(pair[0]) if pair[0] in formals[:count] else count
+            )
         positional: list[str] = []
         keywords: list[str] = []
         for formal, (name, part) in pairs:
@@ -140,7 +154,9 @@ class Calls(Formulas, ABC):
                 continue
             text = translate(formal or (name and python_name(name)), part).text
             is_next = len(positional) < count and formal == formals[len(positional)]
-            if (formal is None and name is None) or (is_next and (has_rest or not (name or keywords))):
+            if (formal is None and name is None) or (
+                is_next and (has_rest or not (name or keywords))
+            ):
                 positional.append(text)
             else:
                 keywords.append(keyword_argument(formal or python_name(name or ""), text))
@@ -152,7 +168,9 @@ class Calls(Formulas, ABC):
         def is_number(seen: Sighting) -> bool:
             # NumPy keeps whole numbers whole here, and R's are doubles.
             keeps_type = name in ("abs", "sign", "floor", "ceiling", "trunc")
-            return seen.operands[1].is_number and seen.operands[1].dtype in ("f" if keeps_type else "fi")
+            return seen.operands[1].is_number and seen.operands[1].dtype in (
+                "f" if keeps_type else "fi"
+            )
 
         if self.agreed(node, "maths", is_number):
             return Code(f"{function}({x.text})")
@@ -168,7 +186,9 @@ class Calls(Formulas, ABC):
                 return self.deferred(part, prints=name == "capture.output")
             if formal == "FUN" and part.kind == "string" and self.is_library(part.value):
                 return self.name(part)
-            return self.formula(part, is_argument=True) if is_formula(part) else self.expression(part)
+            return (
+                self.formula(part, is_argument=True) if is_formula(part) else self.expression(part)
+            )
 
         arguments = self._arguments(node, formals, count, translate)
 
@@ -188,14 +208,20 @@ class Calls(Formulas, ABC):
         template = self.agreed(node, helper, idiom)
         if template == "print":
             return Code(f"{self.imported('builtins', 'print')}({arguments[0]})")
-        return Code(self.filled(template, *arguments)) if template else self.general(node, helper, *arguments)
+        return (
+            Code(self.filled(template, *arguments))
+            if template
+            else self.general(node, helper, *arguments)
+        )
 
     def _refuse_unknown(self, node: Node, name: str, function: Any, formals: list[str]) -> None:
         parameters = inspect.signature(function).parameters.values()
         call = getattr(function, "r_call", None)
         special = [*call.aliases, *call.lacks] if call else []
         if not any(p.kind is p.VAR_KEYWORD for p in parameters):
-            for formal, (keyword, _) in zip(matched(node.arguments(), formals), node.arguments(), strict=True):
+            for formal, (keyword, _) in zip(
+                matched(node.arguments(), formals), node.arguments(), strict=True
+            ):
                 if keyword and formal is None and python_name(keyword) not in special:
                     self.refuse(node, f"nprpy's {name}() has no argument {keyword!r}")
 
@@ -206,7 +232,9 @@ class Calls(Formulas, ABC):
         targets = matched(node.arguments(), formals)
         given = {f or k: part for f, (k, part) in zip(targets, node.arguments(), strict=True)}
         has_formula = any(is_formula(bare(part)) for part in node.parts[1:])
-        data = given.get("data") or (node.parts[2] if has_formula and node.names[2:3] == (None,) else None)
+        data = given.get("data") or (
+            node.parts[2] if has_formula and node.names[2:3] == (None,) else None
+        )
         outside: set[str] = set()
 
         def translate(formal: str | None, part: Node) -> Code:
@@ -220,7 +248,11 @@ class Calls(Formulas, ABC):
                 return self._per_row(formal, part, data, outside)
             if formal in function.r_call.positions:
                 return self._from_zero(part)
-            if part.kind == "member" and formal in ("x", "y") and name in ("plot", "hist", "density"):
+            if (
+                part.kind == "member"
+                and formal in ("x", "y")
+                and name in ("plot", "hist", "density")
+            ):
                 return self.member(part, as_series=True)
             return self.expression(part)
 
@@ -229,15 +261,25 @@ class Calls(Formulas, ABC):
         label = "reader" if spelt in rules.READS else "library"
         arguments += self._axis_labels(node, name, given)
         code = self.site(node, label, self.imported("nprpy", spelt), arguments)
-        for columns, is_lone in (seen.detail for seen in self.seen(node, "library")):  # type: ignore[misc]
+        for columns, is_lone, pads in (seen.detail for seen in self.seen(node, "library")):
+            if pads and name == "predict" and "na.action" not in given:
+                return self.refuse(
+                    node, "R drops incomplete rows here; say so with na.action=na.omit"
+                )
             if both := outside & columns:
                 return self.refuse(node, f"{min(both)!r} is both a column and a variable")
             if is_lone and name == "sample":
                 return self.refuse(node, "sample() of one value would draw from 1 up to it")
-        if self.agreed(node, "reader", lambda seen: seen.result.form == "frame" and not seen.detail):
+        if self.agreed(
+            node, "reader", lambda seen: seen.result.form == "frame" and not seen.detail
+        ):
             # The idioms that follow rely on there being no NA.
             return Code(f"{self.imported('nprpy', 'na_fail')}({code.text})")
-        where = "type" in given and given["type"].kind == "string" and given["type"].value.startswith("w")
+        where = (
+            "type" in given
+            and given["type"].kind == "string"
+            and given["type"].value.startswith("w")
+        )
         if "return" in function.r_call.positions or (name == "predict" and where):
             return Code(f"{code.text} + 1", SUM, 1, code.text)
         return code._replace(least=self._least(node, name))
@@ -245,7 +287,9 @@ class Calls(Formulas, ABC):
     def _least(self, node: Node, name: str) -> int | None:
         if not self.agreed(node, "library", lambda seen: seen.result.dtype == "i"):
             return None
-        if name == "sample" and self.agreed(node, "library", lambda seen: not seen.operands[0].rank):
+        if name == "sample" and self.agreed(
+            node, "library", lambda seen: not seen.operands[0].rank
+        ):
             return 1
         if name == "sample":
             return self.expression(node.parts[1]).least if node.names[1] is None else None
@@ -254,17 +298,24 @@ class Calls(Formulas, ABC):
     def _axis_labels(self, node: Node, name: str, given: dict[str | None, Node]) -> list[str]:
         """R labels a scatterplot's axes with the text of its arguments."""
         parts = [part for keyword, part in node.arguments()[:2] if keyword is None]
-        are_vectors = self.agreed(node, "library", lambda seen: all(k[:2] == ("array", 1) for k in seen.operands[:2]))
+        are_vectors = self.agreed(
+            node, "library", lambda seen: all(k[:2] == ("array", 1) for k in seen.operands[:2])
+        )
         if name != "plot" or len(parts) < 2 or not are_vectors:
             return []
         labels = {f"{axis}lab": self.text_of(part) for axis, part in zip("xy", parts, strict=True)}
-        return [f"{key}={text!r}" for key, text in labels.items() if key not in given and text != key[0]]
+        return [
+            f"{key}={text!r}" for key, text in labels.items() if key not in given and text != key[0]
+        ]
 
     def _per_row(self, formal: str, part: Node, data: Node | None, outside: set[str]) -> Code:
         """An argument that R evaluates in the data. `outside` gets the names that we do not."""
         names = list(read_names(part))
         is_text = is_test(part) if formal == "subset" else part.kind != "index"
-        plain = not any(inner.kind in ("index", "function") or callee(inner) in self.survey.drawing for inner in walk(part))
+        plain = not any(
+            inner.kind in ("index", "function") or callee(inner) in self.survey.drawing
+            for inner in walk(part)
+        )
         if data and names and is_text and plain:
             return self.in_data(part)
         outside.update(name.value for name in names)
@@ -297,7 +348,11 @@ class Calls(Formulas, ABC):
     def _labelling(self, node: Node) -> Code:
         name = str(callee(node))
         self.used.add(name)
-        options = [keyword_argument(python_name(k), self.expression(p).text) for k, p in node.arguments() if k in rules.LABELLING[name]]
+        options = [
+            keyword_argument(python_name(k), self.expression(p).text)
+            for k, p in node.arguments()
+            if k in rules.LABELLING[name]
+        ]
         pairs = [(k, p) for k, p in node.arguments() if k not in rules.LABELLING[name]]
         if any(part.kind == "name" and part.value == DOTS for _, part in pairs):
             return self.refuse(node, f"{name}(...) is not ported")
@@ -313,9 +368,23 @@ class Calls(Formulas, ABC):
             return [code.text if k is None else keyword_argument(k, code.text) for k, code in named]
 
         keys = [key for key, _ in pairs]
-        if labels == keys and name in ("c", "data.frame", "expand.grid") and (plain := as_keywords(keys)) is not None:
-            is_literal = all(part.kind in ("number", "string") or part.value == "-" for _, part in pairs)
-            are_vectors = self.agreed(node, "combined", lambda seen: seen.result.form in ("array", "factor") and not (seen.result.dtype == "O" and seen.result.gaps) and all(k.form != "function" for k in seen.operands))
+        if (
+            labels == keys
+            and name in ("c", "data.frame", "expand.grid")
+            and (plain := as_keywords(keys)) is not None
+        ):
+            is_literal = all(
+                part.kind in ("number", "string") or part.value == "-" for _, part in pairs
+            )
+            are_vectors = self.agreed(
+                node,
+                "combined",
+                lambda seen: (
+                    seen.result.form in ("array", "factor")
+                    and not (seen.result.dtype == "O" and seen.result.gaps)
+                    and all(k.form != "function" for k in seen.operands)
+                ),
+            )
             if name == "c" and not (is_literal and pairs) and not are_vectors:
                 return self.general(node, "combined", *plain)
             code = Code(f"{spelt}({', '.join(plain + options)})")
@@ -324,16 +393,23 @@ class Calls(Formulas, ABC):
                 return code._replace(from_zero=str([number - 1 for number in numbers]))
             return code
         if name == "data.frame":  # a keyword names a matrix's columns too
-            codes = [Code(f"{{{k!r}: {c.text}}}") if k else c for k, c in zip(keys, codes, strict=True)]
+            codes = [
+                Code(f"{{{k!r}: {c.text}}}") if k else c for k, c in zip(keys, codes, strict=True)
+            ]
             labels = [None if key else label for key, label in zip(keys, labels, strict=True)]
 
         def idiom(seen: Sighting) -> tuple[str, ...] | None:
             are_vectors = [k.form in ("array", "factor") and k.rank < 2 for k in seen.operands[2:]]
-            own = [label if is_vector else None for label, is_vector in zip(labels, are_vectors, strict=False)]
+            own = [
+                label if is_vector else None
+                for label, is_vector in zip(labels, are_vectors, strict=False)
+            ]
             found = as_keywords(own)
             return None if found is None else tuple(found)
 
-        if found := self.agreed(node, "labelled", idiom) or (not any(labels) and [c.text for c in codes]):
+        if found := self.agreed(node, "labelled", idiom) or (
+            not any(labels) and [c.text for c in codes]
+        ):
             return Code(f"{spelt}({', '.join([*found, *options])})")
         return self.general(node, "labelled", spelt, repr(labels), *codes, *options)
 
@@ -371,7 +447,9 @@ class Calls(Formulas, ABC):
         if len(node.parts) != 2 or {name.value for name in read_names(node)} - {"pi"} != {"x"}:
             return self.refuse(node, "only an expression of x alone is ported, and no plotmath")
         function, text = self.deferred(node.parts[1], "x"), self.text_of(node.parts[1])
-        return Code(f"{self.imported('nprpy.port', 'Expression')}({function.at_least(LAMBDA)}, {text!r})")
+        return Code(
+            f"{self.imported('nprpy.port', 'Expression')}({function.at_least(LAMBDA)}, {text!r})"
+        )
 
     def _eval(self, node: Node) -> Code:
         function, *rest = node.parts[1:] or [node]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import nprpy
 from nprpy._core.messages import suggestion
@@ -46,7 +47,7 @@ def _bundled() -> dict[str, list[str]]:
     return found
 
 
-def own_function(name: str) -> object | None:
+def own_function(name: str) -> Any:
     """nprpy's function for one of R's names."""
     function = getattr(nprpy, python_name(name), None)
     call = getattr(function, "r_call", None)
@@ -64,7 +65,7 @@ class Expressions(Writer, ABC):
         self.loads: dict[str, str] = {}
         #: Whether `attach` or `assign` has made variables that the text does not show.
         self.has_hidden = False
-        #: The data of each enclosing `with`, the helper that looks in it, and the depth of its scope.
+        #: The data of each enclosing `with`, the helper that looks in it, and its scope's depth.
         self.masks: list[tuple[Code, str, int]] = []
 
     @abstractmethod
@@ -119,7 +120,7 @@ class Expressions(Writer, ABC):
         top, *inner = self.scopes
         if any(scope.has(name) for scope in inner) or name in self.defined:
             return True
-        # Before its first assignment, a name at the top level may still be a data set or a constant.
+        # Before its first assignment, a top-level name may still be a data set or a constant.
         is_other = name in rules.BUILT_IN or self.is_data_set(name) or self.is_library(name)
         return top.has(name) and (bool(inner) or not is_other)
 
@@ -130,7 +131,9 @@ class Expressions(Writer, ABC):
         is_saved = python_name(name).isidentifier() and Path("data", f"{name}.rda").is_file()
         return is_saved or name in _bundled()
 
-    def data_set(self, node: Node, name: str, package: str | None, *, by_name: bool = False) -> Code:
+    def data_set(
+        self, node: Node, name: str, package: str | None, *, by_name: bool = False
+    ) -> Code:
         """The call that loads a data set. Only ``data()`` finds those of locfit."""
         if clash := self.clash(name):
             return self.refuse(node, clash)
@@ -177,7 +180,7 @@ class Expressions(Writer, ABC):
         if name in rules.HELPERS:
             return Code(self.imported("nprpy.port", rules.HELPERS[name]))
         function = self.imported("nprpy", python_name(name))
-        if "return" in own_function(name).r_call.positions:  # type: ignore[union-attr]
+        if "return" in own_function(name).r_call.positions:
             return Code(f"lambda *args: {function}(*args) + 1", LAMBDA)
         self.used.add(name)
         return self.refuse(node, clash) if (clash := self.clash(name)) else Code(function)
@@ -186,7 +189,11 @@ class Expressions(Writer, ABC):
         data, helper, _ = self.masks[-1]
         name = node.value
         if helper == "masked" and self.agreed(node, helper, lambda seen: seen.detail):
-            found = self.agreed(node, helper, lambda seen: idioms.member(data, seen._replace(detail=(name, True, False))))
+            found = self.agreed(
+                node,
+                helper,
+                lambda seen: idioms.member(data, seen._replace(detail=(name, True, False))),
+            )
             return Code(found) if found else self.general(node, "field", data, repr(name))
         with self._outside_mask():
             exists = self.is_variable(name) or name in rules.BUILT_IN or self.is_library(name)
@@ -213,7 +220,11 @@ class Expressions(Writer, ABC):
         if node.value == "+":
             return operand
         if node.value == "-":
-            is_number = self.agreed(node, "negative", lambda seen: seen.operands[0].dtype in ("f", "i") and seen.operands[0].is_number)
+            is_number = self.agreed(
+                node,
+                "negative",
+                lambda seen: seen.operands[0].dtype in ("f", "i") and seen.operands[0].is_number,
+            )
             if is_number or bare(node.parts[0]).kind == "number":
                 return Code(f"-{operand.at_least(SIGN)}", SIGN)
             return self.general(node, "negative", operand)
@@ -231,7 +242,9 @@ class Expressions(Writer, ABC):
     def _binaries(self, node: Node) -> Code:
         first, links = chain(node)
         if len(links) > _LONGEST_CHAIN:
-            return self.refuse(node, f"a chain of over {_LONGEST_CHAIN} operators is past the limit")
+            return self.refuse(
+                node, f"a chain of over {_LONGEST_CHAIN} operators is past the limit"
+            )
         code = self.expression(first)
         for link in links:
             code = self._binary(link, code)
@@ -244,17 +257,29 @@ class Expressions(Writer, ABC):
             return idiom or self.general(node, "op", left, repr(sign), right)
         if sign in ("&&", "||"):
             word, precedence = ("and", AND) if sign == "&&" else ("or", OR)
-            sides = (self.truth(*side).at_least(precedence) for side in zip(node.parts, (left, right), strict=True))
+            sides = (
+                self.truth(*side).at_least(precedence)
+                for side in zip(node.parts, (left, right), strict=True)
+            )
             return Code(f" {word} ".join(sides), precedence)
         if sign == ":":
             return self._span(node, left, right)
         if sign == "%*%":
-            ranks = self.agreed(node, "matmul", lambda seen: tuple(k.rank if k.is_number and not k.named and k.dtype != "b" else 0 for k in seen.operands))
+            ranks = self.agreed(
+                node,
+                "matmul",
+                lambda seen: tuple(
+                    k.rank if k.is_number and not k.named and k.dtype != "b" else 0
+                    for k in seen.operands
+                ),
+            )
             if ranks == (2, 2):
                 return Code(f"{left.at_least(PRODUCT)} @ {right.at_least(SIGN)}", PRODUCT)
             return self.general(node, "matmul", left, right)
         if sign == "%in%":
-            if self.agreed(node, "is_in", lambda seen: all(k.is_plain and k.rank == 1 for k in seen.operands)):
+            if self.agreed(
+                node, "is_in", lambda seen: all(k.is_plain and k.rank == 1 for k in seen.operands)
+            ):
                 return Code(self.filled("{np}.isin({0}, {1})", left.text, right.text))
             return self.general(node, "is_in", left, right)
         return self.refuse(node, f"the operator {sign} is not ported")
@@ -268,13 +293,21 @@ class Expressions(Writer, ABC):
                 text = self.filled("{np}.arange({0}, {1})", first.text, stop)
                 return Code(text, least=first.least, from_zero=picks)
         rises = self.agreed(node, "span", lambda seen: seen.detail)
-        return self.general(node, "span", first, last)._replace(least=first.least if rises else None)
+        return self.general(node, "span", first, last)._replace(
+            least=first.least if rises else None
+        )
 
     def truth(self, node: Node, code: Code) -> Code:
         """A condition."""
-        is_flag = self.agreed(node, "is_true", lambda seen: seen.operands[0].is_plain and not seen.operands[0].rank)
+        is_flag = self.agreed(
+            node, "is_true", lambda seen: seen.operands[0].is_plain and not seen.operands[0].rank
+        )
         settled = bare(node).kind == "binary" and bare(node).value in ("&&", "||")
-        return code if is_flag or settled or code.text in ("True", "False") else self.general(node, "is_true", code)
+        return (
+            code
+            if is_flag or settled or code.text in ("True", "False")
+            else self.general(node, "is_true", code)
+        )
 
     def _choice(self, node: Node) -> Code:
         if node.value != "if":
@@ -298,7 +331,10 @@ class Expressions(Writer, ABC):
         return Code(idiom) if idiom else self.general(node, "field", x, repr(name))
 
     def unknown_package(self, node: Node, name: str) -> Code:
-        return self.refuse(node, f"nprpy does not follow the package {name}{nearest(name)}")
+        return self.refuse(
+            node,
+            f"nprpy does not follow the package {name}{nearest(name) * (name in rules.NEAREST)}",
+        )
 
     def indices(self, node: Node) -> tuple[list[Index], list[str]]:
         """A node's subscripts, and its ``drop``."""
@@ -323,22 +359,34 @@ class Expressions(Writer, ABC):
                 return Index(code, dropped=positive if positive.least > 0 else None)
         parts = node.parts[1:] if callee(node) == "c" else (node,)
         if parts and all(part.kind == "string" for part in parts):
-            return Index(code, names=repr([p.value for p in parts] if node.kind == "call" else node.value))
+            return Index(
+                code, names=repr([p.value for p in parts] if node.kind == "call" else node.value)
+            )
         return Index(code)
 
     def _index(self, node: Node) -> Code:
         x, (indices, options) = self.expression(node.parts[0]), self.indices(node)
         codes = [index.code for index in indices]
         if node.value == "[" or len(indices) > 1:
-            found = None if options else self.agreed(node, "at", lambda seen: idioms.subscript(x, indices, seen))
-            return Code(self.filled(found)) if found else self.general(node, "at", x, *codes, *options)
+            found = (
+                None
+                if options
+                else self.agreed(node, "at", lambda seen: idioms.subscript(x, indices, seen))
+            )
+            return (
+                Code(self.filled(found)) if found else self.general(node, "at", x, *codes, *options)
+            )
 
         def idiom(seen: Sighting) -> str | None:
             if indices[0].names:
                 return idioms.member(x, seen)
             is_sequence = seen.operands[0].form == "list" or seen.operands[0][:2] == ("array", 1)
             inner = idioms.axes(indices, seen.operands[0], seen.operands[1:])
-            return f"{x.at_least(POWER + 1)}[{inner}]" if inner and is_sequence and not seen.operands[1].rank else None
+            return (
+                f"{x.at_least(POWER + 1)}[{inner}]"
+                if inner and is_sequence and not seen.operands[1].rank
+                else None
+            )
 
         found = self.agreed(node, "item", idiom)
         return Code(found) if found else self.general(node, "item", x, *codes)

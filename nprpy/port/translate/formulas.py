@@ -2,7 +2,7 @@
 
 from abc import ABC
 
-from nprpy._formula.functions import has_function
+from nprpy._formula.scope import is_known_function
 from nprpy._rsyntax.tree import Node, walk
 from nprpy.port.translate import rules
 from nprpy.port.translate.expressions import Expressions, nearest
@@ -21,17 +21,21 @@ def is_test(node: Node) -> bool:
 class Formulas(Expressions, ABC):
     def formula(self, node: Node, *, is_argument: bool = False) -> Code:
         names = {name.value for name in read_names(node)}
-        # nprpy looks a formula's variables up where the model is fitted, and R where it was written.
+        # nprpy finds a formula's variables where the model is fitted, and R where it was written.
         if not is_argument and (len(self.scopes) > 1 or names & self.survey.locals):
             return self.refuse(node, "a formula that may be used in another scope is not ported")
         return self.in_data(node)
 
     def in_data(self, node: Node) -> Code:
         """An expression as text in the language of formulas, whose subscripts are Python's."""
-        edits = [(c.start, c.end, "") for c in self.script.comments if node.start < c.start < node.end]
+        edits = [
+            (c.start, c.end, "") for c in self.script.comments if node.start < c.start < node.end
+        ]
         for part in walk(node):
             name = callee(part)
-            if name and not (has_function(name) or self.is_variable(name)):
+            if name and not (
+                is_known_function(name) or name in ("I", "offset") or self.is_variable(name)
+            ):
                 self.refuse(part, f"nprpy has no {name}(){nearest(name)}")
             elif name and (clash := self.clash(name)):
                 self.refuse(part, clash)
@@ -41,10 +45,10 @@ class Formulas(Expressions, ABC):
                 edits += self._shifted(part)
             elif part.kind in ("function", "control"):
                 self.refuse(part, "such code inside a formula is not ported")
-        for name in read_names(node):
-            if name.value.startswith(("np.", "port.")) and not self.is_variable(name.value):
-                self.refuse(name, f"the name {name.value!r} in a formula would be Python's")
-            self.needs_data_set(name)
+        for part in read_names(node):
+            if part.value.startswith(("np.", "port.")) and not self.is_variable(part.value):
+                self.refuse(part, f"the name {part.value!r} in a formula would be Python's")
+            self.needs_data_set(part)
         text, position = "", node.start
         for start, end, new in sorted(edits):
             text, position = text + self.source[position:start] + new, end
@@ -76,6 +80,10 @@ def _axis(node: Node) -> str | None:
         return str(whole(node) - 1)
     if node.kind == "unary" and node.value == "-" and whole(node.parts[0]) == 1:
         return "1:"
-    if node.kind == "binary" and node.value == ":" and 0 < whole(node.parts[0]) <= whole(node.parts[1]):
+    if (
+        node.kind == "binary"
+        and node.value == ":"
+        and 0 < whole(node.parts[0]) <= whole(node.parts[1])
+    ):
         return f"{whole(node.parts[0]) - 1 or ''}:{whole(node.parts[1])}"
     return None

@@ -4,7 +4,7 @@ Each function returns a template for `str.format`, and where needed its preceden
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from nprpy._core.signature import python_name
 from nprpy.port.probes import Kind, Sighting
@@ -62,7 +62,9 @@ def _follows_r(sign: str, a: Kind, b: Kind, result: Kind) -> bool:
         return a.is_number and b.is_number and a.dtype == b.dtype == "b"
     if sign in _ARITHMETIC:
         # Python adds logicals as "or", and on scalars raises or turns complex where R gives NaN.
-        unlike = a.dtype == b.dtype == "b" or (not result.rank and result.gaps and sign not in "+-*")
+        unlike = a.dtype == b.dtype == "b" or (
+            not result.rank and result.gaps and sign not in "+-*"
+        )
         return a.is_number and b.is_number and not unlike
     if a.gaps or b.gaps or not {a.form, b.form} <= {"array", "factor"}:
         return False
@@ -79,7 +81,9 @@ def _bounds(sign: str, left: Code, right: Code) -> tuple[int | None, str | None]
         return left.least + right.least, left.text if right.text == "1" else None
     if sign == "-" and right.text.isdigit():
         return left.least - right.least, f"{left.at_least(SUM)} - {right.least + 1}"
-    return left.least * right.least if sign == "*" and min(left.least, right.least) >= 0 else None, None
+    return left.least * right.least if sign == "*" and min(
+        left.least, right.least
+    ) >= 0 else None, None
 
 
 def _axis(index: Index, kind: Kind) -> str | None:
@@ -100,7 +104,11 @@ def axes(indices: Sequence[Index], x: Kind, kinds: Sequence[Kind]) -> str | None
         index.names if index.names and x.named else _axis(index, kind)
         for index, kind in zip(indices, kinds, strict=True)
     ]
-    if None in parts or sum(kind.rank for kind in kinds) > 1 or (len(kinds) > 2 and any(k.rank for k in kinds)):
+    if (
+        None in parts
+        or sum(kind.rank for kind in kinds) > 1
+        or (len(kinds) > 2 and any(k.rank for k in kinds))
+    ):
         return None
     return ", ".join(map(str, parts))
 
@@ -111,13 +119,20 @@ def subscript(x: Code, indices: Sequence[Index], seen: Sighting) -> str | None:
         return None
     if owner.form == "frame":
         return _of_frame(x, indices, kinds, seen.result)
-    rank = sum(kind.form == "empty" or kind.rank or index.dropped is not None for index, kind in zip(indices, kinds, strict=True))
+    rank = sum(
+        kind.form == "empty" or kind.rank or index.dropped is not None
+        for index, kind in zip(indices, kinds, strict=True)
+    )
     if seen.result.rank != rank or (seen.result.gaps and owner.named):
         return None
     kept = [j for j, kind in enumerate(kinds) if kind.form != "empty"]
     if len(kept) == 1 and (dropped := indices[kept[0]].dropped) and owner.form == "array":
         axis = f", axis={kept[0]}" * (len(kinds) > 1)
-        return None if owner.named else f"{{np}}.delete({_safe(x.text)}, {_safe(less_one(dropped))}{axis})"
+        return (
+            None
+            if owner.named
+            else f"{{np}}.delete({_safe(x.text)}, {_safe(less_one(dropped))}{axis})"
+        )
     inner = axes(indices, owner, kinds)
     return inner and _safe(f"{x.at_least(POWER + 1)}[{inner}]")
 
@@ -155,8 +170,7 @@ def _values(column: str, result: Kind) -> str | None:
 
 def member(x: Code, seen: Sighting, *, as_series: bool = False) -> str | None:
     """``x$name`` or ``x[["name"]]``."""
-    detail: Any = seen.detail
-    (name, is_known, holds_positions), owner = detail, seen.operands[0]
+    (name, is_known, holds_positions), owner = seen.detail, seen.operands[0]
     if not is_known:
         return None
     text = f"{x.at_least(POWER + 1)}[{name!r}]"

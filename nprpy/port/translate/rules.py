@@ -2,6 +2,11 @@
 
 import string
 
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 CONSTANTS = {"TRUE": "True", "FALSE": "False", "NULL": "None", "Inf": "{np}.inf"}
 CONSTANTS |= dict.fromkeys(["NA", "NaN", "NA_real_", "NA_integer_"], "{np}.nan")
 #: Variables of base R, which a script may assign over.
@@ -12,27 +17,40 @@ BUILT_IN["LETTERS"] = f"{{np}}.array([*{string.ascii_uppercase!r}], object)"
 #: Element-wise functions, with NumPy's name.
 MATHS = {
     name: name
-    for name in "sin cos tan sinh cosh tanh exp expm1 log1p log2 log10 sqrt abs sign floor trunc".split()
+    for name in _words("""
+    sin cos tan sinh cosh tanh exp expm1 log1p log2 log10 sqrt abs sign floor trunc
+""")
 }
 MATHS |= {"ceiling": "ceil", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}
 
 #: The functions of `nprpy.port` whose name is not R's with underscores for dots.
-HELPERS = {name: f"{name}_" for name in "sum max min range any all round print format str".split()}
+HELPERS = {
+    name: f"{name}_"
+    for name in _words("""
+    sum max min range any all round print format str
+""")
+}
 HELPERS |= {"c": "combined", "vector": "vector_of", "as.formula": "formula_from", "names": "names_"}
 HELPERS |= {"rownames": "row_names", "row.names": "row_names", "colnames": "column_names"}
 HELPERS["print.default"] = "print_"
 HELPERS |= {
     name: name.replace(".", "_")
-    for name in """prod pmax pmin cumsum cumprod diff log factorial choose t crossprod solve qr.solve
-    mahalanobis rowSums colSums rowMeans colMeans drop head tail setdiff intersect is.null is.finite
-    isTRUE all.equal identical stopifnot match lapply sapply mapply Vectorize apply unlist split ave
-    sweep cat message warning stop writeLines write.csv sprintf nchar toupper tolower substr grep
-    grepl sub gsub replicate capture.output subset""".split()
+    for name in _words("""
+    prod pmax pmin cumsum cumprod diff log factorial choose t crossprod solve qr.solve
+    mahalanobis rowSums colSums rowMeans colMeans drop head tail setdiff intersect is.null
+    is.finite isTRUE all.equal identical stopifnot match lapply sapply mapply Vectorize apply
+    unlist split ave sweep cat message warning stop writeLines write.csv sprintf nchar toupper
+    tolower substr grep grepl sub gsub replicate capture.output subset
+""")
 }
 
 #: A helper's call in NumPy, for unnamed numbers without NA, by the rank of each argument.
 IN_NUMPY: dict[tuple[str | int, ...], str] = {
-    **{(f"{name}_", rank): f"{{np}}.{name}({{0}})" for name in ("sum", "max", "min") for rank in (1, 2)},
+    **{
+        (f"{name}_", rank): f"{{np}}.{name}({{0}})"
+        for name in ("sum", "max", "min")
+        for rank in (1, 2)
+    },
     **{(f"{name}_", rank): f"{{np}}.{name}({{0}})" for name in ("any", "all") for rank in (1, 2)},
     **{("log", rank): "{np}.log({0})" for rank in (0, 1, 2)},
     **{("pmax", *ranks): "{np}.maximum({0}, {1})" for ranks in ((0, 1), (1, 0), (0, 2), (2, 0))},
@@ -69,38 +87,46 @@ LABELLING = {
     "expand.grid": ("stringsAsFactors", "KEEP.OUT.ATTRS"),
 }
 #: Calls whose value is passed through.
-TRANSPARENT = {"invisible", "suppressWarnings", "suppressMessages", "suppressPackageStartupMessages"}
+TRANSPARENT = {
+    "invisible",
+    "suppressWarnings",
+    "suppressMessages",
+    "suppressPackageStartupMessages",
+}
 #: Arguments that a model evaluates in its data.
 IN_DATA = {"subset", "weights", "w", "offset", "base", "cens"}
 #: Functions whose whole numbers are at least 1, and those that may be 0.
-FROM_ONE, COUNTS = {"sample.int", "order", "which", "which.min", "which.max"}, {"nrow", "ncol", "length"}
+FROM_ONE, COUNTS = (
+    {"sample.int", "order", "which", "which.min", "which.max"},
+    {"nrow", "ncol", "length"},
+)
 #: Functions that always make a new array or frame.
-FRESH = set(
-    """c rep numeric matrix seq runif rnorm rexp rpois rbinom sample data.frame read.table read.csv
-    cbind rbind list vector sapply replicate ifelse""".split()
-)
+FRESH = _words("""
+    c rep numeric matrix seq runif rnorm rexp rpois rbinom sample data.frame read.table read.csv
+    cbind rbind list vector sapply replicate ifelse
+""")
 #: Functions that may draw random numbers.
-DRAWING = set(
-    """runif rnorm rexp rgamma rchisq rt rpois rbinom rbart rclaw sample sample.int jitter set.seed
-    knn knn.cv knn1 cv.tree tune tune.svm nnet simulate DJ.EX""".split()
-)
+DRAWING = _words("""
+    runif rnorm rexp rgamma rchisq rt rpois rbinom rbart rclaw sample sample.int jitter set.seed
+    knn knn.cv knn1 cv.tree tune tune.svm nnet simulate DJ.EX
+""")
 #: Functions whose value R does not print.
-INVISIBLE = set(
-    """plot lines points text abline legend title axis box mtext par hist boxplot barplot image
-    contour persp curve matplot matlines rug polygon segments arrows rect grid pairs qqnorm qqline
-    truehist eqscplot scatter.smooth plot.new plot.tree text.tree plot.eval partition.tree tile.tree
-    draw palette set.seed pdf png svg postscript dev.off print print.default cat message warning stop
-    stopifnot str writeLines write.csv invisible""".split()
-)
+INVISIBLE = _words("""
+    plot lines points text abline legend title axis box mtext par hist boxplot barplot image
+    contour persp curve matplot matlines rug polygon segments arrows rect grid pairs qqnorm
+    qqline truehist eqscplot scatter.smooth plot.new plot.tree text.tree plot.eval
+    partition.tree tile.tree draw palette set.seed pdf png svg postscript dev.off print
+    print.default cat message warning stop stopifnot str writeLines write.csv invisible
+""")
 #: The argument that names a file.
-READS = {name: "file" for name in "read_table read_csv read_csv2 read_delim readRDS".split()}
+READS = dict.fromkeys(["read_table", "read_csv", "read_csv2", "read_delim", "readRDS"], "file")
 WRITES = {"pdf": "file", "postscript": "file", "png": "filename", "svg": "filename"}
 WRITES |= {"writeLines": "con", "write_csv": "file"}
 
-PACKAGES = set(
-    """base stats graphics grDevices utils datasets methods splines MASS class nnet KernSmooth locfit
-    tree wavethresh e1071 gam ks""".split()
-)
+PACKAGES = _words("""
+    base stats graphics grDevices utils datasets methods splines MASS class nnet KernSmooth
+    locfit tree wavethresh e1071 gam ks
+""")
 #: Names that another package would take for something else than nprpy's.
 CLASHES = {"mgcv": ("gam", "s"), "ISLR2": ("Boston",), "VGAM": ("s",), "randomForest": ("tune",)}
 

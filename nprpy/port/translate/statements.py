@@ -48,7 +48,9 @@ class Translator(Calls):
             lines = self.statement(node, PRINT)
             self.defined |= {*self.loads, *scope_of([node]).assigned}
             refusals = self.refusals[first:]
-            is_refused = bool(refusals) and not (is_assignment(node) and node.parts[1].kind == "function")
+            is_refused = bool(refusals) and not (
+                is_assignment(node) and node.parts[1].kind == "function"
+            )
             yield Step(node, preface, [*self.loads.values(), *lines], refusals, is_refused)
 
     def last_comments(self) -> list[str]:
@@ -71,7 +73,12 @@ class Translator(Calls):
     def statement(self, node: Node, sink: str) -> list[str]:
         outer, self.pending = self.pending, []
         earlier, self._position = self.refusals[self._raised :], node.start
-        own_failure = bool(earlier) and len(self.scopes) == 1 and sink == PRINT and node in self.script.statements
+        own_failure = (
+            bool(earlier)
+            and len(self.scopes) == 1
+            and sink == PRINT
+            and node in self.script.statements
+        )
         del self.refusals[self._raised :]
         if own_failure:
             self.refusals, earlier = self.refusals + earlier, []
@@ -79,7 +86,9 @@ class Translator(Calls):
         lines = self.pending + lines
         if new := self.refusals[self._raised :]:
             reasons = "; ".join(f"line {line}: {reason}" for line, reason in dict.fromkeys(new))
-            lines = [as_comment(" " + line) for line in self.source[node.start : node.end].splitlines()]
+            lines = [
+                as_comment(" " + line) for line in self.source[node.start : node.end].splitlines()
+            ]
             lines.append(f"raise NotImplementedError({reasons!r})")
             self._comments = [comment for comment in self._comments if comment.start > node.end]
         self._raised = len(self.refusals)
@@ -124,8 +133,13 @@ class Translator(Calls):
             with self.inside(self.mask_of(node)):
                 return self._block(node.parts[2], sink)
         if name in rules.TRANSPARENT and len(node.parts) == 2:
-            return self._lines(node.parts[1], DROP if (name, sink) == ("invisible", PRINT) else sink)
-        if name in ("library", "require", "data", "attach", "detach", "assign") and sink in (PRINT, DROP):
+            return self._lines(
+                node.parts[1], DROP if (name, sink) == ("invisible", PRINT) else sink
+            )
+        if name in ("library", "require", "data", "attach", "detach", "assign") and sink in (
+            PRINT,
+            DROP,
+        ):
             return self._declaration(node, name)
         return self._deliver(node, sink)
 
@@ -135,9 +149,14 @@ class Translator(Calls):
         code = self.expression(node)
         if sink == DROP or callee(node) in rules.INVISIBLE or self._is_silent(node):
             return [code.text]
-        if self.agreed(node, "shown", lambda seen: seen.result.form == "none") and node.kind == "call":
+        if (
+            self.agreed(node, "shown", lambda seen: seen.result.form == "none")
+            and node.kind == "call"
+        ):
             return [code.text]
-        is_alike = self.agreed(node, "shown", lambda seen: seen.result.form == "fit" or seen.result.named)
+        is_alike = self.agreed(
+            node, "shown", lambda seen: seen.result.form == "fit" or seen.result.named
+        )
         if self.seen(node, "shown") and (is_alike or "capture.output" not in self.survey.called):
             return [f"{self.imported('builtins', 'print')}({code.text})"]
         return [self.site(node, "shown", self.imported("nprpy.port", "print_"), [code.text]).text]
@@ -148,10 +167,16 @@ class Translator(Calls):
         while last and last[0].kind == "group" and last[0].value == "{":
             last = last[0].parts[-1:]
         is_own = callee(node) in self.scopes[0].functions
-        return is_own and bool(last) and (callee(last[0]) in rules.INVISIBLE or is_assignment(last[0]))
+        return (
+            is_own and bool(last) and (callee(last[0]) in rules.INVISIBLE or is_assignment(last[0]))
+        )
 
     def _declaration(self, node: Node, name: str) -> list[str]:
-        words = [part.value for key, part in node.arguments() if key is None and part.kind in ("name", "string")]
+        words = [
+            part.value
+            for key, part in node.arguments()
+            if key is None and part.kind in ("name", "string")
+        ]
         options = {key: part.value for key, part in node.arguments() if key}
         if name in ("library", "require") and len(words) == 1 and "character.only" not in options:
             self.packages.append(words[0])
@@ -159,22 +184,31 @@ class Translator(Calls):
                 self.unknown_package(node, words[0])
             return []
         if name == "data" and words and options.keys() <= {"package"}:
-            return [f"{self.spelt(w, node)} = {self.data_set(node, w, options.get('package')).text}" for w in words]
+            return [
+                f"{self.spelt(w, node)} = {self.data_set(node, w, options.get('package')).text}"
+                for w in words
+            ]
         if len(self.scopes) > 1 or options or name in ("library", "require", "data"):
             self.refuse(node, f"this use of {name}() is not ported")
             return []
         if name == "detach":
-            attached = [part for s in self.script.statements for part in walk(s) if callee(part) == "attach"]
+            attached = [
+                part for s in self.script.statements for part in walk(s) if callee(part) == "attach"
+            ]
             if len(attached) > 1:
                 self.refuse(node, "detach() among several attach() is not ported")
             return []
         self.has_hidden, arguments = True, [self.expression(part) for part in node.parts[1:]]
-        columns = self.agreed(node, name, lambda seen: seen.detail if seen.operands[0].form == "frame" else None)
+        columns = self.agreed(
+            node, name, lambda seen: seen.detail if seen.operands[0].form == "frame" else None
+        )
         if name == "attach" and isinstance(columns, tuple):
             field = self.imported("nprpy.port", "field")
             wanted = [column for column in columns if column in self.survey.read]
             return [f"{self.spelt(c, node)} = {field}({arguments[0].text}, {c!r})" for c in wanted]
-        return [self.general(node, name, *arguments, f"{self.imported('builtins', 'globals')}()").text]
+        return [
+            self.general(node, name, *arguments, f"{self.imported('builtins', 'globals')}()").text
+        ]
 
     def _control(self, node: Node, sink: str) -> list[str]:
         if node.value in ("break", "next"):
@@ -186,42 +220,93 @@ class Translator(Calls):
                 return lines if sink in (PRINT, DROP) else [*lines, "else:", f"{_INDENT}{sink}None"]
             other = self._indented(node.parts[2], sink)
             if node.parts[2].kind == "control" and other[0].startswith(_INDENT + "if "):
-                return [*lines, "el" + other[0].lstrip(), *(line[len(_INDENT) :] for line in other[1:])]
+                return [
+                    *lines,
+                    "el" + other[0].lstrip(),
+                    *(line[len(_INDENT) :] for line in other[1:]),
+                ]
             return [*lines, "else:", *other]
         if node.value == "for":
             heading = self._loop(node)
         else:
             count = len(self.pending)
-            test = Code("True") if node.value == "repeat" else self.truth(node.parts[0], self.expression(node.parts[0]))
+            test = (
+                Code("True")
+                if node.value == "repeat"
+                else self.truth(node.parts[0], self.expression(node.parts[0]))
+            )
             if len(self.pending) > count:
                 self.refuse(node, "such a condition of a loop is not ported")
             heading = f"while {test.text}:"
-        self.defined |= set(scope_of([node]).assigned) - {n.value for n in read_names(node) if self.is_data_set(n.value)} if len(self.scopes) == 1 else set()
-        return [heading, *self._indented(node.parts[-1], DROP), *[f"{sink}None"] * (sink not in (PRINT, DROP))]
+        self.defined |= (
+            set(scope_of([node]).assigned)
+            - {n.value for n in read_names(node) if self.is_data_set(n.value)}
+            if len(self.scopes) == 1
+            else set()
+        )
+        return [
+            heading,
+            *self._indented(node.parts[-1], DROP),
+            *[f"{sink}None"] * (sink not in (PRINT, DROP)),
+        ]
 
     def _loop(self, node: Node) -> str:
         counter, over = node.parts[0].value, bare(node.parts[1])
         sequence, scope = self.expression(over), self.scopes[-1]
-        loops = [part for s in self.script.statements for part in walk(s) if part.kind == "control" and part.value == "for" and part.parts[0].value == counter]
+        loops = [
+            part
+            for s in self.script.statements
+            for part in walk(s)
+            if part.kind == "control" and part.value == "for" and part.parts[0].value == counter
+        ]
         scope.least.pop(counter, None)
-        if sequence.least is not None and counter not in scope_of(node.parts[-1:]).assigned and len(loops) >= scope.assigned[counter]:
+        if (
+            sequence.least is not None
+            and counter not in scope_of(node.parts[-1:]).assigned
+            and len(loops) >= scope.assigned[counter]
+        ):
             scope.least[counter] = sequence.least
         numpy = self.modules.get("numpy", "")
         if sequence.text.startswith(f"{numpy}.arange("):
-            text = self.imported("builtins", "range") + sequence.text.removeprefix(f"{numpy}.arange")
-        elif self.agreed(node, "each", lambda seen: seen.operands[0].form == "list" or (seen.operands[0][:2] == ("array", 1) and not seen.operands[0].gaps)):
+            text = self.imported("builtins", "range") + sequence.text.removeprefix(
+                f"{numpy}.arange"
+            )
+        elif self.agreed(
+            node,
+            "each",
+            lambda seen: (
+                seen.operands[0].form == "list"
+                or (seen.operands[0][:2] == ("array", 1) and not seen.operands[0].gaps)
+            ),
+        ):
             text = sequence.text
         else:
             text = self.general(node, "each", sequence).text
         return f"for {self.spelt(counter, node)} in {text}:"
 
     def kept(self, node: Node, *, always: bool = False) -> Code:
-        code, source = self.expression(node), root(bare(node)) if bare(node).kind != "call" else node
-        is_shared = source.kind == "name" and any(source.value in scope.changed for scope in self.scopes)
-        is_fresh = bare(node).kind not in ("name", "index", "member", "call") or callee(bare(node)) in rules.FRESH
+        code, source = (
+            self.expression(node),
+            root(bare(node)) if bare(node).kind != "call" else node,
+        )
+        is_shared = source.kind == "name" and any(
+            source.value in scope.changed for scope in self.scopes
+        )
+        is_fresh = (
+            bare(node).kind not in ("name", "index", "member", "call")
+            or callee(bare(node)) in rules.FRESH
+        )
         if self.probing:
-            return Code(f"{PROBE}('kept {node.start} {node.end}', lambda value: value, {code.text})")
-        is_fixed = self.agreed(node, "kept", lambda seen: seen.result.form in ("fit", "function", "none") or seen.result[:2] == ("array", 0))
+            return Code(
+                f"{PROBE}('kept {node.start} {node.end}', lambda value: value, {code.text})"
+            )
+        is_fixed = self.agreed(
+            node,
+            "kept",
+            lambda seen: (
+                seen.result.form in ("fit", "function", "none") or seen.result[:2] == ("array", 0)
+            ),
+        )
         if not self.sightings or is_fixed or not (is_shared or (always and not is_fresh)):
             return code
         return Code(f"{self.imported('copy', 'copy')}({code.text})")
@@ -236,13 +321,20 @@ class Translator(Calls):
             return self._replacement(node, variable)
         if value.kind == "function" and node.value != "<<-":
             return self._definition(self.spelt(name, node), value)
-        if value.kind in ("group", "control") and any(part.kind == "group" and part.value == "{" for part in walk(value)):
+        if value.kind in ("group", "control") and any(
+            part.kind == "group" and part.value == "{" for part in walk(value)
+        ):
             return self._lines(value, f"{self.spelt(name, node)} = ")
         before = self._assignment(value) if is_assignment(value) else []
         code = self.kept(value.parts[0] if before else value, always=name in scope.changed)
         if self.probing and name in self.survey.called:
             code = Code(f"{PROBE}({f'variable {name}'!r}, lambda value: value, {code.text})")
-        if code.least is not None and scope.assigned[name] == 1 and name not in scope.parameters and callee(value) != "which":
+        if (
+            code.least is not None
+            and scope.assigned[name] == 1
+            and name not in scope.parameters
+            and callee(value) != "which"
+        ):
             scope.least[name] = code.least
         if len(self.scopes) == 1:
             self.defined.add(name)
@@ -259,7 +351,9 @@ class Translator(Calls):
 
     def _replacement(self, node: Node, variable: Node) -> list[str]:
         target, value = node.parts
-        if self.survey.draws(target) and (self.survey.draws(value) or root(target) is not target.parts[0]):
+        if self.survey.draws(target) and (
+            self.survey.draws(value) or root(target) is not target.parts[0]
+        ):
             self.refuse(node, "R would draw these random numbers in another order")
         whole, new = self.name(variable._replace(kind="name")), self.kept(value)
         is_own = node.value != "<<-" and variable.value not in self.scopes[-1].parameters
@@ -273,7 +367,9 @@ class Translator(Calls):
         def column(seen: Sighting) -> bool:
             owner, _, value = seen.operands
             is_column = bool(seen.detail) and (value.is_number or value.form == "factor")
-            return (is_column and not value.named) or (owner.form == "dict" and value.form != "none")
+            return (is_column and not value.named) or (
+                owner.form == "dict" and value.form != "none"
+            )
 
         if target.kind == "member" and self.agreed(target, "with_item", column):
             return f"{whole.text}[{target.parts[1].value!r}] = {new.text}"
@@ -328,21 +424,27 @@ class Translator(Calls):
         body = lines[1].strip()
         if len(lines) == 2 and body.startswith(RETURN) and "  #" not in body:
             parameters = lines[0].removeprefix(f"def {name}(").removesuffix("):")
-            return Code(f"lambda {parameters}: {body.removeprefix(RETURN)}".replace("lambda :", "lambda:", 1), LAMBDA)
+            return Code(
+                f"lambda {parameters}: {body.removeprefix(RETURN)}".replace(
+                    "lambda :", "lambda:", 1
+                ),
+                LAMBDA,
+            )
         self.pending += lines
         return Code(name)
 
     def _definition(self, name: str, node: Node) -> list[str]:
         *defaults, body = node.parts
         scope = scope_of([body], node.names)
-        outer = [
-            f"{'nonlocal' if any(s.has(n) for s in self.scopes[1:]) else 'global'} {self.spelt(n, node)}"
-            for n in sorted(scope.outer)
-        ]
+        outer = []
+        for variable in sorted(scope.outer):
+            word = "nonlocal" if any(own.has(variable) for own in self.scopes[1:]) else "global"
+            outer.append(f"{word} {self.spelt(variable, node)}")
         if both := scope.outer & {*scope.assigned, *scope.parameters}:
             self.refuse(node, f"{min(both)!r} is assigned both inside and outside this function")
         self.scopes.append(scope)
-        parameters, filling = [], []
+        parameters: list[str] = []
+        filling = []
         for parameter, default in zip(node.names, defaults, strict=False):
             spelt = self.spelt(str(parameter), node) if parameter != DOTS else "*args"
             names = {n.value for n in read_names(default)} - set(rules.BUILT_IN)
@@ -355,13 +457,19 @@ class Translator(Calls):
                 self.refuse(default, "R would evaluate this default later, with other values")
             else:
                 parameters.append(f"{spelt}=None")
-                filling += [f"if {spelt} is None:", f"{_INDENT}{spelt} = {self.expression(default).text}"]
+                filling += [
+                    f"if {spelt} is None:",
+                    f"{_INDENT}{spelt} = {self.expression(default).text}",
+                ]
         if self.probing:
             called = sorted(scope.parameters & self.survey.called)
             filling += [f"{PROBE}({f'variable {n}'!r}, lambda: {python_name(n)})" for n in called]
         lines = self._indented(body, RETURN, outer + filling)
         self.scopes.pop()
-        return [f"def {name}({', '.join(parameters + ['**kwargs'] * (DOTS in node.names))}):", *lines]
+        return [
+            f"def {name}({', '.join(parameters + ['**kwargs'] * (DOTS in node.names))}):",
+            *lines,
+        ]
 
 
 def as_comment(text: str) -> str:

@@ -52,7 +52,7 @@ def own_nodes(nodes: Iterable[Node]) -> Iterator[Node]:
 
 
 def read_names(node: Node) -> Iterator[Node]:
-    """The names whose values a node uses: not those of fields, nor of the functions that it calls."""
+    """The names whose values a node uses: not fields, nor the functions that it calls."""
     pending = [node]
     while pending:
         node = pending.pop()
@@ -61,7 +61,9 @@ def read_names(node: Node) -> Iterator[Node]:
         elif node.kind == "member":
             pending += node.parts[:1] if node.value in ("$", "@") else ()
         else:
-            skips = callee(node) is not None or (is_assignment(node) and node.parts[0].kind == "name")
+            skips = callee(node) is not None or (
+                is_assignment(node) and node.parts[0].kind == "name"
+            )
             pending += node.parts[skips:]
 
 
@@ -93,7 +95,9 @@ def scope_of(body: Iterable[Node], parameters: Iterable[str | None] = ()) -> Sco
         if node.kind == "control" and node.value == "for":
             assigned[node.parts[0].value] += 1
         elif callee(node) == "data":
-            assigned.update(part.value for name, part in node.arguments() if name is None and part.value)
+            assigned.update(
+                part.value for name, part in node.arguments() if name is None and part.value
+            )
         elif is_assignment(node) and isinstance(name := root(node.parts[0]).value, str):
             if node.value == "<<-":
                 outer.add(name)

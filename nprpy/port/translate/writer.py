@@ -16,7 +16,13 @@ T = TypeVar("T")
 LAMBDA, IF, OR, AND, NOT, COMPARISON, BIT_OR, BIT_AND, SUM, PRODUCT, SIGN, POWER, ATOM = range(13)
 #: The variable that holds the `Probe` while the general form runs.
 PROBE = "_seen"
-_ALIASES = {"numpy": "np", "nprpy": "nprpy", "nprpy.port": "port", "builtins": "builtins", "copy": "copy"}
+_ALIASES = {
+    "numpy": "np",
+    "nprpy": "nprpy",
+    "nprpy.port": "port",
+    "builtins": "builtins",
+    "copy": "copy",
+}
 
 
 class Code(NamedTuple):
@@ -41,8 +47,8 @@ class Refusal(NamedTuple):
 class Writer:
     """The state of one translation.
 
-    With `probing`, each site reports what it sees. With `sightings` from such a run, a site gets its
-    idiom. With neither, the result is the general form.
+    With `probing`, each site reports what it sees. With `sightings` from such a run, a site gets
+    its idiom. With neither, the result is the general form.
     """
 
     def __init__(self, source: str, script: Script, sightings: Sightings, probing: bool) -> None:
@@ -91,7 +97,9 @@ class Writer:
 
     def imported(self, path: str, name: str) -> str:
         """A function, by way of its module if a variable would hide it."""
-        if name.rstrip("_") in self._taken or name in self.survey.read - self.survey.called - {name}:
+        if name.rstrip("_") in self._taken or name in self.survey.read - self.survey.called - {
+            name
+        }:
             return f"{self.module(path)}.{name}"
         if path != "builtins":
             self.imports.setdefault(path, set()).add(name)
