@@ -326,7 +326,7 @@ class Gam(Glm):
 @not_mgcv("select", "gamma", "sp", "knots", "optimizer", "scale", "min_sp", "paraPen", "discrete")
 @r_call(
     "gam::gam",
-    lacks={"etastart": None, "mustart": None, "trace": False},
+    lacks={"etastart": None, "mustart": None},
     refuses={"offset": "write offset() in the formula"},
 )
 def gam(
@@ -348,6 +348,7 @@ def gam(
     bf_epsilon: float | None = None,
     maxit: int | None = None,
     bf_maxit: int | None = None,
+    trace: bool = False,
 ) -> Gam:
     """Fit a generalised additive model by backfitting and local scoring, as R's ``gam::gam``.
 
@@ -371,6 +372,8 @@ def gam(
         The arguments of `gam_control`, in place of `control`.
     contrasts : dict, optional
         The coding of some factors, as for `lm`.
+    trace : bool
+        In R this only prints progress. Here it does nothing.
 
     Returns
     -------

@@ -130,7 +130,7 @@ _RULES[IntervalWd] = _RULES[Wd]
 
 @r_call(
     "wavethresh::threshold",
-    lacks={"verbose": False, "OP1alpha": 0.05, "cvnorm": ...},
+    lacks={"OP1alpha": 0.05, "cvnorm": ...},
     aliases={"return_thresh": "return_threshold", "wst": "wd", "irregwd": "wd"},
 )
 def threshold(
@@ -155,6 +155,7 @@ def threshold(
     C1_start: float = 100,
     al_check: bool = True,
     add_history: bool = True,
+    verbose: bool = False,
 ) -> Any:
     """Shrink the details of a wavelet transform, as wavethresh's ``threshold``.
 
@@ -196,6 +197,8 @@ def threshold(
         Warn if `levels` do not ascend.
     add_history : bool
         Record the step in the ``history`` of a `Wst`.
+    verbose : bool
+        In R this only prints progress. Here it does nothing.
 
     Returns
     -------

@@ -151,6 +151,7 @@ class _Run:
                 if step.is_refused or names & tainted or not self._ran(step):
                     self.skipped.add(step.node.start)
                     tainted |= made
+                    r.set_seed(SEED)  # it may have drawn before it stopped
             self.next_draw = float(r.runif(1)[0])
             _close_devices()
 
