@@ -283,6 +283,7 @@ def summary(object: Any, *args: Any, **kwargs: Any) -> Any:
     """The summary of a fit, vector, factor, matrix or frame, as R's ``summary``.
 
     For a fit, the further arguments are those of its own method, given on its reference page.
+    A curve or table that has no method is summarised as its data frame.
 
     Parameters
     ----------
@@ -306,7 +307,9 @@ def summary(object: Any, *args: Any, **kwargs: Any) -> Any:
        Min. 1st Qu.  Median    Mean 3rd Qu.    Max.
        1.00    1.75    2.50    4.00    4.75   10.00
     """
-    if isinstance(object, Record) or hasattr(type(object), "_summary"):
+    if hasattr(type(object), "_as_frame") and not hasattr(type(object), "_summary"):
+        object = object._as_frame()
+    elif isinstance(object, Record) or hasattr(type(object), "_summary"):
         require_method(object, "summary")
         fit: Any = object
         return fit._summary(*args, **kwargs)

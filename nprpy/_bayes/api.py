@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,26 @@ class GpRegression(CurveFit):
     sigma: float | Floats
     #: The smoothness of a Matérn prior, and otherwise None.
     nu: float | None
+    #: The parameters that were given as one number, and not estimated.
+    _given: dict[str, float] | None
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return {"_given": None} | super()._migrated(state, version)
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "GpRegression":
+        """Refit with another formula or other arguments. What was estimated is estimated anew."""
+        if self._given is None:
+            raise ValueError("this fit was stored without its arguments; fit it again")
+        settings = {"covariance": self.covariance, **self._given}
+        if self.nu is not None:
+            settings["nu"] = self.nu
+        if "spline".startswith(str(changes.get("covariance")).lower()):
+            settings.pop("lengthscale", None)
+        if "sigma" in settings and "sigma" not in changes:
+            return self._refit(gp_regression, formula, settings | changes)
+        each = self.sigma if isinstance(self.sigma, np.ndarray) else None
+        return self._refit(gp_regression, formula, settings | changes, sigma=each)
 
     @functools.cached_property
     def _posterior(self) -> Posterior:
@@ -162,6 +182,7 @@ def gp_regression(
         None if value is None else checks.number(value, name, above=0)
         for name, value in (("scale", scale), ("lengthscale", lengthscale), ("sigma", sigma))
     )
+    fixed = {"scale": scale, "lengthscale": lengthscale, "sigma": None if per_row else sigma}
     smoothness = checks.number(nu, "nu", above=0, at_most=50) if kind == "matern" else None
     n, given = len(sample.y), Amplitudes(scale, sigma)
     if abs(given.log_ratio or 0.0) > 600:
@@ -194,6 +215,7 @@ def gp_regression(
         lengthscale=lengthscale,
         sigma=sigma if sample.sigma is None else sample.sigma,
         nu=smoothness,
+        _given={name: value for name, value in fixed.items() if value is not None},
         **sample.curve_fields(),
     )
     fit._smoother()  # a singular covariance should raise now, not at the first prediction

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, overload
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from nprpy._core.printing import Code, call_text
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
+from nprpy._formula.update import Arguments
 from nprpy._graphics.coordinates import name_of
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
@@ -88,6 +89,18 @@ class Density(Result):
     call: str
     data_name: str
     has_na: bool
+    _arguments: Arguments | None
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return {"_arguments": None} | super()._migrated(state, version)
+
+    def _update(self, **changes: Any) -> "Density":
+        """Estimate again with other arguments. A rule for the bandwidth is applied anew."""
+        if self._arguments is None:
+            raise ValueError("this estimate was stored without its arguments; estimate it again")
+        ousted = {"bw": None} if "width" in changes else {}
+        return self._arguments.refit(density, None, None, ousted | changes)
 
     def _as_frame(self) -> pd.DataFrame:
         return pd.DataFrame({"x": self.x, "y": self.y})
@@ -299,6 +312,10 @@ def density(
         "old.coords": old_coords or None,
         "na.rm": bool(na_rm) or None,
     }
+    given = {"x": x, "bw": bw, "adjust": adjust, "kernel": kernel, "weights": weights}
+    given |= {"width": width, "subdensity": subdensity, "warnWbw": warnWbw, "na_rm": na_rm}
+    given |= {"n": n, "cut": cut, "ext": ext, "old_coords": old_coords}
+    given |= {"from_": None if from_ is None else first, "to": None if to is None else last}
     return Density(
         x=curve[0],
         y=curve[1],
@@ -308,6 +325,7 @@ def density(
         call=call_text("density.default", shown),
         data_name=name,
         has_na=False,
+        _arguments=Arguments(given),
     )
 
 

@@ -118,8 +118,10 @@ class Kde(Result):
         return pd.DataFrame(np.column_stack([self.eval_points, self.estimate]), columns=names)
 
     def _update(self, **changes: Any) -> "Kde":
-        """Estimate again with other arguments. The bandwidth, weights and points carry over."""
-        given: dict[str, Any] = {} if self.gridded else {"eval_points": self.eval_points}
+        """Estimate again. The bandwidth, weights, and points or size of the grid carry over."""
+        given: dict[str, Any] = {"eval_points": self.eval_points}
+        if self.gridded:
+            given = {"gridsize": self.estimate.shape}
         if "x" in changes:
             return kde(**given | ({} if "h" in changes else {"H": self.H}) | changes)
         given |= {"x": self.x, "w": self.w, "H": None if "h" in changes else self.H}

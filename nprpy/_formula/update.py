@@ -12,7 +12,19 @@ from nprpy._rsyntax.tokens import tokenize
 
 T = TypeVar("T")
 
-_DATA_ARGUMENTS = ("data", "subset", "weights", "offset", "x", "y", "grouping", "learner")
+_DATA_ARGUMENTS = (
+    "data",
+    "subset",
+    "weights",
+    "offset",
+    "se",
+    "sigma",
+    "x",
+    "y",
+    "grouping",
+    "learner",
+)
+_PLAIN = str | int | float | None
 
 
 class Arguments(Stored):
@@ -23,7 +35,7 @@ class Arguments(Stored):
         self.lost: tuple[str, ...] = ()
 
     def _state(self) -> dict[str, Any]:
-        held = [k for k in _DATA_ARGUMENTS if not isinstance(self.values.get(k), str | int | None)]
+        held = [k for k in _DATA_ARGUMENTS if not isinstance(self.values.get(k), _PLAIN)]
         values = {name: value for name, value in self.values.items() if name not in held}
         return {"values": values, "lost": (*self.lost, *held)}
 

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from nprpy._base.missing import NaAction, na_omit
@@ -74,6 +75,21 @@ class FittedCurve(CurveFit):
             p = self._values(points)
             values *= p * (1 - p)
         return self._padded(values) if newdata is None else values
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "FittedCurve":
+        """Refit with another formula or other arguments."""
+        return self._refit(fit_curve, formula, changes, se=self.se)
+
+    def _class_probabilities(self, newdata: Data | None) -> tuple[Floats, Any] | str:
+        if self.levels is None:
+            return "it is no binomial fit, since its response is not two-valued"
+        return self._predict(newdata), self.levels
+
+    def _response(self) -> Data:
+        if self.levels is None:
+            return self.y
+        factor = pd.Categorical.from_codes(self.y.astype(int), pd.Index(self.levels))
+        return np.asarray(factor) if isinstance(self.levels[0], float) else factor
 
     def _checked_order(self, deriv: int) -> int:
         return checks.integer(deriv, "deriv", at_least=0, at_most=2 if self.levels is None else 1)
@@ -320,7 +336,10 @@ def _observations(
         return read_sample(x, y, data, subset, na_action, sigma=se, sigma_name="se")
     sample = read_sample(x, y, data, subset, na_action)
     if common:
-        return sample._replace(sigma=np.full(len(sample.y), checks.number(se, "se")))
+        se = checks.number(se, "se")
+        if sample.arguments is not None:
+            sample.arguments.values["se"] = se
+        return sample._replace(sigma=np.full(len(sample.y), se))
     errors = checks.numeric_vector(se, "se", copy=True)
     checks.same_length(x=sample.x, se=errors)
     return sample._replace(sigma=errors)

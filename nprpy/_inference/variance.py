@@ -1,6 +1,6 @@
 """An error variance that changes with x."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -73,6 +73,17 @@ class VarianceFunction(Result):
     def _fitted(self) -> Floats:
         """σ̂² at each observation."""
         return self.fitted_values.copy()
+
+    @r_call()
+    def _summary(self) -> Self:
+        """The estimate itself, whose printed form is its summary."""
+        return self
+
+    def _update(self, **changes: Any) -> "VarianceFunction":
+        """Estimate again with other arguments. A bandwidth that was chosen is chosen anew."""
+        h = self.h if self.scores is None else None
+        settings: dict[str, Any] = {"fit": self._parent, "h": h, "correct": self.factor != 1}
+        return variance_function(**settings | changes)
 
     @r_call()
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:

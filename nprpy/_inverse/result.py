@@ -2,8 +2,9 @@
 
 import functools
 import math
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -184,6 +185,17 @@ class InverseProblem(CurveFit):
 
     def _coef(self) -> Floats:
         return self.theta.copy()
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "InverseProblem":
+        """Refit with another formula or other arguments. An automatic penalty is chosen anew."""
+        settings: dict[str, Any] = {"k": self.k, "basis": self._basis}
+        if "kernel" in self._functions.paths and "kernel" not in changes:
+            settings["kernel"] = self._kernel()
+        if self.interval != (self.x.min(), self.x.max()):
+            settings["interval"] = self.interval
+        if self.scores is None:
+            settings["lambda_"] = self.lambda_
+        return self._refit(sys.modules["nprpy"].inverse_problem, formula, settings | changes)
 
     def _basis_at(self, s: Floats) -> Floats:
         return basis_values(self._basis, self.k, self.interval, s)

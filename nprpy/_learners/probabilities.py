@@ -1,7 +1,7 @@
 """`class_probabilities`: one form for every classifier's probabilities.
 
 A classifier's `_class_probabilities(newdata)` gives a column per level with the levels, or as text
-the reason why this fit has none.
+the reason why this fit has none. A binomial fit gives a vector, for the second level.
 """
 
 from typing import Any
@@ -9,15 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.missing import na_exclude
-from nprpy._core.coerce import is_frame
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._inference.curve import FittedCurve
-from nprpy._linear.glm import Glm
-from nprpy._locfit.kernels.layout import BINOMIAL
-from nprpy._locfit.result import Locfit
 from nprpy._random.state import private_stream
 
 
@@ -63,17 +57,14 @@ def index_of(rows: Data | None, n: int) -> Any:
 
 def shares_and_levels(fit: Any, newdata: Data | None) -> tuple[Floats, Any] | str:
     """A column of probabilities per level, and the levels; or why there are none."""
-    if hasattr(type(fit), "_class_probabilities"):
-        with private_stream(0):  # the classes, which are not wanted here, draw lots for ties
-            found: tuple[Floats, Any] | str = fit._class_probabilities(newdata)
-        return found
-    levels = _two_levels(fit)
-    if levels is None:
+    if not hasattr(type(fit), "_class_probabilities"):
         return "it is no classifier that estimates them, and no binomial fit"
-    if len(levels) != 2:
-        return f"it is binomial, but its response has {len(levels)} levels"
-    second = np.ravel(response_values(fit, newdata), "F").clip(0, 1)  # a grid comes as a matrix
-    return np.column_stack([1 - second, second]), levels
+    with private_stream(0):  # the classes, which are not wanted here, draw lots for ties
+        found: tuple[Floats, Any] | str = fit._class_probabilities(newdata)
+    if isinstance(found, str) or found[0].ndim == 2:
+        return found
+    second = found[0].clip(0, 1)
+    return np.column_stack([1 - second, second]), found[1]
 
 
 def response_values(fit: Any, newdata: Data | None) -> Any:
@@ -83,19 +74,4 @@ def response_values(fit: Any, newdata: Data | None) -> Any:
     """
     if newdata is None and hasattr(fit, "_fitted"):
         return fit._fitted()
-    values = getattr(fit, "_response_values", fit._predict)(newdata)
-    if isinstance(fit, Locfit) and fit.terms and newdata is not None and is_frame(newdata):
-        # Its own prediction drops incomplete rows.
-        return fit.terms.new_frame(newdata, na_action=na_exclude).rows.pad(values)
-    return values
-
-
-def _two_levels(fit: Any) -> Any:
-    """What failure and success stand for, if the fit estimates the probability of success."""
-    if isinstance(fit, FittedCurve):
-        return fit.levels
-    if isinstance(fit, Locfit) and fit._estimate.model.family == BINOMIAL:
-        return (False, True) if fit._sample.logical else (0, 1)
-    if isinstance(fit, Glm) and fit.family.law == "binomial" and (y := fit.terms.response):
-        return (False, True) if y.kind == "logical" else y.levels or (0, 1)
-    return None
+    return getattr(fit, "_response_values", fit._predict)(newdata)

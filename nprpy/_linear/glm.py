@@ -151,6 +151,15 @@ class Glm(LinearFit):
     def _response_values(self, newdata: Data | None) -> Any:
         return self._predict(newdata, type="response")
 
+    def _class_probabilities(self, newdata: Data | None) -> tuple[Floats, Any] | str:
+        if self.family.law != "binomial" or not (y := self.terms.response):
+            return "it is no binomial fit"
+        levels = (False, True) if y.kind == "logical" else y.levels or (0, 1)
+        if len(levels) != 2:
+            return f"it is binomial, but its response has {len(levels)} levels"
+        values = self._fitted() if newdata is None else self._response_values(newdata)
+        return np.ravel(values), levels
+
     def _hatvalues(self) -> Floats:
         return self._padded_leverages(self.weights, self.prior_weights)
 

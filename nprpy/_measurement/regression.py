@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 import scipy
@@ -49,6 +50,11 @@ class MomentRegression(CurveFit):
 
     def _estimate(self, points: Floats) -> Floats:
         return np.asarray(self.y.mean() + self.coefficients[1] * (points[:, 0] - self.x.mean()))
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "MomentRegression":
+        """Refit with another formula or other arguments."""
+        settings = {"measerrvar": self.measerrvar}
+        return self._refit(moment_regression, formula, settings | changes)
 
     def _coef(self) -> NamedArray:
         return self.coefficients.copy()
@@ -154,6 +160,11 @@ class BiasCorrectedRegression(CurveFit):
     def _checked_values(self, points: Floats) -> Floats:
         return self.naive._predict(points) - self._bias(np.nan_to_num(points))
 
+    def _update(self, formula: str | None = None, **changes: Any) -> "BiasCorrectedRegression":
+        """Refit with another formula or other arguments."""
+        settings = {"measerrvar": self.measerrvar, "h": self.h, "deg": self.deg}
+        return self._refit(bias_corrected_regression, formula, settings | changes)
+
     def _report(self) -> str:
         title = f"Local polynomial of degree {self.deg}, corrected for measurement error"
         return (
@@ -241,6 +252,11 @@ class DeconvolutionRegression(CurveFit):
                 "nearly cancel; a larger 'h' would reach more"
             )
         return values
+
+    def _update(self, formula: str | None = None, **changes: Any) -> "DeconvolutionRegression":
+        """Refit with another formula or other arguments."""
+        settings = {"measerrvar": self.measerrvar, "h": self.h, "error": self.error}
+        return self._refit(deconvolution_regression, formula, settings | changes)
 
     def _report(self) -> str:
         return (

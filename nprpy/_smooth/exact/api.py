@@ -309,7 +309,6 @@ def fit_exactly(
         weights=sample.weights,
         fitted_values=at_observations(fits, x, y, values),
         _leverages=leverages.copy(),
-        _arguments=sample.arguments,
         **sample.curve_fields(),
     )
     vars(fit).update(_design=x, _fits=fits)  # already at hand; a loaded fit works them out again

@@ -1,7 +1,8 @@
 """What the regression fits that R does not have share: data in, and a curve out."""
 
 import functools
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from nprpy._core.types import Data, Floats
 from nprpy._formula.design import numeric_predictors
 from nprpy._formula.frame import Terms
 from nprpy._formula.rows import Rows
+from nprpy._formula.update import Arguments
 from nprpy._graphics.estimates import Par, add_curve, axis_names, plot_estimate
 from nprpy._numerics.sorting import in_order
 
@@ -74,6 +76,44 @@ class CurveFit(SampleFit):
     """A regression fit. A subclass supplies `_estimate` or `_values`, and gets the generics."""
 
     _y_name: str
+    _arguments: Arguments | None
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return {"_arguments": None} | super()._migrated(state, version)
+
+    def _refit(
+        self,
+        method: Callable[..., Self],
+        formula: str | None,
+        settings: dict[str, Any],
+        **per_row: Floats | None,
+    ) -> Self:
+        """For `update`: call `method` with `settings`, on the sample unless they need a new one.
+
+        `per_row` holds the sample's values of arguments that a formula looks up in its data.
+        """
+        framed = {
+            "x",
+            "xerr",
+            "y",
+            "data",
+            "subset",
+            "na_action",
+            *(per_row if self._terms else ()),
+        }
+        if formula is not None or settings.keys() & framed:
+            if self._terms is None or self._arguments is None:
+                raise TypeError("update() of this fit keeps its data; for other data, fit again")
+            return self._arguments.refit(method, self._terms, formula, settings)
+        x = pd.DataFrame(self._design, columns=list(self._x_names)) if self._x_names else self.x
+        fit = method(x, self._response(), **per_row | settings)
+        labels = (name for name in CurveFit._fields if name[0] == "_")
+        return fit._replace(**{name: getattr(self, name) for name in labels})
+
+    def _response(self) -> Data:
+        """The response as it was given."""
+        return self.y
 
     def _estimate(self, points: Floats) -> Floats:
         """The fit at an m × d matrix of finite points, which are sorted if d is 1."""

@@ -11,7 +11,6 @@ from nprpy._core import checks
 from nprpy._core.printing import format_number, matrix_text
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._formula.update import Arguments
 from nprpy._graphics.estimates import Scores
 from nprpy._smooth.exact.curve_fit import CurveFit
 from nprpy._smooth.exact.engine import Engine
@@ -46,11 +45,10 @@ class ExactFit(CurveFit):
     fitted_values: Floats
     #: The leverages, by distinct x or by bin, of an observation with the largest weight.
     _leverages: Floats
-    _arguments: Arguments | None
 
     @classmethod
     def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
-        return {"weights": None, "_arguments": None} | super()._migrated(state, version)
+        return {"weights": None} | super()._migrated(state, version)
 
     @functools.cached_property
     def _fits(self) -> LocalFits | BinMeans:
@@ -106,14 +104,7 @@ class ExactFit(CurveFit):
         settings |= {name: getattr(self, name) for name in own.get(self.method, ())}
         if self.origin not in (None, with_weight(self._design, self.weights).min()):
             settings["origin"] = self.origin
-        framed = {"x", "y", "data", "subset", "na_action", *(["weights"] if self._terms else [])}
-        if formula is not None or changes.keys() & framed:
-            if self._terms is None or self._arguments is None:
-                raise TypeError("update() of this fit keeps its data; for other data, fit again")
-            return self._arguments.refit(method, self._terms, formula, settings | changes)
-        fit = method(self.x, self.y, **{"weights": self.weights} | settings | changes)
-        kept = (*CurveFit._fields, "_arguments")
-        return fit._replace(**{name: getattr(self, name) for name in kept})
+        return self._refit(method, formula, settings | changes, weights=self.weights)
 
     def _derivative_axes(self, deriv: Data) -> tuple[int, ...]:
         given = [deriv] if isinstance(deriv, int) else checks.numeric_vector(deriv, "deriv")

@@ -32,7 +32,7 @@ class Sample(NamedTuple):
     sigma: Floats | None = None
     #: What 0 and 1 in `y` stand for, if the response was a factor or logical.
     levels: tuple[Any, Any] | None = None
-    #: What came with a formula.
+    #: What came with a formula, but for defaults.
     arguments: Arguments | None = None
 
     def curve_fields(self) -> dict[str, Any]:
@@ -45,6 +45,7 @@ class Sample(NamedTuple):
             "_terms": self.terms,
             "_rows": self.rows,
             "_time_unit": self.time_unit,
+            "_arguments": self.arguments,
         }
 
 
@@ -83,6 +84,8 @@ def read_sample(
             raise ValueError(f"the formula {frame.terms.formula!r} needs a predictor")
         columns = checks.numeric_matrix(design.x, "x")
         numbers, levels = _coded(response) if two_classes else (response.numbers(), None)
+        rule = na_rule(na_action)
+        given |= {sigma_name: sigma, "na_action": None if rule == "omit" else f"na_{rule}"}
         return Sample(
             x=columns,
             y=checks.numeric_vector(numbers, response.name),
@@ -94,7 +97,9 @@ def read_sample(
             weights=frame.weights,
             sigma=frame.extras.get(sigma_name),
             levels=levels,
-            arguments=Arguments(given | {"na_action": f"na_{na_rule(na_action)}"}),
+            arguments=Arguments(
+                {name: value for name, value in given.items() if value is not None}
+            ),
         )
     if data is not None:
         raise TypeError("'data' needs a formula as the first argument")
