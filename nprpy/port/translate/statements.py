@@ -16,6 +16,7 @@ from nprpy.port.translate.writer import LAMBDA, PROBE, Code, Refusal
 # What is done with a statement's value, unless it is assigned.
 PRINT, DROP, RETURN = "print", "drop", "return "
 _INDENT = "    "
+_GAP = re.compile("[ \t;]*")
 
 
 class Step(NamedTuple):
@@ -34,6 +35,7 @@ class Translator(Calls):
     def __init__(self, source: str, script: Script, sightings: Sightings, probing: bool) -> None:
         super().__init__(source, script, sightings, probing)
         self._comments = list(script.comments)[::-1]
+        self._top_level = {node.start: node for node in script.statements}
         self._position = 0
         #: The refusals that already have their ``raise``.
         self._raised = 0
@@ -77,11 +79,12 @@ class Translator(Calls):
             bool(earlier)
             and len(self.scopes) == 1
             and sink == PRINT
-            and node in self.script.statements
+            and self._top_level.get(node.start) is node
         )
         del self.refusals[self._raised :]
         if own_failure:
-            self.refusals, earlier = self.refusals + earlier, []
+            self.refusals += earlier
+            earlier = []
         lines = self._lines(node, sink)
         lines = self.pending + lines
         if new := self.refusals[self._raised :]:
@@ -90,12 +93,13 @@ class Translator(Calls):
                 as_comment(" " + line) for line in self.source[node.start : node.end].splitlines()
             ]
             lines.append(f"raise NotImplementedError({reasons!r})")
-            self._comments = [comment for comment in self._comments if comment.start > node.end]
+            while self._comments and self._comments[-1].start < node.end:
+                self._comments.pop()
         self._raised = len(self.refusals)
         self.refusals += earlier
         lines = [line for line in self._preface(node.end) if line] + lines
         self.pending, self._position = outer, node.end
-        if self._comments and not self.source[node.end : self._comments[-1].start].strip(" \t;"):
+        if self._comments and _GAP.fullmatch(self.source, node.end, self._comments[-1].start):
             comment = self._preface(self._comments[-1].end)[-1]
             lines[-1:] = [f"{lines[-1]}  {comment}" if lines else comment]
         return lines
@@ -253,17 +257,11 @@ class Translator(Calls):
     def _loop(self, node: Node) -> str:
         counter, over = node.parts[0].value, bare(node.parts[1])
         sequence, scope = self.expression(over), self.scopes[-1]
-        loops = [
-            part
-            for s in self.script.statements
-            for part in walk(s)
-            if part.kind == "control" and part.value == "for" and part.parts[0].value == counter
-        ]
         scope.least.pop(counter, None)
         if (
             sequence.least is not None
             and counter not in scope_of(node.parts[-1:]).assigned
-            and len(loops) >= scope.assigned[counter]
+            and self.survey.loops[counter] >= scope.assigned[counter]
         ):
             scope.least[counter] = sequence.least
         numpy = self.modules.get("numpy", "")

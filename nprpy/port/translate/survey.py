@@ -120,6 +120,10 @@ class Survey:
     def __init__(self, statements: Iterable[Node]) -> None:
         nodes = [node for statement in statements for node in walk(statement)]
         self.called = {name for node in nodes if (name := callee(node))}
+        #: How many loops have each counter.
+        self.loops = Counter(
+            node.parts[0].value for node in nodes if node.kind == "control" and node.value == "for"
+        )
         inner = [scope_of(n.parts[-1:], n.names) for n in nodes if n.kind == "function"]
         #: The variables of any function, and those of any scope.
         self.locals = {name for scope in inner for name in (*scope.assigned, *scope.parameters)}

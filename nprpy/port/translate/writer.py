@@ -97,9 +97,7 @@ class Writer:
 
     def imported(self, path: str, name: str) -> str:
         """A function, by way of its module if a variable would hide it."""
-        if name.rstrip("_") in self._taken or name in self.survey.read - self.survey.called - {
-            name
-        }:
+        if name.rstrip("_") in self._taken:
             return f"{self.module(path)}.{name}"
         if path != "builtins":
             self.imports.setdefault(path, set()).add(name)
