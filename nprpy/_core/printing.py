@@ -228,5 +228,6 @@ def abridged(text: str) -> str:
 def html_table(frame: pd.DataFrame, caption: str = "") -> str:
     """A frame as a notebook shows it, with its labels as plain text and not as mathematics."""
     with pd.option_context("display.html.use_mathjax", False):
-        table = frame.to_html(max_rows=20, max_cols=20, border=0, show_dimensions="truncate")
+        is_cut = max(frame.shape) > 20
+        table = frame.to_html(max_rows=20, max_cols=20, border=0, show_dimensions=is_cut)
     return f"<pre>{html.escape(caption)}</pre>{table}" if caption else table

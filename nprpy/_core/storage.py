@@ -36,6 +36,12 @@ class Stored:
         """Today's fields, from those that an older format stored."""
         return state
 
+    def _migrated_within(self, owner: dict[str, Any]) -> None:
+        """Take what an older format left out of this part from the fields of an `owner`."""
+        for part in vars(self).values():
+            if isinstance(part, Stored):
+                part._migrated_within(owner)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return restore, (type(self).__name__, FORMAT_VERSION, _plain(self._state()))
 
@@ -56,6 +62,8 @@ def restore(class_name: str, version: int, state: dict[str, Any]) -> Stored:
     cls = Stored._classes[class_name]
     instance = object.__new__(cls)
     instance._set_state(state if version == FORMAT_VERSION else cls._migrated(state, version))
+    if version < FORMAT_VERSION:
+        instance._migrated_within(state)
     return instance
 
 

@@ -13,7 +13,7 @@ from nprpy._core import checks, limits
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._density.bkde import dpik
-from nprpy._numerics.binning.gaps import bulk
+from nprpy._numerics.binning.gaps import bulk, rounding_step
 from nprpy._numerics.binning.grids import GAUSSIAN_REACH
 from nprpy._numerics.binning.sample import scan
 
@@ -79,7 +79,7 @@ def Hpi(x: Data, nstage: int = 2, *, binned: bool | None = None) -> Floats:
     ----------
     x : matrix
         Two to six columns of finite numbers. Far outliers that would dominate the covariance
-        matrix are left out.
+        matrix are left out. Rounded columns are met as in `bw_SJ`.
     nstage : {1, 2}
         How many functionals are estimated before the normal reference takes over.
     binned : bool, optional
@@ -113,8 +113,20 @@ def Hpi(x: Data, nstage: int = 2, *, binned: bool | None = None) -> Floats:
     if not 2 <= (d := points.shape[1]) <= 6:
         hint = "use hpi" if d == 1 else "give kde an 'H'"
         raise ValueError(f"'x' must have 2 to 6 columns for a plug-in matrix, but has {d}: {hint}")
+    matrix = _plug_in_matrix(points, stages, binned)
+    steps = np.array([rounding_step(np.sort(column)) for column in points.T])
+    least = np.square(steps / 2)
+    if (matrix.diagonal() >= least).all():
+        return matrix
+    # The kernel resolves only the rounding, so spread each value over its step, repeatably.
+    shifts = np.random.default_rng(0).uniform(-0.5, 0.5, points.shape) * steps
+    matrix = _plug_in_matrix(points[np.lexsort(points.T)] + shifts, stages, binned)
+    return matrix + np.diag(np.maximum(least - matrix.diagonal(), 0))
+
+
+def _plug_in_matrix(points: Floats, stages: int, binned: bool | None) -> Floats:
     z, root = _sphered(points)
-    n = len(z)
+    n, d = z.shape
     bins = d in _BINNING and (
         n > _BINNING[d][0] if binned is None else checks.flag(binned, "binned")
     )

@@ -11,7 +11,6 @@ import pandas as pd
 from nprpy._base.factors import level_labels, to_factor
 from nprpy._core.attributes import Term, term_of
 from nprpy._core.coerce import as_operand, require_same_times, to_column, to_floats, units_per_day
-from nprpy._core.messages import warn
 from nprpy._core.printing import label
 from nprpy._core.result import Record
 from nprpy._core.signature import python_name
@@ -210,11 +209,8 @@ class Evaluation:
                 self.states[node.end], function = term, None
             if function is not None or node is not self.tree:
                 self.trace.append((node, result, function, given))
-        elif learned.summaries is None and node.parts[0].value in SUMMARIES:
-            warn(
-                f"this fit was stored without the value of {node.parts[0].value}() in its formula, "
-                "which is now taken from 'newdata'; fit it again"
-            )
+        elif learned.summaries is None and state is None:
+            self.trace.append((node, result, function, [*positional, *named.values()]))
         return result
 
     def _binary(self, node: Node, left: Any, right: Any) -> Any:

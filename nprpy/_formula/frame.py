@@ -18,7 +18,7 @@ from nprpy._core.types import Data, Floats
 from nprpy._formula import migration
 from nprpy._formula.algebra import expand
 from nprpy._formula.expression import NOTHING, Evaluation, Learned
-from nprpy._formula.learning import learn
+from nprpy._formula.learning import learn, uses_other_rows
 from nprpy._formula.rows import Rows, common_length, take_rows, usable_rows
 from nprpy._formula.scope import Functions, NewDataScope, Scope, Table
 from nprpy._formula.spelling import is_plain_name, spelt_name
@@ -132,10 +132,16 @@ class Terms(Record):
     contrasts: dict[str, str] | None = None
     #: What an `offset` argument that was an expression learned.
     learned_offset: Learned = NOTHING
+    #: `migration.checksums` of the training data, if the fit was made in format 1.
+    checksums: tuple[tuple[int, float], ...] = ()
 
     @classmethod
     def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
         return migration.terms_state(state)
+
+    def _migrated_within(self, owner: dict[str, Any]) -> None:
+        if any(recipe.learned.summaries is None for recipe in (*self.predictors, *self.offsets)):
+            vars(self)["checksums"] = (*self.checksums, *migration.checksums(owner))
 
     @property
     def time_unit(self) -> int:
@@ -165,7 +171,7 @@ class Terms(Record):
         scope = NewDataScope(newdata, self.constants, self.members, self.functions, self.times)
         recipes = [*self.predictors, *self.offsets]
         recipes += [self.response] if response and self.response else []
-        variables = [_replay(recipe, scope, unknown_is_missing) for recipe in recipes]
+        variables = [_replay(recipe, scope, unknown_is_missing, self) for recipe in recipes]
         n = common_length(variables, newdata)
         rows = usable_rows(variables, n, None, na_action, 0 if allow_inf else len(variables))
         variables = [take_rows(variable, rows.kept, private) for variable in variables]
@@ -361,13 +367,23 @@ def _require_replayable(name: str, learned: Learned) -> None:
         )
 
 
-def _replay(recipe: Recipe, scope: Scope, unknown_is_missing: bool) -> Variable:
+def _replay(recipe: Recipe, scope: Scope, unknown_is_missing: bool, terms: Terms) -> Variable:
     if is_lookup(recipe.code):
-        value = scope.variable(recipe.name)
+        variable = to_variable(scope.variable(recipe.name), recipe.name)
     else:
-        _require_replayable(recipe.name, recipe.learned)
-        value = Evaluation(str(recipe.code), scope, recipe.learned, unknown_is_missing).result()
-    variable = to_variable(value, recipe.name)
+        _require_replayable(recipe.name, learned := recipe.learned)
+        evaluation = Evaluation(str(recipe.code), scope, learned, unknown_is_missing)
+        variable = to_variable(evaluation.result(), recipe.name)
+        if (
+            learned.summaries is None
+            and len(variable.values)
+            and uses_other_rows(variable, evaluation, learned)
+            and not migration.are_training_values(variable.values, terms.checksums)
+        ):
+            raise ValueError(
+                f"cannot predict on new data: {recipe.name} depends on the training rows in a way "
+                "that this fit, from an earlier release, did not store; fit it again"
+            )
     if recipe.levels is not None:
         return with_levels(
             variable, recipe.levels, recipe.ordered, unknown_is_missing=unknown_is_missing

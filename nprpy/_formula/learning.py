@@ -6,6 +6,7 @@ training rows, and if they do not get their own values back, the variable cannot
 
 import copy
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from nprpy._core.types import Ints
 from nprpy._formula.expression import NOTHING, SUMMARIES, Evaluation, Learned
 from nprpy._formula.functions import ROW_BY_ROW
 from nprpy._formula.operators import ORDERINGS, as_text
-from nprpy._formula.scope import Scope, is_own
+from nprpy._formula.scope import NewDataScope, Scope, is_own
 from nprpy._formula.subscripts import keeps_rows
 from nprpy._formula.variable import Variable, to_variable
 from nprpy._random.state import private_stream
@@ -66,6 +67,19 @@ def learn(name: str, code: str, scope: Scope) -> tuple[Variable, Learned]:
     if doubtful and n > 1 and not _replays(variable, code, scope, learned):
         learned = NOTHING._replace(mixes_rows=True)
     return variable, learned
+
+
+def uses_other_rows(variable: Variable, evaluation: Evaluation, learned: Learned) -> bool:
+    """Whether new rows got their values from each other, for want of what training summarised."""
+    n, root, scope = len(variable.values), evaluation.tree, evaluation.scope
+    for node, value, function, given in evaluation.trace:
+        names = {part.value for part in walk(node) if part.kind == "name"}
+        if node is root or names.isdisjoint(scope.table.keys):
+            continue
+        finds_levels = function and len(given) == 1 and isinstance(value, pd.Categorical)
+        if _is_summary(node, value, function, n) or (finds_levels and _is_coded(node, root)):
+            return True
+    return n > 1 and not _replays(variable, evaluation.source, scope, learned)
 
 
 def _rows(value: Any) -> int | None:
@@ -121,11 +135,15 @@ class _SomeRows(Scope):
 
     def __init__(self, scope: Scope, n: int, rows: Ints) -> None:
         vars(self).update(vars(scope))
-        self.n, self.rows = n, rows
+        self.whole, self.n, self.rows = scope, n, rows
+
+    def function(self, name: str) -> Callable[..., Any]:
+        return self.whole.function(name)
 
     def variable(self, name: str) -> Any:
-        value = super().variable(name)
-        if (_rows(value) or 0) < self.n:
+        value = self.whole.variable(name)
+        is_constant = isinstance(self.whole, NewDataScope) and name in self.whole.constants
+        if is_constant or (_rows(value) or 0) < self.n:
             return value
         if isinstance(value, list | tuple | range):
             return [value[row] for row in self.rows]

@@ -1,13 +1,18 @@
 """Formulas in pickles of format 1, which were read by Python's grammar.
 
 A fit must go on computing the columns that its coefficients belong to. So its code is respelt to
-say in today's language what it meant then.
+say in today's language what it meant then. It kept no summaries such as ``mean(x)``, so a term
+with one can be computed only for the training data, which are known by their checksums.
 """
 
 import ast
 import re
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from nprpy._core.types import Floats
 from nprpy._formula.expression import NOTHING
 
 # Format 1 joined a variable's words with spaces.
@@ -36,6 +41,30 @@ def recipe_state(state: dict[str, Any]) -> dict[str, Any]:
 def terms_state(state: dict[str, Any]) -> dict[str, Any]:
     state["functions"].paths.setdefault("round", "numpy:round")
     return state
+
+
+def checksums(fields: dict[str, Any]) -> list[tuple[int, float]]:
+    """The length and a weighted sum of each column of numbers among a fit's fields."""
+    arrays = [a for a in fields.values() if isinstance(a, np.ndarray) and a.dtype == np.float64]
+    matrices = [a if len(a) >= a.shape[1] else a.T for a in arrays if a.ndim == 2]
+    columns = [a for a in arrays if a.ndim == 1] + [column for m in matrices for column in m.T]
+    with np.errstate(all="ignore"):
+        return [(len(column), float(_weighted_sum(column))) for column in columns]
+
+
+def are_training_values(values: Floats | pd.Categorical, sums: tuple[Any, ...]) -> bool:
+    """Whether a variable is, row for row, one that a fit with these `checksums` holds."""
+    if isinstance(values, pd.Categorical):
+        values = (values.codes == values.codes.max()).astype(float)
+    totals = np.array([total for n, total in sums if n == len(values)])
+    return all(
+        (np.abs(totals - _weighted_sum(column)) < 1e-11 * _weighted_sum(np.abs(column))).any()
+        for column in values.reshape(len(values), -1).T
+    )
+
+
+def _weighted_sum(column: Floats) -> Any:
+    return (2 + np.cos(np.arange(len(column)))) @ column
 
 
 def _respelt(word: str) -> str:

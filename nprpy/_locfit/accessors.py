@@ -92,7 +92,7 @@ def predict_locfit(
     object : Locfit
     newdata : array_like, DataFrame, dict or list, optional
         A vector or matrix holds the predictors after any transformation in the formula. A frame
-        goes through the formula, and loses its incomplete rows. A dict, or a list of arrays, holds
+        goes through the formula. An incomplete row gives NaN. A dict, or a list of arrays, holds
         the margins of a grid; the result is flat, with the first axis fastest.
     where : {"fitp", "data", "grid"}
         Where to predict without `newdata`. As in R, the default is at the vertices.
@@ -205,6 +205,8 @@ def lflim(limits: Data, nm: str | list[str], ret: Data) -> Floats:
     array([ 0., 20.,  5., 60.])
     """
     names = tuple(checks.entries(nm, "nm"))
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError(f"'nm' must hold the names of the predictors, but is {nm!r}")
     given = np.array([name in limits for name in names]) if isinstance(limits, Mapping) else True
     return np.where(given, read_box(limits, names, "limits"), read_box(ret, names, "ret")).ravel()
 

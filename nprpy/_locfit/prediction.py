@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from nprpy._base.missing import na_omit
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, is_frame, require_same_times
 from nprpy._core.limits import require_memory
@@ -81,7 +80,7 @@ def find_points(
     """The d × m points, or None for the vertices; what kind they are; and a grid's margins."""
     sample, mesh = estimate.sample, estimate.surface.mesh
     if newdata is not None:
-        points, margins = read_points(sample, newdata)
+        points, margins = read_points(sample, newdata, "nan")
         return points, "vect" if margins is None else "grid", margins
     usual = "grid" if mesh.kind in INTERPOLATING else "fitp"
     place = usual if where is None else choose(where, "where", _PLACES)
@@ -91,12 +90,14 @@ def find_points(
     return None if at_vertices else sample.x, place, None
 
 
-def read_points(sample: LocfitSample, newdata: Any) -> tuple[Floats, list[Floats] | None]:
+def read_points(
+    sample: LocfitSample, newdata: Any, allow: checks.Allow = "none"
+) -> tuple[Floats, list[Floats] | None]:
     """New data as d × m points, with the margins if it is a grid."""
     d, names = len(sample.x), column_names(newdata)
     if names is not None and is_frame(newdata) and sample.terms is not None:
-        frame = sample.terms.new_frame(newdata, na_action=na_omit)
-        return numeric_predictors(frame).x.T, None
+        frame = sample.terms.new_frame(newdata)
+        return checks.require_finite(numeric_predictors(frame).x, "newdata", allow).T, None
     require_same_times(sample.time_unit, newdata, "newdata")
     named = names is not None and set(names) >= set(sample.vnames)
     order = [names.index(name) for name in sample.vnames] if names and named else None
@@ -111,7 +112,7 @@ def read_points(sample: LocfitSample, newdata: Any) -> tuple[Floats, list[Floats
         return grid_points(margins), margins
     if order is not None and is_frame(newdata):
         newdata, order = newdata[[newdata.columns[j] for j in order]], None
-    matrix = checks.numeric_matrix(newdata, "newdata")
+    matrix = checks.numeric_matrix(newdata, "newdata", allow=allow)
     matrix = matrix if order is None else matrix[:, order]
     if matrix.shape[1] != d and np.shape(newdata) != (d,):
         raise ValueError(
@@ -155,7 +156,12 @@ def values_and_errors(
     """The quantities `what`, one column each if there are several, and the standard errors."""
     whats = _quantities(what)
     needed = {"none": (), "local": ("nlx", "like", "rdf")}.get(band, ("nlx",))
-    results = estimate.at(points, *whats, *needed)
+    if points is None or not np.isnan(points.min(initial=0)):
+        results = estimate.at(points, *whats, *needed)
+    else:
+        complete = ~np.isnan(points).any(axis=0)
+        results = np.full((len(whats) + len(needed), len(complete)), np.nan)
+        results[:, complete] = estimate.at(points[:, complete], *whats, *needed)
     values = results[0] if len(whats) == 1 else results[: len(whats)].T.copy()
     if band == "none":
         return values, np.empty(0)

@@ -26,8 +26,6 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 SPOILT = [np.nan, np.inf, -1, 0, 0.5, 1e15, 1e-300, [], [1, np.nan], [[1, 2], [3, 4]], "?", None]
 # Drawing has tests of its own, and is too slow to do thousands of times.
 DRAWS = {"draw", "partition_tree", "plot_tree", "text_tree", "scatter_smooth", "locfit_simdata"}
-# Their examples read a stream, which serves only once. tests/base spoils their files.
-READS_ONCE = {"load", "readRDS"}
 SLOW = {"coverage", "gp_regression", "hist", "print_tree", "svm", "tune", "tune_svm"}
 # The arguments for which NaN is the right answer, and needs no warning.
 NAN_IS_RIGHT = {
@@ -51,7 +49,7 @@ FUNCTIONS = [
     for name in r.__all__
     if "Examples" in getattr(r, name).__doc__
     and inspect.isfunction(getattr(r, name))
-    and name not in DRAWS | READS_ONCE
+    and name not in DRAWS
     and not home_of(name).startswith("nprpy._graphics")
 ]
 
@@ -80,6 +78,9 @@ def leaks(function, args, kwargs, scope, nan_is_right):
     """The spoilt calls that raise an error other than nprpy's own, or make a NaN without a word."""
 
     def makes_nan(*args, **kwargs):
+        for stream in args:
+            if isinstance(stream, io.IOBase):  # the last call read it to its end
+                stream.seek(0)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             result = eval("__f(*__a, **__k)", scope, {"__f": function, "__a": args, "__k": kwargs})

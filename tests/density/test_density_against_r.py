@@ -155,7 +155,6 @@ def test_plug_in_bandwidths(r_output, smooth, scale):
     assert_matches(ours, r_output("density/kernsmooth")["plug_in"][scale])
 
 
-@pytest.mark.skipif(np.finfo(np.longdouble).nmant != 63, reason="R summed in x87 precision")
 def test_dpik_bins_the_largest_value_when_r_does(r_output, smooth):
     assert_matches([r.dpik(x) for x in smooth[3]], r_output("density/kernsmooth")["rounding"])
 

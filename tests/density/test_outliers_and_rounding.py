@@ -68,3 +68,11 @@ def test_each_column_has_its_own_bandwidth():
     points, units = r.cbind(X, Y)[:300], np.array([1, 60])
     plain, stretched = r.kernel_density(points), r.kernel_density(points * units)
     assert 60 * r.fitted(stretched) == pytest.approx(r.fitted(plain), rel=1e-2)
+
+
+@pytest.mark.parametrize("step", [1, 2.5])
+def test_a_rounded_column_does_not_collapse_the_plug_in_matrix(step):
+    points = r.cbind((X / step).round() * step, Y)
+    widths = np.sqrt(r.Hpi(points).diagonal())
+    assert widths == pytest.approx([step / 2, np.sqrt(r.Hpi(r.cbind(X, Y))[1, 1])], rel=0.1)
+    assert r.Hpi(points[::-1]) == pytest.approx(r.Hpi(points))

@@ -27,6 +27,10 @@ FORMULAS = [
     "y ~ I(not x > 2 and g != 'a' or k < 3) + I(~(k<-1) & in > 0) + factor(g) + cut(x, 3)",
     "y ~ poly(x, 2):g + I(x**2 // 1) + scale(k)[:, 0] + I(scale(x).T[0]^3) + `a b`",
     "y ~ I(x - mean(x))",
+    "y ~ k + poly(x / np.mean(x), 2)",
+    "y ~ x + as.numeric(factor(g))",
+    "y ~ np.cumsum(x)",
+    "y ~ bs(x, knots=median(k) / 10) + as.integer(factor(g, levels=c('c', 'a', 'b')))",
 ]
 
 if __name__ == "__main__":

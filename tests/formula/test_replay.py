@@ -122,7 +122,13 @@ def test_fits_of_format_1_predict_what_they_did():
     for fit, expected in pickle.loads(gzip.decompress(format_1.FILE.read_bytes())):
         for loaded in (fit, pickle.loads(pickle.dumps(fit))):
             if "mean" in fit.terms.formula:
-                with pytest.warns(UserWarning, match="fit it again"):
-                    assert_matches(r.predict(loaded, format_1.DATA), expected)
+                assert_matches(r.predict(loaded, format_1.DATA), expected)
+                for new in (few, few[:1], format_1.DATA | {"x": format_1.DATA["x"] ** 2}):
+                    with pytest.raises(ValueError, match=r"mean\(x\).*fit it again"):
+                        r.predict(loaded, new)
+            elif any(name in fit.terms.formula for name in ("as.numeric", "cumsum")):
+                assert_matches(r.predict(loaded, format_1.DATA), expected)
+                with pytest.raises(ValueError, match=r"(as.numeric|cumsum).*fit it again"):
+                    r.predict(loaded, few[1:])
             else:
                 assert_matches(r.predict(loaded, few), expected[[9, 2, 21]])

@@ -42,7 +42,7 @@ FRAME = pd.DataFrame({"x": x, "z": z, "y": y, "g": ["a", "b"] * 30})
         (lambda: r.locfit_raw(np.ones((60, 16)), y), "at most 15 predictors"),
         (lambda: r.locfit("y ~ x + z", deg=4), "at most 3"),
         (lambda: r.locfit("y ~ x + z", ev=np.ones((5, 2))), "one row for each"),
-        (lambda: r.predict(r.locfit("y ~ x"), [0.5, np.nan]), "'newdata' has missing"),
+        (lambda: r.predict(r.locfit("y ~ x"), [0.5, np.inf]), "'newdata' has infinite"),
         (lambda: r.predict(r.locfit("y ~ x + z"), x), "a column for each"),
         (lambda: r.predict(r.locfit("y ~ x + z"), [[0, 1], [1, 0]]), "margins of a grid"),
         (lambda: r.predict(r.locfit("y ~ x", ev=r.dat()), [0.5]), "vertices only"),
@@ -139,7 +139,9 @@ def test_new_data_in_every_form():
         for model in (fit, raw):
             assert_allclose(r.predict(model, newdata), r.predict(fit, points))
     assert r.predict(fit, points[0]) == pytest.approx(r.predict(fit, points)[0])
-    assert len(r.predict(fit, frame.assign(x=[0.1, np.nan, 0.2, 0.3]))) == 3
+    gappy = r.predict(fit, frame.assign(x=[0.1, np.nan, 0.2, 0.3]), se_fit=True)
+    assert np.isnan([gappy.fit, gappy.se_fit]).tolist() == [[False, True, False, False]] * 2
+    assert np.isnan(r.predict(fit, frame.assign(x=np.nan))).all()
     assert r.predict(fit, points[:0]).shape == r.predict(r.locfit("y ~ x"), []).shape == (0,)
 
 
