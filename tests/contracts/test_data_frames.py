@@ -13,6 +13,11 @@ from tests.contracts.cases import CASES, fit, inputs, numbers, raised_on_purpose
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
+
+def local_line(x, y):
+    return r.local_polynomial(x, y, 9)
+
+
 # Each fits the last column of a frame, which is called y, to the others.
 MODELS = {
     "locfit": lambda d: r.locfit("y ~ .", data=d, deg=1),
@@ -22,7 +27,7 @@ MODELS = {
     "lm": lambda d: r.lm("y ~ .", d),
     "glm": lambda d: r.glm("y ~ .", data=d),
     "gam": lambda d: r.gam("y ~ .", data=d),
-    "backfit": lambda d: r.backfit("y ~ .", d, lambda x, y: r.local_polynomial(x, y, 9)),
+    "backfit": lambda d: r.backfit("y ~ .", d, local_line),
     "tree": lambda d: r.tree("y ~ .", d),
     "bagging": lambda d: r.bagging("y ~ .", d, nbagg=2),
     "svm": lambda d: r.svm("y ~ .", d),
@@ -82,7 +87,8 @@ def test_column_names_are_only_names(name):
         # A formula cannot spell a backtick, so `update` refuses that name.
         if hasattr(model, "_update") and name != "locfit" and "`" not in str(names):
             r.set_seed(1)
-            again = r.predict(r.update(model, ". ~ ."), frame(names).iloc[:9])
+            same = local_line if name == "backfit" else ". ~ ."  # backfit updates its smoother
+            again = r.predict(r.update(model, same), frame(names).iloc[:9])
             np.testing.assert_array_equal(numbers(again), expected, err_msg=str(names))
 
 

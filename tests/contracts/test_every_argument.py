@@ -108,8 +108,11 @@ def leaks(function, args, kwargs, scope, nan_is_right):
                     and np.isfinite(numbers(value)).all()
                 ):
                     found.append(f"{name}={value!r}: NaN")
+            except FileNotFoundError as error:  # Python's own error names the file
+                if error.filename != value and not raised_on_purpose(error):
+                    found.append(f"{name}={value!r}: {error!r}")
             except Exception as error:
-                expected = ValueError | TypeError | NotImplementedError | FileNotFoundError
+                expected = ValueError | TypeError | NotImplementedError
                 if not (isinstance(error, expected) and raised_on_purpose(error)):
                     found.append(f"{name}={value!r}: {error!r}"[:200])
     return found
