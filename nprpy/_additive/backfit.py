@@ -16,6 +16,7 @@ from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._formula.syntax import variable_names
+from nprpy._formula.update import Arguments
 from nprpy._graphics.estimates import axis_names, plot_estimate
 from nprpy._graphics.parameters import Par
 from nprpy._numerics.elementary import norm
@@ -45,6 +46,11 @@ class Backfit(SampleFit):
     converged: bool
     #: The mean that was taken from each fit.
     _centres: Floats
+    _settings: Arguments | None
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return {"_settings": None} | super()._migrated(state, version)
 
     @lazy_field
     def fitted_values(self) -> Floats:
@@ -63,13 +69,10 @@ class Backfit(SampleFit):
                 parts[present, j] = self._component(j, column[present])
         return np.asarray(self.alpha + parts.sum(axis=1)) if is_total else parts
 
-    @r_call()
-    def _update(
-        self, smoother: SmootherFunction | Sequence[SmootherFunction], maxit: int = 1000
-    ) -> "Backfit":
-        """Fit the same observations with another `smoother`. A fit does not keep its functions."""
-        labels = {name: getattr(self, name) for name in SampleFit._fields}
-        return backfit(self.x, self.y, smoother, maxit)._replace(**labels)
+    def _update(self, formula: str | None = None, **changes: Any) -> "Backfit":
+        """Refit with another formula or other arguments. A stored fit needs its `smoother`."""
+        settings = ({} if self._settings is None else self._settings.values) | changes
+        return self._refit(backfit, formula, settings)
 
     def _as_frame(self) -> pd.DataFrame:
         """The predictors, the component of each, and the fit, at the observations."""
@@ -209,6 +212,8 @@ def backfit(
         _time_unit=sample.time_unit,
         _terms=sample.terms,
         _rows=sample.rows,
+        _arguments=sample.arguments,
+        _settings=Arguments({"smoother": smoother, "maxit": most}),
     )
 
 

@@ -278,6 +278,14 @@ def to_times(counts: Floats, unit: int) -> Array:
     return np.rint(counts * 1e6).astype("datetime64[us]")
 
 
+def with_times(table: pd.DataFrame, unit: int) -> pd.DataFrame:
+    """The table, with its first column as timestamps again if it counts times in this `unit`."""
+    if unit:
+        seconds = table.iloc[:, 0].to_numpy() * (_SECONDS_PER_DAY / unit)
+        table.isetitem(0, to_times(seconds, _SECONDS_PER_DAY))
+    return table
+
+
 def common_unit(units: Iterable[int]) -> int:
     """The one value of `units_per_day` that all the times among some columns share, or 0."""
     distinct = set(units) - {0}

@@ -207,12 +207,14 @@ class KernelDensity(Result):
         elif add:
             self._lines(ax=ax, **pars)
         else:
-            plot_estimate(self._values, self._design, None, labels, ax, pars, self._corners())
+            plot_estimate(
+                self._values, self._design, None, labels, ax, pars, self._corners(), self._time_unit
+            )
 
     @r_call()
     def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Add the curve to a plot. The arguments are those of `lines`."""
-        add_curve(self._values, self._corners(), ax, pars)
+        add_curve(self._values, self._corners(), ax, pars, self._time_unit)
 
     def _report(self) -> str:
         n, d = self._design.shape

@@ -13,16 +13,8 @@ from nprpy._rsyntax.tokens import tokenize
 T = TypeVar("T")
 
 _DATA_ARGUMENTS = (
-    "data",
-    "subset",
-    "weights",
-    "offset",
-    "se",
-    "sigma",
-    "x",
-    "y",
-    "grouping",
-    "learner",
+    *("data", "subset", "weights", "offset", "se", "sigma"),
+    *("x", "y", "grouping", "learner", "smoother"),
 )
 _PLAIN = str | int | float | None
 

@@ -26,6 +26,25 @@ class LongLine(Line2D):
             super().draw(renderer)
 
 
+class EndlessLine(Line2D):
+    """A sloping line that crosses the panel, whatever its limits become."""
+
+    def __init__(self, ax: Any, intercept: float, slope: float, **properties: Any) -> None:
+        self.intercept, self.slope = intercept, slope
+        super().__init__(*self._ends(ax), **properties)
+
+    def _ends(self, ax: Any) -> tuple[Floats, Floats]:
+        ends = ax.transScale.transform(ax.viewLim.get_points())[:, 0]
+        x, y = ax.transScale.inverted().transform(np.c_[ends, self.intercept + self.slope * ends]).T
+        return x, y
+
+    def draw(self, renderer: Any) -> None:
+        x, y = self._ends(self.axes)
+        if not np.array_equal(x, self.get_xdata()):
+            self.set_data(x, y)
+        super().draw(renderer)
+
+
 class RoundTicks(Locator):
     """R's tick marks for about so many `intervals`. They follow the view when it is zoomed."""
 

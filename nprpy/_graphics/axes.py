@@ -56,6 +56,13 @@ def in_axis_units(ax: "Axes", side: int, values: Floats, per_day: int) -> Floats
     return epoch() + values / per_day if per_day and has_users_dates(ax, side) else values
 
 
+def on_time_axis(ax: "Axes", x: Floats, per_day: int) -> Floats:
+    """A fit's times, of which `per_day` units make a day, as the x axis counts them."""
+    if per_day and (own := panel_state(ax).units_per_day[0]) not in (0, per_day):
+        return x * own / per_day
+    return in_axis_units(ax, 1, x, per_day)
+
+
 def _locator(ax: "Axes", side: int, style: Style) -> Any:
     from nprpy._graphics.artists import DateTicks, RoundTicks
 

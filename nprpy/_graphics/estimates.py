@@ -6,17 +6,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from nprpy._core.coerce import units_per_day
 from nprpy._core.printing import format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Floats
+from nprpy._graphics.axes import on_time_axis
 from nprpy._graphics.colours import adjustcolor
-from nprpy._graphics.device import panel_state
+from nprpy._graphics.coordinates import numbers_of
+from nprpy._graphics.device import current_panel, panel_state
 from nprpy._graphics.generics import lines, points
 from nprpy._graphics.legends import legend
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import Par as Par
 from nprpy._graphics.parameters import mark_pars, with_defaults
+from nprpy._graphics.series import dated_panel
 from nprpy._graphics.shapes import abline, polygon
 from nprpy._graphics.surfaces import contour
 
@@ -79,8 +83,12 @@ def plot_estimate(
     ax: "Axes | None",
     pars: dict[str, Par],
     corners: Floats | None = None,
+    per_day: int = 0,
 ) -> None:
-    """A curve over the data, or contours over the design, across the range of `corners` or `x`."""
+    """A curve over the data, or contours over the design, across the range of `corners` or `x`.
+
+    Here and below, `per_day` is the `units_per_day` of a single predictor that holds times.
+    """
     if (d := x.shape[1]) > 2:
         raise ValueError(f"plot() draws an estimate in one or two dimensions, but this has {d}")
     span = x if corners is None else corners
@@ -93,26 +101,35 @@ def plot_estimate(
         heights = estimate(mesh).reshape(len(first), -1)
         contour(first, second, heights, add=True, ax=ax, **mark_pars(pars))
         return
-    grid, values = _curve(estimate, span, pars.get("xlim"))
+    xlim = pars.get("xlim")
+    grid, values = _curve(estimate, span, xlim if units_per_day(xlim) == per_day else None)
     # Across a gap a fit can swing far beyond the data, which should keep the panel.
     reach = 0.0 if y is None else (y.max() - y.min()) / 4
     shown = values if y is None else values.clip(y.min() - reach, y.max() + reach)
     heights = np.concatenate([shown, [0.0] if y is None else [y.min(), y.max()]])
-    ax = new_panel(grid, heights, ax=ax, **_without_type(pars))
+    ax = dated_panel(grid, heights, (per_day, 0), ax, _without_type(pars))
     if y is not None:
-        _data(x[:, 0], y, ax, pars)
+        _data(on_time_axis(ax, x[:, 0], per_day), y, ax, pars)
+    grid = on_time_axis(ax, grid, per_day)
     _series(grid, values, ax, with_defaults(pars, lwd=1 if y is None else 2))
 
 
-def add_curve(estimate: Estimate, x: Floats, ax: "Axes | None", pars: dict[str, Par]) -> None:
+def add_curve(
+    estimate: Estimate, x: Floats, ax: "Axes | None", pars: dict[str, Par], per_day: int = 0
+) -> None:
     """Add an estimate across the range of a single predictor."""
     if x.shape[1] > 1:
         raise ValueError(f"lines() draws an estimate in one dimension, but this has {x.shape[1]}")
-    lines(*_curve(estimate, x, None), ax=ax, **pars)
+    ax, (grid, values) = current_panel(ax), _curve(estimate, x, None)
+    lines(on_time_axis(ax, grid, per_day), values, ax=ax, **pars)
 
 
 def plot_band(
-    curves: Floats, data: tuple[Floats, Floats] | None, ax: "Axes | None", pars: dict[str, Par]
+    curves: Floats,
+    data: tuple[Floats, Floats] | None,
+    ax: "Axes | None",
+    pars: dict[str, Par],
+    per_day: int,
 ) -> None:
     """A shaded band behind the data. `curves` has rows of x, the fit and the two limits."""
     x, fit, lower, upper = curves
@@ -124,12 +141,13 @@ def plot_band(
     if data is not None and (reach := np.ptp(data[1]) / 2):
         # Across a gap a band can swell far beyond the data, which should keep the panel.
         limits = limits.clip(data[1].min() - reach, data[1].max() + reach)
-    ax = new_panel(x, np.append(limits, seen[1]), ax=ax, **_without_type(pars))
+    ax = dated_panel(x, np.append(limits, seen[1]), (per_day, 0), ax, _without_type(pars))
+    x = on_time_axis(ax, x, per_day)
     for run in np.split(np.arange(len(x)), np.flatnonzero(np.diff(finite)) + 1):
         if finite[run[0]]:
             outline = np.append(x[run], x[run][::-1]), np.append(lower[run], upper[run][::-1])
             polygon(*outline, ax=ax, **_shade(ax, pars))
-    _data(seen[0], seen[1], ax, pars)
+    _data(on_time_axis(ax, seen[0], per_day), seen[1], ax, pars)
     _series(x, fit, ax, with_defaults(pars, lwd=2))
 
 
@@ -141,10 +159,11 @@ def _shade(ax: "Axes", pars: dict[str, Par]) -> dict[str, Par]:
     return {"col": colour, "border": False, **_layer_pars(pars)}
 
 
-def add_band(curves: Floats, ax: "Axes | None", pars: dict[str, Par]) -> None:
+def add_band(curves: Floats, ax: "Axes | None", pars: dict[str, Par], per_day: int) -> None:
     """Add the limits of a band, given as for `plot_band`."""
+    ax = current_panel(ax)
     for limit in curves[2:]:
-        lines(curves[0], limit, ax=ax, **with_defaults(pars, lty=2))
+        lines(on_time_axis(ax, curves[0], per_day), limit, ax=ax, **with_defaults(pars, lty=2))
 
 
 def plot_risk(
@@ -167,7 +186,7 @@ def _recycled(value: Par, k: int) -> Par:
 def _curve(estimate: Estimate, x: Floats, xlim: Par) -> tuple[Floats, Floats]:
     ends = np.array([x.min(), x.max()])
     if xlim is not None:
-        ends = np.clip(np.array([np.min(xlim), np.max(xlim)], dtype=np.float64), *ends)
+        ends = np.clip(np.sort(numbers_of(xlim, "xlim"))[[0, -1]], *ends)
     grid = np.linspace(ends[0], ends[1], _CURVE_POINTS)
     return grid, estimate(grid[:, None])
 

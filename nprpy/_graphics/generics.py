@@ -12,18 +12,17 @@ from nprpy._core.coerce import (
     is_frame,
     reads_as_number,
     require_same_times,
-    units_per_day,
 )
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
-from nprpy._graphics.axes import axis, in_axis_units
+from nprpy._graphics.axes import axis, in_axis_units, on_time_axis
 from nprpy._graphics.coordinates import formula_variables, name_of, xy_coordinates
 from nprpy._graphics.device import all_or_nothing, current_panel, panel_state, style_of
 from nprpy._graphics.groups import barplot, draw_groups, spine_plot
 from nprpy._graphics.marks import draw_series, plot_type
 from nprpy._graphics.parameters import MARKS, Par, axis_pars, with_defaults
-from nprpy._graphics.series import curve, pairs, plot_default
+from nprpy._graphics.series import curve, pairs, plot_default, time_units
 from nprpy._graphics.shapes import text_default
 
 if TYPE_CHECKING:
@@ -212,8 +211,8 @@ def add_data(
     across, up = panel_state(ax).units_per_day
     require_same_times(up if y is None else across, x, "x")
     require_same_times(up, y, "y")
-    per_day = (0, units_per_day(x)) if y is None else (units_per_day(x), units_per_day(y))
-    xs, ys = (in_axis_units(ax, j + 1, values, per_day[j]) for j, values in enumerate((at.x, at.y)))
+    per_day = time_units(x, y)
+    xs, ys = on_time_axis(ax, at.x, per_day[0]), in_axis_units(ax, 2, at.y, per_day[1])
     draw_series(ax, xs, ys, kind, style_of(pars, MARKS))
 
 

@@ -59,6 +59,28 @@ class CurvePoints(Invisible, Result):
         return pd.DataFrame({"x": self.x, "y": self.y})
 
 
+def time_units(x: Data | None, y: Data | None) -> tuple[int, int]:
+    """`units_per_day` across and up, for coordinates in any form."""
+    if isinstance(x, Result):
+        return getattr(x, "_time_unit", 0), 0
+    return (0, units_per_day(x)) if y is None else (units_per_day(x), units_per_day(y))
+
+
+def dated_panel(
+    x: Floats, y: Floats, dates: tuple[int, int], ax: "Axes | None", pars: dict[str, Par]
+) -> "Axes":
+    """`new_panel` for values that may be times, with their units per day in `dates`."""
+    ax = next_panel(ax)
+    limits = {
+        name: in_axis_units(ax, side, numbers_of(pars[name], name), per_day)
+        for side, name in ((1, "xlim"), (2, "ylim"))
+        if (per_day := units_per_day(pars.get(name)))
+    }
+    x, y = in_axis_units(ax, 1, x, dates[0]), in_axis_units(ax, 2, y, dates[1])
+    dates = dates[0] * (not has_users_dates(ax, 1)), dates[1] * (not has_users_dates(ax, 2))
+    return new_panel(x, y, dates, ax=ax, **pars | limits)
+
+
 @r_call("graphics::plot.default")
 @all_or_nothing()
 def plot_default(
@@ -72,20 +94,12 @@ def plot_default(
     **pars: Par,
 ) -> "Axes":
     """A new panel with one series on it. Returns its axes."""
-    dates = (0, units_per_day(x)) if y is None else (units_per_day(x), units_per_day(y))
+    dates = time_units(x, y)
     x, y, xlab, ylab = xy_coordinates(() if x is None else x, y)
     kind, style = plot_type(type), style_of(mark_pars(pars), MARKS)
-    ax = next_panel(ax)
+    pars = with_defaults(pars, xlab=xlab, ylab=ylab) | {"xlim": xlim, "ylim": ylim}
+    ax = dated_panel(x, y, dates, ax, pars)
     x, y = in_axis_units(ax, 1, x, dates[0]), in_axis_units(ax, 2, y, dates[1])
-    xlim, ylim = (
-        in_axis_units(ax, side, numbers_of(ends, name), per_day)
-        if (per_day := units_per_day(ends))
-        else ends
-        for side, name, ends in ((1, "xlim", xlim), (2, "ylim", ylim))
-    )
-    dates = dates[0] * (not has_users_dates(ax, 1)), dates[1] * (not has_users_dates(ax, 2))
-    pars = with_defaults(pars, xlab=xlab, ylab=ylab)
-    new_panel(x, y, dates, ax=ax, xlim=xlim, ylim=ylim, **pars)
     draw_series(ax, x, y, kind, style)
     return ax
 

@@ -1,9 +1,9 @@
 """What is added to a panel: straight lines, arrows, rectangles, polygons and labels."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from nprpy._core import checks
 from nprpy._core.messages import warn
@@ -34,7 +34,6 @@ from nprpy._graphics.parameters import LOOKS, MARKS, Par, ParValue, Style, with_
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.transforms import Transform
 
 
 _SHADING = {"density": None, "angle": 45}
@@ -77,22 +76,24 @@ def abline(
     """
     from matplotlib.lines import Line2D
 
+    from nprpy._graphics.artists import EndlessLine
+
     ax, style = current_panel(ax), style_of(pars, MARKS)
     if pars.get("xpd"):
         raise NotImplementedError("abline(): 'xpd' is not implemented; draw it with segments()")
-    lines: list[tuple[ArrayLike, ArrayLike, Transform]] = []
+    lines: list[partial[Line2D]] = []
     source = next((value for value in (reg, coef, a) if value is not None), None)
     if source is not None or b is not None:
-        intercept, slope = _intercept_and_slope(source, b)
-        ends = ax.transScale.transform(ax.viewLim.get_points())[:, 0]
-        x, y = ax.transScale.inverted().transform(np.c_[ends, intercept + slope * ends]).T
-        lines.append((x, y, ax.transData))
+        coefficients = _intercept_and_slope(source, b)
+        lines.append(partial(EndlessLine, ax, *coefficients, transform=ax.transData))
     if h is not None:
-        lines += [((0, 1), (y, y), ax.get_yaxis_transform()) for y in numbers_of(h, "h")]
+        across = ax.get_yaxis_transform()
+        lines += [partial(Line2D, (0, 1), (y, y), transform=across) for y in numbers_of(h, "h")]
     if v is not None:
-        lines += [((x, x), (0, 1), ax.get_xaxis_transform()) for x in numbers_of(v, "v")]
-    for position, (x, y, transform) in enumerate(lines):
-        line = Line2D(x, y, transform=transform, **line_properties(ax, style, position))
+        up = ax.get_xaxis_transform()
+        lines += [partial(Line2D, (x, x), (0, 1), transform=up) for x in numbers_of(v, "v")]
+    for position, make in enumerate(lines):
+        line = make(**line_properties(ax, style, position))
         finish(ax, ax.add_artist(line), style, unclipped=False)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from nprpy._core.coerce import with_times
 from nprpy._core.printing import format_number, html_table, matrix_text
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
@@ -14,7 +15,7 @@ from nprpy._core.smoother import Smoother
 from nprpy._core.types import Floats
 from nprpy._graphics.estimates import Par, add_band, plot_band
 from nprpy._graphics.parameters import with_defaults
-from nprpy._inference.smoother import as_given, axis_labels, frame_at
+from nprpy._inference.smoother import as_given, axis_labels, frame_at, time_unit
 from nprpy._numerics.tube import tube_critical_value
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class Band(Result):
     #: The observations, if there is one predictor, and the names of the predictors and response.
     _data: tuple[Floats, Floats] | None
     _labels: tuple[str, ...]
+    _time_unit: int = 0
 
     @property
     def simultaneous(self) -> bool:
@@ -70,17 +72,22 @@ class Band(Result):
         """
         xlab = self._labels[0] if self.x.ndim == 1 else "Points, in order of the fit"
         plot_band(
-            self._curves(), self._data, ax, with_defaults(pars, xlab=xlab, ylab=self._labels[-1])
+            self._curves(),
+            self._data,
+            ax,
+            with_defaults(pars, xlab=xlab, ylab=self._labels[-1]),
+            self._time_unit,
         )
 
     @r_call()
     def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Add the two limits to a plot, dashed by default. The arguments are those of `lines`."""
-        add_band(self._curves(), ax, pars)
+        add_band(self._curves(), ax, pars, self._time_unit)
 
     def _as_frame(self) -> pd.DataFrame:
         limits = {"lower": self.lower, "upper": self.upper}
-        return frame_at(self.x, self._labels[:-1], fit=self.fit, se=self.se, **limits)
+        table = frame_at(self.x, self._labels[:-1], fit=self.fit, se=self.se, **limits)
+        return with_times(table, self._time_unit)
 
     def _heading(self) -> str:
         scope = "simultaneous" if self.simultaneous else "pointwise"
@@ -133,6 +140,7 @@ def make_band(
         kind=kind,
         _data=(smoother.x[:, 0], smoother.y) if points.shape[1] == 1 and not deriv else None,
         _labels=(*predictors, ("", "Slope of ", "Second derivative of ")[deriv] + response),
+        _time_unit=time_unit(fit) if points.shape[1] == 1 else 0,
     )
 
 

@@ -40,6 +40,12 @@ def axis_labels(fit: object, smoother: Smoother) -> tuple[str, ...]:
     return *axis_names(names if plain else None, d), terms.response.name
 
 
+def time_unit(fit: object) -> int:
+    """The `units_per_day` of a fit's predictors."""
+    source = getattr(fit, "_sample", None) or getattr(fit, "terms", None)
+    return int(getattr(fit, "_time_unit", getattr(source, "time_unit", 0)))
+
+
 def as_given(points: Floats) -> Floats:
     """A copy of the points as users write them: a vector, unless there are several predictors."""
     return np.array(points[:, 0] if points.shape[1] == 1 else points)

@@ -18,6 +18,7 @@ from nprpy._inference.smoother import (
     frame_at,
     residuals_of,
     smoother_of,
+    time_unit,
 )
 from nprpy._numerics.sums.shapes import SHAPES
 from nprpy._smooth.exact.api import fit_exactly
@@ -89,12 +90,20 @@ class VarianceFunction(Result):
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Draw σ̂(x) over the sizes of the residuals. The arguments are those of `plot`."""
         labels = (*self.q._axis_labels()[:-1], "Standard deviation")
-        plot_estimate(self._deviations, self.q._design, np.exp(self.q.y / 2), labels, ax, pars)
+        plot_estimate(
+            self._deviations,
+            self.q._design,
+            np.exp(self.q.y / 2),
+            labels,
+            ax,
+            pars,
+            per_day=time_unit(self._parent),
+        )
 
     @r_call()
     def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Add σ̂(x) to a plot. The arguments are those of `lines`."""
-        add_curve(self._deviations, self.q._design, ax, pars)
+        add_curve(self._deviations, self.q._design, ax, pars, time_unit(self._parent))
 
     def _as_frame(self) -> pd.DataFrame:
         return frame_at(self.x, self.q._axis_labels()[:-1], variance=self.fitted_values)

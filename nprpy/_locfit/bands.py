@@ -187,6 +187,7 @@ class LocfitBand(Result):
     _margins: list[Floats]
     _transformation: Transformation
     _data: dict[str, Floats] | None = None
+    _time_unit: int = 0
 
     _r_names = ("xev", "coef", "sd", "lower", "upper", "trans", "d", "vnames", "kap")
 
@@ -211,7 +212,9 @@ class LocfitBand(Result):
         """Draw the fit between its limits, with the data; or with `add` on the current panel."""
         names = (*self.vnames, self._yname)
         data = {} if add or self.d > 1 else self._data or {}
-        picture = plot.Picture(self.xev, self._margins, self._layers(), names, data)
+        picture = plot.Picture(
+            self.xev, self._margins, self._layers(), names, data, self._time_unit
+        )
         plot.draw(picture, plot.panel_axes(self.vnames, None, None), ax, pars | {"add": add})
 
     @r_call()
@@ -283,6 +286,7 @@ def scb(
         _margins=mesh.margins(),
         _transformation=transformation(fit, "coef", None),
         _data=observations(sample, model.family) if d == 1 else None,
+        _time_unit=sample.time_unit,
     )
 
 

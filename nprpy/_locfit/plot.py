@@ -8,11 +8,13 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.printing import format_number
 from nprpy._core.types import Data, Floats
-from nprpy._graphics.device import par
+from nprpy._graphics.axes import on_time_axis
+from nprpy._graphics.device import current_panel, par
 from nprpy._graphics.generics import lines, plot, points, text
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import Par, mark_pars, with_defaults
 from nprpy._graphics.perspective import persp
+from nprpy._graphics.series import dated_panel
 from nprpy._graphics.shapes import rug, segments
 from nprpy._graphics.surfaces import contour, image
 from nprpy._locfit.model import axis_number, read_box
@@ -37,6 +39,7 @@ class Picture(NamedTuple):
     #: The names of the predictors and then of the response.
     names: tuple[str, ...]
     data: dict[str, Floats]
+    time_unit: int = 0
 
 
 def panel_axes(vnames: tuple[str, ...], pv: Data | None, tv: Data | None) -> list[int]:
@@ -126,17 +129,21 @@ def _curve(picture: Picture, add: bool, ax: "Axes | None", pars: dict[str, Par])
     pars = {name: value for name, value in pars.items() if name != "type"}
     if not add:
         labelled = with_defaults(pars, xlab=picture.names[0], ylab=picture.names[1])
-        ax = new_panel(
-            x, np.append(layers, observed if observed.size or not data else 0.0), ax=ax, **labelled
-        )
+        heights = np.append(layers, observed if observed.size or not data else 0.0)
+        ax = dated_panel(x, heights, (picture.time_unit, 0), ax, labelled)
+    ax = current_panel(ax)
+    x = on_time_axis(ax, x, picture.time_unit)
     style = pars if add else mark_pars(pars)
     lines(x, layers[0], type=kind, ax=ax, **style)
     for limit in layers[1:]:
         lines(x, limit, type=kind, ax=ax, **style | {"lty": 2})
+    if not data:
+        return
+    x = on_time_axis(ax, data["x"][:, 0], picture.time_unit)
     if observed.size:
-        points(data["x"][:, 0], observed, pch=np.where(data["ce"], _CENSORED_SYMBOL, 1), ax=ax)
-    elif data:
-        rug(data["x"][:, 0], ax=ax)
+        points(x, observed, pch=np.where(data["ce"], _CENSORED_SYMBOL, 1), ax=ax)
+    else:
+        rug(x, ax=ax)
 
 
 def _surface(picture: Picture, add: bool, ax: "Axes | None", pars: dict[str, Par]) -> None:

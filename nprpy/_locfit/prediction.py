@@ -241,6 +241,7 @@ class LocfitPreplot(InvisibleOnceDrawn, Result):
     #: The observations ``x``, ``y``, ``w``, ``sc`` (what y is divided by) and ``ce``, on request.
     data: dict[str, Floats]
     _transformation: Transformation
+    _time_unit: int = 0
 
     _r_names = (
         *("xev", "fit", "se.fit", "residual.scale", "critval", "trans", "vnames", "yname"),
@@ -297,6 +298,7 @@ class LocfitPreplot(InvisibleOnceDrawn, Result):
             np.array(layers),
             (*self.vnames, self.yname),
             self.data,
+            self._time_unit,
         )
         plot.draw(picture, plot.panel_axes(self.vnames, pv, tv), ax, pars)
 
@@ -332,6 +334,7 @@ def make_preplot(
         dim=len(estimate.sample.x),
         data={} if shown is None else observations(shown, estimate.model.family),
         _transformation=transformation(estimate, what, tr),
+        _time_unit=estimate.sample.time_unit,
     )
 
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from nprpy._core.coerce import with_times
 from nprpy._core.result import Result
 from nprpy._core.types import Floats
 
@@ -11,6 +12,7 @@ class SmoothCurve(Result):
 
     x: Floats
     y: Floats
+    _time_unit: int = 0
 
     def _as_frame(self) -> pd.DataFrame:
-        return pd.DataFrame({"x": self.x, "y": self.y})
+        return with_times(pd.DataFrame({"x": self.x, "y": self.y}), self._time_unit)

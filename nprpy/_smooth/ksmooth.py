@@ -6,7 +6,7 @@ No sum is ever a difference of sums, so a huge or missing y touches only the win
 import numpy as np
 
 from nprpy._core import checks
-from nprpy._core.coerce import require_times_like
+from nprpy._core.coerce import require_times_like, units_per_day
 from nprpy._core.kernel import FUSED, REORDER, kernel
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
@@ -77,6 +77,7 @@ def ksmooth(
     >>> ksmooth([1, 2, 3, 4], [1, 4, 9, 16], bandwidth=2, x_points=[1, 3.5]).y
     array([ 2.5, 12.5])
     """
+    unit = units_per_day(x)
     require_times_like(x, x_points=x_points, range_x=range_x)
     x, y = checks.numeric_vector(x, "x"), checks.numeric_vector(y, "y", allow="any")
     if checks.same_length(x=x, y=y) == 0:
@@ -91,14 +92,16 @@ def ksmooth(
     else:
         points = np.sort(checks.numeric_vector(x_points, "x_points"))
     if is_box:
-        return SmoothCurve(x=points, y=_means(x, y, points, 0.5 * width, None))
+        return SmoothCurve(x=points, y=_means(x, y, points, 0.5 * width, None), _time_unit=unit)
     sd = max(_SD_PER_BANDWIDTH * width, 1e-307)
     if np.isfinite(y).all():
-        return SmoothCurve(x=points, y=_means(x, y, points, _CUTOFF * sd, sd))
+        return SmoothCurve(x=points, y=_means(x, y, points, _CUTOFF * sd, sd), _time_unit=unit)
     # The series has terms of both signs, which would turn an infinite mean into NaN.
     ordinary = np.where(np.isfinite(y), y, 0.0)
     spoilt = _means(x, y - ordinary, points, _CUTOFF * sd, None)
-    return SmoothCurve(x=points, y=spoilt + _means(x, ordinary, points, _CUTOFF * sd, sd))
+    return SmoothCurve(
+        x=points, y=spoilt + _means(x, ordinary, points, _CUTOFF * sd, sd), _time_unit=unit
+    )
 
 
 def _grid(x: Floats, range_x: Data | None, n_points: int | None) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.checks import xy_pair
+from nprpy._core.coerce import units_per_day
 from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.limits import require_time
 from nprpy._core.signature import r_call
@@ -64,6 +65,7 @@ def lowess(
     >>> lowess([1, 2, 3, 4, 5, 6], [2, 4, 6, 8, 10, 12]).y.round(8)
     array([ 2.,  4.,  6.,  8., 10., 12.])
     """
+    unit = units_per_day(x)
     x, y = _formula_pair(x) if y is None and is_formula(x) else xy_pair(x, y)
     n = len(x)
     if n == 0:
@@ -84,7 +86,7 @@ def lowess(
             better = _robust_lines(x, y, q, refits, closer, 0.001 * (high - low))
             if np.abs(fitted - better).max() > 0.1 * np.ptp(better):
                 fitted = better
-    return SmoothCurve(x=x, y=fitted)
+    return SmoothCurve(x=x, y=fitted, _time_unit=unit)
 
 
 def _robust_lines(

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.coerce import units_per_day
 from nprpy._core.kernel import kernel
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
@@ -67,18 +68,19 @@ def supsmu(
         checks.option(span, "span", ("cv",))
     fixed = 0.0 if isinstance(span, str) else checks.number(span, "span", at_least=0, at_most=1)
     bass = checks.number(bass, "bass", at_least=0, at_most=10)
+    unit = units_per_day(x)
     x, y, w, repeats = _sorted_rows(x, y, wt)
     if checks.flag(periodic, "periodic") and not 0 <= x[0] <= x[-1] <= 1:
         raise ValueError("'x' must lie between 0 and 1 when 'periodic' is True")
     if x[0] == x[-1]:
-        return SmoothCurve(x=x[:1], y=np.array([np.average(y, weights=w)]))
+        return SmoothCurve(x=x[:1], y=np.array([np.average(y, weights=w)]), _time_unit=unit)
     lines = _RunningLines(x, w, repeats, bool(periodic))
     smooth = lines.smooth(y, fixed)[0] if fixed else _cross_validated(lines, y, bass)
     if len(repeats):
         distinct = np.ones(len(x), dtype=bool)
         distinct[repeats + 1] = False
         x, smooth = x[distinct], smooth[distinct]
-    return SmoothCurve(x=x, y=smooth)
+    return SmoothCurve(x=x, y=smooth, _time_unit=unit)
 
 
 def _sorted_rows(x: Data, y: Data, wt: Data | None) -> tuple[Floats, Floats, Floats, Ints]:

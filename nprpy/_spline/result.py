@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core import checks
-from nprpy._core.coerce import require_same_times
+from nprpy._core.coerce import require_same_times, with_times
 from nprpy._core.named import NamedArray
 from nprpy._core.printing import format_number, label
 from nprpy._core.result import Result, lazy_field
@@ -27,9 +27,10 @@ class SplinePrediction(Result):
 
     x: Floats
     y: Floats
+    _time_unit: int = 0
 
     def _as_frame(self) -> pd.DataFrame:
-        return pd.DataFrame({"x": self.x, "y": self.y})
+        return with_times(pd.DataFrame({"x": self.x, "y": self.y}), self._time_unit)
 
 
 class SmoothSplineData(Result):
@@ -228,9 +229,10 @@ class SmoothSpline(Result):
             The order of the derivative.
         """
         if x is None and checks.integer(deriv, "deriv") == 0:
-            return SplinePrediction(x=self.x, y=self.y)
+            return SplinePrediction(x=self.x, y=self.y, _time_unit=self._time_unit)
         require_same_times(self._time_unit, x, "x")
-        return self.fit._predict(self.x if x is None else x, deriv)
+        curve = self.fit._predict(self.x if x is None else x, deriv)
+        return curve._replace(_time_unit=self._time_unit) if self._time_unit else curve
 
     @r_call("stats::fitted.smooth.spline")
     def _fitted(self) -> Floats:

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core import checks
-from nprpy._core.coerce import require_same_times, units_per_day
+from nprpy._core.coerce import require_same_times, to_times, units_per_day
 from nprpy._core.printing import format_number, format_numbers
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
+from nprpy._graphics.axes import on_time_axis
+from nprpy._graphics.device import current_panel
 from nprpy._graphics.generics import lines
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
@@ -130,12 +132,14 @@ class WaveletRegression(Result):
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """The observations, drawn with the graphical parameters, and the estimate over them."""
         pars = with_defaults(pars, xlab=self._labels[0], ylab=self._labels[1], pch=20, col="grey60")
-        self._lines(ax=plot_default(self.x, self.y, ax=ax, **pars), lwd=2)
+        x = to_times(self.x, self._time_unit) if self._time_unit else self.x
+        self._lines(ax=plot_default(x, self.y, ax=ax, **pars), lwd=2)
 
     @r_call()
     def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Add the estimate to a plot, with the graphical parameters."""
-        lines(*self._curve, ax=ax, **pars)
+        ax, (x, y) = current_panel(ax), self._curve
+        lines(on_time_axis(ax, x, self._time_unit), y, ax=ax, **pars)
 
 
 @r_call()

@@ -9,7 +9,7 @@ import pytest
 import nprpy as r
 from nprpy._core.result import Result
 from nprpy._core.storage import Stored
-from tests.contracts.cases import CASES, answer, fit, line, numbers, sample
+from tests.contracts.cases import CASES, answer, fit, numbers, sample
 from tests.contracts.stored import examples
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -57,7 +57,7 @@ def test_a_summary_prints_and_an_empty_update_changes_nothing(name):
         assert str(r.summary(result))
     if hasattr(result, "_update"):
         r.set_seed(1)
-        again = r.update(result, *[line] * (name == "backfit"))  # it keeps no function
+        again = r.update(result)
         np.testing.assert_allclose(answer(name, again), answer(name, result), atol=1e-8)
 
 

@@ -155,3 +155,59 @@ def test_dotted_contours_are_drawn():
 def test_results_become_frames():
     assert r.as_data_frame(r.boxplot({"a": [1, 2, 6]})).loc["a", "median"] == 2
     assert r.as_data_frame(r.curve(np.square, 0, 2, n=3)).y.tolist() == [0, 1, 4]
+
+
+CURVES = {
+    "fit_curve": lambda d: r.fit_curve("y ~ t", d),
+    "band": lambda d: r.confidence_band(r.fit_curve(d["t"], d["y"])),
+    "locfit band": lambda d: r.confidence_band(r.locfit("y ~ t", data=d)),
+    "loess": lambda d: r.loess("y ~ t", d),
+    "locfit": lambda d: r.locfit("y ~ t", data=d),
+    "spline": lambda d: r.smooth_spline(d["t"], d["y"]),
+    "prediction": lambda d: r.predict(r.smooth_spline(d["t"], d["y"]), d["t"]),
+    "lowess": lambda d: r.lowess(d["t"], d["y"]),
+    "supsmu": lambda d: r.supsmu(d["t"], d["y"]),
+    "wavelets": lambda d: r.wavelet_regression(d["y"], x=d["t"]),
+    "variance": lambda d: r.variance_function(r.local_polynomial(d["t"], d["y"])),
+}
+
+
+def daily(unit):
+    times = (np.datetime64("2024-01-01") + np.arange(64)).astype(f"datetime64[{unit}]")
+    return {
+        "t": times,
+        "y": np.sin(np.arange(64) / 9) + np.random.default_rng(1).normal(0, 0.2, 64),
+    }
+
+
+@pytest.mark.parametrize("unit", ["D", "s"])
+@pytest.mark.parametrize("name", CURVES)
+def test_a_curve_of_times_falls_on_a_date_axis(name, unit):
+    d = daily(unit)
+    curve = CURVES[name](d)
+    for draw in (r.lines, r.plot):
+        ax = plt.subplots()[1]
+        days = ax.plot(d["t"], d["y"])[0].get_xdata(orig=False)
+        draw(curve, ax=ax)
+        drawn = ax.lines[-1].get_xdata(orig=False)
+        np.testing.assert_allclose([drawn.min(), drawn.max()], days[[0, -1]], atol=0.5)
+    plt.figure()
+    r.plot(curve)
+    plt.gcf().canvas.draw()
+    assert any("Feb" in text.get_text() for text in plt.gca().get_xticklabels())
+
+
+@pytest.mark.parametrize("unit", ["D", "s"])
+@pytest.mark.parametrize("name", ["fit_curve", "band", "prediction", "lowess"])
+def test_the_frame_of_a_curve_has_its_times(name, unit):
+    d = daily(unit)
+    np.testing.assert_array_equal(r.as_data_frame(CURVES[name](d)).iloc[:, 0], d["t"])
+
+
+def test_abline_follows_wider_limits():
+    ax = plt.subplots()[1]
+    r.plot([1, 2], [1, 2], ax=ax)
+    r.abline(1, 2, ax=ax)
+    ax.set_xlim(-10, 10)
+    ax.figure.canvas.draw()
+    np.testing.assert_allclose(ax.lines[-1].get_xydata(), [[-10, -19], [10, 21]])

@@ -9,7 +9,7 @@ import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.checks import new_points
-from nprpy._core.coerce import column_names, require_same_times
+from nprpy._core.coerce import column_names, require_same_times, with_times
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
@@ -34,6 +34,44 @@ class SampleFit(Result):
     _terms: Terms | None
     _rows: Rows | None
     _time_unit: int
+    _arguments: Arguments | None
+
+    @classmethod
+    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return {"_arguments": None} | super()._migrated(state, version)
+
+    def _refit(
+        self,
+        method: Callable[..., Self],
+        formula: str | None,
+        settings: dict[str, Any],
+        **per_row: Floats | None,
+    ) -> Self:
+        """For `update`: call `method` with `settings`, on the sample unless they need a new one.
+
+        `per_row` holds the sample's values of arguments that a formula looks up in its data.
+        """
+        framed = {
+            "x",
+            "xerr",
+            "y",
+            "data",
+            "subset",
+            "na_action",
+            *(per_row if self._terms else ()),
+        }
+        if formula is not None or settings.keys() & framed:
+            if self._terms is None or self._arguments is None:
+                raise TypeError("update() of this fit keeps its data; for other data, fit again")
+            return self._arguments.refit(method, self._terms, formula, settings)
+        x = pd.DataFrame(self._design, columns=list(self._x_names)) if self._x_names else self.x
+        fit = method(x, self._response(), **per_row | settings)
+        labels = (name for name in CurveFit._fields if name[0] == "_" and name in self._fields)
+        return fit._replace(**{name: getattr(self, name) for name in labels})
+
+    def _response(self) -> Data:
+        """The response as it was given."""
+        return self.y
 
     @lazy_field
     def fitted_values(self) -> Floats:
@@ -76,44 +114,6 @@ class CurveFit(SampleFit):
     """A regression fit. A subclass supplies `_estimate` or `_values`, and gets the generics."""
 
     _y_name: str
-    _arguments: Arguments | None
-
-    @classmethod
-    def _migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
-        return {"_arguments": None} | super()._migrated(state, version)
-
-    def _refit(
-        self,
-        method: Callable[..., Self],
-        formula: str | None,
-        settings: dict[str, Any],
-        **per_row: Floats | None,
-    ) -> Self:
-        """For `update`: call `method` with `settings`, on the sample unless they need a new one.
-
-        `per_row` holds the sample's values of arguments that a formula looks up in its data.
-        """
-        framed = {
-            "x",
-            "xerr",
-            "y",
-            "data",
-            "subset",
-            "na_action",
-            *(per_row if self._terms else ()),
-        }
-        if formula is not None or settings.keys() & framed:
-            if self._terms is None or self._arguments is None:
-                raise TypeError("update() of this fit keeps its data; for other data, fit again")
-            return self._arguments.refit(method, self._terms, formula, settings)
-        x = pd.DataFrame(self._design, columns=list(self._x_names)) if self._x_names else self.x
-        fit = method(x, self._response(), **per_row | settings)
-        labels = (name for name in CurveFit._fields if name[0] == "_")
-        return fit._replace(**{name: getattr(self, name) for name in labels})
-
-    def _response(self) -> Data:
-        """The response as it was given."""
-        return self.y
 
     def _estimate(self, points: Floats) -> Floats:
         """The fit at an m × d matrix of finite points, which are sorted if d is 1."""
@@ -135,10 +135,11 @@ class CurveFit(SampleFit):
 
     def _as_frame(self) -> pd.DataFrame:
         """A row for each observation used, in the caller's order."""
-        return pd.DataFrame(
+        table = pd.DataFrame(
             np.column_stack([self._design, self.y, self.fitted_values, self.residuals]),
             columns=[*self._axis_labels(), "fitted", "residuals"],
         )
+        return with_times(table, self._time_unit * (self.x.ndim == 1))
 
     def _heading(self, title: str) -> str:
         formula = "" if self._terms is None else f"Formula: {self._terms.formula}\n"
@@ -161,9 +162,17 @@ class CurveFit(SampleFit):
         **pars
             Arguments of `plot`. ``col``, ``lty`` and ``lwd`` apply to the curve.
         """
-        plot_estimate(self._values, self._design, self.y, self._axis_labels(), ax, pars)
+        plot_estimate(
+            self._values,
+            self._design,
+            self.y,
+            self._axis_labels(),
+            ax,
+            pars,
+            per_day=self._time_unit,
+        )
 
     @r_call()
     def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Add the fitted curve to a plot. The arguments are those of `lines`."""
-        add_curve(self._values, self._design, ax, pars)
+        add_curve(self._values, self._design, ax, pars, self._time_unit)

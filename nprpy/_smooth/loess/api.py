@@ -269,7 +269,15 @@ class Loess(Result):
     @r_call()
     def _plot(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Draw the data and the curve, or contours for two predictors, with `plot`'s arguments."""
-        plot_estimate(self._values, self.x, self.y, self._axis_labels(), ax, pars)
+        plot_estimate(
+            self._values,
+            self.x,
+            self.y,
+            self._axis_labels(),
+            ax,
+            pars,
+            per_day=self.terms.time_unit,
+        )
 
     def _axis_labels(self) -> tuple[str, ...]:
         return *self.xnames, self.terms.response.name if self.terms.response else ""
@@ -284,7 +292,7 @@ class Loess(Result):
     @r_call()
     def _lines(self, *, ax: "Axes | None" = None, **pars: Par) -> None:
         """Add the curve to a plot, with the arguments of `lines`."""
-        add_curve(self._values, self.x, ax, pars)
+        add_curve(self._values, self.x, ax, pars, self.terms.time_unit)
 
     def _update(self, formula: str | None = None, **changes: Any) -> "Loess":
         """Refit with a `formula` in which ``.`` is what stood there, or with other arguments."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nprpy._core import checks
+from nprpy._core.coerce import units_per_day
 from nprpy._core.limits import require_memory
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
@@ -59,6 +60,7 @@ def loess_smooth(
     >>> loess_smooth(cars.speed, cars.dist, evaluation=3).x
     array([ 4. , 14.5, 25. ])
     """
+    unit = units_per_day(x)
     count = checks.integer(evaluation, "evaluation", at_least=1)
     require_memory(4.0 * count, f"a curve of {count:,} points", "use a smaller 'evaluation'")
     x, y = checks.numeric_vector(x, "x", allow="any"), checks.numeric_vector(y, "y", allow="any")
@@ -74,7 +76,9 @@ def loess_smooth(
     coordinates, plain = fit_surface(x[None], y, None, np.array([1.0]), pars)
     surface, _ = robust_surface(plain, pars.iterations)
     grid = np.linspace(x.item(coordinates.order[0]), x.item(coordinates.order[-1]), count)
-    return SmoothCurve(x=grid, y=surface.values(grid[:, None] / coordinates.scales.item()))
+    return SmoothCurve(
+        x=grid, y=surface.values(grid[:, None] / coordinates.scales.item()), _time_unit=unit
+    )
 
 
 @r_call("stats::scatter.smooth")
