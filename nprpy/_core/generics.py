@@ -30,9 +30,23 @@ class PredictsErrors(Protocol[R_co]):
     def _predict(self, newdata: Any = ..., *, se_fit: Literal[True]) -> R_co: ...
 
 
+class PredictsClasses(Protocol[R_co]):
+    def _predict(self, newdata: Any = ..., *, type: Literal["class"]) -> R_co: ...
+
+
 # A `ParamSpec` sees only the first overload of a method, which is the plain call.
 @overload
-def predict(object: PredictsErrors[R_co], newdata: Any = ..., *, se_fit: Literal[True]) -> R_co: ...
+def predict(
+    object: PredictsErrors[R_co], newdata: Any = ..., *, se_fit: Literal[True], **kwargs: Any
+) -> R_co: ...
+@overload
+def predict(
+    object: PredictsErrors[R_co], newdata: Any = ..., *, se: Literal[True], **kwargs: Any
+) -> R_co: ...
+@overload
+def predict(
+    object: PredictsClasses[R_co], newdata: Any = ..., *, type: Literal["class"]
+) -> R_co: ...
 @overload
 def predict(object: Predicts[P, R_co], *args: P.args, **kwargs: P.kwargs) -> R_co: ...
 @overload

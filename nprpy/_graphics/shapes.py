@@ -1,5 +1,6 @@
 """What is added to a panel: straight lines, arrows, rectangles, polygons and labels."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, overload
 
@@ -81,7 +82,7 @@ def abline(
     ax, style = current_panel(ax), style_of(pars, MARKS)
     if pars.get("xpd"):
         raise NotImplementedError("abline(): 'xpd' is not implemented; draw it with segments()")
-    lines: list[partial[Line2D]] = []
+    lines: list[Callable[..., Line2D]] = []
     source = next((value for value in (reg, coef, a) if value is not None), None)
     if source is not None or b is not None:
         coefficients = _intercept_and_slope(source, b)

@@ -1,7 +1,7 @@
 """What bagging and boosting share: their members, and how these vote."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 import pandas as pd
@@ -149,6 +149,10 @@ class Ensemble(Result):
             ballot.add(predictions, vote)
         return np.empty(0) if ballot is None else ballot.shares()
 
+    @overload
+    def _predict(self, newdata: Data | None = ..., *, type: Literal["class"]) -> pd.Categorical: ...
+    @overload
+    def _predict(self, newdata: Data | None = ..., type: str | None = ...) -> Any: ...
     @r_call()
     def _predict(self, newdata: Data | None = None, type: str | None = None) -> Any:
         """The members' vote, or in regression their mean. A tie goes to the first level.

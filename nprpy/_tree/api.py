@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -118,6 +118,17 @@ class Tree(Result):
             self.where, sample.y, sample.w, nodes.error_losses(), "misclass"
         )
 
+    @overload
+    def _predict(self, newdata: Data | None = ..., *, type: Literal["class"]) -> pd.Categorical: ...
+    @overload
+    def _predict(
+        self,
+        newdata: Data | None = ...,
+        type: str = ...,
+        split: bool = ...,
+        nwts: Data | None = ...,
+        eps: float = ...,
+    ) -> Any: ...
     @r_call("tree::predict.tree")
     def _predict(
         self,

@@ -4,7 +4,7 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar, overload
 
 import numpy as np
 
@@ -128,7 +128,30 @@ _RULES: dict[type, _Rules] = {
 _RULES[IntervalWd] = _RULES[Wd]
 
 
-@r_call(
+T = TypeVar("T", bound=Transform)
+
+
+@overload
+def threshold(
+    wd: T,
+    levels: Data | None = ...,
+    type: str | None = ...,
+    policy: str | None = ...,
+    by_level: bool = ...,
+    value: Data = ...,
+    dev: Deviance | None = ...,
+    boundary: bool = ...,
+    *,
+    return_threshold: Literal[False] = ...,
+    **options: Any,
+) -> T: ...
+@overload
+def threshold(
+    wd: Transform, *args: Any, return_threshold: Literal[True], **options: Any
+) -> Floats: ...
+@overload
+def threshold(wd: Transform, *args: Any, **options: Any) -> Any: ...
+@r_call(  # type: ignore[misc]  # the overloads leave the rarer options unnamed
     "wavethresh::threshold",
     lacks={"OP1alpha": 0.05, "cvnorm": ...},
     aliases={"return_thresh": "return_threshold", "wst": "wd", "irregwd": "wd"},
