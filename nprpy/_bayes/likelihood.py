@@ -15,6 +15,8 @@ from nprpy._bayes.posterior import Chain, weighted_mean
 from nprpy._bayes.stationary import Correlation, evidence
 from nprpy._core.messages import progress
 from nprpy._core.types import Floats, Ints
+from nprpy._numerics.binning.gaps import bulk
+from nprpy._numerics.binning.sample import scan
 from nprpy._numerics.optimise import minimise
 from nprpy._numerics.sums.bandwidth import extent
 
@@ -83,7 +85,7 @@ def stationary_parameters(
     """The length scale, the scale and σ."""
     span, unit = extent(x) or 1.0, float(np.ptp(y)) or 1.0
     own, values = given.over(unit, unit), (y - weighted_mean(y, shares)) / unit
-    lengths = _LOG_LENGTHS if lengthscale is None else np.array([math.log(lengthscale / span)])
+    lengths = _log_lengths(x) if lengthscale is None else np.array([math.log(lengthscale / span)])
     ratios = _LOG_RATIOS if own.log_ratio is None else np.array([own.log_ratio])
     # The most precise observation must not make the covariance matrix singular.
     ratios = ratios[ratios >= min(math.log(_LEAST_RATIO * shares.max()), ratios[-2:][0])]
@@ -111,6 +113,15 @@ def stationary_parameters(
         ratio, evidence(Correlation(length, nu), x, values, shares)(ratio)[1], len(y)
     )
     return length, given.scale or scale * unit, given.sigma or sigma * unit
+
+
+def _log_lengths(x: Floats) -> Floats:
+    """The length scales to try, as shares of the extent. Far outliers call for shorter ones too."""
+    inner = [bulk(scan(column)) for column in x.T.copy()]
+    whole, most = extent(x), extent(np.array([[part.low, part.high] for part in inner]).T)
+    if not 0 < most < whole:
+        return _LOG_LENGTHS
+    return np.union1d(_LOG_LENGTHS, _LOG_LENGTHS + math.log(most / whole))
 
 
 def _pilot_rows(n: int) -> Ints:

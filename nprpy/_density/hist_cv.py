@@ -16,6 +16,8 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics.estimates import Par, plot_scores
 from nprpy._graphics.parameters import with_defaults
+from nprpy._numerics.binning.gaps import bulk
+from nprpy._numerics.binning.sample import scan
 from nprpy._numerics.search import count_below_from
 from nprpy._numerics.sums.bandwidth import extent
 
@@ -47,7 +49,7 @@ class HistogramScores(Result):
         return pd.DataFrame({"nbins": self.nbins, "values": self.values})
 
     def _report(self) -> str:
-        width = format_number(self.breaks[1] - self.breaks[0], 4)
+        width = format_number(float(np.diff(self.breaks).min()), 4)
         return (
             f"Histogram cross-validation, {self.nbins.min()} to {self.nbins.max()} bins\n"
             f"Best: {self.best} of width {width}, with score {format_number(self.values.min(), 4)}"
@@ -73,7 +75,9 @@ def hist_cv(x: Data, nbins: Data | None = None) -> HistogramScores:
     Notes
     -----
     The score is (2 − (n + 1) Σ p̂ⱼ²)/(h(n − 1)), where p̂ⱼ is the share of the data in bin j. Bins
-    are closed on the right, as in `hist`.
+    are closed on the right, as in `hist`. Where far outliers would leave the default bins too
+    wide, the scores are those of the other values, and ``breaks`` has a further bin on each side
+    that has outliers.
 
     References
     ----------
@@ -107,6 +111,9 @@ def hist_cv(x: Data, nbins: Data | None = None) -> HistogramScores:
     )
     values = (2 - (n + 1) * squares / n**2) * counts / (n - 1) / span
     best = int(counts[values.argmin()])
+    if nbins is None and 2 * best > counts[-1] and (inner := bulk(scan(ordered))).n < n:
+        scores = hist_cv(inner.x)
+        return scores._replace(breaks=np.union1d(scores.breaks, ordered[[0, -1]]))
     breaks = np.linspace(ordered[0], ordered[-1], best + 1)
     return HistogramScores(nbins=counts, values=values, best=best, breaks=breaks)
 

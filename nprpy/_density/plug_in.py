@@ -121,7 +121,7 @@ def Hpi(x: Data, nstage: int = 2, *, binned: bool | None = None) -> Floats:
     # The kernel resolves only the rounding, so spread each value over its step, repeatably.
     shifts = np.random.default_rng(0).uniform(-0.5, 0.5, points.shape) * steps
     matrix = _plug_in_matrix(points[np.lexsort(points.T)] + shifts, stages, binned)
-    return matrix + np.diag(np.maximum(least - matrix.diagonal(), 0))
+    return np.asarray(matrix + np.diag(np.maximum(least - matrix.diagonal(), 0)))
 
 
 def _plug_in_matrix(points: Floats, stages: int, binned: bool | None) -> Floats:

@@ -31,6 +31,8 @@ _VAGUE = 3.0
 #: tails to the data, so ordinary fits in them are both vague and steep.
 _STEEP, _STEEPER = 20.0, 60.0
 _MOST_PROBED_ROWS = 100
+#: About so many points of a suspect cell are interpolated, to find its peak.
+_SCANNED = 32
 #: The share of the mean by which interpolation may miss. A mean counts as at least that share of
 #: the highest one.
 _TOLERANCE = 0.1
@@ -74,13 +76,17 @@ def spoilt_cells(
     sound = mean_of(link, surface.at(None, "coef")[0, real[~suspect]])
     least = _TOLERANCE * _size(link, sound).max(initial=0.0)
     with np.errstate(invalid="ignore"):
-        if not (probes := _probes(surface, corners, link, least, x)).size:
+        wild, peaks = _swings(surface, corners, link, least)
+        if not (probes := np.hstack([_probes(surface, corners, link, least, x), peaks])).size:
             return None
         probes = np.ascontiguousarray(probes)
         exact = mean_of(link, fit_at(probes).at(None, "coef")[0])
         missed = abs(mean_of(link, surface.at(probes, "coef")[0]) - exact)
         strays = missed > _TOLERANCE * np.maximum(_size(link, exact), least)
-    return np.unique(mesh.cell_numbers(probes)[strays]) if strays.any() else None
+    if not strays.any():
+        return None
+    # A cubic that swings widely can peak between any probes.
+    return np.union1d(mesh.cell_numbers(probes)[strays], mesh.leaf_numbers(corners)[wild])
 
 
 def _running_off(table: Floats, model: LocfitModel) -> Bools:
@@ -114,14 +120,30 @@ def _probe_shares(d: int) -> Floats:
     return np.column_stack([np.full(d, 0.5), grid_points([np.array([0.2, 0.8])] * d)])
 
 
+def _within(mesh: LocfitMesh, corners: Ints, shares: Floats) -> Floats:
+    """The d × cells × k places in some cells of d × k points of the unit cube."""
+    low, high = (mesh.vertices[corners[:, end]].T[..., None] for end in (0, -1))
+    return np.asarray(low + (high - low) * shares[:, None])
+
+
+def _swings(surface: LocfitSurface, corners: Ints, link: int, least: float) -> tuple[Bools, Floats]:
+    """In which cells the interpolant swings widely, and where their means overshoot the most."""
+    d = surface.mesh.box.shape[1]
+    side = max(round(_SCANNED ** (1 / d)), 1)
+    points = _within(surface.mesh, corners, grid_points([(np.arange(side) + 0.5) / side] * d))
+    inner = surface.at(points.reshape(d, -1), "coef").reshape(len(corners), -1)
+    outer = surface.at(None, "coef")[0][corners]
+    wild = (np.ptp(np.hstack([inner, outer]), 1) > 2 * _NEGLIGIBLE) & (link != INVERSE)
+    means, ends = mean_of(link, inner), mean_of(link, outer)
+    excess = np.maximum(means - ends.max(1)[:, None], ends.min(1)[:, None] - means)
+    cells = np.flatnonzero(excess.max(1) > _TOLERANCE * least)
+    return wild, points[:, cells, excess[cells].argmax(1)]
+
+
 def _probes(surface: LocfitSurface, corners: Ints, link: int, least: float, x: Floats) -> Floats:
     """The points at which to check some cells: a few in each, and some of the d × n rows there."""
     mesh = surface.mesh
-    low, high = (
-        mesh.vertices[corners[:, 0]].T[..., None],
-        mesh.vertices[corners[:, -1]].T[..., None],
-    )
-    spread = low + (high - low) * _probe_shares(len(x))[:, None]
+    spread = _within(mesh, corners, _probe_shares(len(x)))
     rows = x[:, np.isin(mesh.cell_numbers(x), mesh.leaf_numbers(corners))]
     # Direct fits are costly, and where the mean is flat only a row can raise it.
     inner = surface.at(spread.reshape(len(x), -1), "coef").reshape(len(corners), -1)

@@ -160,7 +160,7 @@ def values_and_errors(
         results = estimate.at(points, *whats, *needed)
     else:
         complete = ~np.isnan(points).any(axis=0)
-        results = np.full((len(whats) + len(needed), len(complete)), np.nan)
+        results = np.full((len(whats) + len(needed), points.shape[1]), np.nan)
         results[:, complete] = estimate.at(points[:, complete], *whats, *needed)
     values = results[0] if len(whats) == 1 else results[: len(whats)].T.copy()
     if band == "none":

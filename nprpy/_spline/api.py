@@ -258,7 +258,8 @@ def _search(response: Response, goal: Criterion, control: Control) -> _Choice:
         raise ValueError("the cross-validation score is out of range; rescale 'y', or give 'spar'")
     system = response.spline.system(response.spline.lambda_at(found.last))
     # Below spar = 0 the plain df may be too rough to tell.
-    if goal.interpolates(response.spline.space.size if found.last < 0 else system.df()):
+    most_df = response.spline.space.size if found.last < 0 else system.df()
+    if goal.interpolates(most_df, search.distinct):
         found = search.without_interpolating(goal, found)
         system = response.spline.system(response.spline.lambda_at(found.last))
     return _Choice(system, found.x, found.value, found.evaluations)

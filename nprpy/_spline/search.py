@@ -111,10 +111,16 @@ class Criterion(NamedTuple):
         """The score of a fit, from its left-out squares or else its residual ones."""
         return float(_score_of(self, df, squares))
 
-    def interpolates(self, df: float) -> bool:
-        """Whether a fit leaves so few df that cross-validation rests on a residual or two."""
-        few = max(min(2, self.divisor / 8), self.divisor / 10)
-        return self.code != DF and self.divisor - df < few
+    def has_df_to_spare(self, df: float) -> bool:
+        """Whether a fit leaves enough residuals for its score to be trusted."""
+        return self.divisor - df >= max(4, self.divisor / 4)
+
+    def interpolates(self, df: float, distinct: int) -> bool:
+        """Whether a fit nearly meets the means at the `distinct` x, with few ties to judge it."""
+        if self.code == DF or self.has_df_to_spare(df):
+            return False
+        points = min(distinct, self.divisor)
+        return points - df < max(min(2, points / 8), points / 10)
 
     def past_pole(self, df: float) -> bool:
         """Whether inflated df have used up all the observations."""
@@ -219,6 +225,7 @@ class SparSearch:
 
     def __init__(self, response: Response, control: Control) -> None:
         self.response, self.control = response, control
+        self.distinct = int(np.count_nonzero(response.spline.weights))
 
     def df_at(self, spar: float) -> float:
         lambda_ = self.response.spline.lambda_at(spar)
@@ -228,7 +235,7 @@ class SparSearch:
     def without_interpolating(self, criterion: Criterion, found: Minimum) -> Minimum:
         """`found`, unless it interpolates: then the search again, or else its smoothest minimum."""
         response, spline = self.response, self.response.spline
-        if not criterion.interpolates(self.df_at(found.last)):
+        if not criterion.interpolates(self.df_at(found.last), self.distinct):
             return found
 
         def score(spar: float) -> float:
@@ -236,7 +243,7 @@ class SparSearch:
 
         if response.interpolant is not None and response.gaps(spline.lambda_at(found.last)):
             found = self._brent(score, self.control.low, self.control.upper)
-            if not criterion.interpolates(self.df_at(found.last)):
+            if not criterion.interpolates(self.df_at(found.last), self.distinct):
                 return found
             least = (math.log(response.interpolant.least_lambda / spline.ratio, 256) + 1) / 3
             if found.last < least < self.control.upper:
@@ -253,9 +260,9 @@ class SparSearch:
             df = self.df_at(spar)
             spars.append(spar)
             values.append(score(spar))
-            if criterion.interpolates(df):
+            if criterion.interpolates(df, self.distinct):
                 break
-            if criterion.divisor - df >= max(4, criterion.divisor / 4):
+            if criterion.has_df_to_spare(df):
                 trusted = min(trusted, values[-1])
         for i, (value, following) in enumerate(itertools.pairwise(values)):
             # Where the fit is a line, the score's last digits rise and fall.

@@ -47,6 +47,7 @@ SAVED = {
     "quoted": written(cell='"{}"'.format),
     "accents apart": unicodedata.normalize("NFD", written()),
     "semicolons": written(";"),
+    "bars": written("|"),
     "tabs": written("\t"),
     "semicolons and decimal commas": written(";", with_commas),
     "tabs and decimal commas": written("\t", with_commas),

@@ -177,3 +177,12 @@ def test_many_points_match_the_textbook_at_any_rank(sigma, lengthscale):
     weights = np.linalg.solve(kernel(x[:, None]) + sigma**2 * np.eye(600), cross)
     se = np.sqrt(1 - np.sum(weights * cross, axis=0))
     assert_matches(r.credible_band(fit, AT, simultaneous=False).se, se, tol=1e-6)
+
+
+@pytest.mark.parametrize("far", [-1e9, 1e6])
+@pytest.mark.parametrize("covariance", ["gaussian", "matern"])
+def test_a_far_x_does_not_flatten_the_fit(covariance, far):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 150)
+    fit = r.gp_regression(np.r_[x, far], np.r_[np.sin(x) + rng.normal(0, 0.2, 150), 0], covariance)
+    assert r.predict(fit, x) == pytest.approx(np.sin(x), abs=0.25)

@@ -76,3 +76,10 @@ def test_a_rounded_column_does_not_collapse_the_plug_in_matrix(step):
     widths = np.sqrt(r.Hpi(points).diagonal())
     assert widths == pytest.approx([step / 2, np.sqrt(r.Hpi(r.cbind(X, Y))[1, 1])], rel=0.1)
     assert r.Hpi(points[::-1]) == pytest.approx(r.Hpi(points))
+
+
+@pytest.mark.parametrize("far", FAR[1:])
+def test_a_far_outlier_gets_a_bin_of_its_own(far):
+    breaks = r.hist_cv(np.r_[X, far]).breaks
+    assert breaks == pytest.approx(np.sort(np.r_[r.hist_cv(X).breaks, far]))
+    assert r.hist(np.r_[X, far], breaks, plot=False).counts.max() < 200

@@ -155,6 +155,16 @@ def test_a_diverged_vertex_spoils_no_cell(kind):
         assert_allclose(r.predict(fit, u), r.fitted(fit))
 
 
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+@pytest.mark.parametrize("seed", [1, 8, 9, 13])
+def test_rare_events_on_a_plane_raise_no_peak_between_the_probes(family, seed):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(800, 2))
+    events = rng.uniform(size=800) < 1 / (1 + np.exp(4 - 0.8 * points[:, 0]))
+    fit = r.locfit_raw(points, events, family=family, alpha=0.4)
+    assert_allclose(r.fitted(fit), r.fitted(r.update(fit, ev=r.dat())), atol=0.15)
+
+
 def test_many_rows_beside_a_diverged_vertex():
     u, outcome, options = diverging("step", 1, 20_000)
     at = np.linspace(0.1, 9.9, 99)

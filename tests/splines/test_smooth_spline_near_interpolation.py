@@ -72,3 +72,13 @@ def test_update_keeps_the_other_arguments():
     fit = smooth_spline(x, y, 1 + x, spar=0.5, nknots=lambda n: n // 4)
     again, direct = update(fit, df=5), smooth_spline(x, y, 1 + x, df=5, nknots=20)
     assert_matches(as_data_frame(again).to_numpy(), as_data_frame(direct).to_numpy())
+
+
+def test_a_few_ties_do_not_bring_interpolation_back():
+    fits = [smooth_spline(x.round(2), y) for x, y in (sample(30, seed) for seed in range(200))]
+    assert sum(fit.df > 0.9 * len(fit.x) for fit in fits) <= 4
+
+
+def test_the_means_of_many_replicates_may_be_interpolated():
+    x = np.repeat(np.arange(6.0), 10)
+    assert smooth_spline(x, x % 2 + np.random.default_rng(0).normal(0, 0.1, 60)).df > 5.9

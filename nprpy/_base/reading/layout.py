@@ -29,7 +29,7 @@ class Layout(NamedTuple):
 def detect_layout(
     content: bytes, dialect: Dialect, skip: int | None, rivals: str, na_strings: Sequence[str]
 ) -> tuple[Layout, bool]:
-    """The layout, and whether tabs, semicolons or commas separate the fields.
+    """The layout, and whether more than white space separates the fields.
 
     The separator of `dialect` gives way to one of the `rivals` that fits the file better. Titles
     are looked for only without `skip`.

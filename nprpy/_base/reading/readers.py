@@ -20,7 +20,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Bools, Data
 
 _LINES_THAT_COUNT = 5
-_SEPARATORS = "\t;,"
+_SEPARATORS = "\t;,|"
 _LACKS = {"numerals": "allow.loss", "tryLogical": True, "allowEscapes": False, "skipNul": False}
 _ALIASES = {"head": "header"}
 
@@ -70,7 +70,7 @@ def read_table(
         and then the first column holds the row names.
     sep : str
         The separator; by default, any white space. Left at its default, it gives way to tabs,
-        semicolons or commas where the file plainly has them.
+        semicolons, commas or bars where the file plainly has them.
     quote : str
         The characters that can quote a field.
     dec : str
