@@ -24,6 +24,8 @@ _LOG_RATIOS = np.log(10.0) * np.arange(-9, 5.0)
 _LOG_SPLINE_RATIOS = np.log(10.0) * np.arange(-16, 7.0)
 _LOG_LENGTHS = np.log(10.0) * np.linspace(-3, 1, 13)
 _PILOT_SIZE, _LEAST_RATIO = 300, 1e-13
+#: Beside an outlier that is farther than this many extents, the others' distances have no digits.
+_MOST_STRETCH = 1e16
 
 
 class Amplitudes(NamedTuple):
@@ -74,7 +76,8 @@ def spline_parameters(
     def parts(log_ratio: float) -> tuple[float, float]:
         return Chain(t, shares * math.exp(-log_ratio)).evidence(values)
 
-    best = _best_on_grid(lambda at: own.misfit(math.exp(at), *parts(at), df), _LOG_SPLINE_RATIOS)
+    ratios = _extended(_LOG_SPLINE_RATIOS, x[:, None], 3)
+    best = _best_on_grid(lambda at: own.misfit(math.exp(at), *parts(at), df), ratios)
     scale, sigma = own.settle(math.exp(best), parts(best)[1], df)
     return given.scale or scale * scale_unit, given.sigma or sigma * unit
 
@@ -85,7 +88,7 @@ def stationary_parameters(
     """The length scale, the scale and σ."""
     span, unit = extent(x) or 1.0, float(np.ptp(y)) or 1.0
     own, values = given.over(unit, unit), (y - weighted_mean(y, shares)) / unit
-    lengths = _log_lengths(x) if lengthscale is None else np.array([math.log(lengthscale / span)])
+    lengths = np.log([lengthscale / span]) if lengthscale else _extended(_LOG_LENGTHS, x, 1)
     ratios = _LOG_RATIOS if own.log_ratio is None else np.array([own.log_ratio])
     # The most precise observation must not make the covariance matrix singular.
     ratios = ratios[ratios >= min(math.log(_LEAST_RATIO * shares.max()), ratios[-2:][0])]
@@ -115,13 +118,14 @@ def stationary_parameters(
     return length, given.scale or scale * unit, given.sigma or sigma * unit
 
 
-def _log_lengths(x: Floats) -> Floats:
-    """The length scales to try, as shares of the extent. Far outliers call for shorter ones too."""
+def _extended(logs: Floats, x: Floats, power: int) -> Floats:
+    """A grid in units of the extent to a `power`, carried on down if outliers made that extent."""
     inner = [bulk(scan(column)) for column in x.T.copy()]
     whole, most = extent(x), extent(np.array([[part.low, part.high] for part in inner]).T)
     if not 0 < most < whole:
-        return _LOG_LENGTHS
-    return np.union1d(_LOG_LENGTHS, _LOG_LENGTHS + math.log(most / whole))
+        return logs
+    step, depth = logs[1] - logs[0], power * math.log(min(whole / most, _MOST_STRETCH))
+    return np.r_[logs[0] - step * np.arange(math.ceil(depth / step), 0, -1), logs]
 
 
 def _pilot_rows(n: int) -> Ints:

@@ -180,7 +180,7 @@ def test_many_points_match_the_textbook_at_any_rank(sigma, lengthscale):
 
 
 @pytest.mark.parametrize("far", [-1e9, 1e6])
-@pytest.mark.parametrize("covariance", ["gaussian", "matern"])
+@pytest.mark.parametrize("covariance", ["gaussian", "matern", "spline"])
 def test_a_far_x_does_not_flatten_the_fit(covariance, far):
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 10, 150)
