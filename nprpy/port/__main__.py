@@ -99,7 +99,9 @@ def report(result: Port, document: Document | None, out: Path) -> None:
     for name, difference in result.differences.items():
         print(f"Unlike R's, and on purpose, {name}() {difference}.")
     if result.written:
-        print("Its files were set aside:", ", ".join(sorted(map(str, result.written))))
+        print(
+            "Not kept, though the script writes them:", ", ".join(sorted(map(str, result.written)))
+        )
     if document and document.has_inline_code:
         print("R code within the prose is kept as text, and is not run.")
     print(f"Wrote {out}. {what_was_checked(result)}", flush=True)

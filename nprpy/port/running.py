@@ -74,6 +74,7 @@ class Run:
             self._unknown |= made
             for name in made:
                 self.origins.pop(name, None)
+            r.set_seed(SEED)  # it may have drawn before it stopped
             return
         if before:  # names that the text does not show
             made |= self.scope.keys() - before - {"__builtins__", *map(python_name, made)}

@@ -120,6 +120,11 @@ def test_refusals_are_listed_and_the_rest_is_ported(command):
     assert Path("a.py").read_text().count("# Unchecked") == 1
 
 
+def test_a_line_that_draws_and_then_stops_spoils_no_other(command):
+    printed = command('x <- runif(3) + "a"\ny <- runif(1)')[1]
+    assert ("line 1:" in printed, "line 2:" in printed) == (True, False)
+
+
 def test_deliberate_differences_are_named(command):
     printed = command("h <- bw.SJ(faithful$waiting)", "--no-run")[1]
     assert f"bw.SJ() {rules.DIFFERENCES['bw.SJ']}" in printed

@@ -196,10 +196,7 @@ class Translator(Calls):
             self.refuse(node, f"this use of {name}() is not ported")
             return []
         if name == "detach":
-            attached = [
-                part for s in self.script.statements for part in walk(s) if callee(part) == "attach"
-            ]
-            if len(attached) > 1:
+            if self.survey.attachments > 1:
                 self.refuse(node, "detach() among several attach() is not ported")
             return []
         self.has_hidden, arguments = True, [self.expression(part) for part in node.parts[1:]]

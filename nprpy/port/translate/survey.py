@@ -1,6 +1,6 @@
 """What can be read off a script without running it: its variables, functions and packages."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -120,6 +120,7 @@ class Survey:
     def __init__(self, statements: Iterable[Node]) -> None:
         nodes = [node for statement in statements for node in walk(statement)]
         self.called = {name for node in nodes if (name := callee(node))}
+        self.attachments = sum(callee(node) == "attach" for node in nodes)
         #: How many loops have each counter.
         self.loops = Counter(
             node.parts[0].value for node in nodes if node.kind == "control" and node.value == "for"
@@ -130,14 +131,15 @@ class Survey:
         self.variables = self.locals | set(scope_of(statements).assigned)
         self.variables |= {name for scope in inner for name in scope.outer}
         self.read = {name.value for statement in statements for name in read_names(statement)}
-        definitions = [
-            (node.parts[0].value, {callee(part) for part in walk(node.parts[1])})
-            for node in nodes
-            if is_assignment(node) and bare(node.parts[1]).kind == "function"
-        ]
+        callers = defaultdict(set)
+        for node in nodes:
+            if is_assignment(node) and bare(node.parts[1]).kind == "function":
+                for part in walk(node.parts[1]):
+                    callers[callee(part)].add(node.parts[0].value)
         #: The functions that may draw random numbers, the script's own included.
-        self.drawing = set(rules.DRAWING)
-        while more := {name for name, calls in definitions if calls & self.drawing} - self.drawing:
+        self.drawing, pending = set(rules.DRAWING), list(rules.DRAWING)
+        while pending:
+            pending += (more := callers[pending.pop()] - self.drawing)
             self.drawing |= more
 
     def draws(self, node: Node) -> bool:
