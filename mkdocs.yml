@@ -54,6 +54,7 @@ nav:
       - Results and generics: reference/results.md
       - Result classes: reference/classes.md
       - Base R: reference/base.md
+      - Base R for ports: reference/port.md
       - Random numbers: reference/random.md
       - Graphics: reference/graphics.md
   - Regression:
