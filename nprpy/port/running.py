@@ -147,7 +147,7 @@ def _fits_agree(a: Result, b: Result) -> bool:
     return all(_agree(a[name], b[name]) for name in numeric) and _agree(*map(_predicted, (a, b)))
 
 
-def _predicted(fit: Result) -> Any:
+def _predicted(fit: Any) -> Any:
     if "predict" in fit.generics:
         r.set_seed(SEED)  # ties may be broken at random
         with contextlib.suppress(TypeError, ValueError, NotImplementedError):  # it needs new data

@@ -166,6 +166,11 @@ def test_written_files_stay_out_of_the_folder(command, tmp_path):
     assert "Rplots.pdf" in printed
 
 
+def test_a_formula_writes_no_file(command):
+    assert command('fit <- lm(dist ~ pdf("z.pdf"), cars)')[0] == 1
+    assert files() == ["a.R", "a.py"]
+
+
 @pytest.mark.parametrize("module", [nprpy, nprpy.port])
 def test_every_function_that_takes_a_file_is_diverted(module):
     functions = {name: f for name in module.__all__ if inspect.isfunction(f := vars(module)[name])}

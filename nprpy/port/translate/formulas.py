@@ -2,6 +2,7 @@
 
 from abc import ABC
 
+from nprpy._core.signature import python_name
 from nprpy._formula.scope import is_known_function
 from nprpy._rsyntax.tree import Node, walk
 from nprpy.port.translate import rules
@@ -39,7 +40,7 @@ class Formulas(Expressions, ABC):
                 self.refuse(part, f"nprpy has no {name}(){nearest(name)}")
             elif name and (clash := self.clash(name)):
                 self.refuse(part, clash)
-            elif name and name not in rules.MATHS and self._counts_from_zero(name):
+            elif name and name not in rules.MATHS and self._is_barred(name):
                 self.refuse(part, f"{name}() inside a formula is not ported")
             elif part.kind == "index":
                 edits += self._shifted(part)
@@ -55,8 +56,10 @@ class Formulas(Expressions, ABC):
         lines = (text + self.source[position : node.end]).splitlines()
         return Code(repr(" ".join(line.strip() for line in lines)))
 
-    def _counts_from_zero(self, name: str) -> bool:
-        return name in rules.FROM_ONE - {"sample.int"} and not self.is_variable(name)
+    def _is_barred(self, name: str) -> bool:
+        """Whether a function counts from 0, or names a file, which could not be diverted here."""
+        has_file = python_name(name) in rules.READS | rules.WRITES
+        return (has_file or name in rules.FROM_ONE - {"sample.int"}) and not self.is_variable(name)
 
     def _shifted(self, node: Node) -> list[tuple[int, int, str]]:
         if node.value == "[" and len(node.parts) == 2 and is_test(node.parts[1]):
