@@ -11,6 +11,7 @@ import pandas as pd
 from nprpy._base.factors import from_codes, to_factor
 from nprpy._base.frames import as_data_frame
 from nprpy._classify.classes import over_all_levels
+from nprpy._classify.groups import Discriminant
 from nprpy._classify.knn import knn, vote_shares
 from nprpy._core import checks
 from nprpy._core.coerce import column_names, frame_columns, is_frame, to_column
@@ -197,6 +198,10 @@ class Learner:
             needs_frame = held.formula is None and self.parameters[:1] == ["formula"]
             table = _as_frame(held.table) if needs_frame else held.table
             fit = self.fit(training)
+            if isinstance(fit, Discriminant) and fit._grouping.dtype is classes.dtype:
+                both = fit._predict(table)  # once, for the classes and their probabilities
+                shares = over_all_levels(both.posterior.values, fit._present, classes)
+                return codes_among(classes, both.class_), shares
             codes = predicted_codes(fit, table, classes, len(held.y))
             found = shares_and_levels(fit, table)
         if isinstance(found, str):

@@ -1,7 +1,6 @@
 """Elementary functions that vectorise in kernels, and changes of scale that round nothing."""
 
 import math
-from fractions import Fraction
 
 import numpy as np
 
@@ -65,12 +64,13 @@ def exact_mean(values: Floats) -> float:
     Each value is split into a coarse part, whose sum has no rounding error, and a tiny rest
     (Rump, Ogita and Oishi, 2008).
     """
-    n, largest = len(values), max(float(values.max()), -float(values.min()))
+    n = len(values)
+    largest = max(values.item(values.argmax()), -values.item(values.argmin()))
     if not 0 < largest * n < 1e307:
         return float((values / n).sum())
     offset = 2 * binary_unit(largest * n)
     parts = values + offset
     parts -= offset
-    coarse = float(parts.sum())
-    rest = float(np.subtract(values, parts, out=parts).sum())
-    return float((Fraction(coarse) + Fraction(rest)) / n)
+    a, b = float(np.add.reduce(parts)).as_integer_ratio()
+    c, d = float(np.add.reduce(np.subtract(values, parts, out=parts))).as_integer_ratio()
+    return (a * d + c * b) / (b * d * n)  # a quotient of integers is rounded once
