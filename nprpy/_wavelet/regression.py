@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nprpy._core import checks
-from nprpy._core.coerce import require_same_times, to_times, units_per_day
+from nprpy._core.coerce import require_same_times, to_floats, to_times, units_per_day
 from nprpy._core.printing import format_number, format_numbers
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
@@ -201,7 +201,10 @@ def wavelet_regression(
     """
     if isinstance(y, str) or not isinstance(policy, str):
         raise TypeError("'y' must be the observations and 'policy' a name; pass the design as x=")
-    series = checks.numeric_vector(y, "y")
+    # The transform copies and checks a series that reaches it unchanged.
+    series = to_floats(y, "y")
+    if x is not None or series.ndim != 1 or len(series).bit_count() != 1:
+        series = checks.numeric_vector(series, "y")
     if (n := len(series)) < 2:
         raise ValueError(f"'y' needs at least two observations, but has {n}")
     design = order = None
