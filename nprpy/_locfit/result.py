@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 import numpy as np
 import pandas as pd
 
-from nprpy._base.missing import na_exclude
 from nprpy._core import checks
-from nprpy._core.coerce import is_frame
 from nprpy._core.named import NamedArray
 from nprpy._core.printing import matrix_text
 from nprpy._core.result import Result, lazy_field
@@ -455,17 +453,10 @@ class Locfit(Result):
         vertices = self._preplot(None, "fitp", tr, "coef", "none", False)
         plot.add_vertices(vertices.xev.xev, vertices.trans(vertices.fit), ax, pars)
 
-    def _response_values(self, newdata: Data | None) -> Any:
-        """`predict`, but with NaN for an incomplete row, which that drops."""
-        values = self._predict(newdata)
-        if self.terms and newdata is not None and is_frame(newdata):
-            return self.terms.new_frame(newdata, na_action=na_exclude).rows.pad(values)
-        return values
-
     def _class_probabilities(self, newdata: Data | None) -> tuple[Floats, Any] | str:
         if self._estimate.model.family != BINOMIAL:
             return "it is no binomial fit"
-        values = self._fitted() if newdata is None else self._response_values(newdata)
+        values = self._fitted() if newdata is None else self._predict(newdata)
         levels = (False, True) if self._sample.logical else (0, 1)
         return np.ravel(values, "F"), levels  # a grid comes as a matrix
 
