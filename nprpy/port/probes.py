@@ -32,6 +32,27 @@ class Kind(NamedTuple):
         """Whether it is numbers that NumPy treats as R does: with no names and no NA."""
         return self.is_number and not self.named and not self.gaps
 
+    @property
+    def is_scalar(self) -> bool:
+        return self.form == "array" and not self.rank
+
+    @property
+    def is_vector(self) -> bool:
+        return self.form == "array" and self.rank == 1
+
+    @property
+    def is_column(self) -> bool:
+        return self.form in ("array", "factor") and self.rank < 2
+
+    @property
+    def is_flag(self) -> bool:
+        return self.is_scalar and self.dtype == "b"
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether no assignment in place can change it."""
+        return self.is_scalar or self.form in ("fit", "function", "none")
+
 
 class Sighting(NamedTuple):
     operands: tuple[Kind, ...]
@@ -60,9 +81,10 @@ def kind_of(value: Any) -> Kind:
     return Kind(_FORMS.get(type(value), "function" if callable(value) else "other"))
 
 
-def _pairing(_: Any, left: Any, *rest: Any) -> str:
-    """How two operands' shapes fit together."""
-    right = rest[-1]
+def _pairing(result: Any, left: Any, sign: str, right: Any) -> str:
+    """How two operands' shapes fit together, or "" if Python's operator would not serve."""
+    if isinstance(result, float) and sign not in "+-*" and not np.isfinite(result):
+        return ""  # on scalars, Python raises or turns complex
     if isinstance(left, pd.Categorical) and isinstance(right, pd.Categorical):
         return "same" if left.dtype == right.dtype and len(left) == len(right) else ""
     a, b = np.shape(left), np.shape(right)
@@ -109,14 +131,21 @@ def _member(_: Any, x: Any, name: Any) -> tuple[Any, bool, bool]:
     return name, name in (names_of(x) or ()), False
 
 
-def _columns(result: Any, *args: Any, **kwargs: Any) -> tuple[frozenset[str], bool, bool]:
-    """The columns of a call's frames; whether its first argument is one value in a vector; and
-    whether its result has gaps for rows that R would drop."""
+class CallDetail(NamedTuple):
+    #: The columns of the frames among its arguments.
+    columns: frozenset[str]
+    #: Whether its first argument is one value in a vector.
+    is_lone: bool
+    #: Whether its result has gaps for rows that R would drop.
+    pads: bool
+
+
+def _call_detail(result: Any, /, *args: Any, **kwargs: Any) -> CallDetail:
     values = [*args, *kwargs.values()]
     frames = [value for value in values if isinstance(value, pd.DataFrame)]
-    is_lone = bool(args) and kind_of(args[0]).is_number and np.shape(args[0]) == (1,)
+    is_lone = bool(values) and kind_of(values[0]).is_number and np.shape(values[0]) == (1,)
     pads = bool(args) and type(args[0]).__name__ in ("Svm", "Locfit") and kind_of(result).gaps
-    return frozenset(str(name) for frame in frames for name in frame), is_lone, pads
+    return CallDetail(frozenset(str(name) for frame in frames for name in frame), is_lone, pads)
 
 
 _DETAILS: dict[str, Callable[..., Hashable]] = {
@@ -129,9 +158,9 @@ _DETAILS: dict[str, Callable[..., Hashable]] = {
     "masked": lambda _, data, name, __: name in (names_of(data) or ()),
     "column_number": lambda _, data, name, __: name in data,
     "span": lambda result, *_: result[-1] >= result[0],
-    "attach": lambda result, *_: tuple(result),
+    "attach": lambda result, *_, **__: tuple(result),
     "reader": lambda result, *_, **__: bool(np.any(pd.isna(result))),
-    "library": _columns,
+    "library": _call_detail,
 }
 
 

@@ -18,8 +18,10 @@ from nprpy.port.runtime.values import (
     cells,
     is_list,
     is_logical,
+    is_scalar,
     items,
     names_of,
+    numbers,
     texts,
     vector,
 )
@@ -74,6 +76,13 @@ def Vectorize(FUN: Function) -> Function:
 def replicate(n: int, expr: Callable[[], Any], simplify: bool = True) -> Any:
     """R's ``replicate``, of a function that takes no argument."""
     return sapply(np.arange(int(n)), lambda _: expr(), simplify=simplify)
+
+
+def lazy_ifelse(test: Any, yes: Callable[[], Any], no: Callable[[], Any]) -> Any:
+    """R's ``ifelse``, which evaluates only the alternatives that it needs."""
+    sides = ((yes, numbers(test) ** 2 > 0), (no, numbers(test) == 0))
+    values = r.ifelse(test, *(side() if where.any() else False for side, where in sides))
+    return np.asarray(values).item() if is_scalar(test) else values
 
 
 def apply(X: Any, MARGIN: Any, FUN: Function, *args: Any, **kwargs: Any) -> Any:
@@ -157,10 +166,12 @@ def takes_label(value: Any) -> bool:
     return value is not None and not is_list(value) and np.ndim(value) < 2
 
 
-def attach(data: Any, scope: dict[str, Any]) -> list[str]:
+def attach(data: Any, scope: dict[str, Any], reserved: Sequence[str] = ()) -> list[str]:
     """R's ``attach``: make variables of the columns, but not over the script's own variables."""
     attached = scope.setdefault("_attached", {})
     columns = as_list(items(data), names_of(data))
+    if clashes := columns.keys() & reserved:
+        raise NotImplementedError(f"the column {min(clashes)!r} has the name of one of R's objects")
     free = [
         name
         for name, spelt in zip(columns, map(python_name, columns), strict=True)

@@ -14,7 +14,7 @@ from nprpy._core.messages import suggestion
 from nprpy._core.signature import python_name
 from nprpy._rsyntax.parser import Script
 from nprpy._rsyntax.tree import Node, chain
-from nprpy.port.probes import Sighting, Sightings
+from nprpy.port.probes import Sightings
 from nprpy.port.translate import idioms, rules
 from nprpy.port.translate.idioms import Index
 from nprpy.port.translate.survey import bare, callee, is_assignment, is_formula
@@ -22,9 +22,7 @@ from nprpy.port.translate.writer import (
     AND,
     IF,
     LAMBDA,
-    NOT,
     OR,
-    POWER,
     PRODUCT,
     SIGN,
     SUM,
@@ -165,7 +163,12 @@ class Expressions(Writer, ABC):
             return self._in_mask(node)
         if self.is_variable(name) or self.needs_data_set(node):
             owner = next((scope for scope in self.scopes[::-1] if scope.has(name)), self.scopes[0])
-            return Code(self.spelt(name, node), least=owner.least.get(name))
+            is_early = node.start < owner.first.get(name, 0) and name not in owner.parameters
+            is_local = owner is self.scopes[-1] and name not in owner.counters
+            if is_early and is_local and any(scope.has(name) for scope in self.scopes[:-1]):
+                return self.refuse(node, f"R would read the outer {name!r}, and then make its own")
+            least, may_be_empty = owner.bounds.get(name, (None, False))
+            return Code(self.spelt(name, node), least=least, may_be_empty=may_be_empty)
         if name in rules.BUILT_IN:
             return Code(self.filled(rules.BUILT_IN[name]))
         if self.is_library(name):
@@ -189,10 +192,9 @@ class Expressions(Writer, ABC):
         data, helper, _ = self.masks[-1]
         name = node.value
         if helper == "masked" and self.agreed(node, helper, lambda seen: seen.detail):
+            detail = (name, True, False)
             found = self.agreed(
-                node,
-                helper,
-                lambda seen: idioms.member(data, seen._replace(detail=(name, True, False))),
+                node, helper, lambda s: idioms.member(data, s._replace(detail=detail))
             )
             return Code(found) if found else self.general(node, "field", data, repr(name))
         with self._outside_mask():
@@ -216,28 +218,21 @@ class Expressions(Writer, ABC):
         self.masks.pop()
 
     def _unary(self, node: Node) -> Code:
-        operand = self.expression(node.parts[0])
+        return self._signed(node, self.expression(node.parts[0]))
+
+    def _signed(self, node: Node, x: Code) -> Code:
         if node.value == "+":
-            return operand
-        if node.value == "-":
-            is_number = self.agreed(
-                node,
-                "negative",
-                lambda seen: seen.operands[0].dtype in ("f", "i") and seen.operands[0].is_number,
-            )
-            if is_number or bare(node.parts[0]).kind == "number":
-                return Code(f"-{operand.at_least(SIGN)}", SIGN)
-            return self.general(node, "negative", operand)
-        if node.value != "!":
+            return x
+        if node.value == "-" and bare(node.parts[0]).kind == "number":
+            return Code(f"-{x.text}", SIGN)
+        if node.value not in ("-", "!"):
             return self.refuse(node, f"the operator {node.value} is not ported")
-
-        def idiom(seen: Sighting) -> Code | None:
-            if seen.operands[0].dtype != "b" or not seen.operands[0].is_number:
-                return None
-            sign, precedence = ("~", SIGN) if seen.result.rank else ("not ", NOT)
-            return Code(sign + operand.at_least(precedence), precedence)
-
-        return self.agreed(node, "not_", idiom) or self.general(node, "not_", operand)
+        helper, idiom = (
+            ("negative", idioms.negative) if node.value == "-" else ("not_", idioms.not_)
+        )
+        return self.agreed(node, helper, lambda seen: idiom(x, seen)) or self.general(
+            node, helper, x
+        )
 
     def _binaries(self, node: Node) -> Code:
         first, links = chain(node)
@@ -265,49 +260,39 @@ class Expressions(Writer, ABC):
         if sign == ":":
             return self._span(node, left, right)
         if sign == "%*%":
-            ranks = self.agreed(
-                node,
-                "matmul",
-                lambda seen: tuple(
-                    k.rank if k.is_number and not k.named and k.dtype != "b" else 0
-                    for k in seen.operands
-                ),
-            )
-            if ranks == (2, 2):
+            if self.agreed(node, "matmul", idioms.are_matrices):
                 return Code(f"{left.at_least(PRODUCT)} @ {right.at_least(SIGN)}", PRODUCT)
             return self.general(node, "matmul", left, right)
         if sign == "%in%":
-            if self.agreed(
-                node, "is_in", lambda seen: all(k.is_plain and k.rank == 1 for k in seen.operands)
-            ):
+            if self.agreed(node, "is_in", idioms.are_plain_vectors):
                 return Code(self.filled("{np}.isin({0}, {1})", left.text, right.text))
             return self.general(node, "is_in", left, right)
         return self.refuse(node, f"the operator {sign} is not ported")
 
     def _span(self, node: Node, first: Code, last: Code) -> Code:
-        if first.text.isdigit() and last.least is not None and last.least >= int(first.text):
+        rises = first.text.isdigit() and last.least is not None and last.least >= int(first.text)
+        if rises and not last.may_be_empty and self.seen(node, "span"):
             stop = str(int(last.text) + 1) if last.text.isdigit() else f"{last.at_least(SUM)} + 1"
             start = "" if first.text == "1" else f"{less_one(first)}, "
-            picks = f"{self.imported('builtins', 'range')}({start}{last.text})"
-            if self.seen(node, "span"):
-                text = self.filled("{np}.arange({0}, {1})", first.text, stop)
-                return Code(text, least=first.least, from_zero=picks)
-        rises = self.agreed(node, "span", lambda seen: seen.detail)
+            range_ = self.imported("builtins", "range")
+            return Code(
+                self.filled("{np}.arange({0}, {1})", first.text, stop),
+                least=first.least,
+                from_zero=f"{range_}({start}{last.text})",
+                as_range=f"{range_}({first.text}, {stop})",
+            )
+        has_risen = self.agreed(node, "span", lambda seen: seen.detail)
         return self.general(node, "span", first, last)._replace(
-            least=first.least if rises else None
+            least=first.least if has_risen else None
         )
 
     def truth(self, node: Node, code: Code) -> Code:
         """A condition."""
-        is_flag = self.agreed(
-            node, "is_true", lambda seen: seen.operands[0].is_plain and not seen.operands[0].rank
-        )
-        settled = bare(node).kind == "binary" and bare(node).value in ("&&", "||")
-        return (
-            code
-            if is_flag or settled or code.text in ("True", "False")
-            else self.general(node, "is_true", code)
-        )
+        is_flag = self.agreed(node, "is_true", lambda seen: seen.operands[0].is_flag)
+        is_settled = bare(node).kind == "binary" and bare(node).value in ("&&", "||")
+        if is_flag or is_settled or code.text in ("True", "False"):
+            return code
+        return self.general(node, "is_true", code)
 
     def _choice(self, node: Node) -> Code:
         if node.value != "if":
@@ -331,10 +316,8 @@ class Expressions(Writer, ABC):
         return Code(idiom) if idiom else self.general(node, "field", x, repr(name))
 
     def unknown_package(self, node: Node, name: str) -> Code:
-        return self.refuse(
-            node,
-            f"nprpy does not follow the package {name}{nearest(name) * (name in rules.NEAREST)}",
-        )
+        hint = nearest(name) if name in rules.NEAREST else ""
+        return self.refuse(node, f"nprpy does not follow the package {name}{hint}")
 
     def indices(self, node: Node) -> tuple[list[Index], list[str]]:
         """A node's subscripts, and its ``drop``."""
@@ -351,45 +334,27 @@ class Expressions(Writer, ABC):
     def _subscript(self, node: Node) -> Index:
         if node.kind == "empty":
             return Index(Code("..."))
-        code = self.expression(node)
-        if node.kind == "unary" and node.value == "-" and self.sightings:
-            inner = bare(node.parts[0])
-            # Those may be empty, and then R keeps nothing.
-            if callee(inner) != "which" and (positive := self.expression(inner)).least:
-                return Index(code, dropped=positive if positive.least > 0 else None)
-        parts = node.parts[1:] if callee(node) == "c" else (node,)
+        if node.kind == "unary" and node.value == "-":
+            inner = self.expression(node.parts[0])
+            is_safe = inner.is_positive and not inner.may_be_empty
+            return Index(self._signed(node, inner), dropped=inner if is_safe else None)
+        code, parts = self.expression(node), node.parts[1:] if callee(node) == "c" else (node,)
         if parts and all(part.kind == "string" for part in parts):
-            return Index(
-                code, names=repr([p.value for p in parts] if node.kind == "call" else node.value)
-            )
+            names = [part.value for part in parts] if node.kind == "call" else node.value
+            return Index(code, names=repr(names))
         return Index(code)
 
     def _index(self, node: Node) -> Code:
         x, (indices, options) = self.expression(node.parts[0]), self.indices(node)
         codes = [index.code for index in indices]
-        if node.value == "[" or len(indices) > 1:
-            found = (
-                None
-                if options
-                else self.agreed(node, "at", lambda seen: idioms.subscript(x, indices, seen))
-            )
-            return (
-                Code(self.filled(found)) if found else self.general(node, "at", x, *codes, *options)
-            )
-
-        def idiom(seen: Sighting) -> str | None:
-            if indices[0].names:
-                return idioms.member(x, seen)
-            is_sequence = seen.operands[0].form == "list" or seen.operands[0][:2] == ("array", 1)
-            inner = idioms.axes(indices, seen.operands[0], seen.operands[1:])
-            return (
-                f"{x.at_least(POWER + 1)}[{inner}]"
-                if inner and is_sequence and not seen.operands[1].rank
-                else None
-            )
-
-        found = self.agreed(node, "item", idiom)
-        return Code(found) if found else self.general(node, "item", x, *codes)
+        if node.value == "[[" and len(indices) == 1:
+            found = self.agreed(node, "item", lambda seen: idioms.item(x, indices[0], seen))
+            return Code(found) if found else self.general(node, "item", x, *codes)
+        numpy = functools.partial(self.module, "numpy")
+        found = self.agreed(node, "at", lambda seen: idioms.subscript(x, indices, seen, numpy))
+        return (
+            Code(found) if found and not options else self.general(node, "at", x, *codes, *options)
+        )
 
 
 def nearest(name: str) -> str:

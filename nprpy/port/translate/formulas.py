@@ -34,9 +34,8 @@ class Formulas(Expressions, ABC):
         ]
         for part in walk(node):
             name = callee(part)
-            if name and not (
-                is_known_function(name) or name in ("I", "offset") or self.is_variable(name)
-            ):
+            is_known = name in (None, "I", "offset") or is_known_function(str(name))
+            if name and not is_known and not self.is_variable(name):
                 self.refuse(part, f"nprpy has no {name}(){nearest(name)}")
             elif name and (clash := self.clash(name)):
                 self.refuse(part, clash)
@@ -83,10 +82,7 @@ def _axis(node: Node) -> str | None:
         return str(whole(node) - 1)
     if node.kind == "unary" and node.value == "-" and whole(node.parts[0]) == 1:
         return "1:"
-    if (
-        node.kind == "binary"
-        and node.value == ":"
-        and 0 < whole(node.parts[0]) <= whole(node.parts[1])
-    ):
+    is_span = node.kind == "binary" and node.value == ":"
+    if is_span and 0 < whole(node.parts[0]) <= whole(node.parts[1]):
         return f"{whole(node.parts[0]) - 1 or ''}:{whole(node.parts[1])}"
     return None

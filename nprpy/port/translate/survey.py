@@ -8,6 +8,7 @@ from nprpy._rsyntax.tree import Node, walk
 from nprpy.port.translate import rules
 
 ASSIGNMENTS = ("<-", "=", "<<-")
+_MAKING_FUNCTIONS = ("approxfun", "splinefun", "stepfun", "ecdf", "Vectorize")
 
 
 def is_assignment(node: Node) -> bool:
@@ -74,13 +75,17 @@ class Scope(NamedTuple):
     #: How many places assign each variable, as a whole or in part.
     assigned: Counter[str]
     #: Those that are assigned in part.
-    changed: frozenset[str]
+    changed: set[str]
     #: The functions that are assigned to each name.
     functions: dict[str, list[Node]]
     #: The names that ``<<-`` assigns.
-    outer: frozenset[str]
-    #: The least value of each variable that is known to hold whole numbers.
-    least: dict[str, int]
+    outer: set[str]
+    #: The variables of its loops.
+    counters: set[str]
+    #: Where in the text each variable first gets a value.
+    first: dict[str, int]
+    #: For variables that are known to hold whole numbers: the least, and whether there may be none.
+    bounds: dict[str, tuple[int | None, bool]]
 
     def has(self, name: str) -> bool:
         return name in self.assigned or name in self.parameters
@@ -90,10 +95,12 @@ def scope_of(body: Iterable[Node], parameters: Iterable[str | None] = ()) -> Sco
     body = list(body)
     assigned: Counter[str] = Counter()
     functions: dict[str, list[Node]] = {}
-    changed, outer = set(), set()
+    changed, outer, counters = set(), set(), set()
+    first: dict[str, int] = {}
     for node in own_nodes(body):
         if node.kind == "control" and node.value == "for":
             assigned[node.parts[0].value] += 1
+            counters.add(node.parts[0].value)
         elif callee(node) == "data":
             assigned.update(
                 part.value for name, part in node.arguments() if name is None and part.value
@@ -103,15 +110,18 @@ def scope_of(body: Iterable[Node], parameters: Iterable[str | None] = ()) -> Sco
                 outer.add(name)
                 continue
             assigned[name] += 1
+            first[name] = min(node.end, first.get(name, node.end))
             if root(node.parts[0]) is not node.parts[0]:
                 changed.add(name)
             elif bare(node.parts[1]).kind == "function":
                 functions.setdefault(name, []).append(bare(node.parts[1]))
+            elif callee(node.parts[1]) in _MAKING_FUNCTIONS:
+                functions.setdefault(name, [])
     for node in (inner for part in body for inner in walk(part)):
         if is_assignment(node) and node.value == "<<-" and root(node.parts[0]).value in assigned:
             assigned[root(node.parts[0]).value] += 1
     names = frozenset(filter(None, parameters))
-    return Scope(names, assigned, frozenset(changed), functions, frozenset(outer), {})
+    return Scope(names, assigned, changed, functions, outer, counters, first, {})
 
 
 class Survey:
@@ -121,26 +131,38 @@ class Survey:
         nodes = [node for statement in statements for node in walk(statement)]
         self.called = {name for node in nodes if (name := callee(node))}
         self.attachments = sum(callee(node) == "attach" for node in nodes)
-        #: How many loops have each counter.
-        self.loops = Counter(
-            node.parts[0].value for node in nodes if node.kind == "control" and node.value == "for"
-        )
         inner = [scope_of(n.parts[-1:], n.names) for n in nodes if n.kind == "function"]
         #: The variables of any function, and those of any scope.
         self.locals = {name for scope in inner for name in (*scope.assigned, *scope.parameters)}
         self.variables = self.locals | set(scope_of(statements).assigned)
-        self.variables |= {name for scope in inner for name in scope.outer}
+        #: The names that ``<<-`` assigns anywhere.
+        self.outer = {name for scope in inner for name in scope.outer}
+        self.variables |= self.outer
+        #: How often the script calls `attach`.
+        self.attachments = sum(callee(node) == "attach" for node in nodes)
         self.read = {name.value for statement in statements for name in read_names(statement)}
-        callers = defaultdict(set)
-        for node in nodes:
-            if is_assignment(node) and bare(node.parts[1]).kind == "function":
-                for part in walk(node.parts[1]):
-                    callers[callee(part)].add(node.parts[0].value)
+        #: The variables that the text does not show to be data: they may hold a function.
+        self.unknown = {name for scope in inner for name in scope.parameters}
+        pairs = [(n.parts[0].value, bare(n.parts[1])) for n in nodes if is_assignment(n)]
+        own = {name for name, value in pairs if value.kind in ("function", "name")}
+        self._data = self.variables - own
+        users = defaultdict(set)
+        for name, value in pairs:
+            if callee(value) in own or value.kind in ("name", "member", "index", "control"):
+                self.unknown.add(name)
+            if value.kind in ("function", "name"):
+                for used in self._functions(value):
+                    users[used].add(name)
         #: The functions that may draw random numbers, the script's own included.
         self.drawing, pending = set(rules.DRAWING), list(rules.DRAWING)
         while pending:
-            pending += (more := callers[pending.pop()] - self.drawing)
+            pending += (more := users[pending.pop()] - self.drawing)
             self.drawing |= more
 
+    def _functions(self, node: Node) -> set[str | None]:
+        """The functions that it calls or passes on."""
+        passed = {name.value for name in read_names(node)} - self._data
+        return passed | set(map(callee, walk(node)))
+
     def draws(self, node: Node) -> bool:
-        return any(callee(part) in self.drawing for part in walk(node))
+        return not self.drawing.isdisjoint(self._functions(node))

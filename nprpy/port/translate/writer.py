@@ -16,6 +16,9 @@ T = TypeVar("T")
 LAMBDA, IF, OR, AND, NOT, COMPARISON, BIT_OR, BIT_AND, SUM, PRODUCT, SIGN, POWER, ATOM = range(13)
 #: The variable that holds the `Probe` while the general form runs.
 PROBE = "_seen"
+#: What is done with a statement's value, unless it is assigned.
+PRINT, DROP, RETURN = "print", "drop", "return "
+INDENT = "    "
 _ALIASES = {
     "numpy": "np",
     "nprpy": "nprpy",
@@ -34,6 +37,14 @@ class Code(NamedTuple):
     least: int | None = None
     #: The same value less 1, where that is simpler than subtracting.
     from_zero: str | None = None
+    #: Whether it may hold no value at all, as `which` may. R's ``x[-none]`` then keeps nothing.
+    may_be_empty: bool = False
+    #: The same numbers as a `range`, for a loop.
+    as_range: str | None = None
+
+    @property
+    def is_positive(self) -> bool:
+        return self.least is not None and self.least >= 1
 
     def at_least(self, precedence: int) -> str:
         return self.text if self.precedence >= precedence else f"({self.text})"
@@ -56,6 +67,8 @@ class Writer:
         self.survey = Survey(script.statements)
         self.scopes: list[Scope] = [scope_of(script.statements)]
         self.refusals: list[Refusal] = []
+        #: Those of the current statement, which its ``raise`` will name.
+        self.unraised: list[Refusal] = []
         #: Lines that must come before the current statement.
         self.pending: list[str] = []
         #: The names that are imported from each module, and the modules that are imported whole.
@@ -69,6 +82,7 @@ class Writer:
 
     def refuse(self, node: Node, reason: str) -> Code:
         self.refusals.append(Refusal(node.line, reason))
+        self.unraised.append(self.refusals[-1])
         return Code("None")
 
     def text_of(self, node: Node) -> str:
@@ -88,12 +102,14 @@ class Writer:
         self._counter += 1
         return f"_{stem}_{self._counter}"
 
+    def free_name(self, name: str) -> str:
+        """A name that the script does not use."""
+        while name in self._taken or name in self.survey.read:
+            name = f"_{name}"
+        return name
+
     def module(self, path: str) -> str:
-        """The name under which a module is imported: one that the script does not use."""
-        alias = _ALIASES[path]
-        while alias in self._taken or (alias in self.survey.read and path != "nprpy"):
-            alias = f"_{alias}"
-        return self.modules.setdefault(path, alias)
+        return self.modules.setdefault(path, self.free_name(_ALIASES[path]))
 
     def imported(self, path: str, name: str) -> str:
         """A function, by way of its module if a variable would hide it."""
@@ -109,16 +125,16 @@ class Writer:
     def site(self, node: Node, label: str, function: str, arguments: Iterable[str]) -> Code:
         """A call that is probed under the name `label`."""
         if self.probing:
-            function, arguments = PROBE, [repr(_key(node, label)), function, *arguments]
+            function, arguments = PROBE, [repr(site_key(node, label)), function, *arguments]
         return Code(f"{function}({', '.join(arguments)})")
 
     def general(self, node: Node, helper: str, *arguments: Code | str) -> Code:
         """A call of a function that follows R on any operands."""
-        texts = [code if isinstance(code, str) else code.at_least(LAMBDA) for code in arguments]
+        texts = [code if isinstance(code, str) else code.text for code in arguments]
         return self.site(node, helper, self.imported("nprpy.port", helper), texts)
 
     def seen(self, node: Node, label: str) -> set[Sighting]:
-        return self.sightings.get(_key(node, label), set())
+        return self.sightings.get(site_key(node, label), set())
 
     def agreed(self, node: Node, label: str, idiom: Callable[[Sighting], T | None]) -> T | None:
         """The idiom that serves all that a site saw, if there is one."""
@@ -126,7 +142,7 @@ class Writer:
         return found.pop() if len(found) == 1 else None
 
 
-def _key(node: Node, label: str) -> str:
+def site_key(node: Node, label: str) -> str:
     return f"{label} {node.start} {node.end}"
 
 
