@@ -72,7 +72,7 @@ def test_without_a_run_it_stops_or_gives_the_value_of_r(script):
         ("do.call(sum, list(1))", "do.call()"),
         ("area <- function(shape) UseMethod('area')", "UseMethod()"),
         ("class(x) <- 'mine'", "class()"),
-        ("print.mine <- function(v) 1; summary.lm <- function(object) 1", "S3"),
+        ("summary.lm <- function(object) 1; summary(x)", "S3"),
         ("x %>% sum()", "%>%"),
         ("eval(parse(text = 'x'))", "eval()"),
         ("plot(x, main = expression(alpha^2))", "plotmath"),
@@ -82,7 +82,7 @@ def test_without_a_run_it_stops_or_gives_the_value_of_r(script):
         ("mgcv::gam(x ~ s(x))", "mgcv"),
         ("library(mgcv); gam(x ~ s(x))", "this gam is that of mgcv"),
         ("library(ISLR2); Boston", "this Boston is that of ISLR2"),
-        ("for (i in 1:2) sapply(x, function(v) break)", "inside a loop"),
+        ("for (i in 1:2) sapply(x, function(v) break)", "outside loop"),
     ],
 )
 def test_what_has_no_port_is_listed_without_a_run(script, reason, run):
@@ -137,7 +137,7 @@ def test_shell_install_and_delete_calls_are_never_run(call):
 
 
 @both_forms
-@pytest.mark.parametrize("text", ["it's \"so\"", '"""', "{0} {np} {{", "a\nb = 1", "\\", "a  # é"])
+@pytest.mark.parametrize("text", ['it\'s "so"', '"""', "{0} {np} {{", "a\nb = 1", "\\", "a  # é"])
 def test_strings_and_names_stay_text(text, run):
     quoted = '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
     script = f"""
@@ -155,7 +155,8 @@ def test_strings_and_names_stay_text(text, run):
 
 
 def test_comments_and_refused_lines_stay_comments():
-    script = "# -*- coding: utf-7 -*-\n# +AAo-a = 1 \x0c b = 1 \u2028 c = 1\n`d = 1\ne` <- 'f\ng = 1'\n"
+    script = "# -*- coding: utf-7 -*-\n# +AAo-a = 1 \x0c b = 1 \u2028 c = 1\n"
+    script += "`d = 1\ne` <- 'f\ng = 1'\n"
     tree = ast.parse(port(script).text("Ported.").encode())
     assert [type(statement) for statement in tree.body] == [ast.Expr, ast.Raise]
 
