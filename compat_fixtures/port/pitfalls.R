@@ -34,6 +34,7 @@ y <- sample(30)^20 / 1e20
 y <- c((-8)^(1/3), 1 / 0, 2^-1, 5 %/% 0)
 y <- (1:3) * 100000 * 100000 * 100000 * 100000
 y <- 1; for (i in 1:25) y <- y * i
+y <- (1:3 * 10000000)^3
 y <- 2 && 3
 y <- round(0.15, 1)
 # Assignment
@@ -73,6 +74,7 @@ c <- 2; t <- 3; mean <- mean(x); range <- range(x); y <- c(c, t(t), mean, range)
 density <- approxfun(c(0, 1), c(0, 2)); y <- density(0.25)
 first <- function(v) { for (k in v) if (k > 5) return(k); -1 }; y <- c(first(x), first(1))
 # Random numbers
+y <- sample(x[x > 6])
 y <- c(ifelse(TRUE, runif(1), rnorm(1)), ifelse(x > 9, runif(3), 0), runif(1))
 y <- ifelse(runif(6) < 0.5, rnorm(6), rnorm(6, 3))
 f <- function(n) ifelse(n <= 1, 1, n * f(n - 1)); y <- f(5)
@@ -106,7 +108,6 @@ mean <- max; y <- mean(x)
 attach(data.frame(T = 2:3)); y <- T
 names(x) <- c("a", "b", "c"); y <- names(x[2])
 y <- names(fitted(lm(x ~ c(1, 2, 4))))
-y <- sample(x[x > 6])
 a <- c(1, 2, 4); i <- 2:3; y <- coef(lm(x[i] ~ a[i]))
 a <- c(1, 2, 4); y <- coef(lm(as.formula(paste("x[1:2] ~", "a[1:2]"))))
 f <- function(a) x ~ a; a <- 1:3; y <- coef(lm(f(c(1, 2, 4))))

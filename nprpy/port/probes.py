@@ -9,6 +9,7 @@ import pandas as pd
 
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
+from nprpy.port.runtime.operators import is_huge
 from nprpy.port.runtime.subscripts import full_name, positions
 from nprpy.port.runtime.values import is_scalar, names_of
 
@@ -85,6 +86,8 @@ def _pairing(result: Any, left: Any, sign: str, right: Any) -> str:
     """How two operands' shapes fit together, or "" if Python's operator would not serve."""
     if isinstance(result, float) and sign not in "+-*" and not np.isfinite(result):
         return ""  # on scalars, Python raises or turns complex
+    if {kind_of(left).dtype, kind_of(right).dtype} == {"i"} and is_huge(result):
+        return ""  # NumPy's whole numbers would overflow
     if isinstance(left, pd.Categorical) and isinstance(right, pd.Categorical):
         return "same" if left.dtype == right.dtype and len(left) == len(right) else ""
     a, b = np.shape(left), np.shape(right)
@@ -131,21 +134,11 @@ def _member(_: Any, x: Any, name: Any) -> tuple[Any, bool, bool]:
     return name, name in (names_of(x) or ()), False
 
 
-class CallDetail(NamedTuple):
-    #: The columns of the frames among its arguments.
-    columns: frozenset[str]
-    #: Whether its first argument is one value in a vector.
-    is_lone: bool
-    #: Whether its result has gaps for rows that R would drop.
-    pads: bool
-
-
-def _call_detail(result: Any, /, *args: Any, **kwargs: Any) -> CallDetail:
-    values = [*args, *kwargs.values()]
-    frames = [value for value in values if isinstance(value, pd.DataFrame)]
-    is_lone = bool(values) and kind_of(values[0]).is_number and np.shape(values[0]) == (1,)
+def _columns(result: Any, /, *args: Any, **kwargs: Any) -> tuple[frozenset[str], bool]:
+    """The columns of a call's frames, and whether its result has gaps where R would drop rows."""
+    frames = [value for value in (*args, *kwargs.values()) if isinstance(value, pd.DataFrame)]
     pads = bool(args) and type(args[0]).__name__ in ("Svm", "Locfit") and kind_of(result).gaps
-    return CallDetail(frozenset(str(name) for frame in frames for name in frame), is_lone, pads)
+    return frozenset(str(name) for frame in frames for name in frame), pads
 
 
 _DETAILS: dict[str, Callable[..., Hashable]] = {
@@ -160,7 +153,8 @@ _DETAILS: dict[str, Callable[..., Hashable]] = {
     "span": lambda result, *_: result[-1] >= result[0],
     "attach": lambda result, *_, **__: tuple(result),
     "reader": lambda result, *_, **__: bool(np.any(pd.isna(result))),
-    "library": _call_detail,
+    "population": lambda result, x: result is x,
+    "library": _columns,
 }
 
 

@@ -85,6 +85,11 @@ def lazy_ifelse(test: Any, yes: Callable[[], Any], no: Callable[[], Any]) -> Any
     return np.asarray(values).item() if is_scalar(test) else values
 
 
+def population(x: Any) -> Any:
+    """What `sample` draws from. R takes a vector of one number for the count to draw up to."""
+    return vector(x).item() if np.shape(x) == (1,) and vector(x).dtype.kind in "fi" else x
+
+
 def apply(X: Any, MARGIN: Any, FUN: Function, *args: Any, **kwargs: Any) -> Any:
     """R's ``apply`` over rows (1) or columns (2). Each result becomes a *column*."""
     table = r.as_matrix(X) if isinstance(X, pd.DataFrame) else X

@@ -58,7 +58,10 @@ def op(left: Any, sign: str, right: Any) -> Any:
     with np.errstate(all="ignore"):
         if sign in _ARITHMETIC:
             by_zero = sign[0] == "%" and not b.all()
-            values = _ARITHMETIC[sign](a, b.astype(float) if by_zero else b)
+            values = _ARITHMETIC[sign](a, b.astype(float))
+            # Whole numbers stay so only while they are exact, since R's would be doubles.
+            if not by_zero and a.dtype.kind == b.dtype.kind == "i" and not is_huge(values):
+                values = _ARITHMETIC[sign](a, b)
         elif sign in _COMPARISONS:
             values = logical(_COMPARISONS[sign](a, b), np.isnan(a) | np.isnan(b))
         else:
@@ -74,6 +77,10 @@ def op(left: Any, sign: str, right: Any) -> Any:
         if isinstance(source, NamedArray | pd.DataFrame) and source.shape == values.shape:
             return like(source, values)
     return values
+
+
+def is_huge(x: Any) -> bool:
+    return bool((np.abs(numbers(x)) > 2**53).any())
 
 
 def paired(a: Array, b: Array) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """Calls: which function a name means, and how it is called in Python."""
 
+import re
 from abc import ABC
 from typing import Any
 
@@ -153,7 +154,7 @@ class Calls(SpecialCalls, ABC):
         follows_formula = has_formula and node.names[2:3] == (None,)
         data = given.get("data") or (node.parts[2] if follows_formula else None)
         outside: set[str] = set()
-        plain: list[Code] = []
+        pools: list[Code] = []
 
         def translate(formal: str | None, part: Node) -> Code:
             if is_formula(bare(part)):
@@ -169,48 +170,50 @@ class Calls(SpecialCalls, ABC):
             is_labelled = formal in ("x", "y") and name in ("plot", "hist", "density")
             if part.kind == "member" and is_labelled:
                 return self.member(part, as_series=True)
-            plain.append(self.expression(part))
-            return plain[-1]
+            if (name, formal) == ("sample", "x"):
+                pools.append(self._population(part))
+                return pools[0]
+            return self.expression(part)
 
         arguments = self.arguments(node, formals, count, translate)
         spelt = python_name(name)
         label = "reader" if spelt in rules.READS else "library"
         arguments += self._axis_labels(node, name, given)
         code = self.site(node, label, self.imported("nprpy", spelt), arguments)
-        if reason := self._seen_fault(node, name, given, outside):
-            return self.refuse(node, reason)
+        for columns, pads in (seen.detail for seen in self.seen(node, "library")):
+            if pads and name == "predict" and "na.action" not in given:
+                self.refuse(node, "R drops incomplete rows here; say so with na.action=na.omit")
+            if both := outside & columns:
+                self.refuse(node, f"{min(both)!r} is both a column and a variable")
         if self.agreed(
             node, "reader", lambda seen: seen.result.form == "frame" and not seen.detail
         ):
             # The idioms that follow rely on there being no NA.
             return Code(f"{self.imported('nprpy', 'na_fail')}({code.text})")
-        kind = given.get("type") if name == "predict" else None
-        is_where = kind is not None and kind.kind == "string" and kind.value.startswith("w")
-        if "return" in function.r_call.positions or is_where:
+        if "return" in function.r_call.positions or (name == "predict" and self._is_where(given)):
             return Code(f"{code.text} + 1", SUM, 1, code.text, may_be_empty=name == "which")
         if not self.agreed(node, "library", lambda seen: seen.result.dtype == "i"):
             return code
-        if name == "sample" and plain and node.names[1] is None:
-            if self.agreed(node, "library", lambda seen: seen.operands[0].is_scalar):
-                return code._replace(least=1)
-            return code._replace(least=plain[0].least, may_be_empty=plain[0].may_be_empty)
-        return code._replace(
-            least=1 if name in rules.FROM_ONE else 0 if name in rules.COUNTS else None
-        )
+        if name == "sample" and pools and node.names[1] is None:
+            is_count = self.agreed(node, "library", lambda seen: seen.operands[0].is_scalar)
+            least, may_be_empty = 1 if is_count else pools[0].least, pools[0].may_be_empty
+            return code._replace(least=least, may_be_empty=may_be_empty)
+        if name in rules.FROM_ONE | rules.COUNTS:
+            return code._replace(least=int(name in rules.FROM_ONE))
+        return code
 
-    def _seen_fault(self, node: Node, name: str, given: Given, outside: set[str]) -> str | None:
-        """Why R would give something else, from what a call met when it ran."""
-        is_open = name == "predict" and "type" in given and given["type"].kind != "string"
-        for seen in self.seen(node, "library"):
-            if seen.detail.pads and name == "predict" and "na.action" not in given:
-                return "R drops incomplete rows here; say so with na.action=na.omit"
-            if both := outside & seen.detail.columns:
-                return f"{min(both)!r} is both a column and a variable"
-            if seen.detail.is_lone and name == "sample":
-                return "sample() of one value would draw from 1 up to it"
-            if is_open and seen.result.is_number and seen.result.dtype == "i":
-                return "this prediction may hold positions; write its 'type' out"
-        return None
+    def _is_where(self, given: Given) -> bool:
+        """Whether a prediction is of a tree's nodes, which are positions."""
+        kind = given.get("type")
+        if kind and kind.kind != "string" and re.search("[\"']where[\"']", self.source):
+            self.refuse(kind, "this prediction may hold positions; write its 'type' out")
+        return kind is not None and kind.kind == "string" and kind.value.startswith("w")
+
+    def _population(self, node: Node) -> Code:
+        code, is_count = self.expression(node), callee(node) in rules.COUNTS
+        if is_count or node.kind == "number" or self.agreed(node, "population", lambda s: s.detail):
+            return code
+        return self.general(node, "population", code)
 
     def _axis_labels(self, node: Node, name: str, given: Given) -> list[str]:
         """R labels a scatterplot's axes with the text of its arguments."""

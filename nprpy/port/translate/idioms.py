@@ -37,7 +37,7 @@ class Index(NamedTuple):
 def operator(sign: str, left: Code, right: Code, seen: Sighting) -> Code | None:
     a, _, b = seen.operands
     spelt, precedence = (_ARITHMETIC | _LOGIC).get(sign, (sign, COMPARISON))
-    if not seen.detail or not _follows_r(sign, a, b, seen.result):
+    if not seen.detail or not _follows_r(sign, a, b):
         return None
     if seen.detail == "rows":
         if (a if a.rank == 1 else b).named:
@@ -60,14 +60,10 @@ def _power(left: Code, right: Code, a: Kind, b: Kind) -> Code | None:
     return Code(f"{left.at_least(ATOM)} ** {right.at_least(SIGN)}", POWER)
 
 
-def _follows_r(sign: str, a: Kind, b: Kind, result: Kind) -> bool:
+def _follows_r(sign: str, a: Kind, b: Kind) -> bool:
     are_numbers, are_logical = a.is_number and b.is_number, a.dtype == b.dtype == "b"
-    if sign in _LOGIC:
-        return are_numbers and are_logical
-    if sign in _ARITHMETIC:
-        # Python adds logicals as "or". `op` turns to doubles where whole numbers would overflow.
-        overflows = sign in "+-*" and "f" not in (a.dtype, b.dtype) and result.dtype == "f"
-        return are_numbers and not are_logical and not overflows
+    if sign in _LOGIC or sign in _ARITHMETIC:  # Python would add logicals as "or"
+        return are_numbers and are_logical == (sign in _LOGIC)
     if a.gaps or b.gaps or not {a.form, b.form} <= {"array", "factor"}:
         return False
     return are_numbers or (sign in ("==", "!=") and (a.dtype == "O") == (b.dtype == "O"))
