@@ -9,7 +9,7 @@ from nprpy._core import checks
 from nprpy._core.printing import format_number, format_numbers, vector_text
 from nprpy._core.result import Result
 from nprpy._core.tables import Anova
-from nprpy._core.types import Floats
+from nprpy._core.types import Floats, OrNone
 from nprpy._formula.frame import Terms
 from nprpy._linear.glm import Glm
 from nprpy._linear.summary import comparison_table, significance
@@ -26,7 +26,7 @@ class GamSummary(Result):
     call: str
     terms: Terms
     #: None without smooths.
-    anova: Anova | None
+    anova: Anova | OrNone
     parametric_anova: Anova
     dispersion: float
     #: The degrees of freedom of the model and of the residuals.

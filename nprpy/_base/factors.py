@@ -17,7 +17,7 @@ from nprpy._core.limits import require_memory
 from nprpy._core.messages import suggestion
 from nprpy._core.printing import label, signif
 from nprpy._core.signature import r_call
-from nprpy._core.types import Array, Data, Floats, Ints
+from nprpy._core.types import Array, Data, Floats, Ints, OrNone
 
 # Without a hint, pandas makes its hash table as long as the data.
 _USUAL_LEVELS = 64
@@ -223,7 +223,7 @@ def _require_factor(x: Any) -> pd.Categorical:
 
 
 @r_call("base::levels")
-def levels(x: Data) -> Array | None:
+def levels(x: Data) -> Array | OrNone:
     """The levels of a factor, as an array in their own type, or None, as R's ``levels``.
 
     Examples

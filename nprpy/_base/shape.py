@@ -12,6 +12,7 @@ from nprpy._core.coerce import column_names, is_frame
 from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
+from nprpy._core.types import OrNone
 
 
 @r_call("base::length")
@@ -37,7 +38,7 @@ def length(x: object) -> int:
 
 
 @r_call("base::dim")
-def dim(x: object) -> tuple[int, ...] | None:
+def dim(x: object) -> tuple[int, ...] | OrNone:
     """The shape of a matrix, frame or table, and None for a vector, as R's ``dim``.
 
     Examples
@@ -85,7 +86,7 @@ def ncol(x: object) -> int:
 
 
 @r_call("base::names")
-def names(x: object) -> list[str] | None:
+def names(x: object) -> list[str] | OrNone:
     """The names of a result's fields, a frame's columns or a vector's elements, as R's ``names``.
 
     Returns
@@ -108,7 +109,7 @@ def names(x: object) -> list[str] | None:
 
 
 @r_call("base::colnames", lacks={"do_NULL": True, "prefix": "col"})
-def colnames(x: object) -> list[str] | None:
+def colnames(x: object) -> list[str] | OrNone:
     """The column names of a frame or matrix, or None, as R's ``colnames``.
 
     Examples
@@ -122,7 +123,7 @@ def colnames(x: object) -> list[str] | None:
 
 
 @r_call("base::rownames", lacks={"do_NULL": True, "prefix": "row"})
-def rownames(x: object) -> list[str] | None:
+def rownames(x: object) -> list[str] | OrNone:
     """The row names of a matrix, or a frame's index as text, or None, as R's ``rownames``.
 
     Examples
@@ -138,7 +139,7 @@ def rownames(x: object) -> list[str] | None:
 
 
 @r_call("base::dimnames")
-def dimnames(x: object) -> list[list[str] | None] | None:
+def dimnames(x: object) -> list[list[str] | None] | OrNone:
     """The names along each axis of a matrix, table or frame, or None, as R's ``dimnames``.
 
     Examples
@@ -155,7 +156,7 @@ def dimnames(x: object) -> list[list[str] | None] | None:
 
 
 @r_call("base::attributes")
-def attributes(x: object) -> dict[str, Any] | None:
+def attributes(x: object) -> dict[str, Any] | OrNone:
     """All that is attached to a value, by R's names, as R's ``attributes``.
 
     Returns

@@ -101,7 +101,27 @@ def join_factors(factors: list[Any]) -> pd.Categorical:
     return pd.Categorical.from_codes(np.concatenate(codes), levels, ordered=ordered)
 
 
-@r_call("base::seq", aliases={"length": "length_out", "len": "length_out", "along": "along_with"})
+@overload
+def seq(
+    from_: Data | None = ...,
+    to: float | None = ...,
+    by: float | None = ...,
+    length_out: float | None = ...,
+    along_with: Data | None = ...,
+) -> Floats: ...
+@overload
+def seq(
+    from_: Data | None = ...,
+    to: float | None = ...,
+    by: float | None = ...,
+    *,
+    length: float = ...,
+    len: float = ...,
+    along: Data = ...,
+) -> Floats: ...
+@r_call(  # type: ignore[misc]  # the aliases
+    "base::seq", aliases={"length": "length_out", "len": "length_out", "along": "along_with"}
+)
 def seq(
     from_: Data | None = None,
     to: float | None = None,
@@ -221,7 +241,9 @@ def rep(
 ) -> Array: ...
 @overload
 def rep(x: Data, times: Data = ..., length_out: float | None = ..., each: float = ...) -> Any: ...
-@r_call("base::rep", aliases={"length": "length_out", "len": "length_out"})
+@overload
+def rep(x: Data, *, length: float = ..., len: float = ..., each: float = ...) -> Any: ...
+@r_call("base::rep", aliases={"length": "length_out", "len": "length_out"})  # type: ignore[misc]  # the aliases
 def rep(x: Data, times: Data = 1, length_out: float | None = None, each: float = 1) -> Any:
     """Repeat values, as R's ``rep``.
 

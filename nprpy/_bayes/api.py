@@ -19,7 +19,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.printing import format_number
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, OrArray, OrNone
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._graphics.shapes import abline
@@ -42,11 +42,11 @@ class GpRegression(CurveFit):
     covariance: str
     scale: float
     #: None for the spline prior.
-    lengthscale: float | None
+    lengthscale: float | OrNone
     #: One standard deviation, or one for each observation.
-    sigma: float | Floats
+    sigma: float | OrArray
     #: The smoothness of a Matérn prior, and otherwise None.
-    nu: float | None
+    nu: float | OrNone
     #: The parameters that were given as one number, and not estimated.
     _given: dict[str, float] | None
 

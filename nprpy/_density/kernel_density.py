@@ -17,7 +17,7 @@ from nprpy._core.messages import progress, warn
 from nprpy._core.printing import format_number, matrix_text
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, OrNone
 from nprpy._density.exact_sums import Lumps, density_sums
 from nprpy._density.kde import sums_on_grid
 from nprpy._density.surfaces import contour_window, grid_frame, mass_levels, percentages
@@ -56,15 +56,15 @@ class KernelDensity(Result):
     #: A vector, or a matrix with a row per observation.
     x: Floats
     #: The bandwidth; None if it is a matrix, as it is when one is chosen for each column.
-    h: float | None
-    H: Floats | None
+    h: float | OrNone
+    H: Floats | OrNone
     kernel: str
     order: int
-    lower: float | None
-    upper: float | None
+    lower: float | OrNone
+    upper: float | OrNone
     #: The bandwidths that were tried, if there was a choice. With `H`, their geometric means.
-    scores: Scores | None
-    weights: Floats | None
+    scores: Scores | OrNone
+    weights: Floats | OrNone
     _x_names: tuple[str, ...] | None
     _time_unit: int
 

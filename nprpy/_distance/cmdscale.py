@@ -15,7 +15,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import interruptibly
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, OrNone
 from nprpy._distance.dist import Dist
 
 _LARGEST_BASIS = 400
@@ -26,8 +26,8 @@ class Cmdscale(Result):
     """What R's ``cmdscale`` returns as a list."""
 
     points: Floats | NamedArray
-    eig: Floats | None
-    x: Floats | None
+    eig: Floats | OrNone
+    x: Floats | OrNone
     ac: float
     GOF: Floats
 

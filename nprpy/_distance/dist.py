@@ -14,7 +14,7 @@ from nprpy._core.printing import columns_text, format_numbers
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_tasks
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, OrNone
 from nprpy._distance.kernels import distances
 
 _METHODS = ("euclidean", "maximum", "manhattan", "canberra", "binary", "minkowski")
@@ -30,7 +30,7 @@ class Dist(Result):
 
     values: Floats
     Size: int
-    Labels: tuple[str, ...] | None
+    Labels: tuple[str, ...] | OrNone
     Diag: bool
     Upper: bool
     method: str

@@ -39,7 +39,7 @@ class ProjectedPoints(Result):
 @r_call("graphics::persp")
 @all_or_nothing()
 def persp(
-    x: Data | None = None,
+    x: Data | Result | None = None,
     y: Data | None = None,
     z: Data | None = None,
     xlim: Data | None = None,

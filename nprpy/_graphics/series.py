@@ -107,7 +107,7 @@ def plot_default(
 @r_call("MASS::eqscplot")
 @all_or_nothing()
 def eqscplot(
-    x: Data,
+    x: Data | Result,
     y: Data | None = None,
     ratio: float = 1,
     tol: float = 0.04,

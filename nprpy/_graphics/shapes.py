@@ -247,7 +247,7 @@ def rect(
 @r_call("graphics::polygon", lacks=_SHADING | {"fillOddEven": False})
 @all_or_nothing()
 def polygon(
-    x: Data,
+    x: Data | Result,
     y: Data | None = None,
     *,
     border: Data | None = None,

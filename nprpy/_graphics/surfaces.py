@@ -7,6 +7,7 @@ import numpy as np
 
 from nprpy._base.transforms import pretty
 from nprpy._core import checks
+from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.axes import axis
@@ -96,7 +97,7 @@ def _cell_edges(grid: Floats, count: int) -> Floats:
 @r_call("graphics::image", lacks={"oldstyle": False})
 @all_or_nothing()
 def image(
-    x: Data | None = None,
+    x: Data | Result | None = None,
     y: Data | None = None,
     z: Data | None = None,
     zlim: Data | None = None,
@@ -166,7 +167,7 @@ def image(
 @r_call("graphics::contour", lacks={"method": "flattest", "vfont": None})
 @all_or_nothing()
 def contour(
-    x: Data | None = None,
+    x: Data | Result | None = None,
     y: Data | None = None,
     z: Data | None = None,
     nlevels: int = 10,

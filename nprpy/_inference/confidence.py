@@ -23,7 +23,7 @@ def confidence_band(
     newdata: Data | None = None,
     level: float = 0.95,
     simultaneous: bool = True,
-    variance: Data | None = None,
+    variance: Data | VarianceFunction | None = None,
     *,
     correct: bool = True,
     deriv: int = 0,
@@ -148,7 +148,7 @@ def _corrected(
     return correction.corrected_by_twicing(smoother, view, used, noise, points)
 
 
-def _given_noise(smoother: Smoother, variance: Data) -> Floats:
+def _given_noise(smoother: Smoother, variance: Data | VarianceFunction) -> Floats:
     """The variance of each y."""
     if isinstance(variance, VarianceFunction):
         return weighted_noise(smoother, _at_the_data(variance, smoother.x))

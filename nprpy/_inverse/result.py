@@ -17,7 +17,7 @@ from nprpy._core.printing import format_number
 from nprpy._core.result import lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
-from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.types import Data, Floats, Ints, OrNone
 from nprpy._formula.scope import Functions
 from nprpy._graphics.estimates import Par, Scores, plot_estimate
 from nprpy._graphics.parameters import with_defaults
@@ -162,7 +162,7 @@ class InverseProblem(CurveFit):
     theta: Floats
     lambda_: float
     #: The penalties that were tried, if there was a choice.
-    scores: PenaltyScores | None
+    scores: PenaltyScores | OrNone
     interval: tuple[float, float]
     #: The singular value decomposition of Z.
     _left: Floats

@@ -14,7 +14,7 @@ from nprpy._core.limits import require_time
 from nprpy._core.printing import format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.types import Data, Floats, Ints, OrNone
 from nprpy._graphics.axes import axis
 from nprpy._graphics.parameters import Par, axis_pars, with_defaults
 from nprpy._graphics.series import plot_default
@@ -38,8 +38,8 @@ class ErrorRate(Result):
     predicted: pd.Categorical
     learner: str
     #: Each row's true class, and the probabilities that it got if the learner has any.
-    y: pd.Categorical | None = None
-    probabilities: pd.DataFrame | None = None
+    y: pd.Categorical | OrNone = None
+    probabilities: pd.DataFrame | OrNone = None
 
     def _as_frame(self) -> pd.DataFrame:
         """Each row's fold, its true and its predicted class, and its probabilities."""

@@ -9,7 +9,7 @@ from nprpy._base.moments import mean, sd
 from nprpy._core import checks, limits
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.types import Floats, Ints
+from nprpy._core.types import Floats, Ints, OrNone
 from nprpy._random.sampling import sample_positions
 
 Aggregate = Callable[[Floats], float]
@@ -30,7 +30,7 @@ class TuneControl(Result):
     boot_size: float
     best_model: bool
     performances: bool
-    error_fun: Callable[[Any, Any], float] | None
+    error_fun: Callable[[Any, Any], float] | OrNone
 
 
 @r_call("e1071::tune.control")

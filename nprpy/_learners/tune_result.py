@@ -11,7 +11,7 @@ from nprpy._core import checks
 from nprpy._core.printing import columns_text, format_cells, format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.types import Data, Floats, Ints, OrNone
 from nprpy._graphics.axes import axis
 from nprpy._graphics.colours import rgb, to_rgba
 from nprpy._graphics.parameters import Par, with_defaults
@@ -105,7 +105,7 @@ class Tuning(Result):
     nparcomb: int
     train_ind: list[Ints]
     sampling: str
-    performances: pd.DataFrame | None
+    performances: pd.DataFrame | OrNone
     best_model: Any
 
     @r_call("e1071::plot.tune")

@@ -15,7 +15,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, OrNone
 from nprpy._formula.contrasts import with_contrasts
 from nprpy._formula.design import design_matrix
 from nprpy._formula.frame import ModelFrame
@@ -69,7 +69,7 @@ class Lm(LinearFit):
         *("df.residual", "offset", "xlevels", "call", "terms"),
     )
 
-    weights: Floats | None
+    weights: Floats | OrNone
     _sole: SoleVariable | None
 
     def _deviance(self) -> float:

@@ -14,7 +14,7 @@ from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.printing import Code
 from nprpy._core.result import Result, lazy_field
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, OrNone
 from nprpy._formula.design import design_matrix
 from nprpy._formula.frame import ModelFrame, Terms, in_data, model_frame
 from nprpy._formula.rows import Rows
@@ -91,7 +91,7 @@ class LinearFit(Result):
     y: Floats
     df_residual: int
     assign: tuple[int, ...]
-    offset: Floats | None
+    offset: Floats | OrNone
     call: str
     terms: Terms
     _x: Floats

@@ -12,7 +12,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.printing import format_number, format_numbers, signif, vector_text, zapsmall
 from nprpy._core.result import Result, later
 from nprpy._core.tables import Anova, coefficient_text, p_value_cells
-from nprpy._core.types import Floats
+from nprpy._core.types import Floats, OrNone
 from nprpy._linear.families import Family
 from nprpy._linear.model import LinearFit
 
@@ -45,7 +45,7 @@ class LmSummary(LinearSummary):
     sigma: float
     r_squared: float
     adj_r_squared: float
-    fstatistic: NamedArray | None
+    fstatistic: NamedArray | OrNone
     _weighted: bool
 
     def _report(self) -> str:

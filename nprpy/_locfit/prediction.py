@@ -13,7 +13,7 @@ from nprpy._core.coerce import column_names, is_frame, require_same_times
 from nprpy._core.limits import require_memory
 from nprpy._core.result import Result, value_text
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, OrArray
 from nprpy._formula.design import numeric_predictors
 from nprpy._graphics.device import InvisibleOnceDrawn
 from nprpy._graphics.parameters import Par
@@ -198,9 +198,9 @@ class LocfitCritical(Result):
     const: Floats
     d: int
     #: The coverage and its critical value; arrays if `crit` was given several.
-    cov: float | Floats
+    cov: float | OrArray
     rdf: float
-    crit_val: float | Floats
+    crit_val: float | OrArray
 
     _r_names = ("const", "d", "cov", "rdf", "crit.val")
 

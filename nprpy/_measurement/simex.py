@@ -14,7 +14,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.printing import format_numbers
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, OrArray
 from nprpy._graphics.generics import points
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import matlines, matplot
@@ -37,7 +37,7 @@ class Simex(Result):
     rho: Floats
     #: A value, or a row of values, for each of `rho`.
     path: Floats
-    estimate: float | Floats
+    estimate: float | OrArray
     simexreps: int
 
     def _table(self) -> Floats:

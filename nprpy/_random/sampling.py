@@ -31,7 +31,9 @@ def sample(
 def sample(
     x: Data, size: float | None = None, replace: bool = False, prob: Data | None = None
 ) -> Any: ...
-@r_call("base::sample", aliases={"rep": "replace"})
+@overload
+def sample(x: Data, size: float | None = None, *, rep: bool, prob: Data | None = None) -> Any: ...
+@r_call("base::sample", aliases={"rep": "replace"})  # type: ignore[misc]  # the alias
 def sample(
     x: Data, size: float | None = None, replace: bool = False, prob: Data | None = None
 ) -> Any:

@@ -1,6 +1,6 @@
 """Cleveland's original robust scatterplot smoother."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from nprpy._core.checks import xy_pair
 from nprpy._core.coerce import units_per_day
 from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.limits import require_time
+from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
@@ -28,7 +29,11 @@ if TYPE_CHECKING:
 
 @r_call("stats::lowess")
 def lowess(
-    x: Data, y: Data | None = None, f: float = 2 / 3, iter: int = 3, delta: float | None = None
+    x: Data | Result,
+    y: Data | None = None,
+    f: float = 2 / 3,
+    iter: int = 3,
+    delta: float | None = None,
 ) -> SmoothCurve:
     """Smooth a scatterplot by robust local lines, as R's ``lowess``.
 
@@ -160,7 +165,7 @@ def panel_smooth(
         lines(lowess(x[finite], y[finite], span, iter), col=col_smooth, ax=ax, **pars)
 
 
-def _formula_pair(formula: Data) -> tuple[Floats, Floats]:
+def _formula_pair(formula: Any) -> tuple[Floats, Floats]:
     sample = read_sample(formula, None, None, None, "na_fail")
     if sample.x.shape[1] != 1:
         raise ValueError(f"the formula {formula!r} must have one predictor")

@@ -10,6 +10,7 @@ from nprpy._core import checks
 from nprpy._core.checks import xy_pair
 from nprpy._core.coerce import units_per_day
 from nprpy._core.messages import warn
+from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._spline.kernels import DF, GCV, LEAVE_OUT, NO_CRITERION
@@ -37,7 +38,7 @@ _LOST_DIGITS = 1e-5
 
 @r_call("stats::smooth.spline")
 def smooth_spline(
-    x: Data,
+    x: Data | Result,
     y: Data | None = None,
     w: Data | None = None,
     df: float | None = None,

@@ -13,7 +13,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.printing import format_number, label
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.types import Data, Floats, Ints, OrNone
 from nprpy._spline.design import BSplines
 from nprpy._spline.penalised import SplineSystem
 from nprpy._spline.smoother import PooledSpline, SplineSmoother
@@ -124,7 +124,7 @@ class SmoothSpline(Result):
     spar: float
     ratio: float
     lambda_: float
-    auxM: SmoothSplineMatrices | None
+    auxM: SmoothSplineMatrices | OrNone
     _all_knots: Floats
     _coefficients: Floats
     _arguments: dict[str, str | float]

@@ -15,7 +15,7 @@ from nprpy._core.named import NamedArray
 from nprpy._core.printing import label
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import python_name, r_call
-from nprpy._core.types import Array, Bools, Column, Data, Floats, Ints
+from nprpy._core.types import Array, Bools, Column, Data, Floats, Ints, OrNone
 from nprpy._formula.features import Features
 from nprpy._formula.rows import Rows
 from nprpy._svm.machines import ONE_CLASS, Machines, class_probabilities
@@ -47,17 +47,17 @@ class SvmFit(Result):
     nu: float
     epsilon: float
     scaled: Bools
-    x_scale: dict[str, NamedArray] | None
-    y_scale: dict[str, float] | None
+    x_scale: dict[str, NamedArray] | OrNone
+    y_scale: dict[str, float] | OrNone
     compprob: bool
-    probA: Floats | None = None
-    probB: Floats | None = None
-    sigma: float | None = None
-    accuracies: Floats | None = None
-    tot_accuracy: float | None = None
-    MSE: Floats | None = None
-    tot_MSE: float | None = None
-    scorrcoeff: float | None = None
+    probA: Floats | OrNone = None
+    probB: Floats | OrNone = None
+    sigma: float | OrNone = None
+    accuracies: Floats | OrNone = None
+    tot_accuracy: float | OrNone = None
+    MSE: Floats | OrNone = None
+    tot_MSE: float | OrNone = None
+    scorrcoeff: float | OrNone = None
     _machines: Machines
     _features: Features
     _rows: Rows

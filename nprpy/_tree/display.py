@@ -7,7 +7,7 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, OrNone
 from nprpy._graphics.device import all_or_nothing, current_panel
 from nprpy._graphics.generics import lines, plot, text
 from nprpy._graphics.panel import new_panel
@@ -87,7 +87,7 @@ def partition_tree(
     *,
     ax: "Axes | None" = None,
     **pars: Par,
-) -> TreeLayout | None:
+) -> TreeLayout | OrNone:
     """Draw the regions of a tree on one or two numeric predictors, as R's ``partition.tree``.
 
     Parameters

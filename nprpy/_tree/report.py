@@ -13,7 +13,7 @@ from nprpy._base.transforms import signif
 from nprpy._core import checks
 from nprpy._core.printing import LINE_WIDTH, format_number, format_numbers
 from nprpy._core.result import Result
-from nprpy._core.types import Floats
+from nprpy._core.types import Floats, OrNone
 from nprpy._tree.node_kernels import LEFT, RIGHT
 from nprpy._tree.nodes import TreeNodes
 from nprpy._tree.sample import TreeCoding
@@ -125,14 +125,14 @@ class TreeSummary(Result):
     call: str
     type: str
     #: The predictors that are split on, unless all are.
-    used: pd.Categorical | None
+    used: pd.Categorical | OrNone
     #: The number of leaves.
     size: int
     df: float
     dev: float
     #: The misclassified weight and the total.
-    misclass: Floats | None
-    residuals: Floats | None
+    misclass: Floats | OrNone
+    residuals: Floats | OrNone
 
     _DIGITS: ClassVar[int] = 4
 

@@ -197,7 +197,7 @@ def nullevels(wd: T, levelstonull: Data) -> T:
 
 
 @r_call("wavethresh::nlevelsWT")
-def nlevelsWT(object: Transform | Data) -> int | float:
+def nlevelsWT(object: Transform | Data) -> int | Any:
     """The number of levels J of a transform or of 2^J values, as wavethresh's ``nlevelsWT``.
 
     Parameters

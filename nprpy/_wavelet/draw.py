@@ -9,7 +9,7 @@ from nprpy._core import checks
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
-from nprpy._core.types import Floats
+from nprpy._core.types import Floats, OrNone
 from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._wavelet.filters import WaveletFilter, find_filter
@@ -38,7 +38,7 @@ def draw(
     scaling_function: bool = False,
     ax: "Axes | None" = None,
     **pars: Par,
-) -> WaveletCurve | None:
+) -> WaveletCurve | OrNone:
     """Draw a mother wavelet or its scaling function, as wavethresh's ``draw``.
 
     Parameters

@@ -11,7 +11,7 @@ from nprpy._core.coerce import require_same_times, to_floats, to_times, units_pe
 from nprpy._core.printing import format_number, format_numbers
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats, Ints
+from nprpy._core.types import Data, Floats, Ints, OrArray
 from nprpy._graphics.axes import on_time_axis
 from nprpy._graphics.device import current_panel
 from nprpy._graphics.generics import lines
@@ -41,7 +41,7 @@ class WaveletRegression(Result):
 
     fitted_values: Floats
     sigma: float
-    threshold: float | Floats
+    threshold: float | OrArray
     policy: str
     type: str
     wd: Wd

@@ -10,7 +10,9 @@ from tests.contracts.cases import sample
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("part", ["regressions", "classifiers", "wavelets"])
+@pytest.mark.parametrize(
+    "part", ["regressions", "classifiers", "helpers", "optional_fields", "wavelets"]
+)
 def test_the_program_runs(part):
     getattr(typed_program, part)(pd.DataFrame({key: sample()[key] for key in "xzyg"}))
 

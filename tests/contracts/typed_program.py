@@ -70,6 +70,28 @@ def classifiers(d: pd.DataFrame) -> None:
     assert_type(r.class_probabilities(r.qda(formula, d), d), pd.DataFrame)
 
 
+def helpers(d: pd.DataFrame) -> None:
+    numbers(assert_type(r.seq(0, 1, length=5), Floats) + r.rep([1, 2], length=5))
+    assert len(r.sample(3, 5, rep=True)) == 5 < r.dim(d)[0]
+    assert "x" in r.names(d)
+    assert r.levels(r.factor(d["g"]))[0] == 0
+    assert len(range(r.nlevelsWT(r.wd(d["y"])))) == 6
+    plane = r.kde2d(d["x"], d["y"])
+    r.image(plane)
+    r.contour(plane, add=True)
+    r.polygon(r.density(d["y"]))
+    r.persp(plane)
+
+
+def optional_fields(d: pd.DataFrame) -> None:
+    line = r.local_polynomial("y ~ x", d)
+    assert line.scores.values.min() > 0 < line.h / 2
+    assert r.kernel_density(d["y"]).h * 2 > 0
+    assert round(r.kappa0(r.locfit("y ~ x", data=d)).crit_val, 2) > 2
+    assert r.cv_error(r.lda, "g ~ x", data=d).probabilities.shape == (len(d), 2)
+    r.confidence_band(line, variance=r.variance_function(line))
+
+
 def wavelets(d: pd.DataFrame) -> None:
     transform = r.wd(d["y"])
     numbers(assert_type(r.wr(r.threshold(transform, policy="universal", type="hard")), Floats))

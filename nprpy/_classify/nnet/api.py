@@ -28,7 +28,7 @@ from nprpy._core.printing import (
 )
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.types import Array, Data, Floats, Ints
+from nprpy._core.types import Array, Data, Floats, Ints, OrArray, OrNone
 from nprpy._formula.features import Features, classifies_factors
 from nprpy._formula.frame import Terms
 from nprpy._formula.rows import Rows
@@ -48,14 +48,14 @@ _OPTIONS[CENSORED] = _OPTIONS[SOFTMAX]
 class Nnet(Result):
     """A neural network with one hidden layer; `nnet` describes its fields."""
 
-    decay: float | Floats
+    decay: float | OrArray
     value: float
     wts: Floats
     convergence: int
     fitted_values: NamedArray
     residuals: NamedArray
     call: str
-    Hessian: Floats | None
+    Hessian: Floats | OrNone
     _wiring: Wiring
     _features: Features
     _rows: Rows

@@ -10,7 +10,7 @@ import numpy as np
 from nprpy._core import checks
 from nprpy._core.printing import format_number, matrix_text
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, OrNone
 from nprpy._graphics.estimates import Scores
 from nprpy._smooth.exact.curve_fit import CurveFit
 from nprpy._smooth.exact.engine import Engine
@@ -32,16 +32,16 @@ class ExactFit(CurveFit):
     #: The name of the function that made the fit.
     method: str
     #: The bandwidth; None if it is a matrix.
-    h: float | None
-    H: Floats | None
+    h: float | OrNone
+    H: Floats | OrNone
     deg: int
     kernel: str
     #: An edge of the bins of a regressogram.
-    origin: float | None
+    origin: float | OrNone
     #: The bandwidths that were tried, if there was a choice.
-    scores: Scores | None
+    scores: Scores | OrNone
     #: Prior weights: an observation's variance is σ²/weight.
-    weights: Floats | None
+    weights: Floats | OrNone
     fitted_values: Floats
     #: The leverages, by distinct x or by bin, of an observation with the largest weight.
     _leverages: Floats
