@@ -45,9 +45,8 @@ class Kind(NamedTuple):
     def is_column(self) -> bool:
         return self.form in ("array", "factor") and self.rank < 2
 
-    @property
-    def is_flag(self) -> bool:
-        return self.is_scalar and self.dtype == "b"
+    def is_scalar_of(self, dtype: str) -> bool:
+        return self.is_scalar and self.dtype == dtype
 
     @property
     def is_fixed(self) -> bool:
@@ -124,11 +123,11 @@ def _column_fits(_: Any, x: Any, __: Any, by: Any) -> bool:
     return isinstance(x, pd.DataFrame) and np.shape(by) in ((), (len(x),))
 
 
-def _member(_: Any, x: Any, name: Any) -> tuple[Any, bool, bool]:
+def _member(result: Any, x: Any, name: Any) -> tuple[Any, bool, bool]:
     """The full name, whether `x` has it, and whether it holds positions."""
     if not isinstance(name, str):
         return None, False, False
-    name = full_name(x, name)
+    name = name if result is None else full_name(x, name)  # [[ takes no partial name
     if isinstance(x, Result):
         return name, True, name in x._positions
     return name, name in (names_of(x) or ()), False

@@ -1,5 +1,6 @@
 """R's lists, and the functions that loop or that take names from the text of a call."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,15 +11,16 @@ import nprpy as r
 from nprpy._base.values import recycled, with_names
 from nprpy._core.named import NamedArray
 from nprpy._core.signature import python_name
-from nprpy.port.runtime.operators import op
-from nprpy.port.runtime.subscripts import at, renamed, replaced
+from nprpy.port.runtime.library import adapted
+from nprpy.port.runtime.operators import maths, op
+from nprpy.port.runtime.subscripts import as_table, at, renamed, replaced, row_names
 from nprpy.port.runtime.values import (
     Expression,
     as_list,
     cells,
     is_list,
-    is_logical,
     is_scalar,
+    is_text,
     items,
     names_of,
     numbers,
@@ -29,6 +31,12 @@ from nprpy.port.runtime.values import (
 Function = Callable[..., Any]
 
 
+def _results(FUN: Function, values: Any, args: tuple[Any, ...], kwargs: Any) -> list[Any]:
+    # NumPy would take logicals for numbers of half precision.
+    function = functools.partial(maths, FUN) if isinstance(FUN, np.ufunc) else FUN
+    return [function(value, *args, **kwargs) for value in values]
+
+
 def each(sequence: Any) -> list[Any]:
     """What R's ``for`` goes through."""
     return texts(sequence) if isinstance(sequence, pd.Categorical) else items(sequence)
@@ -36,7 +44,7 @@ def each(sequence: Any) -> list[Any]:
 
 def lapply(X: Any, FUN: Function, *args: Any, **kwargs: Any) -> Any:
     """R's ``lapply``: a list, or a dict if `X` has names."""
-    return as_list([FUN(value, *args, **kwargs) for value in items(X)], names_of(X))
+    return as_list(_results(FUN, items(X), args, kwargs), names_of(X))
 
 
 def sapply(
@@ -50,11 +58,25 @@ def sapply(
     array([[1., 2., 3.],
            [1., 4., 9.]])
     """
-    values, names = items(X), names_of(X)
-    if names is None and USE_NAMES and not is_list(X) and vector(X).dtype == object:
-        names = tuple(values)
-    results = [FUN(value, *args, **kwargs) for value in values]
+    results, names = _results(FUN, items(X), args, kwargs), _labels(X) if USE_NAMES else names_of(X)
     return _simplified(results, names) if simplify else as_list(results, names)
+
+
+def _labels(X: Any) -> Any:
+    """The names of a loop's results, for which text serves too."""
+    return names_of(X) or (texts(X) if not is_list(X) and is_text(vector(X)) else None)
+
+
+def vapply(X: Any, FUN: Function, FUN_VALUE: Any, *args: Any, **kwargs: Any) -> Any:
+    """R's ``vapply``, where `FUN_VALUE` is a vector."""
+    results, model = _results(FUN, items(X), args, kwargs), cells(FUN_VALUE)
+    if any(cells(result).shape != (len(model),) for result in results):
+        raise ValueError(f"each result must be a vector of {len(model)} values")
+    values = combined(model[:0], *map(vector, results))
+    if len(model) == 1:
+        return with_names(values, _labels(X))
+    rows = names_of(FUN_VALUE) or (names_of(results[0]) if results else None)
+    return with_names(values.reshape(len(model), -1, order="F"), rows, _labels(X))
 
 
 def mapply(FUN: Function, *args: Any, **kwargs: Any) -> Any:
@@ -65,7 +87,7 @@ def mapply(FUN: Function, *args: Any, **kwargs: Any) -> Any:
     results = [
         FUN(*row[: len(args)], **dict(zip(kwargs, row[len(args) :], strict=True))) for row in rows
     ]
-    return _simplified(results, names_of((*args, *kwargs.values())[0]))
+    return _simplified(results, _labels((*args, *kwargs.values())[0]))
 
 
 def Vectorize(FUN: Function) -> Function:
@@ -75,7 +97,13 @@ def Vectorize(FUN: Function) -> Function:
 
 def replicate(n: int, expr: Callable[[], Any], simplify: bool = True) -> Any:
     """R's ``replicate``, of a function that takes no argument."""
-    return sapply(np.arange(int(n)), lambda _: expr(), simplify=simplify)
+    results = [expr() for _ in range(int(n))]
+    if not simplify:
+        return results
+    if not results or is_list(first := results[0]) or np.ndim(first) < 2 or np.size(first) == 1:
+        return _simplified(results, None)
+    names = first.dimnames if isinstance(first, NamedArray) else ()
+    return with_names(np.stack([cells(result) for result in results], -1), *names)
 
 
 def lazy_ifelse(test: Any, yes: Callable[[], Any], no: Callable[[], Any]) -> Any:
@@ -91,28 +119,40 @@ def population(x: Any) -> Any:
 
 
 def apply(X: Any, MARGIN: Any, FUN: Function, *args: Any, **kwargs: Any) -> Any:
-    """R's ``apply`` over rows (1) or columns (2). Each result becomes a *column*."""
-    table = r.as_matrix(X) if isinstance(X, pd.DataFrame) else X
-    if np.ndim(table) != 2 or np.size(MARGIN) != 1:
-        raise NotImplementedError("apply() is ported for the rows or the columns of a matrix")
-    axis = int(vector(MARGIN).item()) - 1
-    names = table.dimnames if isinstance(table, NamedArray) else (None, None)
-    lines = np.moveaxis(cells(table), axis, 0)
-    results = [FUN(with_names(line.copy(), names[1 - axis]), *args, **kwargs) for line in lines]
-    return _simplified(results, names[axis])
+    """R's ``apply`` over rows (1), columns (2) or several axes. Each result becomes a *column*."""
+    table, axes = as_table(X), (numbers(MARGIN).astype(int) - 1).tolist()
+    names = table.dimnames if isinstance(table, NamedArray) else (None,) * np.ndim(table)
+    within = [own for axis, own in enumerate(names) if axis not in axes]
+    moved = np.moveaxis(cells(table), axes[::-1], range(len(axes)))
+    shape = moved.shape[: len(axes)]
+    parts = [with_names(np.array(moved[index], ndmin=1), *within) for index in np.ndindex(shape)]
+    results = _results(FUN, parts, args, kwargs)
+    if len(axes) == 1:
+        return _simplified(results, names[axes[0]], keeps_inner=False)
+    if any(np.size(result) != 1 for result in results):
+        raise NotImplementedError("apply() over several axes is ported for results of one value")
+    values = vector(combined(*results)).reshape(shape[::-1], order="F")
+    return with_names(values, *(names[axis] for axis in axes))
 
 
-def _simplified(results: list[Any], names: Any) -> Any:
+def _simplified(results: list[Any], names: Any, *, keeps_inner: bool = True) -> Any:
     if any(map(is_list, results)):
         raise NotImplementedError("a matrix of lists is not ported; use lapply")
     lengths = {0 if result is None else len(vector(result)) for result in results}
     if lengths == {1}:
         values = combined(*results)
+        if names and keeps_inner and (inner := names_of(values)):
+            names = [".".join(filter(None, pair)) for pair in zip(names, inner, strict=True)]
         return values if names is None else renamed(values, np.array(names, object))
     if len(lengths) != 1 or lengths == {0}:
         return as_list(results, names)
-    table = vector(combined(*map(vector, results))).reshape(-1, len(results), order="F")
-    return with_names(table, names_of(results[0]), names)
+    joined = combined(*map(vector, results))
+    joined = r.as_character(joined) if isinstance(joined, pd.Categorical) else joined
+    table = joined.reshape(-1, len(results), order="F")
+    rows = names_of(results[0])
+    if not keeps_inner and any(names_of(result) != rows for result in results):
+        rows = None
+    return with_names(table, rows, names)
 
 
 def combined(*values: Any, **named: Any) -> Any:
@@ -121,10 +161,7 @@ def combined(*values: Any, **named: Any) -> Any:
         return None
     values = tuple(str(value) if isinstance(value, Expression) else value for value in values)
     if not any(is_list(value) or callable(value) for value in (*values, *named.values())):
-        parts = [vector(value) for value in values if value is not None]
-        if not named and all(map(is_logical, parts)) and any(p.dtype == object for p in parts):
-            return np.concatenate(parts)
-        return r.c(*values, **named)
+        return adapted(r.c, *values, **named)
     if named:
         raise NotImplementedError("c() of lists is ported only without new names")
     lists = [[value] if callable(value) else value for value in values if value is not None]
@@ -139,8 +176,8 @@ def unlist(x: Any, use_names: bool = True) -> Any:
     if not is_list(x):
         return x
     parts, names = [unlist(part, use_names) for part in items(x)], names_of(x)
-    values = r.c(**as_list(parts, names)) if names and use_names else combined(*parts)
-    return values if use_names else vector(values)
+    values = combined(**as_list(parts, names)) if names and use_names else combined(*parts)
+    return values if use_names or values is None else vector(values)
 
 
 def labelled(function: Function, labels: Sequence[str | None], *values: Any, **options: Any) -> Any:
@@ -148,14 +185,14 @@ def labelled(function: Function, labels: Sequence[str | None], *values: Any, **o
     labels = [name if takes_label(v) else None for name, v in zip(labels, values, strict=True)]
     if function is r.table:
         options.setdefault("dnn", [name or "" for name in labels])
-        return r.table(*values, **options)
+        return adapted(r.table, *values, **options)
     if function is r.data_frame:
         parts = [v if name is None else {name: v} for name, v in zip(labels, values, strict=True)]
-        return r.data_frame(*parts, **options)
+        return adapted(r.data_frame, *parts, **options)
     if function is r.c:
         pairs = zip(labels, values, strict=True)
-        return r.c(*(v if name is None else r.c(**{name: v}) for name, v in pairs))
-    result, axis = function(*values, **options), int(function is r.cbind)
+        return combined(*(v if name is None else combined(**{name: v}) for name, v in pairs))
+    result, axis = adapted(function, *values, **options), int(function is r.cbind)
     if not any(labels):
         return result
     names = list((r.rownames, r.colnames)[axis](result) or [""] * result.shape[axis])
@@ -165,6 +202,24 @@ def labelled(function: Function, labels: Sequence[str | None], *values: Any, **o
             names[start] = name
         start += 0 if value is None else 1 if takes_label(value) else np.shape(value)[axis]
     return renamed(result, np.array(names, object), axis)
+
+
+def do_call(FUN: Function, args: Any) -> Any:
+    """R's ``do.call`` of ``rbind``, ``cbind`` or ``c``."""
+    values, names = items(args), names_of(args)
+    if FUN is combined:
+        return combined(**as_list(values, names)) if names else combined(*values)
+    has_frames = any(isinstance(value, pd.DataFrame) for value in values)
+    if FUN not in (r.rbind, r.cbind) or (names and has_frames and FUN is r.cbind):
+        raise NotImplementedError("do.call() is ported for rbind, cbind and c")
+    if not (names and has_frames):
+        return labelled(FUN, names or [None] * len(values), *values) if values else None
+    rows = [
+        name if len(frame) == 1 else f"{name}.{row}"
+        for name, frame in zip(names, values, strict=True)
+        for row in row_names(frame)
+    ]
+    return r.rbind(*values).set_axis(rows)
 
 
 def takes_label(value: Any) -> bool:
@@ -195,9 +250,15 @@ def assign(x: Any, value: Any, scope: dict[str, Any]) -> None:
     scope[name] = value
 
 
+def _groups(f: Any) -> Any:
+    if is_list(f):
+        raise NotImplementedError("grouping by several factors is not ported")
+    return adapted(r.as_factor, f)
+
+
 def split(x: Any, f: Any) -> dict[str, Any]:
     """R's ``split`` by one factor."""
-    groups = r.as_factor(f)
+    groups = _groups(f)
     rest = (...,) if isinstance(x, pd.DataFrame) else ()
     return {
         str(level): at(x, groups.codes == code, *rest, drop=False)
@@ -207,7 +268,7 @@ def split(x: Any, f: Any) -> dict[str, Any]:
 
 def ave(x: Any, f: Any, FUN: Function = r.mean) -> Any:
     """R's ``ave`` by one factor."""
-    codes = r.as_factor(f).codes
+    codes = _groups(f).codes
     for code in np.unique(codes[codes >= 0]):
         x = replaced(x, codes == code, by=FUN(at(x, codes == code)))
     return x

@@ -1,4 +1,4 @@
-"""R's summaries, matrix functions and tests of values that NumPy answers in another way."""
+"""R's summaries, mathematics and matrix functions that NumPy answers in another way."""
 
 import functools
 import math
@@ -7,29 +7,30 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 
 import nprpy as r
-from nprpy._base.values import with_names
+from nprpy._base.values import recycled, with_names
 from nprpy._core.named import NamedArray
 from nprpy._core.types import Array
-from nprpy.port.runtime.operators import is_in, maths, matmul, not_, op, paired, span
-from nprpy.port.runtime.subscripts import at, replaced
+from nprpy._formula.functions import FUNCTIONS
+from nprpy.port.runtime.library import adapted
+from nprpy.port.runtime.lists import combined
+from nprpy.port.runtime.operators import is_in, maths, matmul, not_, op, span
+from nprpy.port.runtime.subscripts import as_table, at, replaced
 from nprpy.port.runtime.values import (
     cells,
-    is_list,
-    is_logical,
+    has_logical_gaps,
     is_scalar,
-    items,
-    like,
+    is_text,
     names_of,
     numbers,
+    texts,
     vector,
 )
 
 
 def _pooled(values: tuple[Any, ...], na_rm: bool) -> Array:
-    pooled = np.concatenate([numbers(value).ravel("F") for value in values])
+    pooled = np.concatenate([numbers(value).ravel("F") for value in values or [None]])
     return pooled[~np.isnan(pooled)] if na_rm else pooled
 
 
@@ -43,16 +44,23 @@ def prod(*values: Any, na_rm: bool = False) -> Any:
     return _pooled(values, na_rm).astype(float).prod().item()
 
 
+def _extreme(name: str, values: tuple[Any, ...], na_rm: bool) -> Any:
+    parts = [numbers(v) if has_logical_gaps(v) else vector(v) for v in values]
+    found = FUNCTIONS[name](*parts, na_rm=na_rm)
+    if isinstance(found, pd.Categorical):
+        return found
+    is_whole = all(part.dtype.kind in "ib" for part in parts) and np.isfinite(found)
+    return int(found) if is_whole else found.item()
+
+
 def max_(*values: Any, na_rm: bool = False) -> Any:
     """R's ``max`` of all the values; of none it is −inf."""
-    pooled = _pooled(values, na_rm)
-    return pooled.max().item() if len(pooled) else -math.inf
+    return _extreme("max", values, na_rm)
 
 
 def min_(*values: Any, na_rm: bool = False) -> Any:
     """R's ``min`` of all the values; of none it is inf."""
-    pooled = _pooled(values, na_rm)
-    return pooled.min().item() if len(pooled) else math.inf
+    return _extreme("min", values, na_rm)
 
 
 def range_(*values: Any, na_rm: bool = False) -> Any:
@@ -71,20 +79,21 @@ def all_(*values: Any, na_rm: bool = False) -> Any:
     return not_(any_(*map(not_, values), na_rm=na_rm))
 
 
-def _parallel(function: Callable[..., Any], values: tuple[Any, ...]) -> Any:
-    result = functools.reduce(lambda a, b: function(*paired(a, b)), map(numbers, values))
-    keeps_form = all(map(is_scalar, values)) or np.shape(values[0]) == result.shape
-    return like(values[0], result) if keeps_form else result
+def _parallel(name: str, values: tuple[Any, ...], na_rm: bool) -> Any:
+    extreme = functools.partial(FUNCTIONS[name], na_rm=na_rm)
+    result = functools.reduce(functools.partial(maths, extreme), values)
+    # Only the first argument gives its names and shape.
+    return result if np.shape(values[0]) == np.shape(result) else vector(result)
 
 
 def pmax(*values: Any, na_rm: bool = False) -> Any:
     """R's ``pmax``."""
-    return _parallel(np.fmax if na_rm else np.maximum, values)
+    return _parallel("pmax", values, na_rm)
 
 
 def pmin(*values: Any, na_rm: bool = False) -> Any:
     """R's ``pmin``."""
-    return _parallel(np.fmin if na_rm else np.minimum, values)
+    return _parallel("pmin", values, na_rm)
 
 
 def cumsum(x: Any) -> Any:
@@ -92,9 +101,15 @@ def cumsum(x: Any) -> Any:
     return with_names(numbers(x).ravel("F").cumsum(), names_of(x))
 
 
-def cumprod(x: Any) -> Any:
-    """R's ``cumprod``."""
-    return with_names(numbers(x).ravel("F").astype(float).cumprod(), names_of(x))
+def _running(name: str) -> Callable[..., Any]:
+    def running(x: Any) -> Any:
+        return with_names(FUNCTIONS[name](numbers(x)), names_of(x))
+
+    running.__name__, running.__doc__ = name, f"R's ``{name}``."
+    return running
+
+
+cumprod, cummax, cummin = map(_running, ["cumprod", "cummax", "cummin"])
 
 
 def diff(x: Any, lag: int = 1, differences: int = 1) -> Any:
@@ -106,23 +121,31 @@ def diff(x: Any, lag: int = 1, differences: int = 1) -> Any:
     return x
 
 
-def log(x: Any, base: float = math.e) -> Any:
+def log(x: Any, base: Any = None) -> Any:
     """R's ``log``."""
-    exact: dict[float, Any] = {math.e: np.log, 2: np.log2, 10: np.log10}
-    return maths(exact.get(base, lambda values: np.log(values) / math.log(base)), x)
+    if base is None or is_scalar(base):
+        return maths(lambda values: FUNCTIONS["log"](values, *[base] * (base is not None)), x)
+    return maths(FUNCTIONS["log"], x, base)
 
 
-def factorial(x: Any) -> Any:
-    """R's ``factorial``."""
-    return maths(lambda values: scipy.special.gamma(values + 1), x)
+def _elementwise(name: str) -> Callable[..., Any]:
+    def elementwise(*values: Any) -> Any:
+        return maths(FUNCTIONS[name], *values)
+
+    elementwise.__name__, elementwise.__doc__ = name, f"R's ``{name}``."
+    return elementwise
+
+
+factorial, gamma, lgamma = map(_elementwise, ["factorial", "gamma", "lgamma"])
+beta, atan2 = map(_elementwise, ["beta", "atan2"])
 
 
 def choose(n: Any, k: Any) -> Any:
     """R's ``choose``."""
-    return _parallel(lambda a, b: scipy.special.binom(a, np.rint(b)), (n, k))
+    return maths(FUNCTIONS["choose"], n, k)
 
 
-def round_(x: Any, digits: int = 0) -> Any:
+def round_(x: Any, digits: Any = 0) -> Any:
     """R's ``round``: the nearer of the two candidates as doubles, and at a tie the even one.
 
     Examples
@@ -130,21 +153,12 @@ def round_(x: Any, digits: int = 0) -> Any:
     >>> round_(0.15, 1), float(np.round(0.15, 1))
     (0.1, 0.2)
     """
-
-    def rounded(values: Array) -> Array:
-        scale, sizes = 10.0 ** int(digits), np.abs(values)
-        steps = np.floor(sizes * scale)
-        below, above = steps / scale, np.ceil(sizes * scale) / scale
-        lead = (sizes - below) - (above - sizes)
-        nearest = np.where((lead < 0) | ((lead == 0) & (steps % 2 == 0)), below, above)
-        return np.where(sizes * scale < 1e15, np.copysign(nearest, values), values)
-
-    return maths(rounded, x)
+    return maths(FUNCTIONS["round"], x, digits)
 
 
 def t(x: Any) -> Any:
     """R's ``t``. A vector becomes a matrix of one row."""
-    table = r.as_matrix(x) if isinstance(x, pd.DataFrame) else x
+    table = as_table(x)
     if np.ndim(table) < 2:
         return with_names(cells(table)[None, :], None, names_of(table))
     return table.T
@@ -171,19 +185,21 @@ def qr_solve(a: Any, b: Any) -> Any:
     solution, _, rank, _ = np.linalg.lstsq(numbers(a), numbers(b))
     if rank < np.shape(a)[1]:
         raise ValueError("'a' is singular")
-    return solution
+    return with_names(solution, r.colnames(a), *[r.colnames(b)] * (solution.ndim - 1))
 
 
 def mahalanobis(x: Any, center: Any, cov: Any) -> Any:
     """R's ``mahalanobis``: the squared distance of each row."""
     offsets = np.atleast_2d(numbers(x)) - numbers(center).ravel()
-    return (np.linalg.solve(numbers(cov), offsets.T).T * offsets).sum(axis=1)
+    distances = (np.linalg.solve(numbers(cov), offsets.T).T * offsets).sum(axis=1)
+    return with_names(distances, r.rownames(x) if isinstance(x, NamedArray) else None)
 
 
 def _along(axis: int, plain: Any, skipping: Any, x: Any, na_rm: bool) -> Any:
-    table = r.as_matrix(x)
+    table = as_table(x)
     names = table.dimnames[1 - axis] if isinstance(table, NamedArray) else None
-    return with_names((skipping if na_rm else plain)(numbers(table), axis=axis), names)
+    axes = tuple(range(1, np.ndim(table))) if axis else 0
+    return with_names((skipping if na_rm else plain)(numbers(table), axis=axes), names)
 
 
 def rowSums(x: Any, na_rm: bool = False) -> Any:
@@ -234,59 +250,34 @@ def tail(x: Any, n: int = 6) -> Any:
     return _end(x, n, last=True)
 
 
+def _set(x: Any) -> Any:
+    if isinstance(x, pd.Categorical):
+        raise NotImplementedError("sets of a factor are not ported; use as.character()")
+    return vector(x)
+
+
+def union(x: Any, y: Any) -> Any:
+    """R's ``union``."""
+    return adapted(r.unique, combined(_set(x), _set(y)))
+
+
 def setdiff(x: Any, y: Any) -> Any:
     """R's ``setdiff``, in the order of `x`."""
-    return r.unique(vector(x)[~np.atleast_1d(is_in(x, y))])
+    return adapted(r.unique, _set(x)[~is_in(vector(x), y)])
 
 
 def intersect(x: Any, y: Any) -> Any:
     """R's ``intersect``, in the order of `x`."""
-    return r.unique(vector(x)[np.atleast_1d(is_in(x, y))])
+    x = np.array(texts(_set(x)), object) if is_text(vector(y)) else x
+    return union(_set(x)[is_in(vector(x), y)], _set(y)[:0])
 
 
-def is_null(x: Any) -> bool:
-    """R's ``is.null``."""
-    return x is None
+def array(data: Any = math.nan, dim: Any = None) -> Any:
+    """R's ``array``, without names."""
+    shape = [len(vector(data))] if dim is None else numbers(dim).astype(int)
+    return recycled(np.asarray(vector(data)), math.prod(shape)).reshape(shape, order="F")
 
 
-def is_finite(x: Any) -> Any:
-    """R's ``is.finite``."""
-    return maths(np.isfinite, x)
-
-
-def isTRUE(x: Any) -> bool:
-    """R's ``isTRUE``."""
-    return not is_list(x) and is_logical(cells(x)) and cells(x).tolist() == [True]
-
-
-def all_equal(target: Any, current: Any, tolerance: float = 1.5e-8) -> Any:
-    """R's ``all.equal`` of the values, which ignores their names. A difference gives text."""
-    if is_list(target) and is_list(current):
-        pairs = zip(items(target), items(current), strict=True)
-        found = (all_equal(a, b, tolerance) for a, b in pairs)
-        return next((verdict for verdict in found if verdict is not True), True)
-    a, b = vector(target), vector(current)
-    if len(a) != len(b):
-        return f"Lengths ({len(a)}, {len(b)}) differ"
-    if a.dtype.kind == "O":
-        return list(a) == list(b) or "The values differ"
-    differs = (a != b) & ~(np.isnan(a) & np.isnan(b))
-    if not differs.any():
-        return True
-    size, gap = np.abs(a[differs]).mean(), np.abs(a[differs] - b[differs]).mean()
-    gap /= size if size > tolerance else 1
-    return bool(gap <= tolerance) or f"Mean relative difference: {gap:.7g}"
-
-
-def identical(x: Any, y: Any) -> bool:
-    """R's ``identical`` of the values, names and shapes. Whole numbers count as doubles."""
-    if names_of(x) != names_of(y) or is_list(x) != is_list(y):
-        return False
-    return (is_list(x) or cells(x).shape == cells(y).shape) and all_equal(x, y, 0) is True
-
-
-def stopifnot(*conditions: Any) -> None:
-    """R's ``stopifnot``."""
-    for number, condition in enumerate(conditions, 1):
-        if isinstance(condition, str) or all_(condition) is not True:
-            raise AssertionError(f"condition {number} is not all TRUE")
+def gl(n: int, k: int, length: int | None = None, labels: Any = None) -> Any:
+    """R's ``gl``: a factor of `n` levels in runs of `k`."""
+    return r.factor(r.rep(r.seq_len(n), each=k, length_out=length), r.seq_len(n), labels)

@@ -12,10 +12,12 @@ from nprpy._base.values import recycled, with_names
 from nprpy._core.messages import warn
 from nprpy._core.named import NamedArray
 from nprpy._core.types import Array
+from nprpy._formula import operators
+from nprpy._formula.operators import ARITHMETIC, COMPARISONS
 from nprpy.port.runtime.values import (
     cells,
-    is_logical,
     is_scalar,
+    is_text,
     like,
     logical,
     numbers,
@@ -23,23 +25,8 @@ from nprpy.port.runtime.values import (
     vector,
 )
 
-_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.true_divide,
-    "^": np.float_power,
-    "%%": np.mod,
-    "%/%": np.floor_divide,
-}
-_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": np.equal,
-    "!=": np.not_equal,
-    "<": np.less,
-    "<=": np.less_equal,
-    ">": np.greater,
-    ">=": np.greater_equal,
-}
+#: Doubles hold whole numbers exactly up to here.
+_LARGEST_WHOLE = 2**53
 
 
 def op(left: Any, sign: str, right: Any) -> Any:
@@ -50,29 +37,28 @@ def op(left: Any, sign: str, right: Any) -> Any:
     >>> op(span(1, 4), "+", np.array([10, 20]))
     array([11, 22, 13, 24])
     """
-    if sign in _COMPARISONS:
+    if sign in COMPARISONS:
         a, b = _comparable(left, right, ordering=sign not in ("==", "!="))
     else:
         a, b = numbers(left), numbers(right)
     a, b = paired(a, b)
     with np.errstate(all="ignore"):
-        if sign in _ARITHMETIC:
-            by_zero = sign[0] == "%" and not b.all()
-            values = _ARITHMETIC[sign](a, b.astype(float))
-            # Whole numbers stay so only while they are exact, since R's would be doubles.
-            if not by_zero and a.dtype.kind == b.dtype.kind == "i" and not is_huge(values):
-                values = _ARITHMETIC[sign](a, b)
-        elif sign in _COMPARISONS:
-            values = logical(_COMPARISONS[sign](a, b), np.isnan(a) | np.isnan(b))
+        if sign in ARITHMETIC:
+            values = ARITHMETIC[sign](a.astype(float), b.astype(float))
+            stays_whole = a.dtype.kind == b.dtype.kind == "i" and sign not in ("/", "^")
+            if stays_whole and np.isfinite(values).all() and not is_huge(values):
+                values = values.astype(np.int64)
+        elif sign in COMPARISONS:
+            values = logical(COMPARISONS[sign](a, b), np.isnan(a) | np.isnan(b))
         else:
             # One false operand settles an "and", and one true operand an "or".
             settled = (a == 0) | (b == 0) if sign == "&" else (np.abs(a) > 0) | (np.abs(b) > 0)
             gaps = (np.isnan(a) | np.isnan(b)) & ~settled
             values = logical(~settled if sign == "&" else settled, gaps)
     if is_scalar(left) and is_scalar(right):
-        return math.nan if values.item() is None else values.item()
+        return values.item()
     for source in (left, right):
-        if isinstance(source, pd.DataFrame) and sign not in _ARITHMETIC:
+        if isinstance(source, pd.DataFrame) and sign not in ARITHMETIC:
             source = r.as_matrix(source)
         if isinstance(source, NamedArray | pd.DataFrame) and source.shape == values.shape:
             return like(source, values)
@@ -80,7 +66,7 @@ def op(left: Any, sign: str, right: Any) -> Any:
 
 
 def is_huge(x: Any) -> bool:
-    return bool((np.abs(numbers(x)) > 2**53).any())
+    return bool((np.abs(numbers(x)) > _LARGEST_WHOLE).any())
 
 
 def paired(a: Array, b: Array) -> tuple[Array, Array]:
@@ -104,7 +90,7 @@ def _comparable(left: Any, right: Any, *, ordering: bool) -> tuple[Array, Array]
     """Numbers that compare as the values do: text by collation, an ordered factor by its levels."""
     a, b = cells(left), cells(right)
     factors = [side for side in (a, b) if isinstance(side, pd.Categorical)]
-    if not factors and not any(side.dtype == object and not is_logical(side) for side in (a, b)):
+    if not factors and not any(map(is_text, (a, b))):
         return numbers(a), numbers(b)
     if factors and ordering and not factors[0].ordered:
         raise TypeError("only an ordered factor has an order to compare by")
@@ -112,9 +98,9 @@ def _comparable(left: Any, right: Any, *, ordering: bool) -> tuple[Array, Array]
     distinct: list[Any] = [text for text in dict.fromkeys(spelt[0] + spelt[1]) if text is not None]
     if ordering:
         distinct = texts(r.levels(factors[0]) if factors else r.sort(np.array(distinct, object)))
-    ranks = {text: float(rank) for rank, text in enumerate(distinct)}
+    ranks: dict[str | None, float] = {text: float(rank) for rank, text in enumerate(distinct)}
     first, second = (
-        np.array([ranks.get(text, np.nan) for text in own]).reshape(side.shape, order="F")  # type: ignore[arg-type]
+        np.array([ranks.get(text, np.nan) for text in own]).reshape(side.shape, order="F")
         for own, side in zip(spelt, (a, b), strict=True)
     )
     return first, second
@@ -146,9 +132,13 @@ def span(first: Any, last: Any) -> Array:
     >>> span(1, 0)
     array([1, 0])
     """
-    start, stop = numbers(first).item(), numbers(last).item()
-    steps = np.arange(math.floor(abs(stop - start) + 1e-10) + 1) * (1 if stop >= start else -1)
-    return np.asarray(steps + (int(start) if start == int(start) else start))
+    values = operators.sequence(numbers(first), numbers(last))
+    return values.astype(np.int64) if values[0].is_integer() else values
+
+
+def up_to(n: Any) -> Array:
+    """R's ``seq_len``, as integers."""
+    return r.seq_len(n).astype(np.int64)
 
 
 def matmul(left: Any, right: Any) -> Any:
@@ -167,13 +157,11 @@ def matmul(left: Any, right: Any) -> Any:
 
 def match(x: Any, table: Any, nomatch: float = math.nan) -> Any:
     """R's ``match``: the position, from 1, of each value's first appearance in `table`."""
-    sides = vector(x), vector(table)
-    if any(side.dtype.kind == "O" for side in sides):
-        keys: list[list[Any]] = [texts(side) for side in sides]
-    else:
-        keys = [[None if value != value else value for value in side.tolist()] for side in sides]
-    first = {key: position for position, key in reversed(list(enumerate(keys[1], 1)))}
-    found = np.array([first.get(key, nomatch) for key in keys[0]])
+    sides = [vector(x), vector(table)]
+    if any(is_text(side) or isinstance(side, pd.Categorical) for side in sides):
+        sides = [np.array(texts(side), object) for side in sides]
+    found = np.nan_to_num(operators.match(*sides), nan=nomatch)
+    found = found if np.isnan(found).any() else found.astype(np.int64)
     return found.item() if is_scalar(x) else found
 
 
@@ -182,7 +170,19 @@ def is_in(x: Any, table: Any) -> Any:
     return match(x, table, 0) > 0
 
 
-def maths(function: Callable[..., Any], x: Any) -> Any:
-    """An element-wise function in doubles, which keeps the names and the shape of `x`."""
+def maths(function: Callable[..., Any], *values: Any) -> Any:
+    """An element-wise function in doubles, with the names and shape of its first full argument."""
+    arrays = [numbers(value).astype(float) for value in values]
     with np.errstate(all="ignore"):
-        return like(x, function(numbers(x).astype(float)))
+        result = function(*(paired(*arrays) if len(arrays) > 1 else arrays))
+    if all(map(is_scalar, values)):
+        return result.item()
+    return next((like(v, result) for v in values if np.shape(v) == result.shape), result)
+
+
+def case_of(value: Any) -> str | None:
+    """The text by which R's ``switch`` chooses."""
+    if not is_text(vector(value)):
+        raise NotImplementedError("switch() is ported only for text")
+    (text,) = texts(value)
+    return text

@@ -15,22 +15,27 @@ from nprpy._core.result import Result
 from nprpy._core.signature import python_name
 from nprpy._core.types import Array, Ints
 from nprpy.port.runtime.values import (
+    are_logical,
     as_list,
     cells,
     column_of,
     fit_field,
+    has_logical_gaps,
     is_list,
     is_logical,
     is_scalar,
+    is_text,
     items,
     names_of,
     numbers,
     texts,
+    truths,
     vector,
 )
 
 #: The position that a missing subscript stands for.
 GAP = -1
+_NAMES_LOST = "this value lacks names in nprpy that in R it may have"
 
 
 def positions(index: Any, n: int, names: Any = None) -> Ints:
@@ -89,9 +94,12 @@ def at(x: Any, *index: Any, drop: bool = True) -> Any:
         return x
     values, names = vector(x), names_of(x)
     picked = _cell_positions(x, index[0])
+    if is_text(vector(index[0])) and (picked == GAP).any() and (names is None or "" in names):
+        raise NotImplementedError(_NAMES_LOST)
     found = _take(values, picked)
     if isinstance(found, pd.Categorical):
         return found
+    found = truths(found) if is_logical(values) else found
     if is_scalar(index[0]) and len(found) == 1 and found.item() is not None:
         return found.item()
     return with_names(
@@ -187,6 +195,7 @@ def _axes(x: Any, index: tuple[Any, ...]) -> tuple[Array, tuple[Any, ...], list[
 def _of_array(x: Any, index: tuple[Any, ...], drop: bool) -> Any:
     values, dimnames, picked = _axes(x, index)
     found = values[np.ix_(*picked)]
+    found = truths(found) if has_logical_gaps(values) else found
     names = [own and [own[j] for j in rows] for own, rows in zip(dimnames, picked, strict=True)]
     if not drop:
         return with_names(found, *names)
@@ -203,7 +212,7 @@ def _of_frame(x: pd.DataFrame, index: tuple[Any, ...], drop: bool) -> Any:
     picked = _within(positions(columns, x.shape[1], list(x)), x.shape[1])
     if len(index) == 2 and len(picked) == 1 and drop:
         column = column_of(x, picked.item())
-        by_label = rows is not ... and vector(rows).dtype == object and not is_logical(vector(rows))
+        by_label = rows is not ... and is_text(vector(rows))
         return at(column, positions(rows, len(x), list(row_names(x))) + 1 if by_label else rows)
     part = x.iloc[:, picked]
     if rows is ...:
@@ -227,6 +236,17 @@ def row_names(x: Any) -> Any:
     return r.as_character(x.index + 1 if x.index.dtype.kind == "i" and not are_nodes else x.index)
 
 
+def as_table(x: Any) -> Any:
+    """A frame as R's ``as.matrix`` has it, where rows that were picked keep their numbers."""
+    if not isinstance(x, pd.DataFrame):
+        return x
+    table = r.as_matrix(x)
+    if is_text(cells(table)) and any(dtype.kind in "fi" for dtype in x.dtypes):
+        raise NotImplementedError("a frame of both numbers and text is not ported as a matrix")
+    is_picked = x.index.is_unique and not x.index.equals(pd.RangeIndex(len(x)))
+    return renamed(table, row_names(x), 0) if is_picked else table
+
+
 def column_names(x: Any) -> Array:
     """R's ``colnames``."""
     return _known(r.colnames(x))
@@ -237,9 +257,14 @@ def names_(x: Any) -> Array:
     return _known(names_of(x))
 
 
+def levels_(x: Any) -> Any:
+    """R's ``levels``, which are always text."""
+    return np.array(texts(x.categories), object) if isinstance(x, pd.Categorical) else None
+
+
 def _known(names: Any) -> Array:
     if names is None:
-        raise NotImplementedError("this value has no names in nprpy, though in R it may have")
+        raise NotImplementedError(_NAMES_LOST)
     return np.array(names, object)
 
 
@@ -259,11 +284,7 @@ def replaced(x: Any, *index: Any, by: Any) -> Any:
         values, _, picked = _axes(x, index)
         flat = np.ravel_multi_index(np.ix_(*picked), values.shape, order="F").ravel("F")
         return _filled(x, np.asarray(flat, np.int64), by)
-    if (
-        index[0] is not ...
-        and (labels := vector(index[0])).dtype == object
-        and not is_logical(labels)
-    ):
+    if index[0] is not ... and is_text(labels := vector(index[0])):
         names = list(names_of(x) or [""] * len(vector(x)))
         names += [name for name in dict.fromkeys(labels) if name not in names]
         return NamedArray(_filled(vector(x), positions(labels, 0, names), by), names)
@@ -287,9 +308,11 @@ def _filled(x: Any, picked: Ints, by: Any) -> Any:
         return pd.Categorical.from_codes(updated, dtype=old.dtype)
     if isinstance(new, pd.Categorical):
         new = np.asarray(r.as_integer(new))
+    stays_logical = are_logical([x, by])
     old, new = _common_type(old if len(old) else new[:0], new)
     result = _take(old, np.arange(length))
     result[picked] = recycled(new, len(picked))
+    result = truths(result) if stays_logical else result
     if length > len(old):
         names = names_of(x)
         return with_names(result, names and [*names, *[""] * (length - len(old))])
@@ -298,18 +321,9 @@ def _filled(x: Any, picked: Ints, by: Any) -> Any:
 
 
 def _common_type(old: Array, new: Array) -> tuple[Array, Array]:
-    def is_gap(side: Array) -> bool:
-        return side.dtype.kind == "f" and bool(np.isnan(side).all())
-
-    if any(side.dtype == object and not is_logical(side) for side in (old, new)):
+    if is_text(old) or is_text(new):
         return np.array(texts(old), object), np.array(texts(new), object)
-    if is_logical(old) and is_logical(new):
-        kind = np.result_type(old, new)
-    elif (is_logical(old) and is_gap(new)) or (is_gap(old) and is_logical(new)):
-        return tuple(np.full(len(s), None) if is_gap(s) else s.astype(object) for s in (old, new))  # type: ignore[return-value]
-    else:
-        old, new = numbers(old), numbers(new)
-        kind = np.result_type(old, new)
+    kind = np.result_type(numbers(old), numbers(new))
     return old.astype(kind), new.astype(kind)
 
 
@@ -357,7 +371,9 @@ def with_item(x: Any, index: Any, by: Any) -> Any:
     if len(x) % len(column):
         raise ValueError(f"replacement has {len(column)} rows, but the data have {len(x)}")
     column = column[np.arange(len(x)) % len(column)]
-    result[name] = pd.Series(column, x.index, column.dtype)
+    result[name] = pd.Series(
+        column, x.index, "boolean" if has_logical_gaps(column) else column.dtype
+    )
     return result
 
 
@@ -384,3 +400,20 @@ def with_levels(x: pd.Categorical, labels: Any) -> Any:
     distinct = list(dict.fromkeys(label for label in new if label is not None))
     codes = np.append(positions(np.array(new, object), 0, distinct), GAP)[x.codes]
     return pd.Categorical.from_codes(codes, pd.Index(distinct), ordered=x.ordered)
+
+
+def setNames(object: Any, nm: Any) -> Any:
+    """R's ``setNames``."""
+    return renamed(object, nm)
+
+
+def unname(obj: Any) -> Any:
+    """R's ``unname`` of a vector, matrix or list."""
+    if isinstance(obj, pd.DataFrame | Result):
+        raise NotImplementedError("unname() of a frame or a fit is not ported")
+    return items(obj) if is_list(obj) else obj.values if isinstance(obj, NamedArray) else obj
+
+
+def with_shape(x: Any, dim: Any) -> Any:
+    """A copy of `x` after R's ``dim(x) <- dim``."""
+    return np.reshape(vector(x), -1 if dim is None else numbers(dim).astype(int), order="F").copy()

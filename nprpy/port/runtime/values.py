@@ -1,10 +1,10 @@
 """How the run-time functions see R's values.
 
 A named list is a dict, and an unnamed one a list. A logical vector with gaps is an object array of
-True, False and None, so that it is never taken for positions.
+True, False and None, so that it is never taken for positions. NA alone is NaN, whatever its type.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,24 @@ def is_logical(array: Any) -> bool:
     return any(isinstance(cell, bool | np.bool_) for cell in array.flat)
 
 
+def is_text(array: Any) -> bool:
+    return bool(array.dtype == object) and not is_logical(array)
+
+
+def has_logical_gaps(value: Any) -> bool:
+    """Whether it is a logical vector in the form that nprpy's functions would take for numbers."""
+    return (
+        isinstance(value, np.ndarray | NamedArray) and value.dtype == object and is_logical(value)
+    )
+
+
+def are_logical(values: Iterable[Any]) -> bool:
+    """Whether R would join the values into a logical vector, taking a bare NA for logical."""
+    parts = [vector(value) for value in values if not is_list(value) and value is not None]
+    known = [p for p in parts if not (p.dtype.kind == "f" and len(p) and np.isnan(p).all())]
+    return bool(known) and all(map(is_logical, known))
+
+
 def cells(value: Any) -> Any:
     """The values as an array of the same shape, with at least one axis; a factor stays one."""
     if isinstance(value, np.ndarray) and value.dtype.kind in "fibO":
@@ -85,20 +103,30 @@ def numbers(value: Any) -> Array:
 def texts(value: Any) -> list[str | None]:
     """Each value as R's ``as.character`` spells it."""
     array = vector(value)
-    if not isinstance(array, pd.Categorical) and array.dtype == object and is_logical(array):
+    if has_logical_gaps(array):
         return [None if cell is None else str(cell).upper() for cell in array]
     return [None if pd.isna(text) else text for text in np.ravel(r.as_character(array)).tolist()]
 
 
 def logical(truth: Bools, gaps: Bools) -> Array:
-    """`truth`, with None at the `gaps` if there are any."""
-    return np.where(gaps, None, truth.astype(object)) if gaps.any() else truth  # type: ignore[call-overload]
+    """`truth`, with NA at the `gaps`."""
+    if not gaps.any():
+        return truth
+    if gaps.all():
+        return np.full(gaps.shape, np.nan)
+    return np.where(gaps, np.array(None), truth.astype(object))
+
+
+def truths(value: Any) -> Any:
+    """Numbers as logicals, in the same form."""
+    values = numbers(value)
+    return like(value, logical(values != 0, np.isnan(values)))
 
 
 def like(source: Any, values: Array) -> Any:
     """Element-wise results in the form of their source: a scalar, a frame, or with its names."""
     if is_scalar(source):
-        return np.nan if values.item() is None and is_logical(cells(source)) else values.item()
+        return values.item()
     if isinstance(source, pd.DataFrame):
         return pd.DataFrame(values, source.index, source.columns)
     if isinstance(source, NamedArray):
@@ -115,6 +143,8 @@ def names_of(value: Any) -> tuple[str, ...] | None:
 def column_of(frame: pd.DataFrame, position: int) -> Any:
     """A column without its index, so that it pairs with others by position."""
     column = frame.iloc[:, position]
+    if column.dtype in ("boolean", object) and pd.api.types.infer_dtype(column) == "boolean":
+        return truths(column.to_numpy(float, na_value=np.nan))
     return column.to_numpy() if column.dtype.kind in "fibM" else to_column(column, "x")
 
 

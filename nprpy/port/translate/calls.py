@@ -142,7 +142,8 @@ class Calls(SpecialCalls, ABC):
 
     def prints_plainly(self, kind: Kind) -> bool:
         """R's layout matters only to a script that reads what it printed."""
-        return kind.form == "fit" or kind.named or "capture.output" not in self.survey.called
+        is_alike = kind.form == "fit" or (kind.named and kind.is_number)
+        return is_alike or "capture.output" not in self.survey.called
 
     def _library(self, node: Node, name: str, function: Any) -> Code:
         self.used.add(name)
@@ -179,6 +180,8 @@ class Calls(SpecialCalls, ABC):
         spelt = python_name(name)
         label = "reader" if spelt in rules.READS else "library"
         arguments += self._axis_labels(node, name, given)
+        if name in rules.ADAPTED:
+            return self.adapted(node, self.imported("nprpy", spelt), arguments)
         code = self.site(node, label, self.imported("nprpy", spelt), arguments)
         for columns, pads in (seen.detail for seen in self.seen(node, "library")):
             if pads and name == "predict" and "na.action" not in given:

@@ -11,6 +11,7 @@ from typing import Any
 
 import nprpy
 from nprpy._core.messages import suggestion
+from nprpy._core.printing import label
 from nprpy._core.signature import python_name
 from nprpy._rsyntax.parser import Script
 from nprpy._rsyntax.tree import Node, chain
@@ -104,7 +105,9 @@ class Expressions(Writer, ABC):
             return self.refuse(node, "complex numbers are not ported")
         if not math.isfinite(node.value):
             return Code(self.filled("{np}.inf"))
-        if self.text_of(node).removesuffix("L").isdigit() and node.value < 2**53:
+        # R spells the double 100000 as 1e+05, so that one stays a float.
+        is_whole = self.text_of(node).endswith("L") or "e" not in label(float(node.value))
+        if is_whole and self.text_of(node).removesuffix("L").isdigit() and node.value < 2**53:
             return Code(str(whole := int(node.value)), least=whole, from_zero=str(whole - 1))
         return Code(repr(node.value))
 
@@ -288,7 +291,7 @@ class Expressions(Writer, ABC):
 
     def truth(self, node: Node, code: Code) -> Code:
         """A condition."""
-        is_flag = self.agreed(node, "is_true", lambda seen: seen.operands[0].is_flag)
+        is_flag = self.agreed(node, "is_true", lambda seen: seen.operands[0].is_scalar_of("b"))
         is_settled = bare(node).kind == "binary" and bare(node).value in ("&&", "||")
         if is_flag or is_settled or code.text in ("True", "False"):
             return code

@@ -122,7 +122,7 @@ def subscript(
         kind.form == "empty" or kind.rank or index.dropped is not None
         for index, kind in zip(indices, kinds, strict=True)
     )
-    if seen.result.rank != rank or (seen.result.gaps and owner.named):
+    if seen.result.rank != rank or (seen.result.gaps and (owner.named or owner.dtype == "O")):
         return None
     given = [j for j, kind in enumerate(kinds) if kind.form != "empty"]
     dropped = indices[given[0]].dropped if len(given) == 1 else None

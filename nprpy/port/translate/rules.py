@@ -17,54 +17,60 @@ BUILT_IN["LETTERS"] = f"{{np}}.array([*{string.ascii_uppercase!r}], object)"
 #: Element-wise functions, with NumPy's name.
 MATHS = {
     name: name
-    for name in _words("""
-    sin cos tan sinh cosh tanh exp expm1 log1p log2 log10 sqrt abs sign floor trunc
-""")
+    for name in _words("sin cos tan sinh cosh tanh exp expm1 log1p log2 log10 sqrt abs sign floor")
 }
-MATHS |= {"ceiling": "ceil", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}
+MATHS |= {"trunc": "trunc", "ceiling": "ceil", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}
 
-#: The functions of `nprpy.port` whose name is not R's with underscores for dots.
-HELPERS = {
-    name: f"{name}_"
-    for name in _words("""
-    sum max min range any all round print format str
+#: The helpers that are spelt as in R, with underscores for dots.
+_AS_IN_R = _words("""
+    prod pmax pmin cumsum cumprod cummax cummin diff log factorial choose gamma lgamma beta atan2
+    t crossprod solve qr.solve mahalanobis rowSums colSums rowMeans colMeans drop array gl
+    head tail union setdiff intersect match setNames unname subset split ave sweep
+    is.null is.finite is.numeric is.character is.factor as.logical xor isTRUE all.equal identical
+    lapply sapply vapply mapply Vectorize apply replicate do.call unlist
+    cat message warning stop stopifnot writeLines write.csv capture.output
+    sprintf formatC nchar toupper tolower substr strsplit grep grepl sub gsub
 """)
-}
-HELPERS |= {"c": "combined", "vector": "vector_of", "as.formula": "formula_from", "names": "names_"}
+#: Those that end in an underscore, since Python or nprpy has another function of that name.
+_TAKEN = _words("sum max min range any all round print format str names levels")
+#: The function of `nprpy.port` for each of R's.
+HELPERS = {name: name.replace(".", "_") for name in _AS_IN_R}
+HELPERS |= {name: f"{name}_" for name in _TAKEN}
+HELPERS |= {"c": "combined", "vector": "vector_of", "as.formula": "formula_from"}
 HELPERS |= {"rownames": "row_names", "row.names": "row_names", "colnames": "column_names"}
-HELPERS["print.default"] = "print_"
-HELPERS |= {
-    name: name.replace(".", "_")
-    for name in _words("""
-    prod pmax pmin cumsum cumprod diff log factorial choose t crossprod solve qr.solve
-    mahalanobis rowSums colSums rowMeans colMeans drop head tail setdiff intersect is.null
-    is.finite isTRUE all.equal identical stopifnot match lapply sapply mapply Vectorize apply
-    unlist split ave sweep cat message warning stop writeLines write.csv sprintf nchar toupper
-    tolower substr grep grepl sub gsub replicate capture.output subset
-""")
-}
+HELPERS |= {"print.default": "print_"}
 
+#: nprpy's functions that need `adapted` for a list, for NULL or for a logical with NA.
+ADAPTED = _words("""
+    rep rev sort unique na.omit as.vector matrix ifelse tapply
+    as.character paste paste0 factor as.factor dimnames make.names
+""")
+
+_VECTOR_OR_MATRIX = [(1,), (2,)]
+_BESIDE_A_SCALAR = [(0, 1), (1, 0), (2, 0)]
 #: A helper's call in NumPy, for unnamed numbers without NA, by the rank of each argument.
 IN_NUMPY: dict[tuple[str | int, ...], str] = {
-    **{
-        (f"{name}_", rank): f"{{np}}.{name}({{0}})"
-        for name in ("sum", "max", "min")
-        for rank in (1, 2)
-    },
-    **{(f"{name}_", rank): f"{{np}}.{name}({{0}})" for name in ("any", "all") for rank in (1, 2)},
-    **{("log", rank): "{np}.log({0})" for rank in (0, 1, 2)},
-    **{("pmax", *ranks): "{np}.maximum({0}, {1})" for ranks in ((0, 1), (1, 0), (0, 2), (2, 0))},
-    **{("pmin", *ranks): "{np}.minimum({0}, {1})" for ranks in ((0, 1), (1, 0), (0, 2), (2, 0))},
-    ("cumsum", 1): "{np}.cumsum({0})",
-    ("diff", 1): "{np}.diff({0})",
-    ("t", 2): "{np}.transpose({0})",
-    ("solve", 2): "{np}.linalg.inv({0})",
-    ("solve", 2, 1): "{np}.linalg.solve({0}, {1})",
-    ("solve", 2, 2): "{np}.linalg.solve({0}, {1})",
-    ("rowSums", 2): "{np}.sum({0}, axis=1)",
-    ("colSums", 2): "{np}.sum({0}, axis=0)",
-    ("rowMeans", 2): "{np}.mean({0}, axis=1)",
-    ("colMeans", 2): "{np}.mean({0}, axis=0)",
+    (helper, *ranks): "{np}." + call
+    for helper, call, choices in [
+        ("sum_", "sum({0})", _VECTOR_OR_MATRIX),
+        ("max_", "max({0})", _VECTOR_OR_MATRIX),
+        ("min_", "min({0})", _VECTOR_OR_MATRIX),
+        ("any_", "any({0})", _VECTOR_OR_MATRIX),
+        ("all_", "all({0})", _VECTOR_OR_MATRIX),
+        ("log", "log({0})", [(0,), *_VECTOR_OR_MATRIX]),
+        ("pmax", "maximum({0}, {1})", _BESIDE_A_SCALAR),
+        ("pmin", "minimum({0}, {1})", _BESIDE_A_SCALAR),
+        ("cumsum", "cumsum({0})", [(1,)]),
+        ("diff", "diff({0})", [(1,)]),
+        ("t", "transpose({0})", [(2,)]),
+        ("solve", "linalg.inv({0})", [(2,)]),
+        ("solve", "linalg.solve({0}, {1})", [(2, 1), (2, 2)]),
+        ("rowSums", "sum({0}, axis=1)", [(2,)]),
+        ("colSums", "sum({0}, axis=0)", [(2,)]),
+        ("rowMeans", "mean({0}, axis=1)", [(2,)]),
+        ("colMeans", "mean({0}, axis=0)", [(2,)]),
+    ]
+    for ranks in choices
 }
 
 #: ``f(x) <- value``, as a helper and its further arguments.
@@ -75,6 +81,7 @@ REPLACEMENTS: dict[str, tuple[str, ...]] = {
     "colnames": ("renamed", "axis=1"),
     "levels": ("with_levels",),
     "diag": ("with_diagonal",),
+    "dim": ("with_shape",),
 }
 
 #: Functions whose further arguments are data, named by their keyword or else by their text.
@@ -87,19 +94,13 @@ LABELLING = {
     "expand.grid": ("stringsAsFactors", "KEEP.OUT.ATTRS"),
 }
 #: Calls whose value is passed through.
-TRANSPARENT = {
-    "invisible",
-    "suppressWarnings",
-    "suppressMessages",
-    "suppressPackageStartupMessages",
-}
+TRANSPARENT = _words("invisible suppressWarnings suppressMessages suppressPackageStartupMessages")
 #: Arguments that a model evaluates in its data.
 IN_DATA = {"subset", "weights", "w", "offset", "base", "cens"}
-#: Functions whose whole numbers are at least 1, and those that may be 0.
-FROM_ONE, COUNTS = (
-    {"sample.int", "order", "which", "which.min", "which.max"},
-    {"nrow", "ncol", "length"},
-)
+#: Functions whose whole numbers are at least 1.
+FROM_ONE = _words("sample.int order which which.min which.max")
+#: Functions whose whole numbers may be 0.
+COUNTS = _words("nrow ncol length")
 #: Functions that always make a new array or frame.
 FRESH = _words("""
     c rep numeric matrix seq runif rnorm rexp rpois rbinom sample data.frame read.table read.csv
@@ -123,6 +124,7 @@ READS = dict.fromkeys(["read_table", "read_csv", "read_csv2", "read_delim", "rea
 WRITES = {"pdf": "file", "postscript": "file", "png": "filename", "svg": "filename"}
 WRITES |= {"writeLines": "con", "write_csv": "file"}
 
+#: The packages that nprpy follows.
 PACKAGES = _words("""
     base stats graphics grDevices utils datasets methods splines MASS class nnet KernSmooth
     locfit tree wavethresh e1071 gam ks
@@ -138,9 +140,9 @@ NEVER_RUN |= dict.fromkeys(["unlink", "file.remove", "file.rename"], "deletes fi
 NEAREST = {
     **dict.fromkeys(["mgcv", "bam"], "gam, which is the gam package's, or fit_curve"),
     **dict.fromkeys(["rpart", "tune.rpart"], "tree"),
-    **dict.fromkeys(["randomForest"], "bagging"),
-    **dict.fromkeys(["gbm"], "adaboost"),
     **dict.fromkeys(["np", "npreg"], "local_polynomial"),
+    "randomForest": "bagging",
+    "gbm": "adaboost",
     "npudens": "kernel_density",
     "ggplot2": "plot",
     "load": 'x = load(file)["x"]',

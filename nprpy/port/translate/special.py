@@ -9,7 +9,7 @@ from nprpy.port.probes import Sighting
 from nprpy.port.translate import rules
 from nprpy.port.translate.arguments import Arguments, is_dots, matched
 from nprpy.port.translate.survey import callee, is_assignment, read_names
-from nprpy.port.translate.writer import Code, keyword_argument
+from nprpy.port.translate.writer import IF, OR, SUM, Code, keyword_argument
 
 
 class SpecialCalls(Arguments, ABC):
@@ -30,6 +30,9 @@ class SpecialCalls(Arguments, ABC):
             "subset": self._subset,
             "expression": self._expression,
             "eval": self._eval,
+            "switch": self._switch,
+            "seq_len": self._counting,
+            "seq_along": self._counting,
             **dict.fromkeys(["I", "force", *rules.TRANSPARENT], self._transparent),
             **dict.fromkeys(rules.LABELLING, self._labelling),
         }.get(name)
@@ -45,6 +48,47 @@ class SpecialCalls(Arguments, ABC):
             return self.refuse(node, "ifelse() is ported with its values in order, and no '<-'")
         test = self.expression(node.parts[1])
         return self.general(node, "lazy_ifelse", test, *map(self.deferred, node.parts[2:]))
+
+    def _switch(self, node: Node) -> Code:
+        """A chain of conditions, so that only the chosen case is evaluated."""
+        cases = node.arguments()[1:]
+        if not cases or callee(node.parts[1]) or not all(name for name, _ in cases[:-1]):
+            return self.refuse(node, "switch() is ported for a variable and named cases")
+        subject = self.expression(node.parts[1])
+        if not self.agreed(node, "case_of", lambda seen: seen.operands[0].is_scalar_of("O")):
+            subject = self.general(node, "case_of", subject)
+        text, labels = "", []
+        for name, part in cases:
+            labels.append(name)
+            if name and part.kind != "empty":
+                test = f"in {tuple(labels)!r}" if labels[1:] else f"== {name!r}"
+                text += f"{self.expression(part).at_least(OR)} if {subject.text} {test} else "
+                labels = []
+        return Code(text + (self.expression(part).at_least(IF) if name is None else "None"), IF)
+
+    def _counting(self, node: Node) -> Code:
+        if len(node.parts) != 2:
+            return self.refuse(node, f"{callee(node)}() takes one argument")
+        n = self.expression(node.parts[1])
+        if callee(node) == "seq_along":
+            n = Code(f"{self.imported('nprpy', 'length')}({n.text})")
+        if not self.agreed(node, "up_to", lambda seen: seen.operands[0].is_scalar_of("i")):
+            return self.general(node, "up_to", n)._replace(least=1, may_be_empty=True)
+        stop, range_ = f"{n.at_least(SUM)} + 1", self.imported("builtins", "range")
+        return Code(
+            self.filled("{np}.arange(1, {0})", stop),
+            least=1,
+            from_zero=f"{range_}({n.text})",
+            may_be_empty=True,
+            as_range=f"{range_}(1, {stop})",
+        )
+
+    def adapted(self, node: Node, function: str, arguments: Sequence[str]) -> Code:
+        """A call of one of nprpy's functions of vectors, which a port may give other values."""
+        gives_list = callee(node) in ("dimnames", "make.names")
+        if self.agreed(node, "adapted", _is_ordinary) and not gives_list:
+            return Code(f"{function}({', '.join(arguments)})")
+        return self.general(node, "adapted", function, *arguments)
 
     def _list(self, node: Node) -> Code:
         names, values = node.names[1:], [self.kept(part).text for part in node.parts[1:]]
@@ -73,13 +117,15 @@ class SpecialCalls(Arguments, ABC):
         if plain is not None and name == "c":
             return self._combined(node, spelt, plain)
         if plain is not None and (name in ("data.frame", "expand.grid") or not any(labels)):
-            return Code(f"{spelt}({', '.join([*plain, *options])})")
+            return self.adapted(node, spelt, [*plain, *options])
         if name == "data.frame":  # a keyword names a matrix's columns too
             for j, key in enumerate(keys):
                 if key:
                     codes[j], labels[j] = Code(f"{{{key!r}: {codes[j].text}}}"), None
 
         def idiom(seen: Sighting) -> tuple[str, ...] | None:
+            if not _is_ordinary(seen):
+                return None
             kinds = zip(labels, seen.operands[2:], strict=False)
             return _as_keywords([label if k.is_column else None for label, k in kinds], codes)
 
@@ -90,7 +136,7 @@ class SpecialCalls(Arguments, ABC):
     def _combined(self, node: Node, spelt: str, arguments: Sequence[str]) -> Code:
         parts = node.parts[1:]
         is_literal = parts and all(p.kind in ("number", "string") or p.value == "-" for p in parts)
-        if not is_literal and not self.agreed(node, "combined", _joins_vectors):
+        if not is_literal and not self.agreed(node, "combined", _is_ordinary):
             return self.general(node, "combined", *arguments)
         code = Code(f"{spelt}({', '.join(arguments)})")
         if arguments and all(text.isdigit() and text != "0" for text in arguments):
@@ -157,6 +203,10 @@ def _as_keywords(labels: Sequence[str | None], codes: Sequence[Code]) -> tuple[s
     return tuple(keyword_argument(key, code.text) if key else code.text for key, code in pairs)
 
 
-def _joins_vectors(seen: Sighting) -> bool:
-    may_be_logical = seen.result.dtype == "O" and seen.result.gaps
-    return seen.result.form in ("array", "factor") and not may_be_logical
+def _is_ordinary(seen: Sighting) -> bool:
+    """Whether nprpy's function gave R's value without `adapted`."""
+    kinds = (*seen.operands, seen.result)
+    if seen.result.dtype == "b" and any(k.gaps or k.form == "function" for k in kinds[1:]):
+        return False
+    has_gaps = any(kind.form == "array" and kind.dtype == "O" and kind.gaps for kind in kinds)
+    return seen.result.form not in ("list", "dict", "none") and not has_gaps

@@ -127,6 +127,8 @@ class Translator(Assignments):
             )
         if name in _DECLARATIONS and sink in _UNUSED:
             return self._declaration(node, name)
+        if name == "rm" and len(self.scopes) == 1 and sink == PRINT:
+            return self._removal(node)
         return self._deliver(node, sink)
 
     def _assigning(self, node: Node, sink: str) -> list[str]:
@@ -144,6 +146,15 @@ class Translator(Assignments):
             return self.assignment(node) + (self._deliver(target, sink) if sink == PRINT else [])
         lines, code = self.valued_assignment(node)
         return [*lines, sink + code.text]
+
+    def _removal(self, node: Node) -> list[str]:
+        names = {part.value for key, part in node.arguments() if not key and part.kind == "name"}
+        if self.text_of(node).replace(" ", "") == "rm(list=ls())" and not self.has_hidden:
+            names = set(self.defined)
+        elif len(names) < len(node.arguments()):
+            self.refuse(node, "rm() is ported for names, and for list = ls()")
+        self.defined -= names
+        return [f"del {', '.join(self.spelt(name, node) for name in sorted(names))}"] * bool(names)
 
     def _deliver(self, node: Node, sink: str) -> list[str]:
         if sink not in _UNUSED:

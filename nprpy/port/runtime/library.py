@@ -1,0 +1,83 @@
+"""Where nprpy's own functions meet the values that only ports have."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import nprpy as r
+from nprpy.port.runtime.subscripts import at
+from nprpy.port.runtime.values import (
+    are_logical,
+    has_logical_gaps,
+    is_list,
+    is_text,
+    items,
+    like,
+    texts,
+    truths,
+    vector,
+)
+
+Function = Callable[..., Any]
+
+#: The arguments of nprpy's functions whose values are spelt as text, and those that are passed on.
+_SPELT = dict.fromkeys(["as_character", "paste", "paste0", "table"], slice(None))
+_SPELT |= {"factor": slice(1), "as_factor": slice(1), "tapply": slice(1, 2)}
+_PASSED_ON = dict.fromkeys(["rep", "rev", "sort", "unique", "na_omit", "as_vector"], slice(1))
+_PASSED_ON |= dict.fromkeys(["c", "cbind", "rbind", "data_frame"], slice(None))
+_PASSED_ON |= {"matrix": slice(1), "ifelse": slice(1, 3)}
+
+
+def adapted(function: Function, /, *args: Any, **kwargs: Any) -> Any:
+    """Call one of nprpy's functions of vectors on lists, on NULL, or on logicals with NA.
+
+    Examples
+    --------
+    >>> adapted(r.rev, np.array([True, None, False]))
+    array([False, None, True], dtype=object)
+    """
+    name, values = function.__name__, [*args, *kwargs.values()]
+    if name in ("rep", "rev", "sort", "unique") and values[0] is None:
+        return None
+    if name in ("rep", "rev") and is_list(values[0]):
+        return at(args[0], function(r.seq_len(len(items(args[0]))), *args[1:], **kwargs))
+    if name in ("dimnames", "make_names"):  # their lists of text are R's vectors
+        return _as_vectors(function(*args, **kwargs))
+    spelt, passed = _SPELT.get(name, slice(0)), values[_PASSED_ON.get(name, slice(0))]
+    if name not in ("c", "data_frame") and any(isinstance(value, list) for value in passed):
+        raise NotImplementedError(f"{name}() of a list is not ported")
+    if name == "data_frame" or any(isinstance(value, pd.DataFrame) for value in passed):
+        if any(has_logical_gaps(c) for v in passed for c in (items(v) if type(v) is dict else [v])):
+            raise NotImplementedError("add a logical column that has NA to the frame with $")
+        return function(*args, **kwargs)
+    if any(is_text(vector(value)) for value in passed if not is_list(value)):
+        spelt = _PASSED_ON[name]
+    values[spelt] = map(_logical_as_text, values[spelt])
+    if name == "tapply":
+        passed = []  # what FUN returns
+        values = [_noting(value, passed) if callable(value) else value for value in values]
+    result = function(*values[: len(args)], **dict(zip(kwargs, values[len(args) :], strict=True)))
+    return truths(result) if not is_list(result) and are_logical(passed) else result
+
+
+def _as_vectors(names: Any) -> Any:
+    is_flat = names is not None and all(isinstance(name, str) for name in names)
+    return np.array(names, object) if is_flat else names and list(map(_as_vectors, names))
+
+
+def _logical_as_text(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_logical_as_text, value))
+    if not has_logical_gaps(value):
+        return value
+    return like(value, np.array(texts(value), object).reshape(value.shape, order="F"))
+
+
+def _noting(function: Function, results: list[Any]) -> Function:
+    def noted(*args: Any, **kwargs: Any) -> Any:
+        results.append(function(*args, **kwargs))
+        return results[-1]
+
+    return noted
