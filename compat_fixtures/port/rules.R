@@ -28,6 +28,7 @@ NULL
 c(Inf, -Inf, NA, NaN, NA_real_, NA_integer_, pi)
 letters[2:3]
 LETTERS[26]
+c(month.abb[5:6], month.name[12])
 
 # Arithmetic
 x + k
@@ -844,6 +845,12 @@ do.call("cbind", list(p = x, q = k))
 do.call(rbind, split(d, f))$x
 do.call(rbind, lapply(1:2, function(i) data.frame(p = i, q = "a")))
 do.call(c, U)
+integer(2)
+character(2)
+logical(3)
+v <- m; dimnames(v) <- list(c("a", "b"), NULL)
+v <- q; dimnames(v) <- list(n = c(10, 20), method = c("p", "q"))
+v <- nm; dimnames(v) <- NULL
 v <- 0; for (i in x) v <- v + i
 v <- ""; for (i in f) v <- paste(v, i)
 v <- 0; for (i in U) v <- v + length(i)
@@ -1009,6 +1016,8 @@ rev(b)
 sort(b)
 matrix(b, 2)
 ifelse(b, FALSE, TRUE)
+ifelse(x > 0, x, stop("not reached"))
+sort(sample(k[1] + c(0, 1)[1:1]))
 v <- d; v$z <- l; v <- v[v$z, "x"]
 which(m > 2)
 which.max(g)

@@ -98,6 +98,8 @@ def what_was_checked(result: Port) -> str:
 def report(result: Port, document: Document | None, out: Path) -> None:
     for name, difference in result.differences.items():
         print(f"Unlike R's, and on purpose, {name}() {difference}.")
+    if result.from_zero:
+        print("Counted from 0, since they are only positions:", ", ".join(result.from_zero))
     if result.written:
         print(
             "Not kept, though the script writes them:", ", ".join(sorted(map(str, result.written)))

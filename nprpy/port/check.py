@@ -41,6 +41,7 @@ import shutil
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 
 from nprpy import set_seed
 from nprpy.testing import assert_matches, load
@@ -49,6 +50,8 @@ HERE = Path(__file__).parent
 # The files that the port reads, under ROOT.
 ROOT = HERE / {root!r}
 DATA = {data!r}
+# The variables that count from 0 in the port, and from 1 in R.
+FROM_ZERO = {from_zero!r}
 
 
 def test_port_matches_r(tmp_path, monkeypatch):
@@ -62,6 +65,8 @@ def test_port_matches_r(tmp_path, monkeypatch):
     matplotlib.use("agg")
     set_seed({seed}, sample_kind="Rejection")
     {run}
+    for name in FROM_ZERO:
+        values[name] = np.add(values[name], 1)
     assert_matches(values, load(HERE / {recording!r}), tol={tolerance!r})
 '''
 _RUN_SCRIPT = "values = runpy.run_path(str(HERE / {!r}))"
@@ -131,7 +136,7 @@ def check(source: str, port: Port, out: Path) -> Check:
             assert_matches(port.scope, {name: value}, tolerance)
         except AssertionError as error:
             problems.append(str(error).partition("\n")[0])
-    test = _test(layout, out, tolerance)
+    test = _test(layout, out, tolerance, port.from_zero)
     return Check(values.versions, len(values), tolerance, problems, recording, test)
 
 
@@ -149,7 +154,7 @@ def _layout(source: str, port: Port) -> _Layout:
     return _Layout(root, under_root([os.getcwd()])[0], under_root(folders), under_root(data))
 
 
-def _test(layout: _Layout, out: Path, tolerance: float) -> str:
+def _test(layout: _Layout, out: Path, tolerance: float, from_zero: list[str]) -> str:
     is_notebook = out.suffix.lower() == ".ipynb"
     text = _TEST.format(
         imports="import json" if is_notebook else "import runpy",
@@ -158,6 +163,7 @@ def _test(layout: _Layout, out: Path, tolerance: float) -> str:
         folders=layout.folders,
         start=layout.start,
         seed=SEED,
+        from_zero=from_zero,
         run=(_RUN_NOTEBOOK if is_notebook else _RUN_SCRIPT).format(out.name),
         recording=companions(out)[1].name,
         tolerance=tolerance,

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 from nprpy._rsyntax.parser import Script, parse_script
 from nprpy._rsyntax.tree import SourceError
-from nprpy.port.probes import Probe, Sightings
+from nprpy.port.probes import Probe
 from nprpy.port.running import Run
 from nprpy.port.translate import rules
+from nprpy.port.translate.positions import only_positions
 from nprpy.port.translate.statements import Step, Translator
-from nprpy.port.translate.writer import Refusal
+from nprpy.port.translate.writer import Form, Refusal
 
 _UNCHECKED = "# Unchecked, since it depends on a line that is not ported:"
 _TOO_DEEP = "this is nested past Python's limit; work in several steps"
@@ -31,8 +32,10 @@ class Port(NamedTuple):
     differences: dict[str, str]
     #: The top-level variables on which both forms agreed, by R's names; None if nothing was run.
     variables: dict[str, Any] | None
-    #: All the names that the run left, by Python's spelling.
+    #: All the names that the run left, by Python's spelling and with R's values.
     scope: dict[str, Any]
+    #: Those of them that count from 0 in the port.
+    from_zero: list[str]
     #: The files that the script read and wrote.
     read: set[Path]
     written: set[Path]
@@ -56,14 +59,20 @@ def port(source: str, *, run: bool = True) -> Port:
     """Translate a script. With `run`, it is run twice, with the files that it writes set aside."""
     script = parse_script(source)
     if not run:
-        return _assembled(*_translated(source, script, {}, {}))
+        return _assembled(*_translated(source, script, Form(), {}))
     probe = Probe()
-    general = Run(*_translated(source, script, {}, {}, probing=True), probe)
-    translator, steps = _translated(source, script, probe.sightings, general.failures)
+    general = Run(*_translated(source, script, Form(probing=True), {}), probe)
+    form = Form(sightings=probe.sightings)
+    translator, steps = _translated(source, script, form, general.failures)
+    code = "\n".join(line for step in steps for line in step.lines)
+    # A line that is left to the user would expect R's values.
+    if not translator.refusals and (positions := only_positions(code, translator.countable)):
+        form = form._replace(from_zero=positions)
+        translator, steps = _translated(source, script, form, {})
     readable = Run(translator, steps)
     faults = readable.differences(general) | readable.failures
     if faults:
-        translator, steps = _translated(source, script, probe.sightings, general.failures | faults)
+        translator, steps = _translated(source, script, form, general.failures | faults)
     steps = [
         step._replace(preface=[*step.preface, _UNCHECKED])
         if step.node.start in readable.skipped and not step.refusals
@@ -74,21 +83,17 @@ def port(source: str, *, run: bool = True) -> Port:
     return _assembled(translator, steps)._replace(
         variables={k: v for k, v in variables.items() if readable.origins[k] not in faults},
         scope=readable.scope,
+        from_zero=sorted(form.from_zero & readable.scope.keys()),
         read=general.files.read,
         written=general.files.written,
     )
 
 
 def _translated(
-    source: str,
-    script: Script,
-    sightings: Sightings,
-    failures: dict[int, str],
-    *,
-    probing: bool = False,
+    source: str, script: Script, form: Form, failures: dict[int, str]
 ) -> tuple[Translator, list[Step]]:
     """One translation, in which a statement that Python cannot compile is refused."""
-    translator, steps = Translator(source, script, sightings, probing), []
+    translator, steps = Translator(source, script, form), []
     try:
         for step in translator.steps(failures):
             steps.append(step)
@@ -97,7 +102,7 @@ def _translated(
         raise SourceError(_TOO_DEEP, source, node.start, node.end) from None
     faults = {step.node.start: fault for step in steps if (fault := _compiler_fault(step))}
     if faults.keys() - failures:
-        return _translated(source, script, sightings, failures | faults, probing=probing)
+        return _translated(source, script, form, failures | faults)
     return translator, steps
 
 
@@ -125,6 +130,7 @@ def _assembled(translator: Translator, steps: list[Step]) -> Port:
         differences={k: text for k, text in rules.DIFFERENCES.items() if k in translator.used},
         variables=None,
         scope={},
+        from_zero=[],
         read=set(),
         written=set(),
     )

@@ -50,6 +50,8 @@ class Run:
             for step in steps:
                 self._take(step)
             self._next_draw = float(r.runif(1)[0])
+        for name in translator.from_zero & self.scope.keys():  # compared by R's values
+            self.scope[name] = np.add(self.scope[name], 1)
 
     def _import(self, translator: Translator) -> None:
         for path in {*translator.imports, *translator.modules}:
@@ -143,8 +145,11 @@ def _agree(a: Any, b: Any) -> bool:
 def _fits_agree(a: Result, b: Result) -> bool:
     """Compare the numbers that two fits hold, and what they predict. Their labels may differ."""
     fields = [name for name in a._public if name in vars(a) and name in vars(b)]
-    numeric = [name for name in fields if isinstance(a[name], float | np.ndarray | NamedArray)]
-    return all(_agree(a[name], b[name]) for name in numeric) and _agree(*map(_predicted, (a, b)))
+    pairs = [(vars(a)[name], vars(b)[name]) for name in fields]
+    pairs = [pair for pair in pairs if isinstance(pair[0], float | np.ndarray | NamedArray)]
+    if not is_list(a):  # a table
+        pairs.append((np.asarray(a), np.asarray(b)))
+    return all(_agree(*pair) for pair in pairs) and _agree(_predicted(a), _predicted(b))
 
 
 def _predicted(fit: Any) -> Any:

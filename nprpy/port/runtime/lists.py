@@ -292,6 +292,21 @@ def vector_of(mode: str = "logical", length: int = 0) -> Any:
     return np.full(int(length), fillings[mode], object if mode == "character" else None)
 
 
+def integer(length: int = 0) -> Any:
+    """R's ``integer``."""
+    return vector_of("integer", length)
+
+
+def character(length: int = 0) -> Any:
+    """R's ``character``."""
+    return vector_of("character", length)
+
+
+def logical(length: int = 0) -> Any:
+    """R's ``logical``."""
+    return vector_of("logical", length)
+
+
 def subset(x: Any, subset: Any = ..., select: Any = ...) -> Any:
     """R's ``subset``, given the mask and the columns. Rows where the mask is NA are dropped."""
     rows = ... if subset is ... else vector(subset) == True  # noqa: E712

@@ -47,7 +47,7 @@ def positions(index: Any, n: int, names: Any = None) -> Ints:
         return np.asarray(values.codes, np.int64)
     if is_logical(values):
         mask = recycled(numbers(values), max(n, len(values)) if len(values) else 0)
-        return np.where(np.isnan(mask), GAP, np.arange(len(mask)))[mask != 0]
+        return np.asarray(np.where(np.isnan(mask), GAP, np.arange(len(mask)))[mask != 0])
     if values.dtype == object:
         first = {name: j for j, name in reversed(list(enumerate(names or ())))}
         return np.array([first.get(name, GAP) for name in values], np.int64)
@@ -392,6 +392,15 @@ def renamed(x: Any, names: Any, axis: int | None = None) -> Any:
     dimnames = list(x.dimnames if isinstance(x, NamedArray) else [None] * values.ndim)
     dimnames[axis or 0] = labels
     return with_names(values, *dimnames)
+
+
+def with_dimnames(x: Any, names: Any) -> Any:
+    """A copy of a matrix or frame after R's ``dimnames(x) <- names``."""
+    for axis, own in enumerate([None] * np.ndim(x) if names is None else items(names)):
+        x = renamed(x, own, axis)
+    if isinstance(x, NamedArray) and isinstance(names, dict):
+        return NamedArray(x.values, *x.dimnames, headings=tuple(names))
+    return x
 
 
 def with_levels(x: pd.Categorical, labels: Any) -> Any:

@@ -67,7 +67,7 @@ def _shown(x: Any, digits: int, path: str = "") -> str:
     if isinstance(x, pd.DataFrame):
         columns = [format_cells(np.asarray(column), digits) for column in items(x)]
         rows = subscripts.row_names(x) if x.index.is_unique else x.index.astype(str)
-        return columns_text(columns, list(rows), list(x))
+        return columns_text(columns, list(rows), list(map(str, x)))
     if not is_scalar(x) and not isinstance(x, np.ndarray | NamedArray):
         return value_text(x)
     if np.ndim(x) > 1 or cells(x).dtype != object:

@@ -7,7 +7,7 @@ from nprpy.port.probes import Sighting
 from nprpy.port.translate import idioms, rules
 from nprpy.port.translate.functions import Functions
 from nprpy.port.translate.survey import bare, callee, is_assignment, root
-from nprpy.port.translate.writer import PROBE, Code, site_key
+from nprpy.port.translate.writer import PROBE, Code, less_one, site_key
 
 #: Functions of the library that may give back their argument, or a view of it.
 _PASSING = ("t", "drop", "head", "tail", "rev", "matrix", "unlist", "unname", "with", "I", "force")
@@ -69,7 +69,9 @@ class Assignments(Functions, ABC):
             scope.bounds[name] = (new.least, new.may_be_empty)
         if len(self.scopes) == 1:
             self.defined.add(name)
-        return [*before, f"{self.spelt(name, node)} = {new.text}"]
+        spelt = self.spelt(name, node)
+        self.countable[spelt] += value.kind == "call" and new.is_positive and bool(new.from_zero)
+        return [*before, f"{spelt} = {less_one(new) if spelt in self.from_zero else new.text}"]
 
     def valued_assignment(self, node: Node, *, will_change: bool = False) -> tuple[list[str], Code]:
         """An assignment whose value is used too: its lines, and that value."""

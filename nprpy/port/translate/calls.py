@@ -110,6 +110,10 @@ class Calls(SpecialCalls, ABC):
         helper = rules.HELPERS[name]
         formals, count = formals_of(getattr(nprpy.port, helper))
         self.check_arguments(node, name, getattr(nprpy.port, helper))
+        if name == "do.call" and not any(
+            p.value in ("rbind", "cbind", "c") for p in node.parts[1:2]
+        ):
+            self.refuse(node, "do.call() is ported for rbind, cbind and c")
 
         def translate(formal: str | None, part: Node) -> Code:
             if formal == "expr":
@@ -198,9 +202,10 @@ class Calls(SpecialCalls, ABC):
         if not self.agreed(node, "library", lambda seen: seen.result.dtype == "i"):
             return code
         if name == "sample" and pools and node.names[1] is None:
-            is_count = self.agreed(node, "library", lambda seen: seen.operands[0].is_scalar)
-            least, may_be_empty = 1 if is_count else pools[0].least, pools[0].may_be_empty
-            return code._replace(least=least, may_be_empty=may_be_empty)
+            (pool,), sample = pools, self.imported("nprpy", spelt)
+            rest = "".join(f", {text}" for text in arguments[1:])
+            from_zero = pool.from_zero and f"{sample}({pool.from_zero}{rest})"
+            return Code(code.text, ATOM, pool.least, from_zero, pool.may_be_empty)
         if name in rules.FROM_ONE | rules.COUNTS:
             return code._replace(least=int(name in rules.FROM_ONE))
         return code
@@ -213,10 +218,20 @@ class Calls(SpecialCalls, ABC):
         return kind is not None and kind.kind == "string" and kind.value.startswith("w")
 
     def _population(self, node: Node) -> Code:
-        code, is_count = self.expression(node), callee(node) in rules.COUNTS
-        if is_count or node.kind == "number" or self.agreed(node, "population", lambda s: s.detail):
-            return code
-        return self.general(node, "population", code)
+        """What `sample` draws from, with the bounds of the draws."""
+        rises = self.agreed(node, "span", lambda s: s.detail and s.operands[1].is_scalar_of("i"))
+        is_span = rises and self.text_of(node.parts[0]) == "1"
+        code = self.expression(node.parts[1] if is_span else node)
+        kind = self.agreed(node, "population", lambda seen: seen.detail and seen.operands[0])
+        is_number = node.kind == "number" or callee(node) in rules.COUNTS
+        if not (kind or is_span or (is_number and not self.probing)):
+            return self.general(node, "population", code)
+        if is_span or (kind and kind.is_scalar_of("i")):
+            range_ = self.imported("builtins", "range")
+            return Code(code.text, least=1, from_zero=f"{range_}({code.text})")
+        if is_number or (kind and kind.is_scalar):
+            return Code(code.text, least=1)
+        return code if code.is_positive else code._replace(from_zero=None)
 
     def _axis_labels(self, node: Node, name: str, given: Given) -> list[str]:
         """R labels a scatterplot's axes with the text of its arguments."""

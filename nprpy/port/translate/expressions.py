@@ -1,5 +1,6 @@
 """Names, constants, operators and subscripts."""
 
+import difflib
 import functools
 import math
 from abc import ABC, abstractmethod
@@ -10,12 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import nprpy
-from nprpy._core.messages import suggestion
 from nprpy._core.printing import label
 from nprpy._core.signature import python_name
 from nprpy._rsyntax.parser import Script
 from nprpy._rsyntax.tree import Node, chain
-from nprpy.port.probes import Sightings
 from nprpy.port.translate import idioms, rules
 from nprpy.port.translate.idioms import Index
 from nprpy.port.translate.survey import bare, callee, is_assignment, is_formula
@@ -28,6 +27,7 @@ from nprpy.port.translate.writer import (
     SIGN,
     SUM,
     Code,
+    Form,
     Writer,
     less_one,
 )
@@ -54,8 +54,8 @@ def own_function(name: str) -> Any:
 
 
 class Expressions(Writer, ABC):
-    def __init__(self, source: str, script: Script, sightings: Sightings, probing: bool) -> None:
-        super().__init__(source, script, sightings, probing)
+    def __init__(self, source: str, script: Script, form: Form) -> None:
+        super().__init__(source, script, form)
         #: The packages that are loaded, in order.
         self.packages: list[str] = []
         #: The top-level variables that have been assigned so far.
@@ -171,7 +171,9 @@ class Expressions(Writer, ABC):
             if is_early and is_local and any(scope.has(name) for scope in self.scopes[:-1]):
                 return self.refuse(node, f"R would read the outer {name!r}, and then make its own")
             least, may_be_empty = owner.bounds.get(name, (None, False))
-            return Code(self.spelt(name, node), least=least, may_be_empty=may_be_empty)
+            if (spelt := self.spelt(name, node)) in self.from_zero:
+                return Code(f"{spelt} + 1", SUM, least, spelt, may_be_empty)
+            return Code(spelt, least=least, may_be_empty=may_be_empty)
         if name in rules.BUILT_IN:
             return Code(self.filled(rules.BUILT_IN[name]))
         if self.is_library(name):
@@ -199,7 +201,7 @@ class Expressions(Writer, ABC):
             found = self.agreed(
                 node, helper, lambda s: idioms.member(data, s._replace(detail=detail))
             )
-            return Code(found) if found else self.general(node, "field", data, repr(name))
+            return found or self.general(node, "field", data, repr(name))
         with self._outside_mask():
             exists = self.is_variable(name) or name in rules.BUILT_IN or self.is_library(name)
             if self.agreed(node, helper, lambda seen: not seen.detail):
@@ -316,7 +318,7 @@ class Expressions(Writer, ABC):
             return self.data_set(node, name, owner.value)
         x = self.expression(owner)
         idiom = self.agreed(node, "field", lambda seen: idioms.member(x, seen, as_series=as_series))
-        return Code(idiom) if idiom else self.general(node, "field", x, repr(name))
+        return idiom or self.general(node, "field", x, repr(name))
 
     def unknown_package(self, node: Node, name: str) -> Code:
         hint = nearest(name) if name in rules.NEAREST else ""
@@ -352,17 +354,15 @@ class Expressions(Writer, ABC):
         codes = [index.code for index in indices]
         if node.value == "[[" and len(indices) == 1:
             found = self.agreed(node, "item", lambda seen: idioms.item(x, indices[0], seen))
-            return Code(found) if found else self.general(node, "item", x, *codes)
+            return found or self.general(node, "item", x, *codes)
         numpy = functools.partial(self.module, "numpy")
-        found = self.agreed(node, "at", lambda seen: idioms.subscript(x, indices, seen, numpy))
-        return (
-            Code(found) if found and not options else self.general(node, "at", x, *codes, *options)
-        )
+        text = self.agreed(node, "at", lambda seen: idioms.subscript(x, indices, seen, numpy))
+        return Code(text) if text and not options else self.general(node, "at", x, *codes, *options)
 
 
 def nearest(name: str) -> str:
     """The end of a refusal: what nprpy has in the place of a name."""
     if name in rules.NEAREST:
         return f"; the nearest is {rules.NEAREST[name]}"
-    hint = suggestion(python_name(name), nprpy.__all__)
-    return f"; the nearest name is {hint.split(chr(39))[1]}" if hint else ""
+    close = difflib.get_close_matches(python_name(name), nprpy.__all__, n=1, cutoff=0.8)
+    return f"; the nearest name is {close[0]}" if close else ""

@@ -166,32 +166,30 @@ def _values(column: str, result: Kind) -> str | None:
     return f"{column}.to_numpy(object)" if result.dtype == "O" and not result.gaps else None
 
 
-def member(x: Code, seen: Sighting, *, as_series: bool = False) -> str | None:
+def member(x: Code, seen: Sighting, *, as_series: bool = False) -> Code | None:
     """``x$name`` or ``x[["name"]]``."""
     (name, is_known, holds_positions), owner = seen.detail, seen.operands[0]
     if not is_known:
         return None
     text = f"{x.at_least(ATOM)}[{name!r}]"
     if owner.form == "frame":
-        return text if as_series else _values(text, seen.result)
+        values = text if as_series else _values(text, seen.result)
+        return Code(values) if values else None
     if owner.form == "fit" and python_name(name).isidentifier():
         text = f"{x.at_least(ATOM)}.{python_name(name)}"
     if holds_positions:
-        return f"({text} + 1)" if seen.result.is_number else None
-    return text
+        return Code(f"{text} + 1", SUM) if seen.result.is_number else None
+    return Code(text)
 
 
-def item(x: Code, index: Index, seen: Sighting) -> str | None:
+def item(x: Code, index: Index, seen: Sighting) -> Code | None:
     """``x[[index]]``."""
     if index.names:
         return member(x, seen)
     owner, kind = seen.operands
     inner = _axis(index, kind) if kind.is_scalar else None
-    return (
-        f"{x.at_least(ATOM)}[{inner}]"
-        if inner and (owner.form == "list" or owner.is_vector)
-        else None
-    )
+    is_sequence = owner.form == "list" or owner.is_vector
+    return Code(f"{x.at_least(ATOM)}[{inner}]") if inner and is_sequence else None
 
 
 def negative(x: Code, seen: Sighting) -> Code | None:

@@ -13,6 +13,9 @@ CONSTANTS |= dict.fromkeys(["NA", "NaN", "NA_real_", "NA_integer_"], "{np}.nan")
 BUILT_IN = {"T": "True", "F": "False", "pi": "{np}.pi"}
 BUILT_IN["letters"] = f"{{np}}.array([*{string.ascii_lowercase!r}], object)"
 BUILT_IN["LETTERS"] = f"{{np}}.array([*{string.ascii_uppercase!r}], object)"
+_MONTHS = "January February March April May June July August September October November December"
+BUILT_IN["month.name"] = f"{{np}}.array({_MONTHS.split()}, object)"
+BUILT_IN["month.abb"] = f"{{np}}.array({[name[:3] for name in _MONTHS.split()]}, object)"
 
 #: Element-wise functions, with NumPy's name.
 MATHS = {
@@ -27,7 +30,7 @@ _AS_IN_R = _words("""
     t crossprod solve qr.solve mahalanobis rowSums colSums rowMeans colMeans drop array gl
     head tail union setdiff intersect match setNames unname subset split ave sweep
     is.null is.finite is.numeric is.character is.factor as.logical xor isTRUE all.equal identical
-    lapply sapply vapply mapply Vectorize apply replicate do.call unlist
+    lapply sapply vapply mapply Vectorize apply replicate do.call unlist integer character logical
     cat message warning stop stopifnot writeLines write.csv capture.output
     sprintf formatC nchar toupper tolower substr strsplit grep grepl sub gsub
 """)
@@ -82,6 +85,7 @@ REPLACEMENTS: dict[str, tuple[str, ...]] = {
     "levels": ("with_levels",),
     "diag": ("with_diagonal",),
     "dim": ("with_shape",),
+    "dimnames": ("with_dimnames",),
 }
 
 #: Functions whose further arguments are data, named by their keyword or else by their text.
@@ -145,6 +149,12 @@ NEAREST = {
     "gbm": "adaboost",
     "npudens": "kernel_density",
     "ggplot2": "plot",
+    "aggregate": "tapply",
+    "eigen": "NumPy's linalg.eigh, whose values rise",
+    "optim": "optimize, or SciPy's optimize.minimize",
+    "cv.glm": "cv_error",
+    "sm.regression": "local_polynomial",
+    "sm.density": "kernel_density",
     "load": 'x = load(file)["x"]',
 }
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from nprpy._core.signature import python_name
 from nprpy._rsyntax.parser import Script
 from nprpy._rsyntax.tree import Node, walk
-from nprpy.port.probes import Sighting, Sightings
+from nprpy.port.probes import Sighting
 from nprpy.port.translate import rules
 from nprpy.port.translate.assignments import Assignments
 from nprpy.port.translate.survey import bare, callee, is_assignment, read_names, scope_of
-from nprpy.port.translate.writer import DROP, INDENT, PRINT, RETURN, Code, Refusal
+from nprpy.port.translate.writer import DROP, INDENT, PRINT, RETURN, Code, Form, Refusal, less_one
 
 _DECLARATIONS = ("library", "require", "data", "attach", "detach", "assign")
 #: The sinks of a statement whose value nothing takes.
@@ -32,8 +32,8 @@ class Step(NamedTuple):
 
 
 class Translator(Assignments):
-    def __init__(self, source: str, script: Script, sightings: Sightings, probing: bool) -> None:
-        super().__init__(source, script, sightings, probing)
+    def __init__(self, source: str, script: Script, form: Form) -> None:
+        super().__init__(source, script, form)
         self._comments = list(script.comments)[::-1]
         self._position = 0
 
@@ -127,6 +127,8 @@ class Translator(Assignments):
             )
         if name in _DECLARATIONS and sink in _UNUSED:
             return self._declaration(node, name)
+        if name == "options" and sink in _UNUSED and self._only_sets_printing(node):
+            return [as_comment(f" {self.text_of(node)}: R's printing is not followed here")]
         if name == "rm" and len(self.scopes) == 1 and sink == PRINT:
             return self._removal(node)
         return self._deliver(node, sink)
@@ -146,6 +148,11 @@ class Translator(Assignments):
             return self.assignment(node) + (self._deliver(target, sink) if sink == PRINT else [])
         lines, code = self.valued_assignment(node)
         return [*lines, sink + code.text]
+
+    def _only_sets_printing(self, node: Node) -> bool:
+        is_read = not self.survey.called.isdisjoint({"format", "capture.output"})
+        are_literal = all(part.kind in ("number", "unary") for part in node.parts[1:])
+        return {*node.names[1:]} <= {"digits", "width"} and are_literal and not is_read
 
     def _removal(self, node: Node) -> list[str]:
         names = {part.value for key, part in node.arguments() if not key and part.kind == "name"}
@@ -253,11 +260,15 @@ class Translator(Assignments):
         if counter not in body.assigned and counter not in self.survey.outer:
             self.scopes[-1].bounds[counter] = (sequence.least, False)
         is_steady = body.changed.isdisjoint(name.value for name in read_names(over))
-        if sequence.as_range or (is_steady and self.agreed(node, "each", _is_iterable)):
+        spelt = self.spelt(counter, node)
+        self.countable[spelt] += bool(sequence.as_range)
+        if spelt in self.from_zero:
+            text = less_one(sequence)
+        elif sequence.as_range or (is_steady and self.agreed(node, "each", _is_iterable)):
             text = sequence.as_range or sequence.text
         else:
             text = self.general(node, "each", sequence).text
-        return f"for {self.spelt(counter, node)} in {text}:"
+        return f"for {spelt} in {text}:"
 
 
 def _is_block(node: Node) -> bool:

@@ -2,6 +2,7 @@
 
 import keyword
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
@@ -55,15 +56,26 @@ class Refusal(NamedTuple):
     reason: str
 
 
+class Form(NamedTuple):
+    """What a translation is to be. By default it is the general form."""
+
+    #: Whether each site reports what it sees.
+    probing: bool = False
+    #: What the sites saw in such a run, from which they get their idioms.
+    sightings: Sightings | None = None
+    #: The variables that count from 0, in Python's spelling.
+    from_zero: frozenset[str] = frozenset()
+
+
 class Writer:
-    """The state of one translation.
+    """The state of one translation."""
 
-    With `probing`, each site reports what it sees. With `sightings` from such a run, a site gets
-    its idiom. With neither, the result is the general form.
-    """
-
-    def __init__(self, source: str, script: Script, sightings: Sightings, probing: bool) -> None:
-        self.source, self.script, self.sightings, self.probing = source, script, sightings, probing
+    def __init__(self, source: str, script: Script, form: Form) -> None:
+        self.source, self.script = source, script
+        self.probing, self.sightings = form.probing, form.sightings or {}
+        self.from_zero = form.from_zero
+        #: How many of each variable's assignments could count from 0.
+        self.countable: Counter[str] = Counter()
         self.survey = Survey(script.statements)
         self.scopes: list[Scope] = [scope_of(script.statements)]
         self.refusals: list[Refusal] = []
