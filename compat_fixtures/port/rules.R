@@ -846,6 +846,16 @@ do.call(rbind, split(d, f))$x
 do.call(rbind, lapply(1:2, function(i) data.frame(p = i, q = "a")))
 do.call(c, U)
 integer(2)
++b
+as.numeric(levels(factor(k * 10)))[factor(k * 10)]
+names(which.max(table(s)))
+names(which(n > 1))
+rownames(rbind(d[2:3, ], d[4, ]))
+rownames(rbind(d[4, ], d[1, ]))
+rownames(rbind(d[1:2, ], d[1, ], d[4, ]))
+rownames(cbind(d[2:3, ], z = 1))
+rownames(data.frame(z = 1, d[2:3, ]))
+rownames(as.matrix(dist(d[c(4, 2), 1:2])))
 character(2)
 logical(3)
 v <- m; dimnames(v) <- list(c("a", "b"), NULL)
@@ -1196,13 +1206,13 @@ as.vector(U)
 data.frame(x, l)
 data.frame(x, l)$l
 x[l[c(2, 2)]]
-names(which(n > 1))
 which(n > 1)["b"]
 switch(k[2], p = 1, q = 2)
 do.call(sum, U)
 formatC(g)
 nchar(sn)
 formatC(123456)
+rownames(rbind(d[2:3, ], d[2:3, ]))
 unique(U)
 )---"
 

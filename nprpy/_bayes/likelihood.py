@@ -125,7 +125,7 @@ def _extended(logs: Floats, x: Floats, power: int) -> Floats:
     if not 0 < most < whole:
         return logs
     step, depth = logs[1] - logs[0], power * math.log(min(whole / most, _MOST_STRETCH))
-    return np.r_[logs[0] - step * np.arange(math.ceil(depth / step), 0, -1), logs]
+    return np.concatenate([logs[0] - step * np.arange(math.ceil(depth / step), 0, -1), logs])
 
 
 def _pilot_rows(n: int) -> Ints:

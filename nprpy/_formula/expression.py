@@ -177,6 +177,8 @@ class Evaluation:
             raise ValueError(subscripts.r_exclusion(node))
         if first.kind == "list" and [part.kind for part in first.parts] == ["string"]:
             return owner[first.parts[0].value]  # R's d[["x"]]
+        if len(keys) == 2 and isinstance(owner, pd.DataFrame):  # d[:, 1], as of a matrix
+            return (owner.loc if isinstance(keys[1], str) else owner.iloc)[keys]
         return owner[keys if len(keys) > 1 else keys[0]]
 
     def _function(self, node: Node) -> Any:

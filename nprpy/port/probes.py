@@ -104,6 +104,8 @@ def _fits(x: Any, index: tuple[Any, ...]) -> bool:
         return False
     for own, n in zip(index, shape, strict=True):
         dtype = kind_of(own).dtype
+        if isinstance(own, pd.Categorical):
+            return False
         if dtype == "b" and np.shape(own) != (n,):
             return False
         if dtype in ("f", "i") and (np.abs(own).max(initial=0) > n or not len(positions(own, n))):

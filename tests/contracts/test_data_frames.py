@@ -87,8 +87,7 @@ def test_column_names_are_only_names(name):
         # A formula cannot spell a backtick, so `update` refuses that name.
         if hasattr(model, "_update") and name != "locfit" and "`" not in str(names):
             r.set_seed(1)
-            same = local_line if name == "backfit" else ". ~ ."  # backfit updates its smoother
-            again = r.predict(r.update(model, same), frame(names).iloc[:9])
+            again = r.predict(r.update(model, ". ~ ."), frame(names).iloc[:9])
             np.testing.assert_array_equal(numbers(again), expected, err_msg=str(names))
 
 

@@ -335,6 +335,7 @@ def test_a_document_finds_its_data_beside_it(command):
 
 
 CHECKED = 'd <- read.csv("../d.csv")\ny.sum <- sum(d$y)\nu <- runif(1)\nwrite.csv(d, "mine.csv")\n'
+CHECKED += "first <- which.max(c(2, 1)); d$y[first]\n"
 
 
 @pytest.fixture
@@ -358,11 +359,11 @@ def stand_in(tmp_path, monkeypatch):
 @posix_only
 @pytest.mark.parametrize("name", ["a.R", "a.Rmd"])
 def test_check_writes_a_test_that_needs_no_r(command, stand_in, monkeypatch, tmp_path, name):
-    stand_in(**{"y.sum": 11.5, "u": 0.2655086631421})
+    stand_in(**{"y.sum": 11.5, "u": 0.2655086631421, "first": 1})
     Path("mine.csv").write_text("mine")
     code = CHECKED if name == "a.R" else f"```{{r}}\n{CHECKED}```"
     status, printed = command(code, "--check", name=name)
-    assert (status, "agrees on 2 of 2 variables" in printed) == (0, True), printed
+    assert (status, "agrees on 3 of 3 variables" in printed) == (0, True), printed
     test = runpy.run_path(str(Path("test_a.py").absolute()))["test_port_matches_r"]
     (tmp_path / "Rscript").unlink()
     with monkeypatch.context() as patch:

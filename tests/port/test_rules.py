@@ -21,7 +21,7 @@ R = load(Path(__file__).parents[2] / "compat_fixtures/port/rules.R")
 SNIPPETS = [*R["ported"], *R["refused"]]
 FORMS = ["general", "readable"]
 #: Here the idiom is not R's, which the porter's own check must notice.
-CAUGHT_BY_THE_CHECK = {"max(e)", "min(e)", "rev(d)"}
+CAUGHT_BY_THE_CHECK = {"max(e)", "min(e)"}
 
 
 def script():

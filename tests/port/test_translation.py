@@ -193,7 +193,7 @@ means = numeric(3)  # one for each turn
 
 for b in range(1, 4):
     # resample
-    z = x[sample(5, replace=True) - 1]
+    z = x[sample(range(5), replace=True)]
     if b == 1:
         means[b - 1] = 0
     elif b == 2:
@@ -201,3 +201,46 @@ for b in range(1, 4):
 kept = copy(means)
 some = means[[0, 1]]"""
     assert python_of(port(script)) == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("i <- sample(1:3, 2); y <- x[i]", "i = sample(range(3), 2)\ny = x[i]"),
+        ("i <- which.min(x); y <- x[-i]", "i = which_min(x)\ny = np.delete(x, i)"),
+        ("for (i in seq_along(x)) y <- x[i]", "for i in range(length(x)):\n    y = x[i]"),
+    ],
+)
+def test_a_variable_that_is_only_a_position_counts_from_zero(script, expected):
+    result = port(START + script)
+    assert python_of(result).endswith(expected)
+    assert result.from_zero == ["i"]
+    general = variables_of(port(START + script, run=False))
+    assert_matches(result.scope, {name: np.ravel(general[name]) for name in "iy"})
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["i", "z <- i - 1", "z <- lm(x ~ I(i * x))", "i <- 1", "f <- function(i) i", "nowhere()"],
+)
+def test_any_other_use_keeps_the_value_of_r(rest):
+    code = python_of(port(f"{START}i <- which.min(x); y <- x[i]\n{rest}"))
+    assert "i = which_min(x) + 1" in code
+
+
+def test_the_rows_of_a_tree_are_named_by_node():
+    result = port("y <- rownames(tree::tree(dist ~ speed, cars)$frame[1:3, c('n', 'dev')])")
+    assert list(result.variables["y"]) == ["1", "2", "4"]
+
+
+def test_options_for_printing_are_refused_where_they_would_change_a_value():
+    assert port("options(digits = 3); y <- 1").refusals == []
+    assert port("options(digits = 3); y <- format(pi)").refusals != []
+    assert port("options(scipen = 9); y <- paste(1e5)").refusals != []
+
+
+@pytest.mark.parametrize("column", ["2", "'dist'"])
+def test_a_formula_takes_a_frames_column_by_subscript(column):
+    result = port(f"y <- coef(lm(cars[, {column}] ~ cars[, 1]))")
+    expected = r.coef(r.lm("dist ~ speed", r.data("cars")))
+    np.testing.assert_allclose(result.variables["y"], expected)

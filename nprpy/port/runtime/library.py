@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import nprpy as r
-from nprpy.port.runtime.subscripts import at
+from nprpy.port.runtime.subscripts import as_table, at, has_own_rows
 from nprpy.port.runtime.values import (
     are_logical,
     has_logical_gaps,
@@ -45,13 +45,16 @@ def adapted(function: Function, /, *args: Any, **kwargs: Any) -> Any:
         return at(args[0], function(r.seq_len(len(items(args[0]))), *args[1:], **kwargs))
     if name in ("dimnames", "make_names"):  # their lists of text are R's vectors
         return _as_vectors(function(*args, **kwargs))
+    if name == "dist" and args:
+        return function(as_table(args[0]), *args[1:], **kwargs)
     spelt, passed = _SPELT.get(name, slice(0)), values[_PASSED_ON.get(name, slice(0))]
     if name not in ("c", "data_frame") and any(isinstance(value, list) for value in passed):
         raise NotImplementedError(f"{name}() of a list is not ported")
     if name == "data_frame" or any(isinstance(value, pd.DataFrame) for value in passed):
         if any(has_logical_gaps(c) for v in passed for c in (items(v) if type(v) is dict else [v])):
             raise NotImplementedError("add a logical column that has NA to the frame with $")
-        return function(*args, **kwargs)
+        result = function(*args, **kwargs)
+        return result if "row_names" in kwargs else _with_rows_of(name, values, result)
     if any(is_text(vector(value)) for value in passed if not is_list(value)):
         spelt = _PASSED_ON[name]
     values[spelt] = map(_logical_as_text, values[spelt])
@@ -60,6 +63,22 @@ def adapted(function: Function, /, *args: Any, **kwargs: Any) -> Any:
         values = [_noting(value, passed) if callable(value) else value for value in values]
     result = function(*values[: len(args)], **dict(zip(kwargs, values[len(args) :], strict=True)))
     return truths(result) if not is_list(result) and are_logical(passed) else result
+
+
+def _with_rows_of(name: str, parts: list[Any], joined: Any) -> Any:
+    """A frame with the row names that R keeps from its parts, where nprpy counts them anew."""
+    labelled = [part for part in parts if has_own_rows(part)]
+    if name not in ("rbind", "cbind", "data_frame") or not labelled or has_own_rows(joined):
+        return joined
+    if name != "rbind":
+        rows = next((part.index for part in labelled if len(part) == len(joined)), joined.index)
+        return joined.set_axis(rows)
+    labels: list[Any] = []
+    for part in (part for part in parts if part is not None):
+        count = len(part) if np.ndim(part) == 2 else 1
+        start = len(labels) if labels == [*range(len(labels))] else 0
+        labels += [*part.index] if has_own_rows(part) else range(start, start + count)
+    return joined.set_axis(labels)
 
 
 def _as_vectors(names: Any) -> Any:

@@ -3,6 +3,7 @@
 ``...`` stands for a subscript that is left empty, so ``m[, 2]`` is ``at(m, ..., 2)``.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -243,8 +244,12 @@ def as_table(x: Any) -> Any:
     table = r.as_matrix(x)
     if is_text(cells(table)) and any(dtype.kind in "fi" for dtype in x.dtypes):
         raise NotImplementedError("a frame of both numbers and text is not ported as a matrix")
-    is_picked = x.index.is_unique and not x.index.equals(pd.RangeIndex(len(x)))
-    return renamed(table, row_names(x), 0) if is_picked else table
+    return renamed(table, row_names(x), 0) if x.index.is_unique and has_own_rows(x) else table
+
+
+def has_own_rows(x: Any) -> bool:
+    """Whether it is a frame whose row names are other than 1, 2, 3 and so on."""
+    return isinstance(x, pd.DataFrame) and not x.index.equals(pd.RangeIndex(len(x)))
 
 
 def column_names(x: Any) -> Array:
@@ -255,6 +260,11 @@ def column_names(x: Any) -> Array:
 def names_(x: Any) -> Array:
     """R's ``names``."""
     return _known(names_of(x))
+
+
+def names_where(find: Callable[[Any], Any], x: Any) -> Any:
+    """R's ``names(find(x))``, where `find` is `which`, `which_min` or `which_max`."""
+    return names_(x)[find(x)]
 
 
 def levels_(x: Any) -> Any:

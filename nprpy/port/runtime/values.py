@@ -167,6 +167,8 @@ def items(value: Any) -> list[Any]:
 def fit_field(fit: Result, name: str) -> Any:
     """A field with R's value, so that a position counts from 1."""
     value = fit[name]
+    if name == "frame" and isinstance(value, pd.DataFrame):  # a tree's, labelled by node
+        return value.set_axis(value.index.astype(str))
     if name not in fit._positions or value is None:
         return value
     return [part + 1 for part in value] if isinstance(value, list | tuple) else value + 1

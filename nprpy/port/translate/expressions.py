@@ -227,7 +227,9 @@ class Expressions(Writer, ABC):
 
     def _signed(self, node: Node, x: Code) -> Code:
         if node.value == "+":
-            return x
+            return (
+                x if bare(node.parts[0]).kind == "number" else self.general(node, "op", "0, '+'", x)
+            )
         if node.value == "-" and bare(node.parts[0]).kind == "number":
             return Code(f"-{x.text}", SIGN)
         if node.value not in ("-", "!"):
@@ -317,6 +319,8 @@ class Expressions(Writer, ABC):
                 return self._function_value(node, name)
             return self.data_set(node, name, owner.value)
         x = self.expression(owner)
+        if name == "frame" and self.survey.reads_row_names:  # a tree's are not positions
+            return self.general(node, "field", x, repr(name))
         idiom = self.agreed(node, "field", lambda seen: idioms.member(x, seen, as_series=as_series))
         return idiom or self.general(node, "field", x, repr(name))
 

@@ -46,34 +46,33 @@ HELPERS |= {"print.default": "print_"}
 #: nprpy's functions that need `adapted` for a list, for NULL or for a logical with NA.
 ADAPTED = _words("""
     rep rev sort unique na.omit as.vector matrix ifelse tapply
-    as.character paste paste0 factor as.factor dimnames make.names
+    as.character paste paste0 factor as.factor dimnames make.names dist
 """)
 
-_VECTOR_OR_MATRIX = [(1,), (2,)]
-_BESIDE_A_SCALAR = [(0, 1), (1, 0), (2, 0)]
+_VECTOR_OR_MATRIX: list[tuple[int, ...]] = [(1,), (2,)]
+_BESIDE_A_SCALAR: list[tuple[int, ...]] = [(0, 1), (1, 0), (2, 0)]
 #: A helper's call in NumPy, for unnamed numbers without NA, by the rank of each argument.
+_NUMPY_CALLS: list[tuple[str, str, list[tuple[int, ...]]]] = [
+    ("sum_", "sum({0})", _VECTOR_OR_MATRIX),
+    ("max_", "max({0})", _VECTOR_OR_MATRIX),
+    ("min_", "min({0})", _VECTOR_OR_MATRIX),
+    ("any_", "any({0})", _VECTOR_OR_MATRIX),
+    ("all_", "all({0})", _VECTOR_OR_MATRIX),
+    ("log", "log({0})", [(0,), *_VECTOR_OR_MATRIX]),
+    ("pmax", "maximum({0}, {1})", _BESIDE_A_SCALAR),
+    ("pmin", "minimum({0}, {1})", _BESIDE_A_SCALAR),
+    ("cumsum", "cumsum({0})", [(1,)]),
+    ("diff", "diff({0})", [(1,)]),
+    ("t", "transpose({0})", [(2,)]),
+    ("solve", "linalg.inv({0})", [(2,)]),
+    ("solve", "linalg.solve({0}, {1})", [(2, 1), (2, 2)]),
+    ("rowSums", "sum({0}, axis=1)", [(2,)]),
+    ("colSums", "sum({0}, axis=0)", [(2,)]),
+    ("rowMeans", "mean({0}, axis=1)", [(2,)]),
+    ("colMeans", "mean({0}, axis=0)", [(2,)]),
+]
 IN_NUMPY: dict[tuple[str | int, ...], str] = {
-    (helper, *ranks): "{np}." + call
-    for helper, call, choices in [
-        ("sum_", "sum({0})", _VECTOR_OR_MATRIX),
-        ("max_", "max({0})", _VECTOR_OR_MATRIX),
-        ("min_", "min({0})", _VECTOR_OR_MATRIX),
-        ("any_", "any({0})", _VECTOR_OR_MATRIX),
-        ("all_", "all({0})", _VECTOR_OR_MATRIX),
-        ("log", "log({0})", [(0,), *_VECTOR_OR_MATRIX]),
-        ("pmax", "maximum({0}, {1})", _BESIDE_A_SCALAR),
-        ("pmin", "minimum({0}, {1})", _BESIDE_A_SCALAR),
-        ("cumsum", "cumsum({0})", [(1,)]),
-        ("diff", "diff({0})", [(1,)]),
-        ("t", "transpose({0})", [(2,)]),
-        ("solve", "linalg.inv({0})", [(2,)]),
-        ("solve", "linalg.solve({0}, {1})", [(2, 1), (2, 2)]),
-        ("rowSums", "sum({0}, axis=1)", [(2,)]),
-        ("colSums", "sum({0}, axis=0)", [(2,)]),
-        ("rowMeans", "mean({0}, axis=1)", [(2,)]),
-        ("colMeans", "mean({0}, axis=0)", [(2,)]),
-    ]
-    for ranks in choices
+    (helper, *ranks): "{np}." + call for helper, call, choices in _NUMPY_CALLS for ranks in choices
 }
 
 #: ``f(x) <- value``, as a helper and its further arguments.

@@ -24,6 +24,8 @@ class SpecialCalls(Arguments, ABC):
     def special_rule(self, node: Node, name: str) -> Callable[[Node], Code] | None:
         if name == "ifelse" and any(map(self._has_effects, node.parts[2:])):
             return self._lazy_ifelse
+        if name == "names" and len(node.parts) == 2 and _finds(node.parts[1]):
+            return self._names_of_found
         return {
             "list": self._list,
             "with": self._with,
@@ -86,9 +88,25 @@ class SpecialCalls(Arguments, ABC):
     def adapted(self, node: Node, function: str, arguments: Sequence[str]) -> Code:
         """A call of one of nprpy's functions of vectors, which a port may give other values."""
         gives_list = callee(node) in ("dimnames", "make.names")
-        if self.agreed(node, "adapted", _is_ordinary) and not gives_list:
+        if self.agreed(node, "adapted", self._is_ordinary) and not gives_list:
             return Code(f"{function}({', '.join(arguments)})")
         return self.general(node, "adapted", function, *arguments)
+
+    def _is_ordinary(self, seen: Sighting) -> bool:
+        """Whether nprpy's function gave R's value without `adapted`."""
+        kinds = (*seen.operands, seen.result)
+        if seen.result.dtype == "b" and any(k.gaps or k.form == "function" for k in kinds[1:]):
+            return False
+        if self.survey.reads_row_names and any(kind.form == "frame" for kind in seen.operands):
+            return False
+        has_gaps = any(kind.form == "array" and kind.dtype == "O" and kind.gaps for kind in kinds)
+        return seen.result.form not in ("list", "dict", "none") and not has_gaps
+
+    def _names_of_found(self, node: Node) -> Code:
+        """``names(which.max(x))``, since nprpy's positions have no names."""
+        find, x = node.parts[1].parts
+        function = self.imported("nprpy", python_name(find.value))
+        return self.general(node, "names_where", function, self.expression(x))
 
     def _list(self, node: Node) -> Code:
         names, values = node.names[1:], [self.kept(part).text for part in node.parts[1:]]
@@ -124,7 +142,7 @@ class SpecialCalls(Arguments, ABC):
                     codes[j], labels[j] = Code(f"{{{key!r}: {codes[j].text}}}"), None
 
         def idiom(seen: Sighting) -> tuple[str, ...] | None:
-            if not _is_ordinary(seen):
+            if not self._is_ordinary(seen):
                 return None
             kinds = zip(labels, seen.operands[2:], strict=False)
             return _as_keywords([label if k.is_column else None for label, k in kinds], codes)
@@ -136,7 +154,7 @@ class SpecialCalls(Arguments, ABC):
     def _combined(self, node: Node, spelt: str, arguments: Sequence[str]) -> Code:
         parts = node.parts[1:]
         is_literal = parts and all(p.kind in ("number", "string") or p.value == "-" for p in parts)
-        if not is_literal and not self.agreed(node, "combined", _is_ordinary):
+        if not is_literal and not self.agreed(node, "combined", self._is_ordinary):
             return self.general(node, "combined", *arguments)
         code = Code(f"{spelt}({', '.join(arguments)})")
         if arguments and all(text.isdigit() and text != "0" for text in arguments):
@@ -190,6 +208,11 @@ class SpecialCalls(Arguments, ABC):
         return Code(f"{self.expression(function).text}({x.text})")
 
 
+def _finds(node: Node) -> bool:
+    is_plain = node.names == (None, None) and node.parts[0].kind == "name"
+    return is_plain and callee(node) in ("which", "which.min", "which.max")
+
+
 def _assigns(node: Node) -> bool:
     return any(map(is_assignment, walk(node)))
 
@@ -201,12 +224,3 @@ def _as_keywords(labels: Sequence[str | None], codes: Sequence[Code]) -> tuple[s
         return None
     pairs = zip(labels, codes, strict=True)
     return tuple(keyword_argument(key, code.text) if key else code.text for key, code in pairs)
-
-
-def _is_ordinary(seen: Sighting) -> bool:
-    """Whether nprpy's function gave R's value without `adapted`."""
-    kinds = (*seen.operands, seen.result)
-    if seen.result.dtype == "b" and any(k.gaps or k.form == "function" for k in kinds[1:]):
-        return False
-    has_gaps = any(kind.form == "array" and kind.dtype == "O" and kind.gaps for kind in kinds)
-    return seen.result.form not in ("list", "dict", "none") and not has_gaps

@@ -130,6 +130,7 @@ class Survey:
     def __init__(self, statements: Iterable[Node]) -> None:
         nodes = [node for statement in statements for node in walk(statement)]
         self.called = {name for node in nodes if (name := callee(node))}
+        self.reads_row_names = not self.called.isdisjoint(["rownames", "row.names", "write.csv"])
         inner = [scope_of(n.parts[-1:], n.names) for n in nodes if n.kind == "function"]
         #: The variables of any function, and those of any scope.
         self.locals = {name for scope in inner for name in (*scope.assigned, *scope.parameters)}
