@@ -38,8 +38,8 @@ _MANY_KNOTS = 2000
 # Below this spar a fit with all knots can be so near the data that its residuals lose their digits.
 _TIGHT_SPAR = 1 / 3
 _SCAN_STEP = 0.05
-# A score so many times that of a rougher fit, which has df to spare, has taken signal for noise.
-_CLEARLY_WORSE = 10
+# A fit whose deviance is so far above the least has taken signal for noise, or noise for signal.
+_UNLIKELY = 6
 # Six golden steps towards the end come this close to it.
 _FIRST_STEPS, _REACH_OF_FIRST_STEPS = 6, 0.11
 # With more points, a pass over them costs more than the Python around a step.
@@ -111,13 +111,9 @@ class Criterion(NamedTuple):
         """The score of a fit, from its left-out squares or else its residual ones."""
         return float(_score_of(self, df, squares))
 
-    def has_df_to_spare(self, df: float) -> bool:
-        """Whether a fit leaves enough residuals for its score to be trusted."""
-        return self.divisor - df >= max(4, self.divisor / 4)
-
     def interpolates(self, df: float, distinct: int) -> bool:
         """Whether a fit nearly meets the means at the `distinct` x, with few ties to judge it."""
-        if self.code == DF or self.has_df_to_spare(df):
+        if self.code == DF or self.divisor - df >= max(4, self.divisor / 4):
             return False
         points = min(distinct, self.divisor)
         return points - df < max(min(2, points / 8), points / 10)
@@ -210,6 +206,11 @@ class Response:
         self._anchor = total, self.spline.project(residuals), coef
         return total
 
+    def penalised_squares(self, lambda_: float) -> float:
+        """The least value of the penalised sum of squares, yᵀW(y − f)."""
+        coef = self.spline.system(lambda_).solve(self.projection)
+        return float(self.spline.weights * self.y @ (self.y - self.spline.space.design.times(coef)))
+
     def left_out_squares(self, coef: Floats, inverse: Floats) -> float:
         """The weighted sum of squared errors when each group is left out in turn."""
 
@@ -251,27 +252,39 @@ class SparSearch:
         return self._smoothest(criterion, score) or found
 
     def _smoothest(self, criterion: Criterion, score: _Score) -> Minimum | None:
-        """The first minimum on the way down from a straight line, short of interpolation."""
+        """The smoothest minimum that the likelihood allows, or else the likeliest fit.
+
+        None if that interpolates too.
+        """
         high = self.control.upper
         while self.control.high is None and self.df_at(high) > _NEARLY_LINEAR_DF:
             high += _UPWARD_STEP
-        spars, values, trusted = [], [], math.inf
+        spars, df = [], []
         for spar in np.arange(high, self.control.low, -_SCAN_STEP).tolist():
-            df = self.df_at(spar)
             spars.append(spar)
-            values.append(score(spar))
-            if criterion.interpolates(df, self.distinct):
+            df.append(self.df_at(spar))
+            if criterion.interpolates(df[-1], self.distinct):
                 break
-            if criterion.has_df_to_spare(df):
-                trusted = min(trusted, values[-1])
+        values, deviances = list(map(score, spars)), self._deviances(criterion, spars, df)
         for i, (value, following) in enumerate(itertools.pairwise(values)):
             # Where the fit is a line, the score's last digits rise and fall.
             rises = following > value * (1 + 1e-6)
             falls = i == 0 or value <= values[i - 1] * (1 + 1e-6)
-            if falls and rises and value <= _CLEARLY_WORSE * trusted:
+            if falls and rises and deviances[i] < deviances.min() + _UNLIKELY:
                 found = self._brent(score, spars[i + 1], spars[max(i - 1, 0)])
                 return found._replace(evaluations=found.evaluations + len(values))
-        return None
+        if (best := int(deviances.argmin())) == len(spars) - 1:
+            return None
+        return Minimum(spars[best], values[best], spars[best], len(values))
+
+    def _deviances(self, criterion: Criterion, spars: list[float], df: list[float]) -> Floats:
+        """−2 × the restricted log-likelihood of each spar (Wahba's GML), up to a constant."""
+        lambdas = list(map(self.response.spline.lambda_at, spars))
+        squares = np.array(list(map(self.response.penalised_squares, lambdas))) + criterion.within
+        # The slope of log det(I − S) in log λ is df − 2.
+        slopes = (np.add(df[1:], df[:-1]) / 2 - 2) * np.diff(np.log(lambdas))
+        log_det = np.append(0, slopes.cumsum())
+        return np.asarray((criterion.observations - 2) * np.log(squares.clip(1e-300)) - log_det)
 
     def minimum(self, criterion: Criterion) -> Minimum:
         """R's search, carried on upwards if its default range is too short."""

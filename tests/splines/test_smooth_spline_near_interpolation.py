@@ -19,6 +19,14 @@ def test_small_samples_are_not_interpolated(n):
     assert (df > 0.9 * n).sum() <= 4
 
 
+@pytest.mark.parametrize("cv", [False, True])
+def test_a_clear_curve_is_not_taken_for_noise(cv):
+    x = np.linspace(0, 1, 20)
+    for seed in range(20):
+        y = np.sin(20 * x) + 0.02 * np.random.default_rng(seed).normal(size=20)
+        assert np.abs(fitted(smooth_spline(x, y, cv=cv)) - np.sin(20 * x)).max() < 0.15
+
+
 @pytest.mark.parametrize("frequency", [6, 20, 30])
 def test_data_without_noise_are_interpolated(frequency):
     for seed in range(20):
