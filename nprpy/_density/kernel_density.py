@@ -5,6 +5,7 @@ Ties send the score to −∞ as h → 0, so the search cannot rely on the globa
 
 import functools
 import math
+import statistics
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from nprpy._density.surfaces import contour_window, grid_frame, mass_levels, per
 from nprpy._graphics.estimates import Par, Scores, add_curve, axis_names, plot_estimate
 from nprpy._graphics.parameters import with_defaults
 from nprpy._graphics.surfaces import contour
+from nprpy._numerics.binning.bandwidths import cross_validated
 from nprpy._numerics.binning.gaps import bulk, covering_axis
 from nprpy._numerics.binning.grids import GAUSSIAN_REACH
 from nprpy._numerics.binning.sample import scan
@@ -284,8 +286,8 @@ def kernel_density(
     Notes
     -----
     Ties send the score to −∞ as h → 0. So if tied data make the narrowest candidate the best, the
-    largest local minimiser among the candidates is used. If the search finds no local minimum it
-    warns, and falls back on the normal reference rule.
+    largest local minimiser among the candidates is used. If the search finds no local minimum,
+    the bandwidth comes from `bw_ucv`, which discounts ties and rounding.
 
     References
     ----------
@@ -431,16 +433,14 @@ def _largest_local_minimiser(
         return widest
     if best:
         return search.refine(grid, best)
-    scaled, (total, own, pairs) = lumps.columns / unit, lumps.mass_totals()
-    d, n = len(scaled), total**2 / own  # Kish's effective sample size
-    scaled -= np.average(scaled, 1, lumps.masses, keepdims=True)
-    spread = unit * math.sqrt(np.average(scaled**2, 1, lumps.masses).mean() * total**2 / pairs)
-    if d == 1 and (inner := bulk(whole := scan(lumps.columns[0]))) is not whole:
-        spread = min(spread, inner.sd())
-    warn(
-        "the CV score has no local minimum: it falls as h shrinks, as it does with many ties, so "
-        "the normal reference bandwidth is used"
-    )
-    # Less than half the spacing of the distinct values would resolve only their rounding.
-    h = max(spread * math.pow(4 / (d + 2) / n, 1 / (d + 4)), spacing / 2 if d == 1 else 0.0)
-    return min(stretch * h, widest)
+    return min(stretch * _despite_ties(lumps), widest)
+
+
+def _despite_ties(lumps: Lumps) -> float:
+    """A Gaussian bandwidth from `bw_ucv` of each column, which discounts ties and rounding."""
+    (d, n), (total, own, _) = lumps.columns.shape, lumps.mass_totals()
+    samples = [scan(column) for column in lumps.columns if np.ptp(column)]
+    each = [cross_validated(sample, "unbiased", warns=False) for sample in samples]
+    # The normal reference rule carries it to d dimensions and to Kish's effective sample size.
+    factor = (4 * own / (d + 2) / total**2) ** (1 / (d + 4)) / (4 / 3 / n) ** 0.2
+    return statistics.geometric_mean(each) * factor

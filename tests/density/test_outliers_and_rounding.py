@@ -54,6 +54,13 @@ def test_rounded_data_keep_their_bandwidth(select, n, sd):
     assert 0.6 * best < select(x.round()) < 1.4 * best
 
 
+@pytest.mark.parametrize("n", [8000, 30_000])
+@pytest.mark.parametrize("step", [0.5, 0.6, 0.8, 1])
+def test_a_plug_in_below_its_bins_is_not_left_there(step, n):
+    x = (np.random.default_rng(0).normal(size=n) / step).round() * step
+    assert [r.dpik(x), r.hpi(x), r.dpih(x) / 2] == pytest.approx([step / 2] * 3, rel=0.1)
+
+
 def test_cross_validation_goes_below_its_range():
     assert r.bw_ucv(np.r_[X, X + 300]) == pytest.approx(r.bw_ucv(X), rel=0.1)
 

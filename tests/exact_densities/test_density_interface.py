@@ -71,13 +71,20 @@ def test_the_automatic_bandwidth_is_a_local_minimiser(options):
     assert around.scores.values[1] == pytest.approx(cv_score(fit))
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("d", [1, 2])
+def test_rounded_clusters_are_not_smoothed_together(d):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2000, d)) + 10 * rng.integers(2, size=(2000, 1))
+    peak = predict(kernel_density((2 * x).round() / 2), np.zeros((1, d)))
+    assert peak == pytest.approx(0.5 * (2 * np.pi) ** (-d / 2), rel=0.25)
+
+
+def test_ties_get_half_their_step():
+    assert kernel_density(np.repeat([0.0, 1, 2], 50)).h == pytest.approx(0.5)
+
+
 def test_no_local_minimum_warns():
-    x = np.repeat([0.0, 1, 2], 50)
-    with pytest.warns(UserWarning, match="no local minimum.*normal reference"):
-        assert kernel_density(x).h == 0.5  # half the step, which is above the rule's 0.32
-    x = np.repeat([0.0, 1, 2, 3, 4], 30)
-    with pytest.warns(UserWarning, match="no local minimum.*normal reference"):
-        assert kernel_density(x).h == pytest.approx(1.06 * x.std(ddof=1) * 150**-0.2, rel=1e-3)
     with pytest.warns(UserWarning, match="no local minimum.*widest"):
         assert kernel_density(np.linspace(0.01, 0.99, 50), lower=0, upper=1).h == 1
 

@@ -57,6 +57,8 @@ def cross_validated(
     lower: float | None = None,
     upper: float | None = None,
     tol: float | None = None,
+    *,
+    warns: bool = True,
 ) -> float:
     """`bw_ucv` or `bw_bcv` of a checked sample."""
     score = _unbiased_score if kind == "unbiased" else _biased_score
@@ -106,7 +108,7 @@ def cross_validated(
                     fine, fine_end = step / 2, 0
                 if settled(h, fine) != h:
                     h, end = fine, fine_end
-    if end:
+    if end and warns:
         warn("minimum occurred at one end of the range")
     return h
 

@@ -36,7 +36,8 @@ class Pairs(NamedTuple):
 
     def is_heaped(self, h: float) -> bool:
         """Whether far more pairs are tied than are `h` apart, in the data's units."""
-        lag = min(round(h / self.unit / self.width), len(self.products) - 1)
+        # Linear binning puts some tied pairs one bin apart.
+        lag = min(max(round(h / self.unit / self.width), 2), len(self.products) - 1)
         return bool(self.products[0] - self.n > 2 * self.products[lag])
 
     def given(self, value: float | None, name: str, default: float) -> float:
