@@ -278,6 +278,21 @@ def test_a_row_that_starts_with_a_hash_is_not_lost():
     assert r.read_table(text=numbers, header=True, sep=",").id.tolist() == [1, 3]
 
 
+@pytest.mark.parametrize("text", ["# of items,v\n1,2\n3,4", "v,ink\n1,red\n2,#ff0000"])
+def test_a_given_separator_loses_no_header_or_cell_to_a_hash(text):
+    with pytest.raises(ValueError, match="comment_char=''"):
+        r.read_table(text=text, header=True, sep=",")
+    kept = r.read_table(text=text, header=True, sep=",", comment_char="")
+    pd.testing.assert_frame_equal(kept, r.read_csv(text=text))
+
+
+@pytest.mark.parametrize("title", ["Trial 7\n", "Trial 7,,\n"])
+@pytest.mark.parametrize("header", ["a,,c", "a,b,"])
+def test_a_title_above_a_header_with_a_blank(title, header):
+    table = header + "\n1,2,3\n4,5,6"
+    pd.testing.assert_frame_equal(r.read_csv(text=title + table), r.read_csv(text=table))
+
+
 @pytest.mark.parametrize("title", ["", "Trial 7,,\n"])
 def test_a_header_with_a_blank_is_no_title(title):
     assert r.names(r.read_csv(text=title + "x,y,\nm,kg,note\n1,2,\n3,4,\n5,6,")) == ["x", "y", "X"]

@@ -62,36 +62,44 @@ def quote_hashed_rows(
     """Quote the first field of each row that starts like ``#1004`` and is as wide as the table.
 
     It is a row if the first column is text and `may_guess`, a comment if neither holds, as in R,
-    and otherwise in doubt. A line of words is the header if the table has no other.
+    and otherwise in doubt. A line of words is the header if the table has no other and `may_guess`.
     """
     sample, sep = layout.sample, layout.dialect.sep.encode()
-    if not sep or not len(sample.lines) or not (content[:1] == b"#" or b"\n#" in content):
+    if not sep or not len(sample.lines) or b"#" not in content:
         return content
     top, width = int(sample.lines[0]), sample.counts[-1]
     lacks_header = has_header and _count_numbers(sample.fields(0)) > 0
     starts = [sample.fields(i)[0] for i in range(has_header, len(sample.rows))]
     is_numeric = 2 * _count_numbers(starts) > len(starts)
     plain = layout.dialect._replace(comment="")
+    last_cell = re.compile(rb"[^#]*%s#\w+\s*" % re.escape(sep))
     lines = content.split(b"\n")
     for i, line in enumerate(lines[skip:], skip):
-        if line[:1] != b"#" or sep not in line:
+        # With a `sep` that was given, R would empty a last cell such as #ff0000.
+        in_last_cell = not may_guess and b"#" in line and last_cell.fullmatch(line)
+        if not (in_last_cell or (line[:1] == b"#" and sep in line)):
             continue
         record = split(line + b"\n", plain, 0)
         if record.counts.tolist() != [width]:
             continue
+        if in_last_cell:
+            raise _doubt(f"line {i + 1} ends with {record.fields(0)[-1]!r}")
         is_heading = i + 1 < top and not _count_numbers(record.fields(0))
         if not (lacks_header and i + 2 == top if is_heading else line[1:2] not in b" #"):
             continue
-        if not may_guess and (is_numeric or is_heading):
+        if not may_guess and is_numeric and not is_heading:
             continue
         first, rest = line.split(sep, 1)
-        if not is_heading and (is_numeric or not may_guess):
-            raise ValueError(
-                f"line {i + 1} starts with {first.decode()!r}; pass comment_char='' if it is a "
-                "row, or comment_char='#' if it is a comment"
-            )
+        if not may_guess or (is_numeric and not is_heading):
+            raise _doubt(f"line {i + 1} starts with {first.decode()!r}")
         lines[i] = b'"%s"%s%s' % (first.replace(b'"', b'""'), sep, rest)
     return b"\n".join(lines)
+
+
+def _doubt(place: str) -> ValueError:
+    return ValueError(
+        f"{place}; pass comment_char='' if it is data, or comment_char='#' if it is a comment"
+    )
 
 
 def _head(content: bytes, skip: int) -> bytes:
@@ -124,12 +132,11 @@ def _title_count(sample: Records, na_strings: Sequence[str]) -> int:
         cells = filter(None, records[record])
         return not any(c in na_strings or reads_as_number(c.replace(",", ".")) for c in cells)
 
-    if not is_all_text(header):  # a header whose first cell is empty stands over row names
-        width = sample.counts[header]
+    if not is_all_text(header):  # a header with empty cells stands over a full row of data
         header -= 1
-        is_corner = sample.counts[header] == width and records[header][0] == ""
-        is_widest = filled[header] == width - 1 > filled[:header].max(initial=0)
-        if not (is_corner and is_widest and is_all_text(header)):
+        is_as_wide = sample.counts[header] == sample.counts[header + 1]
+        is_fullest = filled[header] > filled[:header].max(initial=0)
+        if not (is_as_wide and is_fullest and is_all_text(header)):
             return 0
     while header and _may_be_header(sample, header - 1) and is_all_text(header - 1):
         header -= 1  # the fuller line holds units, or data
