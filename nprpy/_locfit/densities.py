@@ -23,6 +23,8 @@ from nprpy._locfit.sample import LocfitSample, read_data
 from nprpy._locfit.selection import LocfitCriterion
 from nprpy._locfit.structures import lfgrid
 from nprpy._numerics import weights
+from nprpy._numerics.binning.gaps import bulk
+from nprpy._numerics.binning.sample import scan
 
 _REFUSED = {"kern": "write window=", "alpha": "write width=", "sty": "use locfit_raw()"}
 
@@ -74,6 +76,10 @@ def density_lf(
         The points `x` and the estimates `y`, which `plot` and `lines` can draw. As in R, `y` is on
         the link scale.
 
+    Notes
+    -----
+    Far outliers count in the estimate, but not in the default width and grid.
+
     Examples
     --------
     >>> from nprpy import data, density_lf
@@ -82,7 +88,8 @@ def density_lf(
     """
     sample, options = read_data(checks.numeric_vector(x, "x"), None, arguments)
     gaussian = choose(window, "window", KERNELS) == weights.GAUSSIAN
-    low, high = float(sample.x.min()), float(sample.x.max())
+    inner = bulk(scan(sample.x[0]))
+    low, high = inner.low, inner.high
     if width is None and low == high:
         raise ValueError("'x' is constant, so 'width' must be given")
     usual = (high - low) / (2 * (math.log2(sample.x.size) + 1))

@@ -24,8 +24,9 @@ from nprpy._svm.machines import (
 
 CENTRE, SCALE = "scaled:center", "scaled:scale"
 
-
 _MOST_CLASSES = 1000
+#: A column that varies by less than this share of its mean holds only rounding error.
+_ROUNDING = 1e-14
 
 
 def moments(x: Floats) -> tuple[Floats, Floats]:
@@ -76,7 +77,7 @@ def column_scales(
         return scaled, None
     centres, scales = moments(x if all(flags) else x[:, scaled])
     kept = None if names is None else list(itertools.compress(names, flags))
-    if np.count_nonzero(constant := scales == 0):
+    if np.count_nonzero(constant := scales <= _ROUNDING * abs(centres)):
         listed = [*itertools.compress(kept or np.flatnonzero(scaled).tolist(), constant)]
         warn(f"constant columns are centred, and not scaled: {', '.join(map(repr, listed[:20]))}")
         scales[constant] = 1.0

@@ -31,6 +31,11 @@ def test_a_far_outlier_spoils_no_curve(estimate, far):
     assert np.interp(clean.x, fit.x, fit.y) == pytest.approx(clean.y, abs=0.04)
 
 
+@pytest.mark.parametrize("far", FAR)
+def test_a_far_outlier_does_not_flatten_density_lf(far):
+    assert r.density_lf(np.r_[X, far]).y == pytest.approx(r.density_lf(X).y, abs=1e-3)
+
+
 def test_a_given_grid_is_kept_and_its_values_are_right():
     x = np.r_[-1e3, X, 1e3]
     fit = r.density(x, 0.3, n=101)

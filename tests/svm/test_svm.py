@@ -245,8 +245,9 @@ def test_a_tube_that_holds_every_row_gives_a_constant():
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_a_constant_column_changes_nothing(kernel):
-    x = pd.DataFrame({"u": 1000 * points(30, 1)[:, 0], "v": 2020.1})
+@pytest.mark.parametrize("constant", [2020.1, [0.3, 0.1 + 0.2] * 15])
+def test_a_constant_column_changes_nothing(kernel, constant):
+    x = pd.DataFrame({"u": 1000 * points(30, 1)[:, 0], "v": constant})
     with pytest.warns(UserWarning, match="not scaled: 'v'"):
         fit = svm(x, x.u, kernel=kernel, gamma=0.5)
     assert_matches(fit.fitted, svm(x.u, x.u, kernel=kernel, gamma=0.5).fitted)
