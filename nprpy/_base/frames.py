@@ -152,7 +152,10 @@ def as_data_frame(
     """
     if isinstance(x, Result):
         if (as_frame := getattr(type(x), "_as_frame", None)) is None:
-            raise TypeError(f"'x' is a {type(x).__name__}, which is not a table or a curve")
+            raise TypeError(
+                f"'x' is a {type(x).__name__}, which is not a table or a curve; "
+                "pass its summary, its predictions or one of its fields"
+            )
         table: pd.DataFrame = as_frame(x)
         if row_names is None and not stringsAsFactors:
             return table

@@ -97,7 +97,7 @@ def grid_shaped(values: Floats, newdata: object) -> Floats:
     return values.reshape(shape, order="F") if fills_grid else values
 
 
-@r_call("base::attr", lacks=("exact",))
+@r_call("base::attr", lacks={"exact": False})
 def attr(x: object, which: str) -> Any:
     """One attribute of a value, as R's ``attr``.
 

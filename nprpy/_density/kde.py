@@ -228,7 +228,8 @@ class KdeOfTimes(Kde):
 @r_call(
     "ks::kde",
     lacks={
-        **dict.fromkeys(("gridtype", "bgridsize", "adj_positive"), ...),
+        **dict.fromkeys(("bgridsize", "adj_positive"), ...),
+        "gridtype": "linear",
         **dict.fromkeys(("positive", "unit_interval", "density", "verbose"), False),
         "approx_cont": True,
     },

@@ -64,7 +64,7 @@ def hpi(x: Data, nstage: int = 2, binned: bool = True, bgridsize: int = 401) -> 
 @r_call(
     "ks::Hpi",
     lacks={
-        **dict.fromkeys(("pilot", "Hstart", "bgridsize"), ...),
+        **dict.fromkeys(("Hstart", "bgridsize"), ...),
         "pre": "sphere",
         "amise": False,
         "deriv_order": 0,
@@ -72,7 +72,9 @@ def hpi(x: Data, nstage: int = 2, binned: bool = True, bgridsize: int = 401) -> 
         "optim_fun": "optim",
     },
 )
-def Hpi(x: Data, nstage: int = 2, *, binned: bool | None = None) -> Floats:
+def Hpi(
+    x: Data, nstage: int = 2, pilot: str | None = None, *, binned: bool | None = None
+) -> Floats:
     """The plug-in bandwidth matrix of `kde`, as ks's ``Hpi``.
 
     Parameters
@@ -82,6 +84,8 @@ def Hpi(x: Data, nstage: int = 2, *, binned: bool | None = None) -> Floats:
         matrix are left out. Rounded columns are met as in `bw_SJ`.
     nstage : {1, 2}
         How many functionals are estimated before the normal reference takes over.
+    pilot : str, optional
+        Only R's default: ``"samse"`` for two columns, and ``"dscalar"`` for more.
     binned : bool, optional
         Whether to bin, which is possible in up to four dimensions. By default that is done above
         500, 1,000 and 4,000 observations in two, three and four.
@@ -113,6 +117,8 @@ def Hpi(x: Data, nstage: int = 2, *, binned: bool | None = None) -> Floats:
     if not 2 <= (d := points.shape[1]) <= 6:
         hint = "use hpi" if d == 1 else "give kde an 'H'"
         raise ValueError(f"'x' must have 2 to 6 columns for a plug-in matrix, but has {d}: {hint}")
+    if pilot not in (None, usual := "samse" if d == 2 else "dscalar"):
+        raise NotImplementedError(f"with {d} columns, only {usual!r} is implemented for 'pilot'")
     matrix = _plug_in_matrix(points, stages, binned)
     steps = np.array([rounding_step(np.sort(column)) for column in points.T])
     least = np.square(steps / 2)

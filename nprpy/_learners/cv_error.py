@@ -40,13 +40,14 @@ class ErrorRate(Result):
     #: Each row's true class, and the probabilities that it got if the learner has any.
     y: pd.Categorical | OrNone = None
     probabilities: pd.DataFrame | OrNone = None
+    _index: Any = None
 
     def _as_frame(self) -> pd.DataFrame:
         """Each row's fold, its true and its predicted class, and its probabilities."""
-        table = pd.DataFrame({"fold": self.folds, "y": self.y, "predicted": self.predicted})
-        if self.probabilities is None:
-            return table
-        return table.join(self.probabilities.add_prefix("prob."))
+        columns = {"fold": self.folds, "y": self.y, "predicted": self.predicted}
+        if self.probabilities is not None:
+            columns |= {f"prob.{level}": p.to_numpy() for level, p in self.probabilities.items()}
+        return pd.DataFrame(columns, self._index)
 
     def _report(self) -> str:
         count, n = len(self.fold_errors), np.count_nonzero(self.folds)
@@ -113,7 +114,8 @@ def cv_error(
     ErrorRate
         With `error`; `se`, the standard deviation of the `fold_errors` over √K; and for each row
         its fold in `folds`, numbered from 1, its class `y`, and the class `predicted` and the
-        `probabilities` that it got when it was held out. Those are None if the learner has none.
+        `probabilities` that it got when it was held out. Those are None if the learner has none,
+        and have the index of the data.
         A row that gets no class counts as an error. An incomplete row is left out, in fold 0.
 
     References
@@ -142,7 +144,7 @@ def cv_error(
         numbers = _given_folds(folds, cases)
         count = int(numbers.max())
     require_time(100.0 * count * n, f"{count:,} fits to {n:,} rows", "lower 'K'")
-    return _held_out_errors(method, cases, numbers, None)
+    return _held_out_errors(method, cases, numbers, None, _index_in(data, x, y))
 
 
 def _cases(x: Data, y: Data | None, data: Data | None) -> Cases:
@@ -151,6 +153,11 @@ def _cases(x: Data, y: Data | None, data: Data | None) -> Cases:
     if data is not None and (y is not None or not isinstance(x, str)):
         raise TypeError("'data' goes with a formula, and with no 'y'")
     return read_cases(x, y if data is None else data)
+
+
+def _index_in(*given: Data | None) -> Any:
+    """The index of the first pandas object, by which pandas lines up what is assigned to it."""
+    return next((rows.index for rows in given if isinstance(rows, pd.DataFrame | pd.Series)), None)
 
 
 def _given_folds(labels: Data, cases: Cases) -> Ints:
@@ -208,10 +215,12 @@ def holdout_error(
     folds[rows] = 0
     if not len(rows) or not folds.any():
         raise ValueError("'train' must pick some of the rows, and leave some")
-    return _held_out_errors(method, cases, folds, rows)
+    return _held_out_errors(method, cases, folds, rows, _index_in(data, x, y))
 
 
-def _held_out_errors(learner: Learner, cases: Cases, folds: Ints, train: Ints | None) -> ErrorRate:
+def _held_out_errors(
+    learner: Learner, cases: Cases, folds: Ints, train: Ints | None, index: Any
+) -> ErrorRate:
     classes = require_two_classes(cases.classes(), "y")
     predicted = np.full(len(folds), -1)
 
@@ -230,7 +239,7 @@ def _held_out_errors(learner: Learner, cases: Cases, folds: Ints, train: Ints | 
         table = np.full((len(folds), len(classes.categories)), np.nan)
         for j, (_, shares) in enumerate(by_fold):
             table[folds == j + 1] = shares
-        probabilities = pd.DataFrame(cases.pad(table, np.nan), columns=classes.categories.tolist())
+        probabilities = pd.DataFrame(cases.pad(table, np.nan), index, classes.categories.tolist())
     sizes = np.bincount(folds)[1:]
     wrong = np.bincount(folds, predicted != classes.codes)[1:]
     rates, tested, error = wrong / sizes, sizes.sum(), wrong.sum() / sizes.sum()
@@ -244,4 +253,5 @@ def _held_out_errors(learner: Learner, cases: Cases, folds: Ints, train: Ints | 
         predicted=like(classes, cases.pad(predicted, -1)),
         probabilities=probabilities,
         learner=learner.name,
+        _index=index,
     )

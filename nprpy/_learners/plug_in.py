@@ -20,7 +20,7 @@ from nprpy._core.types import Array, Data, Floats
 from nprpy._density.kernel_density import KernelDensity, kernel_density
 from nprpy._formula.features import Features
 from nprpy._graphics.parameters import Par
-from nprpy._learners.probabilities import response_values
+from nprpy._learners.probabilities import response_values, shares_and_levels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -147,6 +147,8 @@ def regression_classifier(fit: Any) -> RegressionClassifier:
         raise ValueError(f"the response of 'fit' must be 0 or 1, but holds {y[other][0]:g}")
     recipe = getattr(getattr(fit, "terms", None), "response", None)
     levels = [False, True] if recipe and recipe.kind == "logical" else recipe and recipe.levels
+    if recipe is None and not isinstance(found := shares_and_levels(fit, None), str):
+        levels = list(found[1])
     if levels and len(levels) != 2:
         raise ValueError(f"the response of 'fit' must have two classes, but has {len(levels)}")
     codes = np.where(np.isnan(y), -1, y > 0.5)

@@ -9,7 +9,7 @@ from nprpy._core import checks
 from nprpy._core.messages import suggestion
 from nprpy._core.result import Record
 from nprpy._core.types import Data, Floats
-from nprpy._locfit.kernels.layout import ANGLE, CPAR, LEFT, POINT_PROCESSES, RIGHT
+from nprpy._locfit.kernels.layout import ANGLE, BINOMIAL, CPAR, LEFT, POINT_PROCESSES, RIGHT
 from nprpy._locfit.options import (
     CRITERIA,
     KERNELS,
@@ -102,7 +102,14 @@ def read_model(sample: LocfitSample, options: Mapping[str, Any]) -> LocfitModel:
         return read_model(sample, rest)._replace(ev=read_structure(ev, len(sample.x)))
     settings = sample.settings and (*sample.settings.values(),)
     key: tuple[Any, ...] | None
-    key = (*options.items(), settings, sample.vnames, sample.y is None, sample.logical)
+    key = (
+        *options.items(),
+        settings,
+        sample.vnames,
+        sample.y is None,
+        sample.logical,
+        sample.levels,
+    )
     try:
         model = _models.get(key)
     except TypeError:
@@ -136,6 +143,10 @@ def _new_model(sample: LocfitSample, options: Mapping[str, Any]) -> LocfitModel:
     usual = "density" if sample.y is None else "binomial" if sample.logical else "qgaussian"
     family = read_family(given.pop("family", usual), given.pop("link", "default"))
     fields["family"], fields["link"], fields["quasi"] = family
+    if sample.levels and fields["family"] != BINOMIAL:
+        raise TypeError(
+            f'{sample.yname!r} must be numeric, but is a factor: pass family="binomial"'
+        )
     fields["scale"] = _scale(read_scale(given.pop("scale", False)), sample)
     for name, value in given.items():
         match name:

@@ -457,7 +457,7 @@ class Locfit(Result):
         if self._estimate.model.family != BINOMIAL:
             return "it is no binomial fit"
         values = self._fitted() if newdata is None else self._predict(newdata)
-        levels = (False, True) if self._sample.logical else (0, 1)
+        levels = self._sample.levels or ((False, True) if self._sample.logical else (0, 1))
         return np.ravel(values, "F"), levels  # a grid comes as a matrix
 
     def _smoother(self) -> Smoother:

@@ -3,6 +3,7 @@
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.attributes import Term, term_of, with_attributes
@@ -32,6 +33,8 @@ class LocfitSample(Record):
     vnames: tuple[str, ...]
     yname: str
     logical: bool
+    #: The levels that 0 and 1 stand for, if the response is a factor.
+    levels: tuple[Any, ...] | None = None
     terms: Terms | None
     time_unit: int
     #: The settings of the ``lp()`` term, if there is one.
@@ -66,7 +69,10 @@ def formula_sample(
     else:
         design = numeric_predictors(frame)
         x, names = design.x.T, design.names
-    y = None if response is None else response.numbers()
+    y, levels = None, None
+    if response is not None:
+        coded, levels = _coded(response.values)
+        y = response.holding(coded).numbers()
     if y is not None and y.ndim > 1:
         raise ValueError(f"the response must be a vector, but has {y.shape[1]} columns")
     return _sample(
@@ -78,6 +84,7 @@ def formula_sample(
         vnames=names,
         yname="" if response is None else response.name,
         logical=response is not None and response.kind == "logical",
+        levels=levels,
         terms=frame.terms,
         time_unit=frame.terms.time_unit,
         settings=settings[0] if settings else None,
@@ -96,7 +103,8 @@ def array_sample(
     d, n = columns.shape
     if not columns.size:
         raise ValueError(f"'x' has no {'columns' if n else 'rows'}: there is nothing to fit")
-    response = None if y is None else checks.numeric_vector(y, "y")
+    coded, levels = _coded(y)
+    response = None if y is None else checks.numeric_vector(coded, "y")
     if response is not None:
         checks.same_length(x=columns[0], y=response)
     term = term_of(x)
@@ -110,10 +118,22 @@ def array_sample(
         vnames=column_names(x) or numbered,
         yname="" if y is None else _name(y, "y"),
         logical=y is not None and y is not response and to_variable(y, "y").kind == "logical",
+        levels=levels,
         terms=None,
         time_unit=units_per_day(x),
         settings=term.settings if term is not None and term.kind == "lp" else None,
     )
+
+
+def _coded(y: Any) -> tuple[Any, tuple[Any, ...] | None]:
+    """A factor of two levels as 0 and 1, with the levels. Any other response stays as it is."""
+    if (
+        not isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+        or len(y.dtype.categories) != 2
+    ):
+        return y, None
+    codes = pd.Categorical(y).codes
+    return np.where(codes < 0, np.nan, codes), tuple(y.dtype.categories.tolist())
 
 
 def _name(value: Data, default: str) -> str:

@@ -11,6 +11,7 @@ import time
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 
 from nprpy._core import checks
 from nprpy._core.kernel import REORDER, kernel
@@ -51,6 +52,10 @@ class DensityProjection(Result):
     filter: WaveletFilter
     n: int
     res: Resolution
+
+    def _as_frame(self) -> pd.DataFrame:
+        """Each scaling function's shift `k` and its coefficient. `denplot` gives the curve."""
+        return pd.DataFrame({"k": np.arange(self.klim[0], self.klim[1] + 1), "coef": self.coef})
 
 
 @r_call("wavethresh::denproj")

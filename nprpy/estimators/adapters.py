@@ -198,7 +198,7 @@ class LocfitParameters(Adapter):
     columns: Data | None = None
     maxit: int = field(default=20, kw_only=True)
 
-    def _locfit(self, X: Floats, y: Floats, family: str) -> Any:
+    def _locfit(self, X: Floats, y: Floats | pd.Categorical, family: str) -> Any:
         options = self._options("nn", "h", "family")
         named = pd.Series(y, name=self._response)
         return r.locfit_raw(X, named, alpha=(self.nn, self.h), family=family, **options)

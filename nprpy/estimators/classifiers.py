@@ -28,7 +28,7 @@ class LocfitClassifier(LocfitParameters, BinaryClassifier):
     """Local logistic regression by `locfit`, for two classes."""
 
     def _fit(self, X: Floats, y: pd.Categorical) -> Any:
-        return self._locfit(X, y.codes.astype(np.float64), "binomial")
+        return self._locfit(X, y, "binomial")
 
 
 class GamClassifier(GamParameters, BinaryClassifier):

@@ -22,7 +22,7 @@ NO_TABLES = """
     SvmSummary
     Family GamControl GlmControl LocfitStructure LoessControl LoessParameters TreeControl
     TuneControl WaveletFilter
-    DensityProjection EcdfSummary FoundMaximum FoundMinimum FoundRoot GamPlot Integral LegendBox
+    EcdfSummary FoundMaximum FoundMinimum FoundRoot GamPlot Integral LegendBox
     LegendLabels LegendLayout LevelPositions LevelTable LocfitCells LocfitCritical LocfitPlaces
     LocfitSummary LoessCuts PolyCoefs Resolution SmoothSplineData SmoothSplineFit
     SmoothSplineMatrices TransformSummary TreeLayout TreeSummary

@@ -63,6 +63,15 @@ def test_bandwidth_matrices(stored, x, d):
     assert_matches(ours, stored["Hpi"][f"d{d}"], tol=1e-3)  # R's search stops early
 
 
+def test_the_default_pilot_may_be_named():
+    three = r.data("iris").iloc[:, :3]
+    two = three.iloc[:, :2]
+    np.testing.assert_array_equal(r.Hpi(two, pilot="samse"), r.Hpi(two))
+    np.testing.assert_array_equal(r.Hpi(three, pilot="dscalar"), r.Hpi(three))
+    with pytest.raises(NotImplementedError, match="only 'dscalar' is implemented for 'pilot'"):
+        r.Hpi(three, pilot="samse")
+
+
 def test_binned_bandwidth_matrices(stored, x):
     unbinned, ours = np.reshape(stored["unbinned"], (2, 2)), r.kde(x[:, :2]).H
     assert_matches(r.Hpi(x[:, :2], binned=False), unbinned, tol=1e-3)  # R's search stops early

@@ -75,6 +75,32 @@ def test_given_folds_keep_each_rows_own_prediction():
     assert r.cv_error(r.lda, MODEL, gaps, folds=result.folds).error == result.error
 
 
+@pytest.mark.parametrize("index", [range(199, -1, -1), [7] * 200])
+def test_held_out_rows_keep_the_index_of_the_data(index):
+    rows, folds = PIMA.set_axis(index), np.arange(200) % 3
+    expected = r.as_data_frame(r.cv_error(r.lda, MODEL, PIMA, folds=folds)).set_axis(index)
+    for result in (
+        r.cv_error(r.lda, MODEL, data=rows, folds=folds),
+        r.cv_error(r.lda, rows[["glu", "bmi"]], rows.type, folds=folds),
+    ):
+        assert result.probabilities.index.equals(rows.index)
+        pd.testing.assert_frame_equal(r.as_data_frame(pickle.loads(pickle.dumps(result))), expected)
+
+
+def test_a_binomial_locfit_takes_a_factor():
+    second = (PIMA.type == "No").astype(float)
+    plain = r.locfit("second ~ glu + bmi", PIMA.assign(second=second), family="binomial")
+    for fit in (
+        r.locfit(MODEL, PIMA, family="binomial"),
+        r.locfit_raw(PIMA[["glu", "bmi"]], PIMA.type, family="binomial"),
+    ):
+        assert_matches(r.class_probabilities(fit)["No"], r.fitted(plain))
+        assert list(r.predict(r.regression_classifier(fit)).categories) == ["Yes", "No"]
+    assert r.cv_error(r.locfit, MODEL, PIMA, family="binomial", deg=1).error < 0.35
+    with pytest.raises(TypeError, match="'type' must be numeric, but is a factor"):
+        r.locfit(MODEL, PIMA)
+
+
 def test_stratified_folds_share_out_each_class():
     folds = r.cv_error(r.lda, MODEL, PIMA, K=7, stratified=True).folds
     counts = pd.crosstab(folds, PIMA.type).to_numpy()

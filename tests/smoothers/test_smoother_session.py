@@ -42,7 +42,7 @@ def test_loess_results_become_frames():
     fit = r.loess("dist ~ speed", r.data("cars"))
     assert_matches(r.as_data_frame(fit)["fitted"], r.fitted(fit))
     errors = r.predict(fit, [10, 20], se=True)
-    assert_matches(r.as_data_frame(errors)["se.fit"], errors.se_fit)
+    assert_matches(r.as_data_frame(errors)["se_fit"], errors.se_fit)
 
 
 def test_panel_smooth_draws_lowess_of_the_finite_rows():

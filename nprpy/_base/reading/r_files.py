@@ -141,4 +141,7 @@ def _blaming_the_file() -> Iterator[None]:
     except RecursionError:
         raise ValueError("'file' holds too many objects, or lists nested too deeply") from None
     except Exception as error:  # damage shows as any kind of error
-        raise ValueError("'file' is damaged, or holds an object that is not supported") from error
+        raise ValueError(
+            "'file' is damaged, or holds an object that is not supported and cannot be skipped, "
+            "such as a glm; if R can read it, save the data alone"
+        ) from error

@@ -68,7 +68,7 @@ class LoessPrediction(Result):
     def _as_frame(self) -> pd.DataFrame:
         """A row for each point; those of a grid are in the order of `expand_grid`."""
         fit, errors = np.ravel(self.fit, order="F"), np.ravel(self.se_fit, order="F")
-        return pd.DataFrame({"fit": fit, "se.fit": errors})
+        return pd.DataFrame({"fit": fit, "se_fit": errors})
 
 
 class LoessCuts(Result):
