@@ -6,6 +6,7 @@ other curve.
 
 import functools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,7 +30,9 @@ _LONG_TAILED = 5
 _LEAST_ERROR, _CLOSE_ENOUGH = 1e-12, 1e-6
 # Of the largest variance. It bounds the weights where y has no noise.
 _LEAST_SHARE = 1e-6
-_SCORING_STEPS = 30
+# A ratio of weights beyond which an even penalty may not serve.
+_UNEVEN = 1e4
+_SCORING_STEPS, _LONGEST_STEP = 30, 1.5
 # See `AutomaticSpline.unbiased`. These were set by simulation.
 _SLACK, _LEPSKI_LEVEL, _LADDER, _MOST_DF_SHARE = 1.5, 0.97, 4.0 ** np.arange(6), 0.25
 
@@ -180,8 +183,14 @@ class _Fitter:
 
     def fit(self, y: Floats, weights: Floats, least: float, most: float) -> AutomaticSpline:
         """The best spline on the best axis, with σ² from `least` to `most`."""
+        # A variance that has to be estimated needs some residuals.
+        most_df = len(y) - max(len(y) / 4, 1.9) if least < 1 else math.inf
         while True:
-            splines = [self._on_axis(axis, y, weights, least, most) for axis in self.axes]
+            splines = [
+                AutomaticSpline(axis, spectrum, spectrum.profile(y, least, most, most_df), y)
+                for axis in self.axes
+                for spectrum in _candidate_spectra(self._space(axis), weights)
+            ]
             spline = splines[0] if len(splines) == 1 else min(splines, key=_information_criterion)
             if self.count >= min(len(self.distinct), MOST_KNOTS) or not self._lacks_knots(spline):
                 return spline
@@ -198,16 +207,11 @@ class _Fitter:
             )
         return spline
 
-    def _on_axis(
-        self, axis: CurveAxis, y: Floats, weights: Floats, least: float, most: float
-    ) -> AutomaticSpline:
+    def _space(self, axis: CurveAxis) -> SplineSpace:
         if axis not in self._spaces:
             knots = spline_knots(np.unique(axis.forward(self.distinct).clip(0, 1)), self.count)
             self._spaces[axis] = SplineSpace(axis.forward(self.x).clip(0, 1), knots, 1 / 3)
-        spectrum = Spectrum(self._spaces[axis], weights)
-        # A variance that has to be estimated needs some residuals.
-        most_df = len(y) - max(len(y) / 4, 1.9) if least < 1 else math.inf
-        return AutomaticSpline(axis, spectrum, spectrum.profile(y, least, most, most_df), y)
+        return self._spaces[axis]
 
     def _lacks_knots(self, spline: AutomaticSpline) -> bool:
         """Whether the fit strains its knots, or leaves residuals that follow their neighbours."""
@@ -238,28 +242,33 @@ class _Fitter:
 def with_estimated_errors(x: Floats, y: Floats, prior: Floats | None) -> AutomaticSpline:
     """The spline for variances σ²(x)/`prior`, fitted in turn with the smooth function σ²."""
     fitter, (response, level, unit) = _Fitter(x), _standardised(y)
-    prior = np.ones(len(y)) if prior is None else prior / prior.mean()
+    prior = np.ones(len(y)) if prior is None else _bounded(prior)
+    prior /= prior.mean()
+    rounding = _rounding_variance(response)
     spline = fitter.fit(response, prior, _LEAST_ERROR**2, math.inf)
     ranks, weights, cost = fitter.rank_spectrum(spline), prior, 1.0
     # The residuals of a fit that nearly interpolates are mostly bias.
     for _ in range(2 if spline.df < len(y) / 2 else 0):
         twice = spline.best(rounds=2)
         shares = 1 - spline.leverages(2 * twice.gains - twice.variances)
-        squares = prior * (response - spline.fitted(twice.gains)) ** 2 / shares.clip(1e-6)
-        variances, cost = _smooth_variances(ranks, squares + _LEAST_ERROR**2, prior / weights)
+        squares = (response - spline.fitted(twice.gains)) ** 2 / shares.clip(1e-6) + rounding
+        variances, cost = _smooth_variances(
+            ranks, prior * squares + _LEAST_ERROR**2, prior / weights
+        )
         weights = prior / variances
         spline = fitter.fit(response, weights, _LEAST_ERROR**2, math.inf)
         fitter.keep_axis(spline)
     spare = len(y) - spline.df
     df = min(spare, max(spare / cost, 5))
-    spline = replace(spline, level=level, unit=unit, variance_df=df)
+    profile = spline.profile._replace(scales=spline.profile.scales + rounding * weights.mean())
+    spline = replace(spline, profile=profile, level=level, unit=unit, variance_df=df)
     return fitter.finished(spline)
 
 
 def with_known_errors(x: Floats, y: Floats, se: Floats, *, exact: bool) -> AutomaticSpline:
     """The spline for errors `se`. Unless `exact`, they grow to match any greater scatter."""
-    fitter, (response, level, unit) = _Fitter(x), _standardised(y, float(se.max()))
-    weights = (se / unit).clip(_LEAST_ERROR) ** -2
+    fitter, (response, level, unit) = _Fitter(x), _standardised(y, float(se.min()))
+    weights = _bounded((se / unit).clip(_LEAST_ERROR, 1 / _LEAST_ERROR) ** -2)
     spline = fitter.fit(response, weights, 1.0, 1.0 if exact else math.inf)
     spare = len(y) - spline.df
     df = max(spare, 5) if spline.scale > 1 else math.inf
@@ -284,7 +293,8 @@ def for_two_values(x: Floats, y: Floats) -> AutomaticSpline:
         # The squared change is in units of the variance of one parameter.
         if np.einsum("i,i,i", weights, change, change) < 0.01:
             break
-        odds += change if step < 5 else change / 2  # the penalty can swing between two values
+        # A whole step overshoots at a rare event, and the penalty can swing between two values.
+        odds += (change if step < 5 else change / 2).clip(-_LONGEST_STEP, _LONGEST_STEP)
     return fitter.finished(spline)
 
 
@@ -292,6 +302,20 @@ def _standardised(y: Floats, least_unit: float = 0.0) -> tuple[Floats, float, fl
     """y on a scale where its squares neither overflow nor underflow, its level and its unit."""
     level, unit = float(np.median(y)), max(float(np.ptp(y)), least_unit) or 1.0
     return (y - level) / unit, level, unit
+
+
+def _rounding_variance(y: Floats) -> float:
+    """That of rounding to the step between tied values, such as counts; 0 if most values differ.
+
+    It is added to each variance, since a run of zeros shows only that the error is small.
+    """
+    steps = np.diff(np.unique(y))
+    return float(steps.min()) ** 2 / 12 if 0 < len(steps) < len(y) / 2 else 0.0
+
+
+def _bounded(weights: Floats) -> Floats:
+    """Weights that the penalties can balance. The fit passes through the heaviest all the same."""
+    return np.minimum(weights, np.quantile(weights, 0.9, method="lower") / _LEAST_SHARE)
 
 
 def _smooth_variances(ranks: Spectrum, squares: Floats, start: Floats) -> tuple[Floats, float]:
@@ -335,6 +359,22 @@ def _candidate_axes(distinct: Floats) -> list[CurveAxis]:
         CurveAxis(centre=centre, width=width, compressed=compressed, low=low, high=high)
         for centre, width, compressed in shapes
     ]
+
+
+def _candidate_spectra(space: SplineSpace, weights: Floats) -> Iterator[Spectrum]:
+    """An even penalty and, if the errors span decades, one that gives way where they are large.
+
+    The second suits a curve whose size and errors grow together, as a power law's often do.
+    """
+    yield Spectrum(space, weights)
+    if weights.max() > _UNEVEN * weights.min():
+        shares = space.design.sparse(space.size).T
+        totals = shares @ np.ones(len(weights))
+        seen = np.flatnonzero(totals > 0)
+        logs = (shares @ np.log(weights / weights.mean()))[seen] / totals[seen]
+        if np.ptp(logs) > math.log(_UNEVEN):
+            at_knots = np.interp(np.arange(1, space.size - 1), seen, logs)
+            yield Spectrum(space, weights, np.exp(at_knots))
 
 
 def _information_criterion(spline: AutomaticSpline) -> float:

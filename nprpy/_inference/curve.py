@@ -160,7 +160,7 @@ class FittedCurve(CurveFit):
         if self.sigma is None:
             errors = "binomial, fitted by penalised likelihood on the log odds"
         elif self.se is not None:
-            factor = format_number(float(self.sigma[0] / self.se[0]), 3)
+            factor = format_number(float(np.median(self.sigma / self.se)), 3)
             errors = "as given" + (f", times {factor} to match the scatter" * (factor != "1"))
         else:
             low, high = (format_number(float(f(self.sigma)), 3) for f in (np.min, np.max))

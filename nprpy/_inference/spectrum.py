@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from nprpy._core.types import Floats
+from nprpy._spline import banded
 from nprpy._spline.design import BandedDesign
 from nprpy._spline.penalised import SplineSpace, WeightedSpline
 
@@ -54,21 +55,25 @@ class Profile(NamedTuple):
 
 
 class Spectrum:
-    """The splines of a space under given weights."""
+    """The splines of a space under given weights, with a relative `stiffness` at each knot."""
 
-    def __init__(self, space: SplineSpace, weights: Floats) -> None:
+    def __init__(
+        self, space: SplineSpace, weights: Floats, stiffness: Floats | float = 1.0
+    ) -> None:
         self.space, self.weights = space, weights
         self._spline = WeightedSpline(space, weights)
         gram, count = _dense(self._spline.gram), space.size - 2
         gap = np.median(np.diff(space.basis.knots[3:-3]))
-        middle = weights.sum() * count * gap**3 / 100
-        whole = gram + middle * _dense(space.penalty)
+        bending = weights.sum() * count * gap**3 / 100 * stiffness * space.roughness_weights
+        penalty = np.zeros((space.size, 4))
+        banded.add_gram(*space.roughness, bending, penalty)
+        whole = gram + _dense(penalty)
         ridge = _RIDGE * whole.diagonal()
         _, vectors = scipy.linalg.eigh(gram, whole + np.diag(ridge))
         self.vectors: Floats = np.ascontiguousarray(vectors)
         # The eigenvalues would lose the digits of whichever of these two is small.
         self.information: Floats = np.maximum(np.einsum("ij,ij->j", vectors, gram @ vectors), 0)
-        self.roughness: Floats = middle * space.roughness_weights @ self.at(space.roughness) ** 2
+        self.roughness: Floats = bending @ self.at(space.roughness) ** 2
         self.roughness += ridge @ vectors**2
         self.roughness[-2:] = 0.0  # straight lines
 

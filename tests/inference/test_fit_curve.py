@@ -241,3 +241,36 @@ def test_a_derivative_needs_a_smooth_curve():
         r.confidence_band(r.lm("Y ~ X + NOISE"), deriv=1)
     with pytest.raises(ValueError, match="'deriv' must be at most 1"):
         r.confidence_band(r.fit_curve(X, Y > 0), deriv=2)
+
+
+def share_held(f, draw, n=200, se=None):
+    """Of 30 bands, those that hold f."""
+    rng, held = np.random.default_rng(2), 0
+    for x in rng.random((30, n)):
+        band = r.confidence_band(r.fit_curve(x, draw(rng, f(x)), se and se(x)))
+        held += ((band.lower <= f(x)) & (f(x) <= band.upper)).all()
+    return held / 30
+
+
+@pytest.mark.parametrize("se", [None, lambda x: 0.1 * np.exp(12 * x)])
+def test_the_band_holds_a_curve_whose_errors_grow_with_it_over_decades(se):
+    assert share_held(lambda x: np.exp(12 * x), lambda rng, f: rng.normal(f, f / 10), se=se) > 0.8
+
+
+def test_the_band_holds_the_mean_of_counts_that_are_mostly_zero_somewhere():
+    assert share_held(lambda x: 30 * np.exp(-8 * x), lambda rng, f: rng.poisson(f), 500) > 0.8
+
+
+def test_rare_events_do_not_make_the_likelihood_diverge():
+    burst = (np.abs(X - 0.5) < 0.03) | (np.arange(200) == 0)
+    for events in (burst, X == X.max(), np.arange(200) == 9):
+        fit = r.fit_curve(X, events)
+        assert fit.df < 15
+        assert r.confidence_band(fit).upper.min() > 0.005
+
+
+@pytest.mark.parametrize(("extreme", "moderate"), [(1e-12, 1e-3), (1e30, 1e3)])
+def test_one_extreme_error_spoils_nothing(extreme, moderate):
+    fits = [r.fit_curve(X, Y, np.append(se, np.full(199, 0.3))) for se in (extreme, moderate)]
+    bands = [r.confidence_band(fit, GRID) for fit in fits]
+    assert np.abs(bands[0].upper - bands[1].upper).max() < 0.02
