@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import sys
+import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -23,6 +24,7 @@ from nprpy._core.types import Array, Floats
 from nprpy._formula.syntax import variable_names
 from nprpy._inference.band import Band
 from nprpy._inference.curve import FittedCurve
+from nprpy._rsyntax.tree import SourceError
 
 DEVICES: dict[str, Callable[[Path], None]] = {
     ".png": lambda file: r.png(file, 1200, 800, res=144),
@@ -55,6 +57,7 @@ ADVICE = {
     r"; pass only=.*": "",
     r"convert it \(see na_strings=.*": "pass --na, --dec or --thousands, or remove it",
     r"is a factor \(with level '\d+[-/. ]\w+[-/. ]\d+.*": r"\g<0>; write dates as 2020-01-31",
+    r" in 'data' or in the calling scope": "",
     r"give 'se'": "give --se",
     r", or note that (fill|flush)=.*|; if it is part of the text, pass quote=.*": "",
 }
@@ -193,7 +196,13 @@ def run(options: argparse.Namespace) -> None:
     for cell in table.tail(1).to_numpy().flat:
         if re.fullmatch(r"(grand )?totals?:?", str(cell), re.IGNORECASE):
             raise ValueError(f"the last row holds {cell!r}, and would be fitted as data; remove it")
-    fit = fitted_curve(options.formula or "accel ~ times", table, options.se)
+    columns = textwrap.shorten(", ".join(table.columns), 200)
+    try:
+        fit = fitted_curve(options.formula or "accel ~ times", table, options.se)
+    except SourceError as error:
+        raise ValueError(
+            f"in {error.source!r}, {error.cause}\n(the header was read as: {columns})"
+        ) from error
     if dropped := len(table) - len(fit.y):
         warnings.warn(f"{dropped} rows with missing values are left out", stacklevel=1)
     band = r.confidence_band(fit, grid(fit))

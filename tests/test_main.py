@@ -149,6 +149,7 @@ def test_the_input_is_never_overwritten(wave, folder, capsys):
     [
         (["absent.csv", "dist ~ speed"], "absent.csv"),
         (["cars.csv", "dist ~ sped"], "'sped' is not found"),
+        (["cars.csv", "y ~ x"], "(the header was read as: speed, dist)"),
         (["cars.csv", "dist ~ speed + log(speed)"], "one predictor"),
         (["cars.csv", "dist ~ speed", "--se", "error"], "--se names no column"),
         (["cars.csv", "dist ~ speed"], "cannot draw"),

@@ -9,12 +9,21 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.factors import level_labels, to_factor
+from nprpy._base.matrices import cbind
+from nprpy._base.values import with_names
 from nprpy._core.attributes import Term, term_of
-from nprpy._core.coerce import as_operand, require_same_times, to_column, to_floats, units_per_day
+from nprpy._core.coerce import (
+    as_operand,
+    require_same_times,
+    to_column,
+    to_floats,
+    units_per_day,
+)
 from nprpy._core.printing import label
 from nprpy._core.result import Record
 from nprpy._core.signature import python_name
-from nprpy._formula import operators, subscripts
+from nprpy._formula import operators, subscripts, times
+from nprpy._formula.functions import SPELL_TIMES
 from nprpy._formula.scope import Scope, is_own, member
 from nprpy._formula.syntax import dotted_name, failure, read_expression
 from nprpy._formula.variable import to_variable, with_levels
@@ -61,6 +70,7 @@ class Evaluation:
     ) -> None:
         self.source, self.scope, self.learned = source, scope, learned
         self.unknown_is_missing = unknown_is_missing
+        self.format_1 = learned is not None and learned.summaries is None
         self.tree = self.at = read_expression(source)
         self.states: dict[int, Term] = {}
         #: In training, the parts that may need replaying, children first. Each has its value, and
@@ -149,9 +159,11 @@ class Evaluation:
         new = [level for level in level_labels(to_factor(value, name)) if level not in known]
         return with_levels(variable, [*levels, *new], ordered, unknown_is_missing=True).values
 
-    def _vector(self, node: Node) -> Any:
+    def _vector(self, node: Node, function: Any = None) -> Any:
         """A value, as an array if it is a list or a Series, so that it computes by position."""
         value = self.value(node)
+        if function in SPELL_TIMES and units_per_day(value) and not self.format_1:
+            return times.spelt(value)
         if type(value) in _READY:
             return value
         is_series = isinstance(value, _COLUMNS) or type(value).__name__ == "Series"  # or polars'
@@ -177,8 +189,9 @@ class Evaluation:
             raise ValueError(subscripts.r_exclusion(node))
         if first.kind == "list" and [part.kind for part in first.parts] == ["string"]:
             return owner[first.parts[0].value]  # R's d[["x"]]
-        if len(keys) == 2 and isinstance(owner, pd.DataFrame):  # d[:, 1], as of a matrix
-            return (owner.loc if isinstance(keys[1], str) else owner.iloc)[keys]
+        if isinstance(owner, pd.DataFrame) and len(keys) == 2:
+            rows, key = keys
+            return (owner[key] if isinstance(key, str) else owner.iloc[:, key]).iloc[rows]
         return owner[keys if len(keys) > 1 else keys[0]]
 
     def _function(self, node: Node) -> Any:
@@ -198,11 +211,13 @@ class Evaluation:
                 continue
             if keyword is None:
                 if state is None or len(positional) < state.data_arguments:
-                    positional.append(self._vector(part))
+                    positional.append(self._vector(part, function))
             elif state is None or keyword == "x":
-                named[python_name(keyword)] = self._vector(part)
+                named[python_name(keyword)] = self._vector(part, function)
         self.at = node
         result = function(*positional, **named, **({} if state is None else state.replay))
+        if function is cbind and np.shape(result)[1:] == (len(node.parts) - 1,):
+            result = with_names(np.asarray(result), None, _column_names(node))
         if learned is None:
             given = [*positional, *named.values()]
             term = term_of(result)
@@ -211,7 +226,7 @@ class Evaluation:
                 self.states[node.end], function = term, None
             if function is not None or node is not self.tree:
                 self.trace.append((node, result, function, given))
-        elif learned.summaries is None and state is None:
+        elif self.format_1 and state is None:
             self.trace.append((node, result, function, [*positional, *named.values()]))
         return result
 
@@ -219,12 +234,13 @@ class Evaluation:
         self.at, sign = node, node.value
         if sign in operators.ARITHMETIC:
             return self._arithmetic(sign, left, right)
-        if sign in operators.COMPARISONS:
-            if self.scope.times:
-                require_same_times(units_per_day(left), right, self.source)
-            return operators.compare(sign, left, right, self.source)
         if sign in ("&", "&&", "|", "||"):
             return operators.connect(sign[0], left, right)
+        if sign not in (":", "%*%") and not self.format_1:
+            left, right = times.beside(left, right), times.beside(right, left)
+            require_same_times(units_per_day(left), right, self.source)
+        if sign in operators.COMPARISONS:
+            return operators.compare(sign, left, right, self.source, format_1=self.format_1)
         if sign == ":":
             value = operators.sequence(left, right)
         elif sign == "%*%":
@@ -243,3 +259,9 @@ class Evaluation:
         result = operators.ARITHMETIC[sign](*operators.paired(*numbers))
         whole = isinstance(left, int) and isinstance(right, int) and result.is_integer()
         return int(result) if whole and abs(result) < 2**53 else result
+
+
+def _column_names(call: Node) -> list[str] | None:
+    """Those that R's ``cbind`` gives: the keywords, and the names of plain variables."""
+    names = [key or (part.value if part.kind == "name" else "") for key, part in call.arguments()]
+    return names if any(names) else None

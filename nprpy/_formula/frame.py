@@ -31,6 +31,7 @@ from nprpy._formula.syntax import (
     parse_formula,
     read_expression,
     spelling_of,
+    unchanged,
 )
 from nprpy._formula.variable import Variable, reject_misread_numbers, to_variable, with_levels
 from nprpy._rsyntax.tree import SourceError
@@ -145,8 +146,13 @@ class Terms(Record):
 
     @property
     def time_unit(self) -> int:
-        """`units_per_day` of the data as a whole."""
-        return common_unit(self.times.values()) if self.times else 0
+        """`units_per_day` of the predictors. One such as ``log(day)`` holds no times."""
+        if not self.times:
+            return 0
+        names = []
+        for recipe in self.predictors:
+            names += unchanged(read_expression(recipe.code)) if recipe.code else [recipe.name]
+        return common_unit(self.times.get(name, 0) for name in names)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -375,7 +381,7 @@ def _replay(recipe: Recipe, scope: Scope, unknown_is_missing: bool, terms: Terms
         evaluation = Evaluation(str(recipe.code), scope, learned, unknown_is_missing)
         variable = to_variable(evaluation.result(), recipe.name)
         if (
-            learned.summaries is None
+            evaluation.format_1
             and len(variable.values)
             and uses_other_rows(variable, evaluation, learned)
             and not migration.are_training_values(variable.values, terms.checksums)

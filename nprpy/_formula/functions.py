@@ -19,6 +19,7 @@ from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.types import Array, Floats
 from nprpy._formula.operators import as_text, is_logical, logical, match, paired, truth_of
+from nprpy._formula.times import as_date
 
 Function = Callable[..., Any]
 
@@ -103,6 +104,7 @@ _MATHEMATICS: dict[str, Function] = {
     "round": _round,
     "sinpi": _sinpi,
     "cospi": _cospi,
+    "tanpi": lambda x: np.where(x % 1 == 0.5, np.nan, _sinpi(x) / _cospi(x))[()],
     "gamma": lambda x: scipy.special.gamma(_off_poles(x)),
     "lgamma": lambda x: np.where(np.isinf(x), np.inf, scipy.special.gammaln(x))[()],
     "digamma": lambda x: scipy.special.digamma(_off_poles(x)),
@@ -326,6 +328,7 @@ ROW_BY_ROW: dict[str, Function] = {
     **{name: _numeric(name, function) for name, function in _MATHEMATICS.items()},
     **{name: _spelling(name) for name in ("as_factor", "paste", "paste0")},
     "I": lambda x: x,
+    "identity": lambda x: x,
     "offset": lambda object: object,
     "pmin": _parallel(np.minimum, np.fmin),
     "pmax": _parallel(np.maximum, np.fmax),
@@ -339,6 +342,7 @@ ROW_BY_ROW: dict[str, Function] = {
     "as_character": lambda x: as_text(x).ravel("F"),
     "as_integer": lambda x: _public("as_integer")(x) + 0,  # an integer has no negative zero
     "as_double": lambda x: _public("as_numeric")(x),
+    "as_Date": as_date,
     "factor": _factor,
     "ordered": functools.partial(_factor, ordered=True),
     "as_ordered": lambda x: factors.to_factor(_with_truth_levels(x), "x").as_ordered(),
@@ -349,6 +353,7 @@ ROW_BY_ROW: dict[str, Function] = {
     "tolower": _on_text(str.lower),
     "trimws": _on_text(lambda word: word.strip(" \t\r\n")),
     "substr": _on_text(_substr),
+    "substring": _on_text(lambda word, first, last=1_000_000: _substr(word, first, last)),
     "startsWith": _text_test(lambda word, prefix: word.startswith(prefix)),
     "endsWith": _text_test(lambda word, suffix: word.endswith(suffix)),
 }
@@ -368,5 +373,12 @@ FUNCTIONS: dict[str, Function] = {
     "cummax": _running(np.maximum),
     "diff": _diff,
     "match": match,
+    "is_element": lambda el, table: ~np.isnan(match(el, table)),
     "findInterval": _find_interval,
 }
+_OF_TEXT = (
+    "as_character as_Date as_factor as_ordered factor ordered addNA interaction paste paste0 "
+    "nchar substr substring startsWith endsWith"
+)
+#: These are given times as text, and all others as counts.
+SPELL_TIMES = tuple(FUNCTIONS[name] for name in _OF_TEXT.split())

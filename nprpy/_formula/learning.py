@@ -72,7 +72,12 @@ def learn(name: str, code: str, scope: Scope) -> tuple[Variable, Learned]:
 def uses_other_rows(variable: Variable, evaluation: Evaluation, learned: Learned) -> bool:
     """Whether new rows got their values from each other, for want of what training summarised."""
     n, root, scope = len(variable.values), evaluation.tree, evaluation.scope
+    # A factor that is the whole variable is matched by spelling, wherever its levels came from.
+    is_factor = root.kind == "call" and _called(root) == "factor" and "labels" not in root.names
+    ignored = [part for key, part in root.arguments() if key == "levels"] if is_factor else []
     for node, value, function, given in evaluation.trace:
+        if any(part.start <= node.start < part.end for part in ignored):
+            continue
         names = {part.value for part in walk(node) if part.kind == "name"}
         if node is root or names.isdisjoint(scope.table.keys):
             continue

@@ -102,16 +102,18 @@ def connect(sign: str, left: Any, right: Any) -> Any:
     return logical(~settled if sign == "&" else settled, (np.isnan(a) | np.isnan(b)) & ~settled)
 
 
-def compare(sign: str, left: Any, right: Any, name: str) -> Any:
+def compare(sign: str, left: Any, right: Any, name: str, *, format_1: bool = False) -> Any:
+    """A fit of `format_1` goes on ordering by code point, but for ``ordered < "level"``."""
     a, b = to_column(left, name), to_column(right, name)
     factors = [side for side in (a, b) if isinstance(side, pd.Categorical)]
-    if factors and sign in ORDERINGS:
+    by_levels = not format_1 or (getattr(a, "ordered", False) and not b.ndim)
+    if factors and sign in ORDERINGS and by_levels:
         a, b = (_ranks_in(factors[0], side) for side in (a, b))
     elif "O" in (a.dtype.kind, b.dtype.kind):  # R compares anything with text as text
         for side, other in ((a, b), (b, a)):
             if side.ndim and side.dtype == object and other.dtype.kind in "fiu":
                 to_classes(side, name)  # as text, "10" would be below 9
-        a, b = _collated(left, right)
+        a, b = _collated(left, right, str if format_1 else collation_key)
     a, b = paired(a, b)
     return logical(COMPARISONS[sign](a, b), missing_in(a) | missing_in(b))
 
@@ -131,10 +133,10 @@ def _places(codes: Array, words: list[str], among: list[str]) -> Floats:
     return np.asarray(np.array([*(place.get(word, np.nan) for word in words), np.nan])[codes])
 
 
-def _collated(left: Any, right: Any) -> tuple[Floats, Floats]:
-    """Text as numbers that compare as it does in English."""
+def _collated(left: Any, right: Any, key: Callable[[str], Any]) -> tuple[Floats, Floats]:
+    """Text as numbers that compare as its keys do."""
     a, b = _coded(left), _coded(right)
-    words = sorted({*a[1], *b[1]}, key=collation_key)
+    words = sorted({*a[1], *b[1]}, key=key)
     return _places(*a, words), _places(*b, words)
 
 

@@ -1,6 +1,7 @@
 """Where a formula's names are found: in the data, the caller's scope, and R's functions."""
 
 import contextlib
+import difflib
 import functools
 import pkgutil
 import sys
@@ -160,8 +161,11 @@ def _r_function(name: str) -> Callable[..., Any] | None:
 
 def _found(function: Callable[..., Any] | None, name: str) -> Callable[..., Any]:
     if not callable(function):
-        hint = suggestion(name, [*FUNCTIONS, *sys.modules["nprpy"].__all__])
-        raise ValueError(f"function {name!r} is not found.{hint}")
+        # Among so many names, a loose likeness is chance.
+        known = [*FUNCTIONS, *sys.modules["nprpy"].__all__]
+        hint = suggestion(name, difflib.get_close_matches(name.lower(), known, cutoff=0.85))
+        way_out = " Define it in Python, or compute the term as a column."
+        raise ValueError(f"function {name!r} is not found.{hint or way_out}")
     return function
 
 

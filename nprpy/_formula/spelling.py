@@ -35,7 +35,7 @@ def deparse(node: Node) -> str:
         case "name":
             return "." if value == "." and node.end - node.start == 1 else spelt_name(value)
         case "number":
-            return f"{value}L" if isinstance(value, int) else label(value)
+            return label(float(value))  # R's coefficients spell 2L as 2
         case "string":
             return _quoted(value, '"')
         case "unary":

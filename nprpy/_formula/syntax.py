@@ -226,6 +226,15 @@ def dotted_name(node: Node) -> str | None:
     return node.value if node.kind == "name" else None
 
 
+def unchanged(node: Node) -> list[str]:
+    """The variables on whose own scale a term is drawn, as x is in ``lp(x[:9], nn=0.5)``."""
+    if node.kind == "index":
+        return unchanged(node.parts[0])
+    if node.kind == "call" and node.parts[0].value in ("I", "lp", "bs", "ns", "poly"):
+        return [name for key, part in node.arguments() if not key for name in unchanged(part)]
+    return [name] if (name := dotted_name(node)) else []
+
+
 def _names(tree: Node) -> set[str]:
     names, pending = set(), [tree]
     while pending:

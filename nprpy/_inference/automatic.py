@@ -369,7 +369,7 @@ def _candidate_spectra(space: SplineSpace, weights: Floats) -> Iterator[Spectrum
     yield Spectrum(space, weights)
     if weights.max() > _UNEVEN * weights.min():
         shares = space.design.sparse(space.size).T
-        totals = shares @ np.ones(len(weights))
+        totals: Floats = shares.sum(axis=1)
         seen = np.flatnonzero(totals > 0)
         logs = (shares @ np.log(weights / weights.mean()))[seen] / totals[seen]
         if np.ptp(logs) > math.log(_UNEVEN):

@@ -277,8 +277,8 @@ def fit_curve(
         raise ValueError(
             f"{name!r} needs at least {automatic.FEWEST_DISTINCT} distinct values, but has {count}"
         )
-    if errors is not None:
-        checks.number(checks.require_finite(errors, "se").min(), "se", above=0)
+    if errors is not None and (bad := (checks.require_finite(errors, "se") <= 0).sum()):
+        raise ValueError(f"'se' must be positive, but is 0 or less in {bad} of {len(errors)} rows")
     values, levels = _numbers_and_levels(sample)
     spline = _automatic_spline(sample.x[:, 0], values, errors, levels is not None)
     fit = FittedCurve(

@@ -31,6 +31,8 @@ FORMULAS = [
     "y ~ x + as.numeric(factor(g))",
     "y ~ np.cumsum(x)",
     "y ~ bs(x, knots=median(k) / 10) + as.integer(factor(g, levels=c('c', 'a', 'b')))",
+    "y ~ I(g > 'B'):x + I('b' < factor(g, levels=c('c', 'a', 'b'), ordered=TRUE))",
+    "y ~ factor(g, levels=unique(g))",
 ]
 
 if __name__ == "__main__":

@@ -118,3 +118,59 @@ def test_rs_positions_in_a_subset_are_refused():
     with pytest.raises(ValueError, match=r"range\(20\)"):
         model_frame("~ x", D, subset="1:3")
     assert model_frame("~ x", D, subset="x %in% 1:3").n == 3
+
+
+DAYS = pd.to_datetime(["2019-12-31", "2020-02-01", "2020-02-02", None, "2021-07-09"])
+
+
+@pytest.mark.parametrize(
+    "day",
+    [DAYS, DAYS.date, DAYS.to_numpy().astype("datetime64[D]"), DAYS.tz_localize("Asia/Tokyo")],
+    ids=["timestamps", "dates", "datetime64", "zoned"],
+)
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ('day > "2020-02-01"', "FALSE FALSE TRUE None TRUE"),
+        ('"2020-2-1" == day', "FALSE TRUE FALSE None FALSE"),
+        ('day %in% c("2020-02-02", "2021-07-09")', "FALSE FALSE TRUE FALSE TRUE"),
+        ('as.Date(day) - as.Date("2020-02-01")', "-32 0 1 None 524"),
+        ("substr(day, 1, 4)", "2019 2020 2020 None 2021"),
+        ("factor(day)", "2019-12-31 2020-02-01 2020-02-02 None 2021-07-09"),
+    ],
+)
+def test_times_meet_text_as_in_r(day, code, expected):
+    value = Evaluation(code, Scope({"day": day})).result()
+    assert " ".join(map(str, as_text(value))) == expected
+
+
+def test_text_that_cannot_be_compared_with_times_is_refused():
+    d = pd.DataFrame({"y": range(5), "day": DAYS})
+    with pytest.raises(ValueError, match="'1/2/20' is no date"):
+        r.lm("y ~ 1", d, subset="day > '1/2/20'")
+    with pytest.raises(TypeError, match="compare the times themselves"):
+        r.lm("y ~ 1", d, subset="day + 1 > '2020-02-01'")
+
+
+@pytest.mark.parametrize(
+    ("term", "names"),
+    [
+        ("cbind(x, x^2)", ["cbind(x, x^2)x", "cbind(x, x^2)"]),
+        ("cbind(a=x^2, x)", ["cbind(a = x^2, x)a", "cbind(a = x^2, x)x"]),
+        ("poly(x, 2L)", ["poly(x, 2)1", "poly(x, 2)2"]),
+    ],
+)
+def test_the_columns_of_a_matrix_have_rs_names(term, names):
+    assert list(r.names(r.coef(r.lm(f"y ~ 0 + {term}", D)))) == names
+
+
+@pytest.mark.parametrize("term", ["D[:, 1]", "D[:, 'x']", "rbind(D, D)[:4, 'x']"])
+def test_a_frame_takes_the_subscript_that_the_message_advises(term):
+    assert_matches(np.asarray(r.coef(r.lm(f"D.y ~ {term}"))), np.asarray(r.coef(r.lm("y ~ x", D))))
+
+
+def test_an_unknown_function_gets_a_hint_only_if_one_is_near():
+    with pytest.raises(ValueError, match="Did you mean 'sqrt'"):
+        r.lm("y ~ Sqrt(x)", D)
+    with pytest.raises(ValueError, match=r"not found\. Define it in Python"):
+        r.lm("y ~ months(x)", D)

@@ -234,6 +234,18 @@ def test_bad_input(arguments, message):
         r.fit_curve(*arguments)
 
 
+def test_a_third_value_of_the_response_is_shown():
+    with pytest.raises(TypeError, match=r"or have two values, but has \['no', 'yes', 'Yes'\]"):
+        r.fit_curve(X, ["yes", "no"] * 99 + ["Yes"] * 2)
+
+
+def test_only_a_predictor_that_holds_times_is_shown_as_times():
+    d = {"day": pd.date_range("2020-01-01", periods=200), "y": Y}
+    for formula, kind in (("y ~ day", "M"), ("y ~ I(day - min(day))", "f"), ("day ~ y", "f")):
+        band = r.confidence_band(r.fit_curve(formula, d))
+        assert r.as_data_frame(band).dtypes.iloc[0].kind == kind
+
+
 def test_a_derivative_needs_a_smooth_curve():
     with pytest.raises(TypeError, match="no derivative"):
         r.confidence_band(r.regressogram(X, Y), deriv=1)
@@ -263,7 +275,7 @@ def test_the_band_holds_the_mean_of_counts_that_are_mostly_zero_somewhere():
 
 def test_rare_events_do_not_make_the_likelihood_diverge():
     burst = (np.abs(X - 0.5) < 0.03) | (np.arange(200) == 0)
-    for events in (burst, X == X.max(), np.arange(200) == 9):
+    for events in (burst, X.max() == X, np.arange(200) == 9):
         fit = r.fit_curve(X, events)
         assert fit.df < 15
         assert r.confidence_band(fit).upper.min() > 0.005

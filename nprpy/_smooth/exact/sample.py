@@ -138,6 +138,11 @@ def _coded(response: Variable) -> tuple[Floats, tuple[Any, Any] | None]:
         if len(factor.categories) == 2:
             first, second = factor.categories.tolist()
             return np.where(factor.codes < 0, np.nan, factor.codes), (first, second)
+        if len(factor.categories) <= 5:
+            raise TypeError(
+                f"{response.name!r} must be numeric or have two values, but has "
+                f"{factor.categories.tolist()}"
+            )
     return response.numbers(), (False, True) if response.kind == "logical" else None
 
 
