@@ -443,4 +443,4 @@ def _despite_ties(lumps: Lumps) -> float:
     each = [cross_validated(sample, "unbiased", warns=False) for sample in samples]
     # The normal reference rule carries it to d dimensions and to Kish's effective sample size.
     factor = (4 * own / (d + 2) / total**2) ** (1 / (d + 4)) / (4 / 3 / n) ** 0.2
-    return statistics.geometric_mean(each) * factor
+    return float(statistics.geometric_mean(each) * factor)
