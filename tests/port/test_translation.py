@@ -229,8 +229,10 @@ def test_any_other_use_keeps_the_value_of_r(rest):
 
 
 def test_the_rows_of_a_tree_are_named_by_node():
-    result = port("y <- rownames(tree::tree(dist ~ speed, cars)$frame[1:3, c('n', 'dev')])")
-    assert list(result.variables["y"]) == ["1", "2", "4"]
+    script = "y <- rownames(tree::tree(dist ~ speed, cars)$frame[1:3, %s])"
+    assert list(port(script % "").variables["y"]) == ["1", "2", "4"]
+    # Plain pandas cannot tell these from positions.
+    assert "differ in 'y'" in port(script % "c('n', 'dev')").refusals[0].reason
 
 
 def test_options_for_printing_are_refused_where_they_would_change_a_value():
@@ -244,3 +246,8 @@ def test_a_formula_takes_a_frames_column_by_subscript(column):
     result = port(f"y <- coef(lm(cars[, {column}] ~ cars[, 1]))")
     expected = r.coef(r.lm("dist ~ speed", r.data("cars")))
     np.testing.assert_allclose(result.variables["y"], expected)
+
+
+def test_an_expression_joins_text_as_in_a_legend():
+    result = port("f <- expression(x^2); y <- c('data', f)")
+    assert list(result.variables["y"]) == ["data", "x^2"]

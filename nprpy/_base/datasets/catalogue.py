@@ -75,9 +75,8 @@ def data(name: str | None = None, *, package: str | None = None) -> Any:
     Parameters
     ----------
     name : str, optional
-        One of ``airquality``, ``Boston``, ``cars``, ``ethanol``, ``faithful``, ``galaxies``,
-        ``geyser``, ``iris``, ``mcycle``, ``Pima.te`` and ``Pima.tr``. Without it, the names are
-        listed. Any other is read from ``data/NAME.rda`` or ``.RData`` under the working folder.
+        A bundled set, such as ``iris`` or ``mcycle``. Without it, their names are listed. Any
+        other is read from ``data/NAME.rda`` or ``.RData`` under the working folder.
     package : str, optional
         The R package whose version is meant. ``"locfit"`` has a `geyser` and an `iris` of its own.
 

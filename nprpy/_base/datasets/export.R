@@ -3,7 +3,8 @@ library(jsonlite)
 
 bundled <- list(
   datasets = c("airquality", "cars", "faithful", "iris"),
-  MASS = c("Boston", "galaxies", "geyser", "mcycle", "Pima.te", "Pima.tr"),
+  MASS = c("Boston", "cats", "cpus", "fgl", "galaxies", "geyser", "mcycle", "Pima.te", "Pima.tr",
+           "shuttle"),
   locfit = c("ethanol", "geyser", "iris")
 )
 

@@ -319,8 +319,6 @@ class Expressions(Writer, ABC):
                 return self._function_value(node, name)
             return self.data_set(node, name, owner.value)
         x = self.expression(owner)
-        if name == "frame" and self.survey.reads_row_names:  # a tree's are not positions
-            return self.general(node, "field", x, repr(name))
         idiom = self.agreed(node, "field", lambda seen: idioms.member(x, seen, as_series=as_series))
         return idiom or self.general(node, "field", x, repr(name))
 

@@ -154,7 +154,11 @@ class SpecialCalls(Arguments, ABC):
     def _combined(self, node: Node, spelt: str, arguments: Sequence[str]) -> Code:
         parts = node.parts[1:]
         is_literal = parts and all(p.kind in ("number", "string") or p.value == "-" for p in parts)
-        if not is_literal and not self.agreed(node, "combined", self._is_ordinary):
+
+        def joins_vectors(seen: Sighting) -> bool:
+            return self._is_ordinary(seen) and all(k.form != "function" for k in seen.operands)
+
+        if not is_literal and not self.agreed(node, "combined", joins_vectors):
             return self.general(node, "combined", *arguments)
         code = Code(f"{spelt}({', '.join(arguments)})")
         if arguments and all(text.isdigit() and text != "0" for text in arguments):
