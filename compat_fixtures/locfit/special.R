@@ -32,4 +32,8 @@ describe <- function(call) {
   list(fit = found$fit, se = found$se.fit, dp = unname(fit$dp[5:8]), nv = unname(fit$nvc[4]),
     fitted = fitted(fit)[1:9], residuals = if (grepl("hazard", call)) 0 else residuals(fit)[1:9])
 }
-list(fits = sapply(calls, describe, simplify = FALSE), life = km.mrl(t, out))
+# R's regband mixes its methods up, so its rules are asked of gcvplot and dpill.
+widths <- seq(2, 20, by = 0.25)
+bands <- list(widths = widths, gcv = gcvplot(y ~ hour, alpha = cbind(0, widths), deg = 1, kern = "gauss")$values,
+  dpill = KernSmooth::dpill(hour, y))
+list(fits = sapply(calls, describe, simplify = FALSE), life = km.mrl(t, out), bands = bands)

@@ -4,6 +4,7 @@ An angle δ from the site is 2·sin(δ/2) away from it, and in the polynomial si
 stand for δ and δ².
 """
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 
@@ -18,7 +19,7 @@ from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.windows import Basis, Neighbourhood, Windows
 from nprpy._numerics.weights import weight
 
-_PAIRS_AT_ONCE = 2**14
+_PAIRS_AT_ONCE = 2**13  # BLAS starts threads of its own for a longer dot product
 
 #: For each axis, what stands for each power of its offset from the first on.
 Powers = list[list[Floats]]
@@ -64,18 +65,15 @@ class AngularWindows(Windows):
     def _chords(self, points: Floats, rows: slice) -> tuple[Floats, Floats]:
         """The d × m × n scaled offsets of some rows from m points, as chords for an angle; and the
         distances."""
-        offsets = []
-        for j, at in enumerate(points.T[: self.d, :, None] / self.scale[:, None, None]):
+        chords = np.empty((self.d, len(points), len(self.table[0, rows])))
+        for j, unit in enumerate(self.scale.tolist()):
             if j in self.halves:
-                sines, cosines = self.halves[j]
-                offsets.append(
-                    sines[rows] * (2 * np.cos(at / 2)) - cosines[rows] * (2 * np.sin(at / 2))
-                )
+                (sines, cosines), half = self.halves[j], points[:, j, None] / (2 * unit)
+                chords[j] = sines[rows] * (2 * np.cos(half)) - cosines[rows] * (2 * np.sin(half))
             else:
-                offsets.append(self.table[j, rows] / self.scale[j] - at)
-        chords = np.array(offsets)
+                chords[j] = self.table[j, rows] / unit - points[:, j, None] / unit
         if self.product or self.d == 1:
-            return chords, abs(chords).max(axis=0)
+            return chords, functools.reduce(np.maximum, abs(chords))
         return chords, np.sqrt((chords * chords).sum(axis=0))
 
     def bandwidths(self, points: Floats, rule: Neighbourhood) -> Floats:
@@ -102,7 +100,7 @@ class AngularWindows(Windows):
             chunks = [slice(k, k + _PAIRS_AT_ONCE) for k in range(0, self.n, _PAIRS_AT_ONCE)]
             parts = [self._chunk_sums(sites[which], own, likelihood, rows) for rows in chunks]
             for field, terms in zip(sums, zip(*parts, strict=True), strict=True):
-                field[which] = sum(terms)
+                field[which] = functools.reduce(np.add, terms)
             sums.mass[which] += sites[which, LEFT_OUT] >= 0
 
         def recompute(which: Ints) -> None:
@@ -118,23 +116,25 @@ class AngularWindows(Windows):
         self, sites: Floats, coefs: Floats | None, likelihood: Likelihood, rows: slice
     ) -> Sums:
         chords, distances = self._chords(sites, rows)
-        h, kind = np.where(sites[:, [BANDWIDTH]] > 0, sites[:, [BANDWIDTH]], 1e-12), self.rows.kind
+        widths = sites[:, BANDWIDTH, None]
+        h, kind = np.where(widths > 0, widths, 1e-12), self.rows.kind
         kernel = (
             weight(kind, chords / h).prod(axis=0) if self.product else weight(kind, distances / h)
         )
-        kernel *= self._allowed(sites, rows)
+        if self.masked or sites[:, LEFT_OUT].max() >= 0:
+            kernel *= self._allowed(sites, rows)
         kernel[sites[:, LEFT_OUT] == EVERYWHERE] = 1.0
-        chords /= np.where(sites[:, [BANDWIDTH]] > 0, h, 1.0)
+        chords *= 1 / np.where(widths > 0, h, 1.0)
         powers = [[u, u * u] for u in chords]
         for j, (sines, cosines) in self.halves.items():
-            half = sites[:, [j]] / (2 * self.scale[j])
+            half = sites[:, j, None] / (2 * self.scale[j])
             powers[j][0] *= cosines[rows] * np.cos(half) + sines[rows] * np.sin(half)
         design = monomials_of(self.basis, powers).swapaxes(0, 1)
         like, slope, curve = self._terms(design, coefs, likelihood, rows)
-        weighted = design * (kernel * curve)[:, None]
-        return Sums(
-            weighted @ design.swapaxes(1, 2),
-            weighted @ (design * kernel[:, None]).swapaxes(1, 2),
+        weighted = (design * (kernel * curve)[:, None])[:, :, None]
+        return Sums(  # BLAS's matrix product is ten times slower for such flat shapes
+            np.vecdot(weighted, design[:, None]),
+            np.vecdot(weighted, (design * kernel[:, None])[:, None]),
             np.vecdot(design, (kernel * slope)[:, None]),
             np.vecdot(kernel, like if coefs is None else np.where(kernel > 0, like, 0.0)),
             kernel.sum(axis=1),

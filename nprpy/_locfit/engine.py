@@ -386,7 +386,7 @@ def fit_vertices(
         return table, None, status
     polynomial, form = _global_fit(windows, model, sites[0], opening)
     if model.angles:
-        radians = np.where(np.isin(np.arange(d), model.angles), sites[0, BANDWIDTH], 0.0)
+        radians = sites[0, BANDWIDTH] * np.array([j in model.angles for j in range(d)])
         polynomial = polynomial._replace(radians=radians)
         _subtract_periodic(table, sites, status, polynomial, form, len(targets))
         return table[1:], polynomial, status

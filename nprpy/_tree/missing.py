@@ -37,7 +37,7 @@ def na_tree_replace(frame: Data) -> pd.DataFrame:
     >>> na_tree_replace({"answer": ["yes", None, "no"]}).answer.cat.categories.tolist()
     ['no', 'yes', 'NA']
     """
-    table = as_data_frame(frame).copy()
+    table = as_data_frame(frame)
     for position, (name, column) in enumerate(list(table.items())):
         if column.hasnans:
             if column.dtype.kind != "O":
@@ -52,7 +52,7 @@ def with_gap_level(factor: pd.Categorical) -> pd.Categorical:
     if not (gaps := factor.codes < 0).any():
         return factor
     gap = [*level_labels(factor), GAP_LEVEL].index(GAP_LEVEL)
-    codes = np.where(gaps, gap, factor.codes.astype(np.int64))
+    codes = factor.codes + gaps * np.int32(gap + 1)
     return from_codes(codes, _extended(factor.categories.tolist()), ordered=bool(factor.ordered))
 
 

@@ -12,6 +12,7 @@ from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
+from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.device import par
 from nprpy._graphics.generics import plot
@@ -200,8 +201,14 @@ def simchirp(n: int = 1024) -> WaveletCurve:
     """
     n = checks.integer(n, "n", at_least=1)
     require_memory(3.0 * n, f"a chirp of {n:,} points", "use a smaller 'n'")
-    x = 1e-5 + (np.arange(n) * (2 / n) - 1)
-    return WaveletCurve(x=x, y=np.sin(np.pi / x))
+    x = 1e-5 + (np.arange(n, dtype=np.float64) * (2 / n) - 1)
+    y = np.empty(n)
+
+    def fill(start: int, stop: int) -> None:
+        np.sin(np.pi / x[start:stop], out=y[start:stop])
+
+    map_blocks(fill, n, cost_each=10.0)
+    return WaveletCurve(x=x, y=y)
 
 
 @r_call("wavethresh::rclaw")

@@ -119,6 +119,13 @@ def test_regband_is_near_the_best_bandwidth(kern):
     assert max(loss(chosen[name]) for name in ("CP", "GCV", "GKK", "RSW")) < 1.5 * best
 
 
+def test_regband_follows_rs_criterion_and_plug_in(d):
+    stored, chosen = SPECIAL["bands"], r.regband("y ~ hour", ["GCV", "RSW"], data=d, kern="gauss")
+    assert chosen["GCV"] == pytest.approx(stored["widths"][stored["gcv"].argmin()], abs=0.25)
+    # locfit's Gaussian has a standard deviation of h/2.5, and its moments are summed on a grid.
+    assert chosen["RSW"] == pytest.approx(2.5 * stored["dpill"], rel=1e-6)
+
+
 def test_plot_honours_crit(d):
     fit = r.locfit("y ~ z", d)
 
