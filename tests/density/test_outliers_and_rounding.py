@@ -36,6 +36,17 @@ def test_a_far_outlier_does_not_flatten_density_lf(far):
     assert r.density_lf(np.r_[X, far]).y == pytest.approx(r.density_lf(X).y, abs=1e-3)
 
 
+@pytest.mark.parametrize("far", FAR)
+def test_kdeb_withstands_a_far_outlier(far):
+    assert r.kdeb(np.r_[X, far]).values == pytest.approx(r.kdeb(X).values, rel=0.1)
+
+
+@pytest.mark.parametrize("step", [0.25, 0.5])
+def test_kdeb_withstands_rounding(step):
+    best = 2.5 * 1.06 * len(X) ** -0.2
+    assert r.kdeb((X / step).round() * step).values == pytest.approx(best, rel=0.4)
+
+
 def test_a_given_grid_is_kept_and_its_values_are_right():
     x = np.r_[-1e3, X, 1e3]
     fit = r.density(x, 0.3, n=101)

@@ -96,8 +96,10 @@ def test_printed_text():
 @pytest.mark.parametrize("name", TOOLS["samples"])
 def test_bandwidth_selectors(name):
     x = TOOLS["samples"][name]
+    # By default nprpy leaves a far outlier out. With R's range given, it does not.
+    limits = {"h1": r.sd(x)} if name == "outlier" else {}
     found = {
-        "kdeb": r.kdeb(x),
+        "kdeb": r.kdeb(x, **limits),
         "narrow": r.kdeb(x, 0.6, 0.9),
         "wide": r.kdeb(x, 0.05, 3),
         "exact": r.lscv_exact(x, 0.7),

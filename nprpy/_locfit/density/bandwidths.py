@@ -17,6 +17,9 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._locfit.options import KERNELS, choose
 from nprpy._numerics import weights
+from nprpy._numerics.binning.bandwidths import settled
+from nprpy._numerics.binning.gaps import bulk, rounding_step
+from nprpy._numerics.binning.sample import scan
 from nprpy._numerics.elementary import binary_unit
 from nprpy._numerics.optimise import find_root
 from nprpy._numerics.selection import interquartile_range
@@ -228,6 +231,10 @@ def kdeb(
     NamedArray
         Each method's bandwidth as `locfit` takes it: 2.5 standard deviations.
 
+    Notes
+    -----
+    Far outliers and rounded data are met as in `bw_SJ`, unless `h0` or `h1` is given.
+
     References
     ----------
     Loader, C. (1999). *Local Regression and Likelihood*, chapter 10. Springer.
@@ -244,6 +251,19 @@ def kdeb(
     if checks.number(gf, "gf") != GAUSSIAN_FACTOR:
         raise TypeError("kdeb(): R would ignore 'gf'; multiply the result by gf / 2.5")
     names = [checks.option(name, "meth", _METHODS) for name in np.ravel(meth).tolist()]
+    sample = scan(np.sort(checks.numeric_vector(x, "x")))
+    chosen = _select(sample.x, names, h0, h1)
+    if h0 is None and h1 is None:
+        if (inner := bulk(sample)) is not sample:
+            chosen = np.array(list(map(settled, chosen, _select(inner.x, names))))
+        if (collapsed := chosen < (step := rounding_step(inner.x)) / 2).any():
+            spread = inner.x + np.random.default_rng(0).uniform(-step / 2, step / 2, inner.n)
+            chosen = np.where(collapsed, _select(spread, names).clip(step / 2), chosen)
+    return NamedArray(GAUSSIAN_FACTOR * chosen, names)
+
+
+def _select(x: Floats, names: list[str], h0: object = None, h1: object = None) -> Floats:
+    """The kernel's standard deviation by each method."""
     pairs = Pairs(x)
     if pairs.x[0] == pairs.x[-1]:
         raise ValueError("'x' is constant, so it has no bandwidth")
@@ -262,7 +282,7 @@ def kdeb(
         _solve(method, grid, name in _TAKE_FIRST_ROOT)
         for name, method in zip(names, methods, strict=True)
     ]
-    return NamedArray(GAUSSIAN_FACTOR * pairs.unit * np.array(chosen), names)
+    return np.array([pairs.unit * sd for sd in chosen])
 
 
 def _method(pairs: Pairs, name: str) -> Method:
