@@ -36,6 +36,8 @@ _R_WORDS = {
     "markerfacecolor": "bg",
     "rotation": "srt",
     "title": "main",
+    "xlabel": "xlab",
+    "ylabel": "ylab",
 }
 
 

@@ -227,14 +227,18 @@ def next_panel(ax: "Axes | None" = None, margins: tuple[float, ...] | None = Non
 
 def subpanel(ax: "Axes", bounds: tuple[float, ...], state: PanelState) -> "Axes":
     """New axes within `ax`, at the left, bottom, width and height given as shares of it."""
-    from matplotlib.transforms import Bbox
-
-    to_page = ax.transAxes + ax.figure.transSubfigure.inverted()
-    part: Axes = ax.figure.add_axes(Bbox.from_bounds(*bounds).transformed(to_page).bounds)
+    part: Axes = ax.figure.add_axes(_place_within(ax, bounds).bounds)
+    part.set_axes_locator(functools.partial(_place_within, ax, bounds))  # a layout may move `ax`
     part.set_facecolor("none")
     on_failure(part.remove)
     _panels[part] = state
     return part
+
+
+def _place_within(ax: "Axes", bounds: tuple[float, ...], *_: object) -> Any:
+    from matplotlib.transforms import Bbox
+
+    return Bbox.from_bounds(*bounds).transformed(ax.transAxes + ax.figure.transSubfigure.inverted())
 
 
 def _make_current(ax: "Axes") -> None:

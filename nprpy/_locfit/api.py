@@ -10,6 +10,7 @@ from nprpy._core import checks
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
+from nprpy._formula import update
 from nprpy._formula.syntax import is_formula
 from nprpy._locfit.options import LACKING, Arguments, Options, Uncensored, Unweighted
 from nprpy._locfit.prediction import frame_of, read_points
@@ -89,9 +90,13 @@ def locfit(
         per_row = {"weights": weights, "cens": cens, "base": base, "subset": subset}
         return lfproc(str(np.ravel(formula)[0]), data=data, **per_row, **options)
     sample = formula_sample(formula, data, weights, cens, base, subset)
-    shown = {"formula": sample.terms and sample.terms.formula, "data": data, "weights": weights}
-    shown |= {"cens": cens, "base": base, "subset": subset}
-    return locfit_result(sample, record_call("locfit", shown, options))
+    given = {"data": data, "weights": weights, "cens": cens, "base": base, "subset": subset}
+    call = record_call(
+        "locfit", {"formula": sample.terms and sample.terms.formula} | given, options
+    )
+    # A pickle would keep arrays of these two whole, with the rows that the fit left out.
+    is_named = isinstance(cens, str | None) and isinstance(base, str | None)
+    return locfit_result(sample, call, arguments=update.Arguments(given) if is_named else None)
 
 
 @r_call("locfit::locfit.raw", lacks=LACKING)

@@ -16,6 +16,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.smoother import Smoother
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.frame import Terms
+from nprpy._formula.update import Arguments
 from nprpy._graphics.device import invisibly
 from nprpy._graphics.parameters import Par
 from nprpy._locfit import plot, prediction, report
@@ -136,6 +137,8 @@ class Locfit(Result):
     #: What `update` has put in place of the fit's own dispersion and critical value.
     _rv: float | None = None
     _critical: LocfitCritical | None = None
+    #: The data arguments of `locfit`, for a new formula.
+    _arguments: Arguments | None = None
 
     _r_names = (
         *("eva", "cell", "terms", "nvc", "box", "sty", "deriv", "mi", "dp", "trans", "critval"),
@@ -344,15 +347,20 @@ class Locfit(Result):
     @r_call("stats::update")
     def _update(
         self,
+        formula: str | None = None,
         *,
+        data: Data | None = None,
         crit: float | LocfitCritical | None = None,
         rv: float | None = None,
         **options: Unpack[Options],
     ) -> "Locfit":
-        """A new fit to the same data.
+        """A new fit, by default to the same data.
 
         Parameters
         ----------
+        formula : str, optional
+            A new formula, in which ``.`` is what stood there.
+        data : DataFrame or dict, optional
         crit : float or result of `kappa0` or `crit`
             The critical value for bands, as R's ``crit(fit) <- crit``.
         rv : float
@@ -361,11 +369,20 @@ class Locfit(Result):
             Smoothing arguments of `locfit_raw` to change.
         """
         fit = self
-        if options:
+        if formula is not None or data is not None:
+            from nprpy._locfit.api import locfit
+
+            if self._arguments is None:
+                raise TypeError("this fit cannot change its 'formula' or 'data'; call locfit again")
+            changes = self._call.options | options | ({} if data is None else {"data": data})
+            fit = self._arguments.refit(locfit, self._sample.terms, formula, changes)
+        elif options:
             call = report.record_call(
                 self._call.function, self._call.data, self._call.options | options
             )
-            fit = locfit_result(self._sample, call, self._iterations, self._setting)
+            fit = locfit_result(
+                self._sample, call, self._iterations, self._setting, self._arguments
+            )
         crit = None if crit is None else prediction.read_critical(crit)
         dispersion = fit._rv if rv is None else checks.number(rv, "rv", at_least=0)
         return fit._replace(_rv=dispersion, _critical=crit or fit._critical)
@@ -460,6 +477,9 @@ class Locfit(Result):
         levels = self._sample.levels or ((False, True) if self._sample.logical else (0, 1))
         return np.ravel(values, "F"), levels  # a grid comes as a matrix
 
+    def _axis_labels(self) -> tuple[str, ...]:
+        return *self._sample.vnames, self._sample.yname
+
     def _smoother(self) -> Smoother:
         if self._iterations:
             raise TypeError("a robust, quasi or censored fit is not linear in the response")
@@ -467,7 +487,11 @@ class Locfit(Result):
 
 
 def locfit_result(
-    sample: LocfitSample, call: LocfitCall, iterations: int = 0, setting: Any = None
+    sample: LocfitSample,
+    call: LocfitCall,
+    iterations: int = 0,
+    setting: Any = None,
+    arguments: Arguments | None = None,
 ) -> Locfit:
     """Fit as the call's options say."""
     model = read_model(sample, call.options)
@@ -476,7 +500,12 @@ def locfit_result(
     else:
         result = fit_model(sample, model)
     fit = Locfit(
-        _estimate=result, _sample=sample, _call=call, _iterations=iterations, _setting=setting
+        _estimate=result,
+        _sample=sample,
+        _call=call,
+        _iterations=iterations,
+        _setting=setting,
+        _arguments=arguments,
     )
     # Scores are computed on first use, unless they may have to warn that no data are to spare.
     d, n = sample.x.shape

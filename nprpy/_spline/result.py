@@ -207,6 +207,9 @@ class SmoothSpline(Result):
         names = {name: self._arguments[name] for name in "xy" if name in self._arguments}
         return fit._replace(_arguments=fit._arguments | names, _time_unit=self._time_unit)
 
+    def _axis_labels(self) -> tuple[str, ...]:
+        return tuple(str(self._arguments.get(name, name)) for name in "xy")
+
     def _as_frame(self) -> pd.DataFrame:
         """A row for each distinct x."""
         leverages = {} if math.isnan(self.cv) else {"lev": self.lev}

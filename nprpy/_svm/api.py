@@ -57,7 +57,7 @@ class Svm(SvmFit):
     @r_call("e1071::plot.svm")
     def _plot(
         self,
-        data: Data,
+        data: Data | None = None,
         formula: str | None = None,
         fill: bool = True,
         grid: float = 50,
@@ -91,6 +91,8 @@ class Svm(SvmFit):
         **pars
             Graphical parameters.
         """
+        if data is None:
+            raise TypeError("'data' is missing: an svm does not keep it, so write plot(fit, data)")
         size = checks.integer(grid, "grid", at_least=2) if checks.flag(fill, "fill") else None
         symbols = dataSymbol, svSymbol
         plot.plot_regions(self, data, formula, size, slice or {}, symbolPalette, symbols, ax, pars)

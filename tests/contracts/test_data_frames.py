@@ -85,7 +85,7 @@ def test_column_names_are_only_names(name):
         if hasattr(model, "_summary"):
             assert str(r.summary(model))
         # A formula cannot spell a backtick, so `update` refuses that name.
-        if hasattr(model, "_update") and name != "locfit" and "`" not in str(names):
+        if hasattr(model, "_update") and "`" not in str(names):
             r.set_seed(1)
             again = r.predict(r.update(model, ". ~ ."), frame(names).iloc[:9])
             np.testing.assert_array_equal(numbers(again), expected, err_msg=str(names))

@@ -211,3 +211,32 @@ def test_abline_follows_wider_limits():
     ax.set_xlim(-10, 10)
     ax.figure.canvas.draw()
     np.testing.assert_allclose(ax.lines[-1].get_xydata(), [[-10, -19], [10, 21]])
+
+
+def test_panels_within_your_axes_follow_the_layout():
+    figure, (host, _) = plt.subplots(2, layout="constrained")
+    r.pairs(np.column_stack([X, Y]), ax=host)
+    host.set_position((0.5, 0.5, 0.4, 0.4))
+    figure.canvas.draw()
+    for cell in figure.axes[2:]:
+        assert host.bbox.padded(1).contains(*cell.bbox.p0)
+        assert host.bbox.padded(1).contains(*cell.bbox.p1)
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda d: r.smooth_spline(d.times, d.accel),
+        lambda d: r.locfit("accel ~ lp(times, h=9)", d),
+        lambda d: r.locfit_raw(d.times, d.accel),
+    ],
+)
+def test_a_band_takes_its_labels_from_the_fit(fit):
+    ax = plt.subplots()[1]
+    r.plot(r.confidence_band(fit(r.data("mcycle"))), ax=ax)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("times", "accel")
+
+
+def test_matplotlibs_word_for_a_label_gets_rs():
+    with pytest.raises(TypeError, match="Did you mean 'xlab'"):
+        r.plot(X, Y, xlabel="x")

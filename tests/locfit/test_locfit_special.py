@@ -193,3 +193,17 @@ def test_the_defaults_of_lacking_arguments_are_accepted(d):
 def test_bad_input_is_named(call, error, words, d):
     with pytest.raises(error, match=words):
         call(d)
+
+
+def test_update_changes_the_formula_or_the_data(d):
+    fit = r.update(r.locfit("y ~ hour", d, weights="w", alpha=0.5), deg=1)
+    for again, formula, rows in [
+        (r.update(fit, ". ~ . + z"), "y ~ hour + z", d),
+        (r.update(fit, data=d[:90]), "y ~ hour", d[:90]),
+        (r.update(pickle.loads(pickle.dumps(fit)), "count ~ .", data=d), "count ~ hour", d),
+    ]:
+        assert_matches(
+            r.fitted(again), r.fitted(r.locfit(formula, rows, weights="w", alpha=0.5, deg=1))
+        )
+    with pytest.raises(TypeError, match="cannot change its 'formula'"):
+        r.update(r.locfit_raw(d.hour, d.y), "y ~ z")
