@@ -10,14 +10,13 @@ from nprpy._core import checks
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._formula import update
 from nprpy._formula.syntax import is_formula
 from nprpy._locfit.options import LACKING, Arguments, Options, Uncensored, Unweighted
 from nprpy._locfit.prediction import frame_of, read_points
 from nprpy._locfit.refits import ITERATIONS, residual_life
 from nprpy._locfit.report import record_call
-from nprpy._locfit.result import Locfit, locfit_result
-from nprpy._locfit.sample import array_sample, formula_sample, read_data
+from nprpy._locfit.result import Locfit, formula_fit, locfit_result
+from nprpy._locfit.sample import array_sample, read_data
 
 
 class _ProcedureOptions(Options, total=False):
@@ -89,14 +88,7 @@ def locfit(
             )
         per_row = {"weights": weights, "cens": cens, "base": base, "subset": subset}
         return lfproc(str(np.ravel(formula)[0]), data=data, **per_row, **options)
-    sample = formula_sample(formula, data, weights, cens, base, subset)
-    given = {"data": data, "weights": weights, "cens": cens, "base": base, "subset": subset}
-    call = record_call(
-        "locfit", {"formula": sample.terms and sample.terms.formula} | given, options
-    )
-    # A pickle would keep arrays of these two whole, with the rows that the fit left out.
-    is_named = isinstance(cens, str | None) and isinstance(base, str | None)
-    return locfit_result(sample, call, arguments=update.Arguments(given) if is_named else None)
+    return formula_fit(formula, data, weights, cens, base, subset, **options)
 
 
 @r_call("locfit::locfit.raw", lacks=LACKING)

@@ -37,7 +37,7 @@ from nprpy._locfit.prediction import (
 )
 from nprpy._locfit.refits import REPEATED, fit_repeatedly
 from nprpy._locfit.report import LocfitCall, LocfitSummary
-from nprpy._locfit.sample import LocfitSample
+from nprpy._locfit.sample import LocfitSample, formula_sample
 from nprpy._locfit.smoother import LocfitSmoother
 from nprpy._locfit.structures import LocfitStructure
 from nprpy._locfit.windows import basis_for
@@ -370,12 +370,10 @@ class Locfit(Result):
         """
         fit = self
         if formula is not None or data is not None:
-            from nprpy._locfit.api import locfit
-
             if self._arguments is None:
                 raise TypeError("this fit cannot change its 'formula' or 'data'; call locfit again")
             changes = self._call.options | options | ({} if data is None else {"data": data})
-            fit = self._arguments.refit(locfit, self._sample.terms, formula, changes)
+            fit = self._arguments.refit(formula_fit, self._sample.terms, formula, changes)
         elif options:
             call = report.record_call(
                 self._call.function, self._call.data, self._call.options | options
@@ -484,6 +482,26 @@ class Locfit(Result):
         if self._iterations:
             raise TypeError("a robust, quasi or censored fit is not linear in the response")
         return LocfitSmoother(self._estimate)
+
+
+def formula_fit(
+    formula: str,
+    data: Data | None,
+    weights: Data | None,
+    cens: Data | None,
+    base: Data | None,
+    subset: Data | None,
+    **options: Any,
+) -> Locfit:
+    """The plain fit of `locfit`."""
+    sample = formula_sample(formula, data, weights, cens, base, subset)
+    given = {"data": data, "weights": weights, "cens": cens, "base": base, "subset": subset}
+    call = report.record_call(
+        "locfit", {"formula": sample.terms and sample.terms.formula} | given, options
+    )
+    # A pickle would keep arrays of these two whole, with the rows that the fit left out.
+    is_named = isinstance(cens, str | None) and isinstance(base, str | None)
+    return locfit_result(sample, call, arguments=Arguments(given) if is_named else None)
 
 
 def locfit_result(
