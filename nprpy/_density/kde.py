@@ -14,7 +14,7 @@ from nprpy._core.printing import format_number, matrix_text
 from nprpy._core.result import Result, lazy_field, read_only
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
-from nprpy._core.types import Array, Data, Floats
+from nprpy._core.types import Array, Data, Floats, OrNone
 from nprpy._density.kernels import add_normal_boxes, interpolate
 from nprpy._density.plug_in import Hpi, hpi
 from nprpy._density.surfaces import grid_frame, grid_text, percentages
@@ -67,17 +67,17 @@ class Kde(Result):
             self.eval_points[:] = map(read_only, self.eval_points)
 
     @property
-    def h(self) -> float | None:
+    def h(self) -> float | OrNone:
         """The kernel's standard deviation, in one dimension."""
         return math.sqrt(self.H) if self.x.ndim == 1 else None
 
     @property
-    def gridtype(self) -> Array | None:
+    def gridtype(self) -> Array | OrNone:
         """The kind of each axis of the grid."""
         return np.full(len(self.names), "linear", dtype=object) if self.gridded else None
 
     @lazy_field
-    def cont(self) -> NamedArray | None:
+    def cont(self) -> NamedArray | OrNone:
         """The percentiles, from 99 down to 1, of the grid's values at the data."""
         if not self.gridded:
             return None

@@ -9,7 +9,7 @@ from nprpy._core import checks
 from nprpy._core.printing import format_number
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
-from nprpy._core.types import Data, Floats
+from nprpy._core.types import Data, Floats, OrNone
 from nprpy._graphics.estimates import Par, Scores, add_curve, plot_estimate
 from nprpy._inference.smoother import (
     INTERPOLATES,
@@ -43,12 +43,12 @@ class VarianceFunction(Result):
     _parent: object
 
     @property
-    def h(self) -> float | None:
+    def h(self) -> float | OrNone:
         """The bandwidth of `q`."""
         return self.q.h
 
     @property
-    def scores(self) -> Scores | None:
+    def scores(self) -> Scores | OrNone:
         """The bandwidths that were tried, if there was a choice."""
         return self.q.scores
 

@@ -67,7 +67,7 @@ def poly(
     coefs: Data | None = None,
     raw: bool = False,
     simple: bool = False,
-) -> NamedArray:
+) -> PolyBasis | Any:  # a bare NamedArray if `simple`
     """Orthonormal polynomials of degree 1 and up, as R's ``poly``. It is also a formula term.
 
     Parameters

@@ -144,7 +144,7 @@ class SmoothSpline(Result):
         return {"_settings": None} | state
 
     @lazy_field
-    def data(self) -> SmoothSplineData | None:
+    def data(self) -> SmoothSplineData | OrNone:
         """The observations, unless they were not kept."""
         if self._data is None:
             return None

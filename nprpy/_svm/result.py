@@ -74,7 +74,7 @@ class SvmFit(Result):
         return False
 
     @property
-    def na_action(self) -> Ints | None:
+    def na_action(self) -> Ints | OrNone:
         return None if self._rows.omitted is None else self._rows.omitted.copy()
 
     @property
@@ -86,7 +86,7 @@ class SvmFit(Result):
         return len(self._machines.index)
 
     @lazy_field
-    def levels(self) -> Array | None:
+    def levels(self) -> Array | OrNone:
         return None if self._factor is None else self._factor.categories.to_numpy(copy=True)
 
     @lazy_field
@@ -118,11 +118,11 @@ class SvmFit(Result):
         return None if self._decisions is None else self._outcomes(self._decisions)
 
     @lazy_field
-    def decision_values(self) -> NamedArray | None:
+    def decision_values(self) -> NamedArray | OrNone:
         return None if self._decisions is None else self._by_machine(self._decisions)
 
     @lazy_field
-    def residuals(self) -> Floats | None:
+    def residuals(self) -> Floats | OrNone:
         return None if self._y is None or self.fitted is None else self._y - np.asarray(self.fitted)
 
     @lazy_field

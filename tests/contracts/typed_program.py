@@ -89,6 +89,8 @@ def optional_fields(d: pd.DataFrame) -> None:
     assert r.kernel_density(d["y"]).h * 2 > 0
     assert round(r.kappa0(r.locfit("y ~ x", data=d)).crit_val, 2) > 2
     assert r.cv_error(r.lda, "g ~ x", data=d).probabilities.shape == (len(d), 2)
+    assert r.kde(d["y"]).h * 2 > 0 < len(r.smooth_spline(d["x"], d["y"]).data.x)
+    assert r.predict(r.poly(d["x"], 2), [9, 15]).shape == (2, 2)
     r.confidence_band(line, variance=r.variance_function(line))
 
 

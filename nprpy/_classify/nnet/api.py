@@ -101,26 +101,26 @@ class Nnet(Result):
         return self._wiring.kind == CENSORED
 
     @property
-    def lev(self) -> Array | None:
+    def lev(self) -> Array | OrNone:
         return None if self._levels is None else np.array(self._levels.categories)[self._present]
 
     @property
-    def terms(self) -> Terms | None:
+    def terms(self) -> Terms | OrNone:
         return self._features.terms
 
     @property
-    def coefnames(self) -> Array | None:
+    def coefnames(self) -> Array | OrNone:
         return None if self.terms is None else np.array(self._features.names, object)
 
     @property
-    def contrasts(self) -> dict[str, str] | None:
+    def contrasts(self) -> dict[str, str] | OrNone:
         recipes = (
             [recipe for recipe in self.terms.predictors if recipe.levels] if self.terms else []
         )
         return {r.name: "contr.poly" if r.ordered else "contr.treatment" for r in recipes} or None
 
     @property
-    def xlevels(self) -> dict[str, list[Any]] | None:
+    def xlevels(self) -> dict[str, list[Any]] | OrNone:
         if self.terms is None:
             return None
         return {

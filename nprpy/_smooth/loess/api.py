@@ -15,7 +15,7 @@ from nprpy._core.printing import Code, call_text, in_data
 from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
-from nprpy._core.types import Bools, Data, Floats, Ints
+from nprpy._core.types import Bools, Data, Floats, Ints, OrNone
 from nprpy._formula.design import Design, numeric_predictors
 from nprpy._formula.frame import Terms, model_frame
 from nprpy._formula.rows import Rows
@@ -175,7 +175,7 @@ class Loess(Result):
         return math.sqrt(1 / self.one_delta) * norm(weighted)
 
     @lazy_field
-    def kd(self) -> LoessCuts | None:
+    def kd(self) -> LoessCuts | OrNone:
         if isinstance(self._plain, DirectLoess):
             return None
         tree, units = (
