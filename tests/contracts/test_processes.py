@@ -101,8 +101,9 @@ def test_an_interrupt_stops_a_long_fit_and_leaves_the_library_usable(name):
     before = run(300)
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
-        # Uninterrupted, each of these takes minutes.
-        signal.setitimer(signal.ITIMER_REAL, 1.5)
+        # Uninterrupted, each of these takes minutes. Python drops an interrupt that arrives in a
+        # callback of the garbage collector, so it is repeated.
+        signal.setitimer(signal.ITIMER_REAL, 1.5, 10)
         with pytest.raises(KeyboardInterrupt):
             run(200_000)
     finally:

@@ -48,7 +48,8 @@ def adapted(function: Function, /, *args: Any, **kwargs: Any) -> Any:
     if name == "dist" and args:
         return function(as_table(args[0]), *args[1:], **kwargs)
     spelt, passed = _SPELT.get(name, slice(0)), values[_PASSED_ON.get(name, slice(0))]
-    if name not in ("c", "data_frame") and any(isinstance(value, list) for value in passed):
+    vectors = args if name == "table" else () if name in ("c", "data_frame") else passed
+    if any(isinstance(value, list) for value in vectors):
         raise NotImplementedError(f"{name}() of a list is not ported")
     if name == "data_frame" or any(isinstance(value, pd.DataFrame) for value in passed):
         if any(has_logical_gaps(c) for v in passed for c in (items(v) if type(v) is dict else [v])):

@@ -251,8 +251,8 @@ def assign(x: Any, value: Any, scope: dict[str, Any]) -> None:
 
 
 def _groups(f: Any) -> Any:
-    if is_list(f):
-        raise NotImplementedError("grouping by several factors is not ported")
+    if is_list(f) or (isinstance(f, str) and "~" in f):
+        raise NotImplementedError("grouping by several factors, or by a formula, is not ported")
     return adapted(r.as_factor, f)
 
 

@@ -223,8 +223,8 @@ def colMeans(x: Any, na_rm: bool = False) -> Any:
 
 
 def drop(x: Any) -> Any:
-    """R's ``drop`` of a matrix."""
-    return at(x, ..., ...) if np.ndim(x) == 2 else x
+    """R's ``drop``."""
+    return at(x, *(...,) * np.ndim(x)) if np.ndim(x) > 1 else x
 
 
 def with_diagonal(x: Any, by: Any) -> Any:
@@ -234,10 +234,10 @@ def with_diagonal(x: Any, by: Any) -> Any:
 
 
 def _end(x: Any, n: int, *, last: bool) -> Any:
-    is_table = not isinstance(x, list | dict) and np.ndim(x) == 2
-    count = len(x) if is_table else int(r.length(x))
+    others = 0 if isinstance(x, list | dict) else max(np.ndim(x) - 1, 0)
+    count = len(x) if others else int(r.length(x))
     kept = np.arange(1, (min(int(n), count) if n >= 0 else max(count + int(n), 0)) + 1)
-    return at(x, kept + last * (count - len(kept)), *(...,) * is_table, drop=False)
+    return at(x, kept + last * (count - len(kept)), *(...,) * others, drop=False)
 
 
 def head(x: Any, n: int = 6) -> Any:

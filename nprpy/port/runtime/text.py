@@ -184,6 +184,8 @@ def formatC(x: Any, width: int = 0, digits: int = 4, format: str = "g", flag: st
     values = vector(x)
     # R writes whole numbers in full only if they are of its integer type, which ports do not keep.
     is_unclear = format == "g" and values.dtype.kind == "i" and (np.abs(values) >= 1e4).any()
+    if format not in tuple("dfeEgGx"):
+        raise NotImplementedError(f"formatC() is not ported for the format {format!r}")
     if values.dtype.kind not in "fi" or is_unclear or not np.isfinite(values).all():
         raise NotImplementedError("formatC() is ported for finite numbers, with their format=")
     precision = "" if format == "d" else f".{int(digits)}"

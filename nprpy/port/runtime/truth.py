@@ -8,6 +8,7 @@ import pandas as pd
 
 import nprpy as r
 from nprpy._core.named import NamedArray
+from nprpy._core.result import Result
 from nprpy._core.types import Array
 from nprpy._formula.functions import FUNCTIONS
 from nprpy.port.runtime.numeric import all_
@@ -81,6 +82,8 @@ def all_equal(
     target: Any, current: Any, tolerance: float = 1.5e-8, *, check_attributes: bool = True
 ) -> Any:
     """R's ``all.equal``. A difference gives text, which is R's only for numbers."""
+    if any(callable(x) or isinstance(x, Result) for x in (target, current)):
+        raise NotImplementedError("comparing functions or fits is not ported")
     if _mode(target) != _mode(current):
         return f"Modes: {_mode(target)}, {_mode(current)}"
     if check_attributes and _attributes(target) != _attributes(current):

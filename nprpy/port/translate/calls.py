@@ -33,6 +33,8 @@ class Calls(SpecialCalls, ABC):
             return self.refuse(node, clash)
         if function.kind != "member" and self._may_hold_function(name):
             return self.refuse(node, f"the variable {name!r} may hide the function {name}()")
+        if name in rules.READING_LANGUAGE and any(map(self.survey.is_language, node.parts[1:])):
+            return self.refuse(node, f"{name}() of a formula or a call is not ported")
         if rule := self.special_rule(node, name):
             return rule(node)
         if name in rules.MATHS and len(node.parts) == 2:
@@ -107,6 +109,7 @@ class Calls(SpecialCalls, ABC):
         return self.general(node, "maths", function, x)
 
     def _helper(self, node: Node, name: str) -> Code:
+        self.used.add(name)
         helper = rules.HELPERS[name]
         formals, count = formals_of(getattr(nprpy.port, helper))
         self.check_arguments(node, name, getattr(nprpy.port, helper))

@@ -352,6 +352,8 @@ class Expressions(Writer, ABC):
         return Index(code)
 
     def _index(self, node: Node) -> Code:
+        if self.survey.is_language(node.parts[0]):
+            return self.refuse(node, "a part of a formula or a call is not ported")
         x, (indices, options) = self.expression(node.parts[0]), self.indices(node)
         codes = [index.code for index in indices]
         if node.value == "[[" and len(indices) == 1:

@@ -96,6 +96,12 @@ LABELLING = {
     "data.frame": ("row.names", "check.names", "stringsAsFactors"),
     "expand.grid": ("stringsAsFactors", "KEEP.OUT.ATTRS"),
 }
+#: Their other options in R, which would be taken for data.
+NOT_DATA = _words("""
+    deparse.level use.names recursive stringsAsFactors make.row.names check.rows fix.empty.names
+""")
+#: Functions that would see a formula or a call as the text that it is in nprpy.
+READING_LANGUAGE = _words("length as.character paste paste0 nchar rev lapply sapply is.character")
 #: Calls whose value is passed through.
 TRANSPARENT = _words("invisible suppressWarnings suppressMessages suppressPackageStartupMessages")
 #: Arguments that a model evaluates in its data.
@@ -175,6 +181,8 @@ DIFFERENCES = {
     "threshold": 'scales the thresholds of policy="sure" by level with σ',
     "makegrid": "rescales a t outside [0, 1]",
     "cmdscale": "fixes the sign of each column, which in R is an accident",
+    "strwidth": "measures text in matplotlib's font",
+    "identical": "does not tell whole numbers from doubles",
     "read.table": "finds the separator, decimal mark and title that R would misread",
     "read.csv": "finds the separator, decimal mark and title that R would misread",
 }

@@ -126,6 +126,8 @@ class SpecialCalls(Arguments, ABC):
             if key in rules.LABELLING[name]
         ]
         data = [(key, part) for key, part in node.arguments() if key not in rules.LABELLING[name]]
+        if others := rules.NOT_DATA & {key for key, _ in data if key}:
+            return self.refuse(node, f"the argument {min(others)!r} of {name}() is not ported")
         if any(is_dots(part) for _, part in data):
             return self.refuse(node, f"{name}(...) is not ported")
         keys, codes = [key for key, _ in data], [self.expression(part) for _, part in data]

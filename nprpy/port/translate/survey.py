@@ -124,6 +124,11 @@ def scope_of(body: Iterable[Node], parameters: Iterable[str | None] = ()) -> Sco
     return Scope(names, assigned, changed, functions, outer, counters, first, {})
 
 
+def _makes_language(node: Node) -> bool:
+    is_call = node.kind == "member" and node.parts[1].value in ("call", "formula", "terms")
+    return is_call or is_formula(node) or callee(node) == "as.formula"
+
+
 class Survey:
     """The facts about a whole script."""
 
@@ -145,6 +150,7 @@ class Survey:
         self.unknown = {name for scope in inner for name in scope.parameters}
         pairs = [(n.parts[0].value, bare(n.parts[1])) for n in nodes if is_assignment(n)]
         own = {name for name, value in pairs if value.kind in ("function", "name")}
+        self._formulas = {name for name, value in pairs if _makes_language(value)}
         self._data = self.variables - own
         users = defaultdict(set)
         for name, value in pairs:
@@ -163,6 +169,10 @@ class Survey:
         """The functions that it calls or passes on."""
         passed = {name.value for name in read_names(node)} - self._data
         return passed | set(map(callee, walk(node)))
+
+    def is_language(self, node: Node) -> bool:
+        """Whether the text shows it to be a formula or a call."""
+        return _makes_language(node) or (node.kind == "name" and node.value in self._formulas)
 
     def draws(self, node: Node) -> bool:
         return not self.drawing.isdisjoint(self._functions(node))
