@@ -127,7 +127,9 @@ def _assembled(translator: Translator, steps: list[Step]) -> Port:
         steps=steps,
         last_comments=translator.last_comments(),
         refusals=sorted(set(translator.refusals)),
-        differences={k: text for k, text in rules.DIFFERENCES.items() if k in translator.used},
+        differences={
+            k: rules.DIFFERENCES[k] for k in sorted(translator.used & {*rules.DIFFERENCES})
+        },
         variables=None,
         scope={},
         from_zero=[],

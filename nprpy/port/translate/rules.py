@@ -173,9 +173,16 @@ DIFFERENCES = {
     "locfit": "fits directly beside a vertex that diverged",
     "kappa0": "measures the tube's length accurately on sparse data",
     "lscv": "adds the right tail of the integral, which R subtracts",
-    "density": "stays right beside a far outlier",
-    "bw.SJ": "stays right beside a far outlier, and for rounded data",
-    "bw.ucv": "stays right for rounded data",
+    **dict.fromkeys(
+        _words("density density.lf bkde bkde2D kde2d lowess"), "stays right beside a far outlier"
+    ),
+    **dict.fromkeys(
+        _words("bw.SJ bw.ucv bw.bcv width.SJ ucv bcv dpik dpih hpi Hpi kdeb"),
+        "stays right beside a far outlier, and for rounded data",
+    ),
+    "confint": "solves for each limit of a glm, where R interpolates to about 1e-4",
+    "regband": "runs the method that is named",
+    "tune": "leaves incomplete rows out of the validation",
     "dpill": "does not change when x or y is shifted",
     "kde": "is never binned",
     "threshold": 'scales the thresholds of policy="sure" by level with σ',
