@@ -52,7 +52,7 @@ def with_gap_level(factor: pd.Categorical) -> pd.Categorical:
     if not (gaps := factor.codes < 0).any():
         return factor
     gap = [*level_labels(factor), GAP_LEVEL].index(GAP_LEVEL)
-    codes = factor.codes + gaps * np.int32(gap + 1)
+    codes = factor.codes + gaps * factor.codes.dtype.type(gap + 1)  # pandas' type has room for that
     return from_codes(codes, _extended(factor.categories.tolist()), ordered=bool(factor.ordered))
 
 
