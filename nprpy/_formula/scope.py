@@ -5,9 +5,10 @@ import difflib
 import functools
 import pkgutil
 import sys
-from collections.abc import Callable, Collection, Mapping
-from types import ModuleType
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextvars import ContextVar
+from types import CodeType, ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -96,12 +97,35 @@ def member(owner: Any, path: str) -> Any:
     return member(getattr(owner, first), rest)
 
 
-class Functions(Stored):
-    """The caller's functions that a formula used.
+class Locals(NamedTuple):
+    """What a formula took from the variables of the function that fitted it."""
 
-    A pickle keeps only where the importable ones live: a function would drag along whatever it
-    closes over. The others are looked up in the caller's scope again.
+    owner: CodeType | None
+    values: dict[str, Any]
+
+
+_NO_LOCALS = Locals(None, {})
+_inherited = ContextVar("inherited", default=_NO_LOCALS)
+
+
+@contextlib.contextmanager
+def inheriting(own: Locals) -> Iterator[None]:
+    """Let a refit find them again, as R does in a formula's environment."""
+    token = _inherited.set(own)
+    try:
+        yield
+    finally:
+        _inherited.reset(token)
+
+
+class Functions(Stored):
+    """The caller's functions that a formula used, and its `Locals`.
+
+    A pickle keeps only where the importable functions live: one would drag along whatever it
+    closes over. All else is looked up in the caller's scope again.
     """
+
+    local = _NO_LOCALS
 
     def __init__(self) -> None:
         self.live: dict[str, Callable[..., Any]] = {}
@@ -130,6 +154,8 @@ def _callers_namespaces() -> list[Mapping[str, Any]]:
     """The caller's locals, those of the running functions that enclose it, and its globals."""
     frame, _ = users_frame()
     spaces: list[Mapping[str, Any]] = [frame.f_locals]
+    if _inherited.get().owner not in (None, frame.f_code):
+        spaces.insert(0, _inherited.get().values)
     inner, outer = frame.f_code.co_qualname, frame.f_back
     while outer is not None and "<" in inner and inner != "<module>":
         name = outer.f_code.co_qualname
@@ -196,11 +222,13 @@ class Scope:
         for space in self._namespaces:
             # R's `x.new` and `lambda` are Python's `x_new` and `lambda_`.
             if (spelt := python_name(name)) != name and not callable(space.get(spelt, callable)):
+                self._note_local(space, spelt)
                 self.borrowed[name] = space[spelt]
                 return space[spelt]
             if root not in space or callable(value := space[root]):
                 continue
             if path or not isinstance(value, ModuleType):
+                self._note_local(space, root)
                 self.borrowed[name] = found = member(value, path) if path else value
                 return found
         if name in _DEFAULTS:
@@ -209,6 +237,11 @@ class Scope:
         place = "" if self.table.data is None else f"in {self.table.argument!r} or "
         hint = suggestion(name, self.table.keys)
         raise ValueError(f"variable {name!r} is not found {place}in the calling scope.{hint}")
+
+    def _note_local(self, space: Mapping[str, Any], name: str) -> None:
+        if space is not self._namespaces[-1]:
+            owner = _inherited.get().owner or users_frame()[0].f_code
+            self.functions.local = Locals(owner, self.functions.local.values | {name: space[name]})
 
     def function(self, name: str) -> Callable[..., Any]:
         found = self._callers_function(name)
@@ -238,6 +271,7 @@ class Scope:
                 continue
             if callable(value):
                 function: Callable[..., Any] = value
+                self._note_local(space, root)
                 self.functions.add(name, function)
                 return function
         return None

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from nprpy._core.storage import Stored
 from nprpy._formula.algebra import expand
 from nprpy._formula.frame import Recipe, Terms
+from nprpy._formula.scope import inheriting
 from nprpy._formula.spelling import spelt_name
 from nprpy._formula.syntax import as_formula, parse_formula
 from nprpy._rsyntax.tokens import tokenize
@@ -42,7 +43,8 @@ class Arguments(Stored):
         if lost := [name for name in self.lost if name not in changes]:
             raise ValueError(f"a stored fit does not keep {lost[0]!r}; pass it to update() again")
         if terms is not None:
-            return fit(update_formula(terms, formula), **self.values | changes)
+            with inheriting(terms.functions.local):
+                return fit(update_formula(terms, formula), **self.values | changes)
         if formula is not None:
             raise TypeError("'formula' can only change a model that was fitted with one")
         return fit(**self.values | changes)

@@ -99,7 +99,9 @@ def reject_misread_numbers(text: pd.Categorical, name: str) -> None:
         inner = np.flatnonzero(~words)
         if counts[is_word].max(initial=0) != 1 or np.ptp(inner) >= len(inner):
             return
-    if counts[numeric].sum() >= _MOSTLY * counts[numeric | is_word].sum():
+    # A short table's notes are a large share of it, but its numbers then seldom repeat.
+    are_measured = is_few and numeric.sum() > max(is_word.sum(), counts[numeric].sum() / 2, 3)
+    if are_measured or counts[numeric].sum() >= _MOSTLY * counts[numeric | is_word].sum():
         cell = least_like_number(levels)
         row = int(np.argmax(text.codes == levels.index(cell)))
         raise ValueError(

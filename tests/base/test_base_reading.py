@@ -310,6 +310,13 @@ def test_units_and_footnotes_are_blamed(distinct, formula, above, below, cell):
         r.lm(formula, frame)
 
 
+@pytest.mark.parametrize("model", [r.lm, r.loess])
+def test_a_short_tables_footnotes_are_blamed(model):
+    frame = r.read_csv(text="x,y\n0.5,1\n1.5,3\n2.5,2\n3.5,5\n4.5,4\nSource: survey,\nRevised,")
+    with pytest.raises(ValueError, match=r"Source: survey|Revised"):
+        model("y ~ x", frame)
+
+
 def float_or_nan(cell):
     return np.nan if cell == "s" else float(cell)
 

@@ -132,3 +132,28 @@ def test_fits_of_format_1_predict_what_they_did():
                     r.predict(loaded, few[1:])
             else:
                 assert_matches(r.predict(loaded, few), expected[[9, 2, 21]])
+
+
+def _fitted_in_a_function(model):
+    x = np.linspace(1, 2, 30)
+    y = np.sin(5 * x)  # noqa: F841
+
+    def bent(values):
+        return values**2
+
+    return model("y ~ bent(x)")
+
+
+@pytest.mark.parametrize("model", [r.lm, r.loess, r.tree, r.locfit])
+def test_update_finds_the_variables_of_the_function_that_fitted(model):
+    fit = _fitted_in_a_function(model)
+    x = y = np.arange(30.0)  # noqa: F841
+    again = r.update(r.update(fit, "-. ~ ."), "-. ~ .")
+    np.testing.assert_allclose(r.predict(again, {"x": [1.5]}), r.predict(fit, {"x": [1.5]}))
+
+
+def test_update_beside_the_fit_sees_a_changed_variable():
+    x, y = np.arange(5.0), np.arange(5.0)
+    fit = r.lm("y ~ x")
+    y = 2 * x  # noqa: F841
+    assert r.coef(r.update(fit))["x"] == pytest.approx(2)
