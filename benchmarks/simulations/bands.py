@@ -49,6 +49,11 @@ SETTINGS = {
     ),
     "a small, narrow peak": Setting(uniform(600), lambda x: x + 0.5 * peak(x, 0.4, 0.03)),
     "a kink": Setting(uniform(400), lambda x: 3 * np.abs(x - 0.4)),
+    "a steep start": Setting(uniform(300), lambda x: np.log(x + 0.01)),
+    "a square root": Setting(uniform(500), np.sqrt, lambda x: 0.1 + 0 * x),
+    "errors of 10% over five decades": Setting(
+        uniform(200), lambda x: np.exp(12 * x), lambda x: 0.1 * np.exp(12 * x)
+    ),
     "t₃ errors": Setting(uniform(300), wave, errors=lambda rng, n: rng.standard_t(3, n) / 3**0.5),
     "a gap": Setting(lambda rng: (rng.uniform(0.6, 1.35, 300)) % 1, wave),
     "lognormal x": Setting(lambda rng: rng.lognormal(0, 1.2, 400), lambda x: x / (1 + x)),
@@ -90,6 +95,16 @@ def probability_coverage(runs, n=300, odds=lambda x: 2 * wave(x) - 1):
     return held / runs
 
 
+def count_coverage(runs, n=500):
+    """For Poisson counts whose mean decays from 30 to 0.01."""
+    rng, held = np.random.default_rng(7), 0
+    for _ in range(runs):
+        x = rng.random(n)
+        mean = 30 * np.exp(-8 * x)
+        held += holds(r.confidence_band(r.fit_curve(x, rng.poisson(mean))), mean)
+    return held / runs
+
+
 def surface_coverage(runs, n=400, *, correct=True):
     """For a local linear fit to two predictors, at 49 points."""
     rng, held = np.random.default_rng(7), 0
@@ -117,6 +132,9 @@ def _report_others(runs):
     for deriv in (1, 2):
         print(f"derivative {deriv}:", coverage(SETTINGS["a wave"], r.fit_curve, runs, deriv=deriv))
     print("a probability:", probability_coverage(runs))
+    burst = probability_coverage(runs, 500, lambda x: 5 * peak(x, 0.5, 0.05) - 5)
+    print("a burst of rare events:", burst)
+    print("counts:", count_coverage(runs))
     print(
         "a surface:", surface_coverage(runs), "uncorrected", surface_coverage(runs, correct=False)
     )

@@ -26,6 +26,8 @@ MOST_KNOTS = 2000
 _VARIANCE_KNOTS, _WIDEST_STEP = (40, 400), 0.04
 # A design whose range is more than so many interquartile ranges may suit a compressed axis.
 _LONG_TAILED = 5
+# The share of the range of x below which a stretched end is linear again.
+_STEEP_END = 0.02
 # Relative to the range of y: the errors of rounding, and residuals that call for no more knots.
 _LEAST_ERROR, _CLOSE_ENOUGH = 1e-12, 1e-6
 # Of the largest variance. It bounds the weights where y has no noise.
@@ -177,7 +179,7 @@ class _Fitter:
         ordered, self.order = sort_with_order(x)
         self.starts = np.flatnonzero(np.append(True, ordered[1:] > ordered[:-1]))
         self.distinct = ordered[self.starts]
-        self.axes = _candidate_axes(self.distinct)
+        self.axes, self.toll = _candidate_axes(self.distinct)
         self.count = int(min(3 * math.sqrt(len(x)) + 10, 250))
         self._spaces: dict[CurveAxis, SplineSpace] = {}
 
@@ -191,9 +193,11 @@ class _Fitter:
                 for axis in self.axes
                 for spectrum in _candidate_spectra(self._space(axis), weights)
             ]
-            spline = splines[0] if len(splines) == 1 else min(splines, key=_information_criterion)
+            spline = splines[0] if len(splines) == 1 else min(splines, key=self._score)
             if self.count >= min(len(self.distinct), MOST_KNOTS) or not self._lacks_knots(spline):
                 return spline
+            if self.toll > 0:  # unlikely axes would take too long
+                self.keep_axis(spline)
             self.count, self._spaces = min(2 * self.count, MOST_KNOTS), {}
 
     def keep_axis(self, spline: AutomaticSpline) -> None:
@@ -206,6 +210,13 @@ class _Fitter:
                 "errors are correlated; to see that detail, fit a part of the range of 'x'"
             )
         return spline
+
+    def _score(self, spline: AutomaticSpline) -> float:
+        """Akaike's criterion, with the toll of a compressed axis."""
+        residuals = spline.response - spline.fitted(spline.best().gains)
+        squares = spline.spectrum.weights * residuals**2
+        misfit = squares.sum() / spline.scale + len(squares) * math.log(spline.scale)
+        return float(misfit + 2 * spline.df + self.toll * spline.axis.compressed)
 
     def _space(self, axis: CurveAxis) -> SplineSpace:
         if axis not in self._spaces:
@@ -246,7 +257,7 @@ def with_estimated_errors(x: Floats, y: Floats, prior: Floats | None) -> Automat
     prior /= prior.mean()
     rounding = _rounding_variance(response)
     spline = fitter.fit(response, prior, _LEAST_ERROR**2, math.inf)
-    ranks, weights, cost = fitter.rank_spectrum(spline), prior, 1.0
+    ranks, weights, cost, share = fitter.rank_spectrum(spline), prior, 1.0, 1.0
     # The residuals of a fit that nearly interpolates are mostly bias.
     for _ in range(2 if spline.df < len(y) / 2 else 0):
         twice = spline.best(rounds=2)
@@ -255,12 +266,15 @@ def with_estimated_errors(x: Floats, y: Floats, prior: Floats | None) -> Automat
         variances, cost = _smooth_variances(
             ranks, prior * squares + _LEAST_ERROR**2, prior / weights
         )
-        weights = prior / variances
+        bounded = np.maximum(variances, _LEAST_SHARE * variances.max())
+        weights, share = prior / bounded, float(np.mean(variances / bounded))
         spline = fitter.fit(response, weights, _LEAST_ERROR**2, math.inf)
         fitter.keep_axis(spline)
     spare = len(y) - spline.df
     df = min(spare, max(spare / cost, 5))
-    profile = spline.profile._replace(scales=spline.profile.scales + rounding * weights.mean())
+    # Variances that were raised must not lower the scale of the others.
+    scales = spline.profile.scales / share + rounding * weights.mean()
+    profile = spline.profile._replace(scales=scales)
     spline = replace(spline, profile=profile, level=level, unit=unit, variance_df=df)
     return fitter.finished(spline)
 
@@ -336,15 +350,18 @@ def _smooth_variances(ranks: Spectrum, squares: Floats, start: Floats) -> tuple[
         kept = 1 - chance / max(np.square(smooth).sum(), chance)
         variances = np.exp(kept * smooth)
     variances = np.minimum(variances, squares.max() / np.mean(squares / variances))
-    variances = np.maximum(variances, _LEAST_SHARE * variances.max())
     # Heavy tails make a variance less certain. For normal errors `spread` is 1.
     ratios = squares / variances
     spread = max(float(ratios.var() / ratios.mean() ** 2) / 2, 1)
     return variances / variances.mean(), spread * (1 + kept * (ranks.df(gains) - 1))
 
 
-def _candidate_axes(distinct: Floats) -> list[CurveAxis]:
-    """x itself and, if it has a long tail, axes that compress both tails or the longer one."""
+def _candidate_axes(distinct: Floats) -> tuple[list[CurveAxis], float]:
+    """x itself and some compressed axes, with what those must gain to be chosen.
+
+    They compress a long tail, where the fit then swings less, so they win a tie. Without one they
+    stretch either end, for a curve that is steep there, as a logarithm is.
+    """
     places = np.array([0, 0.1, 0.25, 0.5, 0.75, 0.9, 1]) * (len(distinct) - 1)
     low, *inner, high = np.interp(places, np.arange(len(distinct)), distinct).tolist()
     if not math.isfinite(high - low):
@@ -355,10 +372,15 @@ def _candidate_axes(distinct: Floats) -> list[CurveAxis]:
         end, near = (low, inner[0]) if median - low < high - median else (high, inner[4])
         shapes += [(median, spread, True)]
         shapes += [(end, abs(point - end), True) for point in (near, median)]
-    return [
+        toll = -2.0
+    else:
+        shapes += [(end, _STEEP_END * (high - low), True) for end in (low, high)]
+        toll = 4 + 100 / len(distinct)  # a few points fit some axis by chance
+    axes = [
         CurveAxis(centre=centre, width=width, compressed=compressed, low=low, high=high)
         for centre, width, compressed in shapes
     ]
+    return axes, toll
 
 
 def _candidate_spectra(space: SplineSpace, weights: Floats) -> Iterator[Spectrum]:
@@ -375,11 +397,3 @@ def _candidate_spectra(space: SplineSpace, weights: Floats) -> Iterator[Spectrum
         if np.ptp(logs) > math.log(_UNEVEN):
             at_knots = np.interp(np.arange(1, space.size - 1), seen, logs)
             yield Spectrum(space, weights, np.exp(at_knots))
-
-
-def _information_criterion(spline: AutomaticSpline) -> float:
-    """Akaike's. A tie goes to a compressed axis, on which the fit swings less in a long tail."""
-    gains = spline.best().gains
-    squares = spline.spectrum.weights * (spline.response - spline.fitted(gains)) ** 2
-    misfit = squares.sum() / spline.scale + len(squares) * math.log(spline.scale)
-    return float(misfit + 2 * spline.df - 2 * spline.axis.compressed)

@@ -245,9 +245,9 @@ def fit_curve(
     -----
     The curve is a cubic smoothing spline, weighted by the inverse variances, whose penalty
     maximises the restricted likelihood, unless GCV finds a fast wave that this overlooks. Its knots
-    are quantiles of x, and are doubled, up to 2,000, while the data show finer detail. An x with a
-    long tail is compressed by asinh if that fits better. A two-valued response is fitted by
-    penalised binomial likelihood.
+    are quantiles of x, and are doubled, up to 2,000, while the data show finer detail. It is fitted
+    on an asinh of x if that suits a long tail, or a curve that is steep at one end. A two-valued
+    response is fitted by penalised binomial likelihood.
 
     The errors are taken to be independent. If they are correlated, the curve follows them.
 

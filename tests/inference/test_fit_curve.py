@@ -255,22 +255,22 @@ def test_a_derivative_needs_a_smooth_curve():
         r.confidence_band(r.fit_curve(X, Y > 0), deriv=2)
 
 
-def share_held(f, draw, n=200, se=None):
-    """Of 30 bands, those that hold f."""
-    rng, held = np.random.default_rng(2), 0
-    for x in rng.random((30, n)):
-        band = r.confidence_band(r.fit_curve(x, draw(rng, f(x)), se and se(x)))
-        held += ((band.lower <= f(x)) & (f(x) <= band.upper)).all()
-    return held / 30
+@pytest.mark.parametrize("given", [False, True])
+def test_the_band_holds_a_curve_whose_errors_grow_with_it(simulation, given):
+    setting = simulation["SETTINGS"]["errors of 10% over five decades"]
+    fit = (lambda x, y: r.fit_curve(x, y, setting.sd(x))) if given else r.fit_curve
+    assert simulation["coverage"](setting, fit, 30) > 0.8
 
 
-@pytest.mark.parametrize("se", [None, lambda x: 0.1 * np.exp(12 * x)])
-def test_the_band_holds_a_curve_whose_errors_grow_with_it_over_decades(se):
-    assert share_held(lambda x: np.exp(12 * x), lambda rng, f: rng.normal(f, f / 10), se=se) > 0.8
+def test_the_band_holds_the_mean_of_counts_that_die_away(simulation):
+    assert simulation["count_coverage"](30) > 0.8
 
 
-def test_the_band_holds_the_mean_of_counts_that_are_mostly_zero_somewhere():
-    assert share_held(lambda x: 30 * np.exp(-8 * x), lambda rng, f: rng.poisson(f), 500) > 0.8
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_steep_end_is_stretched(sign):
+    fit = r.fit_curve(sign * X, np.log(X + 0.01) + 0.2 * NOISE)
+    assert "asinh" in repr(fit)
+    assert fit.df < 5
 
 
 def test_rare_events_do_not_make_the_likelihood_diverge():
