@@ -50,7 +50,7 @@ SETTINGS = {
     "a small, narrow peak": Setting(uniform(600), lambda x: x + 0.5 * peak(x, 0.4, 0.03)),
     "a kink": Setting(uniform(400), lambda x: 3 * np.abs(x - 0.4)),
     "a steep start": Setting(uniform(300), lambda x: np.log(x + 0.01)),
-    "a square root": Setting(uniform(500), np.sqrt, lambda x: 0.1 + 0 * x),
+    "a square root": Setting(uniform(500), lambda x: np.abs(x) ** 0.5, lambda x: 0.1 + 0 * x),
     "errors of 10% over five decades": Setting(
         uniform(200), lambda x: np.exp(12 * x), lambda x: 0.1 * np.exp(12 * x)
     ),

@@ -216,7 +216,9 @@ class _Fitter:
         residuals = spline.response - spline.fitted(spline.best().gains)
         squares = spline.spectrum.weights * residuals**2
         misfit = squares.sum() / spline.scale + len(squares) * math.log(spline.scale)
-        return float(misfit + 2 * spline.df + self.toll * spline.axis.compressed)
+        # With heavy tails, a stretched end may fit nothing but an outlier.
+        toll = self.toll * _spread(squares) ** 2 if self.toll > 0 else self.toll
+        return float(misfit + 2 * spline.df + toll * spline.axis.compressed)
 
     def _space(self, axis: CurveAxis) -> SplineSpace:
         if axis not in self._spaces:
@@ -350,10 +352,13 @@ def _smooth_variances(ranks: Spectrum, squares: Floats, start: Floats) -> tuple[
         kept = 1 - chance / max(np.square(smooth).sum(), chance)
         variances = np.exp(kept * smooth)
     variances = np.minimum(variances, squares.max() / np.mean(squares / variances))
-    # Heavy tails make a variance less certain. For normal errors `spread` is 1.
-    ratios = squares / variances
-    spread = max(float(ratios.var() / ratios.mean() ** 2) / 2, 1)
-    return variances / variances.mean(), spread * (1 + kept * (ranks.df(gains) - 1))
+    cost = _spread(squares / variances) * (1 + kept * (ranks.df(gains) - 1))
+    return variances / variances.mean(), cost
+
+
+def _spread(squares: Floats) -> float:
+    """How much less certain heavy tails make the mean of squared errors; 1 for normal errors."""
+    return max(float((squares / (squares.mean() or 1.0)).var()) / 2, 1)
 
 
 def _candidate_axes(distinct: Floats) -> tuple[list[CurveAxis], float]:

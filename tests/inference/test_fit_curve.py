@@ -286,3 +286,8 @@ def test_one_extreme_error_spoils_nothing(extreme, moderate):
     fits = [r.fit_curve(X, Y, np.append(se, np.full(199, 0.3))) for se in (extreme, moderate)]
     bands = [r.confidence_band(fit, GRID) for fit in fits]
     assert np.abs(bands[0].upper - bands[1].upper).max() < 0.02
+
+
+def test_an_end_is_not_stretched_for_an_outlier():
+    y = Y + 3 * (X.argsort().argsort() == 1) + 2 * (np.arange(200) % 50 == 0)
+    assert "asinh" not in repr(r.fit_curve(X, y))
