@@ -27,7 +27,7 @@ _VARIANCE_KNOTS, _WIDEST_STEP = (40, 400), 0.04
 # A design whose range is more than so many interquartile ranges may suit a compressed axis.
 _LONG_TAILED = 5
 # The share of the range of x below which a stretched end is linear again.
-_STEEP_END = 0.02
+_STEEP_END = 0.01
 # Relative to the range of y: the errors of rounding, and residuals that call for no more knots.
 _LEAST_ERROR, _CLOSE_ENOUGH = 1e-12, 1e-6
 # Of the largest variance. It bounds the weights where y has no noise.
@@ -380,7 +380,7 @@ def _candidate_axes(distinct: Floats) -> tuple[list[CurveAxis], float]:
         toll = -2.0
     else:
         shapes += [(end, _STEEP_END * (high - low), True) for end in (low, high)]
-        toll = 4 + 100 / len(distinct)  # a few points fit some axis by chance
+        toll = 2 + 100 / len(distinct)  # a few points fit some axis by chance
     axes = [
         CurveAxis(centre=centre, width=width, compressed=compressed, low=low, high=high)
         for centre, width, compressed in shapes
