@@ -8,7 +8,6 @@ in the number of knots alone.
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from nprpy._core.types import Floats
 from nprpy._spline import banded
@@ -69,8 +68,10 @@ class Spectrum:
         banded.add_gram(*space.roughness, bending, penalty)
         whole = gram + _dense(penalty)
         ridge = _RIDGE * whole.diagonal()
-        _, vectors = scipy.linalg.eigh(gram, whole + np.diag(ridge))
-        self.vectors: Floats = np.ascontiguousarray(vectors)
+        # Not SciPy's eigh: its threads and NumPy's would fight, and take ten times as long.
+        whitening = np.linalg.inv(np.linalg.cholesky(whole + np.diag(ridge)).T)
+        vectors = whitening @ np.linalg.eigh(whitening.T @ gram @ whitening).eigenvectors
+        self.vectors: Floats = vectors
         # The eigenvalues would lose the digits of whichever of these two is small.
         self.information: Floats = np.maximum(np.einsum("ij,ij->j", vectors, gram @ vectors), 0)
         self.roughness: Floats = bending @ self.at(space.roughness) ** 2
