@@ -1,6 +1,5 @@
 """Priors whose covariance depends on distance alone: Gaussian and Matérn."""
 
-import contextlib
 import functools
 import math
 from collections.abc import Callable
@@ -19,7 +18,6 @@ from nprpy._numerics.sums.radial import gaussian_table
 _NEGLIGIBLE, _RATIO_PER_POINT = 1e-13, 1e-6
 # What a short spectrum leaves out would show at an observation with a larger share.
 _LARGEST_SHARE = 1e4
-_QUICK_TO_FACTOR = 3000
 _BLOCK_CELLS = 2**22
 # Capping exponents keeps subnormal numbers, which are slow, out of the factorisation.
 _FARTHEST = 300.0
@@ -64,15 +62,14 @@ def _factor(correlation: Correlation, x: Floats, ratios: Floats) -> Floats:
     """The lower Cholesky factor of the correlations with `ratios` added to the diagonal."""
     matrix = correlation.between(x, x)
     matrix.ravel()[:: len(x) + 1] += ratios
-    if len(x) <= _QUICK_TO_FACTOR:
-        factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
-        if not failed:
-            return np.asarray(factor, dtype=np.float64)
-    else:  # NumPy copies the matrix, but unlike SciPy it releases the GIL
-        with contextlib.suppress(np.linalg.LinAlgError):
-            upper = interruptibly(lambda: np.linalg.cholesky(matrix, upper=True), cost=math.inf)
-            return np.asarray(upper.T, dtype=np.float64)
-    raise ValueError(_SINGULAR)
+    try:
+        # NumPy copies the matrix, but SciPy would hold the GIL and start a rival pool of threads.
+        upper = interruptibly(
+            lambda: np.linalg.cholesky(matrix.T, upper=True), cost=len(x) ** 3 / 30
+        )
+    except np.linalg.LinAlgError:
+        raise ValueError(_SINGULAR) from None
+    return np.asarray(upper.T, dtype=np.float64)
 
 
 def _whiten(factor: Floats, right: Floats, *, back: bool = False) -> Floats:

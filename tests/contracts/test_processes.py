@@ -133,12 +133,10 @@ def test_large_factorisations_give_the_answers_of_small_ones(monkeypatch):
     def answers():
         scaled = [r.cmdscale(r.dist(X, "manhattan"), k, eig=True) for k in (2, 8)]
         scaled.append(r.cmdscale(r.dist(X[:, :2]), eig=True))  # few enough for Lanczos
-        process = r.gp_regression(X[:, :2], X[:, 3], scale=1, lengthscale=1, sigma=0.3)
-        return numbers([scaled, np.asarray(r.dist(r.cmdscale(lattice))), r.fitted(process)])
+        return numbers([scaled, np.asarray(r.dist(r.cmdscale(lattice)))])
 
     expected = answers()
     monkeypatch.setattr(sys.modules["nprpy._distance.cmdscale"], "block_lanczos", lambda *_: None)
-    monkeypatch.setattr("nprpy._bayes.stationary._QUICK_TO_FACTOR", 0)
     np.testing.assert_allclose(answers(), expected, atol=1e-9)
 
 
