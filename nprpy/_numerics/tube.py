@@ -8,20 +8,15 @@ import scipy
 _LARGEST = 1e150
 
 
-def tube_probability(c: float, const: Iterable[float], d: int, rdf: float = 0.0) -> float:
-    """The tube formula for P(sup |Z(x)| > c), for a process on a `d`-dimensional set.
-
-    `const` holds the set's volume, half its boundary's, and so on, as the process measures them;
-    for a curve of length κ₀ that is ``(κ₀, 1)``. `rdf` is the degrees of freedom of the variance
-    estimate, and 0 or infinite if the variance is known.
-    """
-    return _probability(c, _terms(const, d), rdf)
-
-
 def tube_critical_value(
     const: Iterable[float], d: int = 1, cov: float = 0.95, rdf: float = 0.0
 ) -> float:
-    """The c at which `tube_probability` is ``1 - cov``; NaN if there is none."""
+    """The c at which the tube formula's P(sup |Z(x)| > c) is ``1 - cov``; NaN if there is none.
+
+    `const` holds the volume of the process's `d`-dimensional set, half its boundary's, and so on;
+    for a curve of length κ₀ that is ``(κ₀, 1)``. `rdf` is the degrees of freedom of the variance
+    estimate, and 0 or infinite if the variance is known.
+    """
     terms = _terms(const, d)
 
     def excess(c: float) -> float:

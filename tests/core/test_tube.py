@@ -3,7 +3,7 @@ import math
 import pytest
 from scipy import stats
 
-from nprpy._numerics.tube import tube_critical_value, tube_probability
+from nprpy._numerics.tube import tube_critical_value
 
 
 @pytest.mark.parametrize("cov", [1e-3, 0.5, 0.95, 1 - 1e-9])
@@ -20,7 +20,9 @@ def test_a_curve_solves_the_textbook_equation():
 
 def test_a_surface_with_a_negative_constant():
     c = tube_critical_value((40, 13, -5.4), 2, 0.9, 20)
-    assert tube_probability(c, (40, 13, -5.4), 2, 20) == pytest.approx(0.1, rel=1e-12)
+    shares = {3: 40 / (2 * math.pi), 2: 13 / math.pi, 1: -5.4}
+    tail = sum(share * stats.f(m, 20).sf(c * c / m) for m, share in shares.items())
+    assert tail == pytest.approx(0.1, rel=1e-12)
 
 
 def test_no_solution_is_nan():
