@@ -83,6 +83,14 @@ def test_without_a_run_it_stops_or_gives_the_value_of_r(script):
         ("library(mgcv); gam(x ~ s(x))", "this gam is that of mgcv"),
         ("library(ISLR2); Boston", "this Boston is that of ISLR2"),
         ("for (i in 1:2) sapply(x, function(v) break)", "outside loop"),
+        ("g <- function() x <- x + 1", "the outer 'x'"),
+        ("g <- function() {x[1] <- 0; x}", "the outer 'x'"),
+        ("f <- y ~ x; length(f)", "of a formula"),
+        ("f <- y ~ x; f[[2]]", "a part of a formula"),
+        ("f <- 'y ~ x'; f <- as.formula(f); paste(f)", "of a formula"),
+        ("f <- 'y ~ x'; for (i in 1:2) {y <- paste(f); f <- as.formula(f)}", "of a formula"),
+        ("f <- 'y ~ x'; g <- function() paste(f); f <- as.formula(f); g()", "of a formula"),
+        ("f <- 'y ~ x'; g <- function() f <<- y ~ x; g(); paste(f)", "of a formula"),
     ],
 )
 def test_what_has_no_port_is_listed_without_a_run(script, reason, run):
@@ -96,6 +104,19 @@ def test_what_has_no_port_is_listed_without_a_run(script, reason, run):
 )
 def test_a_changed_fit_and_a_condition_of_na_are_refused(script):
     assert [line for line, _ in port(START + script).refusals] == [2]
+
+
+@both_forms
+@pytest.mark.parametrize("place", ["%s", "g <- function() {%s}; y <- g()"])
+def test_a_formula_may_be_pasted_together_in_its_own_variable(place, run):
+    script = """
+        d <- data.frame(u = c(1, 2, 4), v = c(3, 5, 9))
+        f <- paste("v", "~")
+        for (term in c("1", "+ u")) f <- paste(f, term)
+        f <- as.formula(paste(f, ""))
+        y <- coef(lm(f, data = d))
+    """
+    assert_matches(vector(variables_of(port(place % script, run=run))["y"]), [1.0, 2.0])
 
 
 def test_a_table_without_na_is_guarded_against_new_data():

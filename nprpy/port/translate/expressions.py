@@ -167,6 +167,7 @@ class Expressions(Writer, ABC):
         if self.is_variable(name) or self.needs_data_set(node):
             owner = next((scope for scope in self.scopes[::-1] if scope.has(name)), self.scopes[0])
             is_early = node.start < owner.first.get(name, 0) and name not in owner.parameters
+            is_early &= node.start not in self.survey.targets  # an assignment's own value
             is_local = owner is self.scopes[-1] and name not in owner.counters
             if is_early and is_local and any(scope.has(name) for scope in self.scopes[:-1]):
                 return self.refuse(node, f"R would read the outer {name!r}, and then make its own")

@@ -129,6 +129,24 @@ def _makes_language(node: Node) -> bool:
     return is_call or is_formula(node) or callee(node) == "as.formula"
 
 
+def _makes_text(node: Node) -> bool:
+    return node.kind == "string" or callee(node) in ("paste", "paste0", "sprintf")
+
+
+def _uses_of_text(block: Iterable[Node]) -> Iterator[Node]:
+    """The names that hold text from an earlier statement of their block."""
+    texts: set[str] = set()
+    for statement in block:
+        nodes = list(own_nodes([statement]))
+        for node in nodes[1:]:
+            if is_assignment(node) and not _makes_text(node.parts[1]):
+                texts.discard(node.parts[0].value)
+        yield from (node for node in nodes if node.kind == "name" and node.value in texts)
+        if is_assignment(statement) and statement.parts[0].kind == "name":
+            record = texts.add if _makes_text(statement.parts[1]) else texts.discard
+            record(statement.parts[0].value)
+
+
 class Survey:
     """The facts about a whole script."""
 
@@ -146,11 +164,19 @@ class Survey:
         #: How often the script calls `attach`.
         self.attachments = sum(callee(node) == "attach" for node in nodes)
         self.read = {name.value for statement in statements for name in read_names(statement)}
+        #: Where the names stand that are assigned as a whole.
+        self.targets = {
+            n.parts[0].start for n in nodes if is_assignment(n) and not n.parts[0].parts
+        }
         #: The variables that the text does not show to be data: they may hold a function.
         self.unknown = {name for scope in inner for name in scope.parameters}
         pairs = [(n.parts[0].value, bare(n.parts[1])) for n in nodes if is_assignment(n)]
         own = {name for name, value in pairs if value.kind in ("function", "name")}
         self._formulas = {name for name, value in pairs if _makes_language(value)}
+        # A formula is often pasted together in the variable that then holds it.
+        blocks = [statements, *(node.parts for node in nodes if node.kind == "group")]
+        uses = (name for block in blocks for name in _uses_of_text(block))
+        self._still_text = {name.start for name in uses if name.value not in self.outer}
         self._data = self.variables - own
         users = defaultdict(set)
         for name, value in pairs:
@@ -172,7 +198,9 @@ class Survey:
 
     def is_language(self, node: Node) -> bool:
         """Whether the text shows it to be a formula or a call."""
-        return _makes_language(node) or (node.kind == "name" and node.value in self._formulas)
+        if node.kind == "name":
+            return node.value in self._formulas and node.start not in self._still_text
+        return _makes_language(node)
 
     def draws(self, node: Node) -> bool:
         return not self.drawing.isdisjoint(self._functions(node))
