@@ -1,5 +1,6 @@
 """`python -m nprpy.port`, as the user meets it."""
 
+import functools
 import inspect
 import json
 import os
@@ -232,7 +233,10 @@ def test_bad_input_gets_one_line(command, content, cause):
 
 
 @pytest.mark.parametrize("opening", ["for (i in 1:1) " * 30, "if (x) " * 110, "function() " * 140])
-def test_nesting_past_pythons_limit_names_its_line(command, opening):
+def test_nesting_past_pythons_limit_names_its_line(command, opening, request):
+    # Python's default, which a library that other tests import may have raised.
+    request.addfinalizer(functools.partial(sys.setrecursionlimit, sys.getrecursionlimit()))
+    sys.setrecursionlimit(1000)
     status, printed = command(f"x <- TRUE\n{opening} x")
     assert status == 1
     assert "line 2: this is nested past Python's limit" in printed
