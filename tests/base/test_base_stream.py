@@ -77,6 +77,7 @@ def test_a_fork_continues_the_stream_though_another_thread_holds_it():
 
 
 @needs_fork
+@pytest.mark.slow
 def test_unseeded_forks_differ():
     script = "import os, nprpy as r; pid = os.fork(); print(r.runif(2)); pid and os.wait()"
     lines = subprocess.check_output([sys.executable, "-c", script]).splitlines()
@@ -113,6 +114,7 @@ def test_normals_invert_pairs_of_uniforms():
     np.testing.assert_allclose(r.rnorm(200_000), expected, rtol=1e-13)
 
 
+@pytest.mark.slow
 def test_distribution_functions_do_not_load_numba():
     script = """
 import sys

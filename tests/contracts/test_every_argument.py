@@ -21,7 +21,7 @@ from tests.contracts.cases import (
     sample,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore")
+pytestmark = [pytest.mark.sweep, pytest.mark.filterwarnings("ignore")]
 
 SPOILT = [np.nan, np.inf, -1, 0, 0.5, 1e15, 1e-300, [], [1, np.nan], [[1, 2], [3, 4]], "?", None]
 # Drawing has tests of its own, and is too slow to do thousands of times.

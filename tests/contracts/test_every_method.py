@@ -16,7 +16,11 @@ from nprpy._core.result import Result
 from nprpy._random.state import private_stream
 from tests.contracts.cases import CASES, N, answer, fit, inputs, numbers, raised_on_purpose, sample
 
-pytestmark = [pytest.mark.parametrize("name", CASES), pytest.mark.filterwarnings("ignore")]
+pytestmark = [
+    pytest.mark.sweep,
+    pytest.mark.parametrize("name", CASES),
+    pytest.mark.filterwarnings("ignore"),
+]
 
 
 def labelled(values, dtype=None):

@@ -10,6 +10,7 @@ from nprpy._core.kernel import kernel
 from nprpy._core.threads import map_blocks, map_tasks, thread_count
 
 
+@pytest.mark.slow
 def test_a_changed_callee_is_compiled_again(tmp_path):
     header = "from nprpy._core.kernel import kernel\n"
     (tmp_path / "caller.py").write_text(

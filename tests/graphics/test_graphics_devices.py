@@ -159,6 +159,7 @@ def test_a_device_that_cannot_write_stays_open(tmp_path):
     assert (folder / "a.svg").exists()
 
 
+@pytest.mark.slow
 def test_a_script_with_no_screen_writes_its_open_file_at_exit(tmp_path, monkeypatch):
     for name in ("MPLBACKEND", "DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
@@ -167,6 +168,7 @@ def test_a_script_with_no_screen_writes_its_open_file_at_exit(tmp_path, monkeypa
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.slow
 def test_a_notebook_shows_each_page_once(monkeypatch):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     monkeypatch.delenv("MPLBACKEND")
