@@ -11,7 +11,7 @@ from matplotlib.text import Text
 import nprpy as r
 from tests.contracts.cases import CASES, fit, inputs, numbers, raised_on_purpose, sample
 
-pytestmark = [pytest.mark.sweep, pytest.mark.filterwarnings("ignore")]
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
 
 
 def local_line(x, y):

@@ -21,12 +21,11 @@ from tests.contracts.cases import (
     sample,
 )
 
-pytestmark = [pytest.mark.sweep, pytest.mark.filterwarnings("ignore")]
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
 
 SPOILT = [np.nan, np.inf, -1, 0, 0.5, 1e15, 1e-300, [], [1, np.nan], [[1, 2], [3, 4]], "?", None]
 # Drawing has tests of its own, and is too slow to do thousands of times.
 DRAWS = {"draw", "partition_tree", "plot_tree", "text_tree", "scatter_smooth", "locfit_simdata"}
-SLOW = {"coverage", "gp_regression", "hist", "print_tree", "svm", "tune", "tune_svm"}
 # The arguments for which NaN is the right answer, and needs no warning.
 NAN_IS_RIGHT = {
     # As in R: a summary of no values, a spread of one, a share of nothing, a gap that is kept.
@@ -126,9 +125,7 @@ def _quiet(tmp_path, monkeypatch):
     r.set_seed(1, sample_kind="Rejection")
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in FUNCTIONS]
-)
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_functions(name, monkeypatch):
     (args, kwargs), scope = first_call(name, monkeypatch)
     found = leaks(getattr(r, name), args, kwargs, scope, NAN_IS_RIGHT.get(name, ()))

@@ -17,7 +17,7 @@ from nprpy._random.state import private_stream
 from tests.contracts.cases import CASES, N, answer, fit, inputs, numbers, raised_on_purpose, sample
 
 pytestmark = [
-    pytest.mark.sweep,
+    pytest.mark.slow,
     pytest.mark.parametrize("name", CASES),
     pytest.mark.filterwarnings("ignore"),
 ]

@@ -10,7 +10,7 @@ import pytest
 import nprpy as r
 from tests.contracts.cases import N, predictions, raised_on_purpose, sample
 
-pytestmark = [pytest.mark.sweep, pytest.mark.filterwarnings("ignore")]
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
 AT = np.array([20.0, 33.0, 45.0])
 
 

@@ -8,7 +8,7 @@ import pytest
 import nprpy as r
 from tests.contracts.cases import raised_on_purpose
 
-pytestmark = [pytest.mark.sweep, pytest.mark.filterwarnings("ignore")]
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
 
 REQUESTS = [
     "dist(X)",

@@ -27,7 +27,7 @@ def inapplicable(estimator):
     return {}
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(ESTIMATORS, expected_failed_checks=inapplicable)
 def test_scikit_learns_checks(estimator, check):

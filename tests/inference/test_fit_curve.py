@@ -31,7 +31,7 @@ def simulation():
 
 @pytest.mark.parametrize("method", ["fit_curve", "local_polynomial", "loess", "regressogram"])
 @pytest.mark.parametrize("setting", ["three peaks, rising noise", "a kink", "lognormal x"])
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_band_holds_the_curve(simulation, setting, method):
     # Three standard errors below 0.95, in 30 runs.
     setting, fit = simulation["SETTINGS"][setting], simulation["FITS"][method]
@@ -44,7 +44,7 @@ def test_the_tutorials_band_misses_peaks(simulation):
 
 
 @pytest.mark.parametrize("deriv", [1, 2])
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_band_holds_a_derivative(simulation, deriv):
     setting = simulation["SETTINGS"]["a wave"]
     for fit in (r.fit_curve, r.smooth_spline, lambda x, y: r.local_polynomial(x, y, 0.08, 2)):

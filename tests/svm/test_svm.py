@@ -140,7 +140,7 @@ def test_only_rows_that_are_needed_again_are_held():
 
 @pytest.mark.parametrize("cachesize", [1000, 0.5, 0.001])
 @pytest.mark.parametrize("type", TYPES)
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_rows_in_batches_give_the_steps_of_rows_on_the_spot(type, cachesize):
     x = points(1000, 3)
     y = (x[:, 0] * x[:, 1] + points(1000, 1, 1)[:, 0] > 0) * 1.0

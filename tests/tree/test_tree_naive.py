@@ -54,14 +54,14 @@ def check_root_split(seed, classes, split, weighted, n=60):
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
 @given(SEEDS)
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_split_is_the_best(classes, seed):
     check_root_split(seed, classes, "deviance", False)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
 @given(SEEDS)
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_unequal_weights_give_the_best_split(classes, seed):
     check_root_split(seed, classes, "deviance", True)
 
@@ -76,7 +76,7 @@ def test_gini_scores_every_candidate_alike(seed, classes, weighted):
 @pytest.mark.parametrize("split", ["deviance", "gini"])
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("n", [400, 1100])
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_no_better_cut_hides_in_a_stretch_that_is_passed_over(n, weighted, split):
     check_root_split(n, 3, split, weighted, n)
 
