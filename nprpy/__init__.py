@@ -105,7 +105,6 @@ from nprpy._distance.dist import dist
 from nprpy._formula.syntax import as_formula
 from nprpy._graphics.axes import axis, box, grid
 from nprpy._graphics.colours import adjustcolor, col2rgb, gray, grey, palette, rgb
-from nprpy._graphics.device import par
 from nprpy._graphics.files import dev_off, pdf, png, postscript, svg
 from nprpy._graphics.generics import lines, plot, points, text
 from nprpy._graphics.groups import barplot, boxplot
@@ -120,6 +119,7 @@ from nprpy._graphics.palettes import (
     topo_colors,
 )
 from nprpy._graphics.panel import mtext, plot_new, title
+from nprpy._graphics.par import par
 from nprpy._graphics.perspective import persp, trans3d
 from nprpy._graphics.quantiles import qqline, qqnorm
 from nprpy._graphics.series import curve, eqscplot, matlines, matplot, pairs

@@ -9,9 +9,10 @@ from nprpy._core import checks
 from nprpy._core.printing import format_number
 from nprpy._core.types import Data, Floats
 from nprpy._graphics.axes import on_time_axis
-from nprpy._graphics.device import current_panel, par
+from nprpy._graphics.device import current_panel
 from nprpy._graphics.generics import lines, plot, points, text
 from nprpy._graphics.panel import new_panel
+from nprpy._graphics.par import par
 from nprpy._graphics.parameters import Par, mark_pars, with_defaults
 from nprpy._graphics.perspective import persp
 from nprpy._graphics.series import dated_panel

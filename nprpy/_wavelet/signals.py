@@ -14,8 +14,8 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats
-from nprpy._graphics.device import par
 from nprpy._graphics.generics import plot
+from nprpy._graphics.par import par
 from nprpy._random.generators import rnorm, runif
 
 # Where Blocks jumps and Bumps peaks, and by how much.
