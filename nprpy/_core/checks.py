@@ -19,6 +19,7 @@ from nprpy._core.types import Array, Floats, Ints
 #: Which non-finite values an array may hold.
 Allow = Literal["none", "nan", "inf", "any"]
 
+_SHORT = 5000
 _NUMBERS = (float, int)
 _FLAGS = (int, float, np.bool_, np.number)
 
@@ -52,9 +53,17 @@ def for_kernel(array: Array, *, copy: bool = False) -> Array:
     return np.array(array, order="C") if copy or not array.flags.carray else array
 
 
+def all_finite(array: Array) -> bool:
+    """Whether no value is missing or infinite."""
+    if 0 < array.size <= _SHORT:  # starting a ufunc costs more than two passes, which find any NaN
+        least, greatest = array.item(array.argmin()), array.item(array.argmax())
+        return math.isfinite(least) and math.isfinite(greatest)
+    return bool(np.isfinite(array).all())
+
+
 def require_finite(array: Floats, name: str, allow: Allow = "none") -> Floats:
     """The array itself, unless it holds non-finite values that `allow` does not admit."""
-    if allow == "any" or np.isfinite(array).all():
+    if allow == "any" or all_finite(array):
         return array
     for kind, test, label in (("nan", np.isnan, "missing"), ("inf", np.isinf, "infinite")):
         if allow != kind and (found := np.argwhere(test(array))).size:

@@ -66,13 +66,13 @@ def column_names(value: Any) -> tuple[str, ...] | None:
     """The column names of a frame, a mapping or a named matrix; otherwise None."""
     if isinstance(value, np.ndarray):
         return None
+    if isinstance(value, NamedArray):
+        return value.dimnames[1] if value.ndim == 2 else None
     if isinstance(value, Mapping):
         return tuple(map(str, value))
     if isinstance(value, pd.DataFrame):
         return tuple(map(str, index_items(value.columns)))
-    if is_frame(value):
-        return tuple(map(str, value.columns))
-    return value.dimnames[1] if isinstance(value, NamedArray) and value.ndim == 2 else None
+    return tuple(map(str, value.columns)) if is_frame(value) else None
 
 
 def to_column(value: Any, name: str) -> Column:
@@ -102,6 +102,8 @@ def to_column(value: Any, name: str) -> Column:
 
 def to_floats(value: Any, name: str) -> Floats:
     """`value` as float64 of any shape, a frame as a matrix. Text and factors raise."""
+    if type(value) is NamedArray:
+        value = value.values
     if type(value) is np.ndarray and value.dtype == _DOUBLE:
         return value
     if type(value) not in _PLAIN and type(value) is not pd.Series:
@@ -245,6 +247,8 @@ def units_per_day(value: Any) -> int:
     """1 for dates and 86,400 for other times, also in a frame; 0 for anything else, or for both."""
     # Asking a frame for an attribute that it lacks is slow, since it might be a column.
     dtype = None if type(value) is pd.DataFrame else getattr(value, "dtype", None)
+    if dtype is _DOUBLE:
+        return 0
     if isinstance(dtype, np.dtype) and (kind := dtype.kind) != "O":
         return 0 if kind != "M" else 1 if dtype == "datetime64[D]" else _SECONDS_PER_DAY
     if isinstance(dtype, pd.CategoricalDtype):

@@ -66,6 +66,14 @@ class NamedArray(Stored, NDArrayOperatorsMixin):
         return self.values.shape
 
     @property
+    def ndim(self) -> int:
+        return self.values.ndim
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.values.dtype
+
+    @property
     def T(self) -> "NamedArray":
         headings = self.headings and self.headings[::-1]
         return NamedArray(self.values.T, *self.dimnames[::-1], headings=headings)
@@ -135,7 +143,9 @@ class NamedArray(Stored, NDArrayOperatorsMixin):
         if not isinstance(picked, np.ndarray):
             return picked.item() if isinstance(picked, np.generic) else picked
         kept = [
-            axis for axis, key in enumerate(keys) if isinstance(key, slice) or np.ndim(key) == 1
+            axis
+            for axis, key in enumerate(keys)
+            if isinstance(key, slice) or (not isinstance(key, int) and np.ndim(key) == 1)
         ]
         if len(keys) != self.values.ndim or len(kept) != picked.ndim:
             return picked

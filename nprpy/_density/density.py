@@ -287,12 +287,14 @@ def density(
     lag = 2 * (high - low) / (2 * size - 1) if old_coords else step
     support = reach * h
     reached = max(math.ceil(min(support / lag, size)), 1)
-    lags = np.linspace(0, (reached - 1) * lag / support, reached)
+    nodes = np.arange(float(size))
+    lags = nodes[:reached] * (lag / support)
     half = shape(lags) / (support * (count if masses is None else 1))
     smooth = convolve(bin_linearly(sample.x, masses, low, high, size, "share"), half)
     # Interpolating by position keeps the precision that a distant origin would take.
-    places = np.linspace((first - low) / step, (last - low) / step, points)
-    curve = np.linspace(first, last, points), np.interp(places, np.arange(float(size)), smooth)
+    offsets = nodes[:points] * ((last - first) / max(points - 1, 1))
+    curve = first + offsets, np.interp((offsets + (first - low)) / step, nodes, smooth)
+    curve[0][-1] = last if points > 1 else first  # whatever the rounding
     area = 1 if kernel == "gaussian" else (2 * shape(lags).sum() - shape(lags)[0]) * step / support
     if step > h or abs(area - 1) > SHORTCUT_ERROR:
         shares = np.full(sample.n, 1 / count) if masses is None else masses

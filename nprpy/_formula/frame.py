@@ -244,35 +244,32 @@ def model_frame(
     except SourceError as error:
         raise _with_column_hint(error, scope.table) from error.__cause__
     count, end, modelled = plan.predictor_count, plan.offset_end, len(variables)
-    borrowed, times = scope.borrowed.copy(), scope.times.copy()
-    learned_offset = NOTHING
+    n = common_length(variables, data)
+    constants, members = _from_caller(scope.borrowed, n)
+    times, learned_offset = scope.times.copy(), NOTHING
     if weights is not None or extras:
-        for name, given in {"weights": weights, **(extras or {})}.items():
-            if name == "offset" and isinstance(given, str) and given not in scope.table.keys:
-                variable, learned_offset = learn(name, given, scope)
-                variables.append(variable)
-            elif given is not None:
-                variables.append(to_variable(in_data(given, scope), name))
+        per_row, learned_offset = _per_row({"weights": weights, **(extras or {})}, scope)
+        variables += per_row
+    checked = variables
     # As in R, a gap in a variable that the formula mentions and then subtracts still drops its row.
-    checked = variables.copy()
-    for source in plan.subtracted:
-        checked.append(_train(source, scope, syntax)[0])
+    if plan.subtracted:
+        checked = [*variables, *(_train(source, scope, syntax)[0] for source in plan.subtracted)]
+    if len(checked) > modelled:
+        n = common_length(checked, data)
 
-    n = common_length(checked, data)
     picked = None if subset is None else row_positions(_subset(subset, scope), n)
     rows = usable_rows(checked, n, picked, na_action, 0 if allow_inf else len(variables))
     if rows.n == 0:
         cause = "'data' has none" if n == 0 else "each is incomplete or left out by 'subset'"
         raise ValueError(f"there are no rows to fit: {cause}")
     for j, variable in enumerate(variables):
-        if variable.kind == "text" and rows.n < n:  # a footnote's row is often incomplete
+        if (is_text := variable.kind == "text") and rows.n < n:  # a footnote is often incomplete
             reject_misread_numbers(cast(pd.Categorical, variable.values), variable.name)
         variables[j] = variable = take_rows(variable, rows.kept, private)
-        if variable.kind == "text" or (drop_unused_levels and variable.kind == "factor"):
+        if is_text or (drop_unused_levels and variable.kind == "factor"):
             variables[j] = _with_used_levels(variable)
 
-    recipes = tuple(map(_recipe, variables, plan.sources, lessons))
-    constants, members = _from_caller(borrowed, n)
+    recipes = (*map(_recipe, variables, plan.sources, lessons),)
     terms = Terms(
         formula=plan.text,
         response=recipes[end] if end < modelled else None,
@@ -284,14 +281,27 @@ def model_frame(
         members=members,
         functions=scope.functions,
         times=times,
-        contrasts=None,
         learned_offset=learned_offset,
     )
-    per_row = {variable.name: variable.numbers() for variable in variables[modelled:]}
-    prior = prior_weights(per_row.pop("weights"), rows.n) if weights is not None else None
+    numbers = {}
+    for variable in variables[modelled:]:
+        numbers[variable.name] = variable.numbers()
+    prior = prior_weights(numbers.pop("weights"), rows.n) if weights is not None else None
     response = variables[end] if end < modelled else None
-    offset = _total(variables[count:end])
-    return ModelFrame(terms, response, tuple(variables[:count]), prior, offset, per_row, rows)
+    offset = _total(variables[count:end]) if end > count else None
+    return ModelFrame(terms, response, tuple(variables[:count]), prior, offset, numbers, rows)
+
+
+def _per_row(arguments: dict[str, Data | None], scope: Scope) -> tuple[list[Variable], Learned]:
+    """Arguments such as `weights` as variables, and what an expression for an offset learned."""
+    variables, learned = [], NOTHING
+    for name, given in arguments.items():
+        if name == "offset" and isinstance(given, str) and given not in scope.table.keys:
+            variable, learned = learn(name, given, scope)
+            variables.append(variable)
+        elif given is not None:
+            variables.append(to_variable(in_data(given, scope), name))
+    return variables, learned
 
 
 def in_data(argument: object, scope: Scope, learned: Learned | None = None) -> Any:

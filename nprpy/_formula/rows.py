@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from nprpy._base.missing import NaAction, incomplete_rows, na_rule
-from nprpy._core.checks import for_kernel, require_finite
+from nprpy._core.checks import all_finite, for_kernel, require_finite
 from nprpy._core.coerce import is_frame
 from nprpy._core.result import Record
-from nprpy._core.types import Floats, Ints
+from nprpy._core.types import Ints
 from nprpy._formula.variable import Variable, has_gaps
 
 
@@ -56,22 +56,22 @@ def usable_rows(
     """Apply the subset and the NA action. The first `bounded` variables may not be infinite."""
     rule = na_rule(na_action)
     checked = variables[:bounded] if rule == "pass" else variables
-    suspects = [pair for pair in enumerate(checked) if not _is_complete(pair[1].values)]
+    suspects = [*filter(_is_suspect, checked)]
     if not suspects and picked is None:
         return _all_rows(n)
     kept, omitted = picked, None
     if suspects and rule != "pass":
         positions = np.arange(n) if picked is None else picked
         gaps = np.zeros(len(positions), dtype=bool)
-        for _, variable in suspects:
+        for variable in suspects:
             gaps |= incomplete_rows(variable.values)[positions]
             if rule == "fail" and gaps.any():
                 row = positions[gaps.argmax()]
                 raise ValueError(f"{variable.name!r} has missing values, the first in row {row}")
         if gaps.any():
             kept, omitted = positions[~gaps], np.flatnonzero(gaps)
-    for position, (name, values, *_) in suspects:
-        if position < bounded and isinstance(values, np.ndarray):
+    for name, values, *_ in filter(_is_suspect, variables[:bounded] if suspects else ()):
+        if isinstance(values, np.ndarray):
             require_finite(values if kept is None else values[kept], name, "nan")
     count = n if kept is None else len(kept)
     return Rows(n=count, kept=kept, omitted=omitted, pads=rule == "exclude")
@@ -82,10 +82,9 @@ def _all_rows(n: int) -> Rows:
     return Rows(n=n, kept=None, omitted=None, pads=False)
 
 
-def _is_complete(values: Floats | pd.Categorical) -> bool:
-    return bool(
-        np.isfinite(values).all() if isinstance(values, np.ndarray) else not has_gaps(values.codes)
-    )
+def _is_suspect(variable: Variable) -> bool:
+    values = variable.values
+    return not all_finite(values) if isinstance(values, np.ndarray) else has_gaps(values.codes)
 
 
 def take_rows(variable: Variable, kept: Ints | None, private: bool) -> Variable:

@@ -218,10 +218,10 @@ class Scope:
         if "." in name and (found := self.table.lookup(name)) is not _ABSENT:
             return found
         root, _, path = name.partition(".")
+        spelt = python_name(name)  # R's `x.new` and `lambda` are Python's `x_new` and `lambda_`
         self._namespaces = self._namespaces or _callers_namespaces()
         for space in self._namespaces:
-            # R's `x.new` and `lambda` are Python's `x_new` and `lambda_`.
-            if (spelt := python_name(name)) != name and not callable(space.get(spelt, callable)):
+            if spelt != name and not callable(space.get(spelt, callable)):
                 self._note_local(space, spelt)
                 self.borrowed[name] = space[spelt]
                 return space[spelt]

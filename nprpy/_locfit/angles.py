@@ -6,7 +6,7 @@ stand for δ and δ².
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -77,22 +77,23 @@ class AngularWindows(Windows):
         return chords, np.sqrt((chords * chords).sum(axis=0))
 
     def bandwidths(self, points: Floats, rule: Neighbourhood) -> Floats:
+        rank, stretch, floor = rule
         distances, step = np.zeros(len(points)), _PAIRS_AT_ONCE // self.n + 1
         self._require_time(20.0 * self.n * len(points), len(points))
-        for start in range(0, len(points) if rule.stretch else 0, step):
+        for start in range(0, len(points) if stretch else 0, step):
             found = self._chords(points[start : start + step], slice(None))[1]
-            found.partition(rule.rank - 1)
-            distances[start : start + step] = found[:, rule.rank - 1]
-        return np.maximum(distances * rule.stretch, rule.floor)
+            found.partition(rank - 1)
+            distances[start : start + step] = found[:, rank - 1]
+        return np.maximum(distances * stretch, floor)
 
     def pass_cost(self, sites: Floats, per_row: float) -> float:
         cost: float = self.n * (per_row + 10.0 * self.basis.size)
         self._require_time(cost * len(sites), len(sites))
         return cost
 
-    def summation(
-        self, sites: Floats, coefs: Floats | None, likelihood: Likelihood, sums: Sums
-    ) -> Callable[[Ints], None]:
+    def recompute(
+        self, sites: Floats, coefs: Floats | None, likelihood: Likelihood, sums: Sums, which: Ints
+    ) -> None:
         cost, step = self.pass_cost(sites, 4), _PAIRS_AT_ONCE // self.n + 1
 
         def add_up(which: Ints) -> None:
@@ -103,14 +104,11 @@ class AngularWindows(Windows):
                 field[which] = functools.reduce(np.add, terms)
             sums.mass[which] += sites[which, LEFT_OUT] >= 0
 
-        def recompute(which: Ints) -> None:
-            def block(start: int, stop: int) -> None:
-                for first in range(start, stop, step):
-                    add_up(which[first : min(first + step, stop)])
+        def block(start: int, stop: int) -> None:
+            for first in range(start, stop, step):
+                add_up(which[first : min(first + step, stop)])
 
-            map_blocks(block, len(which), cost_each=cost)
-
-        return recompute
+        map_blocks(block, len(which), cost_each=cost)
 
     def _chunk_sums(
         self, sites: Floats, coefs: Floats | None, likelihood: Likelihood, rows: slice

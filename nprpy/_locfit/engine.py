@@ -31,7 +31,6 @@ from nprpy._locfit.kernels.layout import (
     BANDWIDTH,
     DENSITY,
     EMPTY,
-    EVERYWHERE,
     GAUSSIAN,
     HAZARD,
     INFEASIBLE,
@@ -39,14 +38,13 @@ from nprpy._locfit.kernels.layout import (
     LEFT_OUT,
     LOG,
     LOGIT,
-    NO_ROW,
     NOT_CONVERGED,
     OUT_OF_BOUNDS,
     PERFECT,
     RATE,
     STALLED,
 )
-from nprpy._locfit.kernels.solvers import fill_table, subtract_global
+from nprpy._locfit.kernels.solvers import fill_sites, fill_table, subtract_global
 from nprpy._locfit.model import LocfitModel
 from nprpy._locfit.options import family_name
 from nprpy._locfit.sample import LocfitSample
@@ -60,6 +58,7 @@ from nprpy._locfit.solvers import (
     slope_corrections,
 )
 from nprpy._locfit.surface import (
+    EVERY_ROW,
     INTERPOLATING,
     LocfitMesh,
     LocfitPolynomial,
@@ -109,7 +108,7 @@ class LocfitEstimate(Record):
         """The response's name, or the family's if there is none."""
         return self.sample.yname or family_name(self.model.family)
 
-    def at_data(self, *whats: str, rows: slice = slice(None)) -> Floats:
+    def at_data(self, *whats: str, rows: slice = EVERY_ROW) -> Floats:
         """A row for each quantity at some observations. The fit is on the link scale, without the
         base."""
         kind = self.surface.mesh.kind
@@ -119,11 +118,11 @@ class LocfitEstimate(Record):
             )
         return self.at(None if kind in _AT_DATA else self.sample.x, *whats, rows=rows)
 
-    def at(self, points: Floats | None, *whats: str, rows: slice = slice(None)) -> Floats:
+    def at(self, points: Floats | None, *whats: str, rows: slice = EVERY_ROW) -> Floats:
         """As `LocfitSurface.at`, but with direct fits in the cells that are spoilt."""
         surface, model = self.surface, self.model
         if model.styles and points is not None:
-            points, rows = self._wrapped(points[:, rows]), slice(None)
+            points, rows = self._wrapped(points[:, rows]), EVERY_ROW
         values, mesh = surface.at(points, *whats, rows=rows), surface.mesh
         if surface.spoilt is None or (points is None and mesh.pseudo is None):
             return values
@@ -167,7 +166,7 @@ class LocfitEstimate(Record):
 
     def linear_predictor(self) -> Floats:
         """The fit at the observations on the link scale, with the base."""
-        return self._with_base(self.at_data("coef")[0], slice(None))
+        return self._with_base(self.at_data("coef")[0], EVERY_ROW)
 
     def _with_base(self, theta: Floats, rows: slice) -> Floats:
         if self.sample.base is not None:
@@ -327,28 +326,11 @@ def vertex_sites(
     """The sites of points that end in their bandwidths, after the global fit's if there is one."""
     windows, first = solver.windows, int(solver.has_global_fit)
     sites = np.empty((first + len(points), windows.d + 2))
-    sites[first:, :LEFT_OUT], sites[first:, LEFT_OUT] = points, NO_ROW
-    if first:
-        sites[0] = _global_site(sample, windows)
+    prior = _UNWEIGHTED if sample.weights is None else sample.weights
+    fill_sites(points, sample.x, prior, windows.extent, windows.scale, sites)
     if model.ev.type == "crossval":
         sites[first + windows.order, LEFT_OUT] = np.arange(windows.n)
     return sites
-
-
-def _global_site(sample: LocfitSample, windows: Windows) -> list[float]:
-    """The global fit's site: the weighted mean of the data, with a bandwidth that spans them."""
-    x, w, (lows, highs) = sample.x, sample.weights, windows.extent.tolist()
-    totals, mass = (
-        (np.add.reduce(x, 1), windows.n) if w is None else (np.einsum("jn,n->j", x, w), w.sum())
-    )
-    centre, width = [], 0.0
-    for total, low, high, scale in zip(
-        totals.tolist(), lows, highs, windows.scale.tolist(), strict=True
-    ):
-        # Rounding must not move the centre of a constant predictor off its one value.
-        centre.append(total / mass if low < high else low)
-        width = max(width, (high - low) / scale)
-    return [*centre, width or 1.0, EVERYWHERE]
 
 
 def fit_vertices(
@@ -364,21 +346,17 @@ def fit_vertices(
     """
     windows, basis, d = solver.windows, solver.windows.basis, solver.windows.d
     targets, step = basis.targets(model.deriv), _BATCH_NUMBERS // basis.size**2 + 1
-    table, statuses = np.zeros((len(sites), 3 * d + 8)), []
-    if len(sites) > step:
+    table = np.zeros((len(sites), 3 * d + 8))
+    if len(sites) <= step:
+        opening = _fit_batch(solver, model, targets, sites, table)
+        status = opening.status
+    else:
         windows.pass_cost(sites, 1)  # refuses the whole job, of which each batch alone might pass
-    for start in range(0, len(sites), step):
-        batch, rows = sites[start : start + step], table[start : start + step]
-        fits = solver.fit_at(batch)
-        if start == 0:
-            opening = fits
-        coefs = fits.coefs
-        if model.dc and len(targets) > 1 and isinstance(solver, RegressionSolver):
-            coefs = coefs + slope_corrections(solver, batch, fits, targets)
-        fill_table(fits.sums, fits.inverses, coefs, batch, model.scale, targets, basis.powers, rows)
-        statuses.append(fits.status)
-    status = statuses[0] if len(statuses) == 1 else np.concatenate(statuses)
-    if np.count_nonzero(status):
+        batches = (slice(start, start + step) for start in range(0, len(sites), step))
+        fits = (_fit_batch(solver, model, targets, sites[rows], table[rows]) for rows in batches)
+        opening = next(fits)
+        status = np.concatenate([opening.status, *(later.status for later in fits)])
+    if any(status.tolist()):
         _patch_degenerate(table, status, d, starts)
         if not quiet:
             _warn_of_failures(table[:, 0], status, model, solver.has_global_fit)
@@ -390,10 +368,23 @@ def fit_vertices(
         polynomial = polynomial._replace(radians=radians)
         _subtract_periodic(table, sites, status, polynomial, form, len(targets))
         return table[1:], polynomial, status
-    scratch = np.empty((d + 1, basis.size))
-    taken = polynomial.frame, polynomial.coefs, form, basis.plan.steps
-    subtract_global(table, sites, status, *taken, len(targets), scratch)
+    frame, coefs, scratch = polynomial.frame, polynomial.coefs, np.empty((d + 1, basis.size))
+    subtract_global(
+        table, sites, status, frame, coefs, form, basis.plan.steps, len(targets), scratch
+    )
     return table[1:], polynomial, status
+
+
+def _fit_batch(
+    solver: Solver, model: LocfitModel, targets: Ints, sites: Floats, table: Floats
+) -> LocalFits:
+    """Fit at some sites, and fill in their rows of the table."""
+    coefs, (_, spread, _, like, mass), inverses, _, _ = fits = solver.fit_at(sites)
+    if model.dc and len(targets) > 1 and isinstance(solver, RegressionSolver):
+        coefs = coefs + slope_corrections(solver, sites, fits, targets)
+    powers = solver.windows.basis.powers
+    fill_table(spread, like, mass, inverses, coefs, sites, model.scale, targets, powers, table)
+    return fits
 
 
 def _subtract_periodic(

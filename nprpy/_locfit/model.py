@@ -1,5 +1,6 @@
 """The smoothing arguments of a local fit, checked against its sample."""
 
+import functools
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -82,7 +83,7 @@ class LocfitModel(Record):
     #: The user's scale, where `scale` is stretched to keep `CPAR` axes out of the distances.
     given_scale: Floats | None = None
 
-    @property
+    @functools.cached_property
     def angles(self) -> list[int]:
         """The periodic axes."""
         return [j for j, style in enumerate(self.styles) if style == ANGLE]

@@ -80,8 +80,8 @@ def _private(value: Any) -> Any:
         return value
     if type(value) is not np.ndarray and isinstance(value, Mapping):
         return {key: np.array(entry) for key, entry in value.items()}
-    array = np.array(value)
-    return (*array.tolist(),) if array.ndim == 1 and len(array) <= _SHORT else array
+    array = np.asarray(value)
+    return (*array.tolist(),) if array.ndim == 1 and len(array) <= _SHORT else array.copy()
 
 
 def _structure_text(ev: LocfitStructure) -> str:

@@ -486,21 +486,22 @@ class Locfit(Result):
 
 def formula_fit(
     formula: str,
-    data: Data | None,
-    weights: Data | None,
-    cens: Data | None,
-    base: Data | None,
-    subset: Data | None,
+    data: Data | None = None,
+    weights: Data | None = None,
+    cens: Data | None = None,
+    base: Data | None = None,
+    subset: Data | None = None,
     **options: Any,
 ) -> Locfit:
     """The plain fit of `locfit`."""
-    sample = formula_sample(formula, data, weights, cens, base, subset)
-    given = {"data": data, "weights": weights, "cens": cens, "base": base, "subset": subset}
+    named = {"data": data, "weights": weights, "cens": cens, "base": base, "subset": subset}
+    given = {name: value for name, value in named.items() if value is not None}
+    sample = formula_sample(formula, **given)
     call = report.record_call(
         "locfit", {"formula": sample.terms and sample.terms.formula} | given, options
     )
     # A pickle would keep arrays of these two whole, with the rows that the fit left out.
-    is_named = isinstance(cens, str | None) and isinstance(base, str | None)
+    is_named = (cens is None or isinstance(cens, str)) and (base is None or isinstance(base, str))
     return locfit_result(sample, call, arguments=Arguments(given) if is_named else None)
 
 

@@ -13,7 +13,7 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._formula.design import numeric_predictors
 from nprpy._formula.frame import Terms, model_frame
-from nprpy._formula.variable import to_variable
+from nprpy._formula.variable import Variable, to_variable
 from nprpy._locfit.options import Arguments
 
 MOST_PREDICTORS = 15
@@ -42,53 +42,51 @@ class LocfitSample(Record):
 
 
 def formula_sample(
-    formula: str,
-    data: Data | None = None,
-    weights: Data | None = None,
-    cens: Data | None = None,
-    base: Data | None = None,
-    subset: Data | None = None,
+    formula: str, data: Data | None = None, subset: Data | None = None, **per_row: Any
 ) -> LocfitSample:
-    """The complete rows of a formula's variables."""
-    per_row = ("weights", weights), ("cens", cens), ("base", base)
-    extras = {k: v for k, v in per_row if v is not None and not isinstance(v, int | float)}
+    """The complete rows of a formula's variables, and of `weights`, `cens` and `base`."""
+    extras = per_row and {k: v for k, v in per_row.items() if not isinstance(v, int | float)}
     prior = extras.pop("weights", None)
     frame = model_frame(formula, data, subset=subset, weights=prior, extras=extras, private=False)
-    if not frame.predictors:
-        raise ValueError(f"the formula {frame.terms.formula!r} has no predictor")
-    settings = [v.term.settings for v in frame.predictors if v.term and v.term.kind == "lp"]
-    if settings and len(frame.predictors) > 1:
-        raise TypeError(
-            "R would ignore the settings of lp() beside another term; write all the predictors "
-            "inside one lp(), or all outside with alpha= and deg="
-        )
-    first, response = frame.predictors[0], frame.response
+    per_row |= frame.extras if prior is None else frame.extras | {"weights": frame.weights}
+    terms, response, predictors = frame[:3]
+    if not predictors:
+        raise ValueError(f"the formula {terms.formula!r} has no predictor")
+    first = predictors[0]
     names: tuple[str, ...]
-    if len(frame.predictors) == 1 and first.term is None and first.values.ndim == 1:
-        x, names = first.numbers()[None].copy(), (first.name,)
+    if len(predictors) == 1 and first.term is None and first.values.ndim == 1:
+        x, names, settings = first.numbers()[None].copy(), (first.name,), None
     else:
-        design = numeric_predictors(frame)
+        settings, design = _lp_settings(predictors), numeric_predictors(frame)
         x, names = design.x.T, design.names
     y, levels = None, None
     if response is not None:
         coded, levels = _coded(response.values)
-        y = response.holding(coded).numbers()
-    if y is not None and y.ndim > 1:
-        raise ValueError(f"the response must be a vector, but has {y.shape[1]} columns")
-    return _sample(
-        x,
-        y,
-        weights if prior is None else frame.weights,
-        frame.extras.get("cens", cens),
-        frame.extras.get("base", base),
+        y = coded if levels else response.numbers()
+        if y.ndim > 1:
+            raise ValueError(f"the response must be a vector, but has {y.shape[1]} columns")
+    return LocfitSample(
+        x=x,
+        y=None if y is None else y.copy(),
+        **_per_row_fields(x, **per_row),
         vnames=names,
         yname="" if response is None else response.name,
         logical=response is not None and response.kind == "logical",
         levels=levels,
-        terms=frame.terms,
-        time_unit=frame.terms.time_unit,
-        settings=settings[0] if settings else None,
+        terms=terms,
+        time_unit=terms.time_unit,
+        settings=settings,
     )
+
+
+def _lp_settings(predictors: tuple[Variable, ...]) -> dict[str, Any] | None:
+    settings = [v.term.settings for v in predictors if v.term and v.term.kind == "lp"]
+    if settings and len(predictors) > 1:
+        raise TypeError(
+            "R would ignore the settings of lp() beside another term; write all the predictors "
+            "inside one lp(), or all outside with alpha= and deg="
+        )
+    return settings[0] if settings else None
 
 
 def array_sample(
@@ -109,12 +107,10 @@ def array_sample(
         checks.same_length(x=columns[0], y=response)
     term = term_of(x)
     numbered = tuple(f"x{j + 1}" for j in range(d)) if d > 1 else (_name(x, "x"),)
-    return _sample(
-        columns,
-        response,
-        weights,
-        cens,
-        base,
+    return LocfitSample(
+        x=columns,
+        y=None if response is None else response.copy(),
+        **_per_row_fields(columns, weights, cens, base),
         vnames=column_names(x) or numbered,
         yname="" if y is None else _name(y, "y"),
         logical=y is not None and y is not response and to_variable(y, "y").kind == "logical",
@@ -141,14 +137,9 @@ def _name(value: Data, default: str) -> str:
     return name if isinstance(name, str) and name else default
 
 
-def _sample(
-    x: Floats,
-    y: Floats | None,
-    weights: Data | None = None,
-    cens: Data | None = None,
-    base: Data | None = None,
-    **description: Any,
-) -> LocfitSample:
+def _per_row_fields(
+    x: Floats, weights: Data | None = None, cens: Data | None = None, base: Data | None = None
+) -> dict[str, Any]:
     d, n = x.shape
     if d > MOST_PREDICTORS:
         raise ValueError(f"locfit takes at most {MOST_PREDICTORS} predictors, but there are {d}")
@@ -158,8 +149,7 @@ def _sample(
     if cens is not None and (cens * (cens - 1)).any():
         raise ValueError("'cens' must hold only 0 and 1, or False and True")
     base = None if base is None else _per_row(base, n, "base", 0)
-    y = None if y is None else y.copy()
-    return LocfitSample(x=x, y=y, weights=weights, base=base, cens=cens, **description)
+    return {"weights": weights, "base": base, "cens": cens}
 
 
 def _per_row(value: Data, n: int, name: str, neutral: float) -> Floats | None:
@@ -174,15 +164,14 @@ def read_data(x: Data, y: Data | None, arguments: Arguments) -> tuple[LocfitSamp
     """The sample, and the smoothing arguments that are left. After a formula, `y` is the data."""
     options: dict[str, Any] = dict(arguments)
     data, subset = options.pop("data", None), options.pop("subset", None)
-    per_row = [options.pop(name, None) for name in ("weights", "cens", "base")]
+    per_row = {name: options.pop(name) for name in ("weights", "cens", "base") if name in options}
     if not isinstance(x, str):
         if data is not None or subset is not None:
             raise TypeError("'data' and 'subset' go with a formula, but 'x' is not one")
-        return array_sample(x, y, *per_row), options
+        return array_sample(x, y, **per_row), options
     if y is not None and data is not None:
         raise TypeError("after a formula the second argument is the data, but 'data' is given too")
-    weights, cens, base = per_row
-    return formula_sample(x, data if y is None else y, weights, cens, base, subset), options
+    return formula_sample(x, data if y is None else y, subset, **per_row), options
 
 
 class _Settings(TypedDict, total=False):

@@ -130,7 +130,7 @@ class LeastSquaresSolver(RegressionSolver):
         sums = self.windows.sums(sites)
         inverses, regular = invert_and_judge(sums.information)
         coefs, status = np.empty(sums.gradient.shape), np.empty(len(sites), np.int64)
-        if least_squares(sums, inverses, coefs, status):
+        if least_squares(sums.information, sums.gradient, sums.like, inverses, coefs, status):
             close = np.isnan(sums.like)
             sums.like[close] = self.windows.sums(sites[close], coefs[close]).like
         if self.level:
@@ -160,7 +160,7 @@ class LikelihoodSolver(RegressionSolver):
                 coefs,
                 sums,
                 status,
-                evaluate=windows.summation(sites, coefs, self.likelihood, sums),
+                evaluate=functools.partial(windows.recompute, sites, coefs, self.likelihood, sums),
                 factors=lambda: windows.basis.derivative_factors(windows.units(sites)),
                 tolerance=_TOLERANCE * weight,
                 ceiling=np.full(len(sites), np.inf) if family == GAUSSIAN else _PERFECT * weight,

@@ -37,6 +37,7 @@ _ENDS = np.array([1, 2, 1, 2])
 _NO_QUANTITIES = np.zeros((0, 0, 0)), np.zeros(0, np.int64), np.zeros((0, 0))
 
 GRID_POINTS = 40
+EVERY_ROW = slice(None)
 
 #: The table has three quantities, each followed by its slopes, and then five without slopes.
 _WITH_SLOPES = {"coef": 0, "nlx": 1, "vari": 1, "infl": 2}
@@ -67,6 +68,13 @@ class LocfitMesh(Record):
     counts: tuple[int, ...] | None = None
     #: A row for each pseudo-vertex, at which no fit is made: itself, then the ends of its edge.
     pseudo: Ints | None = None
+
+    @classmethod
+    def of_chain(cls, box: Floats, vertices: Floats, order: Ints) -> "LocfitMesh":
+        """A tree on a line, whose vertices are already known to be sorted by `order`."""
+        mesh = cls(kind="tree", box=box, vertices=vertices)
+        vars(mesh)["chain"] = vertices.take(order), order
+        return mesh
 
     @property
     def is_line(self) -> bool:
@@ -310,15 +318,15 @@ class LocfitSurface(Record):
     #: What renormalising has added to the log of a density that has such cells.
     shift: float = 0.0
 
-    def at(self, points: Floats | None, *whats: str, rows: slice = slice(None)) -> Floats:
+    def at(self, points: Floats | None, *whats: str, rows: slice = EVERY_ROW) -> Floats:
         """A row for each quantity at some of d × m points, or else of the vertices. The fit is on
         the link scale."""
-        d = self.mesh.box.shape[1]
-        request = _request(whats, d, self.cubic)
+        request = _request(whats, self.mesh.box.shape[1], self.cubic)
         if points is None:
             return self._at_vertices(request, rows)
-        points = np.ascontiguousarray(points[:, rows])
-        out, m = np.empty((len(whats), points.shape[1])), points.shape[1]
+        points = np.ascontiguousarray(points if rows is EVERY_ROW else points[:, rows])
+        m = points.shape[1]
+        out = np.empty((len(whats), m))
         fill = self._along_line if self.mesh.is_line and not self._is_periodic else self._in_space
         cost = self.cost_per_point(m, len(whats))
         map_blocks(functools.partial(fill, request, points, out), m, cost_each=cost)

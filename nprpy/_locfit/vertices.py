@@ -97,8 +97,8 @@ def place_vertices(
 def _adaptive_tree(solver: Solver, model: LocfitModel, box: Floats) -> tuple[LocfitMesh, Floats]:
     d, adaptive = box.shape[1], model.acri != "none"
     if d == 1 and not adaptive and not model.styles:
-        points = chains_for(solver.windows, model, box, [[model.nn, model.h]]).points
-        return LocfitMesh(kind="tree", box=box, vertices=points[:, :1].copy()), points
+        points, order, _ = chains_for(solver.windows, model, box, [[model.nn, model.h]])
+        return LocfitMesh.of_chain(box, points[:, :1].copy(), order), points
     fixed, rule = math.nan if adaptive or model.nn else model.h, bandwidth_rule(solver, model)
     scale = model.scale
     if model.given_scale is not None:
@@ -145,11 +145,10 @@ def chains_for(
     windows: Windows, model: LocfitModel, box: Floats, alphas: list[list[float]]
 ) -> Chains:
     """An adaptive tree on a line for each row (nn, h, …)."""
-    counts = [(windows.neighbour_count(alpha[0]), alpha[1]) for alpha in alphas]
+    rules = [windows.neighbourhood(windows.neighbour_count(row[0]), row[1]) for row in alphas]
     # A window of one row has no width at any observation, and there could be millions of those.
-    if (1, 0) in counts and (box == windows.extent).all() and np.ptp(box):
+    if (1, 1, 0) in rules and (box == windows.extent).all() and np.ptp(box):
         raise endless_tree(box[0])
-    rules = [windows.neighbourhood(*pair) for pair in counts]
     return grow_chains(windows.table[0], box, model.scale, model.ev.cut, rules)
 
 
@@ -184,18 +183,13 @@ def grow_chains(
 ) -> Chains:
     """Grow a tree on a line for each of the neighbourhoods among the sorted `x`."""
     capacity, starts = _USUAL_CAPACITY * len(rules), np.empty(len(rules) + 1, np.int64)
-    settings = (
-        (box.item(0), box.item(1)),
-        scale.item(),
-        cut,
-        np.array([[*rule] for rule in rules], float),
-    )
+    table = np.array(rules, float)
     while True:
         points, order = np.empty((capacity, 2)), np.empty(capacity, np.int64)
-        outcome, count = grow_on_line(x, *settings, points, order, starts)
+        outcome, count = grow_on_line(x, box, scale, cut, table, points, order, starts)
         if outcome == trees.GROWN:
             return Chains(points[:count], order[:count], starts)
-        fixed = [math.nan if rule.stretch else rule.floor for rule in rules]
+        fixed = [math.nan if stretch else floor for _, stretch, floor in rules]
         capacity = _larger_capacity(points[:count], capacity, box, scale, cut, fixed)
         if outcome == trees.ENDLESS:
             raise endless_tree(points[count - 1, :1])

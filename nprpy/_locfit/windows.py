@@ -4,9 +4,9 @@ import copy
 import functools
 import itertools
 import math
+import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -46,6 +46,9 @@ _NO_LIMITS = np.array([[-np.inf], [np.inf]])
 
 _LEAST_SQUARES = Likelihood()
 
+#: A bandwidth, as (rank, stretch, floor): the scaled distance to the neighbour of that rank times
+#: the stretch, or the floor if that is more.
+Neighbourhood = tuple[int, float, float]
 #: A chunk, its moments, and the arguments `whole` and `picked` of `window_sums`.
 Workspace = tuple[Floats, Floats, bool | None, Ints | None]
 
@@ -158,15 +161,6 @@ def _raised(monomial: Powers, axis: int, by: int) -> Powers:
     return (*monomial[:axis], monomial[axis] + by, *monomial[axis + 1 :])
 
 
-class Neighbourhood(NamedTuple):
-    """A bandwidth: the scaled distance to the neighbour of some rank times `stretch`, or `floor` if
-    that is more. Beyond the last neighbour it is stretched as if the data went on."""
-
-    rank: int
-    stretch: float
-    floor: float
-
-
 class Windows:
     """A sample sorted on its first predictor, with a weight function and a basis.
 
@@ -178,11 +172,14 @@ class Windows:
         self.scale = model.scale
         self.basis = basis_for(d, model.deg, model.product)
         self._first = first = x[0]
+        unsorted = [first, *columns] if d == 1 else [*x, *columns]
         if d == 1 and not columns:  # values sort several times as fast as they are ranked
             table = np.sort(x)
+        elif sorting.is_sorted(first):
+            table = np.array(unsorted)
         else:
-            self.order, table = _sorting_order(first), np.empty((d + len(columns), n))
-            for k, column in enumerate([first, *columns] if d == 1 else [*x, *columns]):
+            self.order, table = _sorting_order(first), np.empty((len(unsorted), n))
+            for k, column in enumerate(unsorted):
                 column.take(self.order, out=table[k], mode="clip")  # "raise" would buffer `out`
         self.table = table
         #: The range of the data, 2 × d.
@@ -203,16 +200,19 @@ class Windows:
     @functools.cached_property
     def order(self) -> Ints:
         """For each column of the table, its position in the sample."""
-        return _sorting_order(self._first)
+        return np.arange(self.n) if sorting.is_sorted(self._first) else _sorting_order(self._first)
 
     def neighbour_count(self, nn: float) -> int:
         """How many observations a share of the data is."""
         return int(self.n * min(nn, 1e200) + 1e-12)
 
     def neighbourhood(self, count: int, floor: float) -> Neighbourhood:
-        """The rule for windows that hold `count` observations, and are at least `floor` wide."""
-        rank = min(max(count, 1), self.n)
-        return Neighbourhood(rank, (count / rank) ** (1 / self.d), floor)
+        """The rule for windows that hold `count` observations, and are at least `floor` wide.
+
+        Beyond the last neighbour they are stretched as if the data went on.
+        """
+        rank = min(count or 1, self.n)
+        return rank, (count / rank) ** (1 / self.d), floor
 
     def bandwidths(self, points: Floats, rule: Neighbourhood) -> Floats:
         """The bandwidth at each of m × d points."""
@@ -254,18 +254,8 @@ class Windows:
         return np.where(h > 0, h, 1.0) * self.scale
 
     def workspace(self, extra_rows: int = 0) -> Workspace:
-        """Scratch arrays for one thread's pass."""
-        runs = len(self.basis.plan.runs)
-        height = OFFSETS + self.d + max(self.basis.size, runs) + extra_rows
-        memory = np.empty(height * CHUNK_WIDTH + 8)
-        start = -memory.ctypes.data % 64 // 8  # vector loads are slow across cache lines
-        chunk = memory[start : start + height * CHUNK_WIDTH].reshape(height, -1)
-        # Neutral values, for the rows that the table does not fill.
-        chunk[ONES], chunk[RESPONSE:BASE], chunk[BASE] = 1.0, 1.0, 0.0
-        moments = np.empty((3, 3 * runs))
-        if self.d > 1 or self.masked:
-            return chunk, moments, None, np.empty(CHUNK_WIDTH, np.int64)
-        return chunk, moments, True, None
+        """Scratch arrays for this thread's pass."""
+        return _recent.workspace(self.basis, len(self.rows.table), extra_rows, self.masked)
 
     def pass_cost(self, sites: Floats, per_row: float) -> float:
         """Rough nanoseconds for a pass over one window. Refuses a pass that cannot finish."""
@@ -290,27 +280,22 @@ class Windows:
         sums = Sums(
             np.empty((m, p, p)), np.empty((m, p, p)), np.empty((m, p)), np.empty(m), np.empty(m)
         )
-        self.summation(sites, coefs, likelihood, sums)(np.arange(m))
+        self.recompute(sites, coefs, likelihood, sums, np.arange(m))
         return sums
 
-    def summation(
-        self, sites: Floats, coefs: Floats | None, likelihood: Likelihood, sums: Sums
-    ) -> Callable[[Ints], None]:
-        """A function that recomputes the `sums` of some sites, at their current `coefs`."""
+    def recompute(
+        self, sites: Floats, coefs: Floats | None, likelihood: Likelihood, sums: Sums, which: Ints
+    ) -> None:
+        """Fill in the `sums` of the sites `which`, at their current `coefs`."""
         rows, plan = self.rows, self.basis.plan
         slow = likelihood.other_link or likelihood.censored
         cost = self.pass_cost(sites, 1 if coefs is None else 24 if slow else 4)
 
-        kept = self.workspace()  # Newton's method makes many passes
+        def add_up(start: int, stop: int) -> None:
+            scratch = self.workspace()
+            window_sums(rows, plan, sites, which[start:stop], sums, *scratch, coefs, likelihood)
 
-        def recompute(which: Ints) -> None:
-            def add_up(start: int, stop: int) -> None:
-                scratch = self.workspace() if start else kept
-                window_sums(rows, plan, sites, which[start:stop], sums, *scratch, coefs, likelihood)
-
-            map_blocks(add_up, len(which), cost_each=cost)
-
-        return recompute
+        map_blocks(add_up, len(which), cost_each=cost)
 
     def squared_mass(self, sites: Floats) -> Floats:
         """Σ W² at each site."""
@@ -318,6 +303,30 @@ class Windows:
         bare.rows = self.rows._replace(table=self.table[: self.d + 1])
         bare.basis = basis_for(self.d, 0, False)
         return bare.sums(sites).spread[:, 0, 0]
+
+
+def _new_workspace(basis: Basis, table_rows: int, extra_rows: int, masked: bool) -> Workspace:
+    runs = len(basis.plan.runs)
+    height = OFFSETS + basis.d + max(basis.size, runs) + extra_rows
+    memory = np.empty(height * CHUNK_WIDTH + 8)
+    start = -memory.ctypes.data % 64 // 8  # vector loads are slow across cache lines
+    chunk = memory[start : start + height * CHUNK_WIDTH].reshape(height, -1)
+    # Neutral values, for the rows that the table does not fill.
+    chunk[ONES], chunk[RESPONSE + table_rows - basis.d : BASE], chunk[BASE] = 1.0, 1.0, 0.0
+    moments = np.empty((3, 3 * runs))
+    if basis.d > 1 or masked:
+        return chunk, moments, None, np.empty(CHUNK_WIDTH, np.int64)
+    return chunk, moments, True, None
+
+
+class _Recent(threading.local):
+    """Each thread keeps its last workspace, since making one costs as much as a small pass."""
+
+    def __init__(self) -> None:
+        self.workspace = functools.lru_cache(maxsize=1)(_new_workspace)
+
+
+_recent = _Recent()
 
 
 def _sorting_order(x: Floats) -> Ints:

@@ -108,3 +108,15 @@ def test_columns_are_read_without_the_private_method_of_pandas(monkeypatch):
     frame = pd.DataFrame({"a": [1.0, 2.0], "b": pd.array([3, None], dtype="Int64")})
     monkeypatch.setattr(pd.DataFrame, "_get_column_array", None, raising=False)
     np.testing.assert_array_equal(to_floats(frame, "x"), [[1, 3], [2, np.nan]])
+
+
+@pytest.mark.parametrize("size", [1, 37, 5000, 5001])
+@pytest.mark.parametrize("odd", [np.nan, np.inf, -np.inf])
+def test_one_value_that_is_not_finite_is_found_at_any_place(size, odd):
+    values = np.linspace(-1, 1, size) * 1e308
+    assert checks.all_finite(values)
+    for place in (0, size // 2, size - 1):
+        spoilt = values.copy()
+        spoilt[place] = odd
+        assert not checks.all_finite(spoilt)
+        assert not checks.all_finite(np.vstack([values, spoilt]).T)

@@ -7,7 +7,6 @@ import pytest
 
 import nprpy as r
 from nprpy._locfit.vertices import grow_chains, grow_tree
-from nprpy._locfit.windows import Neighbourhood
 
 RNG = np.random.default_rng(4)
 X = np.append(RNG.uniform(0, 1, 100), RNG.uniform(2, 3, 100))
@@ -39,7 +38,7 @@ def test_a_batch_gives_each_bandwidth_its_own_score(alphas, options):
 def test_trees_on_a_line_are_those_of_any_dimension(nn, h):
     x, box, scale = np.sort(X), np.array([[-0.5], [3.0]]), np.array([1.5])
     rank = min(int(len(x) * nn), len(x))
-    rules = [Neighbourhood(1, 0.0, 0.003), Neighbourhood(rank, int(len(x) * nn) / rank, h)]
+    rules = [(1, 0.0, 0.003), (rank, int(len(x) * nn) / rank, h)]
     points, order, starts = grow_chains(x, box, scale, 0.8, rules)
 
     for (rank, stretch, floor), rows in zip(rules, itertools.pairwise(starts), strict=True):
@@ -77,3 +76,21 @@ def test_blocks_of_rows_add_up_to_the_whole_sample(monkeypatch, d, ev):
     whole = results()
     monkeypatch.setattr("nprpy._locfit.engine._ROWS_AT_ONCE", 16)
     np.testing.assert_allclose(results(), whole, rtol=1e-10)
+
+
+def test_a_fit_takes_nothing_from_the_scratch_of_the_one_before():
+    def plain():
+        return r.fitted(r.locfit_raw(X, COUNTS))
+
+    first = plain()
+    for extra in ({"weights": 1 + X}, {"base": X, "family": "poisson"}, {"cens": X > 2.9}):
+        r.locfit_raw(X, COUNTS, **extra)
+        np.testing.assert_array_equal(plain(), first)
+
+
+@pytest.mark.parametrize("ev", [r.rbox(), r.dat(cv=True)])
+def test_rows_that_come_sorted_give_the_same_fit(ev):
+    x = X.round(2)  # with ties
+    order = x.argsort()
+    shuffled, ordered = r.locfit_raw(x, COUNTS, ev=ev), r.locfit_raw(x[order], COUNTS[order], ev=ev)
+    np.testing.assert_allclose(r.fitted(ordered), r.fitted(shuffled)[order], rtol=1e-10)

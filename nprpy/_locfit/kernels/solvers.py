@@ -2,14 +2,9 @@
 
 import math
 
-from nprpy._core.kernel import kernel
+from nprpy._core.kernel import REORDER, kernel
 from nprpy._core.types import Floats, Ints
-from nprpy._locfit.kernels.layout import (
-    BANDWIDTH,
-    EMPTY,
-    FITTED,
-    Sums,
-)
+from nprpy._locfit.kernels.layout import BANDWIDTH, EMPTY, EVERYWHERE, FITTED, LEFT_OUT, NO_ROW
 from nprpy._numerics.linear_algebra import eigen_inverse, sweep_inverse
 
 #: An eigenvalue below this share of the largest counts as 0.
@@ -19,6 +14,32 @@ SINGULAR = 1e-8
 CONSTANT = 1 - 4e-15
 #: A residual sum below this share of the sum of squares has lost too many digits.
 _CANCELLED = 1e-6
+
+
+@kernel(fastmath=REORDER)
+def fill_sites(
+    points: Floats, x: Floats, prior: Floats, extent: Floats, scale: Floats, sites: Floats
+) -> None:
+    """Copy points and their bandwidths into the last rows of `sites`.
+
+    A row to spare becomes the global fit's site: the mean of the d × n `x` under the weights
+    `prior`, which may be empty, with a bandwidth that spans the data.
+    """
+    first, width = len(sites) - len(points), 0.0
+    for s in range(len(points)):
+        for j in range(points.shape[1]):
+            sites[first + s, j] = points[s, j]
+        sites[first + s, LEFT_OUT] = NO_ROW
+    for j in range(len(x) if first else 0):
+        total = mass = 0.0
+        for i in range(x.shape[1]):
+            weight = prior[i] if len(prior) else 1.0
+            total, mass = total + weight * x[j, i], mass + weight
+        span = (extent[1, j] - extent[0, j]) / scale[j]
+        width = span if span > width else width
+        # Rounding must not move the centre of a constant predictor off its one value.
+        sites[0, j] = total / mass if span else extent[0, j]
+        sites[0, BANDWIDTH], sites[0, LEFT_OUT] = width or 1.0, EVERYWHERE
 
 
 @kernel
@@ -41,14 +62,21 @@ def invert_marked(matrices: Floats, inverses: Floats, work: Floats, null: float)
 
 
 @kernel
-def least_squares(sums: Sums, inverses: Floats, coefs: Floats, status: Ints) -> int:
-    """Solve from the sums at 0, and move `sums.like` to the solution.
+def least_squares(
+    information: Floats,
+    gradient: Floats,
+    likes: Floats,
+    inverses: Floats,
+    coefs: Floats,
+    status: Ints,
+) -> int:
+    """Solve from the `Sums` at 0, and move `likes` to the solution.
 
     Where that would lose its digits it becomes NaN; those sites are counted.
     """
     p, inexact = coefs.shape[1], 0
     for s in range(len(coefs)):
-        a, b, beta = sums.information[s], sums.gradient[s], coefs[s]
+        a, b, beta = information[s], gradient[s], coefs[s]
         status[s] = FITTED if a[0, 0] > 0 else EMPTY
         # The step starts at the local mean, which matters when the window has too few points.
         mean = b[0] / a[0, 0] if a[0, 0] > 0 else 0.0
@@ -58,21 +86,23 @@ def least_squares(sums: Sums, inverses: Floats, coefs: Floats, status: Ints) -> 
                 if a[0, k] / a[0, 0] * a[0, k] < CONSTANT * a[k, k]:
                     total += inverses[s, j, k] * (b[k] - mean * a[0, k])
             beta[j] = total if j else total + mean
-        like = sums.like[s]
+        like = likes[s]
         for j in range(p):
             total = 0.0
             for k in range(p):
                 total += a[j, k] * beta[k]
             like += beta[j] * (b[j] - 0.5 * total)
-        if like > _CANCELLED * sums.like[s]:
+        if like > _CANCELLED * likes[s]:
             like, inexact = math.nan, inexact + 1
-        sums.like[s] = like
+        likes[s] = like
     return inexact
 
 
 @kernel
 def fill_table(
-    sums: Sums,
+    spreads: Floats,
+    like: Floats,
+    mass: Floats,
     inverses: Floats,
     coefs: Floats,
     sites: Floats,
@@ -87,7 +117,7 @@ def fill_table(
     """
     d, p, first = len(scale), coefs.shape[1], targets[0]
     for s in range(len(sites)):
-        row, inverse, spread = table[s], inverses[s], sums.spread[s]
+        row, inverse, spread = table[s], inverses[s], spreads[s]
         h = sites[s, BANDWIDTH] if sites[s, BANDWIDTH] > 0 else 1.0
         # Coefficients of monomials in bandwidths become derivatives in the data's own units.
         factor = 1.0
@@ -112,8 +142,8 @@ def fill_table(
         for j in range(p):
             for k in range(p):
                 trace += inverse[j, k] * spread[j, k]
-        row[3 * d + 3], row[3 * d + 4] = sums.like[s], trace
-        row[3 * d + 5], row[3 * d + 6] = sums.mass[s] - trace, sites[s, BANDWIDTH]
+        row[3 * d + 3], row[3 * d + 4] = like[s], trace
+        row[3 * d + 5], row[3 * d + 6] = mass[s] - trace, sites[s, BANDWIDTH]
         row[3 * d + 7] = powers[p - 1, d - 1]
 
 

@@ -58,8 +58,8 @@ def _judge_side(
 @kernel
 def grow_on_line(
     x: Floats,
-    ends: tuple[float, float],
-    scale: float,
+    box: Floats,
+    scales: Floats,
     cut: float,
     rules: Floats,
     points: Floats,
@@ -72,7 +72,7 @@ def grow_on_line(
     from left to right; those yet to be passed wait at the far end. Returns the outcome and the
     number of vertices, the last of which is where an endless tree is stuck.
     """
-    (lowest, highest), count = ends, 0
+    lowest, highest, scale, count = box[0, 0], box[1, 0], scales[0], 0
     for tree in range(len(rules)):
         rank, stretch, floor = int(rules[tree, 0]), rules[tree, 1], rules[tree, 2]
         starts[tree] = passed = count
