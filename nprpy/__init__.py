@@ -39,7 +39,10 @@ from nprpy._base.ordering import (
 from nprpy._base.quadrature import integrate
 from nprpy._base.reading.r_files import load, readRDS
 from nprpy._base.reading.readers import read_csv, read_csv2, read_delim, read_table
-from nprpy._base.shape import (
+from nprpy._base.summaries import IQR, fivenum, mad, median, quantile, summary
+from nprpy._base.tables import addmargins, prop_table, table, tapply
+from nprpy._base.transforms import pretty, scale, signif
+from nprpy._base.values import (
     attributes,
     colnames,
     dim,
@@ -50,9 +53,6 @@ from nprpy._base.shape import (
     nrow,
     rownames,
 )
-from nprpy._base.summaries import IQR, fivenum, mad, median, quantile, summary
-from nprpy._base.tables import addmargins, prop_table, table, tapply
-from nprpy._base.transforms import pretty, scale, signif
 from nprpy._base.vectors import c, numeric, rep, seq, seq_along, seq_len
 from nprpy._bayes.api import coverage, credible_band, gp_regression
 from nprpy._classify.knn import knn, knn1, knn_cv
@@ -93,13 +93,12 @@ from nprpy._density.bart import dbart, rbart
 from nprpy._density.bkde import bkde, bkfe, dpih, dpik
 from nprpy._density.density import density
 from nprpy._density.ecdf import ecdf
-from nprpy._density.hist import hist
+from nprpy._density.hist import hist, truehist
 from nprpy._density.hist_cv import hist_cv
 from nprpy._density.kde import kde
 from nprpy._density.kde2d import bkde2D, kde2d
 from nprpy._density.kernel_density import kernel_density
 from nprpy._density.plug_in import Hpi, hpi
-from nprpy._density.truehist import truehist
 from nprpy._distance.cmdscale import cmdscale
 from nprpy._distance.dist import dist
 from nprpy._formula.syntax import as_formula
@@ -127,7 +126,9 @@ from nprpy._graphics.shapes import abline, arrows, polygon, rect, rug, segments,
 from nprpy._graphics.surfaces import contour, image
 from nprpy._inference.confidence import confidence_band
 from nprpy._inference.curve import fit_curve
-from nprpy._inference.diagnostics import (
+from nprpy._inference.regband import regband
+from nprpy._inference.risk import asymptotic_risk, smoother_risk
+from nprpy._inference.smoother import (
     cv_score,
     effective_df,
     equation_of_state,
@@ -136,8 +137,6 @@ from nprpy._inference.diagnostics import (
     residual_variance,
     smoother_matrix,
 )
-from nprpy._inference.regband import regband
-from nprpy._inference.risk import asymptotic_risk, smoother_risk
 from nprpy._inference.variance import variance_function
 from nprpy._inverse.api import inverse_problem
 from nprpy._inverse.result import averaging_kernel
@@ -259,11 +258,16 @@ from nprpy._spline.polynomial import poly
 from nprpy._svm.api import svm
 from nprpy._svm.kernel_matrix import kernel_matrix
 from nprpy._tree.api import tree
-from nprpy._tree.display import misclass_tree, partition_tree, plot_tree, print_tree, text_tree
-from nprpy._tree.missing import na_tree_replace
+from nprpy._tree.display import (
+    misclass_tree,
+    partition_tree,
+    plot_tree,
+    print_tree,
+    text_tree,
+    tile_tree,
+)
 from nprpy._tree.prune import cv_tree, prune_misclass, prune_tree, snip_tree
-from nprpy._tree.sample import tree_control
-from nprpy._tree.tiles import tile_tree
+from nprpy._tree.sample import na_tree_replace, tree_control
 from nprpy._wavelet.access import accessC, accessD, dof, nlevelsWT, nullevels, putC, putD
 from nprpy._wavelet.density import denplot, denproj, denwd
 from nprpy._wavelet.draw import draw

@@ -21,8 +21,7 @@ from nprpy._graphics.estimates import axis_names, plot_estimate
 from nprpy._graphics.parameters import Par
 from nprpy._numerics.elementary import norm
 from nprpy._smooth.curve import SmoothCurve
-from nprpy._smooth.exact.curve_fit import SampleFit
-from nprpy._smooth.exact.sample import read_sample
+from nprpy._smooth.exact.curve_fit import SampleFit, read_sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

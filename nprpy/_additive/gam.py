@@ -32,8 +32,7 @@ from nprpy._core.result import later, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.types import Column, Data, Floats
-from nprpy._formula.contrasts import with_contrasts
-from nprpy._formula.design import Design, design_matrix
+from nprpy._formula.design import Design, design_matrix, with_contrasts
 from nprpy._formula.frame import ModelFrame
 from nprpy._formula.syntax import argument_labels
 from nprpy._formula.update import Arguments

@@ -26,8 +26,7 @@ from nprpy._graphics.shapes import abline
 from nprpy._inference.band import Band, make_band, pointwise_value
 from nprpy._inference.smoother import frame_at, per_observation
 from nprpy._random.generators import rnorm
-from nprpy._smooth.exact.curve_fit import CurveFit
-from nprpy._smooth.exact.sample import read_sample
+from nprpy._smooth.exact.curve_fit import CurveFit, read_sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -15,10 +15,9 @@ from nprpy._bayes.posterior import Chain, weighted_mean
 from nprpy._bayes.stationary import Correlation, evidence
 from nprpy._core.messages import progress
 from nprpy._core.types import Floats, Ints
-from nprpy._numerics.binning.gaps import bulk
-from nprpy._numerics.binning.sample import scan
+from nprpy._numerics.binning.sample import bulk, scan
 from nprpy._numerics.optimise import minimise
-from nprpy._numerics.sums.bandwidth import extent
+from nprpy._numerics.sums.settings import extent
 
 _LOG_RATIOS = np.log(10.0) * np.arange(-9, 5.0)
 _LOG_SPLINE_RATIOS = np.log(10.0) * np.arange(-16, 7.0)

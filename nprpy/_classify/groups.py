@@ -14,9 +14,9 @@ from nprpy._classify.classes import over_all_levels
 from nprpy._classify.kernels import (
     add_group_sums,
     centre_in_groups,
+    most_probable,
     normalise_logs,
 )
-from nprpy._classify.vote_kernels import most_probable
 from nprpy._core import checks, limits
 from nprpy._core.attributes import storable_factor
 from nprpy._core.coerce import index_items

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from nprpy._classify.classes import like
+from nprpy._classify.kernels import TIE, cast_ballots, drop_crowded_out, vote, vote_of_nearest
 from nprpy._classify.search import Neighbours, Search
-from nprpy._classify.vote_kernels import TIE, cast_ballots, drop_crowded_out, vote, vote_of_nearest
 from nprpy._core import checks
 from nprpy._core.attributes import with_attributes
 from nprpy._core.coerce import column_names, require_same_times, units_per_day

@@ -10,8 +10,7 @@ from nprpy._core.coerce import require_times_like
 from nprpy._core.messages import warn
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
-from nprpy._numerics.binning.bandwidths import settled
-from nprpy._numerics.binning.gaps import bulk, refined_curve, rounding_step
+from nprpy._numerics.binning.bandwidths import Pairs, fine_pairs, settled
 from nprpy._numerics.binning.grids import (
     BinnedCurve,
     beyond_grid,
@@ -24,8 +23,14 @@ from nprpy._numerics.binning.grids import (
     interval,
     lag_products,
 )
-from nprpy._numerics.binning.pairs import Pairs, fine_pairs
-from nprpy._numerics.binning.sample import ScannedSample, finite_sample, varying_sample
+from nprpy._numerics.binning.sample import (
+    ScannedSample,
+    bulk,
+    finite_sample,
+    refined_curve,
+    rounding_step,
+    varying_sample,
+)
 from nprpy._numerics.elementary import binary_unit, exact_mean
 
 #: The factor that puts each kernel's bandwidth on a common scale. After the normal, kernel number

@@ -22,7 +22,6 @@ from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.series import plot_default
 from nprpy._graphics.shapes import abline
 from nprpy._numerics.binning.bandwidths import cross_validated, scott, sheather_jones, silverman
-from nprpy._numerics.binning.gaps import SHORTCUT_ERROR, refined_curve
 from nprpy._numerics.binning.grids import (
     GAUSSIAN_REACH,
     bin_linearly,
@@ -30,7 +29,7 @@ from nprpy._numerics.binning.grids import (
     grid_size,
     grid_step,
 )
-from nprpy._numerics.binning.sample import ScannedSample, scan
+from nprpy._numerics.binning.sample import SHORTCUT_ERROR, ScannedSample, refined_curve, scan
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -17,10 +17,9 @@ from nprpy._core.limits import require_time
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Bools, Floats
 from nprpy._numerics.sorting import argsort, in_order
-from nprpy._numerics.sums.bandwidth import whiten
 from nprpy._numerics.sums.line import LineSums
 from nprpy._numerics.sums.radial import log_sums, mean_window
-from nprpy._numerics.sums.shapes import SHAPES, Shape, relative_weights
+from nprpy._numerics.sums.settings import SHAPES, Shape, relative_weights, whiten
 from nprpy._numerics.weights import weight
 
 _QUADRATURE_NODES = 64

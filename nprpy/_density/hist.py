@@ -1,4 +1,4 @@
-"""`hist`: the counts of a sample in classes, and their plot."""
+"""`hist` and MASS's `truehist`: the counts of a sample in classes, and their plots."""
 
 import functools
 import math
@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 import pandas as pd
 
-from nprpy._base.transforms import round_ticks
-from nprpy._core import checks
+from nprpy._base.transforms import pretty, round_ticks
+from nprpy._core import checks, limits
 from nprpy._core.coerce import require_times_like
 from nprpy._core.messages import warn
 from nprpy._core.printing import signif
 from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats, Ints
-from nprpy._density.edges import index_edges
+from nprpy._density.ecdf import index_edges
 from nprpy._graphics.coordinates import name_of
 from nprpy._graphics.device import (
     InvisibleOnceDrawn,
@@ -29,7 +29,7 @@ from nprpy._graphics.generics import text
 from nprpy._graphics.panel import new_panel
 from nprpy._graphics.parameters import AXES, MARKS, WINDOW, Par, mark_pars, with_defaults
 from nprpy._graphics.shapes import rect
-from nprpy._numerics.binning.sample import ScannedSample, scan
+from nprpy._numerics.binning.sample import ScannedSample, finite_sample, scan
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -268,3 +268,66 @@ def _count(sample: ScannedSample, breaks: Floats, shift: float, right: bool, clo
     return (
         index_edges(edges, sample.low, sample.high, slots).counts(sample.x)[1:-1].astype(np.int64)
     )
+
+
+@r_call("MASS::truehist")
+def truehist(
+    data: Data,
+    nbins: int | str = "Scott",
+    h: float | None = None,
+    x0: float | None = None,
+    breaks: Data | None = None,
+    prob: bool = True,
+    *,
+    ymax: float | None = None,
+    **pars: Par,
+) -> None:
+    """Draw a histogram on the scale of a density, as MASS's ``truehist``.
+
+    Parameters
+    ----------
+    data : array_like
+        Values that are not finite are left out.
+    nbins : int or {"Scott", "FD"}
+        About how many classes to make, or a rule for that.
+    h, x0 : float, optional
+        The classes' width, which overrides `nbins`, and one of the breaks, by default −h/1000.
+    breaks : array_like, optional
+        All the breaks, which override the rest.
+    prob : bool
+        Whether to draw densities, or else counts.
+    ymax : float, optional
+        The top of the vertical axis.
+    **pars
+        ``col``, ``xlim``, ``ax`` and graphical parameters.
+
+    Examples
+    --------
+    >>> from nprpy import data, truehist
+    >>> truehist(data("faithful").waiting, h=4, col="wheat")
+    """
+    values = checks.numeric_vector(data, "data", allow="any")
+    sample = finite_sample(values[np.isfinite(values)], 1, "data")
+    if breaks is None:
+        if h is None:
+            if isinstance(nbins, str):
+                rules = ("Scott", "Freedman-Diaconis", "FD")
+                count = classes_by_rule(checks.option(nbins, "nbins", rules, any_case=True), sample)
+            else:
+                count = checks.number(nbins, "nbins", at_least=1)
+            ticks = pretty(
+                [sample.low, sample.high], int(min(count, 1e6)), min_n=max(count // 3, 1)
+            )
+            h = ticks[1] - ticks[0]
+        h = checks.number(h, "h", above=0)
+        origin = -h / 1000 if x0 is None else checks.number(x0, "x0")
+        limits.require_memory(64 * (sample.high - sample.low) / h, "the histogram", "raise 'h'")
+        first = math.floor((sample.low - origin) / h)
+        last = max(math.ceil((sample.high - origin) / h), first + 1)
+        breaks = origin + h * np.arange(first, last + 1)
+    elif len(breaks := checks.numeric_vector(breaks, "breaks")) < 2:
+        raise ValueError("'breaks' must have at least two values; a number of classes is 'nbins'")
+    if ymax is not None:
+        pars = with_defaults(pars, ylim=(0, checks.number(ymax, "ymax", above=0)))
+    own = with_defaults(pars, col="cyan", xlab=name_of(data, "data"), ylab="", main="")
+    hist(sample.x, breaks, freq=not checks.flag(prob, "prob"), **own)

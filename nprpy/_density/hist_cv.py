@@ -16,10 +16,9 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.types import Data, Floats, Ints
 from nprpy._graphics.estimates import Par, plot_scores
 from nprpy._graphics.parameters import with_defaults
-from nprpy._numerics.binning.gaps import bulk
-from nprpy._numerics.binning.sample import scan
+from nprpy._numerics.binning.sample import bulk, scan
 from nprpy._numerics.search import count_below_from
-from nprpy._numerics.sums.bandwidth import extent
+from nprpy._numerics.sums.settings import extent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

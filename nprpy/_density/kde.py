@@ -24,11 +24,11 @@ from nprpy._graphics.parameters import Par, with_defaults
 from nprpy._graphics.perspective import persp
 from nprpy._graphics.series import plot_default
 from nprpy._graphics.surfaces import contour, image
-from nprpy._numerics.binning.gaps import covering_axis, steps_over
 from nprpy._numerics.binning.grids import GAUSSIAN_REACH, accumulate, grid_size, grid_step
+from nprpy._numerics.binning.sample import covering_axis, steps_over
 from nprpy._numerics.selection import quantiles
-from nprpy._numerics.sums.bandwidth import bandwidth_matrix, whiten
 from nprpy._numerics.sums.radial import normal_sums
+from nprpy._numerics.sums.settings import bandwidth_matrix, whiten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

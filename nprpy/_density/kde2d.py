@@ -18,10 +18,9 @@ from nprpy._density.surfaces import grid_frame, grid_text
 from nprpy._graphics.parameters import Par
 from nprpy._graphics.surfaces import contour
 from nprpy._numerics.binning.bandwidths import scott
-from nprpy._numerics.binning.gaps import covering_axis, steps_over
 from nprpy._numerics.binning.grids import accumulate, grid_size, grid_step, interval
 from nprpy._numerics.binning.kernels import workspace
-from nprpy._numerics.binning.sample import finite_sample, pair_extremes
+from nprpy._numerics.binning.sample import covering_axis, finite_sample, pair_extremes, steps_over
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

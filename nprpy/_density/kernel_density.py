@@ -26,18 +26,19 @@ from nprpy._graphics.estimates import Par, Scores, add_curve, axis_names, plot_e
 from nprpy._graphics.parameters import with_defaults
 from nprpy._graphics.surfaces import contour
 from nprpy._numerics.binning.bandwidths import cross_validated
-from nprpy._numerics.binning.gaps import bulk, covering_axis
 from nprpy._numerics.binning.grids import GAUSSIAN_REACH
-from nprpy._numerics.binning.sample import scan
-from nprpy._numerics.sums.bandwidth import (
+from nprpy._numerics.binning.sample import bulk, covering_axis, scan
+from nprpy._numerics.sums.settings import (
+    SHAPES,
     BandwidthSearch,
     bandwidth_matrix,
     candidates,
     extent,
     geometric_grid,
+    relative_weights,
+    shape_named,
     typical_spacing,
 )
-from nprpy._numerics.sums.shapes import SHAPES, relative_weights, shape_named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,9 +13,8 @@ from nprpy._core import checks, limits
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data, Floats
 from nprpy._density.bkde import dpik
-from nprpy._numerics.binning.gaps import bulk, rounding_step
 from nprpy._numerics.binning.grids import GAUSSIAN_REACH
-from nprpy._numerics.binning.sample import scan
+from nprpy._numerics.binning.sample import bulk, rounding_step, scan
 
 #: By dimension, n·g^(d + 8) for ks's first pilot bandwidth g with one stage and with two, measured.
 _FIRST_PILOTS = {

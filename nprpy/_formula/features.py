@@ -15,10 +15,16 @@ from nprpy._core.result import Record
 from nprpy._core.types import Data, Floats
 from nprpy._formula.design import Design, design_matrix
 from nprpy._formula.frame import ModelFrame, Terms, model_frame
-from nprpy._formula.rows import Rows, take_rows, usable_rows
 from nprpy._formula.scope import Table
 from nprpy._formula.update import Arguments
-from nprpy._formula.variable import Variable, reject_misread_numbers, to_variable
+from nprpy._formula.variable import (
+    Rows,
+    Variable,
+    reject_misread_numbers,
+    take_rows,
+    to_variable,
+    usable_rows,
+)
 
 T = TypeVar("T")
 

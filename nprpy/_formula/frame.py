@@ -19,7 +19,6 @@ from nprpy._formula import migration
 from nprpy._formula.algebra import expand
 from nprpy._formula.expression import NOTHING, Evaluation, Learned
 from nprpy._formula.learning import learn, uses_other_rows
-from nprpy._formula.rows import Rows, common_length, take_rows, usable_rows
 from nprpy._formula.scope import Functions, NewDataScope, Scope, Table
 from nprpy._formula.spelling import is_plain_name, spelt_name
 from nprpy._formula.subscripts import holds_sequence
@@ -33,7 +32,16 @@ from nprpy._formula.syntax import (
     spelling_of,
     unchanged,
 )
-from nprpy._formula.variable import Variable, reject_misread_numbers, to_variable, with_levels
+from nprpy._formula.variable import (
+    Rows,
+    Variable,
+    common_length,
+    reject_misread_numbers,
+    take_rows,
+    to_variable,
+    usable_rows,
+    with_levels,
+)
 from nprpy._rsyntax.tree import SourceError
 
 

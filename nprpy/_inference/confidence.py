@@ -12,8 +12,13 @@ from nprpy._inference import automatic, correction
 from nprpy._inference.band import Band, make_band, pointwise_value, sidak_value, tube_value
 from nprpy._inference.correction import Estimates
 from nprpy._inference.curve import FittedCurve
-from nprpy._inference.diagnostics import variance_with_df
-from nprpy._inference.smoother import per_observation, residuals_of, smoother_of, weighted_noise
+from nprpy._inference.smoother import (
+    per_observation,
+    residuals_of,
+    smoother_of,
+    variance_with_df,
+    weighted_noise,
+)
 from nprpy._inference.variance import VarianceFunction
 
 

@@ -19,8 +19,7 @@ from nprpy._formula.syntax import is_formula
 from nprpy._inference import automatic, correction
 from nprpy._inference.automatic import AutomaticSpline, CurveAxis
 from nprpy._inference.band import Band, make_band, pointwise_value, tube_value
-from nprpy._smooth.exact.curve_fit import CurveFit
-from nprpy._smooth.exact.sample import Sample, read_sample
+from nprpy._smooth.exact.curve_fit import CurveFit, Sample, read_sample
 from nprpy._spline.design import BandedDesign, BSplines
 
 

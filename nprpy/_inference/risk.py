@@ -23,7 +23,7 @@ from nprpy._inference.smoother import (
     smoother_of,
     weighted_noise,
 )
-from nprpy._numerics.sums.shapes import shape_named
+from nprpy._numerics.sums.settings import shape_named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

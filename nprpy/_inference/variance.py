@@ -20,10 +20,10 @@ from nprpy._inference.smoother import (
     smoother_of,
     time_unit,
 )
-from nprpy._numerics.sums.shapes import SHAPES
+from nprpy._numerics.sums.settings import SHAPES
 from nprpy._smooth.exact.api import fit_exactly
+from nprpy._smooth.exact.curve_fit import Sample
 from nprpy._smooth.exact.result import ExactFit
-from nprpy._smooth.exact.sample import Sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

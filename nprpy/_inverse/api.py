@@ -20,8 +20,8 @@ from nprpy._inverse.result import (
     gaussian_blur,
 )
 from nprpy._numerics.linear_algebra import serial_product
-from nprpy._numerics.sums.bandwidth import BandwidthSearch
-from nprpy._smooth.exact.sample import one_predictor
+from nprpy._numerics.sums.settings import BandwidthSearch
+from nprpy._smooth.exact.curve_fit import one_predictor
 
 # As multiples of the largest eigenvalue of ZᵀZ.
 _PENALTIES = np.logspace(-14, 2, 65)

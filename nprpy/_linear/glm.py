@@ -16,8 +16,7 @@ from nprpy._core.result import Result, later, lazy_field
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats
-from nprpy._formula.contrasts import with_contrasts
-from nprpy._formula.design import design_matrix
+from nprpy._formula.design import design_matrix, with_contrasts
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
 from nprpy._linear.families import DEFAULT_LINKS, Family, Response, to_family

@@ -16,8 +16,7 @@ from nprpy._core.result import Result
 from nprpy._core.signature import r_call
 from nprpy._core.tables import Anova
 from nprpy._core.types import Data, Floats, OrNone
-from nprpy._formula.contrasts import with_contrasts
-from nprpy._formula.design import design_matrix
+from nprpy._formula.design import design_matrix, with_contrasts
 from nprpy._formula.frame import ModelFrame
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par

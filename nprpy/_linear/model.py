@@ -17,9 +17,9 @@ from nprpy._core.result import Result, lazy_field
 from nprpy._core.types import Data, Floats, OrNone
 from nprpy._formula.design import design_matrix
 from nprpy._formula.frame import ModelFrame, Terms, in_data, model_frame
-from nprpy._formula.rows import Rows
 from nprpy._formula.scope import Scope
 from nprpy._formula.update import Arguments
+from nprpy._formula.variable import Rows
 from nprpy._linear.fitting import LeastSquares
 from nprpy._numerics.linear_algebra import serial_product
 

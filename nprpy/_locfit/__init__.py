@@ -27,7 +27,6 @@ Public functions
     accessors    `predict_locfit`, `preplot`, `lfknots`, `hatmatrix` and others that read a fit
     batches      many fits in one pass, for `selection` and for SIMEX
     selection    `gcv`, `aic`, `cp`, `lcv` and their curves
-    arc          the length of the curve of weights, for `tube`
     tube         the constants of the tube formula, for `bands`
     bands        `kappa0`, `crit`, `scb`
     densities    `density_lf`, and the cross-validation of densities

@@ -13,7 +13,7 @@ from nprpy._core.types import Data, Floats
 from nprpy._formula.syntax import is_formula
 from nprpy._locfit.batches import fits_at_bandwidths, padded_alphas, read_bandwidths
 from nprpy._locfit.density.bandwidths import lscv_exact
-from nprpy._locfit.density.solver import check_integrable
+from nprpy._locfit.density.solvers import check_integrable
 from nprpy._locfit.engine import LocfitEstimate, fit_model, solver_for
 from nprpy._locfit.families import mean_of, on_log_scale, total_weight
 from nprpy._locfit.kernels.layout import LOG
@@ -23,8 +23,7 @@ from nprpy._locfit.sample import LocfitSample, read_data
 from nprpy._locfit.selection import LocfitCriterion
 from nprpy._locfit.structures import lfgrid
 from nprpy._numerics import weights
-from nprpy._numerics.binning.gaps import bulk
-from nprpy._numerics.binning.sample import scan
+from nprpy._numerics.binning.sample import bulk, scan
 
 _REFUSED = {"kern": "write window=", "alpha": "write width=", "sty": "use locfit_raw()"}
 

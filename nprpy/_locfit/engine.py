@@ -15,8 +15,13 @@ from nprpy._core.result import Record
 from nprpy._core.threads import map_tasks
 from nprpy._core.types import Floats, Ints
 from nprpy._locfit.angles import periodic_basis
-from nprpy._locfit.density.hazard import HazardSolver
-from nprpy._locfit.density.solver import DensitySolver, check_integrable, integral, renormalised
+from nprpy._locfit.density.solvers import (
+    DensitySolver,
+    HazardSolver,
+    check_integrable,
+    integral,
+    renormalised,
+)
 from nprpy._locfit.divergence import at_end_of_range, direct_values, spoilt_cells
 from nprpy._locfit.families import (
     contributions,

@@ -24,9 +24,8 @@ from nprpy._measurement.kernels import (
     total_curvatures,
 )
 from nprpy._smooth.exact.api import local_polynomial
-from nprpy._smooth.exact.curve_fit import CurveFit
+from nprpy._smooth.exact.curve_fit import CurveFit, one_predictor
 from nprpy._smooth.exact.result import ExactFit
-from nprpy._smooth.exact.sample import one_predictor
 
 
 def error_variance(measerrvar: float | None, xerr: Floats) -> float:

@@ -1,5 +1,6 @@
-"""Cleveland's original robust scatterplot smoother."""
+"""Cleveland's original robust smoother, and his robustness weights, which `loess` shares."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,11 +21,14 @@ from nprpy._graphics.parameters import Par
 from nprpy._numerics.search import neighbour_distance, window
 from nprpy._numerics.sorting import sort_with_order
 from nprpy._smooth.curve import SmoothCurve
-from nprpy._smooth.exact.sample import read_sample
-from nprpy._smooth.robustness import biweights, outlier_cutoff
+from nprpy._smooth.exact.curve_fit import read_sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_ROUNDING = 3e-14
+# An outlier keeps this weight, which counts only in a neighbourhood of nothing but outliers.
+_LEAST_ROBUSTNESS = 1e-30
 
 
 @r_call("stats::lowess")
@@ -233,3 +237,55 @@ def _join_anchors(
             residuals[i] = y[i] - fitted[i]
             total += abs(residuals[i])
     return total / len(x)
+
+
+def outlier_cutoff(residuals: Floats, y: Floats, work: Floats) -> float:
+    """Six times the median size; 0 if that is rounding error in `y`, and singles out no outlier.
+
+    `work` is as long as `residuals`, and is overwritten. `y` may be empty.
+    """
+    np.abs(residuals, work).partition(len(work) // 2)
+    return _cutoff(work, y)
+
+
+@kernel
+def _cutoff(sizes: Floats, y: Floats) -> float:
+    """`outlier_cutoff`, from sizes that are partitioned about the middle."""
+    middle, lower, larger = len(sizes) // 2, 0.0, 0
+    for i in range(middle + len(sizes) % 2):
+        lower = sizes[i] if sizes[i] > lower else lower
+    cutoff = 6 * ((lower + sizes[middle]) / 2)
+    for i in range(len(y)):
+        larger += not _ROUNDING * abs(y[i]) < cutoff
+    return float(cutoff) if 2 * larger < len(sizes) else 0.0
+
+
+@kernel
+def biweights(residuals: Floats, cutoff: float, weights: Floats) -> None:
+    """Tukey's biweight of residual / `cutoff`, rounded to 1 and 0 near its ends."""
+    for i in range(len(residuals)):
+        size = abs(residuals[i])
+        t = 1.0 - (size / cutoff) * (size / cutoff)
+        weight = t * t if size <= 0.999 * cutoff else 0.0
+        weights[i] = weight if size > 0.001 * cutoff else 1.0
+
+
+@kernel
+def reweigh(residuals: Floats, cutoff: float, prior: Floats, robust: Floats) -> None:
+    """Fill `robust` with `biweights`, and turn the residuals into the next fit's weights."""
+    biweights(residuals, cutoff, robust)
+    for i in range(len(robust)):
+        residuals[i] = prior[i] * (robust[i] if robust[i] > 0 else _LEAST_ROBUSTNESS)
+
+
+@kernel(fastmath=REORDER)
+def pseudo_values(
+    fitted: Floats, robust: Floats, weighted: Floats, cutoff: float, residuals: Floats
+) -> None:
+    """Turn the residuals into responses whose least-squares fit stands for the robust one."""
+    slope = 0.0
+    for i in range(len(fitted)):
+        size = weighted[i] / cutoff if robust[i] > 0 else 0.0
+        slope += math.sqrt(robust[i]) * (1 - 5 * size * size)
+    for i in range(len(fitted)):
+        residuals[i] = fitted[i] + robust[i] * residuals[i] * (len(fitted) / slope)

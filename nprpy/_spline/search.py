@@ -14,7 +14,6 @@ from nprpy._core.messages import suggestion
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats
 from nprpy._numerics.optimise import Minimum, minimise
-from nprpy._spline.interpolation import NearInterpolant
 from nprpy._spline.kernels import (
     DF,
     LEAVE_OUT,
@@ -24,7 +23,7 @@ from nprpy._spline.kernels import (
     score_of,
     search_spar,
 )
-from nprpy._spline.penalised import WeightedSpline
+from nprpy._spline.penalised import NearInterpolant, WeightedSpline
 
 #: The score of each spar.
 _Score = Callable[[float], float]

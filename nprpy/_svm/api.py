@@ -17,6 +17,7 @@ from nprpy._formula.features import TrainingData, classifies_factors
 from nprpy._graphics.parameters import Par
 from nprpy._svm import plot, report
 from nprpy._svm.kernel_matrix import kernel_form
+from nprpy._svm.kernels import LINEAR
 from nprpy._svm.machines import (
     NU_CLASSIFICATION,
     ONE_CLASS,
@@ -41,7 +42,6 @@ from nprpy._svm.sample import (
     weights_by_class,
 )
 from nprpy._svm.solver import Gram, cache_budget, distant_centre
-from nprpy._svm.value_kernels import LINEAR
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,7 +11,7 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.types import Array, Data, Floats, Ints
 from nprpy._formula.features import matching_columns
 from nprpy._numerics.linear_algebra import aligned_rows
-from nprpy._svm.value_kernels import (
+from nprpy._svm.kernels import (
     GROUP,
     RADIAL,
     RADIAL_BY_DIFFERENCES,

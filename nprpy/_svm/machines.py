@@ -15,10 +15,19 @@ from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._numerics.linear_algebra import aligned_rows, serial_product
 from nprpy._random.generators import uniforms
-from nprpy._svm.class_kernels import count_votes, couple, fit_sigmoid, shuffle, sort_by_class
 from nprpy._svm.kernel_matrix import FAR_IN_DOUBLE, lay_out
+from nprpy._svm.kernels import (
+    LINEAR,
+    POINTS,
+    Form,
+    count_votes,
+    couple,
+    decision_values,
+    fit_sigmoid,
+    shuffle,
+    sort_by_class,
+)
 from nprpy._svm.solver import Gram, Objective, Programme, solve
-from nprpy._svm.value_kernels import LINEAR, POINTS, Form, decision_values
 
 TYPES = (
     "C-classification",

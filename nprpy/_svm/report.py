@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from nprpy._core.printing import format_number, label
 from nprpy._svm.kernel_matrix import KERNELS
+from nprpy._svm.kernels import POLYNOMIAL, SIGMOID
 from nprpy._svm.machines import (
     C_CLASSIFICATION,
     EPS_REGRESSION,
@@ -13,7 +14,6 @@ from nprpy._svm.machines import (
     TYPES,
 )
 from nprpy._svm.result import SvmFit
-from nprpy._svm.value_kernels import POLYNOMIAL, SIGMOID
 
 
 def svm_text(fit: SvmFit) -> str:

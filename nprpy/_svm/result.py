@@ -17,10 +17,10 @@ from nprpy._core.result import Result, lazy_field
 from nprpy._core.signature import python_name, r_call
 from nprpy._core.types import Array, Bools, Column, Data, Floats, Ints, OrNone
 from nprpy._formula.features import Features
-from nprpy._formula.rows import Rows
+from nprpy._formula.variable import Rows
+from nprpy._svm.kernels import LINEAR
 from nprpy._svm.machines import ONE_CLASS, Machines, class_probabilities
 from nprpy._svm.sample import CENTRE, SCALE, standardised
-from nprpy._svm.value_kernels import LINEAR
 
 _ALWAYS = (
     "call type kernel cost degree gamma coef0 nu epsilon sparse scaled x.scale y.scale nclasses "

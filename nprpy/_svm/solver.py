@@ -12,6 +12,18 @@ from nprpy._core.threads import map_tasks, thread_count
 from nprpy._core.types import Floats, Ints
 from nprpy._numerics.linear_algebra import aligned_rows
 from nprpy._svm.kernel_matrix import FAR_IN_SINGLE, lay_out
+from nprpy._svm.kernels import (
+    ABSENT,
+    CLOCK,
+    LINEAR,
+    POLYNOMIAL,
+    RADIAL,
+    REPEATS,
+    SPENT,
+    Cache,
+    Form,
+    Source,
+)
 from nprpy._svm.solver_kernels import (
     AT_FIRST,
     COEFFICIENT,
@@ -26,18 +38,6 @@ from nprpy._svm.solver_kernels import (
     advance,
     rate_absent_rows,
     rebuild_slopes,
-)
-from nprpy._svm.value_kernels import (
-    ABSENT,
-    CLOCK,
-    LINEAR,
-    POLYNOMIAL,
-    RADIAL,
-    REPEATS,
-    SPENT,
-    Cache,
-    Form,
-    Source,
 )
 
 R = TypeVar("R")

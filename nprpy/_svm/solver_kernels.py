@@ -11,7 +11,7 @@ import numpy as np
 
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Array, Floats, Ints
-from nprpy._svm.value_kernels import CLOCK, SPENT, Cache, Source, compute_row
+from nprpy._svm.kernels import CLOCK, SPENT, Cache, Source, compute_row
 
 SLOPE, COEFFICIENT, LOW, HIGH, DIAGONAL, TARGET = range(6)
 #: Its row of the kernel matrix, its place in the solution, and the bits of the ways it can move.

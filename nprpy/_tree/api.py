@@ -19,11 +19,17 @@ from nprpy._formula.frame import Terms, model_frame
 from nprpy._formula.update import Arguments
 from nprpy._graphics.parameters import Par
 from nprpy._tree.grow import Grower
-from nprpy._tree.missing import asks_for_replacing, with_gaps_as_levels
 from nprpy._tree.nodes import TreeNodes, likeliest_classes
 from nprpy._tree.plot import TreeLayout, draw_tree, label_tree
 from nprpy._tree.report import TreeSummary, cut_labels, tree_text
-from nprpy._tree.sample import TreeControl, TreeSample, growth_rule, tree_sample
+from nprpy._tree.sample import (
+    TreeControl,
+    TreeSample,
+    asks_for_replacing,
+    growth_rule,
+    tree_sample,
+    with_gaps_as_levels,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,8 +13,8 @@ from nprpy._rsyntax.tree import SourceError
 from nprpy.port.probes import Probe
 from nprpy.port.running import Run
 from nprpy.port.translate import rules
-from nprpy.port.translate.positions import only_positions
 from nprpy.port.translate.statements import Step, Translator
+from nprpy.port.translate.survey import only_positions
 from nprpy.port.translate.writer import Form, Refusal
 
 _UNCHECKED = "# Unchecked, since it depends on a line that is not ported:"

@@ -1,11 +1,13 @@
-"""Run a translation, and compare the runs of its two forms."""
+"""Run a translation with its files diverted, and compare the runs of its two forms."""
 
 import contextlib
+import functools
 import importlib
+import inspect
 import os
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -20,7 +22,7 @@ from nprpy._core.signature import python_name
 from nprpy._rsyntax.tree import walk
 from nprpy.port.probes import Probe
 from nprpy.port.runtime.values import is_list, items, names_of, texts, vector
-from nprpy.port.scratch import FILE_ARGUMENTS, Scratch
+from nprpy.port.translate import rules
 from nprpy.port.translate.statements import Step, Translator
 from nprpy.port.translate.survey import callee, is_assignment, scope_of
 from nprpy.port.translate.writer import PROBE
@@ -28,6 +30,9 @@ from nprpy.port.translate.writer import PROBE
 #: Every run starts from this seed.
 SEED = 1
 _ROUNDING = 1e-9
+
+#: The argument that names the file, for each function that has one.
+FILE_ARGUMENTS = rules.READS | rules.WRITES
 
 
 class Run:
@@ -183,3 +188,53 @@ def _contained() -> Iterator[None]:
             plt.close("all")
             r.palette("default")
             r.set_seed(SEED, sample_kind="Rejection")
+
+
+class Scratch:
+    """A folder that takes what a script writes. The script reads those files back from there."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._stand_ins: dict[Path, Path] = {}
+        #: The user's files that the script read, and those that it wrote, as it named them.
+        self.read: set[Path] = set()
+        self.written: set[Path] = set()
+
+    def diverted(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        """One of the functions of `FILE_ARGUMENTS`, working in the scratch folder."""
+        argument, signature = FILE_ARGUMENTS[name], inspect.signature(function)
+        parameter = signature.parameters[argument]
+        is_keyword = parameter.kind is parameter.KEYWORD_ONLY
+        position = list(signature.parameters).index(argument)
+
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            writes = name in rules.WRITES
+            if position < len(args) and not is_keyword:
+                file = self._place(args[position], writes)
+                return function(*args[:position], file, *args[position + 1 :], **kwargs)
+            if (file := kwargs.get(argument, parameter.default)) is not parameter.empty:
+                kwargs[argument] = self._place(file, writes)
+            return function(*args, **kwargs)
+
+        return call
+
+    def _place(self, file: Any, writes: bool) -> str | None:
+        if file is None:
+            return None
+        names = texts(file)
+        if len(names) != 1 or (name := names[0]) is None:
+            raise ValueError("a file needs one name")
+        if not name:  # the screen
+            return name
+        if writes and name.startswith("|"):
+            raise ValueError("in R, a file name that starts with | reaches the shell")
+        path = Path(name).expanduser()
+        key = path.resolve()
+        if writes and key not in self._stand_ins:
+            self._stand_ins[key] = self._folder / f"{len(self._stand_ins)}-{path.name}"
+        if writes:
+            self.written.add(path)
+        elif key not in self._stand_ins:
+            self.read.add(path)
+        return str(self._stand_ins.get(key, name))

@@ -12,7 +12,7 @@ import pytest
 
 import nprpy as r
 from nprpy.__main__ import main
-from nprpy._base.reading import r_values
+from nprpy._base.reading import r_files
 from nprpy._core import limits
 from nprpy.testing import load
 
@@ -100,7 +100,7 @@ def test_a_file_that_is_cut_short_is_refused(name):
 
 
 def test_a_small_file_cannot_fill_the_memory(monkeypatch):
-    for module in (limits, r_values):
+    for module in (limits, r_files):
         monkeypatch.setattr(module, "memory_limit", lambda: 2**26)
     header = b"X\n" + struct.pack(">iii", 2, 263171, 131840)
     zeros = header + struct.pack(">ii", 14, 2**22) + bytes(2**25)

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 import nprpy as r
-from nprpy._formula.contrasts import with_contrasts
-from nprpy._formula.design import design_matrix
+from nprpy._formula.design import design_matrix, with_contrasts
 from nprpy._formula.expression import Evaluation
 from nprpy._formula.frame import model_frame
 from nprpy._formula.operators import as_text

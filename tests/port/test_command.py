@@ -20,7 +20,7 @@ import nprpy
 import nprpy.port
 from nprpy.port import running
 from nprpy.port.__main__ import main
-from nprpy.port.scratch import FILE_ARGUMENTS
+from nprpy.port.running import FILE_ARGUMENTS
 from nprpy.port.translate import rules
 
 ROOT = Path(__file__).parents[2]

@@ -9,12 +9,12 @@ import pandas as pd
 from nprpy._base.factors import from_codes
 from nprpy._base.missing import NaAction, na_omit, na_rule
 from nprpy._classify.classes import like, over_all_levels
+from nprpy._classify.kernels import most_probable
 from nprpy._classify.nnet import kernels
 from nprpy._classify.nnet.kernels import CENSORED, ENTROPY, LINEAR, SOFTMAX
 from nprpy._classify.nnet.network import Criterion, Stopping, Wiring, train, weight_count, wire
 from nprpy._classify.nnet.plot import draw_network
 from nprpy._classify.nnet.sample import coded_targets, read_examples
-from nprpy._classify.vote_kernels import most_probable
 from nprpy._core import checks
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.named import NamedArray
@@ -31,8 +31,8 @@ from nprpy._core.signature import r_call
 from nprpy._core.types import Array, Data, Floats, Ints, OrArray, OrNone
 from nprpy._formula.features import Features, classifies_factors
 from nprpy._formula.frame import Terms
-from nprpy._formula.rows import Rows
 from nprpy._formula.update import Arguments
+from nprpy._formula.variable import Rows
 from nprpy._graphics.parameters import Par
 from nprpy._random.generators import uniforms
 from nprpy._random.state import stream

@@ -17,8 +17,7 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.design import design_matrix
 from nprpy._formula.features import Features
 from nprpy._formula.frame import model_frame
-from nprpy._formula.rows import Rows
-from nprpy._formula.variable import Variable, to_classes, to_variable
+from nprpy._formula.variable import Rows, Variable, to_classes, to_variable
 
 
 class Examples(NamedTuple):

@@ -18,8 +18,7 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._locfit.options import KERNELS, choose
 from nprpy._numerics import weights
 from nprpy._numerics.binning.bandwidths import settled
-from nprpy._numerics.binning.gaps import bulk, rounding_step
-from nprpy._numerics.binning.sample import scan
+from nprpy._numerics.binning.sample import bulk, rounding_step, scan
 from nprpy._numerics.elementary import binary_unit
 from nprpy._numerics.optimise import find_root
 from nprpy._numerics.selection import interquartile_range

@@ -6,12 +6,18 @@ from nprpy._base.missing import NaAction, na_omit
 from nprpy._core import checks
 from nprpy._core.signature import r_call
 from nprpy._core.types import Data
-from nprpy._numerics.sums.bandwidth import bandwidth_matrix, candidates, extent
-from nprpy._numerics.sums.shapes import SHAPES, Shape, shape_named
+from nprpy._numerics.sums.settings import (
+    SHAPES,
+    Shape,
+    bandwidth_matrix,
+    candidates,
+    extent,
+    shape_named,
+)
+from nprpy._smooth.exact.curve_fit import Sample, read_sample
 from nprpy._smooth.exact.engine import Engine, choose_bandwidth
 from nprpy._smooth.exact.groups import with_weight
 from nprpy._smooth.exact.result import ExactFit
-from nprpy._smooth.exact.sample import Sample, read_sample
 from nprpy._smooth.exact.smoother import at_observations, evaluate
 
 _HIGHEST_DEGREE = 10

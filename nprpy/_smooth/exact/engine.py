@@ -7,8 +7,14 @@ import numpy as np
 
 from nprpy._core.types import Floats
 from nprpy._graphics.estimates import Scores
-from nprpy._numerics.sums.bandwidth import BandwidthSearch, extent, geometric_grid, typical_spacing
-from nprpy._numerics.sums.shapes import SHAPES, relative_weights
+from nprpy._numerics.sums.settings import (
+    SHAPES,
+    BandwidthSearch,
+    extent,
+    geometric_grid,
+    relative_weights,
+    typical_spacing,
+)
 from nprpy._smooth.exact.groups import BinMeans, DistinctRows, group, with_weight
 from nprpy._smooth.exact.local import LocalFits
 

@@ -10,7 +10,7 @@ from nprpy._core.kernel import kernel
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Floats, Ints
 from nprpy._numerics.sorting import sort_with_order
-from nprpy._numerics.sums.bandwidth import whiten
+from nprpy._numerics.sums.settings import whiten
 
 # A coarse copy of the design has bins of at most this many bandwidths, and at least so many bins.
 _COARSE_WIDTH = 1 / 64

@@ -11,10 +11,9 @@ from nprpy._core.limits import require_memory, require_time
 from nprpy._core.threads import map_blocks
 from nprpy._core.types import Bools, Floats, Ints
 from nprpy._numerics.sorting import sort_with_order
-from nprpy._numerics.sums.bandwidth import whiten
 from nprpy._numerics.sums.line import LineSums
 from nprpy._numerics.sums.radial import mean_window
-from nprpy._numerics.sums.shapes import Shape
+from nprpy._numerics.sums.settings import Shape, whiten
 from nprpy._smooth.exact.groups import DistinctRows
 from nprpy._smooth.exact.kernels import (
     add_fits,

@@ -18,8 +18,8 @@ from nprpy._core.tables import Anova
 from nprpy._core.types import Bools, Data, Floats, Ints, OrNone
 from nprpy._formula.design import Design, numeric_predictors
 from nprpy._formula.frame import Terms, model_frame
-from nprpy._formula.rows import Rows
 from nprpy._formula.update import Arguments
+from nprpy._formula.variable import Rows
 from nprpy._graphics.estimates import add_curve, plot_estimate
 from nprpy._graphics.parameters import Par
 from nprpy._numerics.elementary import norm

@@ -18,7 +18,7 @@ from nprpy._core.types import Floats, Ints
 from nprpy._smooth.loess.local import LoessDesign, LoessFits, LoessTree
 from nprpy._smooth.loess.local_kernels import line_own_weights, own_weights
 from nprpy._smooth.loess.tree_kernels import line_values, quadratic_forms
-from nprpy._smooth.robustness import outlier_cutoff, pseudo_values, reweigh
+from nprpy._smooth.lowess import outlier_cutoff, pseudo_values, reweigh
 
 # The smoother's rows are made in pieces of about so many numbers.
 _PIECE = 2**17

@@ -9,12 +9,17 @@ from nprpy._core.signature import python_name
 from nprpy._rsyntax.tree import Node, walk
 from nprpy.port.probes import Kind, Sighting
 from nprpy.port.translate import rules
-from nprpy.port.translate.arguments import DOTS, formals_of, matched
+from nprpy.port.translate.arguments import DOTS, formals_of, is_test, matched
 from nprpy.port.translate.expressions import nearest, own_function
-from nprpy.port.translate.formulas import is_test
-from nprpy.port.translate.laziness import LATE_DRAW, late_argument
 from nprpy.port.translate.special import SpecialCalls
-from nprpy.port.translate.survey import bare, callee, is_formula, read_names
+from nprpy.port.translate.survey import (
+    LATE_DRAW,
+    bare,
+    callee,
+    is_formula,
+    late_argument,
+    read_names,
+)
 from nprpy.port.translate.writer import ATOM, SUM, Code, less_one
 
 Given = dict[str | None, Node]

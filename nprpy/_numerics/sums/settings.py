@@ -1,18 +1,80 @@
-"""The arguments ``h`` and ``H``, and the search for the bandwidth with the best score."""
+"""The settings of a kernel sum: its shape, its weights, and the bandwidth or the search for one."""
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from nprpy._core import checks
 from nprpy._core.messages import progress
 from nprpy._core.types import Data, Floats
+from nprpy._numerics import weights
 from nprpy._numerics.optimise import minimise
+
+_WIDEST_DISPARITY = 1e100
 
 _SMALLEST, _LARGEST = 1e-300, 1e300
 # On the scale of log h.
 _SEARCH_TOLERANCE = 2e-3
+
+
+class Shape(NamedTuple):
+    """A kernel, scaled so that K(0) = 1."""
+
+    name: str
+    #: Its code in `weights`.
+    code: int
+    #: Its coefficients as a polynomial in |u| < 1; None for the Gaussian.
+    profile: Floats | None
+    #: The bandwidth that smooths about as much as a Gaussian one of 1.
+    stretch: float
+
+    @property
+    def reach(self) -> float:
+        """The |u| beyond which the kernel is zero or negligible."""
+        return 10.0 if self.profile is None else 1.0
+
+    def moment(self, power: int, *, squared: bool = False) -> float:
+        """∫ uᵖ K(u) du over u > 0, or that of K²."""
+        if self.profile is None:
+            half = (power + 1) / 2
+            return math.gamma(half) / 2 * (1.0 if squared else math.pow(2, half))
+        terms = np.convolve(self.profile, self.profile) if squared else self.profile
+        return math.fsum(term / (j + power + 1) for j, term in enumerate(terms.tolist()))
+
+    def volume(self, d: int) -> float:
+        """∫ K(‖u‖) du in `d` dimensions."""
+        return 2 * math.pow(math.pi, d / 2) / math.gamma(d / 2) * self.moment(d - 1)
+
+
+SHAPES = {
+    shape.name: shape
+    for shape in (
+        Shape("boxcar", weights.RECTANGULAR, np.array([1.0]), 1.74),
+        Shape("gaussian", weights.GAUSSIAN, None, 1.0),
+        Shape("epanechnikov", weights.EPANECHNIKOV, np.array([1.0, 0, -1]), 2.21),
+        Shape("tricube", weights.TRICUBE, np.array([1.0, 0, 0, -3, 0, 0, 3, 0, 0, -1]), 2.61),
+    )
+}
+
+
+def shape_named(kernel: object) -> Shape:
+    """The kernel that a user's ``kernel=`` names."""
+    return SHAPES[checks.option(kernel, "kernel", tuple(SHAPES))]
+
+
+def relative_weights(weights: Floats | None) -> Floats | None:
+    """Valid weights over the largest, so that their sums and products stay in range."""
+    if weights is None:
+        return None
+    largest, least = float(weights.max()), float(weights[weights > 0].min())
+    if largest / _WIDEST_DISPARITY > least:
+        raise ValueError(
+            f"'weights' run from {least:g} to {largest:g}, which is more than 100 orders of "
+            "magnitude; set the negligible ones to 0"
+        )
+    return weights / largest
 
 
 def candidates(h: Data, name: str = "h") -> Floats:
