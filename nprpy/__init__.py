@@ -58,7 +58,7 @@ from nprpy._bayes.api import coverage, credible_band, gp_regression
 from nprpy._classify.knn import knn, knn1, knn_cv
 from nprpy._classify.lda import lda
 from nprpy._classify.nnet.api import nnet
-from nprpy._classify.nnet.sample import class_ind
+from nprpy._classify.nnet.network import class_ind
 from nprpy._classify.perceptron import perceptron
 from nprpy._classify.qda import qda
 from nprpy._core.attributes import attr
@@ -183,6 +183,7 @@ from nprpy._locfit.api import (
 from nprpy._locfit.bands import crit, kappa0, scb
 from nprpy._locfit.densities import density_lf, lscv, lscvplot
 from nprpy._locfit.density.bandwidths import kdeb, lscv_exact, sjpi
+from nprpy._locfit.options import dat, lfgrid, none, rbox, xbar
 from nprpy._locfit.sample import ang, cpar, left, lp, right
 from nprpy._locfit.selection import (
     aic,
@@ -195,7 +196,6 @@ from nprpy._locfit.selection import (
     lcvplot,
     locfit_simdata,
 )
-from nprpy._locfit.structures import dat, lfgrid, none, rbox, xbar
 from nprpy._measurement.regression import (
     bias_corrected_regression,
     deconvolution_regression,

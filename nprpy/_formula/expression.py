@@ -22,10 +22,18 @@ from nprpy._core.coerce import (
 from nprpy._core.printing import label
 from nprpy._core.result import Record
 from nprpy._core.signature import python_name
-from nprpy._formula import operators, subscripts, times
+from nprpy._formula import operators
 from nprpy._formula.functions import SPELL_TIMES
 from nprpy._formula.scope import Scope, is_own, member
-from nprpy._formula.syntax import dotted_name, failure, read_expression
+from nprpy._formula.syntax import (
+    as_subscript,
+    dotted_name,
+    failure,
+    is_negated,
+    keeps_rows,
+    r_exclusion,
+    read_expression,
+)
 from nprpy._formula.variable import to_variable, with_levels
 from nprpy._rsyntax.tree import Node, SourceError, chain, walk
 
@@ -85,8 +93,8 @@ class Evaluation:
             raise failure(error, self.source, self.at.start, self.at.end) from error
         if self.learned is None and isinstance(value, _SCALARS):
             for node in walk(self.tree):
-                if node.kind == "index" and subscripts.is_negated(node.parts[1]):
-                    cause = subscripts.r_exclusion(node)
+                if node.kind == "index" and is_negated(node.parts[1]):
+                    cause = r_exclusion(node)
                     raise SourceError(cause, self.source, node.start, node.end)
         return value
 
@@ -133,7 +141,7 @@ class Evaluation:
             return self._call(node)
         if node.kind == "index":
             value = self._index(node)
-            if node is self.tree and subscripts.keeps_rows(node):
+            if node is self.tree and keeps_rows(node):
                 return value
         elif (name := dotted_name(node)) is not None:
             self.at = node
@@ -163,7 +171,7 @@ class Evaluation:
         """A value, as an array if it is a list or a Series, so that it computes by position."""
         value = self.value(node)
         if function in SPELL_TIMES and units_per_day(value) and not self.format_1:
-            return times.spelt(value)
+            return operators.times_as_text(value)
         if type(value) in _READY:
             return value
         is_series = isinstance(value, _COLUMNS) or type(value).__name__ == "Series"  # or polars'
@@ -179,14 +187,14 @@ class Evaluation:
             return slice(*map(self._subscript, node.parts))
         key = self._vector(node)
         if isinstance(key, tuple):
-            return tuple(map(subscripts.as_subscript, key))
-        return key if type(key) is int else subscripts.as_subscript(key)
+            return tuple(map(as_subscript, key))
+        return key if type(key) is int else as_subscript(key)
 
     def _index(self, node: Node) -> Any:
         owner, keys = self._vector(node.parts[0]), tuple(map(self._subscript, node.parts[1:]))
         self.at, first = node, node.parts[1]
-        if self.learned is None and subscripts.is_negated(first) and np.ndim(keys[0]):
-            raise ValueError(subscripts.r_exclusion(node))
+        if self.learned is None and is_negated(first) and np.ndim(keys[0]):
+            raise ValueError(r_exclusion(node))
         if first.kind == "list" and [part.kind for part in first.parts] == ["string"]:
             return owner[first.parts[0].value]  # R's d[["x"]]
         if isinstance(owner, pd.DataFrame) and len(keys) == 2:
@@ -237,7 +245,7 @@ class Evaluation:
         if sign in ("&", "&&", "|", "||"):
             return operators.connect(sign[0], left, right)
         if sign not in (":", "%*%") and not self.format_1:
-            left, right = times.beside(left, right), times.beside(right, left)
+            left, right = operators.times_beside(left, right), operators.times_beside(right, left)
             require_same_times(units_per_day(left), right, self.source)
         if sign in operators.COMPARISONS:
             return operators.compare(sign, left, right, self.source, format_1=self.format_1)

@@ -20,16 +20,17 @@ from nprpy._formula.algebra import expand
 from nprpy._formula.expression import NOTHING, Evaluation, Learned
 from nprpy._formula.learning import learn, uses_other_rows
 from nprpy._formula.scope import Functions, NewDataScope, Scope, Table
-from nprpy._formula.spelling import is_plain_name, spelt_name
-from nprpy._formula.subscripts import holds_sequence
 from nprpy._formula.syntax import (
     Source,
     Syntax,
     failure,
+    holds_sequence,
     is_lookup,
+    is_plain_name,
     parse_formula,
     read_expression,
     spelling_of,
+    spelt_name,
     unchanged,
 )
 from nprpy._formula.variable import (

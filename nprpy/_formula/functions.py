@@ -18,8 +18,7 @@ from nprpy._core.coerce import to_column, to_floats
 from nprpy._core.limits import require_memory
 from nprpy._core.messages import warn
 from nprpy._core.types import Array, Floats
-from nprpy._formula.operators import as_text, is_logical, logical, match, paired, truth_of
-from nprpy._formula.times import as_date
+from nprpy._formula.operators import as_date, as_text, is_logical, logical, match, paired, truth_of
 
 Function = Callable[..., Any]
 

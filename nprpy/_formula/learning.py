@@ -21,7 +21,7 @@ from nprpy._formula.expression import NOTHING, SUMMARIES, Evaluation, Learned
 from nprpy._formula.functions import ROW_BY_ROW
 from nprpy._formula.operators import ORDERINGS, as_text
 from nprpy._formula.scope import NewDataScope, Scope, is_own
-from nprpy._formula.subscripts import keeps_rows
+from nprpy._formula.syntax import keeps_rows
 from nprpy._formula.variable import Variable, to_variable
 from nprpy._random.state import private_stream
 from nprpy._rsyntax.tree import Node, walk

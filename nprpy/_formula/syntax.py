@@ -1,19 +1,150 @@
-"""A formula's text: the part of R's grammar that it may use, and its variables and signs."""
+"""A formula's text: the part of R's grammar that it may use, its variables and their spelling."""
 
 import functools
 import re
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
+
+from nprpy._core.printing import label
 from nprpy._core.signature import r_call
 from nprpy._formula.operators import ARITHMETIC, COMPARISONS
-from nprpy._formula.spelling import deparse, is_plain_name, spelt_name
-from nprpy._formula.subscripts import r_subscript
 from nprpy._rsyntax.parser import parse_expression
+from nprpy._rsyntax.tokens import CONSTANTS, KEYWORDS, PYTHON_CONSTANTS
 from nprpy._rsyntax.tree import Node, SourceError, chain, walk
+
+_NAME = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
+_TIGHT = {"/", "^", ":", "%%", "%/%", "//", "%"}
+_ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"})
+
+_RULE = "subscripts in a formula are Python's, which count from 0"
 
 _ALGEBRA = {"+", "-", "*", "/", ":", "^", "%in%"}
 _SIGNS = {*ARITHMETIC, *COMPARISONS, "&", "&&", "|", "||", "!", ":", "%in%", "in", "%*%"}
 _WORDS = re.compile(r"[\w.]+(?: +[\w.]+)*")
+
+
+@functools.lru_cache(maxsize=1024)
+def is_plain_name(text: str) -> bool:
+    """Whether `text` is a variable's name as it stands, with no need of backticks."""
+    reserved = text in CONSTANTS or text in KEYWORDS or text in PYTHON_CONSTANTS or text == "."
+    return not reserved and _NAME.fullmatch(text) is not None
+
+
+def spelt_name(name: str) -> str:
+    """A name, in backticks if it needs them."""
+    return name if is_plain_name(name) else _quoted(name, "`")
+
+
+def _quoted(text: str, quote: str) -> str:
+    return quote + text.translate(_ESCAPES).replace(quote, "\\" + quote) + quote
+
+
+def deparse(node: Node) -> str:
+    """An expression as R's ``deparse`` gives it: ``bs(x,df=5)`` is ``bs(x, df = 5)``."""
+    value, parts = node.value, node.parts
+    match node.kind:
+        case "name":
+            return "." if value == "." and node.end - node.start == 1 else spelt_name(value)
+        case "number":
+            return label(float(value))  # R's coefficients spell 2L as 2
+        case "string":
+            return _quoted(value, '"')
+        case "unary":
+            return f"{value}{deparse(parts[0])}"
+        case "binary":
+            first, links = chain(node)
+            words = [deparse(first)]
+            for link in links:
+                sign = link.value if link.value in _TIGHT else f" {link.value} "
+                words += [sign, deparse(link.parts[1])]
+            return "".join(words)
+        case "member":
+            return f"{deparse(parts[0])}{value}{deparse(parts[1])}"
+        case "call" | "index":
+            inner = ", ".join(
+                deparse(part) if keyword is None else f"{spelt_name(keyword)} = {deparse(part)}"
+                for keyword, part in node.arguments()
+            )
+            return deparse(parts[0]) + (f"({inner})" if node.kind == "call" else f"[{inner}]")
+        case "group" | "list":
+            inner = ", ".join(map(deparse, parts))
+            is_single = node.kind == "list" and len(parts) == 1
+            return f"[{inner}]" if value == "[" else f"({inner}{',' * is_single})"
+        case "slice":
+            return ":".join(map(deparse, parts)).removesuffix(":")
+    return value or ""
+
+
+def as_subscript(key: Any) -> Any:
+    """Arithmetic is in doubles, and NumPy's subscripts are not."""
+    if isinstance(key, pd.arrays.BooleanArray):
+        return key.to_numpy(dtype=bool, na_value=False)
+    if isinstance(key, float) or (isinstance(key, np.ndarray) and key.dtype.kind == "f"):
+        return np.asarray(key).astype(np.intp)[()]
+    return key
+
+
+def is_negated(key: Node) -> bool:
+    return key.kind == "unary" and key.value == "-"
+
+
+def keeps_rows(index: Node) -> bool:
+    """Whether a subscript picks a column by name, or the leading rows."""
+    key = index.parts[1]
+    if key.kind != "slice":
+        return key.kind == "string"
+    start, stop, step = key.parts
+    return (
+        start.value in (None, 0)
+        and not start.parts
+        and step.kind == "empty"
+        and not is_negated(stop)
+    )
+
+
+def r_subscript(index: Node) -> str | None:
+    """Why a subscript can only be R's, with the Python for it; None if it may be Python's."""
+    owner, *keys = index.parts
+    after_dollar = owner.kind == "member" and owner.value == "$"
+    if any(key.kind == "empty" or (after_dollar and _is_r_range(key)) for key in keys):
+        python = f"{deparse(owner)}[{', '.join(map(_in_python, keys))}]"
+        return f"{_RULE}: for R's {deparse(index)}, write {python}"
+    if any(map(holds_sequence, keys)):
+        return f"{_RULE}: for R's x[1:20] write x[:20], and for x[-(1:20)] write x[20:]"
+    return None
+
+
+def holds_sequence(node: Node) -> bool:
+    """Whether R's ``a:b`` gives the positions, rather than serve in a test such as ``%in%``."""
+    if node.kind == "call" and node.parts[0].value != "c":
+        return False
+    signs = {part.value for part in walk(node) if part.kind == "binary"}
+    return ":" in signs and signs <= {":", "+", "-", "*", "/"}
+
+
+def r_exclusion(index: Node) -> str:
+    """The message for a negative subscript that was meant to leave rows out."""
+    owner, key = deparse(index.parts[0]), index.parts[1].parts[0]
+    python = f"{owner}[1:]" if key.value == 1 else f"np.delete({owner}, {_in_python(key)})"
+    return f"{_RULE} and leave nothing out: for R's {deparse(index)}, write {python}"
+
+
+def _is_r_range(key: Node) -> bool:
+    if key.kind != "slice":
+        return False
+    start, stop, step = key.parts
+    is_open = stop.kind == "empty" or is_negated(stop) or step.kind != "empty"
+    return start.kind == "number" and 1 <= abs(start.value) < np.inf and not is_open
+
+
+def _in_python(key: Node) -> str:
+    if key.kind == "number":
+        return f"{key.value - 1:.0f}"
+    if _is_r_range(key):
+        return f"{int(key.parts[0].value.real) - 1 or ''}:{deparse(key.parts[1])}"
+    return deparse(key) or ":"
 
 
 class _SourceTypeError(SourceError, TypeError):

@@ -7,8 +7,7 @@ from nprpy._core.storage import Stored
 from nprpy._formula.algebra import expand
 from nprpy._formula.frame import Recipe, Terms
 from nprpy._formula.scope import inheriting
-from nprpy._formula.spelling import spelt_name
-from nprpy._formula.syntax import as_formula, parse_formula
+from nprpy._formula.syntax import as_formula, parse_formula, spelt_name
 from nprpy._rsyntax.tokens import tokenize
 
 T = TypeVar("T")

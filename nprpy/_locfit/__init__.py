@@ -4,9 +4,8 @@ A polynomial is fitted at a few *vertices*, each to the observations in a *windo
 the fit is interpolated between them. A call goes down this list, and imports point back up it.
 
 Arguments
-    options      the string options, and the keywords that the public functions share
+    options      string options, shared keywords, and `rbox`, `lfgrid` and `dat` for ``ev``
     sample       a formula or arrays become a `LocfitSample`; the term `lp`
-    structures   `rbox`, `lfgrid`, `dat`: the choices for where the vertices go
     model        the smoothing arguments become a `LocfitModel`
 Fitting
     families     links and log-likelihoods

@@ -18,7 +18,7 @@ from nprpy._locfit import plot
 from nprpy._locfit.accessors import require_fit
 from nprpy._locfit.engine import LocfitEstimate, fit_surface, solver_for
 from nprpy._locfit.model import read_model
-from nprpy._locfit.options import LACKING, Arguments
+from nprpy._locfit.options import LACKING, Arguments, lfgrid, read_structure
 from nprpy._locfit.prediction import (
     LocfitCritical,
     Transformation,
@@ -31,7 +31,6 @@ from nprpy._locfit.prediction import (
 )
 from nprpy._locfit.result import Locfit
 from nprpy._locfit.sample import read_data
-from nprpy._locfit.structures import lfgrid, read_structure
 from nprpy._locfit.surface import column_of
 from nprpy._locfit.tube import tube_constants
 

@@ -18,10 +18,9 @@ from nprpy._locfit.engine import LocfitEstimate, fit_model, solver_for
 from nprpy._locfit.families import mean_of, on_log_scale, total_weight
 from nprpy._locfit.kernels.layout import LOG
 from nprpy._locfit.model import LocfitModel, read_model
-from nprpy._locfit.options import KERNELS, LACKING, Arguments, choose
+from nprpy._locfit.options import KERNELS, LACKING, Arguments, choose, lfgrid
 from nprpy._locfit.sample import LocfitSample, read_data
 from nprpy._locfit.selection import LocfitCriterion
-from nprpy._locfit.structures import lfgrid
 from nprpy._numerics import weights
 from nprpy._numerics.binning.sample import bulk, scan
 

@@ -13,17 +13,19 @@ from nprpy._core.types import Data, Floats
 from nprpy._locfit.kernels.layout import ANGLE, BINOMIAL, CPAR, LEFT, POINT_PROCESSES, RIGHT
 from nprpy._locfit.options import (
     CRITERIA,
+    DEFAULT_TREE,
     KERNELS,
     LACKING,
     PRODUCT,
     STYLES,
+    LocfitStructure,
     Options,
     choose,
     per_axis,
     read_family,
+    read_structure,
 )
 from nprpy._locfit.sample import DEFAULT_SPAN, LocfitSample, read_scale
-from nprpy._locfit.structures import DEFAULT_TREE, LocfitStructure, read_structure
 
 HIGHEST_DEGREE = 12
 

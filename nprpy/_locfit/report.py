@@ -20,7 +20,7 @@ from nprpy._locfit.kernels.layout import (
     POISSON,
     RATE,
 )
-from nprpy._locfit.structures import LocfitStructure
+from nprpy._locfit.options import LocfitStructure
 
 #: Each family as `print` and as `summary` name it.
 _FAMILIES = {

@@ -23,7 +23,7 @@ from nprpy._locfit import plot, prediction, report
 from nprpy._locfit.engine import LocfitEstimate, Scores, fit_model
 from nprpy._locfit.kernels.layout import BINOMIAL, LEFT, PLAIN, RIGHT
 from nprpy._locfit.model import read_model
-from nprpy._locfit.options import Options, choose, spelt
+from nprpy._locfit.options import LocfitStructure, Options, choose, spelt
 from nprpy._locfit.prediction import (
     BANDS,
     LocfitCritical,
@@ -39,7 +39,6 @@ from nprpy._locfit.refits import REPEATED, fit_repeatedly
 from nprpy._locfit.report import LocfitCall, LocfitSummary
 from nprpy._locfit.sample import LocfitSample, formula_sample
 from nprpy._locfit.smoother import LocfitSmoother
-from nprpy._locfit.structures import LocfitStructure
 from nprpy._locfit.windows import basis_for
 
 if TYPE_CHECKING:

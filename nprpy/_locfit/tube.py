@@ -13,6 +13,7 @@ from nprpy._locfit.engine import fit_model
 from nprpy._locfit.families import contributions, is_least_squares
 from nprpy._locfit.kernels.layout import BANDWIDTH, CURVE, GAUSSIAN, IDENTITY, PRIOR
 from nprpy._locfit.model import LocfitModel
+from nprpy._locfit.options import DEFAULT_TREE
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.smoother import Functionals
 from nprpy._locfit.solvers import (
@@ -22,7 +23,6 @@ from nprpy._locfit.solvers import (
     invert,
     moving_moments,
 )
-from nprpy._locfit.structures import DEFAULT_TREE
 from nprpy._locfit.surface import grid_points
 from nprpy._locfit.vertices import (
     bandwidth_rule,

@@ -26,10 +26,9 @@ from nprpy._locfit.kernels.trees import (
     split_at_median,
 )
 from nprpy._locfit.model import LocfitModel
-from nprpy._locfit.options import per_axis
+from nprpy._locfit.options import DEFAULT_TREE, LocfitStructure, per_axis
 from nprpy._locfit.sample import LocfitSample
 from nprpy._locfit.solvers import LocalFits, Solver
-from nprpy._locfit.structures import DEFAULT_TREE, LocfitStructure
 from nprpy._locfit.surface import LocfitMesh, grid_points
 from nprpy._locfit.windows import Neighbourhood, Windows
 

@@ -17,7 +17,7 @@ from nprpy._core.types import Data, Floats, Ints
 from nprpy._formula.syntax import is_formula
 from nprpy._graphics.device import all_or_nothing
 from nprpy._graphics.generics import lines, points
-from nprpy._graphics.parameters import Par
+from nprpy._graphics.parameters import Par, ParValue
 from nprpy._numerics.search import neighbour_distance, window
 from nprpy._numerics.sorting import sort_with_order
 from nprpy._smooth.curve import SmoothCurve
@@ -128,11 +128,11 @@ def _robust_lines(
 def panel_smooth(
     x: Data,
     y: Data,
-    col: Par = None,
-    bg: Par = None,
-    pch: Par = None,
-    cex: Par = 1,
-    col_smooth: Par = 2,
+    col: ParValue = None,
+    bg: ParValue = None,
+    pch: ParValue = None,
+    cex: ParValue = 1,
+    col_smooth: ParValue = 2,
     span: float = 2 / 3,
     iter: int = 3,
     *,

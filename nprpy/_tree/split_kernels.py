@@ -13,7 +13,7 @@ import numpy as np
 
 from nprpy._core.kernel import kernel
 from nprpy._core.types import Bools, Floats, Ints
-from nprpy._random.sampling_kernels import heapsort_decreasing
+from nprpy._random.sampling import heapsort_decreasing
 
 ROW = 2**32 - 1
 MISSING_RANK = 2**31 - 1

@@ -17,7 +17,7 @@ import nprpy as r
 from nprpy._base.factors import from_codes
 from nprpy._core.checks import row_positions
 from nprpy._core.types import Array, Data, Floats, Ints
-from nprpy._formula.spelling import is_plain_name
+from nprpy._formula.syntax import is_plain_name
 from nprpy._random.state import private_stream
 
 

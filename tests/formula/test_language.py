@@ -8,8 +8,7 @@ from nprpy._formula.expression import Evaluation
 from nprpy._formula.frame import model_frame
 from nprpy._formula.operators import as_text
 from nprpy._formula.scope import Scope
-from nprpy._formula.spelling import deparse
-from nprpy._formula.syntax import read_expression
+from nprpy._formula.syntax import deparse, read_expression
 from nprpy.testing import assert_matches
 
 

@@ -1,1 +1,1 @@
-"""Text tables: bytes (`source`), then `fields`, their `layout`, and typed `columns`."""
+"""Text tables: bytes (`source`), then `fields` and their layout, then typed `columns`."""

@@ -9,8 +9,15 @@ import pandas as pd
 from nprpy._base.conversions import valid_names
 from nprpy._base.frames import build_frame
 from nprpy._base.reading.columns import CLASSES, Cells
-from nprpy._base.reading.fields import BETWEEN, Dialect, Records, split
-from nprpy._base.reading.layout import detect_layout, quote_hashed_rows, quote_leading_errors
+from nprpy._base.reading.fields import (
+    BETWEEN,
+    Dialect,
+    Records,
+    detect_layout,
+    quote_hashed_rows,
+    quote_leading_errors,
+    split,
+)
 from nprpy._base.reading.source import File, read_content
 from nprpy._base.values import labels_of, missing_in
 from nprpy._core import checks

@@ -12,9 +12,17 @@ from nprpy._classify.classes import like, over_all_levels
 from nprpy._classify.kernels import most_probable
 from nprpy._classify.nnet import kernels
 from nprpy._classify.nnet.kernels import CENSORED, ENTROPY, LINEAR, SOFTMAX
-from nprpy._classify.nnet.network import Criterion, Stopping, Wiring, train, weight_count, wire
+from nprpy._classify.nnet.network import (
+    Criterion,
+    Stopping,
+    Wiring,
+    coded_targets,
+    read_examples,
+    train,
+    weight_count,
+    wire,
+)
 from nprpy._classify.nnet.plot import draw_network
-from nprpy._classify.nnet.sample import coded_targets, read_examples
 from nprpy._core import checks
 from nprpy._core.limits import require_memory, require_time
 from nprpy._core.named import NamedArray
