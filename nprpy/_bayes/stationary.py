@@ -21,6 +21,7 @@ _LARGEST_SHARE = 1e4
 _BLOCK_CELLS = 2**22
 # Capping exponents keeps subnormal numbers, which are slow, out of the factorisation.
 _FARTHEST = 300.0
+_QUICK_TO_FACTOR = 100
 _SINGULAR = "'sigma' is so small beside 'scale' that the covariance matrix is singular"
 #: By `nu`, the c₁ and c₂ of the Matérn correlations that are (1 + c₁r + c₂r²/2)·exp(−r).
 _POLYNOMIALS = {0.5: (0.0, 0.0), 1.5: (1.0, 0.0), 2.5: (1.0, 2 / 3)}
@@ -62,6 +63,11 @@ def _factor(correlation: Correlation, x: Floats, ratios: Floats) -> Floats:
     """The lower Cholesky factor of the correlations with `ratios` added to the diagonal."""
     matrix = correlation.between(x, x)
     matrix.ravel()[:: len(x) + 1] += ratios
+    if len(x) <= _QUICK_TO_FACTOR:
+        lower, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
+        if failed:
+            raise ValueError(_SINGULAR)
+        return np.asarray(lower, dtype=np.float64)
     try:
         # NumPy copies the matrix, but SciPy would hold the GIL and start a rival pool of threads.
         upper = interruptibly(

@@ -137,11 +137,7 @@ class Result(Record):
         def __getattr__(self, name):
             if compute := vars(self).get("_later", {}).get(name):
                 return vars(self).setdefault(name, read_only(compute()))
-            known = [] if name[:1] == "_" else [field for field in dir(self) if field[0] != "_"]
-            hint = suggestion(name, known)
-            if name in GENERICS and name in self.generics:
-                hint = f" As in R, that is a function: {name}(fit, ...)."
-            raise AttributeError(f"a {type(self).__name__} has no field {name!r}.{hint}")
+            raise AttributeError(_no_field(type(self), name))
 
     def __str__(self) -> str:
         return self._report()
@@ -152,6 +148,15 @@ class Result(Record):
     def _report(self) -> str:
         """What R prints, without the last newline. By default, the fields as a list."""
         return "\n".join(f"${name}\n{value_text(self[name])}\n" for name in self._names())
+
+
+@functools.lru_cache(maxsize=256)  # `hasattr` asks too, and a suggestion is slower than a small fit
+def _no_field(kind: type[Result], name: str) -> str:
+    known = [field for field in (*dir(kind), *kind._public) if field[0] != "_"]
+    hint = "" if name[:1] == "_" else suggestion(name, known)
+    if name in GENERICS and hasattr(kind, GENERICS[name]):
+        hint = f" As in R, that is a function: {name}(fit, ...)."
+    return f"a {kind.__name__} has no field {name!r}.{hint}"
 
 
 if TYPE_CHECKING:

@@ -230,7 +230,8 @@ def wr(
     smooths = reconstruct(wd._smooths, wd._details, wd._layout, wavelet, wd.bc, start)
     if checks.flag(return_object, "return_object"):
         return wd._replace(_smooths=smooths, filter=wavelet)
-    return smooths[: wd._layout.item(SMOOTH, -1, COUNT)].copy()
+    # A view keeps the coarser levels alive, but a copy can take longer than the transform.
+    return smooths[: wd._layout.item(SMOOTH, -1, COUNT)]
 
 
 denwr = wr
