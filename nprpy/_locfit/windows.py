@@ -320,10 +320,10 @@ def _new_workspace(basis: Basis, table_rows: int, extra_rows: int, masked: bool)
 
 
 class _Recent(threading.local):
-    """Each thread keeps its last workspace, since making one costs as much as a small pass."""
+    """Each thread keeps its last workspaces, since making one costs as much as a small pass."""
 
     def __init__(self) -> None:
-        self.workspace = functools.lru_cache(maxsize=1)(_new_workspace)
+        self.workspace = functools.lru_cache(maxsize=2)(_new_workspace)
 
 
 _recent = _Recent()
