@@ -40,12 +40,11 @@ if hasattr(os, "register_at_fork"):
 
 
 class Kernel:
-    """A function that numba compiles when it is first called."""
+    """The compiled forms of a function, each built when it is first needed."""
 
     def __init__(
         self, function: FunctionType, options: dict[str, Any], *, inner: bool, allocates: bool
     ) -> None:
-        functools.update_wrapper(self, function)
         self.function = function
         self.options = _DEFAULTS | options
         self.inner = inner
@@ -53,20 +52,31 @@ class Kernel:
         self._mode = MODES[0]
         self._built: dict[str, Any] = {}
 
-    def __call__(self, *args: Any) -> Any:
-        mode = self._mode
-        try:
-            return (self._built.get(mode) or self._build(mode))(*args)
-        except Exception as error:
-            has_run = mode in self._built and not _came_from_numba(error)
-            if has_run or mode == MODES[-1]:
-                raise
-            self._mode = MODES[MODES.index(mode) + 1]
-            return self(*args)
+    def entry(self) -> Callable[..., Any]:
+        """What Python calls. A plain function costs less than a `__call__` method would."""
+
+        @functools.wraps(self.function)
+        def run(*args: Any) -> Any:
+            mode = self._mode
+            try:
+                return (self._built.get(mode) or self._build(mode))(*args)
+            except Exception as error:
+                has_run = mode in self._built and not _came_from_numba(error)
+                if has_run or mode == MODES[-1]:
+                    raise
+                self._mode = MODES[MODES.index(mode) + 1]
+                return run(*args)
+
+        vars(run)["kernel"] = self
+        return run
 
     def _globals_used(self) -> dict[str, Any]:
+        """The globals that the function names, with a `Kernel` in place of each one's entry."""
         scope = self.function.__globals__
-        return {name: scope[name] for name in self.function.__code__.co_names if name in scope}
+        used = {name: scope[name] for name in self.function.__code__.co_names if name in scope}
+        return {
+            k: vars(v).get("kernel", v) if type(v) is FunctionType else v for k, v in used.items()
+        }
 
     @functools.cached_property
     def _fingerprint(self) -> str:
@@ -122,7 +132,10 @@ def kernel(
     Python passes a kernel its arguments by position. A kernel may call other kernels that its
     module defines or imports by name, but not itself.
     """
-    decorate = functools.partial(Kernel, options=options, inner=inner, allocates=allocates)
+
+    def decorate(function: FunctionType) -> Callable[..., Any]:
+        return Kernel(function, options, inner=inner, allocates=allocates).entry()
+
     return decorate if function is None else decorate(function)
 
 

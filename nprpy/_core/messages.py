@@ -13,9 +13,12 @@ T = TypeVar("T")
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
-def users_frame() -> tuple[FrameType, int]:
-    """The innermost stack frame that is not nprpy's own, and its level above the caller's 1."""
-    frame, level = sys._getframe(1), 1
+def users_frame(level: int = 1) -> tuple[FrameType, int]:
+    """The innermost stack frame that is not nprpy's own, and its level above the caller's 1.
+
+    The search starts at `level`, below which the caller knows the frames to be nprpy's.
+    """
+    frame = sys._getframe(level)
     while frame.f_code.co_filename.startswith(_PACKAGE) and (outer := frame.f_back):
         frame, level = outer, level + 1
     return frame, level

@@ -152,7 +152,7 @@ class Functions(Stored):
 
 def _callers_namespaces() -> list[Mapping[str, Any]]:
     """The caller's locals, those of the running functions that enclose it, and its globals."""
-    frame, _ = users_frame()
+    frame, _ = users_frame(5)  # beyond this, two methods of `Scope`, and what called them
     spaces: list[Mapping[str, Any]] = [frame.f_locals]
     if _inherited.get().owner not in (None, frame.f_code):
         spaces.insert(0, _inherited.get().values)

@@ -29,7 +29,8 @@ def other(x):
     return x - 1
 
 def report(x=1):
-    print(outer(x), outer._mode, len(outer._built[outer._mode].stats.cache_hits))
+    total, mode = outer(x), outer.kernel._mode
+    print(total, mode, len(outer.kernel._built[mode].stats.cache_hits))
 """
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
 
@@ -122,4 +123,4 @@ def test_an_unknown_option_falls_back_but_a_kernels_own_error_does_not(monkeypat
     compiled(calls)
     with pytest.raises(ValueError, match="refused"):
         compiled(calls)
-    assert (compiled._mode, calls[0]) == ("uncached", 2)
+    assert (compiled.kernel._mode, calls[0]) == ("uncached", 2)
