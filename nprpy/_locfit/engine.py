@@ -332,7 +332,7 @@ def vertex_sites(
     windows, first = solver.windows, int(solver.has_global_fit)
     sites = np.empty((first + len(points), windows.d + 2))
     prior = _UNWEIGHTED if sample.weights is None else sample.weights
-    fill_sites(points, sample.x, prior, windows.extent, windows.scale, sites)
+    fill_sites(points, sample.x, prior, windows.extent, windows.scale, sites, windows.frame)
     if model.ev.type == "crossval":
         sites[first + windows.order, LEFT_OUT] = np.arange(windows.n)
     return sites
@@ -367,7 +367,7 @@ def fit_vertices(
             _warn_of_failures(table[:, 0], status, model, solver.has_global_fit)
     if not solver.has_global_fit:
         return table, None, status
-    polynomial, form = _global_fit(windows, model, sites[0], opening)
+    polynomial, form = _global_fit(windows, model, opening)
     if model.angles:
         radians = sites[0, BANDWIDTH] * np.array([j in model.angles for j in range(d)])
         polynomial = polynomial._replace(radians=radians)
@@ -456,21 +456,19 @@ def _warn_of_failures(
 
 
 def _global_fit(
-    windows: Windows, model: LocfitModel, site: Floats, fits: LocalFits
+    windows: Windows, model: LocfitModel, fits: LocalFits
 ) -> tuple[LocfitPolynomial, Floats]:
     """The first of `fits` as a polynomial, and the form of the standard error that is subtracted.
 
     For a singular design, R subtracts one generalised inverse and adds back another.
     """
-    *centre, width, _ = site.tolist()
-    units = [width * scale for scale in model.scale.tolist()]
-    frame = np.array([centre, units])
+    frame = windows.frame
     coefs = curve = fits.coefs[0].copy()
     taken = added = fits.inverses[0].copy()
     if not fits.regular:
         added = invert(fits.sums.information[:1], null=0.0)[0]
     if model.deriv:
-        slopes = windows.basis.derivative(model.deriv) / math.prod(units[j] for j in model.deriv)
+        slopes = windows.basis.derivative(model.deriv) / math.prod(frame[1, j] for j in model.deriv)
         coefs, taken, added = coefs @ slopes, slopes.T @ taken @ slopes, slopes.T @ added @ slopes
     polynomial = LocfitPolynomial(
         deg=model.deg, product=model.product, frame=frame, coefs=coefs, form=added, curve=curve

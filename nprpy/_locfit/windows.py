@@ -188,6 +188,8 @@ class Windows:
             if d > 1
             else table[0].take(_ENDS)
         )
+        #: The centre and the units of the global fit, 2 × d, which `vertex_sites` fills in.
+        self.frame = np.empty((2, d))
         self.masked = model.xlim is not None or any(model.sides)
         limits = None
         if self.masked:

@@ -18,12 +18,19 @@ _CANCELLED = 1e-6
 
 @kernel(fastmath=REORDER)
 def fill_sites(
-    points: Floats, x: Floats, prior: Floats, extent: Floats, scale: Floats, sites: Floats
+    points: Floats,
+    x: Floats,
+    prior: Floats,
+    extent: Floats,
+    scale: Floats,
+    sites: Floats,
+    frame: Floats,
 ) -> None:
     """Copy points and their bandwidths into the last rows of `sites`.
 
     A row to spare becomes the global fit's site: the mean of the d × n `x` under the weights
-    `prior`, which may be empty, with a bandwidth that spans the data.
+    `prior`, which may be empty, with a bandwidth that spans the data. `frame` then gets that
+    centre, and the units of the global polynomial.
     """
     first, width = len(sites) - len(points), 0.0
     for s in range(len(points)):
@@ -39,7 +46,9 @@ def fill_sites(
         width = span if span > width else width
         # Rounding must not move the centre of a constant predictor off its one value.
         sites[0, j] = total / mass if span else extent[0, j]
+    for j in range(len(x) if first else 0):
         sites[0, BANDWIDTH], sites[0, LEFT_OUT] = width or 1.0, EVERYWHERE
+        frame[0, j], frame[1, j] = sites[0, j], sites[0, BANDWIDTH] * scale[j]
 
 
 @kernel
