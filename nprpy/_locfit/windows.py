@@ -168,7 +168,7 @@ class Windows:
     """
 
     def __init__(self, x: Floats, columns: Sequence[Floats], model: LocfitModel) -> None:
-        self.d, self.n = d, n = x.shape
+        self.d, self.n = d, _ = x.shape
         self.scale = model.scale
         self.basis = basis_for(d, model.deg, model.product)
         self._first = first = x[0]
@@ -178,9 +178,8 @@ class Windows:
         elif sorting.is_sorted(first):
             table = np.array(unsorted)
         else:
-            self.order, table = _sorting_order(first), np.empty((len(unsorted), n))
-            for k, column in enumerate(unsorted):
-                column.take(self.order, out=table[k], mode="clip")  # "raise" would buffer `out`
+            self.order = _sorting_order(first)
+            table = sorting.gather(unsorted, self.order)
         self.table = table
         #: The range of the data, 2 × d.
         self.extent = (

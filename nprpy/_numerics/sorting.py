@@ -1,6 +1,6 @@
 """Fast sorting of doubles, on several threads when there are many. No value may be NaN."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -45,6 +45,18 @@ def sort_with_order(values: Floats) -> tuple[Floats, Ints]:
     """The sorted values, and the positions they came from as `argsort` gives them."""
     order = argsort(values)
     return values.take(order), order
+
+
+def gather(columns: Sequence[Floats], order: Ints) -> Floats:
+    """A row for each of the columns, in that `order`. Threads share the scattered reads."""
+    table = np.empty((len(columns), len(order)))
+
+    def fill(start: int, stop: int) -> None:
+        for k, column in enumerate(columns):  # the mode "raise" would buffer `out`
+            column.take(order[start:stop], out=table[k, start:stop], mode="clip")
+
+    map_blocks(fill, len(order), cost_each=2 * len(columns))
+    return table
 
 
 def in_order(evaluate: Callable[[Floats], Floats], points: Floats) -> Floats:

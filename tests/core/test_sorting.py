@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nprpy._numerics.sorting import argsort, sort_with_order
+from nprpy._numerics.sorting import argsort, gather, sort_with_order
 
 RNG = np.random.default_rng(1)
 LARGE = {
@@ -25,3 +25,10 @@ def test_large_inputs_are_sorted_stably(name):
     ordered, order = sort_with_order(values)
     np.testing.assert_array_equal(order, np.argsort(values, kind="stable"))
     np.testing.assert_array_equal(ordered, np.sort(values))
+
+
+@pytest.mark.parametrize("n", [1, 50, 200_001])
+def test_columns_are_gathered_in_one_order(n):
+    rng = np.random.default_rng(n)
+    columns, order = rng.random((3, n)), rng.permutation(n)
+    np.testing.assert_array_equal(gather(list(columns), order), columns[:, order])
